@@ -1,0 +1,1 @@
+eaves_stage(base fmt::fmt)

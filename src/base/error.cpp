@@ -1,0 +1,12 @@
+#include "base/error.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+namespace eaves {
+
+void fail_with_errno(std::string_view what) {
+  fail("{}: {}", what, std::generic_category().message(errno));
+}
+
+}  // namespace eaves

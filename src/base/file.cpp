@@ -1,0 +1,25 @@
+#include "base/file.hpp"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace eaves {
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+MappedFile::MappedFile(int fd) {
+  struct stat status {};
+  if (fstat(fd, &status) != 0) return;
+  const auto size = static_cast<std::size_t>(status.st_size);
+  const void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
+  if (data != MAP_FAILED) bytes_ = {static_cast<const std::uint8_t*>(data), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size());
+}
+
+}  // namespace eaves

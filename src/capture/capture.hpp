@@ -1,0 +1,147 @@
+// What the engine recorded of one process image (a process between two execs), in the form that the
+// rest of Eaves reads. It speaks of addresses only: names, lines and loops are worked out later.
+//
+// Executions are not stored per instruction. Code is cut into runs, and the engine counts how often
+// control arrived at the start of each. An instruction ran as often as the runs that hold it were
+// entered, added up.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/id.hpp"
+
+namespace eaves::capture {
+
+// An ELF file that was mapped as code. Mapping it again makes another Module.
+struct Module {
+  std::string path;  // absolute, or "[vdso]"
+  Address bias;      // run-time address minus address in the file
+  // Of the file as it was mapped, to notice that it has been replaced since.
+  std::uint64_t size;
+  std::int64_t modified_ns;
+};
+using ModuleId = Id<Module>;
+
+// Straight-line code, from a place that control arrived at up to the next jump, branch, call,
+// return or system call. Runs may overlap; two that share an instruction end together. A run can
+// also end on a plain instruction, and then a `branch` transfer leads to the one that follows.
+struct Run {
+  Address address;
+  std::span<const std::uint8_t> bytes;  // valid while the Capture lives
+};
+
+// Machine code that the engine took for one function: the range of one unwind entry, or, where
+// there is none, all that is reached by jumps from one call target. The latter can span several
+// symbols. Code that is rewritten or reloaded becomes a new Routine.
+struct Routine {
+  ModuleId module;  // none for generated code
+  Address entry;    // the start of the unwind entry, or that call target
+  bool has_unwind_entry;
+  std::vector<Run> runs;  // by address; some may never have been entered
+};
+using RoutineId = Id<Routine>;
+
+// How a context came to lie beneath its parent.
+enum class Origin : std::uint8_t {
+  thread,    // a root: the first code of a process or a thread, or code whose caller is unknown
+  call,      // `site` called it
+  jump,      // `site` jumped to it: a tail call, a PLT stub's jump, or a jump to a cold part
+  signal,    // a root: a signal handler
+  region,    // an OpenMP body, run by any thread; the parent is the runtime call that opened it
+  overflow,  // a root: stands for all calls of its routine that came past a limit
+};
+
+// A routine on one call path. All threads share these. Recursion is folded onto an ancestor
+// wherever that leaves the set of routines on the path as it is.
+struct Context {
+  Id<Context> parent;  // has a lower id
+  RoutineId routine;
+  Origin origin;
+  Address site;  // an instruction of the parent's routine, for `call` and `jump`; otherwise 0
+};
+using ContextId = Id<Context>;
+
+enum class Arrival : std::uint8_t {
+  branch,  // from the instruction `from` in the same context, by a jump or by falling through
+  call,    // by a call (a folded recursive one too), or as a handler, a thread or an OpenMP body
+  jump,    // by a jump from the instruction `from` in the context `source`, which is another one
+  resume,  // where it had left off: by a return, a longjmp, an exception, or after a signal
+};
+
+// Control arrived `count` times at the run that starts at `to`. A run that was left in the middle
+// shows as a negative `resume` at the first instruction that did not run.
+struct Transfer {
+  ContextId context;
+  ContextId source;
+  Arrival arrival;
+  Address from;
+  Address to;
+  std::int64_t count;
+};
+
+// The sum of what an instruction's gauge measured (x86/gauge.hpp). One instruction may have
+// several.
+struct Amount {
+  ContextId context;
+  Address instruction;
+  std::int64_t sum;
+};
+
+struct Time {
+  ContextId context;
+  Address instruction;  // inside one of the routine's runs
+  std::int64_t cpu_ns;
+  std::int64_t wait_ns;
+  std::int64_t samples;
+  std::int64_t first_ns;  // CLOCK_MONOTONIC at the first and last sample; 0 without one
+  std::int64_t last_ns;
+};
+
+// What one thread did. A thread that starts after another has ended may continue its counts. The
+// lists are in no order, and the same key can occur more than once.
+struct ThreadCounts {
+  std::vector<Transfer> transfers;
+  std::vector<Amount> amounts;
+  std::vector<Time> times;
+  std::int64_t own_ns = 0;  // CPU time spent in the engine and its probes
+};
+
+enum class Ending : std::uint8_t {
+  cut_short,  // still running, or killed without notice: sums may be off by one, even below zero
+  exited,
+  replaced,   // by exec
+  signalled,  // the counts are exact up to the signal
+};
+
+struct Capture {
+  std::string program;  // the executable's absolute path
+  std::int32_t pid = 0;
+  std::int64_t start_ns = 0;  // CLOCK_MONOTONIC
+  Ending ending = Ending::cut_short;
+  bool counts_lost = false;        // something ran uncounted; a note says what
+  std::vector<std::string> notes;  // sentences for the user
+
+  Table<Module> modules;
+  Table<Routine> routines;
+  Table<Context> contexts;  // a forked child inherits its parent's, so many may have no counts
+
+  // Threads are read one at a time, so that many threads need no more memory than one.
+  std::uint32_t threads = 0;
+  std::function<ThreadCounts(std::uint32_t thread)> counts_of;
+};
+
+// Reads the image whose journal is `path`. Fails if it is damaged.
+Capture read_capture(const std::filesystem::path& path);
+
+// The journals in a capture folder, oldest first.
+std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder);
+
+// The processes that have written to a capture folder and are still running.
+std::vector<std::int32_t> live_processes(const std::filesystem::path& folder);
+
+}  // namespace eaves::capture

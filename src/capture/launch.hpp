@@ -1,0 +1,55 @@
+// How a program is handed to the engine, by `eaves` at the start and by the engine at each exec.
+//
+// The engine is executed with the program's own arguments. Its environment holds the settings, then
+// the program's variables behind a prefix, so that LD_PRELOAD and the like reach the program alone.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace eaves::capture {
+
+struct Settings {
+  std::string engine;  // absolute path of eaves-engine
+  std::string folder;  // absolute path of an existing, private folder for the captures
+  std::uint32_t max_contexts = 500'000;  // per process image
+  // How often code runs in one context before it is optimised: a power of two, or 0 for never.
+  std::uint32_t hot_threshold = 2048;
+  bool force_far = false;  // treat all data as out of the code cache's reach; for tests
+};
+
+// What the kernel would make of a request to execute a file.
+struct Executable {
+  enum class Verdict : std::uint8_t {
+    runnable,     // by the engine
+    refused,      // execve would fail with `error`
+    native_only,  // the kernel may run it, we cannot: 32-bit, foreign, setuid or unreadable
+  };
+
+  Verdict verdict = Verdict::refused;
+  int error = 0;
+  std::string reason;  // unless runnable: a clause such as "it is a 32-bit program"
+
+  std::string name;                    // as given to execve
+  std::string elf;                     // what is loaded: that file, or a script's interpreter
+  std::vector<std::string> arguments;  // with interpreters put in front, as the kernel does
+};
+
+// `path` is used as it is, without a search of PATH.
+Executable examine(const std::string& path, std::vector<std::string> arguments);
+
+// The environment with which to execute `settings.engine`; its arguments are `program.arguments`.
+std::vector<std::string> engine_environment(const Settings& settings, const Executable& program,
+                                            const std::vector<std::string>& environment);
+
+// What engine_environment() packed, as the engine finds it.
+struct Launch {
+  Settings settings;
+  std::string name;
+  std::string elf;
+  std::vector<std::string> environment;
+};
+Launch unpack_launch(char** engine_environment);
+
+}  // namespace eaves::capture

@@ -1,0 +1,1 @@
+eaves_stage(flow eaves_base)

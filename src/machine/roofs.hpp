@@ -1,0 +1,34 @@
+// A machine's measured limits, as plain data.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "x86/operation.hpp"
+
+namespace eaves::machine {
+
+struct Roof {
+  enum class Kind : std::uint8_t { compute, memory };
+
+  Kind kind = Kind::compute;
+  // Memory: "L1", "L2", "L3" or "DRAM". Compute: such as "scalar add" or "256-bit FMA".
+  std::string name;
+  x86::Precision precision = x86::Precision::none;
+  std::uint32_t threads = 1;
+  double value = 0;     // GFLOP/s or GB/s, of all threads together
+  double spread = 0;    // of the repeats, as a fraction of the value
+  bool scaled = false;  // derived from other thread counts, not measured
+};
+
+struct Machine {
+  std::string cpu;          // the model's name
+  std::string kind;         // equal for machines that can share roofs
+  std::uint32_t cores = 0;  // usable under the affinity mask
+};
+
+// The roofs for `threads` threads: those measured, or else scaled from the measured ones.
+std::vector<Roof> roofs_for(const std::vector<Roof>& measured, std::uint32_t threads);
+
+}  // namespace eaves::machine

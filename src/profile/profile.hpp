@@ -1,0 +1,164 @@
+// One launched program and its children as a tree of source-level contexts, with what each did.
+//
+// Functions, inlined functions and loops lie on the one tree, and every instruction is booked to
+// exactly one node: the innermost. Self and total values of rows are derived from this, not stored.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/id.hpp"
+#include "machine/roofs.hpp"
+#include "x86/operation.hpp"
+
+namespace eaves::profile {
+
+struct Module {
+  std::string path;      // or a bracketed name, such as "[vdso]" or "[generated]"
+  std::string build_id;  // in hex; may be empty
+};
+using ModuleId = Id<Module>;
+
+struct File {
+  std::string path;
+};
+using FileId = Id<File>;
+
+struct Location {
+  FileId file;
+  std::uint32_t line = 0;  // 0 where unknown
+
+  auto operator<=>(const Location&) const = default;
+};
+
+// A source function, inlined or not; or a bracketed stand-in, such as "[eaves]".
+struct Function {
+  std::string name;        // qualified, without parameters
+  std::string parameters;  // such as "(int, double)", to tell overloads apart; may be empty
+  ModuleId module;
+  Location location;
+};
+using FunctionId = Id<Function>;
+
+// A machine-code loop.
+struct Loop {
+  FunctionId function;  // the innermost source function that holds all of it
+  ModuleId module;
+  Address offset = 0;  // of its header, as an address in the module's file
+  Location location;
+};
+using LoopId = Id<Loop>;
+
+struct Node {
+  enum class Kind : std::uint8_t { called, inlined, loop };
+
+  Id<Node> parent;  // has a lower id; none for a root, which is always `called`
+  Kind kind = Kind::called;
+  FunctionId function;  // of a loop: that of the nearest function node above it
+  LoopId loop;
+  Location call_site;  // of a function. Calls from different places are different contexts
+};
+using NodeId = Id<Node>;
+
+struct Thread {
+  std::int32_t pid = 0;
+  std::uint32_t number = 0;  // within its process, from 0
+};
+using ThreadId = Id<Thread>;
+
+// What one thread did in one node. There is at most one for each pair.
+struct Tally {
+  NodeId node;
+  ThreadId thread;
+  std::int64_t calls = 0;  // of a loop: entries. Unknown, and 0, for an inlined function
+  std::int64_t iterations = 0;
+  std::int64_t instructions = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  std::int64_t cpu_ns = 0;
+  std::int64_t wait_ns = 0;
+  std::int64_t samples = 0;
+  std::int64_t first_ns = 0;  // CLOCK_MONOTONIC at the first and last sample; 0 without one
+  std::int64_t last_ns = 0;
+};
+
+// Executed instructions of one class.
+struct Mix {
+  x86::Class kind;
+  std::int64_t instructions = 0;
+  std::int64_t operations = 0;
+  std::int64_t masked_lanes = 0;  // lanes of the instructions that ran under a mask,
+  std::int64_t active_lanes = 0;  // and how many of them were on
+};
+
+// The mix of a node, over all threads, by class. To keep large trees small, a node in which no
+// floating-point, vector or masked instruction ran lists only its `integer` class; instructions
+// that no class accounts for are general-purpose ones.
+struct NodeMix {
+  NodeId node;
+  Mix mix;
+};
+
+// What the code of one source line did, over all contexts and threads. Code without a line is
+// gathered per function, with no location.
+struct Line {
+  FunctionId function;
+  Location location;
+  std::int64_t instructions = 0;
+  std::int64_t flop = 0;
+  std::int64_t advisor_flop = 0;
+  std::int64_t bytes = 0;
+  std::int64_t cpu_ns = 0;
+};
+
+// Source text around the lines that matter, so that a result opens without the sources.
+struct Excerpt {
+  Location location;
+  std::string text;
+};
+
+// An instruction of hot code, over all contexts and threads.
+struct Disassembly {
+  FunctionId function;  // the innermost
+  LoopId loop;          // the innermost, if any
+  ModuleId module;
+  Address offset = 0;
+  Location location;
+  std::string text;
+  std::int64_t executions = 0;
+  std::int64_t cpu_ns = 0;
+};
+
+// What ran, where, and how it ended.
+struct Run {
+  std::vector<std::string> command;
+  std::string host;
+  std::int64_t started = 0;     // seconds since 1970
+  std::int64_t elapsed_ns = 0;  // wall time of the program
+  // As a shell gives it: 128 + N after signal N. -1 if nobody saw the program end.
+  std::int32_t exit_code = -1;
+  bool complete = false;
+  std::vector<std::string> notes;  // why it is incomplete, and anything else the user should know
+};
+
+struct Profile {
+  Run run;
+  machine::Machine machine;
+  std::vector<machine::Roof> roofs;  // may be empty
+
+  Table<Module> modules;
+  Table<File> files;
+  Table<Function> functions;
+  Table<Loop> loops;
+  Table<Node> nodes;
+  Table<Thread> threads;
+
+  std::vector<Tally> tallies;
+  std::vector<NodeMix> mixes;
+  std::vector<Line> lines;
+  std::vector<Excerpt> excerpts;
+  std::vector<Disassembly> disassembly;
+};
+
+}  // namespace eaves::profile

@@ -1,0 +1,1 @@
+eaves_stage(x86 eaves_base Zydis::Zydis)

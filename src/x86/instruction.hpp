@@ -1,0 +1,56 @@
+// One decoded instruction, and where control goes after it.
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/id.hpp"
+
+namespace eaves::x86 {
+
+enum class Flow : std::uint8_t {
+  next,    // falls through
+  branch,  // conditional: to its target, or falls through
+  jump,
+  call,
+  ret,
+};
+
+// Explicit operands first, then hidden ones.
+class Operands {
+ public:
+  [[nodiscard]] const ZydisDecodedOperand& operator[](std::size_t i) const { return all_[i]; }
+  [[nodiscard]] const ZydisDecodedOperand* begin() const { return all_.data(); }
+  [[nodiscard]] const ZydisDecodedOperand* end() const { return all_.data() + size_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  friend struct Instruction;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> all_;
+  std::size_t size_ = 0;
+};
+
+struct Instruction {
+  Address address;
+  ZydisDecodedInstruction info;
+  ZydisDecoderContext context;
+
+  [[nodiscard]] Address end() const { return address + info.length; }
+  [[nodiscard]] Flow flow() const;
+  // Of a branch, or of a jump or call that is direct.
+  [[nodiscard]] std::optional<Address> target() const;
+  // Decoding operands doubles the cost of decoding, so it is done on request.
+  [[nodiscard]] Operands operands() const;
+  // In Intel syntax.
+  [[nodiscard]] std::string text() const;
+};
+
+// The instruction at the start of `bytes`, or nothing if it is invalid, cut short or unknown to us.
+std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address address);
+
+}  // namespace eaves::x86

@@ -1,0 +1,66 @@
+// The classes that instructions are counted under, and which of them are FLOPs. Results store these
+// by name, so the enumerators may be reordered but a name may not change.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace eaves::x86 {
+
+enum class Operation : std::uint8_t {
+  // FLOPs under every rule.
+  add,  // and subtract
+  multiply,
+  fma,
+  divide,
+  sqrt,
+  reciprocal,  // and reciprocal square root
+  minmax,
+  dot,  // dot products and tile multiplies
+  // FLOPs under Advisor's rule only.
+  compare,
+  round,
+  scale,
+  reduce,
+  transcendental,
+  // Never FLOPs.
+  convert,
+  integer,  // integer arithmetic, scalar or vector
+  logic,
+  shuffle,
+  move,     // between registers, and plain loads and stores
+  gather,   // and scatter
+  control,  // jumps, calls and returns
+  other,
+};
+
+// Of floating-point operations; `none` for the others.
+enum class Precision : std::uint8_t { none, bf16, half, single, dual, extended };
+
+enum class Width : std::uint8_t { scalar, v64, v128, v256, v512, tile };
+
+struct Class {
+  Operation operation = Operation::other;
+  Precision precision = Precision::none;
+  Width width = Width::scalar;
+
+  auto operator<=>(const Class&) const = default;
+};
+
+enum class FlopRule : std::uint8_t { standard, advisor };
+
+constexpr bool is_flop(Operation operation, FlopRule rule) {
+  return operation <= (rule == FlopRule::advisor ? Operation::transcendental : Operation::dot);
+}
+
+std::string_view name_of(Operation operation);  // as the enumerator
+std::string_view name_of(Precision precision);  // "", "BF16", "FP16", "SP", "DP", "x87"
+std::string_view name_of(Width width);          // "scalar", "64", "128", "256", "512", "tile"
+
+// The inverse of the three above.
+std::optional<Class> class_named(std::string_view operation, std::string_view precision,
+                                 std::string_view width);
+
+}  // namespace eaves::x86

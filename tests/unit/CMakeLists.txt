@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# One test program per folder here, named after the stage that it tests.
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(stage IN LISTS folders)
+  if(TARGET eaves_${stage})
+    file(GLOB sources CONFIGURE_DEPENDS ${stage}/*.cpp)
+    add_executable(test_${stage} ${sources})
+    set_target_properties(test_${stage} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_compile_options(test_${stage} PRIVATE -O0)
+    target_include_directories(test_${stage} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(test_${stage} PRIVATE eaves_${stage} GTest::gmock_main rapidcheck)
+    gtest_discover_tests(test_${stage} DISCOVERY_MODE PRE_TEST)
+  endif()
+endforeach()

@@ -13,7 +13,8 @@ struct Roof {
   enum class Kind : std::uint8_t { compute, memory };
 
   Kind kind = Kind::compute;
-  // Memory: "L1", "L2", "L3" or "DRAM". Compute: such as "scalar add" or "256-bit FMA".
+  // Memory: "L1", "L2", "L3" or "DRAM". Compute: "scalar add", "scalar FMA", and for each width
+  // such as "256-bit add", "256-bit FMA" and, where that is higher, "256-bit FMA+add".
   std::string name;
   x86::Precision precision = x86::Precision::none;
   std::uint32_t threads = 1;
@@ -28,7 +29,8 @@ struct Machine {
   std::uint32_t cores = 0;  // usable under the affinity mask
 };
 
-// The roofs for `threads` threads: those measured, or else scaled from the measured ones.
+// The roofs for `threads` threads: those measured, or else scaled from the measured ones. Threads
+// beyond the most that were measured have no core of their own, and raise no roof.
 std::vector<Roof> roofs_for(const std::vector<Roof>& measured, std::uint32_t threads);
 
 }  // namespace eaves::machine

@@ -1,0 +1,34 @@
+// Roofs kept between runs: one private file for each kind of machine and number of usable cores.
+//
+// Files lie in $XDG_CACHE_HOME/eaves or ~/.cache/eaves, or else in a private temporary folder. They
+// are replaced atomically. A damaged file counts as absent, and one that cannot be written costs a
+// new measurement later, so nothing here fails because of the cache.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "machine/measure.hpp"
+#include "machine/roofs.hpp"
+
+namespace eaves::machine {
+
+// What is cached for exactly this kind and number of cores; may be empty.
+std::vector<Roof> cached_roofs(const Machine& machine);
+
+// What is cached for this kind under the most cores; may be empty. For a result that was made on
+// another machine, or by a process that its launcher had bound to a part of this one.
+std::vector<Roof> cached_roofs_of_kind(std::string_view kind);
+
+struct RoofRequest {
+  std::uint32_t threads = 0;  // a thread count wanted beside one and all; 0 for none
+  bool refresh = false;       // forget what is cached
+  Progress progress;          // not called unless something has to be measured
+};
+
+// All cached roofs of `machine`, which is this_machine(), after measuring and caching those that
+// are missing for one thread, all usable cores and `request.threads`.
+std::vector<Roof> obtain_roofs(const Machine& machine, const RoofRequest& request = {});
+
+}  // namespace eaves::machine

@@ -1,0 +1,55 @@
+// One run of a program under the engine, from its launch to its Profile.
+//
+//   Collection collection = Collection::create(result / "0.pending");
+//   collection.run(program);
+//   store(collection.read());
+//   collection.discard();
+//
+// The captures lie in a private folder on local storage, because they hold hot mapped counters. A
+// symbolic link in the result leads there, so that a later `eaves` can finish the work of one that
+// was killed: it calls reopen() in place of create() and run().
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "base/file.hpp"
+#include "collect/program.hpp"
+#include "profile/profile.hpp"
+
+namespace eaves::collect {
+
+class Collection {
+ public:
+  // `link` must not exist yet. Without one, nobody can finish the collection later.
+  static Collection create(const std::filesystem::path& link = {});
+
+  // Takes over a collection whose `eaves` is gone. Fails, saying why, if that is still at work, or
+  // if the captures are on another machine, were removed, or belong to another user.
+  static Collection reopen(const std::filesystem::path& link);
+
+  Collection(Collection&& other) noexcept;
+  Collection& operator=(Collection&&) = delete;
+  // Removes the captures, unless a link leads to them and the program was started.
+  ~Collection();
+
+  // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
+  // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
+  int run(const Program& program);
+
+  // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
+  [[nodiscard]] profile::Profile read() const;
+
+  // Removes the captures and the link. Call it once the profile is safely stored.
+  void discard();
+
+ private:
+  Collection(std::filesystem::path folder, std::filesystem::path link, Descriptor lock);
+
+  std::filesystem::path folder_;
+  std::filesystem::path link_;
+  Descriptor lock_;  // held for as long as an `eaves` is responsible for the folder
+  bool worth_keeping_ = false;
+};
+
+}  // namespace eaves::collect

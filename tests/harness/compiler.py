@@ -1,0 +1,35 @@
+"""Compiles a program once, and again only when its source, headers, flags or compiler change."""
+
+import hashlib
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from .paths import CACHE, PROGRAMS
+from .process import run
+
+HEADERS = PROGRAMS / "include"
+
+
+def build(source: Path, command: str = "gcc -O2", name: str | None = None) -> Path:
+    """Returns the file that `command`, a compiler and its flags, makes of `source`.
+
+    Debug information is on unless the flags say -g0. The file is shared: copy it to change it.
+    """
+    compiler, *flags = shlex.split(command)
+    installed = shutil.which(compiler)
+    assert installed, f"{compiler} is not installed; ./check installs what the tests need"
+
+    digest = hashlib.sha256(repr((str(source), command, name, os.stat(installed).st_mtime)).encode())
+    for path in [source, *sorted({*HEADERS.glob("*.h"), *source.parent.glob("*.h")})]:
+        digest.update(path.read_bytes())
+    folder = CACHE / "programs" / f"{source.stem}-{digest.hexdigest()[:12]}"
+    output = folder / (name or source.stem)
+
+    finished = folder / ".finished"
+    if not finished.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        run([compiler, "-g", f"-I{HEADERS}", source, *flags, "-o", output], cwd=folder).ok()
+        finished.touch()
+    return output

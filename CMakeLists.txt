@@ -25,6 +25,8 @@ foreach(stage base x86 flow capture engine binary machine profile collect store 
   endif()
 endforeach()
 
+add_subdirectory(examples)
+
 if(EAVES_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -139,6 +139,11 @@ struct Run {
   // As a shell gives it: 128 + N after signal N. -1 if nobody saw the program end.
   std::int32_t exit_code = -1;
   bool complete = false;
+  bool counted = true;             // instructions, calls and bytes were measured
+  bool timed = true;               // time was sampled
+  std::uint32_t rank = 0;          // in MPI_COMM_WORLD
+  std::uint32_t world_size = 1;    // how many files the whole result has
+  std::string job;                 // equal in the ranks of one MPI job; empty outside one
   std::vector<std::string> notes;  // why it is incomplete, and anything else the user should know
 };
 

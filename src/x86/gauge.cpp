@@ -1,43 +1,94 @@
 #include "x86/gauge.hpp"
 
+#include <algorithm>
+#include <span>
+
+#include "x86/lanes.hpp"
+
 namespace eaves::x86 {
 namespace {
+
+using Kind = Gauge::Kind;
 
 std::uint8_t number_of(const ZydisDecodedOperand& operand) {
   return static_cast<std::uint8_t>(ZydisRegisterGetId(operand.reg.value));
 }
 
-Gauge sign_bits(const ZydisDecodedOperand& mask, unsigned lane_bytes, unsigned lanes) {
-  return {.kind = Gauge::Kind::sign_bits,
+Gauge opmask(const Instruction& instruction) {
+  const std::uint8_t mask = instruction.info.raw.evex.aaa;
+  if (mask == 0 || is_sparse_prefetch(instruction)) return {};  // k0 means "no mask" here
+  const unsigned lanes = lanes_of(instruction, instruction.operands());
+  return {.kind = Kind::opmask, .reg = mask, .lanes = static_cast<std::uint8_t>(lanes)};
+}
+
+Gauge sign_bits(const ZydisDecodedOperand& mask, unsigned lanes, unsigned lane_bytes) {
+  return {.kind = Kind::sign_bits,
           .reg = number_of(mask),
           .lanes = static_cast<std::uint8_t>(lanes),
           .lane_bytes = static_cast<std::uint8_t>(lane_bytes)};
+}
+
+Gauge masked_move(const Instruction& instruction, unsigned lane_bytes) {
+  const Operands operands = instruction.operands();
+  return sign_bits(operands[1], vector_bits(instruction, operands) / 8 / lane_bytes, lane_bytes);
+}
+
+Gauge avx2_gather(const Instruction& instruction) {
+  const Operands operands = instruction.operands();
+  return sign_bits(operands[2], lanes_of(instruction, operands), operands[1].size / 8);
+}
+
+// Either prefix repeats any string instruction, also where the manuals name only one of them.
+Gauge repeats(const ZydisDecodedInstruction& info) {
+  constexpr std::uint8_t repne = 0xf2;
+  constexpr std::uint8_t rep = 0xf3;
+  const bool repeated = std::ranges::any_of(
+      std::span(info.raw.prefixes, info.raw.prefix_count),
+      [](const auto& prefix) { return prefix.value == rep || prefix.value == repne; });
+  if (!repeated) return {};
+  return {.kind = Kind::repeats, .lane_bytes = static_cast<std::uint8_t>(info.address_width / 8)};
+}
+
+Gauge tile_products(const Operands& operands) {
+  return {
+      .kind = Kind::tile_products, .reg = number_of(operands[0]), .source = number_of(operands[1])};
 }
 
 }  // namespace
 
 Gauge gauge_of(const Instruction& instruction) {
   const ZydisDecodedInstruction& info = instruction.info;
-  const unsigned vector_bytes = info.avx.vector_length / 8;
-  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) {
-    if (info.raw.evex.aaa == 0) return {};
-    return {.kind = Gauge::Kind::opmask,
-            .reg = info.raw.evex.aaa,
-            .lanes = static_cast<std::uint8_t>(instruction.operands()[0].element_count)};
+  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) return opmask(instruction);
+
+  switch (info.meta.category) {
+    case ZYDIS_CATEGORY_STRINGOP:
+    case ZYDIS_CATEGORY_IOSTRINGOP: return repeats(info);
+    case ZYDIS_CATEGORY_AVX2GATHER: return avx2_gather(instruction);
+    default: break;
   }
-  if ((info.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) !=
-          0 &&
-      info.meta.category == ZYDIS_CATEGORY_STRINGOP) {
-    return {.kind = Gauge::Kind::repeats,
-            .lane_bytes = static_cast<std::uint8_t>(info.address_width / 8)};
-  }
+
   switch (info.mnemonic) {
+    case ZYDIS_MNEMONIC_MASKMOVDQU:
+    case ZYDIS_MNEMONIC_VMASKMOVDQU: return masked_move(instruction, 1);
     case ZYDIS_MNEMONIC_VMASKMOVPS:
-    case ZYDIS_MNEMONIC_VPMASKMOVD:
-      return sign_bits(instruction.operands()[1], 4, vector_bytes / 4);
+    case ZYDIS_MNEMONIC_VPMASKMOVD: return masked_move(instruction, 4);
     case ZYDIS_MNEMONIC_VMASKMOVPD:
-    case ZYDIS_MNEMONIC_VPMASKMOVQ:
-      return sign_bits(instruction.operands()[1], 8, vector_bytes / 8);
+    case ZYDIS_MNEMONIC_VPMASKMOVQ: return masked_move(instruction, 8);
+    case ZYDIS_MNEMONIC_MASKMOVQ:
+      return {.kind = Kind::mmx_sign_bits,
+              .reg = number_of(instruction.operands()[1]),
+              .lanes = 8,
+              .lane_bytes = 1};
+    case ZYDIS_MNEMONIC_TILELOADD:
+    case ZYDIS_MNEMONIC_TILELOADDT1:
+      return {.kind = Kind::tile_bytes, .reg = number_of(instruction.operands()[0])};
+    case ZYDIS_MNEMONIC_TILESTORED:
+      return {.kind = Kind::tile_bytes, .reg = number_of(instruction.operands()[1])};
+    case ZYDIS_MNEMONIC_TDPBF16PS:
+    case ZYDIS_MNEMONIC_TDPBSSD:
+    case ZYDIS_MNEMONIC_TDPBSUD:
+    case ZYDIS_MNEMONIC_TDPBUSD:
+    case ZYDIS_MNEMONIC_TDPBUUD: return tile_products(instruction.operands());
     default: return {};
   }
 }

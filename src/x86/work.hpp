@@ -21,7 +21,9 @@ struct Rate {
 
 struct Work {
   Class kind;
-  Rate operations;  // of that class, over active lanes: a fused multiply-add is two a lane
+  // Of that class. Arithmetic, conversions and gathers count by active lane, a fused multiply-add
+  // twice; all else counts once.
+  Rate operations;
   Rate bytes_read;
   Rate bytes_written;
   // Of a masked instruction, whose amount is its active lanes: how many lanes it has. Otherwise 0.

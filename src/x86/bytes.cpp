@@ -1,0 +1,109 @@
+#include "x86/bytes.hpp"
+
+#include <optional>
+
+#include "x86/lanes.hpp"
+
+namespace eaves::x86 {
+namespace {
+
+constexpr std::uint32_t cache_line_bytes = 64;
+// The legacy area and the header. What follows them depends on the state in use at that moment.
+constexpr std::uint32_t xsave_bytes = 576;
+
+// `enter` pushes the frame pointer, then copies one pointer for each enclosing frame and adds its
+// own.
+Traffic enter_traffic(const ZydisDecodedInstruction& info) {
+  const std::uint32_t slot_bytes = info.operand_width / 8;
+  const std::uint32_t level = info.raw.imm[1].value.u % 32;
+  if (level == 0) return {.written = {slot_bytes}};
+  return {.read = {(level - 1) * slot_bytes}, .written = {(level + 1) * slot_bytes}};
+}
+
+// Of the instructions whose memory operands do not say what they move.
+std::optional<Traffic> irregular_traffic(const Instruction& instruction) {
+  if (is_sparse_prefetch(instruction)) return Traffic{};
+  switch (instruction.info.meta.category) {
+    case ZYDIS_CATEGORY_CLDEMOTE:
+    case ZYDIS_CATEGORY_CLFLUSHOPT:
+    case ZYDIS_CATEGORY_CLWB:
+    case ZYDIS_CATEGORY_MPX:  // NOPs, since Linux never enables MPX
+    case ZYDIS_CATEGORY_PREFETCH:
+    case ZYDIS_CATEGORY_PREFETCHWT1:
+    case ZYDIS_CATEGORY_WIDENOP: return Traffic{};
+    case ZYDIS_CATEGORY_CLZERO: return Traffic{.written = {cache_line_bytes}};
+    case ZYDIS_CATEGORY_ENQCMD: return Traffic{{cache_line_bytes}, {cache_line_bytes}};
+    default: break;
+  }
+  switch (instruction.info.mnemonic) {
+    case ZYDIS_MNEMONIC_CLFLUSH:
+    case ZYDIS_MNEMONIC_INVLPG:
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1: return Traffic{};
+    case ZYDIS_MNEMONIC_XSAVE:
+    case ZYDIS_MNEMONIC_XSAVE64:
+    case ZYDIS_MNEMONIC_XSAVEOPT:
+    case ZYDIS_MNEMONIC_XSAVEOPT64: return Traffic{.written = {xsave_bytes}};
+    case ZYDIS_MNEMONIC_ENTER: return enter_traffic(instruction.info);
+    default: return std::nullopt;
+  }
+}
+
+// Whether a load under an opmask skips the elements of inactive lanes. It cannot where a lane's
+// result draws on other elements than its own, as in a broadcast, a permutation or a pack. Those
+// are the instructions that the manuals list as not suppressing faults.
+bool mask_selects_loaded_elements(const ZydisDecodedInstruction& info) {
+  if (info.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID) return false;
+  switch (info.meta.exception_class) {
+    case ZYDIS_EXCEPTION_CLASS_E4NF:
+    case ZYDIS_EXCEPTION_CLASS_E5NF:
+    case ZYDIS_EXCEPTION_CLASS_E6NF: return false;
+    default: break;
+  }
+  switch (info.mnemonic) {
+    case ZYDIS_MNEMONIC_V4FMADDPS:
+    case ZYDIS_MNEMONIC_V4FNMADDPS:
+    case ZYDIS_MNEMONIC_VP4DPWSSD:
+    case ZYDIS_MNEMONIC_VP4DPWSSDS:
+    case ZYDIS_MNEMONIC_VCVTNE2PS2BF16:
+    case ZYDIS_MNEMONIC_VDBPSADBW:
+    case ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB:
+    case ZYDIS_MNEMONIC_VGF2P8AFFINEQB: return false;
+    default: return true;
+  }
+}
+
+void add_operand(Rate& rate, const ZydisDecodedOperand& memory, const Gauge& gauge, bool whole) {
+  const std::uint32_t bytes = memory.size / 8;
+  if (!gauge || whole) {
+    rate.per_execution += bytes;
+  } else if (gauge.kind == Gauge::Kind::tile_bytes) {
+    rate.per_amount += 1;
+  } else if (gauge.kind == Gauge::Kind::repeats || memory.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
+    rate.per_amount += bytes;
+  } else {
+    rate.per_amount += bytes / gauge.lanes;
+  }
+}
+
+}  // namespace
+
+Traffic traffic_of(const Instruction& instruction, const Operands& operands, const Gauge& gauge) {
+  if (const std::optional<Traffic> irregular = irregular_traffic(instruction)) return *irregular;
+  const bool loads_whole =
+      gauge.kind == Gauge::Kind::opmask && !mask_selects_loaded_elements(instruction.info);
+  Traffic traffic;
+  for (const ZydisDecodedOperand& operand : operands) {
+    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+    if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0) {
+      add_operand(traffic.read, operand, gauge, loads_whole);
+    }
+    if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
+      add_operand(traffic.written, operand, gauge, false);
+    }
+  }
+  return traffic;
+}
+
+}  // namespace eaves::x86

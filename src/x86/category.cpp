@@ -1,0 +1,98 @@
+#include "x86/category.hpp"
+
+namespace eaves::x86 {
+
+std::optional<Operation> operation_of(ZydisInstructionCategory category) {
+  switch (category) {
+    case ZYDIS_CATEGORY_CONVERT: return Operation::convert;
+
+    case ZYDIS_CATEGORY_ADOX_ADCX:
+    case ZYDIS_CATEGORY_BINARY:
+    case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_SHIFT: return Operation::integer;
+
+    case ZYDIS_CATEGORY_AVX512_VP2INTERSECT:
+    case ZYDIS_CATEGORY_BITBYTE:
+    case ZYDIS_CATEGORY_BMI1:
+    case ZYDIS_CATEGORY_BMI2:
+    case ZYDIS_CATEGORY_CONFLICT:
+    case ZYDIS_CATEGORY_FLAGOP:
+    case ZYDIS_CATEGORY_KMASK:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_LOGICAL_FP:
+    case ZYDIS_CATEGORY_LZCNT:
+    case ZYDIS_CATEGORY_SETCC:
+    case ZYDIS_CATEGORY_TBM: return Operation::logic;
+
+    case ZYDIS_CATEGORY_BLEND:
+    case ZYDIS_CATEGORY_COMPRESS:
+    case ZYDIS_CATEGORY_EXPAND: return Operation::shuffle;
+
+    case ZYDIS_CATEGORY_BROADCAST:
+    case ZYDIS_CATEGORY_CMOV:
+    case ZYDIS_CATEGORY_DATAXFER:
+    case ZYDIS_CATEGORY_FCMOV:
+    case ZYDIS_CATEGORY_MOVDIR:
+    case ZYDIS_CATEGORY_POP:
+    case ZYDIS_CATEGORY_PUSH:
+    case ZYDIS_CATEGORY_SEGOP: return Operation::move;
+
+    case ZYDIS_CATEGORY_AVX2GATHER:
+    case ZYDIS_CATEGORY_GATHER:
+    case ZYDIS_CATEGORY_SCATTER: return Operation::gather;
+
+    case ZYDIS_CATEGORY_CALL:
+    case ZYDIS_CATEGORY_COND_BR:
+    case ZYDIS_CATEGORY_RET:
+    case ZYDIS_CATEGORY_UNCOND_BR: return Operation::control;
+
+    case ZYDIS_CATEGORY_AES:
+    case ZYDIS_CATEGORY_CET:
+    case ZYDIS_CATEGORY_CLDEMOTE:
+    case ZYDIS_CATEGORY_CLFLUSHOPT:
+    case ZYDIS_CATEGORY_CLWB:
+    case ZYDIS_CATEGORY_CLZERO:
+    case ZYDIS_CATEGORY_ENQCMD:
+    case ZYDIS_CATEGORY_GFNI:
+    case ZYDIS_CATEGORY_HRESET:
+    case ZYDIS_CATEGORY_INTERRUPT:
+    case ZYDIS_CATEGORY_IO:
+    case ZYDIS_CATEGORY_IOSTRINGOP:
+    case ZYDIS_CATEGORY_KEYLOCKER:
+    case ZYDIS_CATEGORY_KEYLOCKER_WIDE:
+    case ZYDIS_CATEGORY_LEGACY:
+    case ZYDIS_CATEGORY_MPX:
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_PADLOCK:
+    case ZYDIS_CATEGORY_PCONFIG:
+    case ZYDIS_CATEGORY_PKU:
+    case ZYDIS_CATEGORY_PREFETCH:
+    case ZYDIS_CATEGORY_PREFETCHWT1:
+    case ZYDIS_CATEGORY_PT:
+    case ZYDIS_CATEGORY_RDPID:
+    case ZYDIS_CATEGORY_RDPRU:
+    case ZYDIS_CATEGORY_RDRAND:
+    case ZYDIS_CATEGORY_RDSEED:
+    case ZYDIS_CATEGORY_RDWRFSGS:
+    case ZYDIS_CATEGORY_SEMAPHORE:
+    case ZYDIS_CATEGORY_SERIALIZE:
+    case ZYDIS_CATEGORY_SGX:
+    case ZYDIS_CATEGORY_SHA:
+    case ZYDIS_CATEGORY_SMAP:
+    case ZYDIS_CATEGORY_SYSCALL:
+    case ZYDIS_CATEGORY_SYSRET:
+    case ZYDIS_CATEGORY_SYSTEM:
+    case ZYDIS_CATEGORY_TSX_LDTRK:
+    case ZYDIS_CATEGORY_UINTR:
+    case ZYDIS_CATEGORY_VAES:
+    case ZYDIS_CATEGORY_VTX:
+    case ZYDIS_CATEGORY_WAITPKG:
+    case ZYDIS_CATEGORY_WIDENOP:
+    case ZYDIS_CATEGORY_XSAVE:
+    case ZYDIS_CATEGORY_XSAVEOPT: return Operation::other;
+
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace eaves::x86

@@ -1,0 +1,15 @@
+// The categories of Zydis whose instructions all fall under one class and do no floating-point
+// arithmetic. The others, such as SSE or AVX512, are listed mnemonic by mnemonic in meaning.cpp.
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include <optional>
+
+#include "x86/operation.hpp"
+
+namespace eaves::x86 {
+
+std::optional<Operation> operation_of(ZydisInstructionCategory category);
+
+}  // namespace eaves::x86

@@ -1,0 +1,26 @@
+// What each mnemonic computes. Zydis gives the shape of operands, which is not the work done:
+// `vaddsd` has two doubles there, `xorps` is floating point, and BF16 has no type at all.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "x86/instruction.hpp"
+#include "x86/operation.hpp"
+
+namespace eaves::x86 {
+
+struct Meaning {
+  Operation operation = Operation::other;
+  Precision precision = Precision::none;
+  // Works on one element, whatever registers hold it.
+  bool scalar = false;
+  // Of packed arithmetic: the size of one result, and the operations that go into it.
+  std::uint8_t lane_bits = 0;
+  std::uint8_t per_lane = 1;
+};
+
+// Nothing only for an instruction that a later Zydis has learnt, and nobody has classified since.
+std::optional<Meaning> meaning_of(const Instruction& instruction);
+
+}  // namespace eaves::x86

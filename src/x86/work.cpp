@@ -1,0 +1,69 @@
+#include "x86/work.hpp"
+
+#include <bit>
+
+#include "x86/bytes.hpp"
+#include "x86/gauge.hpp"
+#include "x86/lanes.hpp"
+#include "x86/meaning.hpp"
+
+namespace eaves::x86 {
+namespace {
+
+Width width_of(const Instruction& instruction, const Meaning& meaning, unsigned bits) {
+  if (instruction.info.meta.category == ZYDIS_CATEGORY_AMX_TILE) return Width::tile;
+  switch (meaning.scalar ? 0 : bits) {
+    case 64: return Width::v64;
+    case 128: return Width::v128;
+    case 256: return Width::v256;
+    case 512: return Width::v512;
+    default: return Width::scalar;
+  }
+}
+
+bool counts_by_lane(Operation operation) {
+  return is_flop(operation, FlopRule::advisor) || operation == Operation::convert ||
+         operation == Operation::integer || operation == Operation::gather;
+}
+
+// In each 128 bits, dpps and dppd multiply the lanes that their immediate selects and add these up.
+std::uint32_t dot_product_operations(const Instruction& instruction, const Meaning& meaning,
+                                     unsigned bits) {
+  const unsigned selectable = (1U << (128 / meaning.lane_bits)) - 1;
+  const unsigned products = std::popcount((instruction.info.raw.imm[0].value.u >> 4) & selectable);
+  return products == 0 ? 0 : (2 * products - 1) * (bits / 128);
+}
+
+Rate operations_of(const Instruction& instruction, const Operands& operands, const Meaning& meaning,
+                   const Gauge& gauge, unsigned bits) {
+  if (!counts_by_lane(meaning.operation)) return {.per_execution = 1};
+  if (gauge.kind == Gauge::Kind::tile_products) {
+    // Both row lengths in the amount are in bytes, and a lane has four.
+    return {.per_amount = meaning.per_lane, .amount_divisor = 4 * 4};
+  }
+  if (gauge) return {.per_amount = meaning.per_lane};
+  if (meaning.scalar || bits == 0) return {.per_execution = meaning.per_lane};
+  if (meaning.operation == Operation::dot && meaning.precision != Precision::bf16) {
+    return {.per_execution = dot_product_operations(instruction, meaning, bits)};
+  }
+  const unsigned lanes =
+      meaning.lane_bits != 0 ? bits / meaning.lane_bits : lanes_of(instruction, operands);
+  return {.per_execution = lanes * meaning.per_lane};
+}
+
+}  // namespace
+
+Work work_of(const Instruction& instruction) {
+  const Operands operands = instruction.operands();
+  const Meaning meaning = meaning_of(instruction).value_or(Meaning{});
+  const Gauge gauge = gauge_of(instruction);
+  const unsigned bits = vector_bits(instruction, operands);
+  const Traffic traffic = traffic_of(instruction, operands, gauge);
+  return {.kind = {meaning.operation, meaning.precision, width_of(instruction, meaning, bits)},
+          .operations = operations_of(instruction, operands, meaning, gauge, bits),
+          .bytes_read = traffic.read,
+          .bytes_written = traffic.written,
+          .masked_lanes = gauge.lanes};
+}
+
+}  // namespace eaves::x86

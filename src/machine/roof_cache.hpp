@@ -5,6 +5,7 @@
 // new measurement later, so nothing here fails because of the cache.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -21,14 +22,19 @@ std::vector<Roof> cached_roofs(const Machine& machine);
 // another machine, or by a process that its launcher had bound to a part of this one.
 std::vector<Roof> cached_roofs_of_kind(std::string_view kind);
 
+// Replaces what is cached for `machine`.
+void cache_roofs(const Machine& machine, const std::vector<Roof>& roofs);
+
 struct RoofRequest {
   std::uint32_t threads = 0;  // a thread count wanted beside one and all; 0 for none
   bool refresh = false;       // forget what is cached
   Progress progress;          // not called unless something has to be measured
+  std::chrono::milliseconds time = measuring_time;
 };
 
 // All cached roofs of `machine`, which is this_machine(), after measuring and caching those that
-// are missing for one thread, all usable cores and `request.threads`.
+// are missing for one thread, all usable cores and `request.threads`. Processes that share
+// a cache take turns, so that they neither disturb nor repeat each other's measurement.
 std::vector<Roof> obtain_roofs(const Machine& machine, const RoofRequest& request = {});
 
 }  // namespace eaves::machine

@@ -5,10 +5,6 @@
 namespace eaves::machine {
 namespace {
 
-bool same_limit(const Roof& a, const Roof& b) {
-  return a.kind == b.kind && a.name == b.name && a.precision == b.precision;
-}
-
 // `limit` at `threads` threads, on the line between its nearest measurements on either side. No
 // threads reach nothing, so that line starts at the origin where there is none below.
 Roof scale(const std::vector<Roof>& measured, const Roof& limit, std::uint32_t threads) {
@@ -38,6 +34,10 @@ Roof scale(const std::vector<Roof>& measured, const Roof& limit, std::uint32_t t
 }
 
 }  // namespace
+
+bool same_limit(const Roof& a, const Roof& b) {
+  return a.kind == b.kind && a.name == b.name && a.precision == b.precision;
+}
 
 std::vector<Roof> roofs_for(const std::vector<Roof>& measured, std::uint32_t threads) {
   std::vector<Roof> roofs;

@@ -15,6 +15,7 @@ struct Roof {
   Kind kind = Kind::compute;
   // Memory: "L1", "L2", "L3" or "DRAM". Compute: "scalar add", "scalar FMA", and for each width
   // such as "256-bit add", "256-bit FMA" and, where that is higher, "256-bit FMA+add".
+  // A CPU without FMA has "256-bit multiply+add" in place of the last two.
   std::string name;
   x86::Precision precision = x86::Precision::none;
   std::uint32_t threads = 1;
@@ -28,6 +29,9 @@ struct Machine {
   std::string kind;         // equal for machines that can share roofs
   std::uint32_t cores = 0;  // usable under the affinity mask
 };
+
+// Whether two roofs are the same one, at whatever thread counts.
+bool same_limit(const Roof& a, const Roof& b);
 
 // The roofs for `threads` threads: those measured, or else scaled from the measured ones. Threads
 // beyond the most that were measured have no core of their own, and raise no roof.

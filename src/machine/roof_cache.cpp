@@ -1,0 +1,123 @@
+#include "machine/roof_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.hpp"
+#include "machine/cache_folder.hpp"
+
+namespace eaves::machine {
+namespace {
+
+using nlohmann::json;
+
+// Raise this when the kernels or the file change, so that old roofs are measured again.
+constexpr int version = 1;
+
+std::string file_prefix(std::string_view kind) { return fmt::format("roofs-{}.", kind); }
+
+std::string file_name(const Machine& machine) {
+  return fmt::format("{}{}-cores.json", file_prefix(machine.kind), machine.cores);
+}
+
+json to_row(const Roof& roof) {
+  return {{"name", roof.name},
+          {"precision", x86::name_of(roof.precision)},
+          {"threads", roof.threads},
+          {"value", roof.value},
+          {"spread", roof.spread}};
+}
+
+Roof from_row(const json& row) {
+  Roof roof{.kind = Roof::Kind::memory,
+            .name = row.at("name"),
+            .threads = row.at("threads"),
+            .value = row.at("value"),
+            .spread = row.at("spread")};
+  for (const auto precision : {x86::Precision::single, x86::Precision::dual}) {
+    if (row.at("precision").get<std::string>() == x86::name_of(precision)) {
+      roof.kind = Roof::Kind::compute;
+      roof.precision = precision;
+    }
+  }
+  return roof;
+}
+
+// Damage that leaves valid JSON, such as a changed digit, shows in this.
+std::size_t checksum(const json& rows) { return std::hash<std::string>{}(rows.dump()); }
+
+// Which of one thread, all cores and `wanted` have no roofs.
+std::vector<std::uint32_t> missing_counts(const std::vector<Roof>& roofs, const Machine& machine,
+                                          std::uint32_t wanted) {
+  std::set counts{1U, machine.cores, std::max(wanted, 1U)};
+  for (const Roof& roof : roofs) counts.erase(roof.threads);
+  return {counts.begin(), counts.end()};
+}
+
+}  // namespace
+
+std::vector<Roof> cached_roofs(const Machine& machine) {
+  try {
+    const json file = json::parse(read_cache_file(file_name(machine)));
+    std::vector<Roof> roofs;
+    json rows = json::array();
+    for (const json& row : file.at("roofs"))
+      rows.push_back(to_row(roofs.emplace_back(from_row(row))));
+    if (file.at("version") == version && file.at("checksum") == checksum(rows)) return roofs;
+    return {};
+  } catch (const json::exception&) {
+    return {};
+  }
+}
+
+std::vector<Roof> cached_roofs_of_kind(std::string_view kind) {
+  const std::string prefix = file_prefix(kind);
+  std::set<std::uint32_t, std::greater<>> core_counts;
+  for (const std::string& name : cache_file_names()) {
+    if (!name.starts_with(prefix)) continue;
+    std::uint32_t cores = 0;
+    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), cores);
+    core_counts.insert(cores);
+  }
+  for (const std::uint32_t cores : core_counts) {
+    std::vector<Roof> roofs = cached_roofs({.kind = std::string(kind), .cores = cores});
+    if (!roofs.empty()) return roofs;
+  }
+  return {};
+}
+
+void cache_roofs(const Machine& machine, const std::vector<Roof>& roofs) {
+  json rows = json::array();
+  for (const Roof& roof : roofs) rows.push_back(to_row(roof));
+  const json file{{"version", version}, {"checksum", checksum(rows)}, {"roofs", rows}};
+  write_cache_file(file_name(machine), file.dump(1) + '\n');
+}
+
+std::vector<Roof> obtain_roofs(const Machine& machine, const RoofRequest& request) {
+  if (request.threads > machine.cores) {
+    fail("cannot measure roofs for {} threads: the number of usable cores is {}", request.threads,
+         machine.cores);
+  }
+  std::vector<Roof> roofs;
+  const auto look_up = [&] {
+    if (!request.refresh) roofs = cached_roofs(machine);
+    return missing_counts(roofs, machine, request.threads);
+  };
+  if (look_up().empty()) return roofs;
+
+  const Descriptor lock = lock_cache(std::chrono::seconds(15));
+  const std::vector<std::uint32_t> missing = look_up();
+  if (missing.empty()) return roofs;
+
+  const std::vector<Roof> measured = measure_roofs(missing, request.progress, request.time);
+  roofs.insert(roofs.end(), measured.begin(), measured.end());
+  std::ranges::stable_sort(roofs, {}, &Roof::threads);
+  cache_roofs(machine, roofs);
+  return roofs;
+}
+
+}  // namespace eaves::machine

@@ -6,6 +6,7 @@
 """
 
 from .compiler import build
+from .expectations import check_expectations
 from .machine import require_cpu
 from .paths import CACHE, EAVES, PROGRAMS, ROOT
 from .process import Outcome, Process, run, wait_until
@@ -15,5 +16,5 @@ from .tool import MODES, Eaves
 
 __all__ = [
     "CACHE", "EAVES", "MODES", "PROGRAMS", "ROOT", "Eaves", "Outcome", "Process", "Result", "Spec",
-    "all_specs", "build", "program", "require_cpu", "run", "wait_until",
+    "all_specs", "build", "check_expectations", "program", "require_cpu", "run", "wait_until",
 ]

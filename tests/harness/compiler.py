@@ -21,8 +21,9 @@ def build(source: Path, command: str = "gcc -O2", name: str | None = None) -> Pa
     installed = shutil.which(compiler)
     assert installed, f"{compiler} is not installed; ./check installs what the tests need"
 
-    digest = hashlib.sha256(repr((str(source), command, name, os.stat(installed).st_mtime)).encode())
-    for path in [source, *sorted({*HEADERS.glob("*.h"), *source.parent.glob("*.h")})]:
+    recipe = (str(source), command, name, os.stat(installed).st_mtime)
+    digest = hashlib.sha256(repr(recipe).encode())
+    for path in [source, *sorted({*HEADERS.iterdir(), *source.parent.glob("*.h")})]:
         digest.update(path.read_bytes())
     folder = CACHE / "programs" / f"{source.stem}-{digest.hexdigest()[:12]}"
     output = folder / (name or source.stem)

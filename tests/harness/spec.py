@@ -11,7 +11,12 @@ from .compiler import build
 from .machine import require_cpu
 from .paths import PROGRAMS
 
-DEFAULT_BUILDS = {".c": "gcc -O2", ".cpp": "g++ -O2", ".F90": "gfortran -O2", ".S": "gcc"}
+DEFAULT_BUILDS = {
+    ".c": "gcc -O2",
+    ".cpp": "g++ -O2",
+    ".F90": "gfortran -O2",
+    ".S": "gcc -nostdlib -static",
+}
 
 COMMENT = re.compile(r"(?://|!)(.*)")
 SETTING = re.compile(r" (build|library|needs|args|env|exit|complete|oracle|driver): (.*)")
@@ -80,7 +85,7 @@ def _read(source: Path) -> Spec:
             spec.expectations.append((expectation[1], expectation[2]))
         elif setting := SETTING.fullmatch(comment[1]):
             _apply(spec, setting[1], setting[2])
-        elif re.match(r" (expect |\w+:)", comment[1]):
+        elif re.match(r" (expect |[a-z]+: )", comment[1]):
             raise ValueError(f"{source}: cannot read the header line {line!r}")
     spec.builds = spec.builds or [DEFAULT_BUILDS[source.suffix]]
     return spec

@@ -1,0 +1,40 @@
+// Specialised copies and split-off parts are booked to the function that they came from.
+//
+// build: gcc -O3
+// oracle: yes
+// expect specialised: calls=2 self_flop=30
+// expect by_reference: calls=1 self_flop=100
+// expect with_cold_part: calls=2 contexts=2 self_flop=1002
+// expect with_cold_part > unlikely: calls=1
+// expect specialised.constprop.0: absent
+// expect by_reference.isra.0: absent
+// expect with_cold_part.cold: absent
+#include "test.h"
+
+struct Job {
+  long count, unused[8];
+};
+
+static volatile long hundred = 100;
+
+__attribute__((noinline)) static void specialised(long count) { ADDS(count); }
+
+__attribute__((noinline)) static void by_reference(const struct Job* job) { ADDS(job->count); }
+
+__attribute__((cold)) KEEP void unlikely(void) {}
+
+KEEP void with_cold_part(int rare) {
+  if (rare) {
+    unlikely();
+    ADDS(1000);
+  }
+  ADD();
+}
+
+int main(void) {
+  specialised(10);
+  specialised(20);
+  by_reference(&(struct Job){hundred});
+  with_cold_part(0);
+  with_cold_part(1);
+}

@@ -92,8 +92,8 @@ TEST(Bytes, UnderAnOpmaskAreThoseOfActiveLanes) {
 
   const Instruction compress = encoded({0x62, 0xf2, 0xfd, 0x49, 0x8a, 0x00});
   const Instruction extract = encoded({0x62, 0xf3, 0xfd, 0x49, 0x1b, 0x00, 0x01});
-  ASSERT_EQ(compress.text(), "vcompresspd [rax] {k1}, zmm0");
-  ASSERT_EQ(extract.text(), "vextractf64x4 [rax] {k1}, zmm0, 0x01");
+  ASSERT_EQ(compress.text(), "vcompresspd zmmword ptr [rax] {k1}, zmm0");
+  ASSERT_EQ(extract.text(), "vextractf64x4 ymmword ptr [rax] {k1}, zmm0, 0x01");
   EXPECT_EQ(bytes(compress, 3), Bytes(0, 24));
   EXPECT_EQ(bytes(extract, 3), Bytes(0, 24));
 }

@@ -31,8 +31,7 @@ def check_expectations(spec: Spec, result: Result) -> None:
                   for key, value in (word.split("=") for word in values.split())}
         found = [{key: row[key] for key in wanted} for row in rows]
         if sum(_matches(row, wanted) for row in found) != 1:
-            shown = {key: low if low == high else (low, high) for key, (low, high) in wanted.items()}
-            failures.append(f"{selector}: expected {shown}, found {found or 'no row'}")
+            failures.append(f"{selector}: expected {wanted}, found {found or 'no row'}")
     assert not failures, "\n".join([result.outcome.command, *failures, *_flops_by_path(result)])
 
 

@@ -5,6 +5,7 @@ Each gets a session of its own, so a time-out ends that process group and nothin
 
 import contextlib
 import os
+import select
 import shlex
 import signal
 import subprocess
@@ -43,6 +44,17 @@ class Process(subprocess.Popen[str]):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         super().__init__(words, start_new_session=True, encoding="utf-8",
                          errors="surrogateescape", **(pipes | options))
+
+    def read_line(self) -> str:
+        """Waits for the next line of output, and leaves all that follows it for finish()."""
+        assert self.stdout
+        line = b""
+        while not line.endswith(b"\n"):
+            assert select.select([self.stdout], [], [], TIMEOUT_S)[0], f"`{self.command}` is silent"
+            byte = os.read(self.stdout.fileno(), 1)
+            assert byte, f"the output ended early: {self.finish()}"
+            line += byte
+        return line.decode().rstrip("\n")
 
     def finish(self, input: str | None = None, timeout: float = TIMEOUT_S) -> Outcome:
         try:

@@ -1,0 +1,11 @@
+"""Programs whose faults would show only now and then."""
+
+from harness import program
+
+
+def test_dlopen_beside_exceptions_ends_fifty_times_of_fifty(eaves):
+    command = program("threads/dlopen_while_throwing").command()
+    # One `eaves` follows all fifty, which spares reading the same libraries each time.
+    result = eaves.record("sh", "-ec", 'for i in $(seq 50); do "$@"; done', "sh", *command)
+    result.outcome.ok()
+    assert result.function("in_library")["calls"] == 50 * 20

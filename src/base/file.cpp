@@ -4,16 +4,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace eaves {
 
 Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
 }
 
-MappedFile::MappedFile(int fd) {
+MappedFile::MappedFile(int fd, std::size_t max_bytes) {
   struct stat status {};
   if (fstat(fd, &status) != 0) return;
-  const auto size = static_cast<std::size_t>(status.st_size);
+  const auto size = std::min(static_cast<std::size_t>(status.st_size), max_bytes);
   const void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
   if (data != MAP_FAILED) bytes_ = {static_cast<const std::uint8_t*>(data), size};
 }

@@ -29,7 +29,7 @@ class Descriptor {
 class MappedFile {
  public:
   // Holds no bytes if `fd` cannot be mapped. The descriptor may be closed afterwards.
-  explicit MappedFile(int fd);
+  explicit MappedFile(int fd, std::size_t max_bytes = SIZE_MAX);
   MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
   MappedFile& operator=(MappedFile&& other) noexcept {
     std::swap(bytes_, other.bytes_);

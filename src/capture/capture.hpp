@@ -35,13 +35,13 @@ struct Run {
   std::span<const std::uint8_t> bytes;  // valid while the Capture lives
 };
 
-// Machine code that the engine took for one function: the range of one unwind entry, or, where
-// there is none, all that is reached by jumps from one call target. The latter can span several
-// symbols. Code that is rewritten or reloaded becomes a new Routine.
+// Machine code that the engine took for one function: the range of one unwind entry or sized
+// symbol, or, where there is neither, all that is reached by jumps from one call target. The latter
+// can span several symbols. Code that is rewritten or reloaded becomes a new Routine.
 struct Routine {
-  ModuleId module;  // none for generated code
-  Address entry;    // the start of the unwind entry, or that call target
-  bool has_unwind_entry;
+  ModuleId module;        // none for generated code
+  Address entry;          // the start of that range, or that call target
+  bool has_unwind_entry;  // or a sized symbol
   std::vector<Run> runs;  // by address; some may never have been entered
 };
 using RoutineId = Id<Routine>;

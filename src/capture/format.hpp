@@ -1,0 +1,167 @@
+// The files that the engine writes for one process image. They are mapped into the process and
+// written in place, so they hold what ran however the process ends. They never outlive a
+// collection, and so carry no version.
+//
+//   STEM.journal   a Header, then records that are only ever appended. It says what counters mean.
+//   STEM.N.counts  thread N's counters. Every thread has each counter at the same offset.
+//   STEM.N.times   a TimesHeader, then thread N's TimeCells.
+//
+// The files are sparse and far longer than their contents.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "base/id.hpp"
+#include "capture/capture.hpp"
+
+namespace eaves::capture::format {
+
+// The offset of a 64-bit counter in a counts file, or 0 for none.
+using Counter = std::uint32_t;
+
+inline std::string counts_path(const std::string& stem, std::uint32_t thread) {
+  return stem + '.' + std::to_string(thread) + ".counts";
+}
+inline std::string times_path(const std::string& stem, std::uint32_t thread) {
+  return stem + '.' + std::to_string(thread) + ".times";
+}
+constexpr const char* journal_extension = ".journal";
+
+struct Header {
+  std::uint64_t size;  // up to the end of the last whole record
+  std::int64_t start_ns;
+  std::int32_t pid;
+  std::uint32_t threads;
+  Ending ending;
+  bool counts_lost;
+  // A forked child's records continue the first `inherited_size` bytes of its parent's journal.
+  std::uint64_t inherited_size;
+  std::array<char, 64> parent_file;
+};
+
+// A record is a RecordHead, one of the structs below, and for some of them a tail. Nothing is
+// aligned. Modules, routines, contexts and networks are numbered in the order of their records.
+enum class Type : std::uint8_t {
+  program,
+  note,
+  module,
+  routine,
+  run,
+  context,
+  slot,
+  page,
+  tally,
+  network,
+  leak,
+};
+
+struct RecordHead {
+  Type type : 8;
+  std::uint32_t size : 24;  // of what follows
+};
+
+struct ProgramRecord {  // tail: the path
+  static constexpr Type type = Type::program;
+};
+
+struct NoteRecord {  // tail: the sentence
+  static constexpr Type type = Type::note;
+  bool withdrawn;
+};
+
+struct ModuleRecord {  // tail: the path
+  static constexpr Type type = Type::module;
+  Address bias;
+  std::uint64_t size;
+  std::int64_t modified_ns;
+};
+
+struct RoutineRecord {
+  static constexpr Type type = Type::routine;
+  Address entry;
+  ModuleId module;
+  bool bounded;
+};
+
+struct RunRecord {  // tail: the code
+  static constexpr Type type = Type::run;
+  Address address;
+  RoutineId routine;
+};
+
+struct ContextRecord {
+  static constexpr Type type = Type::context;
+  Context context;
+};
+
+// What a number stands for: a Transfer's count, or the Amount of the instruction `from`.
+struct Meaning {
+  enum class Kind : std::uint8_t { nothing, transfer, amount };
+
+  Address from;
+  Address to;
+  ContextId context;
+  ContextId source;
+  Kind kind;
+  Arrival arrival;
+};
+
+// Code that serves all contexts of a routine counts in slots, numbered per routine. Each context
+// has its own counters for them, in pages that it gets as it needs them.
+constexpr std::uint32_t slots_per_page = 16;
+
+struct SlotRecord {  // a branch, or without `to`, an amount
+  static constexpr Type type = Type::slot;
+  Address from;
+  Address to;
+  RoutineId routine;
+};
+
+struct PageRecord {
+  static constexpr Type type = Type::page;
+  ContextId context;
+  std::uint32_t page;
+  Counter first;
+};
+
+struct TallyRecord {
+  static constexpr Type type = Type::tally;
+  Meaning meaning;
+  Counter counter;
+};
+
+// Optimised code counts only some arcs of its flow network; the others follow from them
+// (flow/circulation.hpp). Node 0 stands for all other code.
+struct Arc {
+  Meaning meaning;
+  std::uint32_t from;
+  std::uint32_t to;
+  Counter counter;
+};
+
+struct NetworkRecord {  // tail: the Arcs
+  static constexpr Type type = Type::network;
+  std::uint32_t nodes;
+};
+
+// One more arc, to node 0: threads were stopped at `node`.
+struct LeakRecord {
+  static constexpr Type type = Type::leak;
+  std::uint32_t network;
+  std::uint32_t node;
+  Counter counter;
+};
+
+struct TimesHeader {
+  std::int64_t own_ns;
+  std::uint64_t cells;
+};
+
+struct TimeCell {
+  Time time;           // its `instruction` may be any byte of the instruction
+  std::uint32_t next;  // the engine's own
+};
+
+}  // namespace eaves::capture::format

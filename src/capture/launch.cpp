@@ -1,0 +1,61 @@
+#include "capture/launch.hpp"
+
+#include <string_view>
+#include <type_traits>
+
+#include "base/error.hpp"
+
+namespace eaves::capture {
+namespace {
+
+constexpr std::string_view prefix = "EAVES=";
+
+// Visits every packed value but the program's variables, in their order in the environment.
+template <typename Visit>
+void for_each_value(Launch& launch, Visit visit) {
+  visit(launch.settings.engine);
+  visit(launch.settings.folder);
+  visit(launch.settings.max_contexts);
+  visit(launch.settings.hot_threshold);
+  visit(launch.settings.cache_kib);
+  visit(launch.settings.force_far);
+  visit(launch.name);
+  visit(launch.elf);
+}
+
+}  // namespace
+
+std::vector<std::string> engine_environment(const Settings& settings, const Executable& program,
+                                            const std::vector<std::string>& environment) {
+  std::vector<std::string> packed;
+  const auto pack = [&](const auto& value) {
+    if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(value)>>)
+      packed.push_back(std::string(prefix) + std::to_string(value));
+    else
+      packed.push_back(std::string(prefix) + value);
+  };
+  Launch launch{settings, program.name, program.elf, {}};
+  for_each_value(launch, pack);
+  for (const std::string& variable : environment) pack(variable);
+  return packed;
+}
+
+Launch unpack_launch(char** engine_environment) {
+  const auto next = [&] {
+    if (*engine_environment == nullptr ||
+        !std::string_view(*engine_environment).starts_with(prefix))
+      fail("this program is a part of Eaves; try 'eaves --help'");
+    return std::string(*engine_environment++ + prefix.size());
+  };
+  Launch launch;
+  for_each_value(launch, [&]<typename T>(T& value) {
+    if constexpr (std::is_integral_v<T>)
+      value = static_cast<T>(std::stoull(next()));
+    else
+      value = next();
+  });
+  while (*engine_environment != nullptr) launch.environment.push_back(next());
+  return launch;
+}
+
+}  // namespace eaves::capture

@@ -1,0 +1,42 @@
+#include "capture/sparse_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace eaves::capture {
+
+SparseFile::SparseFile(const std::filesystem::path& path)
+    : SparseFile(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))) {}
+
+SparseFile::SparseFile(const Descriptor& file)
+    : filled_(filled_pages(file.get())), mapped_(file.get(), filled_.size() * page_bytes) {
+  filled_.resize(mapped_.bytes().size() / page_bytes);
+}
+
+std::vector<bool> SparseFile::filled_pages(int fd) {
+  std::vector<bool> filled;
+  off_t end = 0;
+  for (off_t begin = 0; (begin = lseek(fd, end, SEEK_DATA)) >= 0;) {
+    end = lseek(fd, begin, SEEK_HOLE);
+    filled.resize(begin / page_bytes, false);
+    filled.resize((end + page_bytes - 1) / page_bytes, true);
+  }
+  return filled;
+}
+
+std::int64_t SparseFile::number_at(std::uint64_t offset) const {
+  std::int64_t number = 0;
+  if (has_data_at(offset))
+    std::memcpy(&number, &mapped_.bytes()[offset - offset % sizeof number], sizeof number);
+  return number;
+}
+
+std::span<const std::uint8_t> SparseFile::head() const {
+  const auto pages = std::find(filled_.begin(), filled_.end(), false) - filled_.begin();
+  return mapped_.bytes().first(pages * page_bytes);
+}
+
+}  // namespace eaves::capture

@@ -1,0 +1,3 @@
+add_executable(roof_kernels main.cpp)
+target_link_libraries(roof_kernels PRIVATE eaves_machine)
+set_target_properties(roof_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

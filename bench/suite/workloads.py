@@ -1,0 +1,103 @@
+"""The programs that are measured, and how to build and start them."""
+
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .system import BENCH, BUILD, Command, has, output_of
+
+PYTHON = "/usr/bin/python3"  # Debian's, which has numpy
+
+
+def printed_clocks(stdout: str) -> dict[str, float]:
+    return {name: float(time) for name, time in re.findall(r"^clock (\S+) (\S+)$", stdout, re.M)}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    group: str
+    # Builds what is needed, and gives the command for a number of repeats.
+    command: Callable[[int], Command]
+    repeats: int = 0  # for a length of 1, which is 2 to 3 s; 0 where the length is fixed
+    needs: str = "avx2"  # a flag in /proc/cpuinfo
+    threads: int = 1
+    # The seconds that functions took with their callees, by the program's own output.
+    clocks: Callable[[str], dict[str, float]] | None = printed_clocks
+
+    @property
+    def runs_here(self) -> bool:
+        return has(self.needs)
+
+    def repeats_for(self, length: float) -> int:
+        return max(1, round(self.repeats * length))
+
+
+def compile_program(source: str, *flags: str) -> Path:
+    """The default target is AVX2, as Valgrind cannot run AVX-512."""
+    path = BENCH / "programs" / source
+    program = BUILD / re.sub(r"\W+", "-", path.stem + "".join(flags))
+    inputs = (path, path.with_name("workload.h"), Path(__file__))
+    if not program.exists() or any(p.stat().st_mtime > program.stat().st_mtime for p in inputs):
+        BUILD.mkdir(parents=True, exist_ok=True)
+        output_of(["g++" if path.suffix == ".cpp" else "gcc", "-O3", "-g", "-march=x86-64-v3",
+                   "-Wall", "-Wextra", "-Werror", path, "-o", program, *flags, "-lm"])
+    return program
+
+
+def compiled(source: str, *flags: str) -> Callable[[int], Command]:
+    return lambda repeats: [compile_program(source, *flags), str(repeats)]
+
+
+def lammps(steps: int) -> Command:
+    return ["lmp", "-in", BENCH / "inputs" / "lennard_jones.lmp", "-var", "steps", str(steps),
+            "-log", "none"]
+
+
+def lammps_clocks(stdout: str) -> dict[str, float]:
+    sections = dict(re.findall(r"^(\w+) +\| +\S+ +\| +(\S+) +\|", stdout, re.M))
+    return {"LAMMPS_NS::PairLJCut::compute": float(sections["Pair"]),
+            "LAMMPS_NS::Neighbor::build": float(sections["Neigh"])}
+
+
+def gromacs(steps: int) -> Command:
+    folder = BUILD / "water"
+    if not (folder / "water.tpr").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        shutil.copy(BENCH / "inputs" / "water.top", folder)
+        output_of(["gmx", "solvate", "-cs", "spc216.gro", "-box", "3.73", "-o", "water.gro",
+                   "-p", "water.top"], cwd=folder)
+        output_of(["gmx", "grompp", "-f", BENCH / "inputs" / "water.mdp", "-c", "water.gro",
+                   "-p", "water.top", "-o", "water.tpr"], cwd=folder)
+    return ["gmx", "mdrun", "-s", folder / "water.tpr", "-nsteps", str(steps), "-nt", "1",
+            "-pin", "off", "-notunepme", "-noconfout"]
+
+
+def interpreter(repeats: int) -> Command:
+    return [PYTHON, BENCH / "programs" / "interpreter.py", str(repeats)]
+
+
+WORKLOADS = [
+    Workload("dgemm", "numerical", compiled("dgemm.c", "-lopenblas"), 250),
+    Workload("triad", "numerical", compiled("triad.c"), 170),
+    Workload("stencil", "numerical", compiled("stencil.c"), 8000),
+    Workload("spmv", "numerical", compiled("spmv.c"), 2500),
+    Workload("fftw", "numerical", compiled("fftw.c", "-lfftw3"), 3500),
+    Workload("masked-avx2", "numerical", compiled("masked.c"), 2_000_000),
+    Workload("masked-avx512", "numerical", compiled("masked.c", "-mavx512f"), 25_000_000,
+             needs="avx512f"),
+    Workload("pairs", "numerical", compiled("pairs.c"), 1000),
+    Workload("openmp", "numerical", compiled("openmp.c", "-fopenmp"), 4000, threads=2),
+    Workload("lammps", "numerical", lammps, 800, clocks=lammps_clocks),
+    Workload("gromacs", "numerical", gromacs, 700, clocks=None),
+    Workload("qsort", "call-heavy", compiled("qsort.c"), 250),
+    Workload("virtual", "call-heavy", compiled("virtual.cpp"), 600_000),
+    Workload("map", "call-heavy", compiled("map.cpp"), 1100),
+    Workload("recursion", "call-heavy", compiled("recursion.c"), 1500),
+    Workload("cpython", "call-heavy", interpreter, 160),
+    Workload("true", "start-up", lambda _: ["/bin/true"]),
+    Workload("import-numpy", "start-up", lambda _: [PYTHON, "-c", "import numpy"]),
+]

@@ -10,32 +10,31 @@ enum { lanes = 8 };
 enum { lanes = 4 };
 #endif
 
-#define EACH(registers, instruction) ".irp r," registers "\n" instruction "\n.endr\n"
-#define FIRST "0,1,2,3,4,5,6,7"
-#define REST "8,9,10,11,12,13"
-#define ALL FIRST "," REST
-#define ZERO "vxorpd %%xmm\\r, %%xmm\\r, %%xmm\\r"
-#define FMA "vfmadd231pd " VECTOR "15, " VECTOR "15, " VECTOR "\\r"
-#define ADD "vaddpd " VECTOR "15, " VECTOR "\\r, " VECTOR "\\r"
-#define FOUR_TIMES(code) code code code code
+// Register 9 is the operand, and all the others hold sums.
+#define OPERAND VECTOR "9"
+#define SUMS "0,1,2,3,4,5,6,7,8,10,11,12,13,14,15"
+#define EACH(numbers, code) ".irp r," numbers "\n" code ".endr\n"
+#define ZERO "vxorpd %%xmm\\r, %%xmm\\r, %%xmm\\r\n"
+#define FMA(sum) "vfmadd231pd " OPERAND ", " OPERAND ", " VECTOR sum "\n"
+#define ADD(sum) "vaddpd " OPERAND ", " VECTOR sum ", " VECTOR sum "\n"
 
 enum { iterations = 50000 };
 
 // Each iteration starts new sums, so the core overlaps as many chains as it has room for: more than
 // twice the accumulators that there are registers to name.
-#define ATTEMPT(name, body)                                                                    \
-  static void name(void) {                                                                     \
-    long left = iterations;                                                                    \
-    __asm__ volatile(EACH("15", ZERO) "1:\n" EACH(ALL, ZERO) FOUR_TIMES(body) "dec %0\njnz 1b" \
-                     : "+r"(left)                                                              \
-                     :                                                                         \
-                     : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
-                       "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm15", "cc");             \
+#define ATTEMPT(name, body)                                                                       \
+  static void name(void) {                                                                        \
+    long left = iterations;                                                                       \
+    __asm__ volatile(EACH("9", ZERO) "1:\n" EACH(SUMS, ZERO) body body body body "dec %0\njnz 1b" \
+                     : "+r"(left)                                                                 \
+                     :                                                                            \
+                     : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",    \
+                       "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc");       \
   }
 
-ATTEMPT(adds, EACH(ALL, ADD))
-ATTEMPT(fmas, EACH(ALL, FMA))
-ATTEMPT(both, EACH(FIRST, FMA) EACH(REST, ADD))
+ATTEMPT(adds, EACH(SUMS, ADD("\\r")))
+ATTEMPT(fmas, EACH(SUMS, FMA("\\r")))
+ATTEMPT(both, EACH("0,1,2,3,4,5", FMA("\\r") ADD("1\\r")) FMA("6") FMA("7"))
 
 static void print_best(const char* name, void (*attempt)(void), int flop_per_lane, long repeats) {
   double least = 1e9;
@@ -50,7 +49,7 @@ static void print_best(const char* name, void (*attempt)(void), int flop_per_lan
 
 int main(int argc, char** argv) {
   const long repeats = repeats_from(argc, argv);
-  print_best("add", adds, 14, repeats);
-  print_best("FMA", fmas, 2 * 14, repeats);
+  print_best("add", adds, 15, repeats);
+  print_best("FMA", fmas, 2 * 15, repeats);
   print_best("FMA+add", both, 2 * 8 + 6, repeats);
 }

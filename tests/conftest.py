@@ -7,6 +7,13 @@ pytest.register_assert_rewrite("harness")
 from harness import Eaves  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seeds", default="200", metavar="[FIRST:]END",
+                     help="which random programs to run")
+    parser.addoption("--every-build", action="store_true",
+                     help="single-step every build of each test program, which takes minutes")
+
+
 @pytest.fixture
 def eaves(tmp_path):
     """The built `eaves`, working in a folder of this test's own."""

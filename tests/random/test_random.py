@@ -1,0 +1,41 @@
+"""Random programs end in the same state under Eaves as natively, with the oracle's counts.
+
+`--seeds 10000` runs more of them, and `--seeds 4711:4712` only that one. The assembly of a failing
+test stays in its temporary folder.
+"""
+
+import oracle
+from harness import MODES, require_cpu
+from harness.machine import cpu_features
+from random_executable import Executable
+
+SEEDS_PER_EXECUTABLE = 25
+ALL_MODES = MODES | {"second run": {"EAVES_HOT_THRESHOLD": "2"}}
+
+
+def pytest_generate_tests(metafunc):
+    seeds = range(*map(int, metafunc.config.getoption("seeds").split(":")))
+    batches = [alike[start:start + SEEDS_PER_EXECUTABLE] for alike in (seeds[::2], seeds[1::2])
+               for start in range(0, len(alike), SEEDS_PER_EXECUTABLE)]
+    metafunc.parametrize("seeds", batches, ids=lambda batch: f"{batch[0]}..{batch[-1]}")
+
+
+def test_random_programs(eaves, seeds):
+    require_cpu("avx2", "fma", "bmi2")
+    executable = Executable(seeds, cpu_features(), eaves.folder / "random")
+    output = eaves.folder / "output"
+
+    with output.open("wb") as stdout:
+        eaves.native(executable.path, stdout=stdout).ok()
+    native = executable.final_states(output.read_bytes())
+    with output.open("wb") as stdout:
+        counts = oracle.count([executable.path], stdout=stdout)
+    assert executable.final_states(output.read_bytes()) == native, "stepping changed the program"
+
+    for mode, settings in ALL_MODES.items():
+        with output.open("wb") as stdout:
+            result = eaves.record(executable.path, env=settings, stdout=stdout)
+        result.outcome.ok()
+        states = executable.final_states(output.read_bytes())
+        assert [part for part in native if states[part] != native[part]] == [], mode
+        assert oracle.differences(counts, result.functions(), "random") == [], mode

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/id.hpp"
@@ -49,6 +50,9 @@ struct Loop {
   Location location;
 };
 using LoopId = Id<Loop>;
+
+// The root that takes the time Eaves itself spends.
+inline constexpr std::string_view overhead_name = "[eaves]";
 
 struct Node {
   enum class Kind : std::uint8_t { called, inlined, loop };
@@ -134,6 +138,7 @@ struct Disassembly {
 struct Run {
   std::vector<std::string> command;
   std::string host;
+  std::uint32_t cpus = 0;  // hardware threads that the whole job may use on this host; 0 if unknown
   std::int64_t started = 0;     // seconds since 1970
   std::int64_t elapsed_ns = 0;  // wall time of the program
   // As a shell gives it: 128 + N after signal N. -1 if nobody saw the program end.

@@ -1,0 +1,1 @@
+eaves_stage(profile eaves_base eaves_x86)

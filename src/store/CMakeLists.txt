@@ -1,0 +1,1 @@
+eaves_stage(store eaves_profile SQLite::SQLite3)

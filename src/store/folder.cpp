@@ -1,0 +1,150 @@
+#include "store/folder.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <optional>
+
+#include "base/error.hpp"
+#include "store/result_file.hpp"
+
+namespace eaves::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view folder_suffix = ".eaves";
+constexpr std::string_view rank_prefix = "rank-";
+constexpr std::string_view file_suffix = ".sqlite";
+constexpr std::string_view link_suffix = ".pending";
+constexpr std::size_t longest_stem = 200;  // leaves room for a number within NAME_MAX
+
+std::string entry_name(std::uint32_t rank, std::string_view suffix) {
+  return fmt::format("{}{}{}", rank_prefix, rank, suffix);
+}
+
+std::optional<std::uint32_t> rank_in(std::string_view name, std::string_view suffix) {
+  if (!name.starts_with(rank_prefix)) return {};
+  std::uint32_t rank = 0;
+  std::from_chars(name.data() + rank_prefix.size(), name.data() + name.size(), rank);
+  if (name != entry_name(rank, suffix)) return {};
+  return rank;
+}
+
+// Empty for a folder that cannot be listed.
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code ignored;
+  return {fs::directory_iterator(folder, ignored), fs::directory_iterator()};
+}
+
+bool make_folder(const fs::path& path) {
+  if (mkdir(path.c_str(), 0777) == 0) return true;
+  if (errno != EEXIST) fail_with_errno("cannot create the result " + path.string());
+  return false;
+}
+
+}  // namespace
+
+Folder Folder::create(const fs::path& path, bool force) {
+  Folder folder(path);
+  if (make_folder(path)) return folder;
+
+  const bool is_result = !folder.rank_entries().empty();
+  std::error_code ignored;
+  if (!is_result && !(fs::is_directory(path, ignored) && fs::is_empty(path, ignored))) {
+    fail("{} exists and is not a result, so it will not be replaced; choose another name with -o",
+         path.string());
+  }
+  if (is_result && !force) {
+    fail("{} already exists; choose another name with -o, or replace it with --force",
+         path.string());
+  }
+  if (access(path.c_str(), W_OK | X_OK) != 0) {
+    fail_with_errno("cannot write the result " + path.string());
+  }
+  return folder;
+}
+
+Folder Folder::create_for(std::string_view program) {
+  std::string stem = fs::path(program).filename().string().substr(0, longest_stem);
+  // A name that starts with one of these would be hidden, or taken for an option.
+  stem.erase(0, stem.find_first_not_of(".-"));
+  if (stem.empty()) stem = "result";
+  for (int number = 1;; ++number) {
+    const std::string counter = number == 1 ? "" : fmt::format("-{}", number);
+    const fs::path path = fmt::format("{}{}{}", stem, counter, folder_suffix);
+    if (make_folder(path)) return Folder(path);
+  }
+}
+
+Folder Folder::open(const fs::path& path) {
+  Folder named(path);
+  if (!named.rank_entries().empty()) return named;
+  Folder suffixed(path.string().append(folder_suffix));
+  if (!suffixed.rank_entries().empty()) return suffixed;
+  if (access(path.c_str(), R_OK) != 0) fail_with_errno("cannot read the result " + path.string());
+  fail("{} is not a result; a result is a folder that `eaves run` made", path.string());
+}
+
+Folder Folder::newest() {
+  std::optional<std::pair<std::pair<time_t, long>, fs::path>> newest;
+  for (const fs::path& entry : entries_of(".")) {
+    const Folder folder(entry.filename());
+    if (entry.extension() != folder_suffix && access(folder.file(0).c_str(), F_OK) != 0) continue;
+    for (const fs::path& file : folder.rank_entries()) {
+      struct stat status {};
+      if (lstat(file.c_str(), &status) != 0) continue;
+      const std::pair candidate{std::pair{status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
+                                folder.path()};
+      if (!newest || candidate > *newest) newest = candidate;
+    }
+  }
+  if (!newest) fail("there is no result here; name one, or make one with `eaves run -- PROGRAM`");
+  return Folder(newest->second);
+}
+
+fs::path Folder::file(std::uint32_t rank) const { return path_ / entry_name(rank, file_suffix); }
+
+fs::path Folder::pending_link(std::uint32_t rank) const {
+  return path_ / entry_name(rank, link_suffix);
+}
+
+fs::path Folder::page() const { return path_ / "report.html"; }
+
+std::vector<std::uint32_t> Folder::stored_ranks() const { return ranks_with(file_suffix); }
+
+std::vector<std::uint32_t> Folder::pending_ranks() const { return ranks_with(link_suffix); }
+
+void Folder::clear() const {
+  std::vector<fs::path> entries = rank_entries();
+  entries.push_back(page());
+  for (const fs::path& entry : entries) {
+    if (unlink(entry.c_str()) != 0 && errno != ENOENT) {
+      fail_with_errno("cannot remove " + entry.string());
+    }
+  }
+}
+
+std::vector<std::uint32_t> Folder::ranks_with(std::string_view suffix) const {
+  std::vector<std::uint32_t> ranks;
+  for (const fs::path& entry : entries_of(path_)) {
+    if (const auto rank = rank_in(entry.filename().native(), suffix)) ranks.push_back(*rank);
+  }
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+std::vector<fs::path> Folder::rank_entries() const {
+  const std::string unfinished = std::string(file_suffix).append(unfinished_suffix);
+  std::vector<fs::path> entries = entries_of(path_);
+  std::erase_if(entries, [&](const fs::path& entry) {
+    const std::string name = entry.filename();
+    return !rank_in(name, file_suffix) && !rank_in(name, link_suffix) && !rank_in(name, unfinished);
+  });
+  return entries;
+}
+
+}  // namespace eaves::store

@@ -1,0 +1,131 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.hpp"
+#include "profile/shape.hpp"
+#include "store/result_file.hpp"
+#include "store/schema.hpp"
+#include "store/sqlite.hpp"
+
+namespace eaves::store {
+namespace {
+
+// How many rows the tables that ids refer to have so far.
+template <typename T>
+std::size_t size_of(const profile::Profile& profile) {
+  std::size_t size = 0;
+  auto find = [&](std::string_view, const auto& rows) {
+    if constexpr (Is<std::remove_reference_t<decltype(rows)>, Table<T>>) size = rows.size();
+  };
+  tables(find, profile, Detail::source);
+  return size;
+}
+
+// Fills one field after another from the current row, whose first column is its id.
+struct Fetch {
+  const Statement& statement;
+  const profile::Profile& profile;
+  int index = 0;
+
+  void operator()(std::string_view name, auto&& field) {
+    ++index;
+    if (!fetch(field)) fail("a row has an impossible {}", name);
+  }
+
+  template <std::integral T>
+  bool fetch(T& value) const {
+    value = static_cast<T>(statement.integer(index));
+    return true;
+  }
+  bool fetch(double& value) const {
+    value = sqlite3_column_double(statement.get(), index);
+    return true;
+  }
+  bool fetch(std::string& text) const {
+    text = statement.text(index);
+    return true;
+  }
+  template <typename T>
+  bool fetch(Id<T>& id) const {
+    return fetch(MayBeNone{id}) && id;
+  }
+  template <typename T>
+  [[nodiscard]] bool fetch(MayBeNone<Id<T>> optional) const {
+    const auto row = static_cast<std::uint64_t>(statement.integer(index));
+    if (row != 0) optional.id = {static_cast<std::uint32_t>(row - 1)};
+    return row <= size_of<T>(profile);
+  }
+  template <typename E>
+  [[nodiscard]] bool fetch(Named<E> named) const {
+    const auto found = std::ranges::find(named.names, statement.text(index));
+    named.value = static_cast<E>(found - named.names.begin());
+    return found != named.names.end();
+  }
+  bool fetch(x86::Operation& operation) const {
+    return take(x86::class_named(statement.text(index), "", "scalar"), &x86::Class::operation,
+                operation);
+  }
+  bool fetch(x86::Precision& precision) const {
+    return take(x86::class_named("add", statement.text(index), "scalar"), &x86::Class::precision,
+                precision);
+  }
+  bool fetch(x86::Width& width) const {
+    return take(x86::class_named("add", "", statement.text(index)), &x86::Class::width, width);
+  }
+
+  template <typename Part>
+  static bool take(const std::optional<x86::Class>& kind, Part x86::Class::*member, Part& part) {
+    if (kind) part = (*kind).*member;
+    return kind.has_value();
+  }
+};
+
+template <typename Row>
+void read_table(const Database& database, const profile::Profile& profile, std::string_view name,
+                std::vector<Row>& rows) {
+  Statement select =
+      database.prepare(fmt::format("SELECT id, {} FROM {} ORDER BY id", column_list<Row>(), name));
+  while (select.step()) {
+    Fetch fetch{select, profile};
+    columns(fetch, rows.emplace_back());
+    if (select.integer(0) != std::ssize(rows)) fail("rows are missing from its {}", name);
+  }
+}
+
+template <typename Row>
+void read_table(const Database& database, const profile::Profile& profile, std::string_view name,
+                std::span<Row> only) {
+  std::vector<Row> rows;
+  read_table(database, profile, name, rows);
+  if (rows.size() != 1) fail("it does not describe one {}", name);
+  only.front() = std::move(rows.front());
+}
+
+}  // namespace
+
+profile::Profile read_profile(const std::filesystem::path& path, Detail detail) {
+  if (access(path.c_str(), R_OK) != 0) fail_with_errno("cannot read " + path.string());
+  std::int64_t version = 0;
+  try {
+    const Database database(path, Database::Mode::read);
+    if (database.pragma("application_id") != application_id) fail("it is not a result of Eaves");
+    version = database.pragma("user_version");
+    if (version <= format_version) {
+      profile::Profile profile;
+      auto read = [&](std::string_view name, auto&& rows) {
+        read_table(database, profile, name, rows);
+      };
+      tables(read, profile, detail);
+      if (!profile::is_well_formed(profile.nodes)) fail("its nodes do not form a tree");
+      return profile;
+    }
+  } catch (const Error& error) {
+    fail("{} is damaged: {}", path.string(), error.what());
+  }
+  fail("{} has format version {}, and this Eaves reads version {}; use a newer Eaves",
+       path.string(), version, format_version);
+}
+
+}  // namespace eaves::store

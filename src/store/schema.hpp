@@ -1,0 +1,206 @@
+// The one description of a result file. Its tables are created, written and read from this.
+//
+// To store something new, give its row type a columns() and add a line to tables(). A `column` is
+// called with a name and a field: a number, a string, an Id, a MayBeNone, a Named or a part of
+// an x86::Class.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "profile/profile.hpp"
+#include "store/result_file.hpp"
+
+namespace eaves::store {
+
+inline constexpr std::int64_t application_id = 0x45617665;  // "Eave"
+
+// An Id that is NULL where it names nothing. A bare Id must name a row.
+template <typename I>
+struct MayBeNone {
+  I& id;
+};
+template <typename I>
+MayBeNone(I&) -> MayBeNone<I>;
+
+// An enumerator, stored as its name.
+template <typename E>
+struct Named {
+  E& value;
+  std::span<const std::string_view> names;
+};
+template <typename E, typename Names>
+Named(E&, const Names&) -> Named<E>;
+
+inline constexpr std::array<std::string_view, 3> node_kinds{"called", "inlined", "loop"};
+inline constexpr std::array<std::string_view, 2> roof_kinds{"compute", "memory"};
+
+// Rows are const when written and mutable when read.
+template <typename T, typename Row>
+concept Is = std::same_as<std::remove_const_t<T>, Row>;
+
+void columns(auto& column, Is<std::string> auto& text) { column("text", text); }
+
+void columns(auto& column, Is<profile::Location> auto& location) {
+  column("file", MayBeNone{location.file});
+  column("line", location.line);
+}
+
+void columns(auto& column, Is<profile::Run> auto& run) {
+  column("host", run.host);
+  column("cpus", run.cpus);
+  column("started", run.started);
+  column("elapsed_ns", run.elapsed_ns);
+  column("exit_code", run.exit_code);
+  column("complete", run.complete);
+  column("counted", run.counted);
+  column("timed", run.timed);
+  column("rank", run.rank);
+  column("world_size", run.world_size);
+  column("job", run.job);
+}
+
+void columns(auto& column, Is<machine::Machine> auto& machine) {
+  column("cpu", machine.cpu);
+  column("kind", machine.kind);
+  column("cores", machine.cores);
+}
+
+void columns(auto& column, Is<machine::Roof> auto& roof) {
+  column("kind", Named{roof.kind, roof_kinds});
+  column("name", roof.name);
+  column("precision", roof.precision);
+  column("threads", roof.threads);
+  column("value", roof.value);
+  column("spread", roof.spread);
+}
+
+void columns(auto& column, Is<profile::Module> auto& module) {
+  column("path", module.path);
+  column("build_id", module.build_id);
+}
+
+void columns(auto& column, Is<profile::File> auto& file) { column("path", file.path); }
+
+void columns(auto& column, Is<profile::Function> auto& function) {
+  column("name", function.name);
+  column("parameters", function.parameters);
+  column("module", MayBeNone{function.module});
+  columns(column, function.location);
+}
+
+void columns(auto& column, Is<profile::Loop> auto& loop) {
+  column("function", loop.function);
+  column("module", MayBeNone{loop.module});
+  column("address", loop.offset);
+  columns(column, loop.location);
+}
+
+void columns(auto& column, Is<profile::Node> auto& node) {
+  column("parent", MayBeNone{node.parent});
+  column("kind", Named{node.kind, node_kinds});
+  column("function", node.function);
+  column("loop", MayBeNone{node.loop});
+  column("call_file", MayBeNone{node.call_site.file});
+  column("call_line", node.call_site.line);
+}
+
+void columns(auto& column, Is<profile::Thread> auto& thread) {
+  column("pid", thread.pid);
+  column("number", thread.number);
+}
+
+void columns(auto& column, Is<profile::Tally> auto& tally) {
+  column("node", tally.node);
+  column("thread", tally.thread);
+  column("calls", tally.calls);
+  column("iterations", tally.iterations);
+  column("instructions", tally.instructions);
+  column("bytes_read", tally.bytes_read);
+  column("bytes_written", tally.bytes_written);
+  column("cpu_ns", tally.cpu_ns);
+  column("wait_ns", tally.wait_ns);
+  column("samples", tally.samples);
+  column("first_ns", tally.first_ns);
+  column("last_ns", tally.last_ns);
+}
+
+void columns(auto& column, Is<profile::NodeMix> auto& row) {
+  column("node", row.node);
+  column("operation", row.mix.kind.operation);
+  column("precision", row.mix.kind.precision);
+  column("width", row.mix.kind.width);
+  column("instructions", row.mix.instructions);
+  column("operations", row.mix.operations);
+  column("masked_lanes", row.mix.masked_lanes);
+  column("active_lanes", row.mix.active_lanes);
+}
+
+void columns(auto& column, Is<profile::Line> auto& line) {
+  column("function", line.function);
+  columns(column, line.location);
+  column("instructions", line.instructions);
+  column("flop", line.flop);
+  column("advisor_flop", line.advisor_flop);
+  column("bytes", line.bytes);
+  column("cpu_ns", line.cpu_ns);
+}
+
+void columns(auto& column, Is<profile::Excerpt> auto& excerpt) {
+  columns(column, excerpt.location);
+  column("text", excerpt.text);
+}
+
+void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
+  column("function", instruction.function);
+  column("loop", MayBeNone{instruction.loop});
+  column("module", MayBeNone{instruction.module});
+  column("address", instruction.offset);
+  columns(column, instruction.location);
+  column("text", instruction.text);
+  column("executions", instruction.executions);
+  column("cpu_ns", instruction.cpu_ns);
+}
+
+// Calls `table` with each table's name and rows; a span stands for exactly one row. A table comes
+// before those that refer to it.
+void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
+  table("run", std::span(&profile.run, 1));
+  table("arguments", profile.run.command);
+  table("notes", profile.run.notes);
+  table("machine", std::span(&profile.machine, 1));
+  if (detail == Detail::run) return;
+
+  table("roofs", profile.roofs);
+  table("modules", profile.modules);
+  table("files", profile.files);
+  table("functions", profile.functions);
+  table("loops", profile.loops);
+  table("nodes", profile.nodes);
+  table("threads", profile.threads);
+  table("tallies", profile.tallies);
+  table("mixes", profile.mixes);
+  if (detail == Detail::tree) return;
+
+  table("lines", profile.lines);
+  table("excerpts", profile.excerpts);
+  table("disassembly", profile.disassembly);
+}
+
+// The names of the columns of `Row`, joined by commas.
+template <typename Row>
+std::string column_list() {
+  std::string list;
+  auto add = [&](std::string_view name, const auto&) {
+    list.append(list.empty() ? "" : ", ").append(name);
+  };
+  const Row row{};
+  columns(add, row);
+  return list;
+}
+
+}  // namespace eaves::store

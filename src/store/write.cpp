@@ -1,0 +1,132 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "store/result_file.hpp"
+#include "store/schema.hpp"
+#include "store/sqlite.hpp"
+
+namespace eaves::store {
+namespace {
+
+// Starting a statement costs more than a row does.
+constexpr std::size_t rows_per_insert = 64;
+
+template <typename T>
+concept ClassPart = requires(T part) {
+  x86::name_of(part);
+};
+
+// Gathers the column definitions of CREATE TABLE.
+struct Declare {
+  std::string sql;
+  std::size_t count = 0;
+
+  template <typename T>
+  void operator()(std::string_view name, const T& field) {
+    constexpr bool text = std::same_as<T, std::string> || ClassPart<T> || requires { field.names; };
+    const char* type = text ? "TEXT" : std::floating_point<T> ? "REAL" : "INTEGER";
+    sql += fmt::format(", {} {}", name, type);
+    ++count;
+  }
+};
+
+// Binds one field after another. Text is not copied: it outlives the step.
+struct Bind {
+  sqlite3_stmt* statement;
+  int index = 0;
+
+  void operator()(std::string_view, const auto& field) {
+    ++index;
+    bind(field);
+  }
+
+  void bind(std::integral auto value) const { sqlite3_bind_int64(statement, index, value); }
+  void bind(double value) const { sqlite3_bind_double(statement, index, value); }
+  void bind(std::string_view text) const {
+    sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(),
+                        SQLITE_STATIC, SQLITE_UTF8);
+  }
+  void bind(ClassPart auto part) const { bind(x86::name_of(part)); }
+  template <typename E>
+  void bind(Named<E> named) const {
+    bind(named.names[static_cast<std::size_t>(named.value)]);
+  }
+  template <typename I>
+  void bind(MayBeNone<I> optional) const {
+    bind(optional.id);
+  }
+  // SQLite numbers rows from 1.
+  template <typename T>
+  void bind(Id<T> id) const {
+    if (id) return bind(id.index + 1);
+    sqlite3_bind_null(statement, index);
+  }
+};
+
+std::string insert_sql(std::string_view table, std::string_view names, std::size_t columns,
+                       std::size_t rows) {
+  std::string row = "(?";
+  for (std::size_t i = 1; i < columns; ++i) row += ",?";
+  std::string sql = fmt::format("INSERT INTO {} ({}) VALUES {})", table, names, row);
+  for (std::size_t i = 1; i < rows; ++i) sql.append(",").append(row).append(")");
+  return sql;
+}
+
+template <typename Row>
+void write_table(const Database& database, std::string_view name, std::span<const Row> rows) {
+  Declare declare;
+  const Row blank{};
+  columns(declare, blank);
+  database.execute(fmt::format("CREATE TABLE {} (id INTEGER PRIMARY KEY{})", name, declare.sql));
+
+  for (const std::size_t batch : {rows_per_insert, std::size_t{1}}) {
+    if (rows.size() < batch) continue;
+    Statement insert = database.prepare(insert_sql(name, column_list<Row>(), declare.count, batch));
+    for (; rows.size() >= batch; rows = rows.subspan(batch)) {
+      Bind bind{insert.get()};
+      for (const Row& row : rows.first(batch)) columns(bind, row);
+      insert.step();
+    }
+  }
+}
+
+void write_database(const profile::Profile& profile, const std::filesystem::path& path) {
+  const Database database(path, Database::Mode::create);
+  database.execute("PRAGMA journal_mode = OFF");
+  database.execute("PRAGMA synchronous = OFF");
+  database.execute("BEGIN");
+  database.execute(fmt::format("PRAGMA application_id = {}", application_id));
+  database.execute(fmt::format("PRAGMA user_version = {}", format_version));
+  auto write = [&](std::string_view name, const auto& rows) {
+    write_table(database, name, std::span(rows.data(), rows.size()));
+  };
+  tables(write, profile, Detail::source);
+  database.execute("COMMIT");
+}
+
+}  // namespace
+
+void write_profile(const profile::Profile& profile, const std::filesystem::path& path) {
+  const std::filesystem::path unfinished = path.string().append(unfinished_suffix);
+  unlink(unfinished.c_str());
+  try {
+    // Opened first, since a network file system may tell of a full disk only when it is synced.
+    const Descriptor file(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!file) throw Error(std::strerror(errno));
+    write_database(profile, unfinished);
+    if (fdatasync(file.get()) != 0 || rename(unfinished.c_str(), path.c_str()) != 0) {
+      throw Error(std::strerror(errno));
+    }
+  } catch (const Error& error) {
+    unlink(unfinished.c_str());
+    fail("cannot write {}: {}", path.string(), error.what());
+  }
+}
+
+}  // namespace eaves::store

@@ -1,0 +1,1 @@
+eaves_stage(views eaves_profile eaves_machine)

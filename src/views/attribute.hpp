@@ -1,0 +1,90 @@
+// The one definition of self and total: which rows the work done in a context counts towards.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "views/model.hpp"
+
+namespace eaves::views {
+
+// A value for some ids of a table. Its work is in proportion to the ids used, so that one thread's
+// part of a large tree is cheap; reuse it through clear().
+template <typename T, typename Key>
+class Sparse {
+ public:
+  T& operator[](Id<Key> id) {
+    if (id.index >= slots_.size()) slots_.resize(id.index + 1, unused);
+    if (slots_[id.index] == unused) {
+      slots_[id.index] = values_.size();
+      values_.emplace_back();
+      ids_.push_back(id);
+    }
+    return values_[slots_[id.index]];
+  }
+
+  // In order of first use.
+  [[nodiscard]] const std::vector<Id<Key>>& ids() const { return ids_; }
+
+  void reserve(std::size_t size) { values_.reserve(size); }
+
+  void clear() {
+    for (const Id<Key> id : ids_) slots_[id.index] = unused;
+    ids_.clear();
+    values_.clear();
+  }
+
+ private:
+  static constexpr std::uint32_t unused = Id<Key>::none;
+
+  std::vector<std::uint32_t> slots_;
+  std::vector<T> values_;
+  std::vector<Id<Key>> ids_;
+};
+
+enum class Extent : std::uint8_t { self, total, loopless };
+
+inline Effort& effort_of(Context& context, Extent extent) {
+  return extent == Extent::total ? context.total : context.self;
+}
+
+inline Effort& effort_of(Code& code, Extent extent) {
+  return extent == Extent::total ? code.total : extent == Extent::self ? code.self : code.loopless;
+}
+
+// `own` holds what the instructions of each context did, and is left empty. Calls
+// `book(ContextId or CodeId, Extent, T)` with the parts that add up to every figure of every row.
+template <typename T, typename Book>
+void attribute(const Model& model, Sparse<T, Context>& own, Book book) {
+  const auto book_self = [&](ContextId owner, const T& value) {
+    book(owner, Extent::self, value);
+    book(model[owner].code, Extent::self, value);
+  };
+  for (const ContextId id : own.ids()) {
+    const Context& context = model[id];
+    book_self(context.function, own[id]);
+    if (context.loop) {
+      book_self(context.loop, own[id]);
+    } else {
+      book(model[context.function].code, Extent::loopless, own[id]);
+    }
+  }
+
+  // The list grows as ancestors join it.
+  for (std::size_t i = 0; i < own.ids().size(); ++i) {
+    if (const ContextId parent = model[own.ids()[i]].parent) own[parent];
+  }
+  std::vector<ContextId> children_first = own.ids();
+  std::ranges::sort(children_first, std::greater{});
+  for (const ContextId id : children_first) {
+    const Context& context = model[id];
+    book(id, Extent::total, own[id]);
+    if (!context.recursive) book(context.code, Extent::total, own[id]);
+    if (context.parent) own[context.parent] += own[id];
+  }
+  own.clear();
+}
+
+}  // namespace eaves::views

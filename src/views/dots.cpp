@@ -1,0 +1,64 @@
+#include "views/dots.hpp"
+
+#include <algorithm>
+
+#include "views/columns.hpp"
+#include "views/lookup.hpp"
+#include "views/rates.hpp"
+
+namespace eaves::views {
+
+const Effort& dot_of(const Code& code) { return code.is_loop() ? code.self : code.loopless; }
+
+TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
+  const auto dot = [&](CodeId id) -> const Effort& { return dot_of(model[id]); };
+  std::ranges::stable_sort(codes, is_hotter, dot);
+
+  TableOf<CodeId> table(std::move(codes));
+  const auto effort = table.each([dot](CodeId id) { return &dot(id); });
+  const auto samples = table.each([dot](CodeId id) { return dot(id).samples; });
+  table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
+  add_code_columns(table, model, table.each(std::identity{}));
+  table.add("flop", Unit::count,
+            [&model, dot](CodeId id) { return count_cell(model, dot(id).flop); });
+  table.add("bytes", Unit::bytes,
+            [&model, dot](CodeId id) { return count_cell(model, dot(id).bytes()); });
+  table.add("precision", Unit::none,
+            [dot](CodeId id) { return std::string(x86::name_of(main_precision(dot(id)))); });
+  table
+      .add("time", Unit::seconds,
+           [&model, dot](CodeId id) { return time_cell(model, dot(id).cpu_ns); })
+      .samples = samples;
+  table
+      .add("elapsed", Unit::seconds,
+           [&model, dot](CodeId id) { return time_cell(model, model.elapsed_ns(dot(id))); })
+      .samples = samples;
+  add_rate_columns(table, model, effort);
+  add_roof_columns(table, model, effort);
+  table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
+
+  const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };
+  show(table, {{"time", "Time", 9},
+               {"threads", "Threads", std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0},
+               {"flop", "FLOP", 6},
+               {"intensity", "FLOP/B", 4},
+               {"gflops", "GFLOP/s", 8},
+               {"percent_of_roof", "Of roof", 7},
+               {"roof", "Roof", 5}});
+  return table;
+}
+
+std::string roof_caveat(const Model& model, const TableOf<CodeId>& table) {
+  if (model.roofs.empty()) return "no roofs yet: measure them with `eaves roofs`";
+  for (const std::size_t row : table.top_rows()) {
+    const Effort& dot = dot_of(model[table.rows()[row]]);
+    const auto bounds = bounds_of(model, dot);
+    if (bounds && bounds->roof.scaled) {
+      return "roofs for " + counted(std::max(dot.pace.threads, 1U), "thread") +
+             " are scaled, not measured";
+    }
+  }
+  return "";
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,207 @@
+#include "views/merger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "views/units.hpp"
+
+namespace eaves::views {
+namespace {
+
+using profile::Profile;
+using profile::Tally;
+
+Cost cost_of(const profile::Mix& mix, x86::FlopRule rule) {
+  if (!x86::is_flop(mix.kind.operation, rule)) return {};
+  Cost cost{.flop = mix.operations};
+  switch (mix.kind.precision) {
+    case x86::Precision::dual: cost.flop_dp = mix.operations; break;
+    case x86::Precision::single: cost.flop_sp = mix.operations; break;
+    case x86::Precision::half:
+    case x86::Precision::bf16: cost.flop_half = mix.operations; break;
+    default: break;
+  }
+  return cost;
+}
+
+Share& share_of(Code& code, MemberId member) {
+  std::vector<Share>& shares = code.shares;
+  if (shares.empty() || shares.back().member < member) return shares.emplace_back(Share{member});
+  if (shares.back().member == member) return shares.back();
+  const auto at = std::ranges::lower_bound(shares, member, {}, &Share::member);
+  return at->member == member ? *at : *shares.insert(at, Share{member});
+}
+
+}  // namespace
+
+Merger::Merger(const MergeOptions& options) : tree_(model_, options.grouping) {
+  model_.flop_rule = options.flop_rule;
+  model_.major_groups = options.grouping.major;
+  model_.member_kind = options.members;
+}
+
+void Merger::add(const Profile& profile) {
+  add_run(profile);
+  const Placement placement = tree_.place(profile);
+  add_counts(profile, placement);
+  add_threads(profile, placement);
+  add_source(profile, placement);
+}
+
+void Merger::add_run(const Profile& profile) {
+  const profile::Run& run = profile.run;
+  profile::Run& all = model_.run;
+  if (model_.ranks++ == 0) {
+    all = run;
+    model_.machine = profile.machine;
+    if (model_.member_kind == Members::automatic) {
+      model_.member_kind = run.world_size > 1 || !run.job.empty() ? Members::rank : Members::thread;
+    }
+  }
+  if (model_.roofs.empty()) model_.roofs = profile.roofs;
+  all.cpus = std::max(all.cpus, run.cpus);
+  all.started = std::min(all.started, run.started);
+  all.elapsed_ns = std::max(all.elapsed_ns, run.elapsed_ns);
+  all.world_size = std::max(all.world_size, run.world_size);
+  // A failure that somebody saw says more than an end that nobody saw, and that more than success.
+  if (all.exit_code <= 0 && run.exit_code != 0) all.exit_code = run.exit_code;
+  all.complete = all.complete && run.complete;
+  for (const std::string& note : run.notes) {
+    std::vector<std::uint32_t>& ranks = ranks_by_note_[note];
+    if (ranks.empty()) note_order_.push_back(note);
+    if (ranks.empty() || ranks.back() != run.rank) ranks.push_back(run.rank);
+  }
+
+  hosts_.insert(run.host);
+  std::set<std::int32_t> pids;
+  for (const profile::Thread& thread : profile.threads) pids.insert(thread.pid);
+  model_.processes += std::ssize(pids);
+  model_.threads += std::ssize(profile.threads);
+}
+
+void Merger::add_counts(const Profile& profile, const Placement& placement) {
+  own_costs_.reserve(profile.nodes.size());
+  for (const Tally& tally : profile.tallies) {
+    const ContextId id = placement.contexts[tally.node];
+    own_costs_[id] += {.instructions = tally.instructions,
+                       .bytes_read = tally.bytes_read,
+                       .bytes_written = tally.bytes_written,
+                       .cpu_ns = tally.cpu_ns,
+                       .wait_ns = tally.wait_ns,
+                       .samples = tally.samples};
+    if (placement.folded[tally.node]) continue;
+    model_[id].calls += tally.calls;
+    model_[id].iterations += tally.iterations;
+  }
+  for (const auto& [node, mix] : profile.mixes) {
+    const ContextId id = placement.contexts[node];
+    own_costs_[id] += cost_of(mix, model_.flop_rule);
+    model_[id].own_mixes.add(mix);
+  }
+}
+
+void Merger::add_threads(const Profile& profile, const Placement& placement) {
+  const bool keep_shares = model_.member_kind != Members::none;
+  eaves::Table<std::vector<const Tally*>, profile::Thread> by_thread(profile.threads.size());
+  for (const Tally& tally : profile.tallies) {
+    if (keep_shares || tally.cpu_ns != 0) by_thread[tally.thread].push_back(&tally);
+  }
+  // Mixes are not kept by thread, so they go with the first thread of a member that has them all.
+  if (keep_shares && model_.member_kind != Members::thread && !profile.threads.empty()) {
+    for (const auto& [node, mix] : profile.mixes) {
+      own_parts_[placement.contexts[node]].flop += cost_of(mix, model_.flop_rule).flop;
+    }
+  }
+  for (const profile::ThreadId thread : profile.threads.ids()) {
+    timeline_.add_thread(model_, placement, by_thread[thread]);
+    if (keep_shares) add_shares(member_for(profile, thread), by_thread[thread], placement);
+  }
+  timeline_.end_rank();
+}
+
+MemberId Merger::member_for(const Profile& profile, profile::ThreadId thread) {
+  const profile::Run& run = profile.run;
+  Member member{.rank = run.rank, .host = run.host};
+  switch (model_.member_kind) {
+    case Members::rank: member.name = fmt::format("rank {}", run.rank); break;
+    case Members::node: member.name = "node " + run.host; break;
+    case Members::thread:
+      member.thread = profile.threads[thread];
+      member.name = fmt::format("thread {}", thread.index);
+      if (run.world_size > 1) member.name = fmt::format("rank {} {}", run.rank, member.name);
+      break;
+    default: member.name = "all processes";
+  }
+  const auto [at, is_new] = members_.try_emplace(member.name);
+  if (is_new) at->second = model_.members.add(std::move(member));
+  return at->second;
+}
+
+void Merger::add_shares(MemberId member, Tallies tallies, const Placement& placement) {
+  for (const Tally* tally : tallies) {
+    const ContextId id = placement.contexts[tally->node];
+    own_parts_[id] += {.bytes = tally->bytes_read + tally->bytes_written,
+                       .cpu_ns = tally->cpu_ns,
+                       .wait_ns = tally->wait_ns,
+                       .samples = tally->samples};
+    Code& code = model_[model_[id].code];
+    if (!code.is_loop() && !placement.folded[tally->node]) {
+      share_of(code, member).calls += tally->calls;
+    }
+  }
+  attribute(model_, own_parts_, [&]<typename Row>(Id<Row> id, Extent extent, const auto& part) {
+    if constexpr (std::is_same_v<Row, Code>) {
+      if (model_[id].is_loop() || extent == Extent::loopless) return;
+      Share& share = share_of(model_[id], member);
+      (extent == Extent::self ? share.self : share.total) += part;
+    }
+  });
+}
+
+void Merger::add_source(const Profile& profile, const Placement& placement) {
+  const bool advisor = model_.flop_rule == x86::FlopRule::advisor;
+  for (const profile::Line& line : profile.lines) {
+    model_.lines[{placement(line.location), placement.functions[line.function]}] +=
+        {line.instructions, advisor ? line.advisor_flop : line.flop, line.bytes, line.cpu_ns};
+  }
+  for (const profile::Excerpt& excerpt : profile.excerpts) {
+    model_.excerpts.try_emplace(placement(excerpt.location), excerpt.text);
+  }
+}
+
+void Merger::finish_notes() {
+  profile::Run& run = model_.run;
+  run.complete = run.complete && gaps_.empty();
+  run.notes = std::move(gaps_);
+  for (const std::string& note : note_order_) {
+    const std::vector<std::uint32_t>& ranks = ranks_by_note_[note];
+    const bool of_all = ranks.size() == model_.ranks;
+    run.notes.push_back(of_all ? note : fmt::format("{}: {}", rank_list(ranks), note));
+  }
+}
+
+Model Merger::finish() && {
+  attribute(model_, own_costs_, [&](auto id, Extent extent, const Cost& cost) {
+    effort_of(model_[id], extent) += cost;
+  });
+  for (const Context& context : model_.contexts) {
+    model_[context.code].calls += context.calls;
+    model_[context.code].iterations += context.iterations;
+  }
+  for (const Code& code : model_.codes) {
+    if (code.is_loop()) continue;
+    Cost cost = code.self;
+    if (code.name == profile::overhead_name) {
+      model_.overhead_ns += std::exchange(cost.cpu_ns, 0);
+      cost.wait_ns = cost.samples = 0;
+    }
+    model_.total += cost;
+  }
+  model_.hosts = hosts_.size();
+  tree_.name_overloads();
+  finish_notes();
+  return std::move(model_);
+}
+
+}  // namespace eaves::views

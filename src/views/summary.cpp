@@ -1,0 +1,138 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "views/columns.hpp"
+#include "views/dots.hpp"
+#include "views/lookup.hpp"
+#include "views/mix.hpp"
+#include "views/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+constexpr std::size_t hottest_shown = 6;
+// A row that has less than this of everything is no news.
+constexpr double least_weight = 0.005;
+
+std::string time_text(std::int64_t ns) { return format(seconds(ns), Unit::seconds); }
+
+Table totals(const Model& model) {
+  const profile::Run& run = model.run;
+  const Cost& total = model.total;
+  Table table{.size = 1};
+  const auto add = [&](std::string key, Cell value) {
+    table.columns.push_back(
+        {std::move(key), [value = std::move(value)](std::size_t) { return value; }});
+  };
+  add("command", run.command);
+  add("host", run.host);
+  add("cpu", text_cell(model.machine.cpu));
+  add("started", run.started);
+  add("exit_code", run.exit_code < 0 ? Cell() : Cell(std::int64_t{run.exit_code}));
+  add("complete", run.complete);
+  add("ranks", std::int64_t{model.ranks});
+  add("world_size", std::int64_t{run.world_size});
+  add("processes", model.processes);
+  add("threads", model.threads);
+  add("flop_rule", std::string(model.flop_rule == x86::FlopRule::advisor ? "advisor" : "standard"));
+  add("flop", count_cell(model, total.flop));
+  add("flop_dp", count_cell(model, total.flop_dp));
+  add("flop_sp", count_cell(model, total.flop_sp));
+  add("flop_half", count_cell(model, total.flop_half));
+  add("flop_x87", count_cell(model, total.flop - total.flop_dp - total.flop_sp - total.flop_half));
+  add("integer_operations",
+      count_cell(model, figures_of(mixes_of(model), model.flop_rule).integer_operations));
+  add("bytes", count_cell(model, total.bytes()));
+  add("bytes_read", count_cell(model, total.bytes_read));
+  add("bytes_written", count_cell(model, total.bytes_written));
+  add("instructions", count_cell(model, total.instructions));
+  add("elapsed", seconds(run.elapsed_ns));
+  add("time", time_cell(model, total.cpu_ns));
+  add("wait_time", time_cell(model, total.wait_ns));
+  add("overhead_time", time_cell(model, model.overhead_ns));
+  add("notes", run.notes);
+  return table;
+}
+
+std::string who_ran(const Model& model) {
+  std::vector<std::string> parts;
+  if (model.run.world_size > 1) parts.push_back(counted(model.ranks, "rank"));
+  if (model.hosts > 1) parts.push_back(counted(model.hosts, "node"));
+  if (model.processes > model.ranks)
+    parts.push_back(counted(model.processes, "process", "processes"));
+  if (model.threads > model.processes) parts.push_back(counted(model.threads, "thread"));
+  if (model.run.exit_code > 0) parts.push_back(fmt::format("exit status {}", model.run.exit_code));
+  return join(parts, ", ");
+}
+
+Fact flop_fact(const Model& model) {
+  const std::int64_t flop = model.total.flop;
+  std::vector<std::string> details;
+  if (flop >= 1'000'000) details.push_back(format(static_cast<double>(flop), Unit::count) + "FLOP");
+  if (model.flop_rule == x86::FlopRule::advisor) details.emplace_back("by Advisor's rule");
+  return {"FLOP", exact(flop), join(details, ", ")};
+}
+
+Facts count_facts(const Model& model) {
+  const Cost& total = model.total;
+  const auto bytes = [](std::int64_t count) {
+    return format(static_cast<double>(count), Unit::bytes);
+  };
+  Facts facts = mix_facts(figures_of(mixes_of(model), model.flop_rule));
+  facts.insert(facts.begin(), flop_fact(model));
+  facts.push_back(
+      {"Bytes", exact(total.bytes()),
+       fmt::format("{} read, {} written", bytes(total.bytes_read), bytes(total.bytes_written))});
+  facts.push_back({"Instructions", exact(total.instructions)});
+  return facts;
+}
+
+Fact time_fact(const Model& model) {
+  Fact fact{"Elapsed", time_text(model.run.elapsed_ns)};
+  if (!model.run.timed) return fact;
+  std::vector<std::string> parts{time_text(model.total.cpu_ns) + " CPU"};
+  if (model.total.wait_ns != 0) parts.push_back(time_text(model.total.wait_ns) + " waiting");
+  if (model.overhead_ns != 0) parts.push_back(time_text(model.overhead_ns) + " in Eaves");
+  fact.detail = join(parts, ", ");
+  return fact;
+}
+
+TableOf<CodeId> hottest(const Model& model, const Request& request) {
+  std::vector<CodeId> codes = codes_within(model, "");
+  std::erase_if(codes, [&](CodeId id) {
+    return model[id].name == profile::overhead_name ||
+           weight_of(model, dot_of(model[id])) < least_weight;
+  });
+  TableOf<CodeId> table = dot_table(model, std::move(codes));
+  table.top = request.top.value_or(hottest_shown);
+  return table;
+}
+
+}  // namespace
+
+Report summary(const Model& model, const Request& request) {
+  Facts facts = model.run.counted ? count_facts(model) : Facts{};
+  facts.insert(facts.begin(), time_fact(model));
+  const TableOf<CodeId> loops = hottest(model, request);
+  const bool has_flops = model.total.flop != 0;
+  const std::string caveat = has_flops ? roof_caveat(model, loops) : "";
+  return {
+      .rows = totals(model),
+      .sections = {{shell_command(model.run.command), who_ran(model), std::move(facts)},
+                   {"Hottest loops",
+                    "self values, summed over all contexts" + (caveat.empty() ? "" : "; " + caveat),
+                    loops}},
+      .next_purpose = has_flops ? "the roofline" : "where the time went",
+      .next = {"--view", has_flops ? "roofline" : "bottom-up"}};
+}
+
+Report flop_count(const Model& model) {
+  return {.sections = {{shell_command(model.run.command), who_ran(model), count_facts(model)}},
+          .complete = model.run.complete,
+          .notes = model.run.notes,
+          .next_purpose = "FLOPs by function and loop",
+          .next = {"--view", "bottom-up"}};
+}
+
+}  // namespace eaves::views

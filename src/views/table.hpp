@@ -1,0 +1,123 @@
+// What a view gives and a renderer takes: rows under typed columns.
+//
+// Cells are worked out when they are asked for, so that text pays for the rows that it shows and
+// millions of rows can be streamed. A Table must not outlive the Model that it was made from.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "views/model.hpp"
+#include "views/units.hpp"
+
+namespace eaves::views {
+
+struct Table;
+
+// The monostate is a value that was not measured, or does not apply.
+using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string,
+                          std::vector<std::string>, std::shared_ptr<const Table>>;
+
+std::optional<double> number_in(const Cell& cell);
+
+template <typename T>
+using PerRow = std::function<T(std::size_t row)>;
+
+enum class Mark : std::uint8_t { none, uncertain, better, worse };
+
+struct Column {
+  std::string key;  // in CSV and JSON
+  PerRow<Cell> cell;
+  Unit unit = Unit::none;  // with any other, it is a measure, and a comparison operates on it
+
+  // Text shows a column that has a priority, unless it is empty or, at 1, holds only zeros. Where
+  // the page is narrow, the lowest go first.
+  std::string title;
+  int priority = 0;
+  int place = 0;  // in text, from the left
+
+  bool is_difference = false;
+  bool is_name = false;          // a comparison shows it for both sides
+  bool more_is_better = false;   // as of a rate
+  PerRow<std::int64_t> samples;  // that a time, or a figure derived from it, rests on
+  PerRow<Mark> mark;
+
+  Column& shown(std::string text_title, int text_priority);
+};
+
+// How text introduces a row.
+struct Label {
+  std::string name;
+  std::string detail;  // after the name, as far as there is room
+  std::string remark;  // never cut
+  char tag = 0;        // the row's letter in a chart
+  bool faint = false;  // the row only leads to others
+};
+
+// What a row is about, for finding its partner in another result. Rows that agree in all but
+// `order` are paired in that order.
+struct Identity {
+  CodeId code;
+  std::optional<std::size_t> parent;        // a row before this one
+  std::array<std::uint64_t, 2> position{};  // such as that of a process
+  std::uint64_t order = 0;
+};
+
+struct Table {
+  std::size_t size = 0;
+  std::vector<Column> columns;
+
+  std::string heading;  // over the labels
+  PerRow<Label> label;
+  PerRow<std::uint32_t> depth;  // of a tree, whose rows are in preorder
+  // Text keeps the heaviest rows, in their order; none is heavier than its parent. Without this, it
+  // keeps the first.
+  PerRow<double> weight;
+  std::size_t top = 20;
+  std::string legend;  // what Mark::uncertain means here
+
+  PerRow<Identity> identity;
+
+  [[nodiscard]] const Column* find(std::string_view key) const;
+  // The rows that text shows.
+  [[nodiscard]] std::vector<std::size_t> top_rows() const;
+};
+
+// The given rows of `table`, in the given order.
+Table subset(const Table& table, std::vector<std::size_t> rows);
+
+// Makes a Table over a vector of anything, from functions of one element.
+template <typename Row>
+class TableOf : public Table {
+ public:
+  explicit TableOf(std::vector<Row> rows)
+      : rows_(std::make_shared<const std::vector<Row>>(std::move(rows))) {
+    size = rows_->size();
+  }
+
+  [[nodiscard]] const std::vector<Row>& rows() const { return *rows_; }
+
+  template <typename Get>
+  [[nodiscard]] auto each(Get get) const {
+    return [rows = rows_, get](std::size_t row) { return std::invoke(get, (*rows)[row]); };
+  }
+
+  // The result is valid until the next add().
+  template <typename Get>
+  Column& add(std::string key, Unit unit, Get get) {
+    columns.push_back({std::move(key), each(get), unit});
+    return columns.back();
+  }
+
+ private:
+  std::shared_ptr<const std::vector<Row>> rows_;
+};
+
+}  // namespace eaves::views

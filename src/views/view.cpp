@@ -1,0 +1,63 @@
+#include "views/view.hpp"
+
+#include <array>
+
+#include "base/error.hpp"
+#include "views/nearest.hpp"
+
+namespace eaves::views {
+namespace {
+
+constexpr std::array views{
+    View{"summary", "the totals and the hottest loops", summary, false},
+    View{.name = "bottom-up",
+         .purpose = "functions and loops, each summed over its calling contexts",
+         .make = bottom_up,
+         .comparable = true},
+    View{.name = "top-down",
+         .purpose = "the call tree, one row for each calling context",
+         .make = top_down,
+         .comparable = true},
+    View{"analytics", "all about one function or loop", analytics},
+    View{.name = "lines", .purpose = "source lines", .make = lines, .needs_source = true},
+    View{.name = "roofline",
+         .purpose = "loops against the machine's roofs",
+         .make = roofline,
+         .comparable = true},
+    View{.name = "balance",
+         .purpose = "how evenly ranks or threads share each function",
+         .make = balance,
+         .comparable = true,
+         .needs_members = true},
+    View{"callers", "the callers and callees of one function", callers},
+};
+
+}  // namespace
+
+std::span<const View> all_views() { return views; }
+
+const View& view_named(std::string_view name) {
+  std::vector<std::string> names;
+  for (const View& view : views) {
+    if (view.name == name) return view;
+    names.emplace_back(view.name);
+  }
+  fail("there is no view '{}'; {}", name, suggest_or_list(name, names));
+}
+
+Report make_report(const View& view, const Model& model, const Request& request) {
+  if (!view.takes_name && !request.of.empty()) {
+    fail("the {} view takes no --of; try --view analytics", view.name);
+  }
+  Report report = view.make(model, request);
+  report.view = view.name;
+  report.complete = model.run.complete;
+  report.notes.insert(report.notes.begin(), model.run.notes.begin(), model.run.notes.end());
+  for (Section& section : report.sections) {
+    Table* table = std::get_if<Table>(&section.body);
+    if (table && request.top) table->top = *request.top;
+  }
+  return report;
+}
+
+}  // namespace eaves::views

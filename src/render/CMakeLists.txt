@@ -1,0 +1,1 @@
+eaves_stage(render eaves_views)

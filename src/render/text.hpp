@@ -1,0 +1,20 @@
+// A report for people. No line is wider than the page, except a command that is meant to be copied.
+#pragma once
+
+#include <string>
+
+#include "render/page.hpp"
+#include "views/report.hpp"
+
+namespace eaves::render {
+
+// `report.next` is a whole command here.
+std::string text(const views::Report& report, const Page& page);
+
+// Only what makes the report incomplete or doubtful.
+std::string notes_text(const views::Report& report, const Page& page);
+
+std::string table_text(const views::Table& table, const Page& page);
+std::string chart_text(const views::Chart& chart, const Page& page);
+
+}  // namespace eaves::render

@@ -1,0 +1,233 @@
+#include "cli/reading.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <optional>
+#include <set>
+
+#include "base/error.hpp"
+#include "cli/record.hpp"
+#include "machine/roof_cache.hpp"
+#include "store/result_file.hpp"
+#include "views/merger.hpp"
+#include "views/nearest.hpp"
+
+namespace eaves::cli {
+namespace {
+
+using views::Members;
+
+// Of ranks that cannot be read, so many are named each with its reason.
+constexpr std::size_t most_reasons = 8;
+
+class RankSelection {
+ public:
+  // Such as "0,4-7"; empty for all.
+  explicit RankSelection(const std::string& list) {
+    const char* const end = list.data() + list.size();
+    const char* at = list.data();
+    const auto number = [&] {
+      std::uint32_t value = 0;
+      const auto [next, error] = std::from_chars(at, end, value);
+      if (error != std::errc{}) fail("--ranks takes a list such as 0,4-7, not '{}'", list);
+      at = next;
+      return value;
+    };
+    const auto skip = [&](char c) { return at != end && *at == c && ++at; };
+    while (at != end) {
+      const std::uint32_t first = number();
+      ranges_.emplace_back(first, skip('-') ? number() : first);
+      skip(',');
+    }
+  }
+
+  [[nodiscard]] bool has(std::uint32_t rank) const {
+    return ranges_.empty() || std::ranges::any_of(ranges_, [&](auto range) {
+             return range.first <= rank && rank <= range.second;
+           });
+  }
+
+ private:
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> ranges_;
+};
+
+views::MergeOptions merge_options(const Reading& reading, const views::View& view) {
+  views::MergeOptions options{.flop_rule = flop_rule_named(reading.flop_rule)};
+  views::Grouping& grouping = options.grouping;
+  grouping.major = reading.group == "major";
+  for (const std::string& rule : reading.group_rules) {
+    auto [group, pattern] = split_assignment(rule, "--define-group takes NAME=PATTERN");
+    grouping.rules.push_back({std::move(group), std::move(pattern)});
+  }
+  grouping.opened = reading.opened_groups;
+
+  const std::string& by = reading.processes;
+  if (view.needs_members) {
+    options.members = by == "rank"     ? Members::rank
+                      : by == "thread" ? Members::thread
+                      : by == "node"   ? Members::node
+                      : by == "all"    ? Members::all
+                                       : Members::automatic;
+  }
+  return options;
+}
+
+void check_opened_groups(views::Grouping grouping) {
+  grouping.major = true;  // opening what is open already does no harm
+  const std::vector<std::string> groups = grouping.names();
+  for (const std::string& name : grouping.opened) {
+    if (std::ranges::find(groups, name) != groups.end()) continue;
+    fail("there is no group '{}'; {}", name, views::suggest_or_list(name, groups));
+  }
+}
+
+std::string missing_note(const store::Folder& folder, const std::vector<std::uint32_t>& ranks) {
+  if (ranks.size() == 1) {
+    return fmt::format("rank {} is missing: there is no {}", ranks[0],
+                       folder.file(ranks[0]).string());
+  }
+  std::vector<std::string> files;
+  for (const std::uint32_t rank : ranks) {
+    if (files.size() < most_reasons) files.push_back(folder.file(rank).filename());
+  }
+  return fmt::format("{} are missing from {}: {}{}", views::rank_list(ranks),
+                     folder.path().string(), views::join(files, ", "),
+                     files.size() < ranks.size() ? " and so on" : "");
+}
+
+}  // namespace
+
+Options Reading::options() {
+  return {flop_rule_option(flop_rule),
+          {"--group",
+           "HOW",
+           "List all functions, or fold them into Application, MPI, OpenMP and System",
+           &group,
+           {"all", "major"}},
+          {"--define-group", "NAME=PATTERN",
+           "Fold the functions or modules that match a shell pattern into one row", &group_rules},
+          {"--ungroup", "NAME", "List the functions of this group after all", &opened_groups},
+          {"--processes",
+           "HOW",
+           "What the balance view tells apart; ranks under MPI, else threads",
+           &processes,
+           {"rank", "thread", "node", "all"}},
+          {"--ranks", "LIST", "Read only these ranks, such as 0,4-7", &ranks}};
+}
+
+std::vector<std::string> Reading::arguments() const {
+  Reading mine = *this;
+  Reading defaults;
+  const Options usual = defaults.options();
+  std::vector<std::string> words;
+  std::size_t index = 0;
+  for (const Option& option : mine.options()) {
+    const auto& usual_target = usual[index++].target;
+    if (const auto* list = std::get_if<std::vector<std::string>*>(&option.target)) {
+      for (const std::string& value : **list) words.insert(words.end(), {option.names, value});
+    } else if (*std::get<std::string*>(option.target) != *std::get<std::string*>(usual_target)) {
+      words.insert(words.end(), {option.names, *std::get<std::string*>(option.target)});
+    }
+  }
+  return words;
+}
+
+views::Model Reading::load(const store::Folder& folder, const views::View& view) const {
+  const views::MergeOptions options = merge_options(*this, view);
+  check_opened_groups(options.grouping);
+  const RankSelection selection(ranks);
+  const std::vector<std::uint32_t> stored = folder.stored_ranks();
+  const std::vector<std::uint32_t> pending = folder.pending_ranks();
+  std::set<std::uint32_t> present(stored.begin(), stored.end());
+  present.insert(pending.begin(), pending.end());
+  if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
+
+  views::Merger merger(options);
+  std::optional<std::string> job;
+  std::uint32_t world_size = 0;
+  std::vector<std::string> reasons;
+  std::vector<std::uint32_t> unread;
+  for (const std::uint32_t rank : present) {
+    if (!selection.has(rank)) continue;
+    try {
+      if (!std::ranges::binary_search(stored, rank)) {
+        finish_collection(folder, rank, *present.rbegin() + 1);
+      }
+      const profile::Profile profile = store::read_profile(
+          folder.file(rank), view.needs_source ? store::Detail::source : store::Detail::tree);
+      const std::string& its_job = profile.run.job;
+      if (profile.run.rank != rank ||
+          (job && !job->empty() && !its_job.empty() && its_job != *job)) {
+        fail("{} belongs to another job or rank", folder.file(rank).string());
+      }
+      if (!job || job->empty()) job = its_job;
+      world_size = std::max(world_size, profile.run.world_size);
+      merger.add(profile);
+    } catch (const Error& error) {
+      if (reasons.size() < most_reasons) {
+        reasons.emplace_back(error.what());
+      } else {
+        unread.push_back(rank);
+      }
+    }
+  }
+  if (!job && !reasons.empty()) throw Error(reasons.front());
+  if (!job) {
+    const std::vector<std::uint32_t> all(present.begin(), present.end());
+    fail("--ranks {} selects nothing; {} has {}", ranks, folder.path().string(),
+         views::rank_list(all));
+  }
+
+  for (std::string& reason : reasons) merger.miss(std::move(reason));
+  if (!unread.empty()) merger.miss(views::rank_list(unread) + " cannot be read either");
+  std::vector<std::uint32_t> missing;
+  for (std::uint32_t rank = 0; rank < world_size; ++rank) {
+    if (selection.has(rank) && !present.contains(rank)) missing.push_back(rank);
+  }
+  if (!missing.empty()) merger.miss(missing_note(folder, missing));
+
+  views::Model model = std::move(merger).finish();
+  if (model.roofs.empty()) model.roofs = machine::cached_roofs_of_kind(model.machine.kind);
+  return model;
+}
+
+Option flop_rule_option(std::string& rule) {
+  return {"--flop-rule",
+          "RULE",
+          "Advisor's rule also counts compares, rounds and the like",
+          &rule,
+          {"standard", "advisor"}};
+}
+
+x86::FlopRule flop_rule_named(const std::string& rule) {
+  return rule == "advisor" ? x86::FlopRule::advisor : x86::FlopRule::standard;
+}
+
+std::vector<std::string> report_command_line(const store::Folder& folder,
+                                             const std::vector<std::string>& options) {
+  std::vector<std::string> words{"eaves", "report", as_argument(folder)};
+  words.insert(words.end(), options.begin(), options.end());
+  return words;
+}
+
+std::string as_argument(const store::Folder& folder) {
+  const std::string& path = folder.path().native();
+  return path.starts_with('-') ? "./" + path : path;
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view form) {
+  // Not the sign in a name such as operator= or operator+=.
+  std::size_t sign = text.find('=');
+  const std::size_t name = text.rfind("operator", sign);
+  if (name != std::string::npos && sign != std::string::npos) {
+    const std::size_t end = text.find_first_not_of("+-*/%^&|<>!=", name + std::strlen("operator"));
+    if (end > sign && end != std::string::npos) sign = text.find('=', end - 1);
+  }
+  if (sign == 0 || sign == std::string::npos || sign + 1 == text.size())
+    fail("{}, not '{}'", form, text);
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
+}  // namespace eaves::cli

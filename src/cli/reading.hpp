@@ -1,0 +1,46 @@
+// From a result folder to a Model, under the options that say how to read it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "store/folder.hpp"
+#include "views/model.hpp"
+#include "views/view.hpp"
+
+namespace eaves::cli {
+
+struct Reading {
+  std::string flop_rule = "standard";
+  std::string group = "all";
+  std::vector<std::string> group_rules;
+  std::vector<std::string> opened_groups;
+  std::string processes;
+  std::string ranks;
+
+  Options options();
+
+  // The options that differ from their defaults, for the next command to carry on.
+  [[nodiscard]] std::vector<std::string> arguments() const;
+
+  // Reads what `view` needs, one rank at a time. A rank that is missing or damaged makes the Model
+  // incomplete; this fails only if no rank can be read.
+  [[nodiscard]] views::Model load(const store::Folder& folder, const views::View& view) const;
+};
+
+Option flop_rule_option(std::string& rule);
+x86::FlopRule flop_rule_named(const std::string& rule);
+
+// `eaves report FOLDER` and then `options`.
+std::vector<std::string> report_command_line(const store::Folder& folder,
+                                             const std::vector<std::string>& options);
+
+// A folder as an argument that cannot be taken for an option.
+std::string as_argument(const store::Folder& folder);
+
+// NAME and VALUE of an option's NAME=VALUE, of which `form` is the description.
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view form);
+
+}  // namespace eaves::cli

@@ -1,0 +1,139 @@
+#include "cli/record.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+#include <optional>
+
+#include "base/error.hpp"
+#include "cli/output.hpp"
+#include "cli/reading.hpp"
+#include "collect/collection.hpp"
+#include "machine/host.hpp"
+#include "machine/roof_cache.hpp"
+#include "store/result_file.hpp"
+
+namespace eaves::cli {
+namespace {
+
+using collect::Collection;
+
+std::uint32_t usable_cpus() {
+  cpu_set_t cpus;
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+}
+
+// Takes back a folder into which nothing was put.
+struct RemoveIfEmpty {
+  const std::optional<store::Folder>& folder;
+  ~RemoveIfEmpty() {
+    if (folder) rmdir(folder->path().c_str());
+  }
+};
+
+void clear(const store::Folder& folder) {
+  for (const std::uint32_t rank : folder.pending_ranks()) {
+    try {
+      Collection::reopen(folder.pending_link(rank)).discard();
+    } catch (const Error&) {
+      // Those captures are gone, or not ours to remove; the link goes with the rest.
+    }
+  }
+  folder.clear();
+}
+
+// A shell tells a program that was interrupted from one that exited with 130, and stops its script.
+int pass_on(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  const int signal = WTERMSIG(wait_status);
+  const rlimit no_core{};  // ours would replace the program's
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  return 128 + signal;
+}
+
+void store_profile(const profile::Profile& profile, const store::Folder& folder) {
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+  std::error_code ignored;
+  std::filesystem::create_directory(folder.path(), ignored);  // the program may have tidied it away
+  store::write_profile(profile, folder.file(profile.run.rank));
+}
+
+}  // namespace
+
+Options Recording::options() {
+  return {{"-o,--output", "RESULT",
+           always_stored ? "The result folder (default: PROGRAM.eaves, numbered if that exists)"
+                         : "Also store a result, in this folder",
+           &result},
+          {"--force", "", "Replace RESULT if it exists", &force},
+          flop_rule_option(flop_rule)};
+}
+
+int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
+  const collect::Program program = collect::find_program(command);
+  std::optional<store::Folder> folder;
+  if (!result.empty()) {
+    folder = store::Folder::create(result, force);
+  } else if (always_stored) {
+    folder = store::Folder::create_for(command.front());
+  }
+  const RemoveIfEmpty unused{folder};
+
+  const machine::Machine host = machine::this_machine();
+  std::vector<machine::Roof> roofs;
+  if (with_roofs) {
+    roofs = machine::obtain_roofs(
+        host, {.progress = progress_bar("measuring this machine's roofs, once")});
+  }
+
+  if (folder && force) clear(*folder);
+  Collection collection = Collection::create(folder ? folder->pending_link(0) : "");
+  const int wait_status = collection.run(program);
+
+  profile::Profile profile = collection.read();
+  profile.run.cpus = usable_cpus();
+  profile.machine = host;
+  profile.roofs = std::move(roofs);
+  // Where no thread can be had, the result is stored after the summary is made.
+  auto stored = std::async(std::launch::async | std::launch::deferred, [&] {
+    if (folder) store_profile(profile, *folder);
+    collection.discard();
+  });
+
+  views::Merger merger({.flop_rule = flop_rule_named(flop_rule)});
+  merger.add(profile);
+  const views::Model model = std::move(merger).finish();
+  views::Report report = summarise(model);
+  if (folder) {
+    report.next = report_command_line(*folder, report.next);
+  } else {
+    report.next_purpose = "functions, loops and the roofline";
+    report.next = {"eaves", "run", "--"};
+    report.next.insert(report.next.end(), command.begin(), command.end());
+  }
+  tell(report);
+  stored.get();
+  return pass_on(wait_status);
+}
+
+void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size) {
+  Collection collection = Collection::reopen(folder.pending_link(rank));
+  // The `eaves` may have been killed between storing and discarding.
+  if (access(folder.file(rank).c_str(), F_OK) != 0) {
+    profile::Profile profile = collection.read();
+    profile.run.rank = rank;
+    profile.run.world_size = std::max(profile.run.world_size, world_size);
+    profile.machine = machine::this_machine();
+    profile.roofs = machine::cached_roofs(profile.machine);
+    store_profile(profile, folder);
+  }
+  collection.discard();
+}
+
+}  // namespace eaves::cli

@@ -1,0 +1,40 @@
+#include "cli/command.hpp"
+#include "cli/record.hpp"
+#include "views/view.hpp"
+
+namespace eaves::cli {
+namespace {
+
+class Run : public Command {
+ public:
+  Usage usage() override {
+    return {.name = "run",
+            .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
+            .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+            .options = recording_.options(),
+            .program = &recording_.command,
+            .epilogue =
+                R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
+
+Examples:
+  eaves run -- ./app input.dat
+  eaves run -o before.eaves --force -- python3 model.py
+  mpirun -n 4 eaves run -o job.eaves -- ./app
+)"};
+  }
+
+  int run() override {
+    return recording_.run([](const views::Model& model) {
+      return views::make_report(views::view_named("summary"), model);
+    });
+  }
+
+ private:
+  Recording recording_{.always_stored = true, .with_roofs = true};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+
+}  // namespace eaves::cli

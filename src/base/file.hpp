@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 
 namespace eaves {
@@ -25,6 +26,9 @@ class Descriptor {
  private:
   int fd_;
 };
+
+// For reading. Holds nothing unless `path` is a regular file, so that a pipe cannot block us.
+Descriptor open_regular_file(const std::string& path);
 
 class MappedFile {
  public:

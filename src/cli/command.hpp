@@ -53,5 +53,6 @@ bool parse(const Usage& usage, std::span<const std::string> arguments);
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> count_command();
 std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> roofs_command();
 
 }  // namespace eaves::cli

@@ -11,9 +11,9 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <utility>
 
-#include "base/file.hpp"
+#include "collect/capture_folder.hpp"
 #include "collect/program.hpp"
 #include "profile/profile.hpp"
 
@@ -28,7 +28,7 @@ class Collection {
   // if the captures are on another machine, were removed, or belong to another user.
   static Collection reopen(const std::filesystem::path& link);
 
-  Collection(Collection&& other) noexcept;
+  Collection(Collection&&) = default;
   Collection& operator=(Collection&&) = delete;
   // Removes the captures, unless a link leads to them and the program was started.
   ~Collection();
@@ -44,11 +44,9 @@ class Collection {
   void discard();
 
  private:
-  Collection(std::filesystem::path folder, std::filesystem::path link, Descriptor lock);
+  explicit Collection(CaptureFolder folder) : folder_(std::move(folder)) {}
 
-  std::filesystem::path folder_;
-  std::filesystem::path link_;
-  Descriptor lock_;  // held for as long as an `eaves` is responsible for the folder
+  CaptureFolder folder_;
   bool worth_keeping_ = false;
 };
 

@@ -1,6 +1,5 @@
 #include "collect/program.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,8 +42,7 @@ bool is_missing(const Executable& file) {
 }
 
 bool is_text(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const MappedFile mapping(file.get());
+  const MappedFile mapping(open_regular_file(path).get());
   const auto start = mapping.bytes().first(std::min<std::size_t>(mapping.bytes().size(), 128));
   return std::ranges::find(start, '\0') == start.end();
 }

@@ -1,0 +1,106 @@
+#include "binary/binary.hpp"
+
+#include <fmt/core.h>
+
+#include "binary/debug_file.hpp"
+#include "binary/symbol_name.hpp"
+
+namespace eaves::binary {
+namespace {
+
+bool is_unchanged(const ElfFile& file, const Identity& identity) {
+  const struct stat& status = file.status();
+  return static_cast<std::uint64_t>(status.st_size) == identity.size &&
+         status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec == identity.modified_ns;
+}
+
+}  // namespace
+
+Binary::Binary(const Identity& identity, std::uint64_t system_dwarf_limit) {
+  open(identity);
+  if (!file_) return;
+  build_id_ = file_->build_id();
+  for (const Section& section : file_->sections()) {
+    const GElf_Shdr& header = section.header;
+    if (section.name.starts_with(".plt") || section.name == ".iplt") {
+      stubs_.add(header.sh_addr, header.sh_addr + header.sh_size, true);
+    }
+  }
+  stubs_.sort();
+
+  if (file_->has_dwarf()) {
+    debug_info_ = std::make_unique<DebugInfo>(*file_);
+  } else {
+    debug_file_ = find_debug_file(*file_, notes_);
+  }
+  if (debug_file_ && debug_file_->has_dwarf() &&
+      (!debug_file_->path().starts_with(system_debug_folder) ||
+       static_cast<std::uint64_t>(debug_file_->status().st_size) <= system_dwarf_limit)) {
+    debug_info_ = std::make_unique<DebugInfo>(*debug_file_);
+  }
+  read_symbols();
+  file_->close_descriptor();
+  if (debug_file_) debug_file_->close_descriptor();
+}
+
+void Binary::open(const Identity& identity) {
+  if (identity.path == "[vdso]") {
+    file_ = ElfFile::open_vdso();
+    return;
+  }
+  file_ = ElfFile::open(identity.path);
+  const char* problem = nullptr;
+  if (!file_) {
+    problem = "is gone or cannot be read";
+  } else if (!is_unchanged(*file_, identity)) {
+    problem = "has changed since the program loaded it";
+    file_.reset();
+  } else if (file_->is_damaged()) {
+    problem = "is truncated or damaged";
+  }
+  if (problem != nullptr) {
+    notes_.push_back(
+        fmt::format("{} {}, so its code is counted by address.", identity.path, problem));
+  }
+}
+
+void Binary::read_symbols() {
+  const auto read = [&](const std::optional<ElfFile>& file, GElf_Word type) {
+    const Section* table = file ? file->section_of_type(type) : nullptr;
+    if (table != nullptr) symbols_ = SymbolTable(*file, *table);
+    return table != nullptr;
+  };
+  if (!read(debug_file_, SHT_SYMTAB) && !read(file_, SHT_SYMTAB)) read(file_, SHT_DYNSYM);
+}
+
+std::optional<Function> Binary::function_at(Address address, const Symbol* symbol) {
+  const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
+  if (symbol == nullptr) return described != nullptr ? std::optional(*described) : std::nullopt;
+
+  const std::string_view base = parse_symbol(symbol->name).base;
+  if (described == nullptr) {
+    Function function = function_named(base);
+    function.position = place_of(address).position;
+    if (symbol->is_local && symbols_.is_ambiguous(base)) function.private_to = symbol->file;
+    return function;
+  }
+  Function function = *described;
+  // Libraries define a function under a reserved name, and export the known one as an alias.
+  if (function.name.starts_with("__") && function.name.find("::") == std::string::npos &&
+      !base.starts_with("_Z")) {
+    function.name = base;
+  }
+  return function;
+}
+
+std::vector<std::string> Binary::notes() const {
+  std::vector<std::string> notes = notes_;
+  if (file_ && debug_info_ && !debug_info_->problem().empty()) {
+    notes.push_back(
+        fmt::format("The debug information of {} {}, so lines or inlined functions are missing.",
+                    file_->path(), debug_info_->problem()));
+  }
+  return notes;
+}
+
+}  // namespace eaves::binary

@@ -1,0 +1,61 @@
+// All that can be learnt about one module's code from the files on disk. Addresses are those in the
+// file. Nothing here fails: what cannot be read is left unnamed, and a note says why.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/id.hpp"
+#include "binary/debug_info.hpp"
+#include "binary/elf_file.hpp"
+#include "binary/range_index.hpp"
+#include "binary/source.hpp"
+#include "binary/symbol_table.hpp"
+
+namespace eaves::binary {
+
+// A file as it was when a program mapped it.
+struct Identity {
+  std::string path;  // or "[vdso]"
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;
+
+  auto operator<=>(const Identity&) const = default;
+};
+
+class Binary {
+ public:
+  // Unpacking a distribution's debug file can take far longer than the code in it ran. So its DWARF
+  // is left unread if the file has over `system_dwarf_limit` bytes; its symbols are always read, as
+  // is all debug information that the user built.
+  explicit Binary(const Identity& identity, std::uint64_t system_dwarf_limit = UINT64_MAX);
+
+  [[nodiscard]] const std::string& build_id() const { return build_id_; }
+  [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
+  [[nodiscard]] bool is_stub(Address address) const { return stubs_.find(address) != nullptr; }
+  [[nodiscard]] bool has_dwarf() const { return debug_info_ != nullptr; }
+
+  // The source function whose code is at `address`, in `symbol` if there is one.
+  std::optional<Function> function_at(Address address, const Symbol* symbol);
+  Place place_of(Address address) { return debug_info_ ? debug_info_->place_of(address) : Place{}; }
+
+  // Sentences for the user about what could not be read so far.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  void open(const Identity& identity);
+  void read_symbols();
+
+  std::optional<ElfFile> file_;
+  std::optional<ElfFile> debug_file_;
+  std::string build_id_;
+  SymbolTable symbols_;
+  RangeIndex<bool> stubs_;
+  std::unique_ptr<DebugInfo> debug_info_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace eaves::binary

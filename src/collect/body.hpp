@@ -1,0 +1,145 @@
+// The executed code of one routine and its cold parts, decoded and laid out once, so that each of
+// its contexts only has to multiply.
+//
+// Its slots are a small tree of the functions, inlined functions and loops in it. A context is that
+// tree hung beneath its caller, and every instruction lies in exactly one slot.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/catalog.hpp"
+#include "collect/traces.hpp"
+#include "collect/work_table.hpp"
+#include "x86/instruction.hpp"
+
+namespace eaves::collect {
+
+struct Slot {
+  Id<Slot> parent;  // has a lower id
+  profile::Node::Kind kind = profile::Node::Kind::called;
+  // Until it is first hung in the tree, what the binary says; then that of its node. The two differ
+  // for an OpenMP body.
+  profile::FunctionId function;
+  Site site;                 // of the call, or of the loop
+  bool has_vectors = false;  // or floating point or masks: its whole instruction mix is wanted
+
+  // Of a loop.
+  Address header = 0;
+  Id<Slot> outer_loop;
+  std::uint32_t depth = 0;
+  profile::LoopId loop;  // once it has been hung in the tree
+};
+using SlotId = Id<Slot>;
+
+// The root slot: the caller's node. PLT stubs lie here.
+inline constexpr SlotId caller_slot{0};
+
+// A symbol's share of a routine. There are several only in code without unwind entries.
+struct Owner {
+  profile::FunctionId function;  // none for PLT stubs
+  Address entry = 0;
+  SlotId slot;
+};
+using OwnerId = Id<Owner>;
+
+// An instruction.
+struct Step {
+  Address address;
+  Address target;      // of a direct jump or branch; otherwise 0
+  std::uint32_t code;  // offset of its bytes in Body::code
+  WorkId work;
+  std::uint8_t length;
+  x86::Flow flow;
+  bool is_push;
+  OwnerId owner;
+  SlotId slot;
+  Site site;
+
+  [[nodiscard]] Address end() const { return address + length; }
+};
+using StepId = Id<Step>;
+
+// What one execution of a block adds to one slot, amounts aside.
+struct Cost {
+  SlotId slot;
+  std::uint32_t instructions = 0;
+  std::uint32_t bytes_read = 0;
+  std::uint32_t bytes_written = 0;
+  std::uint32_t first_mix = 0;  // in Body::mixes
+  std::uint32_t end_mix = 0;
+};
+
+// Instructions that always run together.
+struct Block {
+  StepId first;
+  StepId last;
+  Address end = 0;
+  Id<Block> next;      // the one that starts at `end`
+  Id<Block> previous;  // the one that falls through or returns to this
+  OwnerId owner;
+  SlotId loop;  // the innermost
+  bool is_header = false;
+  bool is_entry = false;     // of its owner, and a jump here is a tail call
+  bool is_detached = false;  // no path leads here from where the routine was called
+  std::uint32_t first_cost = 0;
+  std::uint32_t end_cost = 0;
+};
+using BlockId = Id<Block>;
+
+struct Body {
+  profile::ModuleId module;
+  profile::FunctionId function;  // at its entry; none for PLT stubs
+  binary::Piece piece = binary::Piece::whole;
+
+  std::vector<std::uint8_t> code;
+  Table<Step> steps;             // by address
+  Table<Block> blocks;           // by address
+  Table<Address, Block> starts;  // apart from the blocks, for a quick search
+  Table<Owner> owners;
+  Table<Slot> slots;
+  std::vector<Cost> costs;
+  std::vector<profile::Mix> mixes;
+
+  // Sums over all contexts and threads.
+  Table<std::int64_t, Block> executions;
+  std::unordered_map<StepId, std::int64_t> amounts;
+  std::unordered_map<StepId, std::int64_t> cpu_ns;
+
+  // Each gives none where no executed code is.
+  [[nodiscard]] StepId step_holding(Address address) const;
+  [[nodiscard]] BlockId block_holding(Address address) const;
+  [[nodiscard]] BlockId block_at(Address start) const;
+
+  [[nodiscard]] std::span<const Step> steps_of(const Block& block) const {
+    return {&steps[block.first], &steps[block.last] + 1};
+  }
+
+  // Whether control that passes from one block to the other makes a tail call.
+  [[nodiscard]] bool is_tail_call(const Block& from, const Block& to) const {
+    return from.owner != to.owner || (to.is_entry && steps[from.last].flow == x86::Flow::jump);
+  }
+};
+
+// Builds bodies as they are asked for.
+class Bodies {
+ public:
+  Bodies(const Traces& traces, Catalog& catalog)
+      : traces_(traces), catalog_(catalog), bodies_(traces.size()) {}
+
+  Body& of(TraceId trace);
+
+  [[nodiscard]] const WorkTable& works() const { return works_; }
+  // Null for those never asked for.
+  [[nodiscard]] const std::vector<std::unique_ptr<Body>>& all() const { return bodies_; }
+
+ private:
+  const Traces& traces_;
+  Catalog& catalog_;
+  WorkTable works_;
+  Table<std::unique_ptr<Body>, Trace> bodies_;
+};
+
+}  // namespace eaves::collect

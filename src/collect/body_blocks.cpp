@@ -1,0 +1,106 @@
+// From runs of bytes to instructions and basic blocks.
+#include <algorithm>
+#include <optional>
+
+#include "collect/body_stages.hpp"
+
+namespace eaves::collect {
+namespace {
+
+Step decode_step(Body& body, Address address, std::span<const std::uint8_t> bytes,
+                 WorkTable& works) {
+  Step step{.address = address,
+            .code = static_cast<std::uint32_t>(body.code.size()),
+            .work = WorkTable::nothing,
+            .length = static_cast<std::uint8_t>(std::min<std::size_t>(bytes.size(), UINT8_MAX)),
+            .flow = x86::Flow::ret};
+  if (const std::optional<x86::Instruction> instruction = x86::decode(bytes, address)) {
+    step.length = instruction->info.length;
+    step.flow = instruction->flow();
+    step.is_push = instruction->info.mnemonic == ZYDIS_MNEMONIC_PUSH;
+    step.work = works.of(*instruction, bytes.first(step.length));
+    if (step.flow == x86::Flow::branch || step.flow == x86::Flow::jump) {
+      step.target = instruction->target().value_or(0);
+    }
+  }
+  body.code.insert(body.code.end(), bytes.begin(), bytes.begin() + step.length);
+  return step;
+}
+
+std::vector<Address> block_boundaries(const Body& body, const Pieces& pieces) {
+  std::vector<Address> cuts;
+  for (const Trace* trace : pieces.traces) {
+    for (const Trace::Run& run : trace->runs) {
+      cuts.push_back(run.address);
+      cuts.push_back(run.address + run.size);
+    }
+  }
+  for (const Trace::Edge& edge : pieces.edges) cuts.push_back(edge.to);
+  for (auto step = body.steps.begin(); step != body.steps.end(); ++step) {
+    if (step->target != 0) cuts.push_back(step->target);
+    // A jump past a prefix makes instructions overlap. Both then lead to the one that follows.
+    if (step + 1 != body.steps.end() && step[1].address < step->end()) cuts.push_back(step->end());
+  }
+  std::ranges::sort(cuts);
+  return cuts;
+}
+
+}  // namespace
+
+bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
+  std::vector<std::pair<Address, std::span<const std::uint8_t>>> runs;
+  std::size_t code_size = 0;
+  for (const Trace* trace : pieces.traces) {
+    for (const Trace::Run& run : trace->runs) runs.emplace_back(run.address, trace->bytes_of(run));
+    code_size += trace->code.size();
+  }
+  if (pieces.traces.size() > 1) {
+    std::ranges::sort(runs, [](const auto& a, const auto& b) { return a.first < b.first; });
+  }
+  body.code.reserve(code_size);
+  body.steps.reserve(code_size / 4);
+
+  bool decoded = true;
+  for (const auto& [start, bytes] : runs) {
+    auto at = std::ranges::lower_bound(body.steps, start, {}, &Step::address);
+    for (Address address = start; address - start < bytes.size(); address = at->end()) {
+      while (at != body.steps.end() && at->address < address) ++at;
+      if (at != body.steps.end() && at->address == address) continue;
+      at = body.steps.insert(at, decode_step(body, address, bytes.subspan(address - start), works));
+      decoded &= at->flow != x86::Flow::ret || at->work != WorkTable::nothing;
+    }
+  }
+  return decoded;
+}
+
+void cut_blocks(Body& body, const Pieces& pieces) {
+  const std::vector<Address> cuts = block_boundaries(body, pieces);
+  auto cut = cuts.begin();
+  const Step* before = nullptr;
+  for (const StepId id : body.steps.ids()) {
+    const Step& step = body.steps[id];
+    while (cut != cuts.end() && *cut < step.address) ++cut;
+    if (before == nullptr || before->end() != step.address || before->owner != step.owner ||
+        (cut != cuts.end() && *cut == step.address)) {
+      body.blocks.add({.first = id, .owner = step.owner});
+      body.starts.add(step.address);
+    }
+    body.blocks.back().last = id;
+    body.blocks.back().end = step.end();
+    before = &step;
+  }
+
+  for (const BlockId id : body.blocks.ids()) {
+    Block& block = body.blocks[id];
+    block.next = body.block_at(block.end);
+    block.is_entry = body.starts[id] == body.owners[block.owner].entry;
+  }
+  // Where a conditional branch leads back to the first instruction, that starts a loop.
+  for (const Block& block : body.blocks) {
+    const Step& last = body.steps[block.last];
+    if (last.flow != x86::Flow::branch || last.target != body.owners[block.owner].entry) continue;
+    if (const BlockId entry = body.block_at(last.target)) body.blocks[entry].is_entry = false;
+  }
+}
+
+}  // namespace eaves::collect

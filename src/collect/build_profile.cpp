@@ -1,0 +1,141 @@
+#include "collect/build_profile.hpp"
+
+#include <optional>
+
+#include "base/error.hpp"
+#include "collect/counter.hpp"
+#include "collect/excerpts.hpp"
+#include "collect/listing.hpp"
+
+namespace eaves::collect {
+namespace {
+
+// The image that was read last, and the counts of its thread that was. Most programs have one of
+// each, which then need not be read again for the second pass.
+class OpenImage {
+ public:
+  const capture::Capture& open(const ImageReader& reader) {
+    if (reader_ != &reader) {
+      reader_ = nullptr;
+      thread_.reset();
+      capture_ = reader();
+      reader_ = &reader;
+    }
+    return capture_;
+  }
+
+  const capture::ThreadCounts& counts_of(std::uint32_t thread) {
+    if (thread_ != thread) {
+      thread_.reset();
+      counts_ = {};
+      counts_ = capture_.counts_of(thread);
+      thread_ = thread;
+    }
+    return counts_;
+  }
+
+ private:
+  const ImageReader* reader_ = nullptr;
+  capture::Capture capture_;
+  std::optional<std::uint32_t> thread_;
+  capture::ThreadCounts counts_;
+};
+
+// A process that is still running may have met new routines since the first pass.
+capture::ThreadCounts within(std::size_t routines, const capture::Capture& capture,
+                             capture::ThreadCounts counts) {
+  Table<std::uint8_t, capture::Context> is_new;
+  for (const capture::Context& context : capture.contexts) {
+    is_new.add(context.routine.index >= routines || (context.parent && is_new[context.parent] != 0)
+                   ? 1
+                   : 0);
+  }
+  const auto in_new = [&](const auto& record) { return is_new[record.context] != 0; };
+  std::erase_if(counts.transfers, [&](const capture::Transfer& transfer) {
+    return in_new(transfer) || (transfer.source && is_new[transfer.source] != 0);
+  });
+  std::erase_if(counts.amounts, in_new);
+  std::erase_if(counts.times, in_new);
+  return counts;
+}
+
+class Builder {
+ public:
+  Builder(profile::Profile& profile, const std::vector<ImageReader>& images)
+      : profile_(profile), images_(images), traced_(images.size()) {}
+
+  void run() {
+    for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { trace(i); });
+    traces_.join_cold_parts();
+    Bodies bodies(traces_, catalog_);
+    for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
+
+    ledger_.finish();
+    profile_.disassembly = list_code(bodies, lines_);
+    profile_.lines = std::move(lines_).take();
+    profile_.excerpts = read_excerpts(profile_);
+    catalog_.note_problems();
+  }
+
+ private:
+  template <typename Work>
+  void unless_damaged(Work work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      profile_.run.complete = false;
+      catalog_.note(fmt::format("The counts of one process are missing: {}.", error.what()));
+    }
+  }
+
+  void trace(std::size_t image) {
+    const capture::Capture& capture = open_.open(images_[image]);
+    for (const std::string& note : capture.notes) catalog_.note(note);
+    if (capture.counts_lost) profile_.run.complete = false;
+    if (capture.ending == capture::Ending::cut_short) {
+      profile_.run.complete = false;
+      catalog_.note(
+          fmt::format("{} was cut short, so its last counts may be missing.", capture.program));
+    }
+    traced_[image] =
+        traces_.add(capture, [&](std::uint32_t thread) -> const capture::ThreadCounts& {
+          return open_.counts_of(thread);
+        });
+  }
+
+  void count(std::size_t image, Bodies& bodies) {
+    const Traces::ByRoutine& traces = traced_[image];
+    if (traces.empty()) return;
+    const capture::Capture& capture = open_.open(images_[image]);
+    Frames frames(capture, traces, bodies, tree_, catalog_);
+    Counter counter(capture, frames, bodies.works(), tree_, ledger_, lines_);
+    for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
+      ledger_.open_thread({capture.pid, thread});
+      if (capture.routines.size() == traces.size()) {
+        counter.add(open_.counts_of(thread));
+      } else {
+        counter.add(within(traces.size(), capture, open_.counts_of(thread)));
+      }
+    }
+  }
+
+  profile::Profile& profile_;
+  const std::vector<ImageReader>& images_;
+  std::vector<Traces::ByRoutine> traced_;
+  OpenImage open_;
+  Catalog catalog_{profile_};
+  Traces traces_{catalog_};
+  ContextTree tree_{profile_, catalog_};
+  Ledger ledger_{profile_};
+  LineSums lines_;
+};
+
+}  // namespace
+
+profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images) {
+  profile::Profile profile{std::move(run)};
+  Builder(profile, images).run();
+  return profile;
+}
+
+}  // namespace eaves::collect

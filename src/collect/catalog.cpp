@@ -1,0 +1,96 @@
+#include "collect/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace eaves::collect {
+namespace {
+
+constexpr std::string_view generated = "[generated]";
+
+// About as many bytes of code run in the time that one byte of a debug file takes to read.
+constexpr std::uint64_t code_bytes_per_debug_byte = 500;
+
+// A build of thousands of short-lived programs could otherwise have a note for each.
+constexpr std::size_t max_notes = 50;
+
+}  // namespace
+
+profile::ModuleId Catalog::module(const binary::Identity& identity) {
+  profile::ModuleId& id = modules_[identity];
+  if (!id) {
+    id = profile_.modules.add({identity.path});
+    sources_.add({identity});
+  }
+  return id;
+}
+
+profile::ModuleId Catalog::generated_module() { return module({std::string(generated)}); }
+
+void Catalog::add_effort(profile::ModuleId module, std::uint64_t code_bytes_executed) {
+  sources_[module].effort += code_bytes_executed;
+}
+
+binary::Binary* Catalog::binary_of(profile::ModuleId module) {
+  Source& source = sources_[module];
+  if (!source.binary && source.identity.path != generated) {
+    source.binary = std::make_unique<binary::Binary>(source.identity,
+                                                     source.effort / code_bytes_per_debug_byte);
+    profile_.modules[module].build_id = source.binary->build_id();
+  }
+  return source.binary.get();
+}
+
+Site Catalog::site(const binary::Position& position) {
+  if (position.file == nullptr || position.line == 0) return {};
+  profile::FileId& file = files_by_pointer_[position.file];
+  if (!file) {
+    profile::FileId& shared = files_[*position.file];
+    if (!shared) shared = profile_.files.add({*position.file});
+    file = shared;
+  }
+  return {{file, position.line}, position.column};
+}
+
+profile::FunctionId Catalog::function(profile::ModuleId module, const binary::Function& function) {
+  profile::FunctionId& id = functions_[fmt::format("{}\n{}\n{}\n{}", module.index, function.name,
+                                                   function.parameters, function.private_to)];
+  if (!id) {
+    id = profile_.functions.add(
+        {function.name, function.parameters, module, site(function.position).location});
+  }
+  return id;
+}
+
+profile::FunctionId Catalog::unnamed_function(profile::ModuleId module, Address entry) {
+  std::string_view name = profile_.modules[module].path;
+  if (name == generated) return function(module, {std::string(generated)});
+  name = name == "[vdso]" ? "vdso" : name.substr(name.rfind('/') + 1);
+  return function(module, {fmt::format("[{}+{:#x}]", name, entry)});
+}
+
+profile::FunctionId Catalog::stand_in(std::string_view name) {
+  return function(module({std::string(name)}), {std::string(name)});
+}
+
+profile::LoopId Catalog::loop(const profile::Loop& loop) {
+  profile::LoopId& id = loops_[{loop.module, loop.offset}];
+  if (!id) id = profile_.loops.add(loop);
+  return id;
+}
+
+void Catalog::note(const std::string& sentence) {
+  std::vector<std::string>& notes = profile_.run.notes;
+  if (notes.size() > max_notes || std::ranges::find(notes, sentence) != notes.end()) return;
+  notes.push_back(notes.size() < max_notes ? sentence : "Further notes are left out.");
+}
+
+void Catalog::note_problems() {
+  for (const Source& source : sources_) {
+    if (!source.binary) continue;
+    for (const std::string& sentence : source.binary->notes()) note(sentence);
+  }
+}
+
+}  // namespace eaves::collect

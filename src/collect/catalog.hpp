@@ -1,0 +1,70 @@
+// Gives each module, file, function and loop of a Profile one id, whichever process it ran in, and
+// keeps the binaries that name them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "binary/binary.hpp"
+#include "profile/profile.hpp"
+
+namespace eaves::collect {
+
+// Where a call stands in the source. The column tells calls on one line apart.
+struct Site {
+  profile::Location location;
+  std::uint32_t column = 0;
+
+  auto operator<=>(const Site&) const = default;
+};
+
+class Catalog {
+ public:
+  explicit Catalog(profile::Profile& profile) : profile_(profile) {}
+
+  profile::ModuleId module(const binary::Identity& identity);
+  profile::ModuleId generated_module();
+
+  // The more of a module's code ran, the more debug information is worth reading for it. Call this
+  // before binary_of().
+  void add_effort(profile::ModuleId module, std::uint64_t code_bytes_executed);
+  // Null for generated code.
+  binary::Binary* binary_of(profile::ModuleId module);
+
+  Site site(const binary::Position& position);
+  profile::FunctionId function(profile::ModuleId module, const binary::Function& function);
+  profile::FunctionId unnamed_function(profile::ModuleId module, Address entry);
+  // A row that stands for no code, such as "[eaves]".
+  profile::FunctionId stand_in(std::string_view name);
+  // The first description of a loop is kept.
+  profile::LoopId loop(const profile::Loop& loop);
+
+  [[nodiscard]] const std::string& name_of(profile::FunctionId function) const {
+    return profile_.functions[function].name;
+  }
+
+  // Tells the user, once.
+  void note(const std::string& sentence);
+  // Notes what the binaries could not read.
+  void note_problems();
+
+ private:
+  struct Source {
+    binary::Identity identity;
+    std::uint64_t effort = 0;
+    std::unique_ptr<binary::Binary> binary;
+  };
+
+  profile::Profile& profile_;
+  Table<Source, profile::Module> sources_;
+  std::map<binary::Identity, profile::ModuleId> modules_;
+  std::unordered_map<const std::string*, profile::FileId> files_by_pointer_;
+  std::unordered_map<std::string_view, profile::FileId> files_;
+  std::unordered_map<std::string, profile::FunctionId> functions_;
+  std::map<std::pair<profile::ModuleId, Address>, profile::LoopId> loops_;
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,179 @@
+#include "collect/collection.hpp"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <fstream>
+
+#include "base/error.hpp"
+#include "capture/capture.hpp"
+#include "collect/build_profile.hpp"
+#include "collect/supervisor.hpp"
+
+namespace eaves::collect {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Beside the engine's captures, what only the launcher knows.
+constexpr const char* captures_name = "captures";
+constexpr const char* start_name = "start";  // date, clock and host; then each word of the command
+constexpr const char* end_name = "end";      // wait status and clock
+
+std::int64_t monotonic_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::string find_engine() {
+  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& folder : {home, home.parent_path() / "libexec/eaves"}) {
+    const fs::path engine = folder / "eaves-engine";
+    if (access(engine.c_str(), X_OK) == 0) return engine;
+  }
+  fail("cannot find eaves-engine in {} or in ../libexec/eaves; install Eaves again", home.string());
+}
+
+std::uint32_t setting(const char* name, std::uint32_t otherwise) {
+  const char* text = std::getenv(name);
+  if (text == nullptr || *text == '\0') return otherwise;
+  const char* end = text + std::strlen(text);
+  std::uint32_t value = 0;
+  const auto [rest, error] = std::from_chars(text, end, value);
+  if (error != std::errc() || rest != end) fail("{} must be a whole number, not '{}'", name, text);
+  return value;
+}
+
+capture::Settings settings_for(const fs::path& captures) {
+  capture::Settings settings{.engine = find_engine(), .folder = captures};
+  settings.max_contexts = setting("EAVES_MAX_CONTEXTS", settings.max_contexts);
+  settings.hot_threshold = setting("EAVES_HOT_THRESHOLD", settings.hot_threshold);
+  settings.force_far = setting("EAVES_FORCE_FAR", 0) != 0;
+  if (std::popcount(settings.hot_threshold) > 1) {
+    fail("EAVES_HOT_THRESHOLD must be a power of two, or 0 for never");
+  }
+  return settings;
+}
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    variables.emplace_back(*variable);
+  }
+  return variables;
+}
+
+void write_start(const fs::path& folder, const std::vector<std::string>& command) {
+  utsname system{};
+  uname(&system);
+  std::ofstream file(folder / start_name);
+  file << std::time(nullptr) << ' ' << monotonic_ns() << ' ' << system.nodename << '\0';
+  for (const std::string& word : command) file << word << '\0';
+  if (!file.flush()) fail_with_errno(fmt::format("cannot write to {}", folder.string()));
+}
+
+// Returns the clock at the start.
+std::int64_t read_start(const fs::path& folder, profile::Run& run) {
+  std::ifstream file(folder / start_name);
+  std::int64_t start_ns = 0;
+  std::getline(file >> run.started >> start_ns >> std::ws, run.host, '\0');
+  for (std::string word; std::getline(file, word, '\0');) run.command.push_back(word);
+  return start_ns;
+}
+
+void read_end(const fs::path& folder, std::int64_t start_ns, profile::Run& run) {
+  int status = 0;
+  std::int64_t end_ns = 0;
+  if (!(std::ifstream(folder / end_name) >> status >> end_ns)) {
+    run.notes.emplace_back("Eaves was killed while the program ran; this is what it had counted.");
+    return;
+  }
+  run.elapsed_ns = end_ns - start_ns;
+  run.complete = WIFEXITED(status);
+  run.exit_code = run.complete ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (!run.complete) {
+    run.notes.push_back(fmt::format("The program was ended by signal {} ({}).", WTERMSIG(status),
+                                    strsignal(WTERMSIG(status))));
+  }
+}
+
+}  // namespace
+
+Collection Collection::create(const fs::path& link) {
+  return Collection(CaptureFolder::create(link));
+}
+
+Collection Collection::reopen(const fs::path& link) {
+  Collection collection(CaptureFolder::take_over(link));
+  collection.worth_keeping_ = true;
+  return collection;
+}
+
+Collection::~Collection() {
+  if (!worth_keeping_) discard();
+}
+
+int Collection::run(const Program& program) {
+  const fs::path captures = folder_.path() / captures_name;
+  const capture::Settings settings = settings_for(captures);
+  if (mkdir(captures.c_str(), S_IRWXU) != 0) {
+    fail_with_errno(fmt::format("cannot make {}", captures.string()));
+  }
+  const Command command{
+      settings.engine, program.executable.arguments,
+      capture::engine_environment(settings, program.executable, own_environment())};
+  // Made now, so that there is room for the answer even if the captures take all that is left.
+  std::ofstream(folder_.path() / end_name) << ' ';
+  write_start(folder_.path(), program.command);
+
+  worth_keeping_ = folder_.is_linked();
+  const int status = supervise(command, [&] {
+    if (!worth_keeping_) discard();
+  });
+  std::fstream(folder_.path() / end_name) << status << ' ' << monotonic_ns() << '\n';
+  return status;
+}
+
+profile::Profile Collection::read() const {
+  profile::Run run;
+  const std::int64_t start_ns = read_start(folder_.path(), run);
+  read_end(folder_.path(), start_ns, run);
+
+  const fs::path captures = folder_.path() / captures_name;
+  std::vector<ImageReader> images;
+  if (fs::is_directory(captures)) {
+    if (const auto live = capture::live_processes(captures); !live.empty()) {
+      run.complete = false;
+      run.notes.push_back(fmt::format(
+          "The program left {} process{} running (pid {}{}); what runs from now on is not counted.",
+          live.size(), live.size() > 1 ? "es" : "", live.front(), live.size() > 1 ? ", ..." : ""));
+    }
+    for (const fs::path& journal : capture::journals_in(captures)) {
+      images.emplace_back([journal] { return capture::read_capture(journal); });
+    }
+  }
+  if (images.empty()) {
+    run.complete = false;
+    run.notes.emplace_back("The program did not get as far as its first instruction.");
+  }
+
+  profile::Profile profile = build_profile(std::move(run), images);
+  if (profile.run.exit_code < 0) {
+    for (const profile::Tally& tally : profile.tallies) {
+      profile.run.elapsed_ns = std::max(profile.run.elapsed_ns, tally.last_ns - start_ns);
+    }
+  }
+  return profile;
+}
+
+void Collection::discard() { folder_.remove(); }
+
+}  // namespace eaves::collect

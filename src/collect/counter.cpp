@@ -1,0 +1,152 @@
+#include "collect/counter.hpp"
+
+#include <algorithm>
+
+namespace eaves::collect {
+
+using capture::Arrival;
+
+void Counter::add(const capture::ThreadCounts& counts) {
+  for (const capture::Transfer& transfer : counts.transfers) add_transfer(transfer);
+  for (const capture::Amount& amount : counts.amounts) add_amount(amount);
+  for (const capture::Time& time : counts.times) add_time(time);
+  if (counts.own_ns > 0)
+    ledger_.tally(tree_.stand_in(profile::overhead_name)).cpu_ns += counts.own_ns;
+}
+
+void Counter::add_transfer(const capture::Transfer& transfer) {
+  const capture::Routine& routine = routine_of(transfer.context);
+  const capture::Run* run = run_at(routine, transfer.to);
+  if (run == nullptr || transfer.count == 0) return;
+  const Frame& frame = frames_.of(transfer.context);
+  const Body& body = *frame.body;
+  const Address bias = bias_of(capture_, routine);
+  const Address end = run->address + run->bytes.size() - bias;
+
+  BlockId id = body.block_at(transfer.to - bias);
+  if (!id) return;  // new code of a process that is still running
+  arrive(frame, transfer, bias, id);
+  while (true) {
+    execute(frame, id, transfer.count);
+    const Block& block = body.blocks[id];
+    if (block.end >= end || !block.next) break;
+    id = block.next;
+    enter(frame, &block, body.blocks[id], transfer.count);
+  }
+}
+
+void Counter::arrive(const Frame& frame, const capture::Transfer& transfer, Address bias,
+                     BlockId to) {
+  const Body& body = *frame.body;
+  const Block& block = body.blocks[to];
+  BlockId from;
+  if (transfer.arrival == Arrival::resume) {
+    from = block.previous;
+    if (!from) return;
+  } else if (transfer.arrival == Arrival::branch) {
+    if (!block.loop && !block.is_entry && body.owners.size() == 1) return;
+    from = body.block_holding(transfer.from - bias);
+    if (!from) return;
+  } else if (transfer.arrival == Arrival::jump && transfer.source &&
+             frames_.of(transfer.source).body == &body) {
+    from = body.block_holding(transfer.from - bias);
+  }
+  enter(frame, from ? &body.blocks[from] : nullptr, block, transfer.count);
+}
+
+// Counts the call that an edge makes, if any, and the loops that it enters.
+void Counter::enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count) {
+  const Body& body = *frame.body;
+  SlotId left;
+  if (from == nullptr || body.is_tail_call(*from, to)) {
+    const Owner& owner = body.owners[to.owner];
+    const bool is_whole_call = body.slots[owner.slot].parent != caller_slot ||
+                               (!frame.is_spliced && body.piece != binary::Piece::outlined);
+    if (owner.function && is_whole_call) {
+      ledger_.tally(frames_.node_of(frame, owner.slot)).calls += count;
+    }
+  } else if (from->is_detached && !to.is_detached) {
+    return;
+  } else {
+    left = from->loop;
+  }
+  for (SlotId loop = to.loop; loop && loop != left;) {
+    if (left && body.slots[left].depth > body.slots[loop].depth) {
+      left = body.slots[left].outer_loop;
+    } else {
+      ledger_.tally(frames_.node_of(frame, loop)).calls += count;
+      loop = body.slots[loop].outer_loop;
+    }
+  }
+}
+
+void Counter::execute(const Frame& frame, BlockId id, std::int64_t count) {
+  Body& body = *frame.body;
+  const Block& block = body.blocks[id];
+  body.executions[id] += count;
+  if (block.is_header) ledger_.tally(frames_.node_of(frame, block.loop)).iterations += count;
+  for (std::uint32_t i = block.first_cost; i < block.end_cost; ++i) {
+    const Cost& cost = body.costs[i];
+    const profile::NodeId node = frames_.node_of(frame, cost.slot);
+    profile::Tally& tally = ledger_.tally(node);
+    tally.instructions += count * cost.instructions;
+    tally.bytes_read += count * cost.bytes_read;
+    tally.bytes_written += count * cost.bytes_written;
+    for (std::uint32_t mix = cost.first_mix; mix < cost.end_mix; ++mix) {
+      add_mix(ledger_.mixes(node), body.mixes[mix], count);
+    }
+    if (cost.slot == caller_slot) {
+      profile::Line& line = line_of_caller(frame);
+      line.instructions += count * cost.instructions;
+      line.bytes += count * (cost.bytes_read + cost.bytes_written);
+    }
+  }
+}
+
+void Counter::add_amount(const capture::Amount& amount) {
+  if (amount.sum == 0) return;
+  const Frame& frame = frames_.of(amount.context);
+  Body& body = *frame.body;
+  const StepId id =
+      body.step_holding(amount.instruction - bias_of(capture_, routine_of(amount.context)));
+  if (!id) return;  // its run was killed before it was counted
+  const Step& step = body.steps[id];
+  const x86::Work& work = works_[step.work];
+  const profile::NodeId node = frames_.node_of(frame, step.slot);
+  profile::Tally& tally = ledger_.tally(node);
+  tally.bytes_read += work.bytes_read.of(0, amount.sum);
+  tally.bytes_written += work.bytes_written.of(0, amount.sum);
+  add_mix(ledger_.mixes(node), mix_of(work, 0, amount.sum));
+  body.amounts[id] += amount.sum;
+}
+
+void Counter::add_time(const capture::Time& time) {
+  const Frame& frame = frames_.of(time.context);
+  Body& body = *frame.body;
+  const StepId id =
+      body.step_holding(time.instruction - bias_of(capture_, routine_of(time.context)));
+  const SlotId slot = id ? body.steps[id].slot : body.owners.front().slot;
+  const profile::NodeId node = frames_.node_of(frame, slot);
+  profile::Tally& tally = ledger_.tally(node);
+  tally.cpu_ns += time.cpu_ns;
+  tally.wait_ns += time.wait_ns;
+  tally.samples += time.samples;
+  if (time.first_ns != 0 && (tally.first_ns == 0 || time.first_ns < tally.first_ns)) {
+    tally.first_ns = time.first_ns;
+  }
+  tally.last_ns = std::max(tally.last_ns, time.last_ns);
+
+  if (slot == caller_slot) {
+    line_of_caller(frame).cpu_ns += time.cpu_ns;
+  } else if (id) {
+    body.cpu_ns[id] += time.cpu_ns;
+  } else {
+    lines_.of(tree_[node].function, {}).cpu_ns += time.cpu_ns;
+  }
+}
+
+profile::Line& Counter::line_of_caller(const Frame& frame) {
+  return lines_.of(tree_[frames_.node_of(frame, caller_slot)].function, frame.site.location);
+}
+
+}  // namespace eaves::collect

@@ -1,0 +1,48 @@
+// Books what the threads of one process image recorded to nodes, and to the bodies' own sums.
+#pragma once
+
+#include "capture/capture.hpp"
+#include "collect/frames.hpp"
+#include "collect/ledger.hpp"
+#include "collect/line_sums.hpp"
+
+namespace eaves::collect {
+
+class Counter {
+ public:
+  // Only PLT stubs go to `lines`, because their line is their caller's.
+  Counter(const capture::Capture& capture, Frames& frames, const WorkTable& works,
+          ContextTree& tree, Ledger& ledger, LineSums& lines)
+      : capture_(capture),
+        frames_(frames),
+        works_(works),
+        tree_(tree),
+        ledger_(ledger),
+        lines_(lines) {}
+
+  // To the ledger's open thread.
+  void add(const capture::ThreadCounts& counts);
+
+ private:
+  void add_transfer(const capture::Transfer& transfer);
+  void add_amount(const capture::Amount& amount);
+  void add_time(const capture::Time& time);
+
+  void arrive(const Frame& frame, const capture::Transfer& transfer, Address bias, BlockId to);
+  void enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count);
+  void execute(const Frame& frame, BlockId id, std::int64_t count);
+
+  [[nodiscard]] const capture::Routine& routine_of(capture::ContextId context) const {
+    return capture_.routines[capture_.contexts[context].routine];
+  }
+  profile::Line& line_of_caller(const Frame& frame);
+
+  const capture::Capture& capture_;
+  Frames& frames_;
+  const WorkTable& works_;
+  ContextTree& tree_;
+  Ledger& ledger_;
+  LineSums& lines_;
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,110 @@
+#include "collect/frames.hpp"
+
+namespace eaves::collect {
+namespace {
+
+using capture::Origin;
+using Kind = profile::Node::Kind;
+
+// Only the PLT's header pushes something and then jumps indirectly.
+bool enters_resolver(const Body& body, StepId id) {
+  const Step& step = body.steps[id];
+  return !body.owners[step.owner].function && step.target == 0 && id.index > 0 &&
+         (&step)[-1].is_push && (&step)[-1].end() == step.address;
+}
+
+}  // namespace
+
+Frames::Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
+               ContextTree& tree, Catalog& catalog)
+    : capture_(capture),
+      traces_(traces),
+      bodies_(bodies),
+      tree_(tree),
+      catalog_(catalog),
+      by_context_(capture.contexts.size()) {}
+
+const Frame& Frames::resolve(capture::ContextId context) {
+  std::vector<capture::ContextId> path;
+  for (auto id = context; id && by_context_[id] == nullptr; id = capture_.contexts[id].parent) {
+    path.push_back(id);
+  }
+  for (auto id = path.rbegin(); id != path.rend(); ++id) {
+    by_context_[*id] = &make_frame(capture_.contexts[*id]);
+  }
+  return *by_context_[context];
+}
+
+const Frame& Frames::make_frame(const capture::Context& context) {
+  Frame frame{&bodies_.of(traces_[context.routine])};
+  const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
+  if (context.origin == Origin::signal) {
+    frame.caller = tree_.stand_in("[signal]");
+  } else if (context.origin == Origin::overflow) {
+    frame.caller = tree_.stand_in("[context overflow]");
+  } else if (parent != nullptr) {
+    if (context.origin == Origin::jump && parent->body == frame.body) return *parent;
+    find_caller(frame, context);
+    frame.is_spliced = frame.caller && continues_caller(frame, context.origin);
+  }
+  frame.first_node = nodes_.size();
+  nodes_.resize(nodes_.size() + frame.body->slots.size());
+  return frames_.emplace_back(frame);
+}
+
+void Frames::find_caller(Frame& frame, const capture::Context& context) {
+  const Frame& parent = *by_context_[context.parent];
+  frame.caller = parent.caller;
+  frame.site = parent.site;
+  if (context.origin == Origin::region || (context.origin == Origin::jump && parent.is_resolver)) {
+    return;
+  }
+  const Body& body = *parent.body;
+  const capture::Routine& routine = capture_.routines[capture_.contexts[context.parent].routine];
+  const StepId step = body.step_holding(context.site - bias_of(capture_, routine));
+  const SlotId slot = step ? body.steps[step].slot : body.owners.front().slot;
+  frame.is_resolver = step && enters_resolver(body, step);
+  if (slot == caller_slot) return;
+  frame.caller = node_of(parent, slot);
+  frame.site = step ? body.steps[step].site : Site{};
+}
+
+// Whether the frame holds more of the calling function, not a call that the programmer made.
+bool Frames::continues_caller(const Frame& frame, Origin origin) const {
+  if (origin == Origin::region) return true;
+  const Body& body = *frame.body;
+  const profile::FunctionId caller = tree_[frame.caller].function;
+  if (body.function == caller && body.piece != binary::Piece::whole) {
+    // A specialised copy is a whole function, unless the original merely hands over to it.
+    return body.piece != binary::Piece::copy || origin == Origin::jump;
+  }
+  // clang calls its nameless bodies directly in a region that is not parallel after all.
+  return body.piece == binary::Piece::outlined &&
+         catalog_.name_of(body.function).starts_with('.') &&
+         !catalog_.name_of(caller).starts_with("__kmp");
+}
+
+profile::NodeId Frames::hang(const Frame& frame, SlotId id) {
+  Body& body = *frame.body;
+  Slot& slot = body.slots[id];
+  profile::NodeId node;
+  if (id == caller_slot) {
+    node = frame.caller ? frame.caller : tree_.stand_in("[unknown]");
+  } else if (slot.parent == caller_slot) {
+    node = frame.is_spliced ? frame.caller
+                            : tree_.function(frame.caller, Kind::called, slot.function, frame.site);
+  } else if (slot.kind != Kind::loop) {
+    node = tree_.function(node_of(frame, slot.parent), slot.kind, slot.function, slot.site);
+  } else {
+    const profile::NodeId parent = node_of(frame, slot.parent);
+    if (!slot.loop) {
+      slot.loop =
+          catalog_.loop({tree_[parent].function, body.module, slot.header, slot.site.location});
+    }
+    node = tree_.loop(parent, slot.loop);
+  }
+  slot.function = tree_[node].function;
+  return nodes_[frame.first_node + id.index] = node;
+}
+
+}  // namespace eaves::collect

@@ -1,0 +1,15 @@
+// What the code did over all contexts and threads: by source line, and for hot code by instruction.
+#pragma once
+
+#include <vector>
+
+#include "collect/body.hpp"
+#include "collect/line_sums.hpp"
+
+namespace eaves::collect {
+
+// Adds everything but PLT stubs to `lines`, and returns the disassembly of the hot loops and
+// functions. That has a fixed limit, however long the program ran.
+std::vector<profile::Disassembly> list_code(const Bodies& bodies, LineSums& lines);
+
+}  // namespace eaves::collect

@@ -1,0 +1,86 @@
+// Which code ran and how control moved through it, over all threads and process images, without
+// counts. Loops are found on this union, so that every process agrees on them: a forked child lies
+// under a loop that only its parent ran.
+//
+// From here on, an address is one in the module's file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "capture/capture.hpp"
+#include "collect/catalog.hpp"
+
+namespace eaves::collect {
+
+// One routine.
+struct Trace {
+  struct Run {
+    Address address;
+    std::uint32_t size;
+    std::uint32_t offset;  // in `code`
+
+    auto operator<=>(const Run&) const = default;
+  };
+
+  // A way in which control came to `to`. Jumps from other modules are kept as calls.
+  struct Edge {
+    Address to;
+    capture::Arrival arrival;
+    Id<Trace> source;  // of a branch or a jump, as is `from`
+    Address from = 0;
+
+    auto operator<=>(const Edge&) const = default;
+  };
+
+  profile::ModuleId module;
+  Address entry = 0;
+  bool has_unwind_entry = false;
+  std::vector<Run> runs;  // those that were entered, in order
+  std::vector<std::uint8_t> code;
+  std::vector<Edge> edges;  // in order, each once
+
+  Id<Trace> head;                     // if this is a cold part: the rest of its function
+  std::vector<Id<Trace>> cold_parts;  // the inverse
+
+  [[nodiscard]] std::span<const std::uint8_t> bytes_of(const Run& run) const {
+    return std::span(code).subspan(run.offset, run.size);
+  }
+};
+using TraceId = Id<Trace>;
+
+class Traces {
+ public:
+  using ByRoutine = Table<TraceId, capture::Routine>;
+
+  explicit Traces(Catalog& catalog) : catalog_(catalog) {}
+
+  // Adds an image. `counts_of` stands in for the capture's own, so that the caller can keep them.
+  ByRoutine add(const capture::Capture& capture,
+                const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of);
+
+  // Call this after the last image.
+  void join_cold_parts();
+
+  const Trace& operator[](TraceId id) const { return traces_[id]; }
+  [[nodiscard]] std::size_t size() const { return traces_.size(); }
+
+ private:
+  ByRoutine identify(const capture::Capture& capture);
+  bool is_cold_part(TraceId part, TraceId head);
+
+  Catalog& catalog_;
+  Table<Trace> traces_;
+  std::map<std::pair<profile::ModuleId, Address>, TraceId> by_entry_;
+};
+
+// The run that starts at a run-time address, or else one that holds it; or null.
+const capture::Run* run_at(const capture::Routine& routine, Address address);
+
+inline Address bias_of(const capture::Capture& capture, const capture::Routine& routine) {
+  return routine.module ? capture.modules[routine.module].bias : 0;
+}
+
+}  // namespace eaves::collect

@@ -1,0 +1,53 @@
+#include "collect/work_table.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace eaves::collect {
+
+WorkId WorkTable::of(const x86::Instruction& instruction, std::span<const std::uint8_t> bytes) {
+  std::array<std::uint64_t, 2> key{};
+  std::memcpy(key.data(), bytes.data(), bytes.size());
+  // A displacement changes where an instruction works, and a relative target where it goes on.
+  const auto ignore = [&](const auto& field) {
+    std::memset(reinterpret_cast<char*>(key.data()) + field.offset, 0, field.size / 8U);
+  };
+  ignore(instruction.info.raw.disp);
+  if (instruction.info.raw.imm[0].is_relative != 0) ignore(instruction.info.raw.imm[0]);
+
+  Recent& recent = recent_[((key[0] + key[1] * 31) * 0x9e3779b97f4a7c15) >> (64 - recent_bits)];
+  if (!recent.work || recent.bytes != key) recent = {key, intern(x86::work_of(instruction))};
+  return recent.work;
+}
+
+WorkId WorkTable::intern(const x86::Work& work) {
+  const auto& [kind, operations, read, written, masked_lanes] = work;
+  WorkId& id = ids_[{
+      static_cast<std::uint32_t>(kind.operation), static_cast<std::uint32_t>(kind.precision),
+      static_cast<std::uint32_t>(kind.width), masked_lanes, operations.per_execution,
+      operations.per_amount, operations.amount_divisor, read.per_execution, read.per_amount,
+      read.amount_divisor, written.per_execution, written.per_amount, written.amount_divisor}];
+  if (!id) id = works_.add(work);
+  return id;
+}
+
+profile::Mix mix_of(const x86::Work& work, std::int64_t executions, std::int64_t amount) {
+  return {.kind = work.kind,
+          .instructions = executions,
+          .operations = work.operations.of(executions, amount),
+          .masked_lanes = executions * work.masked_lanes,
+          .active_lanes = work.masked_lanes != 0 ? amount : 0};
+}
+
+void add_mix(std::vector<profile::Mix>& mixes, const profile::Mix& mix, std::int64_t times,
+             std::size_t first) {
+  auto sum = std::ranges::find(mixes.begin() + static_cast<std::ptrdiff_t>(first), mixes.end(),
+                               mix.kind, &profile::Mix::kind);
+  if (sum == mixes.end()) sum = mixes.insert(sum, {mix.kind});
+  sum->instructions += times * mix.instructions;
+  sum->operations += times * mix.operations;
+  sum->masked_lanes += times * mix.masked_lanes;
+  sum->active_lanes += times * mix.active_lanes;
+}
+
+}  // namespace eaves::collect

@@ -54,5 +54,6 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> count_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> roofs_command();
+std::unique_ptr<Command> compare_command();
 
 }  // namespace eaves::cli

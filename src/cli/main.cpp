@@ -10,7 +10,8 @@
 namespace eaves::cli {
 namespace {
 
-constexpr std::array makers{run_command, count_command, roofs_command, report_command};
+constexpr std::array makers{run_command, count_command, roofs_command, report_command,
+                            compare_command};
 
 void print_overview(std::FILE* out) {
   fmt::print(out, "{}", R"(Exact FLOP counts and a roofline from one run of an unmodified program.

@@ -113,6 +113,9 @@ profile::Profile read_profile(const std::filesystem::path& path, Detail detail) 
     if (database.pragma("application_id") != application_id) fail("it is not a result of Eaves");
     version = database.pragma("user_version");
     if (version <= format_version) {
+      // SQLite would fill the rest of a last page with zeros.
+      if (std::filesystem::file_size(path) % database.pragma("page_size") != 0)
+        fail("it is cut short");
       profile::Profile profile;
       auto read = [&](std::string_view name, auto&& rows) {
         read_table(database, profile, name, rows);

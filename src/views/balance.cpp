@@ -77,7 +77,8 @@ void add_member_columns(TableOf<Row>& table, const Model& model, const auto& sha
   const auto member = [&model, share ](Row row) -> auto& {
     return model.members[share(row).member];
   };
-  table.add("process", Unit::none, [member](Row row) { return member(row).name; }).is_name = true;
+  table.add("process", Unit::none, [member](Row row) { return member(row).name; }).names =
+      Names::first_position;
   table.add("rank", Unit::none, [member, kind](Row row) {
     return kind == Members::rank || kind == Members::thread ? Cell(std::int64_t{member(row).rank})
                                                             : Cell();
@@ -154,10 +155,8 @@ Table member_table(const Model& model, const TableOf<Spread>& functions) {
     const Share::Part& self = share(row).self;
     return weight_of(model, {.flop = self.flop, .cpu_ns = self.cpu_ns, .wait_ns = self.wait_ns});
   });
-  table.identity = table.each([&model, code, share](Row row) {
-    return Identity{
-        .code = code(row),
-        .position = {share(row).member.index, static_cast<std::uint64_t>(model.member_kind)}};
+  table.identity = table.each([code, share](Row row) {
+    return Identity{.code = code(row), .position = {share(row).member.index}};
   });
   return table;
 }

@@ -69,7 +69,7 @@ void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& co
   const auto add = column_adder(table, code);
   add("kind", Unit::none,
       [&](CodeId id) { return std::string(model[id].is_loop() ? "loop" : "function"); });
-  add("name", Unit::none, [&](CodeId id) { return model[id].name; }).is_name = true;
+  add("name", Unit::none, [&](CodeId id) { return model[id].name; }).names = Names::code;
   add("function", Unit::none, [&](CodeId id) { return model[model[id].function].name; });
   add("file", Unit::none, [&](CodeId id) { return file_cell(model, model[id].location); });
   add("line", Unit::none, [&](CodeId id) { return line_cell(model[id].location); });

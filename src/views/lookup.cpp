@@ -11,17 +11,6 @@ namespace {
 
 constexpr std::string_view loop_prefix = "loop at ";
 
-std::string without_template_arguments(std::string_view name) {
-  std::string stem;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '<') ++depth;
-    if (depth == 0) stem += c;
-    if (c == '>' && depth > 0) --depth;
-  }
-  return stem;
-}
-
 bool ends_with_part(std::string_view whole, std::string_view separator, std::string_view part) {
   if (!whole.ends_with(part)) return false;
   whole.remove_suffix(part.size());

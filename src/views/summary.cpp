@@ -21,9 +21,13 @@ Table totals(const Model& model) {
   const profile::Run& run = model.run;
   const Cost& total = model.total;
   Table table{.size = 1};
-  const auto add = [&](std::string key, Cell value) {
+  const auto add = [&](std::string key, Cell value, Unit unit = Unit::none) -> Column& {
     table.columns.push_back(
-        {std::move(key), [value = std::move(value)](std::size_t) { return value; }});
+        {std::move(key), [value = std::move(value)](std::size_t) { return value; }, unit});
+    return table.columns.back();
+  };
+  const auto add_count = [&](std::string key, std::int64_t count, Unit unit = Unit::count) {
+    add(std::move(key), count_cell(model, count), unit);
   };
   add("command", run.command);
   add("host", run.host);
@@ -31,27 +35,36 @@ Table totals(const Model& model) {
   add("started", run.started);
   add("exit_code", run.exit_code < 0 ? Cell() : Cell(std::int64_t{run.exit_code}));
   add("complete", run.complete);
-  add("ranks", std::int64_t{model.ranks});
+  add("ranks", std::int64_t{model.ranks}, Unit::count);
   add("world_size", std::int64_t{run.world_size});
-  add("processes", model.processes);
-  add("threads", model.threads);
+  add("processes", model.processes, Unit::count);
+  add("threads", model.threads, Unit::count);
   add("flop_rule", std::string(model.flop_rule == x86::FlopRule::advisor ? "advisor" : "standard"));
-  add("flop", count_cell(model, total.flop));
-  add("flop_dp", count_cell(model, total.flop_dp));
-  add("flop_sp", count_cell(model, total.flop_sp));
-  add("flop_half", count_cell(model, total.flop_half));
-  add("flop_x87", count_cell(model, total.flop - total.flop_dp - total.flop_sp - total.flop_half));
-  add("integer_operations",
-      count_cell(model, figures_of(mixes_of(model), model.flop_rule).integer_operations));
-  add("bytes", count_cell(model, total.bytes()));
-  add("bytes_read", count_cell(model, total.bytes_read));
-  add("bytes_written", count_cell(model, total.bytes_written));
-  add("instructions", count_cell(model, total.instructions));
-  add("elapsed", seconds(run.elapsed_ns));
-  add("time", time_cell(model, total.cpu_ns));
-  add("wait_time", time_cell(model, total.wait_ns));
-  add("overhead_time", time_cell(model, model.overhead_ns));
+  add_count("flop", total.flop);
+  add_count("flop_dp", total.flop_dp);
+  add_count("flop_sp", total.flop_sp);
+  add_count("flop_half", total.flop_half);
+  add_count("flop_x87", total.flop - total.flop_dp - total.flop_sp - total.flop_half);
+  add_count("integer_operations", figures_of(mixes_of(model), model.flop_rule).integer_operations);
+  add_count("bytes", total.bytes(), Unit::bytes);
+  add_count("bytes_read", total.bytes_read, Unit::bytes);
+  add_count("bytes_written", total.bytes_written, Unit::bytes);
+  add_count("instructions", total.instructions);
+  add("elapsed", seconds(run.elapsed_ns), Unit::seconds);
+  add("time", time_cell(model, total.cpu_ns), Unit::seconds).samples = [&](std::size_t) {
+    return total.samples;
+  };
+  add("wait_time", time_cell(model, total.wait_ns), Unit::seconds);
+  add("overhead_time", time_cell(model, model.overhead_ns), Unit::seconds);
   add("notes", run.notes);
+
+  show(table, {{"elapsed", "Elapsed", 9},
+               {"time", "CPU time", 8},
+               {"flop", "FLOP", 7},
+               {"bytes", "Bytes", 6},
+               {"instructions", "Instructions", 5}});
+  table.label = [](std::size_t) { return Label{"whole program"}; };
+  table.identity = [](std::size_t) { return Identity{}; };
   return table;
 }
 

@@ -32,6 +32,9 @@ using PerRow = std::function<T(std::size_t row)>;
 
 enum class Mark : std::uint8_t { none, uncertain, better, worse };
 
+// Which part of its row's Identity a column names. A comparison shows such a name for both sides.
+enum class Names : std::uint8_t { nothing, code, first_position, second_position };
+
 struct Column {
   std::string key;  // in CSV and JSON
   PerRow<Cell> cell;
@@ -44,7 +47,7 @@ struct Column {
   int place = 0;  // in text, from the left
 
   bool is_difference = false;
-  bool is_name = false;          // a comparison shows it for both sides
+  Names names = Names::nothing;
   bool more_is_better = false;   // as of a rate
   PerRow<std::int64_t> samples;  // that a time, or a figure derived from it, rests on
   PerRow<Mark> mark;

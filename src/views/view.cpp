@@ -9,7 +9,11 @@ namespace eaves::views {
 namespace {
 
 constexpr std::array views{
-    View{"summary", "the totals and the hottest loops", summary, false},
+    View{.name = "summary",
+         .purpose = "the totals and the hottest loops",
+         .make = summary,
+         .takes_name = false,
+         .comparable = true},
     View{.name = "bottom-up",
          .purpose = "functions and loops, each summed over its calling contexts",
          .make = bottom_up,

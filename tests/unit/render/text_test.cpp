@@ -1,0 +1,112 @@
+#include "render/text.hpp"
+
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "render/utf8.hpp"
+#include "views/compare.hpp"
+#include "views/sample.hpp"
+
+namespace eaves::test {
+namespace {
+
+using render::shorten_name;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string long_name =
+    "std::_Rb_tree<int, std::pair<int const, std::vector<double, std::allocator<double> > > "
+    ">::find";
+
+TEST(Utf8, SpellsOutWhatCouldSteerATerminal) {
+  EXPECT_EQ(render::printable("a\x1b[2J\n\xc2\x9b"), "a\\x1b[2J\\x0a\\x9b");
+  EXPECT_EQ(render::printable("é\xff\xc0\xaf\xed\xa0\x80\xe2\x82"), "é��������");
+}
+
+TEST(Utf8, CountsColumns) {
+  EXPECT_EQ(render::width_of("größe"), 5);
+  EXPECT_EQ(render::width_of("行列e\u0301"), 5);
+  EXPECT_EQ(render::cut_end("行列の積", 6), "行列…");
+}
+
+TEST(Names, LoseWhatMattersLeastFirst) {
+  EXPECT_EQ(shorten_name(long_name, 200), long_name);
+  EXPECT_EQ(shorten_name(long_name, 50), "std::_Rb_tree<int, std::pair<…> >::find");
+  EXPECT_EQ(shorten_name(long_name, 25), "std::_Rb_tree<…>::find");
+  EXPECT_EQ(shorten_name(long_name, 10), "…<…>::find");
+  EXPECT_EQ(shorten_name("Vec<double, 3>::operator<<", 20), "Vec<…>::operator<<");
+  EXPECT_EQ(shorten_name("loop at a_very_long_file_name.c:123", 20), "loop at …_name.c:123");
+}
+
+views::Model awkward_program() {
+  Sample sample;
+  sample.add_roofs();
+  sample.run.command = {"./app", std::string(300, 'x')};
+  NodeId at = sample.call({}, "main");
+  sample.time(sample.work(sample.call(at, "f"), 1, 1'000'000), 2);
+  for (int level = 0; level < 25; ++level)
+    at = sample.call(at, level % 2 ? long_name : "行列\x1b[31m");
+  sample.time(sample.work(sample.loop(sample.call(at, "f"), 5), 3'354'400'000, 1'000'000'000), 500);
+  sample.lines = {{sample.function("f"), {{0}, 5}, 1, 1, 1, 1, ms}};
+  sample.excerpts = {{{{0}, 5}, "\tx += " + std::string(200, 'y')}};
+  return merge({sample}, {.members = views::Members::automatic});
+}
+
+void expect_to_fit(views::Report report, std::size_t width) {
+  report.next.clear();
+  std::istringstream lines(render::text(report, {width}));
+  for (std::string line; std::getline(lines, line);) {
+    EXPECT_LE(render::width_of(line), width) << report.view << ": " << line;
+    EXPECT_THAT(line, Not(HasSubstr("\x1b")));
+  }
+}
+
+TEST(Text, EveryViewFitsEveryPage) {
+  const views::Model model = awkward_program();
+  for (const views::View& view : views::all_views()) {
+    for (const std::size_t width : {40, 57, 80, 132}) {
+      if (view.name != "callers") expect_to_fit(views::make_report(view, model), width);
+      if (view.takes_name) expect_to_fit(views::make_report(view, model, {"f"}), width);
+      if (view.comparable)
+        expect_to_fit(views::Comparison(view, model, model).report("B/A"), width);
+    }
+  }
+}
+
+std::string text_of(std::string_view view, const std::string& of = "") {
+  const views::Model model = awkward_program();
+  return render::text(views::make_report(views::view_named(view), model, {of}), {});
+}
+
+TEST(Text, SaysWhatPartOfAFunctionAContextIs) {
+  EXPECT_THAT(text_of("top-down", "f"), HasSubstr("1 of 2 contexts, 3e-08% of its FLOPs"));
+  EXPECT_THAT(text_of("analytics", "f"), HasSubstr("the sum over all 2 calling contexts"));
+}
+
+TEST(Text, MarksARateFromFewSamples) {
+  const std::string text = text_of("roofline");
+  EXPECT_THAT(text, ContainsRegex("A loop at app.c:5 in f .* 6.71 +16.8% +DP 256-bit FMA\n"));
+  EXPECT_THAT(text, ContainsRegex("B f .* ~5.0e-07"));
+  EXPECT_THAT(text, HasSubstr("~ uncertain"));
+}
+
+TEST(Text, DrawsADotWhereItBelongs) {
+  Sample sample;
+  sample.add_roofs();
+  std::erase_if(sample.roofs, [](const auto& roof) { return roof.threads != 1; });
+  std::istringstream chart(render::chart_text({sample.roofs, {{'Q', 1, 1}}}, {}));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(chart, line);) lines.push_back(line);
+
+  const auto dot =
+      std::ranges::find_if(lines, [](auto& line) { return line.find('Q') != line.npos; });
+  ASSERT_NE(dot, lines.end());
+  EXPECT_THAT(*dot, testing::StartsWith("      1 ┤"));
+  const std::string& ticks = lines[lines.size() - 2];
+  EXPECT_EQ(render::width_of(dot->substr(0, dot->find('Q'))), ticks.find(" 1 ") + 1);
+}
+
+}  // namespace
+}  // namespace eaves::test

@@ -93,6 +93,12 @@ std::optional<Function> Binary::function_at(Address address, const Symbol* symbo
   return function;
 }
 
+Address Binary::landing_pad(Address address) {
+  if (!file_) return 0;
+  if (!landing_pads_) landing_pads_.emplace(*file_);
+  return landing_pads_->find(address);
+}
+
 std::vector<std::string> Binary::notes() const {
   std::vector<std::string> notes = notes_;
   if (file_ && debug_info_ && !debug_info_->problem().empty()) {

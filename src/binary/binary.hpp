@@ -11,6 +11,7 @@
 #include "base/id.hpp"
 #include "binary/debug_info.hpp"
 #include "binary/elf_file.hpp"
+#include "binary/landing_pads.hpp"
 #include "binary/range_index.hpp"
 #include "binary/source.hpp"
 #include "binary/symbol_table.hpp"
@@ -42,6 +43,9 @@ class Binary {
   std::optional<Function> function_at(Address address, const Symbol* symbol);
   Place place_of(Address address) { return debug_info_ ? debug_info_->place_of(address) : Place{}; }
 
+  // Where an exception from the call at `address` comes down; 0 if not in the same function.
+  Address landing_pad(Address address);
+
   // Sentences for the user about what could not be read so far.
   [[nodiscard]] std::vector<std::string> notes() const;
 
@@ -55,6 +59,7 @@ class Binary {
   SymbolTable symbols_;
   RangeIndex<bool> stubs_;
   std::unique_ptr<DebugInfo> debug_info_;
+  std::optional<LandingPads> landing_pads_;
   std::vector<std::string> notes_;
 };
 

@@ -55,10 +55,13 @@ Dwarf_Die declaration_of(Dwarf_Die die) {
   return follow_to_end(origin_of(die), DW_AT_specification);
 }
 
-bool is_cpp(Dwarf_Die die) {
+int language_of(Dwarf_Die die) {
   Dwarf_Die unit;
-  if (dwarf_diecu(&die, &unit, nullptr, nullptr) == nullptr) return false;
-  const int language = dwarf_srclang(&unit);
+  return dwarf_diecu(&die, &unit, nullptr, nullptr) != nullptr ? dwarf_srclang(&unit) : -1;
+}
+
+bool is_cpp(Dwarf_Die die) {
+  const int language = language_of(die);
   return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
          language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
@@ -128,6 +131,7 @@ Function DwarfNames::describe(Dwarf_Die die, int depth) {
     function.name = qualifier_of(declaration_of(die), depth) + std::string(name);
     if (is_cpp(die) && !has_flag(die, DW_AT_external)) function.parameters = parameters_of(die);
   }
+  function.is_compiled = language_of(die) != DW_LANG_Mips_Assembler;
   function.position = position_of(die, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
   if (function.position.file != nullptr && !has_flag(die, DW_AT_external)) {
     function.private_to = *function.position.file;

@@ -57,11 +57,13 @@ const Section* ElfFile::section_of_type(GElf_Word type) const {
   return found != sections_.end() ? &*found : nullptr;
 }
 
+const Section* ElfFile::section_named(std::string_view name) const {
+  const auto found = std::ranges::find(sections_, name, &Section::name);
+  return found != sections_.end() && found->header.sh_type != SHT_NOBITS ? &*found : nullptr;
+}
+
 bool ElfFile::has_dwarf() const {
-  return std::ranges::any_of(sections_, [](const Section& section) {
-    return (section.name == ".debug_info" || section.name == ".zdebug_info") &&
-           section.header.sh_type != SHT_NOBITS;
-  });
+  return section_named(".debug_info") != nullptr || section_named(".zdebug_info") != nullptr;
 }
 
 bool ElfFile::is_damaged() const {

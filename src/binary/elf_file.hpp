@@ -37,6 +37,7 @@ class ElfFile {
   // By index. Empty if the section table is missing or damaged.
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] const Section* section_of_type(GElf_Word type) const;
+  [[nodiscard]] const Section* section_named(std::string_view name) const;
   [[nodiscard]] bool has_dwarf() const;
   // Whether the header promises sections that cannot be read.
   [[nodiscard]] bool is_damaged() const;

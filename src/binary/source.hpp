@@ -18,6 +18,7 @@ struct Function {
   std::string name;        // qualified
   std::string parameters;  // of a C++ function, such as "(int, double) const"
   Position position;
+  bool is_compiled = false;     // known not to be written in assembly
   std::string_view private_to;  // a file's name, if other files may have their own of this name
 };
 

@@ -94,7 +94,7 @@ Body& Bodies::of(TraceId trace) {
   const bool decoded = decode_steps(body, pieces, works_);
   find_owners(body, pieces.head(), catalog_);
   cut_blocks(body, pieces);
-  lay_out_slots(body, find_control_flow(body, pieces), catalog_);
+  lay_out_slots(body, find_control_flow(body, pieces, catalog_.binary_of(body.module)), catalog_);
   sum_costs(body, works_);
   body.executions.resize(body.blocks.size());
   if (!decoded && body.function) {

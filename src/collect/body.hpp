@@ -41,6 +41,7 @@ inline constexpr SlotId caller_slot{0};
 struct Owner {
   profile::FunctionId function;  // none for PLT stubs
   Address entry = 0;
+  bool is_compiled = false;
   SlotId slot;
 };
 using OwnerId = Id<Owner>;
@@ -113,6 +114,9 @@ struct Body {
   [[nodiscard]] BlockId block_holding(Address address) const;
   [[nodiscard]] BlockId block_at(Address start) const;
 
+  [[nodiscard]] std::span<const std::uint8_t> bytes_of(const Step& step) const {
+    return std::span(code).subspan(step.code, step.length);
+  }
   [[nodiscard]] std::span<const Step> steps_of(const Block& block) const {
     return {&steps[block.first], &steps[block.last] + 1};
   }

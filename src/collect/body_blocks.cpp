@@ -45,6 +45,22 @@ std::vector<Address> block_boundaries(const Body& body, const Pieces& pieces) {
   return cuts;
 }
 
+bool is_prologue(const Body& body, const Step& step) {
+  const auto instruction = x86::decode(body.bytes_of(step), step.address);
+  if (!instruction) return false;
+  return step.is_push || instruction->info.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+         (instruction->info.mnemonic == ZYDIS_MNEMONIC_SUB &&
+          instruction->operands()[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+          instruction->operands()[0].reg.value == ZYDIS_REGISTER_RSP);
+}
+
+// Whether a direct jump to its own function's first instruction closes a loop, or is a tail call.
+// A compiler makes a loop of any such call that needs no new frame.
+bool goes_round(const Body& body, const Step& jump, const Owner& owner, const Block& entry) {
+  return jump.flow == x86::Flow::branch ||
+         (owner.is_compiled && !is_prologue(body, body.steps[entry.first]));
+}
+
 }  // namespace
 
 bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
@@ -95,11 +111,13 @@ void cut_blocks(Body& body, const Pieces& pieces) {
     block.next = body.block_at(block.end);
     block.is_entry = body.starts[id] == body.owners[block.owner].entry;
   }
-  // Where a conditional branch leads back to the first instruction, that starts a loop.
   for (const Block& block : body.blocks) {
     const Step& last = body.steps[block.last];
-    if (last.flow != x86::Flow::branch || last.target != body.owners[block.owner].entry) continue;
-    if (const BlockId entry = body.block_at(last.target)) body.blocks[entry].is_entry = false;
+    const Owner& owner = body.owners[block.owner];
+    const BlockId entry = last.target == owner.entry ? body.block_at(last.target) : BlockId{};
+    if (entry && goes_round(body, last, owner, body.blocks[entry])) {
+      body.blocks[entry].is_entry = false;
+    }
   }
 }
 

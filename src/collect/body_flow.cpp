@@ -15,7 +15,7 @@ bool jumps_indirectly(const Body& body, const Block& block) {
   return last.flow == Flow::jump && last.target == 0;
 }
 
-flow::Graph graph_of(Body& body, const Pieces& pieces) {
+flow::Graph graph_of(Body& body, const Pieces& pieces, binary::Binary* binary) {
   flow::Graph graph;
   graph.successors.resize(body.blocks.size());
   const auto link = [&](BlockId from, BlockId to) {
@@ -38,6 +38,13 @@ flow::Graph graph_of(Body& body, const Pieces& pieces) {
     if (from && jumps_indirectly(body, body.blocks[from])) link(from, to);
   }
   for (const BlockId id : body.blocks.ids()) {
+    const Step& last = body.steps[body.blocks[id].last];
+    if (last.flow != Flow::call || binary == nullptr) continue;
+    const BlockId pad = body.block_at(binary->landing_pad(last.address));
+    link(id, pad);
+    if (pad) is_resumed[pad.index] = false;
+  }
+  for (const BlockId id : body.blocks.ids()) {
     const Block& block = body.blocks[id];
     const Step& last = body.steps[block.last];
     if (last.target != 0) link(id, body.block_at(last.target));
@@ -51,7 +58,8 @@ flow::Graph graph_of(Body& body, const Pieces& pieces) {
   return graph;
 }
 
-// An exception handler that goes on with a loop does not enter it anew, nor at another header.
+// Code that control came down in by unknown ways, and that goes on with a loop, does not enter the
+// loop anew, nor at another header.
 void detach_unreachable(Body& body, flow::Graph& graph) {
   std::vector<bool> reached(body.blocks.size());
   for (std::vector<flow::Node> pending = graph.entries; !pending.empty();) {
@@ -100,8 +108,8 @@ std::vector<bool> loops_to_show(const Body& body, const ControlFlow& flow) {
 
 }  // namespace
 
-ControlFlow find_control_flow(Body& body, const Pieces& pieces) {
-  ControlFlow flow{graph_of(body, pieces)};
+ControlFlow find_control_flow(Body& body, const Pieces& pieces, binary::Binary* binary) {
+  ControlFlow flow{graph_of(body, pieces, binary)};
   detach_unreachable(body, flow.graph);
   flow.nest = flow::find_loops(flow.graph);
   flow.is_shown = loops_to_show(body, flow);

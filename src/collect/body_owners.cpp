@@ -71,6 +71,7 @@ class OwnerFinder {
     owner = add(function ? catalog_.function(body_.module, *function)
                          : catalog_.unnamed_function(body_.module, address),
                 symbol != nullptr ? symbol->start : address);
+    body_.owners[owner].is_compiled = function && function->is_compiled;
     return owner;
   }
 

@@ -33,7 +33,7 @@ struct ControlFlow {
   flow::LoopNest nest;
   std::vector<bool> is_shown;  // by loop; the code of one that is not counts as its parent's
 };
-ControlFlow find_control_flow(Body& body, const Pieces& pieces);
+ControlFlow find_control_flow(Body& body, const Pieces& pieces, binary::Binary* binary);
 
 // Fills in `slots`, and where each owner, block and step lies.
 void lay_out_slots(Body& body, const ControlFlow& flow, Catalog& catalog);

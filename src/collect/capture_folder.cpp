@@ -34,8 +34,8 @@ constexpr auto patience = 2s;
 
 // Batch systems often point TMPDIR at a network, so only file systems known to be local pass.
 bool is_local(const char* folder) {
-  constexpr auto local_types = std::to_array<long>({TMPFS_MAGIC, EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
-                                                    BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC});
+  constexpr auto local_types = std::to_array<long>(
+      {TMPFS_MAGIC, EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC});
   struct statfs system {};
   return statfs(folder, &system) == 0 &&
          std::ranges::find(local_types, system.f_type) != local_types.end();

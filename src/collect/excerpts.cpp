@@ -1,11 +1,11 @@
 #include "collect/excerpts.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 #include <string_view>
 
 #include "base/file.hpp"
+#include "base/utf8.hpp"
 #include "collect/heat.hpp"
 
 namespace eaves::collect {
@@ -58,34 +58,22 @@ std::set<profile::Location> choose_lines(const profile::Profile& profile) {
   return chosen;
 }
 
-// 0 unless `text` starts with a well-formed sequence of several bytes.
-std::size_t utf8_length(std::string_view text) {
-  const auto lead = static_cast<std::uint8_t>(text.front());
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (static_cast<std::uint8_t>(next) & 0x3fU);
-  }
-  const std::uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  return code >= least && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
-}
-
 // Bytes that are not UTF-8 are taken for Latin-1.
 std::string clean(std::string_view line) {
   std::string text;
   while (!line.empty() && text.size() < max_line_bytes) {
-    const auto byte = static_cast<std::uint8_t>(line.front());
-    const std::size_t length = utf8_length(line);
-    if (length != 0) {
-      text += line.substr(0, length);
-    } else if (byte >= 0xa0) {
-      text += {static_cast<char>(0xc0 | byte >> 6), static_cast<char>(0x80 | (byte & 0x3f))};
+    const auto first = static_cast<std::uint8_t>(line.front());
+    const bool is_replacement = line.starts_with(replacement_character);
+    const Character character = take_character(line);
+    const bool is_latin = character.bytes == replacement_character && !is_replacement;
+    const char32_t value = is_latin ? first : character.value;
+    if ((value < ' ' && value != '\t') || (value >= 0x7f && value < 0xa0)) {
+      text += ' ';
+    } else if (is_latin) {
+      text += {static_cast<char>(0xc0 | first >> 6), static_cast<char>(0x80 | (first & 0x3f))};
     } else {
-      text += byte == '\t' || (byte >= ' ' && byte <= '~') ? line.front() : ' ';
+      text += character.bytes;
     }
-    line.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return text;
 }

@@ -74,8 +74,7 @@ void disassemble(const Region& region, std::vector<profile::Disassembly>& listin
     for (StepId index = block.first; index <= block.last && listing.size() < limit; ++index.index) {
       const Step& step = body.steps[index];
       if (step.slot == caller_slot) continue;
-      const auto instruction =
-          x86::decode(std::span(body.code).subspan(step.code, step.length), step.address);
+      const auto instruction = x86::decode(body.bytes_of(step), step.address);
       listing.push_back({.function = body.slots[step.slot].function,
                          .loop = block.loop ? body.slots[block.loop].loop : profile::LoopId{},
                          .module = body.module,

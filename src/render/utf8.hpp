@@ -6,17 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/utf8.hpp"
+
 namespace eaves::render {
-
-inline constexpr std::string_view replacement_character = "\uFFFD";
-
-struct Character {
-  char32_t value;
-  std::string_view bytes;  // the replacement character, for a byte that starts no valid one
-};
-
-// Removes the first character of `text`, which is not empty.
-Character take_character(std::string_view& text);
 
 // Valid UTF-8 in which nothing can steer a terminal: control characters are spelled out.
 std::string printable(std::string_view text);

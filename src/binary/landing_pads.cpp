@@ -1,0 +1,128 @@
+#include "binary/landing_pads.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <string_view>
+#include <unordered_map>
+
+namespace eaves::binary {
+namespace {
+
+using Bytes = std::span<const std::uint8_t>;
+
+Bytes bytes_of(const Elf_Data& data) {
+  return {static_cast<const std::uint8_t*>(data.d_buf), data.d_buf != nullptr ? data.d_size : 0};
+}
+
+// Reads the encodings of the Linux Standard Base's exception frames. Past the end, all is zero.
+class Cursor {
+ public:
+  Cursor(Bytes bytes, Address address) : rest_(bytes), address_(address) {}
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] Address address() const { return address_; }
+
+  std::uint8_t byte() {
+    if (at_end()) return 0;
+    const std::uint8_t value = rest_.front();
+    rest_ = rest_.subspan(1);
+    ++address_;
+    return value;
+  }
+
+  std::uint64_t encoded(std::uint8_t encoding) {
+    if (encoding == DW_EH_PE_omit) return 0;
+    const Address base = (encoding & 0x70) == DW_EH_PE_pcrel ? address_ : 0;
+    const bool is_variable = (encoding & 0x07) == DW_EH_PE_uleb128;
+    const unsigned size = (encoding & 0x07) == DW_EH_PE_udata2   ? 2
+                          : (encoding & 0x07) == DW_EH_PE_udata4 ? 4
+                                                                 : 8;
+    std::uint64_t value = 0;
+    unsigned bits = 0;
+    for (bool more = true; more && bits < 64;) {
+      const std::uint64_t next = byte();
+      value |= (is_variable ? next & 0x7f : next) << bits;
+      bits += is_variable ? 7 : 8;
+      more = is_variable ? next >= 0x80 : bits < size * 8;
+    }
+    if ((encoding & DW_EH_PE_signed) != 0 && bits < 64 && value >> (bits - 1) != 0) {
+      value -= std::uint64_t{1} << bits;
+    }
+    return value != 0 ? base + value : 0;
+  }
+
+ private:
+  Bytes rest_;
+  Address address_;
+};
+
+struct Encodings {
+  std::uint8_t range = DW_EH_PE_absptr;
+  std::uint8_t table = DW_EH_PE_omit;
+};
+
+Encodings encodings_of(const Dwarf_CIE& cie) {
+  Encodings encodings;
+  if (cie.augmentation[0] != 'z') return encodings;
+  Cursor data({cie.augmentation_data, cie.augmentation_data_size}, 0);
+  for (const char letter : std::string_view(cie.augmentation)) {
+    if (letter == 'P') data.encoded(data.byte());
+    if (letter == 'L') encodings.table = data.byte();
+    if (letter == 'R') encodings.range = data.byte();
+  }
+  return encodings;
+}
+
+}  // namespace
+
+LandingPads::LandingPads(const ElfFile& file) {
+  const Section* frames = file.section_named(".eh_frame");
+  const Section* tables = file.section_named(".gcc_except_table");
+  Elf_Data* frame_data = frames != nullptr ? elf_rawdata(frames->handle, nullptr) : nullptr;
+  Elf_Data* table_data = tables != nullptr ? elf_rawdata(tables->handle, nullptr) : nullptr;
+  if (frame_data == nullptr || table_data == nullptr || frame_data->d_buf == nullptr) return;
+  tables_ = bytes_of(*table_data);
+  tables_address_ = tables->header.sh_addr;
+
+  const auto* ident = reinterpret_cast<const unsigned char*>(elf_getident(file.handle(), nullptr));
+  std::unordered_map<Dwarf_Off, Encodings> cies;
+  Dwarf_CFI_Entry entry;
+  for (Dwarf_Off offset = 0, next = 0;
+       dwarf_next_cfi(ident, frame_data, true, offset, &next, &entry) == 0; offset = next) {
+    if (dwarf_cfi_cie_p(&entry)) {
+      cies[offset] = encodings_of(entry.cie);
+      continue;
+    }
+    const Encodings encodings = cies[entry.fde.CIE_pointer];
+    if (encodings.table == DW_EH_PE_omit) continue;
+    const auto position = static_cast<Address>(entry.fde.start - bytes_of(*frame_data).data());
+    Cursor fde({entry.fde.start, entry.fde.end}, frames->header.sh_addr + position);
+    const Address start = fde.encoded(encodings.range);
+    const std::uint64_t size = fde.encoded(encodings.range & 0x0f);
+    fde.encoded(DW_EH_PE_uleb128);  // the size of what follows
+    functions_.add(start, start + size, {start, fde.encoded(encodings.table)});
+  }
+  functions_.sort();
+}
+
+Address LandingPads::find(Address address) const {
+  const CallSites* sites = functions_.find(address);
+  if (sites == nullptr || sites->table - tables_address_ >= tables_.size()) return 0;
+  Cursor table(tables_.subspan(sites->table - tables_address_), sites->table);
+  const Address stated_base = table.encoded(table.byte());
+  const Address base = stated_base != 0 ? stated_base : sites->function;
+  if (table.byte() != DW_EH_PE_omit) table.encoded(DW_EH_PE_uleb128);  // where the types are
+  const std::uint8_t encoding = table.byte();
+  const std::uint64_t size = table.encoded(DW_EH_PE_uleb128);
+  for (const Address first = table.address(); table.address() - first < size && !table.at_end();) {
+    const Address start = sites->function + table.encoded(encoding);
+    const std::uint64_t length = table.encoded(encoding);
+    const std::uint64_t pad = table.encoded(encoding);
+    table.encoded(DW_EH_PE_uleb128);  // the action
+    if (address - start < length) return pad != 0 ? base + pad : 0;
+  }
+  return 0;
+}
+
+}  // namespace eaves::binary

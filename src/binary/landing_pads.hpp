@@ -1,0 +1,33 @@
+// Where an exception that leaves a call comes down, from .eh_frame and .gcc_except_table. Without
+// these edges, a catch block would not lie in the loop around its try.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/id.hpp"
+#include "binary/elf_file.hpp"
+#include "binary/range_index.hpp"
+
+namespace eaves::binary {
+
+class LandingPads {
+ public:
+  // `file` has to outlive this.
+  explicit LandingPads(const ElfFile& file);
+
+  // For the call instruction that holds `address`; 0 if it has none.
+  [[nodiscard]] Address find(Address address) const;
+
+ private:
+  struct CallSites {
+    Address function;
+    Address table;
+  };
+
+  RangeIndex<CallSites> functions_;
+  std::span<const std::uint8_t> tables_;
+  Address tables_address_ = 0;
+};
+
+}  // namespace eaves::binary

@@ -10,7 +10,7 @@
 #include <optional>
 #include <string>
 
-namespace eaves::machine {
+namespace eaves {
 
 class Sandbox : public testing::Test {
  protected:
@@ -43,4 +43,4 @@ class Sandbox : public testing::Test {
   std::map<std::string, std::optional<std::string>> saved_;
 };
 
-}  // namespace eaves::machine
+}  // namespace eaves

@@ -23,7 +23,7 @@ DebugInfo::DebugInfo(const ElfFile& file)
     return;
   }
   if (!has_right_supplement()) {
-    problem_ = "needs a dwz file that is missing or from another build";
+    problem_ = "needs a dwz file that is missing, unreadable or from another build";
     return;
   }
   for (const Section& section : file.sections()) {

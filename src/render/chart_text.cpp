@@ -37,10 +37,11 @@ class Canvas {
  public:
   Canvas(Axis x, Axis y) : x_(x), y_(y), cells_(rows * x.cells) {}
 
-  // The line y = slope * x + height, as far as it lies within the two values of x.
+  // The line y = slope * x + height, as far as it lies within the two values of x. A faint one is
+  // dotted, so that it stays in the background without colour too.
   void draw_line(double slope, double height, double from, double to, Ink ink) {
     static constexpr std::array<std::array<int, 2>, 4> bits{{{64, 128}, {4, 32}, {2, 16}, {1, 8}}};
-    for (int point = 0; point < 2 * x_.cells; ++point) {
+    for (int point = 0; point < 2 * x_.cells; point += ink == Ink::faint ? 4 : 1) {
       const double x = x_.low + (point + 0.5) / 2 / x_.cells * (x_.high - x_.low);
       const double y = y_.position(slope * x + height);
       if (x < from || x > to || y < 0 || y >= rows) continue;

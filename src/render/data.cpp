@@ -1,6 +1,6 @@
 #include "render/data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -19,7 +19,21 @@ using views::Table;
 
 constexpr std::size_t buffer_bytes = 1 << 16;
 
-void flush(std::string& buffer, std::FILE* out) {
+// Appends inline, which std::string does not; a large report is made of millions of small pieces.
+struct Buffer : fmt::memory_buffer {
+  Buffer& operator+=(char c) {
+    push_back(c);
+    return *this;
+  }
+  Buffer& operator+=(std::string_view text) {
+    reserve(size() + text.size());
+    std::ranges::copy(text, end());
+    resize(size() + text.size());
+    return *this;
+  }
+};
+
+void flush(Buffer& buffer, std::FILE* out) {
   if (std::fwrite(buffer.data(), 1, buffer.size(), out) != buffer.size()) {
     fail_with_errno("cannot write the report");
   }
@@ -32,11 +46,11 @@ bool needs_care(char c) {
 
 // Copies `text`, with `special(character)` in place of all but the harmless ASCII ones.
 template <typename Special>
-void append_text(std::string& out, std::string_view text, Special special) {
+void append_text(Buffer& out, std::string_view text, Special special) {
   while (true) {
     const auto plain =
         std::ranges::find_if(text, [](char c) { return needs_care(c); }) - text.begin();
-    out.append(text.data(), plain);
+    out += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty()) return;
     special(take_character(text));
@@ -44,7 +58,7 @@ void append_text(std::string& out, std::string_view text, Special special) {
 }
 
 struct Json {
-  std::string& out;
+  Buffer& out;
 
   void operator()(std::monostate) const { out += "null"; }
   void operator()(bool value) const { out += value ? "true" : "false"; }
@@ -85,7 +99,10 @@ struct Json {
   void append_row(const Table& table, std::size_t row) const {
     out += '{';
     for (const Column& column : table.columns) {
-      out.append(&column == table.columns.data() ? "\"" : ", \"").append(column.key).append("\": ");
+      if (&column != table.columns.data()) out += ", ";
+      out += '"';
+      out += column.key;
+      out += "\": ";
       std::visit(*this, column.cell(row));
     }
     out += '}';
@@ -93,12 +110,11 @@ struct Json {
 
   void append_number(auto value) const {
     std::array<char, 32> digits;
-    out.append(digits.data(),
-               std::to_chars(digits.begin(), digits.end(), value).ptr - digits.data());
+    out += std::string_view(digits.begin(), std::to_chars(digits.begin(), digits.end(), value).ptr);
   }
 };
 
-void append_csv_text(std::string& out, std::string_view text) {
+void append_csv_text(Buffer& out, std::string_view text) {
   const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
   const std::size_t start = text.find_first_not_of(" \t\r\n");
   const bool is_formula = start != std::string_view::npos &&
@@ -113,22 +129,22 @@ void append_csv_text(std::string& out, std::string_view text) {
   if (quoted) out += '"';
 }
 
-void append_csv(std::string& out, const Cell& cell) {
+void append_csv(Buffer& out, const Cell& cell) {
   if (std::holds_alternative<std::monostate>(cell)) return;
   if (const auto* text = std::get_if<std::string>(&cell)) return append_csv_text(out, *text);
   if (views::number_in(cell)) return std::visit(Json{out}, cell);
-  std::string json;
+  Buffer json;
   std::visit(Json{json}, cell);
-  append_csv_text(out, json);
+  append_csv_text(out, {json.data(), json.size()});
 }
 
 }  // namespace
 
 void write_json(const views::Report& report, std::FILE* out) {
-  std::string buffer;
+  Buffer buffer;
   const Json json{buffer};
   const auto member = [&](std::string_view key, const auto& value) {
-    buffer += fmt::format("{}\"{}\": ", buffer.empty() ? "{" : ", ", key);
+    buffer += fmt::format("{}\"{}\": ", buffer.size() == 0 ? "{" : ", ", key);
     json(value);
   };
   member("view", report.view);
@@ -145,7 +161,7 @@ void write_json(const views::Report& report, std::FILE* out) {
 }
 
 void write_csv(const Table& table, std::FILE* out) {
-  std::string buffer;
+  Buffer buffer;
   const auto append_line = [&](auto append_field) {
     for (const Column& column : table.columns) {
       if (&column != table.columns.data()) buffer += ',';

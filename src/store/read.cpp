@@ -85,6 +85,8 @@ struct Fetch {
 template <typename Row>
 void read_table(const Database& database, const profile::Profile& profile, std::string_view name,
                 std::vector<Row>& rows) {
+  Statement count = database.prepare(fmt::format("SELECT count(*) FROM {}", name));
+  if (count.step()) rows.reserve(count.integer(0));
   Statement select =
       database.prepare(fmt::format("SELECT id, {} FROM {} ORDER BY id", column_list<Row>(), name));
   while (select.step()) {

@@ -76,8 +76,8 @@ void attribute(const Model& model, Sparse<T, Context>& own, Book book) {
   for (std::size_t i = 0; i < own.ids().size(); ++i) {
     if (const ContextId parent = model[own.ids()[i]].parent) own[parent];
   }
-  std::vector<ContextId> children_first = own.ids();
-  std::ranges::sort(children_first, std::greater{});
+  std::vector<ContextId> children_first(own.ids().rbegin(), own.ids().rend());
+  std::ranges::stable_sort(children_first, std::greater{});
   for (const ContextId id : children_first) {
     const Context& context = model[id];
     book(id, Extent::total, own[id]);

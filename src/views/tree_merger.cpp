@@ -109,30 +109,40 @@ void TreeMerger::place_nodes(const eaves::Table<Node>& nodes, Placement& placeme
   placement.folded.resize(nodes.size());
   model_.contexts.reserve(nodes.size());
   contexts_.reserve(nodes.size());
-  eaves::Table<std::uint32_t, Code> on_path(model_.codes.size());
+  const std::size_t known_contexts = model_.contexts.size();
 
-  const auto enter = [&](NodeId id) {
+  eaves::Table<CodeId, Node> codes(nodes.size());
+  for (const NodeId id : nodes.ids()) {
     const Node& node = nodes[id];
     const bool is_loop = node.kind == Node::Kind::loop;
-    const ContextId parent = node.parent ? placement.contexts[node.parent] : ContextId{};
     const CodeId code = is_loop ? placement.loops[node.loop] : placement.functions[node.function];
-    const bool in_group = parent && model_[model_[parent].code].kind == Code::Kind::group;
+    const CodeId above = node.parent ? codes[node.parent] : CodeId{};
+    const ContextId parent = node.parent ? placement.contexts[node.parent] : ContextId{};
 
     ContextKey key{parent, code, placement(node.call_site), node.kind};
     if (model_[code].kind == Code::Kind::group) key = {parent, code, {}, Node::Kind::called};
-    placement.folded[id] = in_group && (is_loop || model_[parent].code == code);
-    placement.contexts[id] = placement.folded[id] ? parent : context_for(key, on_path[code] > 0);
-    ++on_path[model_[placement.contexts[id]].code];
+    const bool folded =
+        above && model_[above].kind == Code::Kind::group && (is_loop || above == code);
+    placement.folded[id] = folded;
+    placement.contexts[id] = folded ? parent : context_for(key);
+    codes[id] = folded ? above : code;
+  }
+  if (model_.contexts.size() == known_contexts) return;
+
+  eaves::Table<std::uint32_t, Code> on_path(model_.codes.size());
+  const auto enter = [&](NodeId id) {
+    if (on_path[codes[id]]++ > 0 && !placement.folded[id])
+      model_[placement.contexts[id]].recursive = true;
   };
-  walk(nodes, enter, [&](NodeId id) { --on_path[model_[placement.contexts[id]].code]; });
+  walk(nodes, enter, [&](NodeId id) { --on_path[codes[id]]; });
 }
 
-ContextId TreeMerger::context_for(const ContextKey& key, bool recursive) {
+ContextId TreeMerger::context_for(const ContextKey& key) {
   return intern(contexts_, key, [&] {
     const ContextId id = model_.contexts.add({.parent = key.parent,
                                               .code = key.code,
                                               .kind = key.kind,
-                                              .recursive = recursive,
+
                                               .call_site = key.call_site});
     Context& context = model_[id];
     if (key.parent) context.depth = model_[key.parent].depth + 1;

@@ -51,7 +51,7 @@ class TreeMerger {
   CodeId place(const profile::Function& function, const Placement& placement);
   CodeId place(const profile::Loop& loop, const Placement& placement);
   void place_nodes(const eaves::Table<profile::Node>& nodes, Placement& placement);
-  ContextId context_for(const ContextKey& key, bool recursive);
+  ContextId context_for(const ContextKey& key);
 
   Model& model_;
   Grouping grouping_;

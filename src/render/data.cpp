@@ -20,24 +20,27 @@ using views::Table;
 constexpr std::size_t buffer_bytes = 1 << 16;
 
 // Appends inline, which std::string does not; a large report is made of millions of small pieces.
-struct Buffer : fmt::memory_buffer {
+struct Buffer {
+  fmt::memory_buffer bytes;
+
   Buffer& operator+=(char c) {
-    push_back(c);
+    bytes.push_back(c);
     return *this;
   }
   Buffer& operator+=(std::string_view text) {
-    reserve(size() + text.size());
-    std::ranges::copy(text, end());
-    resize(size() + text.size());
+    bytes.resize(size() + text.size());
+    std::ranges::copy(text, bytes.end() - text.size());
     return *this;
   }
+  [[nodiscard]] const char* data() const { return bytes.data(); }
+  [[nodiscard]] std::size_t size() const { return bytes.size(); }
 };
 
 void flush(Buffer& buffer, std::FILE* out) {
   if (std::fwrite(buffer.data(), 1, buffer.size(), out) != buffer.size()) {
     fail_with_errno("cannot write the report");
   }
-  buffer.clear();
+  buffer.bytes.clear();
 }
 
 bool needs_care(char c) {

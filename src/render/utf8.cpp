@@ -115,13 +115,17 @@ std::string shorten_name(std::string_view name, std::size_t width) {
   if (shorter.starts_with(loop) && width > 2 * loop.size()) {
     return std::string(loop) + cut_start(shorter.substr(loop.size()), width - loop.size());
   }
-  const std::size_t scope = shorter.rfind("::");
-  if (scope == std::string::npos) {
-    const std::string end = cut_start(shorter, width / 2 + 1);
-    return std::string(head(shorter, width - std::min(width, width_of(end)))) + end;
+  if (shorter.find("::") == std::string::npos) {
+    const std::string end = cut_start(shorter, std::min(width, width / 2 + 1));
+    return std::string(head(shorter, width - width_of(end))) + end;
   }
-  const std::string last = std::string(ellipsis) + shorter.substr(scope);
-  return width_of(last) > width ? cut_end(last, width) : cut_start(shorter, width);
+  while (!fits()) {
+    const std::size_t scope =
+        shorter.find("::", shorter.starts_with(ellipsis) ? ellipsis.size() + 2 : 0);
+    if (scope == std::string::npos) break;
+    shorter.replace(0, scope, ellipsis);
+  }
+  return cut_end(shorter, width);
 }
 
 }  // namespace eaves::render

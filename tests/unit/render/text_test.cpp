@@ -35,7 +35,7 @@ TEST(Names, LoseWhatMattersLeastFirst) {
   EXPECT_EQ(shorten_name(long_name, 200), long_name);
   EXPECT_EQ(shorten_name(long_name, 50), "std::_Rb_tree<int, std::pair<…> >::find");
   EXPECT_EQ(shorten_name(long_name, 25), "std::_Rb_tree<…>::find");
-  EXPECT_EQ(shorten_name(long_name, 10), "…<…>::find");
+  EXPECT_EQ(shorten_name(long_name, 10), "…::find");
   EXPECT_EQ(shorten_name("Vec<double, 3>::operator<<", 20), "Vec<…>::operator<<");
   EXPECT_EQ(shorten_name("loop at a_very_long_file_name.c:123", 20), "loop at …_name.c:123");
 }

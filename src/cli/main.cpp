@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <array>
 #include <cstdio>
 #include <exception>
@@ -12,6 +15,14 @@ namespace {
 
 constexpr std::array makers{run_command, count_command, roofs_command, report_command,
                             compare_command};
+
+// Otherwise a file of ours could get the number of a closed stderr, and the summary would be
+// written into it. The stand-ins take no output, and the program finds them closed.
+void occupy_closed_streams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+}
 
 void print_overview(std::FILE* out) {
   fmt::print(out, "{}", R"(Exact FLOP counts and a roofline from one run of an unmodified program.
@@ -68,6 +79,7 @@ int dispatch(std::vector<std::string> arguments) {
 }  // namespace eaves::cli
 
 int main(int argc, char** argv) {
+  eaves::cli::occupy_closed_streams();
   try {
     return eaves::cli::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -151,7 +151,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   for (const std::uint32_t rank : present) {
     if (!selection.has(rank)) continue;
     try {
-      if (!std::ranges::binary_search(stored, rank)) {
+      if (std::ranges::binary_search(pending, rank)) {
         finish_collection(folder, rank, *present.rbegin() + 1);
       }
       const profile::Profile profile = store::read_profile(

@@ -35,14 +35,16 @@ struct RemoveIfEmpty {
   }
 };
 
-void clear(const store::Folder& folder) {
-  for (const std::uint32_t rank : folder.pending_ranks()) {
-    try {
-      Collection::reopen(folder.pending_link(rank)).discard();
-    } catch (const Error&) {
-      // Those captures are gone, or not ours to remove; the link goes with the rest.
-    }
+void abandon(const store::Folder& folder, std::uint32_t rank) {
+  try {
+    Collection::reopen(folder.pending_link(rank)).discard();
+  } catch (const Error&) {
+    // Those captures are gone, or not ours to remove.
   }
+}
+
+void clear(const store::Folder& folder) {
+  for (const std::uint32_t rank : folder.pending_ranks()) abandon(folder, rank);
   folder.clear();
 }
 
@@ -118,21 +120,25 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.next.insert(report.next.end(), command.begin(), command.end());
   }
   tell(report);
-  stored.get();
+  try {
+    stored.get();
+  } catch (const Error& error) {
+    fail("{}; the run is kept, and `eaves report` stores it once that is mended", error.what());
+  }
   return pass_on(wait_status);
 }
 
 void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size) {
-  Collection collection = Collection::reopen(folder.pending_link(rank));
   // The `eaves` may have been killed between storing and discarding.
-  if (access(folder.file(rank).c_str(), F_OK) != 0) {
-    profile::Profile profile = collection.read();
-    profile.run.rank = rank;
-    profile.run.world_size = std::max(profile.run.world_size, world_size);
-    profile.machine = machine::this_machine();
-    profile.roofs = machine::cached_roofs(profile.machine);
-    store_profile(profile, folder);
-  }
+  if (access(folder.file(rank).c_str(), F_OK) == 0) return abandon(folder, rank);
+
+  Collection collection = Collection::reopen(folder.pending_link(rank));
+  profile::Profile profile = collection.read();
+  profile.run.rank = rank;
+  profile.run.world_size = std::max(profile.run.world_size, world_size);
+  profile.machine = machine::this_machine();
+  profile.roofs = machine::cached_roofs(profile.machine);
+  store_profile(profile, folder);
   collection.discard();
 }
 

@@ -53,7 +53,7 @@ std::string notes_text(const views::Report& report, const Page& page) {
   const auto add = [&](std::string_view lead, std::string_view note) {
     out += page.paint(Ink::warning, lead) + flow(printable(note), Ink::plain, lead.size(), page);
   };
-  if (!report.complete) add("Warning: ", "this result is incomplete");
+  if (!report.complete) add("Warning: ", "This result is incomplete.");
   for (const std::string& note : report.notes) add("Note: ", note);
   return out;
 }

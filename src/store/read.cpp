@@ -12,6 +12,8 @@
 namespace eaves::store {
 namespace {
 
+constexpr std::uint32_t most_ranks = 1 << 24;
+
 // How many rows the tables that ids refer to have so far.
 template <typename T>
 std::size_t size_of(const profile::Profile& profile) {
@@ -124,6 +126,7 @@ profile::Profile read_profile(const std::filesystem::path& path, Detail detail) 
       };
       tables(read, profile, detail);
       if (!profile::is_well_formed(profile.nodes)) fail("its nodes do not form a tree");
+      if (profile.run.world_size > most_ranks) fail("its job has an impossible size");
       return profile;
     }
   } catch (const Error& error) {

@@ -160,12 +160,12 @@ Report Comparison::report(std::string_view operation) const {
   for (const std::size_t side : {0, 1}) {
     const profile::Run& run = models_[side]->run;
     report.complete = report.complete && run.complete;
-    if (!run.complete) report.notes.push_back(fmt::format("{} is incomplete", side_names[side]));
+    if (!run.complete) report.notes.push_back(fmt::format("{} is incomplete.", side_names[side]));
     for (const std::string& note : run.notes)
       report.notes.push_back(fmt::format("{}: {}", side_names[side], note));
   }
   if (!groupings_fit_)
-    report.notes.emplace_back("the groupings of A and B do not fit, so no row has a partner");
+    report.notes.emplace_back("The groupings of A and B do not fit, so no row has a partner.");
   return report;
 }
 

@@ -27,6 +27,12 @@ def test_the_exit_status_is_the_programs(eaves):
     assert eaves("count", "--", "sh", "-c", "kill -TERM $$").status == 128 + 15
 
 
+def test_a_closed_stderr_stays_closed_and_harms_nothing(eaves):
+    script = '"$0" count -o r.eaves -- test ! -e /proc/self/fd/2 2>&-'
+    eaves.native("sh", "-c", script, eaves.binary).ok()
+    assert eaves.result("r.eaves").summary["complete"]
+
+
 def test_default_names_are_unique_and_report_takes_the_newest(eaves):
     eaves("run", "--", kernels(2000)).ok()
     os.utime(eaves.folder / "kernels.eaves" / "rank-0.sqlite", (0, 0))

@@ -100,7 +100,7 @@ def _bytes(mnemonic: str, operands: list[str]) -> int:
         return _vector_bytes(operands[0])
     if mnemonic == "enter":
         return 8 * max(2 * int(operands[1], 16), 1)
-    if mnemonic == "push" and re.fullmatch(r"[a-d]x|[sd]i|bp|r\d+w", operands[0]):
+    if mnemonic in ("push", "pop") and re.fullmatch(r"[a-d]x|[sd]i|bp|r\d+w", operands[0]):
         return 2
     text = ",".join(operands)
     size = _spoken_bytes(text)

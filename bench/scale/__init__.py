@@ -32,7 +32,7 @@ def main(options: Options) -> bool:
             make_result(result, ranks, contexts)
             for view, form in REPORTS:
                 runs = [cost_of_report(result, view, form) for _ in range(options.repeats)]
-                wall, cpu, peak = map(median, zip(*runs))
+                wall, cpu, peak = (median(run[i] for run in runs) for i in range(3))
                 table.row(f"{view}, {form}", f"{ranks:,}", f"{contexts:,}", f"{wall:.2f}",
                           f"{cpu:.2f}", f"{peak:.0f}", f"{1e6 * cpu / ranks / contexts:.1f}")
     return True

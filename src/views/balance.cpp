@@ -170,6 +170,7 @@ TableOf<Spread> function_table(const Model& model, const std::string& name) {
   std::ranges::stable_sort(
       codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
   std::vector<Spread> spreads;
+  spreads.reserve(codes.size());
   for (const CodeId id : codes) spreads.push_back(spread_of(model, id));
 
   TableOf<Spread> table(std::move(spreads));

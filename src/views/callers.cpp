@@ -50,6 +50,7 @@ std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes)
   }
 
   std::vector<Edge> sorted;
+  sorted.reserve(edges.size());
   for (const auto& [key, edge] : edges) sorted.push_back(edge);
   std::ranges::stable_sort(sorted, [](const Edge& a, const Edge& b) {
     return a.is_callee != b.is_callee ? b.is_callee : is_hotter(a.total, b.total);

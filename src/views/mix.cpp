@@ -86,6 +86,7 @@ std::string describe(const std::vector<Part>& parts) {
   std::int64_t flop = 0;
   for (const Part& part : used) flop += part.flop;
   std::vector<std::string> phrases;
+  phrases.reserve(used.size());
   for (const Part& part : used) phrases.push_back(percent_of(part.flop, flop) + " " + part.name);
   return join(phrases, ", ");
 }

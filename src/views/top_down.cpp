@@ -101,11 +101,9 @@ Table context_table(const Model& model, std::vector<ContextId> contexts) {
   return table;
 }
 
-Table tree_table(const Model& model, std::vector<ContextId> contexts) {
-  std::vector<std::uint32_t> depths;
-  for (const ContextId id : contexts) depths.push_back(model[id].depth);
-  Table table = context_table(model, std::move(contexts));
-  table.depth = TableOf<std::uint32_t>(std::move(depths)).each(std::identity{});
+Table tree_table(const Model& model, const std::vector<ContextId>& contexts) {
+  Table table = context_table(model, contexts);
+  table.depth = TableOf<ContextId>(contexts).each([&](ContextId id) { return model[id].depth; });
   return table;
 }
 
@@ -129,7 +127,7 @@ Report instances(const Model& model, const std::string& name) {
   std::erase_if(found, [&](ContextId id) { return !named[model[id].code]; });
 
   const TableOf<ContextId> rows(paths);
-  Table tree = tree_table(model, std::move(paths));
+  Table tree = tree_table(model, paths);
   tree.top = std::numeric_limits<std::size_t>::max();
   tree.weight = rows.each([weights = std::move(weights)](ContextId id) { return weights[id]; });
   tree.label = rows.each([&model, named = std::move(named)](ContextId id) {

@@ -1,0 +1,61 @@
+// The little of an ELF file that the engine needs while the program runs. The file may be damaged
+// in any way: what cannot be read is absent.
+#pragma once
+
+#include <elf.h>
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+
+class ElfImage {
+ public:
+  using Bytes = std::span<const std::uint8_t>;
+
+  static std::optional<ElfImage> open(Bytes file);
+
+  [[nodiscard]] const Elf64_Ehdr& header() const {
+    return table<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr))[0];
+  }
+  [[nodiscard]] std::span<const Elf64_Phdr> segments() const;
+  [[nodiscard]] std::string_view text_at(std::uint64_t offset) const;
+
+  // The code that each entry of .eh_frame covers, in no order. A PLT's entry is left out: taken for
+  // one function, it would make unrelated calls look like recursion.
+  [[nodiscard]] std::vector<Range> unwind_ranges() const;
+
+  // Calls visit(name, range) for each function in the fuller of the two symbol tables.
+  template <typename Visit>
+  void for_each_function(Visit visit) const {
+    const Elf64_Shdr* symbols = symbol_table();
+    if (symbols == nullptr) return;
+    const std::uint64_t names = sections()[symbols->sh_link].sh_offset;
+    for (const Elf64_Sym& symbol : table<Elf64_Sym>(symbols->sh_offset, symbols->sh_size))
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
+        visit(text_at(names + symbol.st_name),
+              Range{symbol.st_value, symbol.st_value + symbol.st_size});
+  }
+
+ private:
+  explicit ElfImage(Bytes file) : file_(file) {}
+
+  template <typename T>
+  [[nodiscard]] std::span<const T> table(std::uint64_t offset, std::uint64_t bytes) const {
+    if (offset > file_.size() || bytes > file_.size() - offset || offset % alignof(T) != 0)
+      return {};
+    return {reinterpret_cast<const T*>(file_.data() + offset), bytes / sizeof(T)};
+  }
+  [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
+  [[nodiscard]] const Elf64_Shdr* symbol_table() const;
+
+  Bytes file_;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,41 @@
+// An ELF file that is mapped as code: where its functions lie, and which of them are hooked.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/capture.hpp"
+#include "engine/code/elf_image.hpp"
+
+namespace eaves::engine {
+
+struct Hook;
+
+class Module {
+ public:
+  Module(capture::ModuleId id, const ElfImage& image, Address bias);
+
+  [[nodiscard]] capture::ModuleId id() const { return id_; }
+
+  // By its unwind entry, or failing that by a symbol with a size.
+  std::optional<Range> function_at(Address address);
+  [[nodiscard]] const Hook* hook_at(Address address) const;
+
+ private:
+  // Sorted on first use: most libraries' symbols are never needed.
+  struct Ranges {
+    std::vector<Range> ranges;
+    bool sorted = false;
+
+    std::optional<Range> find(Address address);
+  };
+
+  capture::ModuleId id_;
+  Address bias_;
+  Ranges unwind_entries_;
+  Ranges symbols_;
+  std::unordered_map<Address, const Hook*> hooks_;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,59 @@
+// The program's code as the engine has met it: routines, and their runs (capture/capture.hpp).
+// Neither ever changes. When the code does, its routine is retired and another takes its place.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "capture/capture.hpp"
+#include "engine/core/kernel.hpp"
+#include "engine/translate/fragment.hpp"
+
+namespace eaves::engine {
+
+class Module;
+struct Context;
+struct Hook;
+
+struct Run {
+  Range range;
+  const std::uint8_t* code = nullptr;  // its generic translation, if it has one now
+  std::vector<std::uint8_t> snapshot;  // only of code that can change under our feet
+};
+
+struct Routine {
+  // What one of its counters in generic code counts: a branch, or without `to`, an amount.
+  struct Slot {
+    Address from;
+    Address to;
+  };
+
+  capture::RoutineId id;
+  Module* module;
+  Address entry;
+  std::optional<Range> bounds;
+  const Hook* hook;
+
+  std::map<Address, Run> runs;
+  bool changeable = false;  // whether any run has a snapshot
+  std::atomic<bool> retired = false;
+  Fragment generic;
+
+  std::vector<Slot> slots;
+  std::uint32_t page_capacity = 0;  // of the page table of each of its contexts
+  Context* contexts = nullptr;      // a list
+  std::array<Context*, 3> roots{};  // for threads, signals and overflow
+  // Where its direct calls of itself return to.
+  std::vector<Address> own_returns;
+  // If it is an OpenMP body: the context that it was last given to run in.
+  std::atomic<Context*> region = nullptr;
+
+  // Without bounds, this goes by the runs met so far, and takes in the address after each.
+  [[nodiscard]] bool holds(Address address) const;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,140 @@
+#include "engine/code/routines.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace eaves::engine {
+namespace {
+
+bool is_stale(const Run& run) {
+  return !run.snapshot.empty() &&
+         std::memcmp(run.snapshot.data(), pointer_to(run.range.begin), run.snapshot.size()) != 0;
+}
+
+// Runs that overlap end together, so those that reach into `range` from below are next to it.
+bool has_stale_run_in(const Routine& routine, Range range) {
+  auto run = routine.runs.lower_bound(range.begin);
+  while (run != routine.runs.begin() && std::prev(run)->second.range.end > range.begin) --run;
+  for (; run != routine.runs.end() && run->first < range.end; ++run)
+    if (is_stale(run->second)) return true;
+  return false;
+}
+
+}  // namespace
+
+bool Routine::holds(Address address) const {
+  if (bounds) return bounds->holds(address);
+  const auto after = runs.upper_bound(address);
+  return after != runs.begin() && address <= std::prev(after)->second.range.end;
+}
+
+Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
+  journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns},
+               std::span<const char>(file.path));
+  return &modules_.add(capture::ModuleId{modules_.size()}, image, file.bias);
+}
+
+Routine* Routines::at(Address address) {
+  const Mapping* mapping = mappings_.at(address);
+  if (mapping == nullptr || !mapping->executable()) return nullptr;
+  Module* module = mapping->module;
+  const std::optional<Range> bounds =
+      module != nullptr ? module->function_at(address) : std::nullopt;
+  const Address entry = bounds ? bounds->begin : address;
+  Routine*& routine = live_[entry];
+  if (routine != nullptr && routine->module == module) return routine;
+
+  journal_.add(format::RoutineRecord{entry, module != nullptr ? module->id() : capture::ModuleId{},
+                                     bounds.has_value()});
+  routine = &routines_.add(capture::RoutineId{routines_.size()}, module, entry, bounds,
+                           module != nullptr ? module->hook_at(entry) : nullptr);
+  routine->generic.routine = routine;
+  return routine;
+}
+
+bool Routines::stays_in(const Routine& routine, Address target) const {
+  if (routine.bounds) return routine.bounds->holds(target);
+  const Mapping* mapping = mappings_.at(target);
+  return mapping != nullptr && mapping->module == routine.module &&
+         (routine.module == nullptr || !routine.module->function_at(target));
+}
+
+Address Routines::code_limit(Address address) const {
+  for (int mappings = 0; mappings < 2; ++mappings) {
+    const Mapping* mapping = mappings_.at(address);
+    if (mapping == nullptr || !mapping->executable()) break;
+    address = mapping->range.end;
+  }
+  return address;
+}
+
+bool Routines::is_changeable(Range range) const {
+  for (Address address = range.begin; address < range.end;) {
+    const Mapping* mapping = mappings_.at(address);
+    if (mapping == nullptr) return false;
+    if (mapping->changeable()) return true;
+    address = mapping->range.end;
+  }
+  return false;
+}
+
+const std::vector<Step>& Routines::read_run(const Routine& routine, Address address) {
+  steps_.clear();
+  Address limit = address;
+  bool changeable = false;
+  while (steps_.empty() || steps_.back().kind == Step::Kind::plain) {
+    if (limit - address < ZYDIS_MAX_INSTRUCTION_LENGTH) {
+      limit = code_limit(address);
+      changeable = is_changeable({address, limit});
+    }
+    // A store may rewrite the very next instruction, and each run checks its bytes as it starts.
+    if (!steps_.empty() && ((changeable && steps_.back().may_write_code()) ||
+                            (routine.bounds && !routine.bounds->holds(address))))
+      break;
+    const std::optional<Step> step = read_step(address, limit);
+    if (!step) break;
+    steps_.push_back(*step);
+    if (!changeable && switches_stacks(*step, routine.entry))
+      steps_.back().kind = Step::Kind::stack_switch;
+    address = step->end();
+  }
+  return steps_;
+}
+
+Run* Routines::add_run(Routine& routine, const std::vector<Step>& steps) {
+  const Range range{steps.front().address(), steps.back().end()};
+  if (routine.changeable && has_stale_run_in(routine, range)) return nullptr;
+
+  bytes_.clear();
+  for (const Step& step : steps)
+    bytes_.insert(bytes_.end(), step.bytes().begin(), step.bytes().end());
+  journal_.add(format::RunRecord{range.begin, routine.id}, std::span<const std::uint8_t>(bytes_));
+  Run& run = routine.runs[range.begin];
+  run.range = range;
+  if (is_changeable(range)) {
+    run.snapshot = bytes_;
+    routine.changeable = true;
+  }
+  for (Address page = align_down(range.begin); page < range.end; page += page_bytes) {
+    std::vector<Routine*>& there = on_page_[page];
+    if (std::ranges::find(there, &routine) != there.end()) continue;
+    std::erase_if(there, [](const Routine* other) { return other->retired.load(); });
+    there.push_back(&routine);
+  }
+  return &run;
+}
+
+std::vector<Routine*> Routines::take_overlapping(Range range) {
+  std::vector<Routine*> found;
+  auto page = on_page_.lower_bound(range.begin);
+  for (; page != on_page_.end() && page->first < range.end; page = on_page_.erase(page))
+    found.insert(found.end(), page->second.begin(), page->second.end());
+  return found;
+}
+
+void Routines::forget(const Routine& routine) {
+  const auto found = live_.find(routine.entry);
+  if (found != live_.end() && found->second == &routine) live_.erase(found);
+}
+
+}  // namespace eaves::engine

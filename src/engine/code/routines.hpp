@@ -1,0 +1,59 @@
+// Cuts the program's code into routines and runs, and records them. Needs the engine's lock.
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/code/mappings.hpp"
+#include "engine/code/module.hpp"
+#include "engine/code/routine.hpp"
+#include "engine/code/step.hpp"
+#include "engine/core/pool.hpp"
+#include "engine/record/journal.hpp"
+
+namespace eaves::engine {
+
+class Routines {
+ public:
+  Routines(const Mappings& mappings, Journal& journal) : mappings_(mappings), journal_(journal) {}
+
+  Module* add_module(const ElfImage& image, const capture::Module& file);
+
+  // The routine that a call to `address` enters, or null if the memory is not executable.
+  Routine* at(Address address);
+  // Whether a jump from `routine` to `target` stays inside it.
+  [[nodiscard]] bool stays_in(const Routine& routine, Address target) const;
+
+  // The instructions of the run that starts at `address`, until the next call of this function.
+  // There are none if the first cannot run.
+  const std::vector<Step>& read_run(const Routine& routine, Address address);
+  // Null if `steps` contradict runs that the routine has already: it must then be retired.
+  Run* add_run(Routine& routine, const std::vector<Step>& steps);
+  // Where executable memory ends, seen from `address`, as far as one instruction goes.
+  [[nodiscard]] Address code_limit(Address address) const;
+
+  // The routines with code in `range`, for retiring: some more than once, some retired already.
+  std::vector<Routine*> take_overlapping(Range range);
+  void forget(const Routine& routine);
+
+  template <typename Visit>
+  void for_each(Visit visit) {
+    for (std::uint32_t i = 0; i < routines_.size(); ++i) visit(routines_[i]);
+  }
+
+ private:
+  [[nodiscard]] bool is_changeable(Range range) const;
+
+  const Mappings& mappings_;
+  Journal& journal_;
+  Pool<Module> modules_;
+  Pool<Routine> routines_;
+  std::unordered_map<Address, Routine*> live_;        // by entry
+  std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
+  std::vector<Step> steps_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+}  // namespace eaves::engine

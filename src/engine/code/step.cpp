@@ -1,0 +1,139 @@
+#include "engine/code/step.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+namespace {
+
+bool is_register(const ZydisDecodedOperand& operand, ZydisRegister reg) {
+  return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && operand.reg.value == reg;
+}
+
+bool is_based_on(const ZydisDecodedOperand& operand, ZydisRegister reg) {
+  return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == reg;
+}
+
+bool goes_through_gs(const ZydisDecodedOperand& operand) {
+  return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.segment == ZYDIS_REGISTER_GS &&
+         operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN;
+}
+
+// Far transfers, transactions (which cpuid hides), and uses of %gs that cannot be redirected.
+bool is_unsupported(const Step& step) {
+  const ZydisDecodedInstruction& info = step.info();
+  if (info.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) return true;
+  constexpr std::uint8_t mov_to_segment = 0x8e;
+  switch (info.mnemonic) {
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_IRETQ:
+    case ZYDIS_MNEMONIC_XBEGIN:
+    case ZYDIS_MNEMONIC_LGS: return true;
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_POP:
+      if ((info.opcode == mov_to_segment || info.opcode_map != ZYDIS_OPCODE_MAP_DEFAULT) &&
+          is_register(step.instruction.operands()[0], ZYDIS_REGISTER_GS))
+        return true;
+      break;
+    default: break;
+  }
+  return step.uses_gs() &&
+         std::ranges::any_of(step.instruction.operands(), [](const auto& operand) {
+           return goes_through_gs(operand) && operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+         });
+}
+
+Step::Kind kind_of(const x86::Instruction& instruction) {
+  switch (instruction.flow()) {
+    case x86::Flow::branch: return Step::Kind::branch;
+    case x86::Flow::jump: return Step::Kind::jump;
+    case x86::Flow::call: return Step::Kind::call;
+    case x86::Flow::ret: return Step::Kind::ret;
+    case x86::Flow::next: break;
+  }
+  if (instruction.info.mnemonic == ZYDIS_MNEMONIC_SYSCALL) return Step::Kind::system_call;
+  return instruction.info.mnemonic == ZYDIS_MNEMONIC_CPUID ? Step::Kind::cpuid : Step::Kind::plain;
+}
+
+bool loads_stack_pointer(const Step& step) {
+  const ZydisDecodedInstruction& info = step.info();
+  constexpr int rsp_number = 4;
+  if (info.mnemonic != ZYDIS_MNEMONIC_MOV ||
+      (info.raw.modrm.reg != rsp_number &&
+       (info.raw.modrm.rm != rsp_number || info.raw.modrm.mod != 3)))
+    return false;
+  const x86::Operands operands = step.instruction.operands();
+  return is_register(operands[0], ZYDIS_REGISTER_RSP) &&
+         !is_register(operands[1], ZYDIS_REGISTER_RBP) &&
+         !is_based_on(operands[1], ZYDIS_REGISTER_RSP);
+}
+
+}  // namespace
+
+Move Step::move() const {
+  Move move{address(), Move::Kind::jump, kind != Kind::ret, info().length};
+  if (kind == Kind::jump || kind == Kind::call) move.direct = instruction.target().has_value();
+  if (kind == Kind::call) move.kind = Move::Kind::call;
+  if (kind == Kind::ret) {
+    move.kind = Move::Kind::ret;
+    move.popped = static_cast<std::uint16_t>(info().raw.imm[0].value.u);
+  }
+  return move;
+}
+
+bool Step::uses_gs() const {
+  if (info().mnemonic == ZYDIS_MNEMONIC_RDGSBASE || info().mnemonic == ZYDIS_MNEMONIC_WRGSBASE)
+    return true;
+  return (info().attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS) != 0 &&
+         info().mnemonic != ZYDIS_MNEMONIC_NOP &&
+         std::ranges::any_of(instruction.operands(), goes_through_gs);
+}
+
+bool Step::may_write_code() const {
+  return std::ranges::any_of(instruction.operands(), [](const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 &&
+           operand.mem.base != ZYDIS_REGISTER_RSP;
+  });
+}
+
+// The bytes are copied first, so that what is decoded is what is translated and recorded, even
+// while another thread rewrites it.
+std::optional<Step> read_step(Address address, Address limit) {
+  std::optional<Step> step(std::in_place);
+  const std::size_t size = std::min<Address>(limit - address, step->buffer.size());
+  std::memcpy(step->buffer.data(), pointer_to(address), size);
+  if (const auto decoded = x86::decode({step->buffer.data(), size}, address)) {
+    step->instruction = *decoded;
+    step->kind = kind_of(*decoded);
+    if (!is_unsupported(*step)) return step;
+  }
+  step.reset();
+  return step;
+}
+
+// A switch is a short leaf function without a frame, which stores the stack pointer and loads
+// another. longjmp stores none, the unwinder is no leaf, and variable-length arrays need a frame.
+bool switches_stacks(const Step& step, Address entry) {
+  constexpr Address longest_switch = 512;
+  if (step.address() - entry > longest_switch || !loads_stack_pointer(step)) return false;
+  bool stores = false;
+  for (Address at = entry; at < step.address();) {
+    const std::optional<Step> earlier = read_step(at, step.address());
+    if (!earlier || earlier->kind == Step::Kind::call) return false;
+    const ZydisMnemonic mnemonic = earlier->info().mnemonic;
+    const x86::Operands operands = earlier->instruction.operands();
+    const bool moves =
+        mnemonic == ZYDIS_MNEMONIC_MOV && is_register(operands[1], ZYDIS_REGISTER_RSP);
+    if (moves && is_register(operands[0], ZYDIS_REGISTER_RBP)) return false;
+    stores |=
+        moves || (mnemonic == ZYDIS_MNEMONIC_LEA && is_based_on(operands[1], ZYDIS_REGISTER_RSP));
+    at = earlier->end();
+  }
+  return stores;
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,58 @@
+// The engine's few routines in assembly: the gate between the code cache and C++, and what has to
+// run at addresses that the signal handler knows.
+//
+// The gate saves the general registers and calls follow_link(). Only if that cannot place the
+// thread does it save the vector state, swap the FS base and call dispatch().
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+
+class Assembler;
+struct Thread;
+
+struct Gate {
+  // What `system_call` returns if the thread's attention is wanted before the call is made, or if
+  // the kernel means to restart the call after a handler. No system call returns this.
+  static constexpr std::int64_t abandoned = -513;
+
+  explicit Gate(Assembler& code);
+
+  Address enter = 0;
+  // From the test of `attention` to the jump into the code cache. It can start again at any point.
+  Range way_out;
+
+  // Runs `thread` on the calling kernel thread, from start_thread().
+  void (*run)(Thread* thread) = nullptr;
+  // Makes a clone call, whose child runs `child`.
+  std::int64_t (*clone)(const SystemCall* call, Thread* child) = nullptr;
+  // Clears `alive` and exits, without using the stack in between.
+  void (*exit_thread)(int status, std::atomic<bool>* alive) = nullptr;
+
+  std::int64_t (*system_call)(const SystemCall* call) = nullptr;
+  Range before_system_call;  // from the test of `attention` to the syscall instruction, inclusive
+  Address abandon_system_call = 0;
+
+  // A memcpy that returns false if it faults.
+  bool (*copy)(void* to, const void* from, std::size_t bytes) = nullptr;
+  Address copying = 0;
+  Address abandon_copy = 0;
+
+  Address signal_return = 0;
+
+  template <typename T>
+  [[nodiscard]] bool read(T& value, Address from) const {
+    return copy(&value, pointer_to(from), sizeof value);
+  }
+  template <typename T>
+  [[nodiscard]] bool write(Address to, const T& value) const {
+    return copy(pointer_to(to), &value, sizeof value);
+  }
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,31 @@
+#include "engine/core/kernel.hpp"
+
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+namespace eaves::engine {
+
+bool map_fresh(Range range, int protection) {
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+  return !failed(system_call(SYS_mmap, range.begin, range.size(), protection, flags, -1, 0));
+}
+
+void unmap(Range range) { system_call(SYS_munmap, range.begin, range.size()); }
+
+std::int64_t now_ns(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);  // through the vDSO; it cannot fail, and so leaves errno alone
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+void give_up(std::string_view why, Status status) {
+  const auto part = [](std::string_view text) {
+    return iovec{const_cast<char*>(text.data()), text.size()};
+  };
+  const std::array line{part("eaves: "), part(why), part("\n")};
+  system_call(SYS_writev, STDERR_FILENO, line.data(), line.size());
+  for (;;) system_call(SYS_exit_group, static_cast<int>(status));
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,84 @@
+// The kernel, without the C library: these neither set errno nor touch thread-local storage, so
+// they are safe outside the engine's lock and in a signal handler.
+#pragma once
+
+#include <sys/syscall.h>
+
+#include <array>
+#include <cstdint>
+#include <ctime>
+#include <string_view>
+#include <type_traits>
+
+#include "base/error.hpp"
+#include "base/id.hpp"
+
+namespace eaves::engine {
+
+constexpr Address page_bytes = 4096;
+constexpr Address kib = 1024;
+constexpr Address mib = 1024 * kib;
+constexpr Address gib = 1024 * mib;
+
+constexpr Address align_down(Address address, Address unit = page_bytes) {
+  return address & ~(unit - 1);
+}
+constexpr Address align_up(Address address, Address unit = page_bytes) {
+  return align_down(address + unit - 1, unit);
+}
+
+struct Range {
+  Address begin = 0;
+  Address end = 0;
+
+  [[nodiscard]] constexpr Address size() const { return end - begin; }
+  [[nodiscard]] constexpr bool holds(Address address) const { return address - begin < size(); }
+};
+
+template <typename T = std::uint8_t>
+T* pointer_to(Address address) {
+  return reinterpret_cast<T*>(address);
+}
+
+// A pointer or an integer, as a register holds it.
+template <typename T>
+std::uint64_t word(T value) {
+  if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>)
+    return reinterpret_cast<std::uint64_t>(value);
+  else
+    return static_cast<std::uint64_t>(value);
+}
+
+struct SystemCall {
+  std::uint64_t number;
+  std::array<std::uint64_t, 6> args;
+
+  // Returns minus errno on failure.
+  std::int64_t operator()() const {
+    std::int64_t result = 0;
+    asm volatile("mov %5, %%r10; mov %6, %%r8; mov %7, %%r9; syscall"
+                 : "=a"(result)
+                 : "0"(number), "D"(args[0]), "S"(args[1]), "d"(args[2]), "g"(args[3]),
+                   "g"(args[4]), "g"(args[5])
+                 : "rcx", "r8", "r9", "r10", "r11", "memory");
+    return result;
+  }
+};
+
+template <typename... Args>
+std::int64_t system_call(int number, Args... args) {
+  return SystemCall{word(number), {word(args)...}}();
+}
+
+constexpr bool failed(std::int64_t result) { return result < 0 && result > -4096; }
+
+// Maps private, zeroed memory at exactly `range`, unless something is there already.
+bool map_fresh(Range range, int protection);
+void unmap(Range range);
+
+std::int64_t now_ns(clockid_t clock);
+
+// Ends the process with one line on stderr, where going on would change the program.
+[[noreturn]] void give_up(std::string_view why, Status status = Status::failed);
+
+}  // namespace eaves::engine

@@ -1,0 +1,47 @@
+// Where things lie in the address space that the engine shares with the program.
+//
+//   ... | thread 1 | thread 0 | journal | libraries | code cache | program | its heap ...  engine
+//
+// Libraries and a position-independent program lie within 2 GiB of the code cache, so that their
+// RIP-relative operands stay in reach. Nothing is reserved: what has to grow does so in place, far
+// from where the kernel puts mappings, and so `ulimit -v` sees only what is used.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+
+struct Layout {
+  // A thread's home, by offset from its Thread, which is where %gs points.
+  static constexpr Address stack_bytes = 128 * kib;
+  static constexpr Address signal_stack_bytes = 64 * kib;
+  static constexpr Address below_thread = 512 * mib;  // its stacks, and the detours beneath them
+  static constexpr Address counters_offset = 16 * kib;
+  static constexpr Address times_offset = 1 * gib;
+  static constexpr Address times_bytes = 512 * mib;
+  static constexpr Address home_bytes = below_thread + times_offset + times_bytes;
+
+  static constexpr Address journal_bytes = 16 * gib;
+  static constexpr Address library_bytes = 1536 * mib;
+
+  explicit Layout(Address cache_bytes) {
+    static const char in_engine = 0;
+    const Address anchor = align_down(word(&in_engine) - 1024 * gib, 2 * mib);
+    cache = {anchor, anchor + cache_bytes};
+    libraries = {anchor - library_bytes, anchor};
+    journal = {libraries.begin - journal_bytes, libraries.begin};
+  }
+
+  [[nodiscard]] Address program() const { return align_up(cache.end, 2 * mib); }
+  [[nodiscard]] Address thread(std::uint32_t home) const {
+    return journal.begin - (home + Address{1}) * home_bytes + below_thread;
+  }
+
+  Range cache;
+  Range libraries;
+  Range journal;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,65 @@
+// The engine runs the program inside its own process, from a cache of translated code, and counts
+// how often each piece runs in each calling context. docs/architecture.md has the whole picture.
+//
+// Rules for code in this folder:
+//  - The C library is used only under `lock`, or before the program starts (core/lock.hpp).
+//  - No descriptor stays open, and nothing is printed unless the process must end.
+//  - The program's memory is read through gate().copy, unless it is known to be mapped.
+//  - The signal handler can run between any two instructions. It takes no lock.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "capture/launch.hpp"
+#include "engine/code/mappings.hpp"
+#include "engine/code/routines.hpp"
+#include "engine/core/layout.hpp"
+#include "engine/core/lock.hpp"
+#include "engine/core/threads.hpp"
+#include "engine/hooks/openmp.hpp"
+#include "engine/record/journal.hpp"
+#include "engine/translate/code_cache.hpp"
+#include "engine/translate/unit.hpp"
+#include "engine/tree/contexts.hpp"
+#include "engine/tree/coroutines.hpp"
+#include "engine/tree/links.hpp"
+
+namespace eaves::engine {
+
+struct Engine {
+  Engine(capture::Settings launch_settings, Address cache_bytes)
+      : settings(std::move(launch_settings)), layout(cache_bytes) {}
+
+  [[nodiscard]] const Gate& gate() const { return cache.gate(); }
+
+  const capture::Settings settings;
+  const Layout layout;
+  Lock lock;
+
+  Journal journal{settings.folder, layout.journal};
+  Threads threads{layout, journal};
+  Mappings mappings;
+  Routines routines{mappings, journal};
+  Contexts contexts{settings, journal, threads};
+  Links links{journal, threads};
+  Coroutines coroutines;
+  Regions regions;
+
+  CodeCache cache{layout.cache};
+  std::deque<Unit> units;
+  std::uint32_t networks = 0;
+  // Counters that take back what was counted ahead of a stop: by context, instruction and kind.
+  std::map<std::tuple<const Context*, Address, format::Meaning::Kind>, Counter> corrections;
+
+  std::set<Address> unsupported;  // instructions that the user has been told about
+
+  std::string program;  // its absolute path
+  Address program_entry = 0;
+  Range heap;  // as brk sees it
+};
+
+}  // namespace eaves::engine

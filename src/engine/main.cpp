@@ -1,0 +1,60 @@
+// eaves-engine. `eaves` executes it in place of the program (capture/launch.hpp).
+#include <asm/hwcap2.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "engine/engine.hpp"
+#include "engine/signals/actions.hpp"
+#include "engine/system/loader.hpp"
+
+namespace eaves::engine {
+namespace {
+
+// Under `ulimit -v` the address space is the program's to spend.
+Address cache_bytes(const capture::Settings& settings) {
+  constexpr Address smallest = 256 * kib;
+  constexpr Address largest = 384 * mib;  // the libraries must stay within reach
+  constexpr Address share_of_limit = 48;
+  rlimit space{};
+  getrlimit(RLIMIT_AS, &space);
+  return align_up(std::clamp(std::min(settings.cache_kib * kib, space.rlim_cur / share_of_limit),
+                             smallest, largest));
+}
+
+[[noreturn]] void run(char** arguments, char** environment) {
+  if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
+    fail("counting needs Linux 5.10 or later, on a processor from 2012 or later (FSGSBASE)");
+  const capture::Launch launch = capture::unpack_launch(environment);
+  Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings));
+  engine.journal.open();
+  Thread* thread = engine.threads.add(engine);
+  if (thread == nullptr) fail("there is no memory left for the engine");
+  thread->process = std::make_shared<Process>();
+  thread->process->owns_journal = true;
+  asm volatile("wrgsbase %0" ::"r"(thread));
+  take_over_signals(engine, *thread);
+  unblock_reserved_signals();
+
+  // The engine leaves this stack for good, once the frames below here have done their work.
+  constexpr Address room_for_loading = 32 * kib;
+  load_program(engine, *thread, launch, arguments,
+               align_down(word(__builtin_frame_address(0)) - room_for_loading));
+  engine.gate().run(thread);
+  __builtin_unreachable();
+}
+
+}  // namespace
+}  // namespace eaves::engine
+
+int main(int /*count*/, char** arguments, char** environment) {
+  try {
+    eaves::engine::run(arguments, environment);
+  } catch (const eaves::Error& error) {
+    eaves::engine::give_up(error.what(), error.status());
+  } catch (const std::exception& error) {
+    eaves::engine::give_up(error.what());
+  }
+}

@@ -1,0 +1,57 @@
+#include "engine/record/journal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+namespace eaves::engine {
+
+Journal::Journal(std::string folder, Range room) : folder_(std::move(folder)), room_(room) {}
+
+void Journal::open() {
+  const std::int64_t start_ns = now_ns(CLOCK_MONOTONIC);
+  const auto pid = static_cast<std::int32_t>(system_call(SYS_getpid));
+  name_ = fmt::format("{:020}-{}", start_ns, pid);
+  size_ = sizeof(format::Header);
+  frozen_ = !ledger_.open(stem() + format::journal_extension, room_, 0, 64 * page_bytes);
+  header() = {.size = size_, .start_ns = start_ns, .pid = pid};
+}
+
+void Journal::fork(const format::Header& parent) {
+  const std::string parent_file = name_ + format::journal_extension;
+  const bool was_frozen = frozen_;
+  ledger_.close();
+  open();
+  header().inherited_size = parent.size;
+  parent_file.copy(header().parent_file.data(), header().parent_file.size() - 1);
+  if (was_frozen) {
+    freeze();
+    report_loss();
+  }
+}
+
+format::NoteRecord& Journal::note(std::string_view sentence) {
+  return *static_cast<format::NoteRecord*>(add(format::NoteRecord{}, std::span(sentence)));
+}
+
+void* Journal::append(format::Type type, std::span<const std::byte> record,
+                      std::span<const std::byte> tail) {
+  const format::RecordHead head{type, static_cast<std::uint32_t>(record.size() + tail.size())};
+  const Address end = size_ + sizeof head + head.size;
+  if (!ledger_.grow_to(end) || head.size != record.size() + tail.size()) {
+    freeze();
+    report_loss();
+  }
+  auto* body = pointer_to<std::byte>(room_.begin + size_ + sizeof head);
+  std::memcpy(body - sizeof head, &head, sizeof head);
+  std::ranges::copy(tail, std::ranges::copy(record, body).out);
+  size_ = end;
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // a bus error above freezes the journal
+  if (!frozen_) header().size = end;
+  return body;
+}
+
+}  // namespace eaves::engine

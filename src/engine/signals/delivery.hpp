@@ -1,0 +1,19 @@
+// Hands signals to the program as the kernel would, with a frame that shows the program's own
+// registers, instruction, mask and stack; and ends the process when that is what a signal does.
+#pragma once
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+// The thread has stopped before its target, and has caught a signal. Sets its next move.
+void deliver(Engine& engine, Thread& thread);
+
+// The instruction at the thread's target cannot run: catches the signal that the processor would
+// raise. Needs the engine's lock.
+void catch_fetch_fault(Engine& engine, Thread& thread);
+
+// rt_sigreturn(2). Returns false if the thread's attention is wanted first.
+bool return_from_handler(Engine& engine, Thread& thread);
+
+}  // namespace eaves::engine

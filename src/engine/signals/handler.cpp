@@ -1,0 +1,161 @@
+#include "engine/signals/handler.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/engine.hpp"
+#include "engine/signals/actions.hpp"
+
+namespace eaves::engine {
+namespace {
+
+bool is_fault(int signal, const siginfo_t& info) {
+  constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
+                               signal_bit(SIGFPE) | signal_bit(SIGTRAP);
+  return (faults & signal_bit(signal)) != 0 && info.si_code > 0 &&
+         !(signal == SIGBUS && info.si_code == BUS_MCEERR_AO);
+}
+
+class Interruption {
+ public:
+  Interruption(Thread& thread, ucontext_t& context)
+      : thread_(thread),
+        engine_(*thread.engine),
+        context_(context),
+        site_(engine_.cache.site_at(pc())) {}
+
+  void handle(int signal, const siginfo_t& info) {
+    if (signal == engine_signal && thread_.times.is_tick(info)) return tick();
+    if (signal == engine_signal && engine_.threads.is_halt(info)) return bring_to_gate();
+    if (signal == SIGTRAP && info.si_code == TRAP_TRACE && thread_.signals.stepping)
+      return bring_to_gate();
+    if (is_fault(signal, info)) return fault(signal, info);
+
+    SignalState& signals = thread_.signals;
+    const bool is_reserved = (reserved_set & signal_bit(signal)) != 0;
+    if (is_reserved && (signals.caught || (signals.current_mask() & signal_bit(signal)) != 0)) {
+      signals.held[std::ranges::find(reserved_signals, signal) - reserved_signals.begin()] = info;
+      return;
+    }
+    catch_signal(info, false);
+    bring_to_gate();
+  }
+
+ private:
+  std::uint64_t& saved(int slot) {
+    return reinterpret_cast<std::uint64_t&>(context_.uc_mcontext.gregs[slot]);
+  }
+  std::uint64_t& pc() { return saved(REG_RIP); }
+  std::uint64_t& reg(Register which) { return saved(context_slot[which]); }
+
+  [[nodiscard]] Address instruction_at(const Site& site, Address code) const {
+    return site.instruction +
+           (site.kind == Site::Kind::copy ? code - engine_.cache.start_of(site) : 0);
+  }
+  bool can_stop() {
+    return site_->kind == Site::Kind::copy ||
+           (site_->kind == Site::Kind::rewritten && pc() == engine_.cache.start_of(*site_));
+  }
+  [[nodiscard]] std::span<const Loan> loans() const {
+    if (site_->loans == 0) return {};
+    return site_->fragment->loans[site_->loans];
+  }
+  void store_lent_counters() {
+    for (const Loan& loan : loans())
+      if (loan.counter != 0)
+        thread_.counter(loan.counter) = static_cast<std::int64_t>(reg(loan.reg));
+  }
+
+  void tick() {
+    if (site_ == nullptr) {
+      if (const Address call = thread_.system_call_at)
+        return thread_.times.sample(thread_.context->id, call);
+      return thread_.times.sample_own();
+    }
+    if (can_stop() || !site_->overhead) store_lent_counters();
+
+    // An interrupt is taken when the instruction that it had to wait for has finished.
+    const bool after_jump = site_->follows_jump && pc() == engine_.cache.start_of(*site_);
+    const Address code = after_jump ? pc() : pc() - 1;
+    const Site& blamed = *engine_.cache.site_at(code);
+    const Context* context = blamed.fragment->context;
+    if (blamed.overhead && !after_jump)
+      thread_.times.sample_own();
+    else
+      thread_.times.sample((context != nullptr ? context : thread_.context)->id,
+                           instruction_at(blamed, code));
+
+    // Another thread has rewritten the code that this one is looping in.
+    if (site_->fragment->routine->retired) bring_to_gate();
+  }
+
+  void catch_signal(const siginfo_t& info, bool is_fault) {
+    thread_.signals.caught =
+        CaughtSignal{info, is_fault, saved(REG_TRAPNO), saved(REG_ERR), saved(REG_CR2)};
+    const SignalSet all_others = ~reserved_set;
+    std::memcpy(&context_.uc_sigmask, &all_others, sizeof all_others);
+  }
+
+  void fault(int signal, const siginfo_t& info) {
+    if (engine_.threads.mend_fault(thread_, signal, word(info.si_addr))) return;
+    if (pc() == engine_.gate().copying) {
+      pc() = engine_.gate().abandon_copy;
+      return;
+    }
+    // In the engine itself: it will happen again, and end the process.
+    if (site_ == nullptr) return restore_default_action(signal);
+
+    // Unless another signal comes first, after which the instruction will fault again.
+    if (!thread_.signals.caught) {
+      siginfo_t own = info;
+      if (word(own.si_addr) == pc()) own.si_addr = pointer_to(instruction_at(*site_, pc()));
+      catch_signal(own, true);
+    }
+    if (signal == SIGTRAP) return bring_to_gate();  // which is raised after its instruction
+    if (site_->kind == Site::Kind::rewritten && pc() != engine_.cache.start_of(*site_))
+      for (const Register spilled : all_registers)
+        if ((site_->spilled & only(spilled)) != 0) reg(spilled) = thread_.spilled[spilled];
+    stop_here();
+  }
+
+  void step(bool on) {
+    if (on) saved(REG_EFL) |= trap_flag;
+    if (!on && (thread_.signals.stepping || site_ != nullptr)) saved(REG_EFL) &= ~trap_flag;
+    thread_.signals.stepping = on;
+  }
+
+  void bring_to_gate() {
+    if (site_ != nullptr) return can_stop() ? stop_here() : step(true);
+    step(false);
+    thread_.attention = true;
+    const Gate& gate = engine_.gate();
+    if (gate.way_out.holds(pc())) pc() = gate.way_out.begin;
+    if (gate.before_system_call.holds(pc())) pc() = gate.abandon_system_call;
+  }
+
+  // As if the code had an exit here.
+  void stop_here() {
+    step(false);
+    store_lent_counters();
+    for (const Loan& loan : loans()) reg(loan.reg) = thread_.lent[loan.reg];
+    if (site_->fragment->context != nullptr) thread_.context = site_->fragment->context;
+    thread_.target = instruction_at(*site_, pc());
+    thread_.stop_site = site_;
+    thread_.stop_code = pc();
+    thread_.exit = CodeCache::stop_exit;
+    pc() = engine_.gate().enter;
+  }
+
+  Thread& thread_;
+  Engine& engine_;
+  ucontext_t& context_;
+  const Site* site_;
+};
+
+}  // namespace
+
+void handle_signal(int signal, siginfo_t* info, void* context) {
+  Interruption(this_thread(), *static_cast<ucontext_t*>(context)).handle(signal, *info);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,24 @@
+// The engine's one signal handler. It takes time samples, and for any other signal it only brings
+// the thread to the gate, at an instruction of the program's and with the program's own registers.
+// The rest happens in dispatch().
+#pragma once
+
+#include <ucontext.h>
+
+#include <array>
+#include <csignal>
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+void handle_signal(int signal, siginfo_t* info, void* context);
+
+// Where a ucontext_t keeps each Register.
+constexpr std::array<int, register_count> context_slot{
+    REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+
+constexpr std::uint64_t trap_flag = 0x100;
+
+}  // namespace eaves::engine

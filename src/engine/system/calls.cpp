@@ -1,0 +1,144 @@
+#include "engine/system/calls.hpp"
+
+#include <asm/prctl.h>
+
+#include <cerrno>
+
+#include "engine/engine.hpp"
+#include "engine/signals/actions.hpp"
+#include "engine/signals/delivery.hpp"
+#include "engine/system/exec.hpp"
+#include "engine/system/memory.hpp"
+#include "engine/system/own_path.hpp"
+#include "engine/system/process.hpp"
+
+namespace eaves::engine {
+namespace {
+
+// Less than any sleep. Below this, reading the CPU clock a second time is not worth its cost.
+constexpr std::int64_t shortest_wait_ns = 5'000;
+
+bool never_waits(const SystemCall& call) {
+  switch (call.number) {
+    case SYS_futex: return (call.args[1] & FUTEX_CMD_MASK) == FUTEX_WAKE;
+    case SYS_poll: return static_cast<int>(call.args[2]) == 0;
+    case SYS_epoll_wait: return static_cast<int>(call.args[3]) == 0;
+    case SYS_clock_gettime:
+    case SYS_getpid:
+    case SYS_getppid:
+    case SYS_getrusage:
+    case SYS_gettid:
+    case SYS_lseek:
+    case SYS_sched_yield: return true;
+    default: return false;
+  }
+}
+
+// For calls that wait under a signal mask of their own, which is at `mask_at`.
+std::int64_t wait_with_mask(Engine& engine, Thread& thread, const SystemCall& call,
+                            Address mask_at) {
+  if (SignalSet mask = 0; mask_at != 0 && engine.gate().read(mask, mask_at))
+    thread.signals.waiting_mask = mask;
+  const std::int64_t result = pass_on(engine, thread, call);
+  if (result != -EINTR || !thread.signals.caught) thread.signals.waiting_mask.reset();
+  return result;
+}
+
+std::int64_t sys_arch_prctl(const Engine& engine, Thread& thread, const SystemCall& call) {
+  constexpr Address user_space_end = (Address{1} << 47) - page_bytes;
+  constexpr std::uint64_t shadow_stack_calls = 0x5000;
+  const auto code = static_cast<int>(call.args[0]);
+  std::uint64_t& base =
+      code == ARCH_SET_FS || code == ARCH_GET_FS ? thread.fs_base : thread.gs_base;
+  if (code == ARCH_GET_FS || code == ARCH_GET_GS)
+    return engine.gate().write(call.args[1], base) ? 0 : -EFAULT;
+  if (code == ARCH_SET_FS || code == ARCH_SET_GS) {
+    if (call.args[1] >= user_space_end) return -EPERM;
+    base = call.args[1];
+    return 0;
+  }
+  // Translated calls and returns would not match a shadow stack.
+  return (code & ~0xff) == shadow_stack_calls ? -EINVAL : call();
+}
+
+std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
+  const auto& args = call.args;
+  switch (call.number) {
+    case SYS_brk:
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_mremap:
+    case SYS_shmat:
+    case SYS_shmdt: return change_memory(engine, thread, call);
+    case SYS_madvise: forget_discarded_code(engine, call); break;
+
+    case SYS_rt_sigaction: return sys_sigaction(engine, thread, call);
+    case SYS_rt_sigprocmask: return sys_sigprocmask(engine, thread, call);
+    case SYS_rt_sigpending: return sys_sigpending(engine, thread, call);
+    case SYS_sigaltstack: return sys_sigaltstack(engine, thread, call);
+    case SYS_rt_sigsuspend: return wait_with_mask(engine, thread, call, args[0]);
+    case SYS_ppoll: return wait_with_mask(engine, thread, call, args[3]);
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2: return wait_with_mask(engine, thread, call, args[4]);
+    case SYS_pselect6: {
+      Address mask_at = 0;
+      const bool has_mask = args[5] != 0 && engine.gate().read(mask_at, args[5]);
+      return wait_with_mask(engine, thread, call, has_mask ? mask_at : 0);
+    }
+
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_clone:
+    case SYS_clone3: return sys_clone(engine, thread, call);
+    case SYS_execve:
+    case SYS_execveat: return sys_exec(engine, thread, call);
+    case SYS_exit: exit_thread(engine, thread, static_cast<int>(args[0]));
+    case SYS_exit_group: exit_process(engine, thread, static_cast<int>(args[0]));
+
+    case SYS_arch_prctl: return sys_arch_prctl(engine, thread, call);
+    // The kernel would look for a critical section at the program's addresses, not the cache's.
+    case SYS_rseq: return -ENOSYS;
+    default:
+      if (const auto result = answer_for_own_path(engine, thread, call)) return *result;
+  }
+  return pass_on(engine, thread, call);
+}
+
+}  // namespace
+
+std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
+  const bool may_wait = !never_waits(call);
+  const std::int64_t cpu_before = may_wait ? now_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+  const std::int64_t wall_before = may_wait ? now_ns(CLOCK_MONOTONIC) : 0;
+  thread.at_rest = true;
+  thread.system_call_at = thread.move.from;
+  const std::int64_t result = engine.gate().system_call(&call);
+  thread.system_call_at = 0;
+  if (const std::int64_t wall_ns = may_wait ? now_ns(CLOCK_MONOTONIC) - wall_before : 0;
+      wall_ns > shortest_wait_ns) {
+    const std::int64_t wait_ns = wall_ns - (now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    if (wait_ns > 0) thread.times.add_wait(thread.context->id, thread.move.from, wait_ns);
+  }
+  engine.threads.leave_rest(thread);
+  return result;
+}
+
+void set_result(Thread& thread, std::int64_t result) {
+  thread.regs[rax] = result;
+  thread.regs[rcx] = thread.target;
+  thread.regs[r11] = thread.flags;
+}
+
+bool make_system_call(Engine& engine, Thread& thread) {
+  const Registers& regs = thread.regs;
+  const SystemCall call{static_cast<std::uint32_t>(regs[rax]),
+                        {regs[rdi], regs[rsi], regs[rdx], regs[r10], regs[r8], regs[r9]}};
+  if (call.number == SYS_rt_sigreturn) return return_from_handler(engine, thread);
+  const std::int64_t result = perform(engine, thread, call);
+  if (result != Gate::abandoned) set_result(thread, result);
+  return result != Gate::abandoned;
+}
+
+}  // namespace eaves::engine

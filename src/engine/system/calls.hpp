@@ -1,0 +1,20 @@
+// The program's system calls. Most go to the kernel as they are.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+// Makes the call that the thread's registers describe, and leaves the thread ready for its next
+// move. Returns false if the call has not been made, because the thread's attention is wanted.
+bool make_system_call(Engine& engine, Thread& thread);
+
+// Makes a call with the thread at rest, and books its time to the program. May be abandoned.
+std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call);
+
+// Sets the registers as the syscall instruction leaves them.
+void set_result(Thread& thread, std::int64_t result);
+
+}  // namespace eaves::engine

@@ -1,0 +1,133 @@
+#include "engine/system/exec.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/file.hpp"
+#include "engine/engine.hpp"
+#include "engine/signals/actions.hpp"
+#include "engine/system/memory.hpp"
+#include "engine/system/own_path.hpp"
+#include "engine/system/process.hpp"
+
+namespace eaves::engine {
+namespace {
+
+using Strings = std::vector<std::string>;
+using Verdict = capture::Executable::Verdict;
+
+bool read_string(const Gate& gate, Address address, std::string& text) {
+  for (std::array<char, 64> piece;; address = align_down(address, piece.size()) + piece.size()) {
+    const std::size_t size = piece.size() - address % piece.size();  // never into the next page
+    if (!gate.copy(piece.data(), pointer_to(address), size)) return false;
+    const std::size_t length = strnlen(piece.data(), size);
+    text.append(piece.data(), length);
+    if (length < size) return true;
+  }
+}
+
+bool read_strings(const Gate& gate, Address list, Strings& strings) {
+  for (Address address = 0; list != 0; list += sizeof address) {
+    if (!gate.read(address, list)) return false;
+    if (address == 0) break;
+    if (!read_string(gate, address, strings.emplace_back())) return false;
+  }
+  return true;
+}
+
+class Exec {
+ public:
+  Exec(Engine& engine, Thread& thread, const SystemCall& call)
+      : engine_(engine), thread_(thread), call_(call) {}
+
+  // Returns 0 or minus errno. Needs the engine's lock.
+  std::int64_t prepare() {
+    const bool at = call_.number == SYS_execveat;
+    const std::span args = std::span(call_.args).subspan(at ? 1 : 0);
+    const Gate& gate = engine_.gate();
+    std::string path;
+    Strings arguments;
+    Strings environment;
+    if (!read_string(gate, args[0], path) || !read_strings(gate, args[1], arguments) ||
+        !read_strings(gate, args[2], environment))
+      return -EFAULT;
+    if (path.empty() && !(at && (args[3] & AT_EMPTY_PATH) != 0)) return -ENOENT;
+    const int folder = at && !path.starts_with('/') ? static_cast<int>(call_.args[0]) : AT_FDCWD;
+    if (folder != AT_FDCWD)
+      path = fmt::format("/dev/fd/{}{}{}", folder, path.empty() ? "" : "/", path);
+
+    const bool is_own = names_own_executable(thread_, path);
+    capture::Executable program = capture::examine(is_own ? engine_.program : path, arguments);
+    program.name = path;
+    if (program.verdict == Verdict::runnable) {
+      keep_reachable(program);
+      run_engine(program, environment);
+    } else if (program.verdict == Verdict::native_only || program.error == ENOEXEC) {
+      // The kernel may know of an interpreter for it.
+      note_ = &engine_.journal.note(
+          fmt::format("{} ran natively and is not counted: {}.", path, program.reason));
+    } else {
+      return -program.error;
+    }
+    return 0;
+  }
+
+  // Returns only on failure.
+  std::int64_t perform() {
+    close_books(engine_, thread_, capture::Ending::replaced);
+    std::int64_t result = Gate::abandoned;
+    thread_.at_rest = true;
+    if (hand_back_signals(engine_, thread_)) result = engine_.gate().system_call(&call_);
+    reclaim_signals(engine_, thread_);
+    reopen_books(engine_, thread_);
+    engine_.threads.leave_rest(thread_);
+    if (note_ != nullptr) note_->withdrawn = true;
+    if (kept_ >= 0) system_call(SYS_close, kept_);
+    return result;
+  }
+
+ private:
+  // A path through a descriptor may lead nowhere after the exec. The next engine closes `kept_`.
+  void keep_reachable(capture::Executable& program) {
+    if (!program.elf.starts_with("/dev/fd/") && !program.elf.starts_with("/proc/self/fd/")) return;
+    kept_ = open(program.elf.c_str(), O_RDONLY);
+    program.elf = fmt::format("{}{}", kept_descriptor_prefix, kept_);
+  }
+
+  void run_engine(const capture::Executable& program, const Strings& environment) {
+    Strings& strings = thread_.exec_strings = program.arguments;
+    for (std::string& variable :
+         capture::engine_environment(engine_.settings, program, environment))
+      strings.push_back(std::move(variable));
+    std::vector<const char*>& pointers = thread_.exec_pointers = {};
+    for (const std::string& text : strings) pointers.push_back(text.c_str());
+    const std::size_t count = program.arguments.size();
+    pointers.insert(pointers.begin() + static_cast<std::ptrdiff_t>(count), nullptr);
+    pointers.push_back(nullptr);
+    call_ = {
+        SYS_execve,
+        {word(engine_.settings.engine.c_str()), word(pointers.data()), word(&pointers[count + 1])}};
+  }
+
+  Engine& engine_;
+  Thread& thread_;
+  SystemCall call_;
+  format::NoteRecord* note_ = nullptr;
+  int kept_ = -1;
+};
+
+}  // namespace
+
+std::int64_t sys_exec(Engine& engine, Thread& thread, const SystemCall& call) {
+  Exec exec(engine, thread, call);
+  std::unique_lock locked(engine.lock);
+  if (const std::int64_t error = exec.prepare()) return error;
+  locked.unlock();
+  return exec.perform();
+}
+
+}  // namespace eaves::engine

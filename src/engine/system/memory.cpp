@@ -1,0 +1,178 @@
+#include "engine/system/memory.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/file.hpp"
+#include "engine/engine.hpp"
+#include "engine/translate/translations.hpp"
+
+namespace eaves::engine {
+namespace {
+
+constexpr int access_bits = PROT_READ | PROT_WRITE | PROT_EXEC;
+
+Range pages(Address begin, Address bytes) { return {begin, align_up(begin + bytes)}; }
+
+// The translator has to read code, so none is execute-only.
+void keep_readable(std::uint64_t& protection) {
+  if ((protection & PROT_EXEC) != 0) protection |= PROT_READ;
+}
+
+std::vector<Mapping> forget(Engine& engine, Range range) {
+  retire_code_in(engine, range);
+  return engine.mappings.unmap(range);
+}
+
+// Null unless `address` now holds a segment of code from an ELF file.
+Module* module_for(Engine& engine, int fd, Address offset, Address address) {
+  struct stat status {};
+  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
+  const MappedFile file(fd);
+  const std::optional<ElfImage> image = ElfImage::open(file.bytes());
+  if (!image) return nullptr;
+  for (const Elf64_Phdr& segment : image->segments()) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 ||
+        !Range{align_down(segment.p_offset), segment.p_offset + segment.p_filesz}.holds(offset))
+      continue;
+    const Address bias = address - offset - (segment.p_vaddr - segment.p_offset);
+    return engine.routines.add_module(
+        *image, {path_of_descriptor(fd), bias, static_cast<std::uint64_t>(status.st_size),
+                 status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+  }
+  return nullptr;
+}
+
+// The real break belongs to the engine's own allocator.
+std::int64_t sys_brk(Engine& engine, Address wanted) {
+  Range& heap = engine.heap;
+  const Range change{align_up(heap.end), align_up(wanted)};
+  if (wanted < heap.begin || change.end < wanted) return static_cast<std::int64_t>(heap.end);
+  if (change.end < change.begin) {
+    unmap({change.end, change.begin});
+    forget(engine, {change.end, change.begin});
+  }
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+  if (change.end <= change.begin || !failed(system_call(SYS_mmap, change.begin, change.size(),
+                                                        PROT_READ | PROT_WRITE, flags, -1, 0)))
+    heap.end = wanted;
+  return static_cast<std::int64_t>(heap.end);
+}
+
+std::int64_t sys_munmap(Engine& engine, const SystemCall& call) {
+  const std::int64_t result = call();
+  if (!failed(result)) forget(engine, pages(call.args[0], call.args[1]));
+  return result;
+}
+
+std::int64_t sys_mremap(Engine& engine, const SystemCall& call) {
+  const std::int64_t result = call();
+  if (failed(result)) return result;
+  const Mapping* old = engine.mappings.at(call.args[0]);
+  Mapping moved = old != nullptr ? *old : Mapping{};
+  moved.range = pages(result, call.args[2]);
+  if (moved.range.begin != call.args[0]) moved.module = nullptr;
+  if ((call.args[3] & MREMAP_DONTUNMAP) == 0) forget(engine, pages(call.args[0], call.args[1]));
+  forget(engine, moved.range);
+  engine.mappings.map(moved);
+  return result;
+}
+
+std::int64_t sys_shmat(Engine& engine, const SystemCall& call) {
+  const std::int64_t result = call();
+  shmid_ds segment{};
+  if (failed(result) || failed(system_call(SYS_shmctl, call.args[0], IPC_STAT, &segment)))
+    return result;
+  const Range range = pages(result, segment.shm_segsz);
+  forget(engine, range);
+  engine.mappings.map({range, PROT_READ | ((call.args[2] & SHM_EXEC) != 0 ? PROT_EXEC : 0), true});
+  return result;
+}
+
+std::int64_t sys_shmdt(Engine& engine, const SystemCall& call) {
+  const std::int64_t result = call();
+  if (const Mapping* segment = engine.mappings.at(call.args[0]);
+      segment != nullptr && !failed(result))
+    forget(engine, segment->range);
+  return result;
+}
+
+}  // namespace
+
+std::string path_of_descriptor(int fd) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", fd), ignored);
+}
+
+std::int64_t sys_mmap(Engine& engine, SystemCall call) {
+  auto& [address, bytes, protection, flags, fd, offset] = call.args;
+  keep_readable(protection);
+  const bool from_file = (flags & MAP_ANONYMOUS) == 0;
+  // Only a dynamic loader still asks for MAP_DENYWRITE. Its libraries are wanted near the cache.
+  if (address == 0 && from_file && (flags & (MAP_DENYWRITE | MAP_FIXED)) == MAP_DENYWRITE)
+    address = engine.mappings.room_in(engine.layout.libraries, align_up(bytes)).value_or(0);
+  const std::int64_t result = call();
+  if (failed(result)) return result;
+
+  Mapping mapping{pages(result, bytes), static_cast<int>(protection & access_bits),
+                  (flags & MAP_SHARED) != 0, from_file};
+  if (from_file && mapping.executable())
+    mapping.module = module_for(engine, static_cast<int>(fd), offset, mapping.range.begin);
+  forget(engine, mapping.range);
+  engine.mappings.map(mapping);
+  return result;
+}
+
+std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
+  std::uint64_t& protection = call.args[2];
+  keep_readable(protection);
+  const std::int64_t result = call();
+  if (failed(result)) return result;
+
+  Range range = pages(call.args[0], call.args[1]);
+  if ((protection & PROT_GROWSDOWN) != 0) {
+    rlimit stack{};
+    getrlimit(RLIMIT_STACK, &stack);
+    range.begin -= align_up(std::min<Address>(stack.rlim_cur, 64 * gib));
+  }
+  // Code that was checked as it ran will be no longer, and the other way round.
+  const Mapping* first = engine.mappings.at(range.begin);
+  const int access = static_cast<int>(protection & access_bits);
+  if (first == nullptr || first->protection != access || first->range.end < range.end) {
+    retire_code_in(engine, range);
+    engine.mappings.protect(range, access);
+  }
+  return result;
+}
+
+// With the lock held throughout, so that nothing is translated from memory that is going away.
+std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& call) {
+  const Locked locked(engine.lock);
+  thread.system_call_at = thread.move.from;
+  const std::int64_t result = [&] {
+    switch (call.number) {
+      case SYS_brk: return sys_brk(engine, call.args[0]);
+      case SYS_mmap: return sys_mmap(engine, call);
+      case SYS_munmap: return sys_munmap(engine, call);
+      case SYS_mremap: return sys_mremap(engine, call);
+      case SYS_shmat: return sys_shmat(engine, call);
+      case SYS_shmdt: return sys_shmdt(engine, call);
+      default: return sys_mprotect(engine, call);
+    }
+  }();
+  thread.system_call_at = 0;
+  return result;
+}
+
+void forget_discarded_code(Engine& engine, const SystemCall& call) {
+  if (call.args[2] != MADV_DONTNEED && call.args[2] != MADV_REMOVE) return;
+  const Locked locked(engine.lock);
+  retire_code_in(engine, pages(call.args[0], call.args[1]));
+}
+
+}  // namespace eaves::engine

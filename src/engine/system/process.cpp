@@ -1,0 +1,206 @@
+#include "engine/system/process.hpp"
+
+#include <linux/sched.h>
+
+#include <cerrno>
+
+#include "engine/engine.hpp"
+#include "engine/signals/actions.hpp"
+#include "engine/system/calls.hpp"
+
+namespace eaves::engine {
+namespace {
+
+// Any of the four calls, as clone3 would have it. The engine sets a child's stack and FS base
+// itself.
+class Birth {
+ public:
+  explicit Birth(const SystemCall& call) : call_(call) {}
+
+  // Returns 0 or minus errno.
+  std::int64_t read(const Gate& gate) {
+    auto& args = call_.args;
+    if (call_.number == SYS_fork) call_ = {SYS_clone, {SIGCHLD}};
+    if (call_.number == SYS_vfork) call_ = {SYS_clone, {CLONE_VM | CLONE_VFORK | SIGCHLD}};
+    if (call_.number == SYS_clone) {
+      flags = static_cast<std::uint32_t>(args[0]);
+      stack_top_ = args[1];
+      fs_base_ = args[4];
+      return 0;
+    }
+    if (args[1] < CLONE_ARGS_SIZE_VER0) return -EINVAL;
+    args[1] = std::min(args[1], sizeof request_);
+    if (!gate.copy(&request_, pointer_to(args[0]), args[1])) return -EFAULT;
+    flags = request_.flags;
+    stack_top_ = request_.stack + request_.stack_size;
+    fs_base_ = request_.tls;
+    return 0;
+  }
+
+  // With the child starting on the given stack, or on a copy of this one.
+  const SystemCall& call(Range stack) {
+    const std::uint64_t own_flags = flags & ~(CLONE_SETTLS | CLONE_CLEAR_SIGHAND);
+    if (call_.number == SYS_clone) {
+      call_.args[0] = own_flags;
+      call_.args[1] = stack.end;
+    } else {
+      request_.flags = own_flags;
+      request_.stack = stack.begin;
+      request_.stack_size = stack.size();
+      call_.args[0] = word(&request_);
+    }
+    return call_;
+  }
+
+  void set_up(Thread& child) const {
+    if (stack_top_ != 0) child.regs[rsp] = stack_top_;
+    if ((flags & CLONE_SETTLS) != 0) child.fs_base = fs_base_;
+    if ((flags & CLONE_CLEAR_SIGHAND) == 0) return;
+    // The kernel goes on calling the engine's handler, which then does what the default does.
+    for (SignalAction& action : child.process->actions)
+      if (action.handler != SignalAction::ignore) action = {};
+  }
+
+  std::uint64_t flags = 0;
+
+ private:
+  SystemCall call_;
+  clone_args request_{};
+  Address stack_top_ = 0;
+  Address fs_base_ = 0;
+};
+
+std::shared_ptr<Process> copy_of(const Process& process, bool owns_journal) {
+  auto copy = std::make_shared<Process>();
+  copy->actions = process.actions;
+  copy->owns_journal = owns_journal;
+  return copy;
+}
+
+// The lock is held so that the child's copy of the engine is in one piece.
+std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
+  const Locked locked(engine.lock);
+  const format::Header parent = engine.journal.header();
+  const std::int64_t result = birth.call({})();
+  if (result != 0) return result;
+
+  unblock_reserved_signals();
+  engine.journal.fork(parent);
+  engine.threads.fork(thread);
+  thread.process = copy_of(*thread.process, true);
+  thread.pid = thread.tid = static_cast<std::int32_t>(system_call(SYS_getpid));
+  thread.signals.held = {};
+  thread.times.start_sampling(engine_signal);
+  birth.set_up(thread);
+  return 0;
+}
+
+Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth) {
+  const Locked locked(engine.lock);
+  Thread* child = engine.threads.add(engine);
+  if (child == nullptr) return nullptr;
+  const bool is_thread = (birth.flags & CLONE_THREAD) != 0;
+  child->process = is_thread ? parent.process : copy_of(*parent.process, false);
+  if (is_thread) ++child->process->threads;
+  child->regs = parent.regs;
+  child->flags = parent.flags;
+  child->fs_base = parent.fs_base;
+  child->gs_base = parent.gs_base;
+  child->vectors = parent.vectors;
+  child->signals.mask = parent.signals.mask;
+  child->context = parent.context;
+  child->go(parent.move, parent.target);
+  if ((birth.flags & CLONE_VFORK) != 0) {
+    child->signals.alternate_stack = parent.signals.alternate_stack;
+  } else {
+    child->context = &engine.contexts.root(*parent.context->routine, capture::Origin::thread);
+    child->move = Move::after_call();
+  }
+  set_result(*child, 0);
+  birth.set_up(*child);
+  return child;
+}
+
+std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, Birth& birth) {
+  const SystemCall& call = birth.call({word(&child) - Layout::stack_bytes, word(&child)});
+  thread.at_rest = true;
+  const std::int64_t result = engine.gate().clone(&call, &child);
+  if (failed(result) && (birth.flags & CLONE_THREAD) != 0) --child.process->threads;
+  if (failed(result) || (birth.flags & CLONE_VFORK) != 0) {
+    child.at_rest = true;
+    child.alive = false;
+  }
+  engine.threads.leave_rest(thread);
+  return result;
+}
+
+}  // namespace
+
+std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
+  Birth birth(call);
+  if (const std::int64_t error = birth.read(engine.gate())) return error;
+  Thread* child = nullptr;
+  if ((birth.flags & CLONE_VM) != 0) {
+    if (thread.attention) return Gate::abandoned;
+    child = prepare_thread(engine, thread, birth);
+    if (child == nullptr) return -ENOMEM;
+  }
+  // The child must not take a signal before it has a Thread of its own, nor inherit a caught one.
+  block_all_signals();
+  const bool has_caught = thread.signals.caught.has_value();
+  const std::int64_t result = child != nullptr ? start_child(engine, thread, *child, birth)
+                              : has_caught     ? Gate::abandoned
+                                               : fork_process(engine, thread, birth);
+  if (has_caught)
+    unblock_reserved_signals();
+  else
+    apply_mask(thread);
+  return result;
+}
+
+void close_books(Engine& engine, Thread& thread, capture::Ending ending) {
+  if (thread.process->threads > 1) engine.threads.halt_others(thread, Threads::Scope::own_process);
+  thread.times.stop_sampling();
+  if (thread.process->owns_journal) {
+    thread.times.book_remainder();
+    engine.journal.header().ending = ending;
+  }
+}
+
+void reopen_books(Engine& engine, Thread& thread) {
+  if (thread.process->owns_journal) engine.journal.header().ending = capture::Ending::cut_short;
+  thread.times.start_sampling(engine_signal);
+  engine.threads.release(thread);
+}
+
+void exit_thread(Engine& engine, Thread& thread, int status) {
+  block_all_signals();
+  // A signal for the whole process is for another thread to take now.
+  if (const auto& caught = thread.signals.caught; caught && caught->info.si_code != SI_TKILL)
+    system_call(SYS_kill, thread.pid, caught->info.si_signo);
+  thread.times.stop_sampling();
+  if (--thread.process->threads == 0 && thread.process->owns_journal)
+    engine.journal.header().ending = capture::Ending::exited;
+  thread.at_rest = true;
+  engine.gate().exit_thread(status, &thread.alive);
+  __builtin_unreachable();
+}
+
+void exit_process(Engine& engine, Thread& thread, int status) {
+  close_books(engine, thread, capture::Ending::exited);
+  thread.at_rest = true;
+  for (;;) system_call(SYS_exit_group, status);
+}
+
+void die_of(Engine& engine, Thread& thread, int signal) {
+  close_books(engine, thread, capture::Ending::signalled);
+  thread.at_rest = true;
+  const SignalSet fatal = signal_bit(signal);
+  restore_default_action(signal);
+  system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &fatal, nullptr, sizeof fatal);
+  system_call(SYS_tgkill, thread.pid, thread.tid, signal);
+  // The first process of a namespace is immune to that.
+  for (;;) system_call(SYS_exit_group, 128 + signal);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,118 @@
+#include "engine/translate/assembler.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace eaves::engine {
+namespace {
+
+namespace opcode {
+constexpr int jcc_short = 0x70;
+constexpr int two_byte = 0x0f;
+constexpr int jcc_near = 0x80;
+constexpr int jmp_short = 0xeb;
+constexpr int jmp_near = 0xe9;
+constexpr int jrcxz = 0xe3;
+}  // namespace opcode
+
+constexpr std::size_t short_jump_bytes = 2;
+
+bool is_short(Address from, Address target) {
+  const auto distance = static_cast<std::int64_t>(target - (from + short_jump_bytes));
+  return distance == static_cast<std::int8_t>(distance);
+}
+
+ZydisEncoderRequest unary(ZydisMnemonic mnemonic, ZydisOperandType type) {
+  ZydisEncoderRequest request{.machine_mode = ZYDIS_MACHINE_MODE_LONG_64, .mnemonic = mnemonic};
+  request.operand_count = 1;
+  request.operands[0].type = type;
+  return request;
+}
+
+}  // namespace
+
+bool Assembler::reaches(Address address) const {
+  constexpr Address reach = 2 * gib - page_bytes;
+  return address - here() + reach < 2 * reach;
+}
+
+Hole Assembler::jump_later() {
+  db(opcode::jmp_near);
+  dd(0);
+  return {here()};
+}
+
+Hole Assembler::branch_later(Condition condition) {
+  db(opcode::two_byte);
+  db(opcode::jcc_near | condition);
+  dd(0);
+  return {here()};
+}
+
+Hole Assembler::short_jump_later() {
+  dw(opcode::jmp_short);
+  return {here(), true};
+}
+
+Hole Assembler::jrcxz_later() {
+  dw(opcode::jrcxz);
+  return {here(), true};
+}
+
+void Assembler::jump_to(Address target) {
+  (is_short(here(), target) ? short_jump_later() : jump_later()).aim(target);
+}
+
+void Assembler::branch_to(Condition condition, Address target) {
+  if (!is_short(here(), target)) return branch_later(condition).aim(target);
+  dw(opcode::jcc_short | condition);
+  Hole{here(), true}.aim(target);
+}
+
+void Assembler::jrcxz_to(Address target) { jrcxz_later().aim(target); }
+
+void Assembler::keep_in_one_line(std::size_t bytes) {
+  constexpr std::size_t cache_line = 64;
+  if (here() % cache_line + bytes > cache_line) pad_to(cache_line);
+}
+
+Hole Assembler::patchable_jump_later() {
+  keep_in_one_line(1 + sizeof(std::int32_t));
+  return jump_later();
+}
+
+Hole Assembler::patchable_branch_later(Condition condition) {
+  keep_in_one_line(2 + sizeof(std::int32_t));
+  return branch_later(condition);
+}
+
+void Assembler::append(std::span<const std::uint8_t> bytes) {
+  auto* start = pointer_to(here());
+  setSize(getSize() + bytes.size());
+  std::memcpy(start, bytes.data(), bytes.size());
+}
+
+void Assembler::encode(ZydisEncoderRequest request) {
+  std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
+  ZyanUSize length = bytes.size();
+  if (ZYAN_FAILED(ZydisEncoderEncodeInstructionAbsolute(&request, bytes.data(), &length, here())))
+    fail("cannot encode a rewritten {} instruction", ZydisMnemonicGetString(request.mnemonic));
+  append({bytes.data(), length});
+}
+
+void Assembler::on_register(ZydisMnemonic mnemonic, const Xbyak::Reg64& reg) {
+  ZydisEncoderRequest request = unary(mnemonic, ZYDIS_OPERAND_TYPE_REGISTER);
+  request.operands[0].reg.value = zydis_register(static_cast<Register>(reg.getIdx()));
+  encode(request);
+}
+
+void Assembler::on_area(ZydisMnemonic mnemonic, const Xbyak::Reg64& area) {
+  constexpr int legacy_and_header_bytes = 576;
+  ZydisEncoderRequest request = unary(mnemonic, ZYDIS_OPERAND_TYPE_MEMORY);
+  request.operands[0].mem.base = zydis_register(static_cast<Register>(area.getIdx()));
+  request.operands[0].mem.size = legacy_and_header_bytes;
+  encode(request);
+}
+
+}  // namespace eaves::engine

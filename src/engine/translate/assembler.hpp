@@ -1,0 +1,110 @@
+// Xbyak, with what translated code needs besides: operands in the Thread, and jumps that are
+// cheaper than labels.
+#pragma once
+
+#include <Zydis/Zydis.h>
+#include <xbyak/xbyak.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "engine/core/thread.hpp"
+#include "engine/translate/patch.hpp"
+
+namespace eaves::engine {
+
+// Offsets from %gs.
+namespace field {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"  // a Thread has no virtual base
+constexpr std::size_t self = offsetof(Thread, self);
+constexpr std::size_t context = offsetof(Thread, context);
+constexpr std::size_t target = offsetof(Thread, target);
+constexpr std::size_t code = offsetof(Thread, code);
+constexpr std::size_t detour = offsetof(Thread, detour);
+constexpr std::size_t left_stack = offsetof(Thread, left_stack);
+constexpr std::size_t exit = offsetof(Thread, exit);
+constexpr std::size_t attention = offsetof(Thread, attention);
+constexpr std::size_t flags = offsetof(Thread, flags);
+constexpr std::size_t fs_base = offsetof(Thread, fs_base);
+constexpr std::size_t gs_base = offsetof(Thread, gs_base);
+constexpr std::size_t repeats_before = offsetof(Thread, repeats_before);
+constexpr std::size_t repeats_after = offsetof(Thread, repeats_after);
+constexpr std::size_t gauged = offsetof(Thread, gauged);
+constexpr std::size_t ones = offsetof(Thread, ones);
+constexpr std::size_t vectors = offsetof(Thread, vectors);
+constexpr std::size_t reg(Register r) { return offsetof(Thread, regs) + r * sizeof(Address); }
+constexpr std::size_t spilled(Register r) {
+  return offsetof(Thread, spilled) + r * sizeof(Address);
+}
+constexpr std::size_t lent(Register r) { return offsetof(Thread, lent) + r * sizeof(Address); }
+#pragma GCC diagnostic pop
+}  // namespace field
+
+class Assembler : public Xbyak::CodeGenerator {
+ public:
+  // As the low four bits of a jcc's opcode.
+  using Condition = std::uint8_t;
+  static constexpr Condition if_zero = 4;
+  static constexpr Condition if_not_zero = 5;
+
+  explicit Assembler(Range memory) : CodeGenerator(memory.size(), pointer_to(memory.begin)) {}
+
+  [[nodiscard]] Address here() const { return engine::word(getCurr()); }
+  [[nodiscard]] bool reaches(Address address) const;
+
+  static Xbyak::Reg64 gpr(Register reg) { return Xbyak::Reg64(reg); }
+
+  // An operand at an offset from %gs. This emits the prefix, so it must be an argument of the very
+  // next instruction.
+  Xbyak::Address own(const Xbyak::RegExp& offset) { return in_gs(qword, offset); }
+  Xbyak::Address own_dword(const Xbyak::RegExp& offset) { return in_gs(dword, offset); }
+  Xbyak::Address own_word(const Xbyak::RegExp& offset) { return in_gs(word, offset); }
+  Xbyak::Address own_byte(const Xbyak::RegExp& offset) { return in_gs(byte, offset); }
+  Xbyak::Address near_data(Address address) { return ptr[rip + pointer_to<const void>(address)]; }
+
+  void spill(Register reg) { mov(own(field::spilled(reg)), gpr(reg)); }
+  void unspill(Register reg) { mov(gpr(reg), own(field::spilled(reg))); }
+
+  void jump_to(Address target);
+  void branch_to(Condition condition, Address target);
+  void jrcxz_to(Address target);
+
+  Hole jump_later();
+  Hole branch_later(Condition condition);
+  // These can be aimed again while threads run through them.
+  Hole patchable_jump_later();
+  Hole patchable_branch_later(Condition condition);
+  Hole short_jump_later();
+  Hole jrcxz_later();
+  void land(Hole hole) const { hole.aim(here()); }
+
+  void pad_to(std::size_t alignment) { nop(align_up(here(), alignment) - here()); }
+
+  void append(std::span<const std::uint8_t> bytes);
+  // Targets of RIP-relative operands are given as absolute addresses.
+  void encode(ZydisEncoderRequest request);
+
+  // Xbyak lacks these.
+  void rdfsbase(const Xbyak::Reg64& reg) { on_register(ZYDIS_MNEMONIC_RDFSBASE, reg); }
+  void wrfsbase(const Xbyak::Reg64& reg) { on_register(ZYDIS_MNEMONIC_WRFSBASE, reg); }
+  void wrgsbase(const Xbyak::Reg64& reg) { on_register(ZYDIS_MNEMONIC_WRGSBASE, reg); }
+  void xsaveopt64(const Xbyak::Reg64& area) { on_area(ZYDIS_MNEMONIC_XSAVEOPT64, area); }
+  void xrstor64(const Xbyak::Reg64& area) { on_area(ZYDIS_MNEMONIC_XRSTOR64, area); }
+
+ private:
+  Xbyak::Address in_gs(const Xbyak::AddressFrame& frame, const Xbyak::RegExp& offset) {
+    putSeg(gs);
+    return frame[offset];
+  }
+  void keep_in_one_line(std::size_t bytes);
+  void on_register(ZydisMnemonic mnemonic, const Xbyak::Reg64& reg);
+  void on_area(ZydisMnemonic mnemonic, const Xbyak::Reg64& area);
+};
+
+inline ZydisRegister zydis_register(Register reg) {
+  return static_cast<ZydisRegister>(ZYDIS_REGISTER_RAX + int{reg});
+}
+
+}  // namespace eaves::engine

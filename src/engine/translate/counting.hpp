@@ -1,0 +1,36 @@
+// Emits the bodies of a plan's blocks with their counters and gauges, and the borrowing and
+// returning of registers between them.
+#pragma once
+
+#include <optional>
+
+#include "engine/translate/emitter.hpp"
+#include "engine/translate/plan.hpp"
+
+namespace eaves::engine {
+
+class CountingEmitter : public Emitter {
+ public:
+  using Emitter::Emitter;
+
+  // All of the block that falls through.
+  void body(const Block& block, BlockId id);
+  // What lies on a way: its counter, if it has one, and the change from one set of loans to
+  // another.
+  void cross(Address instruction, Counter counter, std::uint16_t from_loans,
+             std::uint16_t to_loans);
+
+  [[nodiscard]] bool is_lent(Counter counter, std::uint16_t in_loans) const {
+    return lent_for(counter, in_loans).has_value();
+  }
+  // Overwrites `scratch`.
+  void count_through(Register scratch, Counter counter);
+
+ private:
+  [[nodiscard]] std::optional<Register> lent_for(Counter counter, std::uint16_t in_loans) const;
+  void count(Address instruction, Counter counter);
+  void count_at_opening(const Step& step, const Opening& opening, Counter counter);
+  void measure(Address instruction, const GaugeGroup& group);
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,311 @@
+#include "engine/translate/emitter.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace eaves::engine {
+namespace {
+
+RegisterSet enclosing(ZydisRegister reg) {
+  const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+  if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return 0;
+  return only(static_cast<Register>(whole - ZYDIS_REGISTER_RAX));
+}
+
+bool is_rip_relative(const ZydisDecodedInstruction& info) {
+  return (info.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 && info.raw.disp.size == 32;
+}
+
+Address rip_relative_target(const Step& step) {
+  const Address target = step.end() + step.info().raw.disp.value;
+  return step.info().address_width == 32 ? static_cast<std::uint32_t>(target) : target;
+}
+
+bool fits_in_32_bits(Address value) {
+  return static_cast<std::int64_t>(value) == static_cast<std::int32_t>(value);
+}
+
+// None that needs a REX prefix, which would turn ah into spl.
+Register scratch_besides(RegisterSet taken) {
+  constexpr std::array candidates{rsi, rdi, rbx, rdx, rax, rcx, rbp};
+  return *std::ranges::find_if(candidates, [&](Register reg) { return (taken & only(reg)) == 0; });
+}
+
+// None for loop and jrcxz, which come in a short form only.
+std::optional<Assembler::Condition> condition_of(const Step& branch) {
+  constexpr std::uint8_t first_loop_opcode = 0xe0;
+  const std::uint8_t opcode = branch.info().opcode;
+  return opcode < first_loop_opcode ? std::optional<Assembler::Condition>(opcode & 0x0f)
+                                    : std::nullopt;
+}
+
+ZydisEncoderRequest request_for(const Step& step, const x86::Operands& operands) {
+  ZydisEncoderRequest request{};
+  ZydisEncoderDecodedInstructionToEncoderRequest(&step.info(), operands.begin(),
+                                                 step.info().operand_count_visible, &request);
+  return request;
+}
+
+}  // namespace
+
+RegisterSet registers_of(const ZydisDecodedOperand& operand) {
+  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return enclosing(operand.reg.value);
+  if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return 0;
+  return enclosing(operand.mem.base) | enclosing(operand.mem.index);
+}
+
+RegisterSet registers_of(const x86::Operands& operands) {
+  RegisterSet used = 0;
+  for (const ZydisDecodedOperand& operand : operands) used |= registers_of(operand);
+  return used;
+}
+
+Emitter::Emitter(CodeCache& cache, Fragment& fragment, bool force_far)
+    : cache(cache), a(cache.assembler()), fragment(fragment), force_far_(force_far) {}
+
+Site& Emitter::mark(Site::Kind kind, Address instruction, bool overhead) {
+  return cache.mark({.node = node,
+                     .fragment = &fragment,
+                     .instruction = instruction,
+                     .kind = kind,
+                     .overhead = overhead,
+                     .follows_jump = std::exchange(follows_jump, false),
+                     .loans = loans});
+}
+
+Site& Emitter::mark_rewritten(const Step& step, bool overhead) {
+  return mark(Site::Kind::rewritten, step.address(), overhead);
+}
+
+void Emitter::mark_probe(Address instruction, bool overhead) {
+  mark(Site::Kind::probe, instruction, overhead);
+}
+
+void Emitter::copy_bytes(const Step& step) {
+  const Site* last = cache.last_site();
+  const bool continues = !follows_jump && last->kind == Site::Kind::copy && last->node == node &&
+                         last->instruction + (a.here() - cache.start_of(*last)) == step.address();
+  if (!continues) mark(Site::Kind::copy, step.address(), false);
+  a.append(step.bytes());
+}
+
+void Emitter::copy(const Step& step) {
+  const ZydisDecodedInstruction& info = step.info();
+  const bool uses_gs = step.uses_gs();
+  if (!uses_gs && !is_rip_relative(info)) return copy_bytes(step);
+  if (info.meta.category == ZYDIS_CATEGORY_RDWRFSGS) return copy_gs_base_access(step);
+
+  if (!uses_gs && !force_far_ && info.address_width == 64 && a.reaches(rip_relative_target(step))) {
+    copy_bytes(step);
+    const auto distance = static_cast<std::int32_t>(rip_relative_target(step) - a.here());
+    std::memcpy(pointer_to(a.here() - info.length + info.raw.disp.offset), &distance,
+                sizeof distance);
+    return;
+  }
+  Site& site = mark_rewritten(step, false);
+  if (info.mnemonic == ZYDIS_MNEMONIC_NOP) return a.nop();
+  const x86::Operands operands = step.instruction.operands();
+  if (info.mnemonic == ZYDIS_MNEMONIC_LEA && info.operand_width == 64)
+    return a.mov(Xbyak::Reg64(ZydisRegisterGetId(operands[0].reg.value)),
+                 rip_relative_target(step));
+  relocate(step, request_for(step, operands), registers_of(operands), site);
+}
+
+void Emitter::copy_gs_base_access(const Step& step) {
+  mark_rewritten(step, false);
+  const Xbyak::Reg64 reg(ZydisRegisterGetId(step.instruction.operands()[0].reg.value));
+  const bool wide = step.info().operand_width == 64;
+  if (step.info().mnemonic == ZYDIS_MNEMONIC_RDGSBASE) {
+    a.mov(reg, a.own(field::gs_base));
+    if (!wide) a.mov(reg.cvt32(), reg.cvt32());
+  } else {
+    a.mov(a.own(field::gs_base), reg);
+    if (!wide) a.mov(a.own_dword(field::gs_base + 4), 0);
+  }
+}
+
+void Emitter::relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken,
+                       Site& site) {
+  auto& memory =
+      std::ranges::find(request.operands, ZYDIS_OPERAND_TYPE_MEMORY, &ZydisEncoderOperand::type)
+          ->mem;
+  const bool through_gs = step.uses_gs();
+  if (is_rip_relative(step.info())) {
+    memory.displacement = static_cast<std::int64_t>(rip_relative_target(step));
+    const bool near = !force_far_ && !through_gs && a.reaches(memory.displacement);
+    memory.base = near ? ZYDIS_REGISTER_RIP : ZYDIS_REGISTER_NONE;
+    request.address_size_hint = ZYDIS_ADDRESS_SIZE_HINT_64;
+    if (near || (!force_far_ && !through_gs && fits_in_32_bits(memory.displacement)))
+      return a.encode(request);
+  } else if (!through_gs) {
+    return a.encode(request);
+  }
+
+  const Register scratch = scratch_besides(taken);
+  const Xbyak::Reg64 address = Assembler::gpr(scratch);
+  site.spilled |= only(scratch);
+  a.spill(scratch);
+  if (!through_gs) {
+    a.mov(address, std::exchange(memory.displacement, 0));
+  } else {
+    request.prefixes &= ~ZYDIS_ATTRIB_HAS_SEGMENT_GS;
+    a.mov(address, a.own(field::gs_base));
+    if (memory.base != ZYDIS_REGISTER_NONE)
+      a.lea(address, a.ptr[Xbyak::Reg64(ZydisRegisterGetId(memory.base)) + address]);
+  }
+  memory.base = zydis_register(scratch);
+  a.encode(request);
+  a.unspill(scratch);
+}
+
+Hole Emitter::branch(const Step& step, bool patchable) {
+  if (const auto condition = condition_of(step))
+    return patchable ? a.patchable_branch_later(*condition) : a.branch_later(*condition);
+  a.append(step.bytes());
+  const Hole taken{a.here(), true};
+  const Hole not_taken = a.short_jump_later();
+  a.land(taken);
+  const Hole jump = a.patchable_jump_later();
+  a.land(not_taken);
+  return jump;
+}
+
+void Emitter::branch_back(const Step& step, Address code) {
+  if (const auto condition = condition_of(step)) return a.branch_to(*condition, code);
+  branch(step, false).aim(code);
+}
+
+// As one store, or the return's load would wait for both halves to reach the cache.
+void Emitter::push_return_address(const Step& step) {
+  if (fits_in_32_bits(step.end())) return a.push(a.dword, static_cast<std::uint32_t>(step.end()));
+  a.push(a.qword[a.rip]);
+  literals_.push_back({{a.here()}, step.end()});
+}
+
+void Emitter::place_literals() {
+  for (const Literal& literal : literals_) {
+    a.land(literal.use);
+    a.dq(literal.value);
+  }
+  literals_.clear();
+}
+
+void Emitter::fetch_target(const Step& step, Site& site) {
+  site.spilled |= only(rcx);
+  a.spill(rcx);
+  if (step.kind == Step::Kind::ret) {
+    a.pop(a.rcx);
+    if (const std::uint16_t popped = step.move().popped) a.lea(a.rsp, a.ptr[a.rsp + popped]);
+    return;
+  }
+  const x86::Operands operands = step.instruction.operands();
+  if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    a.mov(a.rcx, Xbyak::Reg64(ZydisRegisterGetId(operands[0].reg.value)));
+  } else {
+    const ZydisEncoderRequest jump = request_for(step, operands);
+    ZydisEncoderRequest load{.machine_mode = jump.machine_mode, .mnemonic = ZYDIS_MNEMONIC_MOV};
+    load.prefixes = jump.prefixes & (ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS);
+    load.address_size_hint = jump.address_size_hint;
+    load.operand_count = 2;
+    load.operands[0] = {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg = {ZYDIS_REGISTER_RCX}};
+    load.operands[1] = jump.operands[0];
+    relocate(step, load, registers_of(operands) | only(rcx), site);
+  }
+  if (step.kind == Step::Kind::call) push_return_address(step);
+}
+
+void Emitter::store_target() {
+  a.mov(a.own(field::target), a.rcx);
+  a.unspill(rcx);
+}
+
+Exit Emitter::prepare_engine_exit(const Step& step) {
+  Exit exit{step.move(), step.end(), fragment.context};
+  mark_rewritten(step, step.kind == Step::Kind::stack_switch);
+  if (step.kind != Step::Kind::stack_switch) {
+    exit.kind = step.kind == Step::Kind::cpuid ? Exit::Kind::cpuid : Exit::Kind::system_call;
+    return exit;
+  }
+  exit.kind = Exit::Kind::stack_switch;
+  a.mov(a.own(field::left_stack), a.rsp);
+  copy(step);
+  mark_probe(step.address());
+  return exit;
+}
+
+// By table, because popcnt sets the flags.
+void Emitter::add_ones(std::uint8_t lanes, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits) {
+  constexpr std::uint8_t per_table = 8;
+  const std::size_t table =
+      field::ones + std::countr_zero(std::min(lanes, per_table)) * sizeof(Thread::ones[0]);
+  if (lanes > per_table) a.mov(a.own(field::gauged), bits);
+  for (std::size_t byte = 0; byte * per_table < lanes; ++byte) {
+    if (byte == 0)
+      a.movzx(bits.cvt32(), bits.cvt8());
+    else
+      a.movzx(bits.cvt32(), a.own_byte(field::gauged + byte));
+    a.movzx(bits.cvt32(), a.own_byte(bits + table));
+    a.lea(sum, a.ptr[sum + bits]);
+  }
+}
+
+void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,
+                         Register scratch_register) {
+  const Xbyak::Reg64 sum = Assembler::gpr(sum_register);
+  const Xbyak::Reg64 scratch = Assembler::gpr(scratch_register);
+  using Kind = x86::Gauge::Kind;
+  switch (gauge.kind) {
+    case Kind::none: return;
+    case Kind::opmask:
+      if (gauge.lanes <= 16)
+        a.kmovw(scratch.cvt32(), Xbyak::Opmask(gauge.reg));
+      else
+        a.kmovq(scratch, Xbyak::Opmask(gauge.reg));
+      return add_ones(gauge.lanes, sum, scratch);
+    case Kind::sign_bits: {
+      const bool wide = gauge.lanes * gauge.lane_bytes > 16;
+      const Xbyak::Xmm mask = wide ? Xbyak::Ymm(gauge.reg) : Xbyak::Xmm(gauge.reg);
+      if (gauge.lane_bytes == 8)
+        a.vmovmskpd(scratch.cvt32(), mask);
+      else if (gauge.lane_bytes == 4)
+        a.vmovmskps(scratch.cvt32(), mask);
+      else
+        a.pmovmskb(scratch.cvt32(), mask);
+      return add_ones(gauge.lanes, sum, scratch);
+    }
+    case Kind::mmx_sign_bits:
+      a.pmovmskb(scratch.cvt32(), Xbyak::Mmx(gauge.reg));
+      return add_ones(gauge.lanes, sum, scratch);
+    case Kind::repeats: {
+      const auto load = [&](std::size_t offset) {
+        if (gauge.lane_bytes == 4)
+          a.mov(scratch.cvt32(), a.own_dword(offset));
+        else
+          a.mov(scratch, a.own(offset));
+      };
+      load(field::repeats_before);
+      a.lea(sum, a.ptr[sum + scratch]);
+      load(field::repeats_after);
+      a.not_(scratch);
+      return a.lea(sum, a.ptr[sum + scratch + 1]);
+    }
+    case Kind::tile_bytes:
+    case Kind::tile_products: {
+      constexpr std::size_t row_bytes = field::gauged + 16;
+      constexpr std::size_t rows = field::gauged + 48;
+      const auto multiply_by_row_bytes = [&](std::size_t tile) {
+        a.movzx(a.ebx, a.own_word(row_bytes + 2 * tile));
+        a.mulx(a.rbx, a.rdx, a.rbx);
+      };
+      a.spill(rbx);
+      a.sttilecfg(a.own(field::gauged));
+      a.movzx(a.edx, a.own_byte(rows + gauge.reg));
+      multiply_by_row_bytes(gauge.reg);
+      if (gauge.kind == Kind::tile_products) multiply_by_row_bytes(gauge.source);
+      a.lea(sum, a.ptr[sum + a.rdx]);
+      return a.unspill(rbx);
+    }
+  }
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,73 @@
+// Emits the program's instructions into the code cache, and marks the sites. Generic and optimised
+// code both build on this. Nothing emitted here changes the flags or touches the program's stack
+// where the instruction itself would not.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/code/step.hpp"
+#include "engine/translate/assembler.hpp"
+#include "engine/translate/code_cache.hpp"
+#include "x86/gauge.hpp"
+
+namespace eaves::engine {
+
+// The general registers that are named or used implicitly.
+RegisterSet registers_of(const ZydisDecodedOperand& operand);
+RegisterSet registers_of(const x86::Operands& operands);
+
+class Emitter {
+ public:
+  Emitter(CodeCache& cache, Fragment& fragment, bool force_far);
+
+  CodeCache& cache;
+  Assembler& a;
+  Fragment& fragment;
+
+  // What the next sites will say.
+  std::uint32_t node = 0;
+  std::uint16_t loans = 0;
+  bool follows_jump = true;
+
+  Site& mark_rewritten(const Step& step, bool overhead);
+  void mark_probe(Address instruction, bool overhead = true);
+
+  // An instruction that falls through.
+  void copy(const Step& step);
+
+  // A conditional branch. Returns the jump that is taken; otherwise it falls through.
+  Hole branch(const Step& step, bool patchable);
+  void branch_back(const Step& step, Address code);
+  // Of a direct call. May leave data to be placed by place_literals().
+  void push_return_address(const Step& step);
+  // Does what an indirect jump, an indirect call or a return does, but leaves the target in rcx,
+  // which is spilled. `site` is the instruction's.
+  void fetch_target(const Step& step, Site& site);
+  // Hands the target in rcx to the gate, and restores rcx.
+  void store_target();
+  // Emits what comes before the exit for a step that needs the engine, and returns that exit.
+  Exit prepare_engine_exit(const Step& step);
+  // Where control does not fall through.
+  void place_literals();
+
+  // Adds the gauge's amount to `sum`. A tile gauge needs rax and rdx for the two.
+  void add_amount(const x86::Gauge& gauge, Register sum, Register scratch);
+
+ private:
+  struct Literal {
+    Hole use;
+    Address value;
+  };
+
+  Site& mark(Site::Kind kind, Address instruction, bool overhead);
+  void copy_bytes(const Step& step);
+  void copy_gs_base_access(const Step& step);
+  // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.
+  void relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken, Site& site);
+  void add_ones(std::uint8_t lanes, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits);
+
+  bool force_far_;
+  std::vector<Literal> literals_;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,62 @@
+// What the signal handler needs to know about translated code: for any address in the code cache,
+// which of the program's instructions it stands for, and how to get the program's own state back.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "engine/core/thread.hpp"
+#include "x86/gauge.hpp"
+
+namespace eaves::engine {
+
+struct Routine;
+
+// A register that a loop does not use, and in which it keeps a counter. The program's value is in
+// Thread::lent.
+struct Loan {
+  Register reg;
+  Counter counter;  // none for a register that gauges use as scratch
+};
+using Loans = std::vector<Loan>;
+
+// The generic code of one routine, or one optimised translation of it.
+struct Fragment {
+  // A gauge that has been read, at any address in `code`, for an instruction that is yet to finish.
+  struct Prepaid {
+    Range code;
+    Address instruction;
+    x86::Gauge gauge;
+  };
+
+  Routine* routine = nullptr;
+  std::vector<Prepaid> prepaid;
+
+  // Of optimised code.
+  Context* context = nullptr;
+  std::uint32_t network = 0;
+  std::vector<Loans> loans;                // the first is empty
+  std::map<std::uint32_t, Counter> leaks;  // by node
+};
+
+// A stretch of the code cache, up to the next site.
+struct Site {
+  enum class Kind : std::uint8_t {
+    copy,       // the program's instructions, byte for byte. A thread can be stopped at each
+    rewritten,  // stands for one instruction. A thread can be stopped at its start, or by a fault
+    probe,      // ours. A thread must be stepped out of it
+  };
+
+  std::uint32_t offset;  // in the cache
+  std::uint32_t node;    // of the flow network, in optimised code
+  Fragment* fragment;
+  Address instruction;  // the first
+  Kind kind;
+  bool overhead;        // whether time spent here is ours, not the program's
+  bool follows_jump;    // whether control can come from elsewhere than the site before
+  RegisterSet spilled;  // when a rewritten instruction faults
+  std::uint16_t loans;
+};
+
+}  // namespace eaves::engine

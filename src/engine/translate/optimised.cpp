@@ -1,0 +1,186 @@
+#include "engine/translate/optimised.hpp"
+
+#include <deque>
+#include <functional>
+
+#include "engine/engine.hpp"
+#include "engine/translate/counting.hpp"
+#include "engine/translate/selector.hpp"
+
+namespace eaves::engine {
+namespace {
+
+class UnitEmitter : public CountingEmitter {
+ public:
+  UnitEmitter(Engine& engine, const Plan& plan, Unit& unit)
+      : CountingEmitter(engine.cache, unit.fragment, engine.settings.force_far),
+        plan_(plan),
+        unit_(unit),
+        starts_(plan.blocks.size()) {}
+
+  void emit() {
+    for (const BlockId id : plan_.blocks.ids()) {
+      const Block& block = plan_.blocks[id];
+      align(block);
+      starts_[id] = a.here();
+      body(block, id);
+      ending(block, {id.index + 1});
+    }
+    for (const Block& block : plan_.blocks)
+      if (block.entry) unit_.entries[block.address()] = pointer_to(entry(block));
+    for (; !out_of_line_.empty(); out_of_line_.pop_front()) out_of_line_.front()();
+    place_literals();
+    for (const auto& [hole, block] : forward_) hole.aim(starts_[block]);
+  }
+
+ private:
+  // So that a small loop takes as few lines of the instruction cache as it can.
+  void align(const Block& block) {
+    constexpr Address line = 64;
+    if (block.loop_bytes == 0 ||
+        a.here() % line + block.loop_bytes <= align_up(block.loop_bytes, line))
+      return;
+    loans = 0;
+    mark_probe(block.address(), false);
+    a.pad_to(line);
+  }
+
+  Address entry(const Block& block) {
+    const Way& way = *block.entry;
+    if (way.counter == 0 && block.loans == 0) return starts_[way.block];
+    const Address start = a.here();
+    cross(block.address(), way.counter, 0, block.loans);
+    a.jump_to(starts_[way.block]);
+    return start;
+  }
+
+  [[nodiscard]] std::uint16_t loans_after(const Way& way) const {
+    return way.block ? plan_.blocks[way.block].loans : 0;
+  }
+
+  void ending(const Block& block, BlockId next) {
+    const Step& last = block.steps.back();
+    if (last.kind == Step::Kind::plain) return go(block, block.ways.front(), next);
+    if (last.needs_engine()) {
+      const Exit exit = prepare_engine_exit(last);
+      cross(last.address(), block.ways.front().counter, block.loans, 0);
+      cache.emit_exit(exit);
+      return;
+    }
+    Site& site = mark_rewritten(last, block.is_indirect());
+    if (block.is_indirect()) {
+      fetch_target(last, site);
+      return indirect(block);
+    }
+    if (last.kind == Step::Kind::call) push_return_address(last);
+    if (last.kind == Step::Kind::branch) taken_branch(block);
+    go(block, block.ways.back(), next);
+  }
+
+  void taken_branch(const Block& block) {
+    const Way& way = block.ways.front();
+    const Step& last = block.steps.back();
+    const bool is_bare = way.block && way.counter == 0 && loans_after(way) == block.loans;
+    if (is_bare && starts_[way.block] != 0) return branch_back(last, starts_[way.block]);
+    const Hole hole = branch(last, false);
+    if (is_bare) return forward_.push_back({hole, way.block});
+    out_of_line_.emplace_back([this, hole, &block] {
+      a.land(hole);
+      follows_jump = true;
+      mark_probe(block.steps.back().address());
+      go(block, block.ways.front(), {});
+    });
+  }
+
+  // Falls through if the way leads to `next`.
+  void go(const Block& block, const Way& way, BlockId next) {
+    const Step& last = block.steps.back();
+    cross(last.address(), way.counter, block.loans, loans_after(way));
+    if (way.block && way.block == next) return;
+    if (last.kind == Step::Kind::plain) mark_probe(last.address());
+    if (way.block && starts_[way.block] != 0) {
+      a.jump_to(starts_[way.block]);
+    } else if (way.block) {
+      forward_.push_back({a.jump_later(), way.block});
+    } else if (way.link != nullptr) {
+      shortcut(last, *way.link);
+    } else {
+      cache.emit_exit({last.move(), way.target, fragment.context});
+    }
+  }
+
+  void shortcut(const Step& step, Link& link) {
+    const Hole jump = a.patchable_jump_later();
+    out_of_line_.emplace_back([this, jump, &step, &link] {
+      mark_probe(step.address());
+      link.shortcuts.push_front({jump, a.here()});
+      a.land(jump);
+      cache.emit_exit({step.move(), link.target, fragment.context, Exit::Kind::move, link.counter});
+    });
+  }
+
+  // The target is in rcx.
+  void indirect(const Block& block) {
+    const Step& last = block.steps.back();
+    const std::span known(block.ways.begin(), block.ways.end() - 1);
+    std::vector<Selector::Case> cases;
+    for (const Way& way : known) cases.push_back({way.target, way.weight});
+
+    std::optional<Hole> by_detour;
+    if (last.kind == Step::Kind::ret && fragment.context->returns_by_detour && !known.empty())
+      by_detour = test_for_detour(last);
+
+    Selector(a).select(cases, [&](std::size_t index) {
+      Way way = known[index];
+      if (way.counter != 0 && !is_lent(way.counter, block.loans))
+        count_through(rcx, std::exchange(way.counter, 0));
+      a.unspill(rcx);
+      go(block, way, {});
+    });
+    if (by_detour) a.land(*by_detour);
+    mark_probe(last.address());
+    store_target();
+    go(block, block.ways.back(), {});
+  }
+
+  // Returns a jump that is taken if the return that has just been made ends the newest detour.
+  // Either way the target is in rcx again.
+  Hole test_for_detour(const Step& step) {
+    const auto slot = a.rsp - (sizeof(Address) + step.move().popped);
+    a.mov(a.rcx, a.own(field::detour));
+    a.mov(a.rcx, a.qword[a.rcx + offsetof(Detour, slot)]);
+    a.not_(a.rcx);
+    a.lea(a.rcx, a.ptr[slot + a.rcx + 1]);
+    const Hole ends = a.jrcxz_later();
+    const Hole goes_on = a.short_jump_later();
+    a.land(ends);
+    a.mov(a.rcx, a.qword[slot]);
+    const Hole jump = a.jump_later();
+    a.land(goes_on);
+    a.mov(a.rcx, a.qword[slot]);
+    return jump;
+  }
+
+  const Plan& plan_;
+  Unit& unit_;
+  Table<Address, Block> starts_;
+  std::vector<std::pair<Hole, BlockId>> forward_;
+  std::deque<std::function<void()>> out_of_line_;
+};
+
+}  // namespace
+
+void emit_unit(Engine& engine, Context& context, Plan& plan, Unit& unit) {
+  study_blocks(plan);
+  unit.arcs = place_counters(engine, context, plan);
+  tune_loops(plan);
+  unit.nodes = node_count(plan);
+  unit.earlier = std::move(plan.earlier);
+  unit.fragment = {.routine = context.routine,
+                   .context = &context,
+                   .network = engine.networks++,
+                   .loans = plan.loans};
+  UnitEmitter(engine, plan, unit).emit();
+}
+
+}  // namespace eaves::engine

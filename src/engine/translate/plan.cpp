@@ -1,0 +1,209 @@
+#include "engine/translate/plan.hpp"
+
+#include <algorithm>
+
+#include "engine/engine.hpp"
+#include "flow/circulation.hpp"
+
+namespace eaves::engine {
+namespace {
+
+using capture::Arrival;
+
+// What the context's optimised code has counted, in all its generations.
+Traffic optimised_traffic(const Context& context, Thread& thread) {
+  if (context.unit == nullptr) return {};
+  const Unit& unit = *context.unit;
+  std::vector<flow::Arc> arcs;
+  arcs.reserve(unit.arcs.size());
+  for (const format::Arc& arc : unit.arcs)
+    arcs.push_back(
+        {arc.from, arc.to, arc.counter != 0, arc.counter != 0 ? thread.counter(arc.counter) : 0});
+  flow::complete_flows(unit.nodes, arcs);
+
+  Traffic traffic = unit.earlier;
+  for (std::size_t i = 0; i < arcs.size(); ++i)
+    if (const format::Meaning& meaning = unit.arcs[i].meaning;
+        meaning.from != 0 && arcs[i].flow > 0)
+      traffic[{meaning.from, meaning.to}] += arcs[i].flow;
+  return traffic;
+}
+
+class Planner {
+ public:
+  Planner(Engine& engine, Thread& thread, Context& context)
+      : engine_(engine), thread_(thread), context_(context), routine_(*context.routine) {}
+
+  std::optional<Plan> make() {
+    traffic_ = plan_.earlier = optimised_traffic(context_, thread_);
+    add_generic_traffic();
+    for (const auto& [move, weight] : traffic_) plan_.earlier.try_emplace(move, 0);
+    find_leaders();
+    for (const auto& [address, id] : leaders_)
+      if (!read_block(address)) return std::nullopt;
+    if (plan_.blocks.empty()) return std::nullopt;
+    for (Block& block : plan_.blocks) add_ways(block);
+    add_entries();
+    weigh_blocks();
+    return std::move(plan_);
+  }
+
+ private:
+  void add_generic_traffic() {
+    for (std::uint32_t slot = 0; slot < routine_.slots.size(); ++slot) {
+      const auto [from, to] = routine_.slots[slot];
+      if (to == 0 || context_.pages[slot / format::slots_per_page] == 0) continue;
+      if (const std::int64_t count = thread_.counter(engine_.contexts.counter_for(context_, slot)))
+        traffic_[{from, to}] += count;
+    }
+    for (const Link* link = context_.outgoing; link != nullptr; link = link->next_outgoing)
+      if (meaning_of(*link).from != 0) traffic_[{link->from, link->target}] += count_of(*link);
+  }
+
+  [[nodiscard]] std::int64_t count_of(const Link& link) const {
+    return std::max<std::int64_t>(thread_.counter(link.counter), 0);
+  }
+
+  // A thread can be stopped anywhere, so where it went on is no reason to cut a block.
+  static bool is_entry(const Link& link) { return link.from != Move::after_stop().from; }
+
+  void find_leaders() {
+    const auto lead = [&](Address address) {
+      if (routine_.runs.contains(address)) leaders_[address];
+    };
+    for (const auto& [move, weight] : traffic_)
+      if (engine_.links.find(&context_, move.first, move.second) == nullptr) lead(move.second);
+    for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
+      if (is_entry(*link)) lead(link->target);
+    std::uint32_t index = 0;
+    for (auto& [address, id] : leaders_) id = {index++};
+  }
+
+  [[nodiscard]] BlockId block_at(Address address) const {
+    const auto leader = leaders_.find(address);
+    return leader == leaders_.end() ? BlockId{} : leader->second;
+  }
+
+  bool read_block(Address address) {
+    const std::vector<Step>& steps = engine_.routines.read_run(routine_, address);
+    if (steps.empty() || steps.back().end() != routine_.runs.at(address).range.end) return false;
+    const auto cut = std::find_if(steps.begin() + 1, steps.end(), [&](const Step& step) {
+      return leaders_.contains(step.address());
+    });
+    plan_.blocks.add({.steps = {steps.begin(), cut}, .ends_run = cut == steps.end()});
+    return true;
+  }
+
+  [[nodiscard]] Way way_to(const Step& step, Address target) const {
+    const auto seen = traffic_.find({step.address(), target});
+    Way way{target, seen != traffic_.end() ? seen->second : 0};
+    if (step.needs_engine()) return way;
+    Link* link = engine_.links.find(&context_, step.address(), target);
+    if (link != nullptr && link->arrival != Arrival::branch) {
+      if (!link->hooked && !link->adopts && !link->pushes_detour &&
+          !link->context->routine->retired)
+        way.link = link;
+    } else if (step.move().kind == Move::Kind::jump &&
+               engine_.routines.stays_in(routine_, target)) {
+      way.block = block_at(target);
+    }
+    return way;
+  }
+
+  void add_ways(Block& block) {
+    const Step& last = block.steps.back();
+    if (!block.ends_run) return block.ways.push_back({last.end(), 0, block_at(last.end())});
+    if (!block.is_indirect()) {
+      const std::optional<Address> target = last.instruction.target();
+      if (target) block.ways.push_back(way_to(last, *target));
+      if (!target || last.kind == Step::Kind::branch)
+        block.ways.push_back(way_to(last, last.end()));
+      return;
+    }
+    Way others;
+    for (auto seen = traffic_.lower_bound({last.address(), 0});
+         seen != traffic_.end() && seen->first.first == last.address(); ++seen) {
+      const Way way = way_to(last, seen->first.second);
+      if (way.block || way.link != nullptr)
+        block.ways.push_back(way);
+      else
+        others.weight += way.weight;
+    }
+    std::ranges::stable_sort(block.ways, std::greater{}, &Way::weight);
+    block.ways.push_back(others);
+  }
+
+  // Generic code comes in at the target of a backward branch, and all other code along a link.
+  void add_entries() {
+    const auto enter = [&](BlockId id, std::int64_t weight) {
+      std::optional<Way>& entry = plan_.blocks[id].entry;
+      if (!entry) entry = Way{plan_.blocks[id].address(), 0, id};
+      entry->weight += weight;
+    };
+    for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
+      if (const BlockId id = block_at(link->target); id && is_entry(*link))
+        enter(id, link->arrival == Arrival::branch ? 0 : count_of(*link));
+    for (const Block& block : plan_.blocks)
+      for (const Way& way : block.ways)
+        if (way.block && way.target <= block.steps.back().address()) enter(way.block, 0);
+  }
+
+  // Neither the arrivals from other optimised code nor the returns by detour are in the traffic, so
+  // a block weighs what comes in or what goes out, whichever is more. Blocks are visited from the
+  // last, so that the end of a run is weighed before its start.
+  void weigh_blocks() {
+    Table<std::int64_t, Block> inflow(plan_.blocks.size());
+    Table<std::int64_t, Block> linked;
+    for (const Block& block : plan_.blocks) {
+      linked.add(block.entry ? block.entry->weight : 0);
+      for (const Way& way : block.ways)
+        if (way.block) inflow[way.block] += way.weight;
+    }
+
+    for (auto index = static_cast<std::uint32_t>(plan_.blocks.size()); index-- > 0;) {
+      const BlockId id{index};
+      Block& block = plan_.blocks[id];
+      if (Way& onward = block.ways.front(); !block.ends_run) {
+        Block& next = plan_.blocks[onward.block];
+        onward.weight = next.weight - inflow[onward.block];
+        // What falls into the top of a loop was taken for entries.
+        if (next.entry) {
+          next.entry->weight = std::min(next.entry->weight, linked[onward.block]);
+          onward.weight -= next.entry->weight;
+        }
+      }
+      std::int64_t outflow = 0;
+      for (const Way& way : block.ways) outflow += way.weight;
+      block.weight = std::max(outflow, inflow[id] + linked[id]);
+      if (block.is_indirect()) block.ways.back().weight += block.weight - outflow;
+      if (block.entry) block.entry->weight = block.weight - inflow[id];
+    }
+  }
+
+  Engine& engine_;
+  Thread& thread_;
+  Context& context_;
+  Routine& routine_;
+  Traffic traffic_;
+  std::map<Address, BlockId> leaders_;
+  Plan plan_;
+};
+
+}  // namespace
+
+std::optional<Plan> make_plan(Engine& engine, Thread& thread, Context& context) {
+  return Planner(engine, thread, context).make();
+}
+
+Address most_bytes_for(const Plan& plan) {
+  constexpr Address per_step = 256;
+  constexpr Address per_way = 512;
+  constexpr Address per_table = 4 * kib;
+  Address bytes = 0;
+  for (const Block& block : plan.blocks)
+    bytes += block.steps.size() * per_step + (block.ways.size() + 1) * per_way +
+             (block.is_indirect() ? per_table : 0);
+  return bytes;
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,100 @@
+// The plan of an optimised translation: the blocks that a context has run, the ways between them
+// and out of them, and how each is to be counted.
+//
+// The blocks form a flow network with node 0 for all other code. Each block is an arc too, from its
+// `in` node to its `out` node, because a counter is cheapest somewhere inside a block.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "engine/code/step.hpp"
+#include "engine/translate/code_cache.hpp"
+#include "engine/translate/unit.hpp"
+#include "engine/tree/links.hpp"
+
+namespace eaves::engine {
+
+struct Block;
+using BlockId = Id<Block>;
+
+// Leads to `block`, or else along `link`, or else to the gate, which then does the counting.
+struct Way {
+  Address target = Exit::in_thread;
+  std::int64_t weight = 0;
+  BlockId block;
+  Link* link = nullptr;
+  Counter counter = 0;
+};
+
+// A place in a block where a counter can be raised without saving anything.
+struct Opening {
+  enum class Kind : std::uint8_t {
+    none,
+    dead_flags,     // the step overwrites them
+    dead_register,  // the step overwrites `reg`
+  };
+  Kind kind = Kind::none;
+  Register reg = rax;
+  std::size_t step = 0;
+};
+
+// Steps whose amounts are equal, because they share a mask. It is measured before the first.
+struct GaugeGroup {
+  x86::Gauge gauge;
+  std::vector<std::size_t> steps;
+  Counter counter = 0;
+};
+
+struct Block {
+  std::vector<Step> steps;
+  bool ends_run = true;  // and is not just cut off by the start of another block
+  // For a branch: taken, then not taken. For an indirect step: the known targets, likeliest first,
+  // then the way for all others. Otherwise there is one.
+  std::vector<Way> ways;
+  std::optional<Way> entry;  // if other code can come in here
+  std::int64_t weight = 0;
+  Counter counter = 0;
+
+  RegisterSet used = 0;
+  Opening opening;
+  std::vector<GaugeGroup> gauges;
+  std::uint16_t loans = 0;  // in Plan::loans
+  // If it is the top of a small loop that is worth aligning: about how long that is.
+  std::uint32_t loop_bytes = 0;
+
+  [[nodiscard]] Address address() const { return steps.front().address(); }
+  [[nodiscard]] bool is_indirect() const { return !steps.back().move().direct; }
+};
+
+constexpr std::uint32_t in_node(BlockId block) { return 2 * block.index + 1; }
+constexpr std::uint32_t out_node(BlockId block) { return 2 * block.index + 2; }
+
+struct Plan {
+  Table<Block> blocks;  // by address
+  std::vector<Loans> loans{Loans{}};
+  Traffic earlier;
+};
+
+inline std::uint32_t node_count(const Plan& plan) {
+  return in_node({static_cast<std::uint32_t>(plan.blocks.size())});
+}
+
+// The blocks and ways, weighted by what `thread` has counted.
+std::optional<Plan> make_plan(Engine& engine, Thread& thread, Context& context);
+
+// Finds each block's registers, opening and gauge groups.
+void study_blocks(Plan& plan);
+
+// Gives counters to the cheapest arcs that determine all others, and to the gauges, and records
+// what they mean. Returns the network.
+std::vector<format::Arc> place_counters(Engine& engine, const Context& context, Plan& plan);
+
+// Borrows registers for the counters of loops, and picks the loops to align.
+void tune_loops(Plan& plan);
+
+// An upper bound on the size of the code.
+Address most_bytes_for(const Plan& plan);
+
+}  // namespace eaves::engine

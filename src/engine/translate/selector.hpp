@@ -1,0 +1,33 @@
+// Emits a switch on the value in rcx that leaves the flags alone.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "engine/translate/assembler.hpp"
+
+namespace eaves::engine {
+
+class Selector {
+ public:
+  struct Case {
+    std::uint64_t value;
+    std::int64_t weight;
+  };
+  // Emits the code for a case. That finds rcx overwritten, and must not fall through.
+  using Arm = std::function<void(std::size_t index)>;
+
+  explicit Selector(Assembler& a) : a_(a) {}
+
+  // `cases` come likeliest first. Falls through, with rcx intact, if none matches.
+  void select(std::span<const Case> cases, const Arm& arm);
+
+ private:
+  void test(std::uint64_t value, std::size_t index, const Arm& arm);
+  void look_up(std::span<const Case> cases, std::size_t first, const Arm& arm);
+
+  Assembler& a_;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,114 @@
+// What the counting of a block can make use of.
+//
+// Something is taken for dead only just before an instruction that overwrites it and cannot fault,
+// so no signal handler can ever see it changed. Those instructions are listed here, because Zydis
+// calls an operand written also where the processor may leave it alone.
+#include <algorithm>
+#include <bit>
+
+#include "engine/translate/emitter.hpp"
+#include "engine/translate/plan.hpp"
+
+namespace eaves::engine {
+namespace {
+
+bool touches_memory(const x86::Operands& operands) {
+  return std::ranges::any_of(operands, [](const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN;
+  });
+}
+
+// All that `inc` changes: the carry flag may be live.
+bool overwrites_flags(ZydisMnemonic mnemonic) {
+  switch (mnemonic) {
+    case ZYDIS_MNEMONIC_ADC:
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_DEC:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_SBB:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_TEST:
+    case ZYDIS_MNEMONIC_XOR: return true;
+    default: return false;
+  }
+}
+
+std::optional<Register> overwritten_register(ZydisMnemonic mnemonic,
+                                             const x86::Operands& operands) {
+  if (mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_LEA &&
+      mnemonic != ZYDIS_MNEMONIC_MOVZX && mnemonic != ZYDIS_MNEMONIC_MOVSX &&
+      mnemonic != ZYDIS_MNEMONIC_MOVSXD)
+    return std::nullopt;
+  const RegisterSet written = registers_of(operands[0]);
+  const RegisterSet read = registers_of(operands[1]);
+  const bool from_special = operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && read == 0;
+  if (operands[0].size < 32 || (written & ~read & ~only(rsp)) == 0 || from_special)
+    return std::nullopt;
+  return static_cast<Register>(std::countr_zero(written));
+}
+
+Opening opening_at(const Step& step, const x86::Operands& operands, std::size_t index) {
+  // An instruction that has to be rewritten would need a site of its own.
+  if (touches_memory(operands) || (step.info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 ||
+      step.kind != Step::Kind::plain)
+    return {};
+  if (overwrites_flags(step.info().mnemonic)) return {Opening::Kind::dead_flags, rax, index};
+  if (const auto reg = overwritten_register(step.info().mnemonic, operands))
+    return {Opening::Kind::dead_register, *reg, index};
+  return {};
+}
+
+bool may_change_mask(const Step& step, const x86::Operands& operands, const x86::Gauge& gauge) {
+  const bool is_opmask = gauge.kind == x86::Gauge::Kind::opmask;
+  if (!is_opmask && gauge.kind != x86::Gauge::Kind::sign_bits) return true;
+  const ZydisMnemonic mnemonic = step.info().mnemonic;
+  if (mnemonic == ZYDIS_MNEMONIC_VZEROALL || mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+      mnemonic == ZYDIS_MNEMONIC_FXRSTOR || mnemonic == ZYDIS_MNEMONIC_FXRSTOR64 ||
+      step.info().meta.category == ZYDIS_CATEGORY_XSAVE)
+    return true;
+  return std::ranges::any_of(operands, [&](const ZydisDecodedOperand& operand) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB;
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 && registers_of(operand) == 0 &&
+           ZydisRegisterGetId(operand.reg.value) == gauge.reg &&
+           (ZydisRegisterGetClass(operand.reg.value) == ZYDIS_REGCLASS_MASK) == is_opmask;
+  });
+}
+
+void study(Block& block) {
+  std::vector<std::size_t> open_groups;
+  for (std::size_t index = 0; index < block.steps.size(); ++index) {
+    const Step& step = block.steps[index];
+    const x86::Operands operands = step.instruction.operands();
+    block.used |= registers_of(operands);
+    if (block.opening.kind != Opening::Kind::dead_flags)
+      if (const Opening opening = opening_at(step, operands, index);
+          opening.kind != Opening::Kind::none)
+        block.opening = opening;
+
+    if (const x86::Gauge gauge = x86::gauge_of(step.instruction)) {
+      auto group = std::ranges::find(open_groups, gauge,
+                                     [&](std::size_t i) { return block.gauges[i].gauge; });
+      if (group == open_groups.end()) {
+        group = open_groups.insert(group, block.gauges.size());
+        block.gauges.push_back({gauge});
+      }
+      block.gauges[*group].steps.push_back(index);
+    }
+    std::erase_if(open_groups, [&](std::size_t i) {
+      return may_change_mask(step, operands, block.gauges[i].gauge);
+    });
+  }
+}
+
+}  // namespace
+
+void study_blocks(Plan& plan) {
+  for (Block& block : plan.blocks) study(block);
+}
+
+}  // namespace eaves::engine

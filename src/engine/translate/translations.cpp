@@ -1,0 +1,141 @@
+#include "engine/translate/translations.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/engine.hpp"
+#include "engine/translate/generic.hpp"
+#include "engine/translate/optimised.hpp"
+#include "engine/translate/plan.hpp"
+
+namespace eaves::engine {
+namespace {
+
+const std::uint8_t* optimised_code(const Context& context, Address address) {
+  if (!context.optimised) return nullptr;
+  const auto entry = context.unit->entries.find(address);
+  return entry == context.unit->entries.end() ? nullptr : entry->second;
+}
+
+const std::uint8_t* generic_code(const Routine& routine, Address address) {
+  const auto run = routine.runs.find(address);
+  return run == routine.runs.end() ? nullptr : run->second.code;
+}
+
+// Where there is no optimised code, the next thread to take the link looks up the generic code.
+void aim(Link& link) {
+  if (link.adopts) return;
+  const std::uint8_t* code = optimised_code(*link.context, link.target);
+  link.code = code;
+  for (const Link::Shortcut& shortcut : link.shortcuts)
+    shortcut.jump.aim(code != nullptr ? word(code) : shortcut.stub);
+}
+
+void aim_incoming(Context& context) {
+  for (Link* link = context.incoming; link != nullptr; link = link->next_incoming) aim(*link);
+}
+
+// Calls `before` just before it emits anything.
+template <typename Before>
+const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
+  const std::vector<Step>& steps = engine.routines.read_run(routine, address);
+  if (steps.empty()) return nullptr;
+  const auto known = routine.runs.find(address);
+  Run* run = known != routine.runs.end() ? &known->second : engine.routines.add_run(routine, steps);
+  if (run == nullptr || run->range.end != steps.back().end()) {
+    retire(engine, routine);
+    return nullptr;
+  }
+  before();
+  translate_run(engine, routine, *run, steps);
+  return run->code;
+}
+
+// Optimising costs about as much per block as this share of the threshold costs in generic code.
+constexpr std::uint64_t blocks_per_threshold = 32;
+
+void postpone(Context& context, std::uint64_t heat) {
+  context.heat = 0;
+  context.hot_at = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(heat, std::numeric_limits<std::uint32_t>::max()));
+}
+
+}  // namespace
+
+const std::uint8_t* code_for(Engine& engine, Context& context, Address address) {
+  if (const std::uint8_t* code = optimised_code(context, address)) return code;
+  if (const std::uint8_t* code = generic_code(*context.routine, address)) return code;
+  return translate(engine, *context.routine, address, [] {});
+}
+
+bool connect_edge(Engine& engine, Routine& routine, Exit& edge) {
+  if (routine.retired) return false;
+  if (edge.jump.end == 0) return true;
+  const std::uint8_t* next = generic_code(routine, edge.target);
+  Address probe = 0;
+  const auto emit_probe = [&] { probe = emit_edge_probe(engine, routine, edge, next); };
+  if (next != nullptr)
+    emit_probe();
+  else if (translate(engine, routine, edge.target, emit_probe) == nullptr)
+    return false;
+  std::exchange(edge.jump, {}).aim(probe);
+  return true;
+}
+
+void optimise(Engine& engine, Thread& thread, Context& context) {
+  if (context.heat < context.hot_at) return;
+  const std::uint64_t threshold = engine.settings.hot_threshold;
+  std::optional<Plan> plan;
+  if (threshold != 0 && !context.routine->retired && !context.routine->changeable)
+    plan = make_plan(engine, thread, context);
+  if (!plan || most_bytes_for(*plan) > engine.cache.room() / 2)
+    return postpone(context, std::uint64_t{2} * context.hot_at);
+
+  const std::uint32_t generation = context.unit != nullptr ? context.unit->generation + 1 : 0;
+  postpone(context, (threshold << std::min(generation, 20U)) +
+                        threshold * plan->blocks.size() / blocks_per_threshold);
+  if (context.unit != nullptr) context.unit->forget_all_but_fragment();
+  context.unit = &engine.units.emplace_back();
+  context.unit->generation = generation;
+  emit_unit(engine, context, *plan, *context.unit);
+  context.optimised = true;
+  aim_incoming(context);
+  for (const Block& block : plan->blocks)
+    for (const Way& way : block.ways)
+      if (way.link != nullptr && way.link->context->optimised) aim(*way.link);
+}
+
+void deoptimise(Context& context) {
+  context.optimised = false;
+  aim_incoming(context);
+}
+
+void retire(Engine& engine, Routine& routine) {
+  if (routine.retired.exchange(true)) return;
+  engine.routines.forget(routine);
+  for (Context* context = routine.contexts; context != nullptr; context = context->next_of_routine)
+    deoptimise(*context);
+  for (auto& [address, run] : routine.runs) run.snapshot = {};
+}
+
+void retire_code_in(Engine& engine, Range range) {
+  for (Routine* routine : engine.routines.take_overlapping(range)) retire(engine, *routine);
+}
+
+void discard_translations(Engine& engine) {
+  engine.routines.for_each([&](Routine& routine) {
+    if (routine.changeable) retire(engine, routine);  // or it could change unseen
+    for (auto& [address, run] : routine.runs) run.code = nullptr;
+    routine.generic.prepaid.clear();
+  });
+  engine.contexts.for_each([&](Context& context) {
+    for (Link* link = context.incoming; link != nullptr; link = link->next_incoming)
+      link->shortcuts.clear();
+    deoptimise(context);
+    context.unit = nullptr;
+  });
+  engine.units.clear();
+  engine.cache.empty();
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,31 @@
+// Which translation a context runs at an address, and the life of translations: made, optimised,
+// retired and thrown away. Needs the engine's lock.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/code/routine.hpp"
+#include "engine/translate/code_cache.hpp"
+#include "engine/tree/context.hpp"
+
+namespace eaves::engine {
+
+// Translates if need be. Null if no instruction there can run, or if the routine turns out to have
+// been rewritten, and is now retired.
+const std::uint8_t* code_for(Engine& engine, Context& context, Address address);
+
+// Makes sure that an `edge` exit has its probe and its slot. Fails as code_for() does.
+bool connect_edge(Engine& engine, Routine& routine, Exit& edge);
+
+// Translates all that the context has run as one piece, if it is still as hot as `thread` found it.
+void optimise(Engine& engine, Thread& thread, Context& context);
+// No thread will enter its optimised code any more.
+void deoptimise(Context& context);
+
+void retire(Engine& engine, Routine& routine);
+void retire_code_in(Engine& engine, Range range);
+
+// With all other threads at rest.
+void discard_translations(Engine& engine);
+
+}  // namespace eaves::engine

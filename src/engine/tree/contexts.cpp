@@ -1,0 +1,120 @@
+#include "engine/tree/contexts.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+
+namespace eaves::engine {
+namespace {
+
+using capture::Origin;
+
+bool is_on_path(const Routine& routine, const Context* context) {
+  if (routine.contexts == nullptr) return false;
+  while (context != nullptr && context->routine != &routine) context = context->parent;
+  return context != nullptr;
+}
+
+// An ancestor can stand for a deeper call only if the same routines are on the path to both.
+// Otherwise work would drop out of the totals of the routines in between.
+Context* fold_target(Context& caller, const Routine& routine) {
+  for (Context* above = &caller; above != nullptr && above->distinct == caller.distinct;
+       above = above->parent)
+    if (above->routine == &routine) return above;
+  return nullptr;
+}
+
+}  // namespace
+
+Counter* Contexts::new_page_table(std::uint32_t pages) {
+  auto* table =
+      static_cast<Counter*>(page_tables_.allocate(pages * sizeof(Counter), alignof(Counter)));
+  std::fill_n(table, pages, 0);
+  return table;
+}
+
+Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address site) {
+  journal_.add(format::ContextRecord{
+      {parent != nullptr ? parent->id : capture::ContextId{}, routine.id, origin, site}});
+  const bool is_tail = origin == Origin::jump;
+  Context& context = contexts_.add(Context{
+      .pages = routine.page_capacity == 0 ? nullptr : new_page_table(routine.page_capacity),
+      .hot_at = settings_.hot_threshold != 0 ? settings_.hot_threshold
+                                             : std::numeric_limits<std::uint32_t>::max(),
+      .id = {contexts_.size()},
+      .origin = origin,
+      .returns_by_detour = is_tail ? parent->returns_by_detour : origin != Origin::call,
+      .parent = parent,
+      .routine = &routine,
+      .site = site,
+      .depth = parent != nullptr ? parent->depth + 1 : 1,
+      .distinct =
+          (parent != nullptr ? parent->distinct : 0) + (is_on_path(routine, parent) ? 0 : 1),
+      .next_of_routine = routine.contexts});
+  routine.contexts = &context;
+  return context;
+}
+
+Context& Contexts::root(Routine& routine, Origin origin) {
+  Context*& root = routine.roots[origin == Origin::thread ? 0 : origin == Origin::signal ? 1 : 2];
+  if (root == nullptr) root = &add(nullptr, routine, origin, 0);
+  return *root;
+}
+
+Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin origin,
+                                   const Move& move) {
+  if (Context* ancestor = fold_target(caller, routine)) return {*ancestor, false};
+  if (contexts_.size() >= settings_.max_contexts || caller.depth >= max_depth ||
+      caller.origin == Origin::overflow)
+    return {root(routine, Origin::overflow), false};
+  Context& child = add(&caller, routine, origin, origin == Origin::call ? move.from : 0);
+  if (origin == Origin::call) child.return_address = move.from + move.length;
+  return {child, true};
+}
+
+// Routines that jump to each other freely, as an interpreter's do, have more paths than can be
+// kept. So beyond a few jumps, a routine has one context for each call that began the chain.
+Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
+  constexpr std::uint32_t exact_jumps = 4;
+  const Context& head = caller.called();
+  if (caller.depth - head.depth < exact_jumps) return add(&caller, routine, Origin::jump, site);
+  Context*& shared = long_tails_[{&head, &routine}];
+  if (shared == nullptr) shared = &add(&caller, routine, Origin::jump, site);
+  return *shared;
+}
+
+Context& Contexts::successor(Context& retired, Routine& routine) {
+  if (contexts_.size() >= settings_.max_contexts) return root(routine, Origin::overflow);
+  Context& successor = add(retired.parent, routine, retired.origin, retired.site);
+  successor.return_address = retired.return_address;
+  successor.returns_by_detour = retired.returns_by_detour;
+  return successor;
+}
+
+std::uint32_t Contexts::add_slot(Routine& routine, Routine::Slot slot) {
+  const auto index = static_cast<std::uint32_t>(routine.slots.size());
+  journal_.add(format::SlotRecord{slot.from, slot.to, routine.id});
+  routine.slots.push_back(slot);
+  if (index / format::slots_per_page < routine.page_capacity) return index;
+
+  const std::uint32_t had = std::exchange(routine.page_capacity, 2 * routine.page_capacity + 2);
+  for (Context* context = routine.contexts; context != nullptr;
+       context = context->next_of_routine) {
+    Counter* larger = new_page_table(routine.page_capacity);
+    std::copy_n(context->pages, had, larger);
+    std::atomic_ref(context->pages).store(larger, std::memory_order_release);
+  }
+  return index;
+}
+
+Counter Contexts::counter_for(Context& context, std::uint32_t slot) {
+  const std::uint32_t page = slot / format::slots_per_page;
+  if (context.pages[page] == 0) {
+    const Counter first = threads_.new_counters(format::slots_per_page);
+    journal_.add(format::PageRecord{context.id, page, first});
+    std::atomic_ref(context.pages[page]).store(first, std::memory_order_release);
+  }
+  return context.pages[page] + slot % format::slots_per_page * sizeof(std::int64_t);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,28 @@
+// Remembers where in the context tree each suspended coroutine was, by its stack pointer, so that
+// any thread can take it up there. Needs the engine's lock.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+class Coroutines {
+ public:
+  // Takes the thread's detours with it.
+  void suspend(Thread& thread, Address stack_pointer);
+  // Gives the thread that coroutine's context and detours, if there is one.
+  bool resume(Thread& thread, Address stack_pointer);
+
+ private:
+  struct Suspended {
+    Context* context;
+    std::vector<Detour> detours;
+  };
+
+  std::unordered_map<Address, Suspended> suspended_;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,61 @@
+// Built for general registers alone. `flatten` keeps out other files' copies of inline functions.
+#include "engine/tree/follow.hpp"
+
+#include "engine/engine.hpp"
+
+namespace eaves::engine {
+namespace {
+
+// If the return that the thread has just made ends a detour, it resumes where that began.
+void end_detour(Thread& thread) {
+  const Address slot = thread.regs[rsp] - sizeof(Address) - thread.move.popped;
+  while (thread.detour->slot < slot) ++thread.detour;
+  if (thread.detour->slot != slot) return;
+  thread.context = thread.detour++->context;
+  thread.move = Move::after_call();
+}
+
+}  // namespace
+
+void take(Thread& thread, const Link& link, const std::uint8_t* code) {
+  if (link.pushes_detour) thread.push_detour(thread.regs[rsp], thread.context);
+  ++thread.counter(link.counter);
+  thread.context = link.context;
+  thread.code = code;
+}
+
+void adopt(Thread& thread, const Link& link) {
+  thread.push_detour(thread.regs[rsp], thread.context);
+  thread.context = thread.engine->regions.context_of(*link.context->routine, thread.regs[rdi]);
+  thread.move = Move::beginning();
+}
+
+bool try_link(Thread& thread) {
+  const Links& links = thread.engine->links;
+  const Link* link = links.find(thread.context, thread.move.from, thread.target);
+  if (link != nullptr && link->adopts && !link->context->routine->retired) {
+    adopt(thread, *link);
+    link = links.find(thread.context, thread.move.from, thread.target);
+  }
+  if (link == nullptr || link->hooked) return false;
+  const std::uint8_t* code = link->code.load(std::memory_order_acquire);
+  if (code != nullptr) take(thread, *link, code);
+  return code != nullptr;
+}
+
+[[gnu::flatten]] bool follow_link(Thread& thread) {
+  const Exit& exit = thread.engine->cache.exit(thread.exit);
+  if (exit.context != nullptr) thread.context = exit.context;
+  if (exit.target != Exit::in_thread) thread.target = exit.target;
+  thread.move = exit.move;
+  if (exit.kind != Exit::Kind::move) return false;
+
+  if (exit.prepaid != 0)
+    --thread.counter(exit.prepaid);
+  else if (++thread.context->heat >= thread.context->hot_at)
+    thread.hot = thread.context;
+  if (exit.move.kind == Move::Kind::ret) end_detour(thread);
+  return thread.hot == nullptr && try_link(thread);
+}
+
+}  // namespace eaves::engine

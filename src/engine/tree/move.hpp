@@ -1,0 +1,34 @@
+// How control leaves a run.
+#pragma once
+
+#include <cstdint>
+
+#include "base/id.hpp"
+
+namespace eaves::engine {
+
+struct Move {
+  enum class Kind : std::uint8_t {
+    jump,  // or a branch, or falling through
+    call,
+    ret,
+    resume,  // in the thread's context, which is known already
+    begin,   // likewise, as a thread, a handler or an OpenMP body
+  };
+
+  // The instruction. A move that has none has one of the small numbers below instead, which tells
+  // its links from the others.
+  Address from = 0;
+  Kind kind = Kind::resume;
+  bool direct = false;       // whether the instruction holds the target
+  std::uint8_t length = 0;   // of a call
+  std::uint16_t popped = 0;  // by a return, besides its address
+
+  static constexpr Move after_stop() { return {0, Kind::resume}; }
+  static constexpr Move after_call() { return {1, Kind::resume}; }
+  static constexpr Move beginning() { return {2, Kind::begin}; }
+
+  [[nodiscard]] constexpr bool has_instruction() const { return kind < Kind::resume; }
+};
+
+}  // namespace eaves::engine

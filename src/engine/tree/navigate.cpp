@@ -1,0 +1,215 @@
+#include "engine/tree/navigate.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/engine.hpp"
+#include "engine/hooks/hook.hpp"
+#include "engine/translate/translations.hpp"
+#include "engine/tree/follow.hpp"
+
+namespace eaves::engine {
+namespace {
+
+using capture::Arrival;
+using capture::Origin;
+
+class Navigator {
+ public:
+  Navigator(Engine& engine, Thread& thread) : engine_(engine), thread_(thread) {}
+
+  // Where a move depends on the thread's stack, as a longjmp does, it cannot have a link: the
+  // thread is put in the right context, and resumes there.
+  Link* link() {
+    for (;;) {
+      Link* known = engine_.links.find(thread_.context, thread_.move.from, thread_.target);
+      if (known != nullptr && !known->context->routine->retired) return known;
+      if (engine_.routines.code_limit(thread_.target) == thread_.target) return nullptr;
+      if (const std::optional<Destination> destination = resolve()) return &add_link(*destination);
+    }
+  }
+
+ private:
+  struct Destination {
+    Context* context;
+    Arrival arrival;
+    bool pushes_detour = false;
+    bool adopts = false;
+  };
+
+  [[nodiscard]] Address target() const { return thread_.target; }
+  [[nodiscard]] Routine& target_routine() const { return *engine_.routines.at(target()); }
+  [[nodiscard]] bool runs_in(const Context& context) const {
+    return engine_.routines.stays_in(*context.routine, target());
+  }
+  [[nodiscard]] bool targets_function() const {
+    const Routine& routine = target_routine();
+    return routine.bounds && routine.entry == target();
+  }
+
+  std::optional<Destination> resolve() {
+    Context& here = *thread_.context;
+    switch (thread_.move.kind) {
+      case Move::Kind::call: return call(here);
+      case Move::Kind::jump: return jump(here);
+      case Move::Kind::ret: return ret(here);
+      case Move::Kind::begin: return Destination{&here, Arrival::call};
+      case Move::Kind::resume: break;
+    }
+    if (runs_in(here)) return Destination{&here, Arrival::resume};
+    if (!unwind()) resume_in(engine_.contexts.root(target_routine(), Origin::thread));
+    return std::nullopt;
+  }
+
+  Destination call(Context& caller) {
+    const Move& move = thread_.move;
+    Routine& routine = target_routine();
+    if (!move.direct && routine.region != nullptr)
+      return {routine.region, Arrival::call, false, true};
+    if (move.direct && &routine == caller.routine) {
+      // Its return address says all, so plain recursion needs no detours.
+      if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
+        routine.own_returns.push_back(move.from + move.length);
+      return {&caller, Arrival::call};
+    }
+    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
+    if (!callee.is_child) expect_detours(callee.context);
+    return {&callee.context, Arrival::call, !callee.is_child};
+  }
+
+  std::optional<Destination> jump(Context& here) {
+    if (runs_in(here)) return Destination{&here, Arrival::branch};
+    if (target() == engine_.program_entry) return begin_anew();
+    for (Context* tail = &here; tail->origin == Origin::jump; tail = tail->parent)
+      if (tail->parent->routine == &target_routine() ||
+          (!tail->parent->routine->retired && tail->parent->routine->holds(target())))
+        return Destination{tail->parent, Arrival::jump};
+    if (!thread_.move.direct && !targets_function() && unwind()) return std::nullopt;
+    return tail_call(here);
+  }
+
+  std::optional<Destination> ret(Context& here) {
+    for (Context* tail = &here;; tail = tail->parent) {
+      if (std::ranges::count(tail->routine->own_returns, target()) != 0 && runs_in(*tail))
+        return Destination{tail, Arrival::resume};
+      if (tail->return_address == target() && runs_in(*tail->parent))
+        return Destination{tail->parent, Arrival::resume};
+      if (tail->origin != Origin::jump) break;
+    }
+    if (engine_.coroutines.resume(thread_, thread_.regs[rsp] - sizeof(Address)))
+      return std::nullopt;
+    // A retpoline, or the start of a coroutine.
+    if (targets_function() && !runs_in(here))
+      return here.origin == Origin::thread ? begin_anew() : tail_call(here);
+    if (!unwind()) resume_in(engine_.contexts.root(target_routine(), Origin::thread));
+    return std::nullopt;
+  }
+
+  Destination tail_call(Context& caller) {
+    return {&engine_.contexts.tail(caller, target_routine(), thread_.move.from), Arrival::jump};
+  }
+
+  Destination begin_anew() {
+    return {&engine_.contexts.root(target_routine(), Origin::thread), Arrival::call};
+  }
+
+  void resume_in(Context& context) {
+    thread_.context = &context;
+    thread_.move = Move::after_call();
+  }
+
+  // Resumes in the nearest caller that holds the target, if there is one.
+  bool unwind() {
+    const Address stack = thread_.regs[rsp];
+    const SignalState& signals = thread_.signals;
+    Context* innermost = thread_.context;
+    Detour* detour = thread_.detour;
+    while (detour->slot < stack ||
+           (signals.on_alternate_stack(detour->slot) && !signals.on_alternate_stack(stack)))
+      innermost = detour++->context;
+
+    constexpr int further_detours = 16;
+    for (int tries = 0; innermost != nullptr && tries < further_detours; ++tries) {
+      for (Context* caller = innermost; caller != nullptr; caller = caller->parent) {
+        if (!caller->routine->holds(target()) || !runs_in(*caller)) continue;
+        thread_.detour = detour;
+        resume_in(*caller);
+        return true;
+      }
+      innermost = detour++->context;
+    }
+    return false;
+  }
+
+  // The context that goes on with the code that has replaced that of `context`.
+  Context& live(Context& context) {
+    Context* latest = &context;
+    while (latest->routine->retired && latest->successor != nullptr) latest = latest->successor;
+    if (latest->routine->retired || !runs_in(*latest)) {
+      Routine* routine = engine_.routines.at(latest->routine->entry);
+      if (routine == nullptr || !engine_.routines.stays_in(*routine, target()))
+        routine = &target_routine();
+      latest = latest->successor = &engine_.contexts.successor(*latest, *routine);
+    }
+    return *(context.successor = latest);
+  }
+
+  Link& add_link(Destination to) {
+    if (to.context->routine->retired) {
+      to.context = &live(*to.context);
+      if (to.arrival == Arrival::branch) to.arrival = Arrival::resume;
+    }
+    Link& link =
+        engine_.links.add(*thread_.context, thread_.move, target(), *to.context, to.arrival);
+    const Routine& routine = *to.context->routine;
+    link.pushes_detour = to.pushes_detour;
+    link.adopts = to.adopts;
+    link.hooked = routine.hook != nullptr && target() == routine.entry &&
+                  (to.arrival == Arrival::call || to.arrival == Arrival::jump);
+    engine_.links.publish(link);
+    return link;
+  }
+
+  Engine& engine_;
+  Thread& thread_;
+};
+
+}  // namespace
+
+bool navigate(Engine& engine, Thread& thread) {
+  for (;;) {
+    Link* link = Navigator(engine, thread).link();
+    if (link == nullptr) return false;
+    if (link->adopts) {
+      adopt(thread, *link);
+      continue;
+    }
+    Routine& routine = *link->context->routine;
+    if (link->code == nullptr) link->code = code_for(engine, *link->context, link->target);
+    if (routine.retired) continue;
+    if (link->code == nullptr) return false;
+    take(thread, *link, link->code);
+    if (link->hooked) routine.hook->entered(engine, thread);
+    return true;
+  }
+}
+
+void switch_stacks(Engine& engine, Thread& thread) {
+  Routine& routine = *thread.context->routine;
+  engine.coroutines.suspend(thread, thread.left_stack);
+  // swapcontext saves the stack pointer as it will be after the return.
+  const Address stack = thread.regs[rsp];
+  if (!engine.coroutines.resume(thread, stack) &&
+      !engine.coroutines.resume(thread, stack - sizeof(Address)))
+    thread.context = &engine.contexts.root(routine, Origin::thread);
+  thread.move = Move::after_call();
+}
+
+void expect_detours(Context& context) {
+  if (std::exchange(context.returns_by_detour, true)) return;
+  deoptimise(context);
+  for (const Link* link = context.outgoing; link != nullptr; link = link->next_outgoing)
+    if (link->arrival == Arrival::jump) expect_detours(*link->context);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,18 @@
+// Works out which context a move leads to, where no link says so yet. Needs the engine's lock.
+#pragma once
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+// Makes the thread's move: counts it, and sets its context and code. Returns false, having counted
+// nothing, if there is no instruction at the target that can run.
+bool navigate(Engine& engine, Thread& thread);
+
+// The thread has loaded another stack pointer, and is about to go on at its target.
+void switch_stacks(Engine& engine, Thread& thread);
+
+// From now on a return from `context` may be the end of a detour.
+void expect_detours(Context& context);
+
+}  // namespace eaves::engine

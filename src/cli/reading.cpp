@@ -106,7 +106,7 @@ Options Reading::options() {
            &group,
            {"all", "major"}},
           {"--define-group", "NAME=PATTERN",
-           "Fold the functions or modules that match a shell pattern into one row", &group_rules},
+           "Fold the functions or libraries that match a shell pattern into one row", &group_rules},
           {"--ungroup", "NAME", "List the functions of this group after all", &opened_groups},
           {"--processes",
            "HOW",

@@ -38,9 +38,12 @@ std::string_view major_group_of(std::string_view function, std::string_view modu
 
 std::string_view Grouping::group_of(const std::string& function, const std::string& module) const {
   if (function == profile::overhead_name) return {};
+  // Otherwise solve* would take all of a program that is called solver.
+  const bool in_library = module.find(".so") != std::string::npos;
   const auto rule = std::ranges::find_if(rules, [&](const Rule& candidate) {
     const char* pattern = candidate.pattern.c_str();
-    return fnmatch(pattern, function.c_str(), 0) == 0 || fnmatch(pattern, module.c_str(), 0) == 0;
+    return fnmatch(pattern, function.c_str(), 0) == 0 ||
+           (in_library && fnmatch(pattern, module.c_str(), 0) == 0);
   });
   std::string_view group;
   if (rule != rules.end()) {

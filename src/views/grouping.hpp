@@ -8,7 +8,7 @@
 namespace eaves::views {
 
 struct Grouping {
-  // A shell pattern, for the name of a function or for the file name of its module.
+  // A shell pattern, for the name of a function or for the file name of its shared library.
   struct Rule {
     std::string group;
     std::string pattern;

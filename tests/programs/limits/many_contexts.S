@@ -1,4 +1,4 @@
-// Every function calls the next from two places: 2 ** (LEVELS + 1) contexts.
+// Every level calls the next directly and by a detour, which doubles the number of paths.
 //
 // expect leaf: calls=2**LEVELS contexts=2**LEVELS self_flop=2**LEVELS
 #include "test.inc"
@@ -8,9 +8,14 @@
         .macro level name, callee
 function \name
         call \callee
-        call \callee
+        call detour_\name
         ret
 end \name
+
+function detour_\name
+        call \callee
+        ret
+end detour_\name
         .endm
 
 function leaf

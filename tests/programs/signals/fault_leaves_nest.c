@@ -10,6 +10,7 @@
 
 void sweep(const char* start);
 __asm__(ASM_FUNCTION(sweep) R"(
+        xorps xmm0, xmm0
 1:      addsd xmm1, xmm1
         xor ecx, ecx
 2:      addsd xmm2, xmm2

@@ -109,7 +109,7 @@ void add_vdso(Engine& engine) {
 
 // The engine's own, which follows its environment, with the program's values put in.
 std::vector<std::uint64_t> auxiliary_vector(const Loaded& program, Address loader_bias,
-                                            Address name) {
+                                            Address name, Address platform, Address random) {
   char** end_of_environment = environ;
   while (*end_of_environment != nullptr) ++end_of_environment;
   std::vector<std::uint64_t> words;
@@ -121,12 +121,21 @@ std::vector<std::uint64_t> auxiliary_vector(const Loaded& program, Address loade
     if (entry->a_type == AT_ENTRY) value = program.entry;
     if (entry->a_type == AT_BASE) value = loader_bias;
     if (entry->a_type == AT_EXECFN) value = name;
+    if (entry->a_type == AT_PLATFORM) value = platform;
+    if (entry->a_type == AT_RANDOM) value = random;
     words.insert(words.end(), {entry->a_type, value});
     if (entry->a_type == AT_NULL) return words;
   }
 }
 
-// Returns the stack pointer.
+// Returns the address of the copy.
+Address copy_below(Address top, Address from, std::size_t bytes) {
+  std::copy_n(pointer_to<char>(from), bytes, pointer_to<char>(top - bytes));
+  return top - bytes;
+}
+
+// Returns the stack pointer. All lies where the kernel would put it within a page, because string
+// functions take other paths, with other counts, at other alignments.
 Address build_stack(const capture::Launch& launch, char** arguments, const Loaded& program,
                     Address loader_bias, Address top) {
   std::string text;
@@ -140,17 +149,21 @@ Address build_stack(const capture::Launch& launch, char** arguments, const Loade
   const std::size_t arguments_end = text.size();
   for (const std::string& variable : launch.environment) add(variable);
   const std::size_t environment_end = text.size();
-  text.append(launch.name).push_back('\0');
+  text.append(launch.name).append(1 + sizeof(Address), '\0');
 
+  constexpr std::size_t random_bytes = 16;
   const Address text_at = top - text.size();
+  const Address platform =
+      copy_below(align_down(text_at, 16), getauxval(AT_PLATFORM), sizeof "x86_64");
+  const Address random = copy_below(platform, getauxval(AT_RANDOM), random_bytes);
   for (std::uint64_t& offset : words) offset += text_at;
   words.front() = count;
   words.insert(words.begin() + 1 + static_cast<std::ptrdiff_t>(count), 0);
   words.push_back(0);
   std::vector<std::uint64_t> auxiliary =
-      auxiliary_vector(program, loader_bias, text_at + environment_end);
+      auxiliary_vector(program, loader_bias, text_at + environment_end, platform, random);
   words.insert(words.end(), auxiliary.begin(), auxiliary.end());
-  const Address stack = align_down(text_at - words.size() * sizeof(Address), 16);
+  const Address stack = align_down(random - words.size() * sizeof(Address), 16);
   std::ranges::copy(text, pointer_to<char>(text_at));
   std::ranges::copy(words, pointer_to<std::uint64_t>(stack));
 

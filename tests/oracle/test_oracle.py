@@ -28,7 +28,8 @@ def pytest_generate_tests(metafunc):
 
 
 def linked_statically(build):
-    return " ".join(word for word in build.split() if word != "-pie") + " -static"
+    kept = [word for word in build.split() if word not in ("-pie", "-static")]
+    return " ".join([*kept, "-static"])
 
 
 def test_counts_agree(eaves, spec, build):

@@ -10,7 +10,8 @@ from harness.machine import cpu_features
 from random_executable import Executable
 
 SEEDS_PER_EXECUTABLE = 25
-ALL_MODES = MODES | {"second run": {"EAVES_HOT_THRESHOLD": "2"}}
+# The optimiser borrows registers only for loops that it has seen make several trips.
+ALL_MODES = MODES | {f"hot after {runs}": {"EAVES_HOT_THRESHOLD": runs} for runs in (8, 32)}
 
 
 def pytest_generate_tests(metafunc):

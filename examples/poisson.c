@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdio.h>
 
+// Not inlined or cloned, as if from a library: one loop then has several calling contexts.
+#define ONE_COPY __attribute__((noipa))
+
 enum { side = 768, points = side * side, clouds = 400, steps = 1000 };
 
 static double potential[points], residual[points], direction[points], product[points];
@@ -27,7 +30,7 @@ static void laplacian(double* restrict out, const double* restrict in) {
   }
 }
 
-static double dot(const double* a, const double* b) {
+ONE_COPY static double dot(const double* a, const double* b) {
   double sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (int i = 0; i < points; ++i) sum += a[i] * b[i];
@@ -35,7 +38,7 @@ static double dot(const double* a, const double* b) {
 }
 
 // y = a x + b y
-static void update(double* restrict y, double a, const double* restrict x, double b) {
+ONE_COPY static void update(double* restrict y, double a, const double* restrict x, double b) {
   for (int i = 0; i < points; ++i) y[i] = a * x[i] + b * y[i];
 }
 

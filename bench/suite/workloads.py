@@ -57,9 +57,11 @@ def lammps(steps: int) -> Command:
 
 
 def lammps_clocks(stdout: str) -> dict[str, float]:
+    """LAMMPS gives wall times, and for how much of them it had a CPU."""
+    busy = float(re.findall(r"([\d.]+)% CPU use", stdout)[0]) / 100
     sections = dict(re.findall(r"^(\w+) +\| +\S+ +\| +(\S+) +\|", stdout, re.M))
-    return {"LAMMPS_NS::PairLJCut::compute": float(sections["Pair"]),
-            "LAMMPS_NS::Neighbor::build": float(sections["Neigh"])}
+    return {"LAMMPS_NS::PairLJCut::compute": busy * float(sections["Pair"]),
+            "LAMMPS_NS::Neighbor::build": busy * float(sections["Neigh"])}
 
 
 def gromacs(steps: int) -> Command:

@@ -85,19 +85,16 @@ def test_a_first_measurement_on_one_cpu_without_a_writable_home(eaves, tmp_path)
 
 
 def test_the_kernels_do_the_work_that_they_declare(eaves):
-    """Two runs differ only in their passes, so all that is not the kernel cancels."""
     declared = [tuple(map(int, line.split()))
                 for line in eaves.native(KERNELS).ok().stdout.splitlines()]
     assert any(flop for flop, _ in declared) and any(moved for _, moved in declared)
 
-    def counted(index, passes):
-        result = f"{index}-{passes}.eaves"
-        eaves("count", "-o", result, "--", KERNELS, index, passes).ok()
-        return eaves.result(result).summary
-
+    passes = 2000  # more than the bytes that a kernel moves outside its loop
     for index, (flop, moved) in enumerate(declared):
-        short, long = counted(index, 1000), counted(index, 3000)
-        assert [long[key] - short[key] for key in ("flop", "bytes")] == [2000 * flop, 2000 * moved]
+        eaves("count", "-o", f"{index}.eaves", "--", KERNELS, index, passes).ok()
+        (kernel,) = [row for row in eaves.result(f"{index}.eaves").functions()
+                     if row["module"] == "[generated]"]
+        assert (kernel["self_flop"], kernel["self_bytes"] // passes) == (passes * flop, moved)
 
 
 def test_a_loop_is_judged_against_the_roofs_for_its_own_threads(eaves):

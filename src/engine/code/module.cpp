@@ -14,22 +14,26 @@ Module::Module(capture::ModuleId id, const ElfImage& image, Address bias)
   });
 }
 
-std::optional<Range> Module::Ranges::find(Address address) {
+Module::Ranges::Found Module::Ranges::find(Address address) {
   if (!sorted) {
     std::erase_if(ranges, [](const Range& range) { return range.end <= range.begin; });
     std::ranges::stable_sort(ranges, {}, &Range::begin);
     sorted = true;
   }
   const auto after = std::ranges::upper_bound(ranges, address, {}, &Range::begin);
-  if (after == ranges.begin() || !after[-1].holds(address)) return std::nullopt;
-  return after[-1];
+  const bool is_first = after == ranges.begin();
+  if (!is_first && after[-1].holds(address)) return {after[-1], false};
+  return {{is_first ? 0 : after[-1].end, after == ranges.end() ? ~Address{0} : after->begin}, true};
 }
 
 std::optional<Range> Module::function_at(Address address) {
-  std::optional<Range> range = unwind_entries_.find(address - bias_);
-  if (!range) range = symbols_.find(address - bias_);
-  if (range) range = {range->begin + bias_, range->end + bias_};
-  return range;
+  auto [range, is_gap] = unwind_entries_.find(address - bias_);
+  if (is_gap) {
+    const Ranges::Found symbol = symbols_.find(address - bias_);
+    if (symbol.is_gap) return std::nullopt;
+    range = {std::max(range.begin, symbol.range.begin), std::min(range.end, symbol.range.end)};
+  }
+  return Range{range.begin + bias_, range.end + bias_};
 }
 
 const Hook* Module::hook_at(Address address) const {

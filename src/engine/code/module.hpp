@@ -18,7 +18,7 @@ class Module {
 
   [[nodiscard]] capture::ModuleId id() const { return id_; }
 
-  // By its unwind entry, or failing that by a symbol with a size.
+  // By its unwind entry, or failing that by as much of a sized symbol as has none.
   std::optional<Range> function_at(Address address);
   [[nodiscard]] const Hook* hook_at(Address address) const;
 
@@ -28,7 +28,11 @@ class Module {
     std::vector<Range> ranges;
     bool sorted = false;
 
-    std::optional<Range> find(Address address);
+    struct Found {
+      Range range;
+      bool is_gap;  // between two ranges
+    };
+    Found find(Address address);
   };
 
   capture::ModuleId id_;

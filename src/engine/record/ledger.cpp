@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/file.hpp"
 
@@ -23,12 +24,27 @@ Address longest_file() {
   return align_down(limit.rlim_cur);
 }
 
+// The program may have used up its descriptors. One more is allowed for a moment then.
+Descriptor create(const std::string& path) {
+  const auto attempt = [&] {
+    return Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  };
+  Descriptor file = attempt();
+  if (rlimit limit{}; !file && errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    const rlimit widest{limit.rlim_max, limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &widest);
+    file = attempt();
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  return file;
+}
+
 }  // namespace
 
 bool Ledger::open(const std::string& path, Range room, Address file_offset, Address bytes) {
   mapped_ = {room.begin, room.begin + align_up(bytes)};
   limit_ = room.end;
-  const Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const Descriptor file = create(path);
   const auto length = static_cast<off_t>(std::min(file_offset + room.size(), longest_file()));
   if (file && fchmod(file.get(), 0600) == 0 && ftruncate(file.get(), length) == 0 &&
       !failed(system_call(SYS_mmap, mapped_.begin, mapped_.size(), read_write,

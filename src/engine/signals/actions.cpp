@@ -33,9 +33,10 @@ void mirror_action(const Engine& engine, int signal, const SignalAction& action)
                engine.gate().signal_return, ~signal_bit(SIGBUS)});
 }
 
-void raise_held_signals(Thread& thread) {
+// Raises again those that are not in `kept`.
+void raise_held_signals(Thread& thread, SignalSet kept) {
   for (std::optional<siginfo_t>& held : thread.signals.held) {
-    if (!held || (thread.signals.mask & signal_bit(held->si_signo)) != 0) continue;
+    if (!held || (kept & signal_bit(held->si_signo)) != 0) continue;
     const siginfo_t info = *std::exchange(held, std::nullopt);
     system_call(SYS_rt_tgsigqueueinfo, thread.pid, thread.tid, info.si_signo, &info);
   }
@@ -97,10 +98,20 @@ void unblock_reserved_signals() {
   system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &reserved_set, nullptr, sizeof(SignalSet));
 }
 
+bool show_held_signals(Thread& thread) {
+  SignalSet held = 0;
+  for (const std::optional<siginfo_t>& info : thread.signals.held)
+    if (info) held |= signal_bit(info->si_signo);
+  if (held == 0) return false;
+  system_call(SYS_rt_sigprocmask, SIG_BLOCK, &held, nullptr, sizeof held);
+  raise_held_signals(thread, 0);
+  return true;
+}
+
 void apply_mask(Thread& thread) {
   const SignalSet mask = thread.signals.mask & ~reserved_set;
   mask_call(mask)();
-  raise_held_signals(thread);
+  raise_held_signals(thread, thread.signals.mask);
 }
 
 bool change_mask(const Engine& engine, Thread& thread, SignalSet mask) {
@@ -108,7 +119,7 @@ bool change_mask(const Engine& engine, Thread& thread, SignalSet mask) {
   const SystemCall call = mask_call(kernel_mask);
   if (engine.gate().system_call(&call) == Gate::abandoned) return false;
   thread.signals.mask = mask & ~unblockable_set;
-  raise_held_signals(thread);
+  raise_held_signals(thread, thread.signals.mask);
   return true;
 }
 
@@ -169,16 +180,6 @@ std::int64_t sys_sigprocmask(const Engine& engine, Thread& thread, const SystemC
     if (mask != old && !change_mask(engine, thread, mask)) return Gate::abandoned;
   }
   return old_at == 0 || engine.gate().write(old_at, old) ? 0 : -EFAULT;
-}
-
-std::int64_t sys_sigpending(const Engine& engine, const Thread& thread, const SystemCall& call) {
-  SignalSet pending = 0;
-  const std::int64_t result = system_call(SYS_rt_sigpending, &pending, call.args[1]);
-  if (failed(result)) return result;
-  pending &= thread.signals.mask;
-  for (const std::optional<siginfo_t>& held : thread.signals.held)
-    if (held) pending |= signal_bit(held->si_signo);
-  return engine.gate().copy(pointer_to(call.args[0]), &pending, call.args[1]) ? 0 : -EFAULT;
 }
 
 std::int64_t sys_sigaltstack(const Engine& engine, Thread& thread, const SystemCall& call) {

@@ -23,6 +23,9 @@ void restore_default_action(int signal);
 // Blocks even the reserved signals. The thread must not fault until apply_mask().
 void block_all_signals();
 void unblock_reserved_signals();
+// Makes held signals pending in the kernel, for sigwait, signalfd and the like to find, until
+// unblock_reserved_signals(). Returns whether there were any.
+[[nodiscard]] bool show_held_signals(Thread& thread);
 // Only while no signal can be caught: all are blocked, or one has just been delivered.
 void apply_mask(Thread& thread);
 // Returns false, changing nothing, if the thread's attention is wanted first.
@@ -34,7 +37,6 @@ stack_t describe_alternate_stack(const Thread& thread);
 
 std::int64_t sys_sigaction(Engine& engine, Thread& thread, const SystemCall& call);
 std::int64_t sys_sigprocmask(const Engine& engine, Thread& thread, const SystemCall& call);
-std::int64_t sys_sigpending(const Engine& engine, const Thread& thread, const SystemCall& call);
 std::int64_t sys_sigaltstack(const Engine& engine, Thread& thread, const SystemCall& call);
 
 }  // namespace eaves::engine

@@ -76,7 +76,6 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
 
     case SYS_rt_sigaction: return sys_sigaction(engine, thread, call);
     case SYS_rt_sigprocmask: return sys_sigprocmask(engine, thread, call);
-    case SYS_rt_sigpending: return sys_sigpending(engine, thread, call);
     case SYS_sigaltstack: return sys_sigaltstack(engine, thread, call);
     case SYS_rt_sigsuspend: return wait_with_mask(engine, thread, call, args[0]);
     case SYS_ppoll: return wait_with_mask(engine, thread, call, args[3]);
@@ -112,10 +111,12 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
   const bool may_wait = !never_waits(call);
   const std::int64_t cpu_before = may_wait ? now_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
   const std::int64_t wall_before = may_wait ? now_ns(CLOCK_MONOTONIC) : 0;
+  const bool has_held = show_held_signals(thread);
   thread.at_rest = true;
   thread.system_call_at = thread.move.from;
   const std::int64_t result = engine.gate().system_call(&call);
   thread.system_call_at = 0;
+  if (has_held) unblock_reserved_signals();
   if (const std::int64_t wall_ns = may_wait ? now_ns(CLOCK_MONOTONIC) - wall_before : 0;
       wall_ns > shortest_wait_ns) {
     const std::int64_t wait_ns = wall_ns - (now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);

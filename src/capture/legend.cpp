@@ -90,6 +90,9 @@ const Run* run_holding(const std::vector<Run>& runs, Address address) {
 ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) const {
   ThreadCounts counts;
   const SparseFile file(format::counts_path(stem, thread));
+  const auto filled = std::ranges::count_if(
+      pages, [&](const format::PageRecord& page) { return file.has_data_at(page.first); });
+  counts.transfers.reserve(filled * format::slots_per_page + tallies.size());
   for (const format::PageRecord& page : pages)
     if (file.has_data_at(page.first))
       read_page(page, slots[routine_of[page.context]], file, counts);

@@ -32,7 +32,9 @@ void add_cost(Body& body, std::span<const Step> steps, SlotId slot, const WorkTa
     ++cost.instructions;
     cost.bytes_read += work.bytes_read.per_execution;
     cost.bytes_written += work.bytes_written.per_execution;
-    if (body.slots[slot].has_vectors || work.kind.operation == x86::Operation::integer) {
+    if (const auto index = plain_index(work)) {
+      ++cost.plain.instructions[*index];
+    } else {
       add_mix(body.mixes, mix_of(work, 1, 0), 1, cost.first_mix);
     }
   }
@@ -41,12 +43,6 @@ void add_cost(Body& body, std::span<const Step> steps, SlotId slot, const WorkTa
 }
 
 void sum_costs(Body& body, const WorkTable& works) {
-  // What the caller's node holds is not known here.
-  body.slots[caller_slot].has_vectors = true;
-  for (const Step& step : body.steps) {
-    if (is_vector_or_float(mix_of(works[step.work], 1, 0)))
-      body.slots[step.slot].has_vectors = true;
-  }
   body.costs.reserve(body.blocks.size());
   for (Block& block : body.blocks) {
     block.first_cost = static_cast<std::uint32_t>(body.costs.size());

@@ -23,8 +23,7 @@ struct Slot {
   // Until it is first hung in the tree, what the binary says; then that of its node. The two differ
   // for an OpenMP body.
   profile::FunctionId function;
-  Site site;                 // of the call, or of the loop
-  bool has_vectors = false;  // or floating point or masks: its whole instruction mix is wanted
+  Site site;  // of the call, or of the loop
 
   // Of a loop.
   Address header = 0;
@@ -69,7 +68,8 @@ struct Cost {
   std::uint32_t instructions = 0;
   std::uint32_t bytes_read = 0;
   std::uint32_t bytes_written = 0;
-  std::uint32_t first_mix = 0;  // in Body::mixes
+  PlainMix<std::uint32_t> plain;
+  std::uint32_t first_mix = 0;  // of the other classes, in Body::mixes
   std::uint32_t end_mix = 0;
 };
 

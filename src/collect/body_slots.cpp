@@ -21,6 +21,22 @@ struct Scope {
 };
 using ScopeId = Id<Scope>;
 
+// The first line of each of several kinds of instruction, outside a loop's inner loops.
+struct LoopLines {
+  profile::Location deciding;  // branches that go round or leave
+  profile::Location branching;
+  profile::Location any;
+  profile::Location around;  // see line_around()
+};
+
+bool is_before(profile::Location a, profile::Location b) {
+  return a.line != 0 && a.file == b.file && a.line < b.line;
+}
+
+void keep_first(profile::Location& kept, profile::Location other) {
+  if (kept.line == 0 || is_before(other, kept)) kept = other;
+}
+
 class Layout {
  public:
   Layout(Body& body, const ControlFlow& flow, Catalog& catalog)
@@ -107,16 +123,32 @@ class Layout {
         continue;
       }
       const ScopeId holder = holder_of(loop);
+      const LoopLines lines = lines_of(id, holder);
       const SlotId slot = body_.slots.add({.parent = slot_of(outer, holder),
                                            .kind = Kind::loop,
-                                           .site = {location_of(id, holder)},
+                                           .site = {choose_line(lines, outer)},
                                            .header = body_.starts[BlockId{loop.header}],
                                            .outer_loop = outer,
                                            .depth = outer ? body_.slots[outer].depth + 1 : 1});
       slots_[{slot, holder}] = slot;
+      first_branches_[slot] = lines.branching;
       loop_slots_.add(slot);
       body_.blocks[BlockId{loop.header}].is_header = true;
     }
+  }
+
+  // Compilers do not always leave a loop's own line on the branch that closes it.
+  profile::Location choose_line(const LoopLines& lines, SlotId outer) {
+    profile::Location line = lines.deciding.line != 0 ? lines.deciding : lines.any;
+    profile::Location none;
+    profile::Location& outer_line = outer ? body_.slots[outer].site.location : none;
+    // clang can give a vector loop a line of its body, but not the tests on either side.
+    if (is_before(lines.around, line) && (!outer || is_before(outer_line, lines.around))) {
+      line = lines.around;
+    }
+    // gcc gives the branch of an OpenMP loop the line of the loop inside it.
+    if (outer && outer_line == line) keep_first(outer_line, first_branches_[outer]);
+    return line;
   }
 
   [[nodiscard]] ScopeId holder_of(const flow::Loop& loop) const {
@@ -144,30 +176,41 @@ class Layout {
   }
 
   // The line of the `for` or `do` is the first of those that decide whether the loop goes on.
-  [[nodiscard]] profile::Location location_of(flow::LoopId id, ScopeId holder) const {
+  [[nodiscard]] LoopLines lines_of(flow::LoopId id, ScopeId holder) const {
     const flow::Loop& loop = flow_.nest.loops[id];
-    profile::Location deciding;
-    profile::Location any;
-    const auto keep_first = [](profile::Location& kept, profile::Location other) {
-      if (other.line != 0 &&
-          (kept.line == 0 || (other.file == kept.file && other.line < kept.line)))
-        kept = other;
-    };
+    LoopLines lines;
     for (const flow::Node node : loop.nodes) {
       if (flow_.nest.innermost[node] != id) continue;
       const Block& block = body_.blocks[BlockId{node}];
       const profile::Location location = location_in(holder, block.last);
-      keep_first(any, location);
-      const std::vector<flow::Node>& successors = flow_.graph.successors[node];
       const x86::Flow flow = body_.steps[block.last].flow;
-      const bool goes_back = std::ranges::find(successors, loop.header) != successors.end();
-      const bool leaves = std::ranges::any_of(
-          successors, [&](flow::Node to) { return !flow_.nest.contains(id, to); });
-      if ((flow == x86::Flow::branch || flow == x86::Flow::jump) && (goes_back || leaves)) {
-        keep_first(deciding, location);
+      const bool branches = flow == x86::Flow::branch || flow == x86::Flow::jump;
+      keep_first(lines.any, location);
+      if (branches) keep_first(lines.branching, location);
+      for (const flow::Node to : flow_.graph.successors[node]) {
+        const bool leaves = !flow_.nest.contains(id, to);
+        if (branches && (leaves || to == loop.header)) keep_first(lines.deciding, location);
+        if (leaves && loop.nodes.size() == 1)
+          lines.around = line_around(BlockId{node}, BlockId{to});
       }
     }
-    return deciding.line != 0 ? deciding : any;
+    return lines;
+  }
+
+  // The line of the branch that follows a loop of one block, if the code before it has it too.
+  [[nodiscard]] profile::Location line_around(BlockId loop, BlockId exit) const {
+    const Block& block = body_.blocks[loop];
+    const StepId after = body_.blocks[exit].last;
+    if (body_.steps[after].flow != x86::Flow::branch || scope_of_[after] != scope_of_[block.last]) {
+      return {};
+    }
+    const profile::Location location = body_.steps[after].site.location;
+    const auto has_it = [&](const Step& step) { return step.site.location == location; };
+    constexpr std::uint32_t reach = 32;
+    const Step* first = &body_.steps[block.first];
+    return std::any_of(first - std::min(reach, block.first.index), first, has_it)
+               ? location
+               : profile::Location{};
   }
 
   // For code of `scope` whose innermost loop is `loop`, if any.
@@ -188,6 +231,7 @@ class Layout {
   Table<Scope> scopes_;
   Table<ScopeId, Step> scope_of_;
   Table<SlotId, flow::Loop> loop_slots_;
+  std::map<SlotId, profile::Location> first_branches_;
   std::map<Scope, ScopeId> scope_ids_;
   std::map<std::pair<ScopeId, const binary::Inlining*>, ScopeId> inlinings_;
   std::map<std::pair<SlotId, ScopeId>, SlotId> slots_;

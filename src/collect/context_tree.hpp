@@ -2,9 +2,8 @@
 // threads, processes and the copies that a compiler made of one call come to share it.
 #pragma once
 
-#include <memory_resource>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
 #include "collect/catalog.hpp"
 #include "profile/profile.hpp"
@@ -28,23 +27,19 @@ class ContextTree {
   const profile::Node& operator[](profile::NodeId node) const { return nodes_[node]; }
 
  private:
-  struct Key {
-    profile::NodeId parent;
-    Kind kind;
-    std::uint32_t function_or_loop;
-    Site site;
-
-    bool operator==(const Key&) const = default;
+  struct Entry {
+    std::uint32_t hash = 0;
+    profile::NodeId node;
   };
 
-  struct Hash {
-    std::size_t operator()(const Key& key) const noexcept;
-  };
+  profile::NodeId intern(const profile::Node& node, std::uint32_t column);
+  void grow();
 
   Table<profile::Node>& nodes_;
   Catalog& catalog_;
-  std::pmr::monotonic_buffer_resource memory_;
-  std::pmr::unordered_map<Key, profile::NodeId, Hash> children_{&memory_};
+  Table<std::uint32_t, profile::Node> columns_;
+  // Open addressing: with a node in every other cache line, std::unordered_map is far slower.
+  std::vector<Entry> entries_ = std::vector<Entry>(1024);
 };
 
 }  // namespace eaves::collect

@@ -15,43 +15,50 @@ void Counter::add(const capture::ThreadCounts& counts) {
 }
 
 void Counter::add_transfer(const capture::Transfer& transfer) {
-  const capture::Routine& routine = routine_of(transfer.context);
-  const capture::Run* run = run_at(routine, transfer.to);
-  if (run == nullptr || transfer.count == 0) return;
+  if (transfer.count == 0) return;
   const Frame& frame = frames_.of(transfer.context);
   const Body& body = *frame.body;
-  const Address bias = bias_of(capture_, routine);
-  const Address end = run->address + run->bytes.size() - bias;
+  const bool is_local = transfer.arrival == Arrival::branch ||
+                        (transfer.arrival == Arrival::jump && transfer.source &&
+                         frames_.of(transfer.source).body == &body);
+  const Route route = routes_.get(key_of(capture_, transfer, is_local ? 1 : 0),
+                                  [&] { return route_of(body, transfer, is_local); });
+  if (!route.first) return;  // new code of a process that is still running
 
-  BlockId id = body.block_at(transfer.to - bias);
-  if (!id) return;  // new code of a process that is still running
-  arrive(frame, transfer, bias, id);
-  while (true) {
-    execute(frame, id, transfer.count);
+  if (route.enters) {
+    enter(frame, route.from ? &body.blocks[route.from] : nullptr, body.blocks[route.first],
+          transfer.count);
+  }
+  execute(frame, route.first, transfer.count);
+  for (BlockId id = route.first; id != route.last;) {
     const Block& block = body.blocks[id];
-    if (block.end >= end || !block.next) break;
     id = block.next;
     enter(frame, &block, body.blocks[id], transfer.count);
+    execute(frame, id, transfer.count);
   }
 }
 
-void Counter::arrive(const Frame& frame, const capture::Transfer& transfer, Address bias,
-                     BlockId to) {
-  const Body& body = *frame.body;
-  const Block& block = body.blocks[to];
-  BlockId from;
-  if (transfer.arrival == Arrival::resume) {
-    from = block.previous;
-    if (!from) return;
-  } else if (transfer.arrival == Arrival::branch) {
-    if (!block.loop && !block.is_entry && body.owners.size() == 1) return;
-    from = body.block_holding(transfer.from - bias);
-    if (!from) return;
-  } else if (transfer.arrival == Arrival::jump && transfer.source &&
-             frames_.of(transfer.source).body == &body) {
-    from = body.block_holding(transfer.from - bias);
+Counter::Route Counter::route_of(const Body& body, const capture::Transfer& transfer,
+                                 bool is_local) const {
+  const capture::Routine& routine = routine_of(transfer.context);
+  const Address bias = bias_of(capture_, routine);
+  const capture::Run* run = run_at(routine, transfer.to);
+  Route route{.first = body.block_at(transfer.to - bias)};
+  if (run == nullptr || !route.first) return {};
+
+  const Address end = run->address + run->bytes.size() - bias;
+  route.last = route.first;
+  while (body.blocks[route.last].end < end && body.blocks[route.last].next) {
+    route.last = body.blocks[route.last].next;
   }
-  enter(frame, from ? &body.blocks[from] : nullptr, block, transfer.count);
+  const Block& to = body.blocks[route.first];
+  if (is_local) route.from = body.block_holding(transfer.from - bias);
+  if (transfer.arrival == Arrival::resume) route.from = to.previous;
+  route.enters = route.from
+                     ? body.blocks[route.from].loop != to.loop ||
+                           body.is_tail_call(body.blocks[route.from], to)
+                     : transfer.arrival == Arrival::call || transfer.arrival == Arrival::jump;
+  return route;
 }
 
 // Counts the call that an edge makes, if any, and the loops that it enters.
@@ -92,6 +99,10 @@ void Counter::execute(const Frame& frame, BlockId id, std::int64_t count) {
     tally.instructions += count * cost.instructions;
     tally.bytes_read += count * cost.bytes_read;
     tally.bytes_written += count * cost.bytes_written;
+    auto& plain = ledger_.plain_mix(node).instructions;
+    for (std::size_t kind = 0; kind < plain.size(); ++kind) {
+      plain[kind] += count * cost.plain.instructions[kind];
+    }
     for (std::uint32_t mix = cost.first_mix; mix < cost.end_mix; ++mix) {
       add_mix(ledger_.mixes(node), body.mixes[mix], count);
     }

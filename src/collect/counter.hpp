@@ -24,11 +24,20 @@ class Counter {
   void add(const capture::ThreadCounts& counts);
 
  private:
+  // What a transfer means in its body, whichever the context.
+  struct Route {
+    BlockId from;  // none for a call
+    BlockId first;
+    BlockId last;
+    bool enters = false;  // there may be a call or loop entries to count
+  };
+
   void add_transfer(const capture::Transfer& transfer);
   void add_amount(const capture::Amount& amount);
   void add_time(const capture::Time& time);
 
-  void arrive(const Frame& frame, const capture::Transfer& transfer, Address bias, BlockId to);
+  [[nodiscard]] Route route_of(const Body& body, const capture::Transfer& transfer,
+                               bool is_local) const;
   void enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count);
   void execute(const Frame& frame, BlockId id, std::int64_t count);
 
@@ -43,6 +52,7 @@ class Counter {
   ContextTree& tree_;
   Ledger& ledger_;
   LineSums& lines_;
+  Recent<3, Route> routes_{cache_size_for(capture_)};
 };
 
 }  // namespace eaves::collect

@@ -21,7 +21,11 @@ void Ledger::open_thread(const profile::Thread& thread) {
 }
 
 profile::Tally& Ledger::open_tally(profile::NodeId node) {
-  open_.resize(profile_.nodes.size(), closed);
+  if (node.index >= open_.size()) {
+    open_.resize(profile_.nodes.capacity(), closed);
+    plain_mixes_.resize(open_.size());
+    mixes_.resize(open_.size());
+  }
   open_[node] = profile_.tallies.size();
   tallies_of_[thread_].push_back(open_[node]);
   profile_.tallies.push_back({node, thread_});
@@ -33,8 +37,15 @@ void Ledger::finish() {
     clamp_to_zero(tally.calls, tally.iterations, tally.instructions, tally.bytes_read,
                   tally.bytes_written);
   }
+  std::vector<profile::Mix> mixes;
+  profile_.mixes.reserve(profile_.nodes.size() * 2);
   for (const profile::NodeId node : mixes_.ids()) {
-    std::vector<profile::Mix>& mixes = mixes_[node];
+    mixes = mixes_[node];
+    const PlainMix<std::int64_t>& plain = plain_mixes_[node];
+    for (std::size_t i = 0; i < plain.instructions.size(); ++i) {
+      const std::int64_t count = plain.instructions[i];
+      if (count != 0) add_mix(mixes, {{PlainMix<std::int64_t>::operations[i]}, count, count});
+    }
     std::erase_if(mixes, [](const profile::Mix& mix) { return mix.instructions <= 0; });
     std::ranges::sort(mixes, {}, &profile::Mix::kind);
     const bool lists_all = std::ranges::any_of(mixes, is_vector_or_float);

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "collect/work_table.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -18,11 +19,9 @@ class Ledger {
     return profile_.tallies[open_[node]];
   }
 
-  // Over all threads. Valid until the next call.
-  std::vector<profile::Mix>& mixes(profile::NodeId node) {
-    if (node.index >= mixes_.size()) mixes_.resize(profile_.nodes.size());
-    return mixes_[node];
-  }
+  // The two parts of a node's mix over all threads, once it has a tally. Valid as long as that is.
+  PlainMix<std::int64_t>& plain_mix(profile::NodeId node) { return plain_mixes_[node]; }
+  std::vector<profile::Mix>& mixes(profile::NodeId node) { return mixes_[node]; }
 
   // A process keeps its threads' numbers across an exec, so a thread can be opened again.
   void open_thread(const profile::Thread& thread);
@@ -38,6 +37,7 @@ class Ledger {
   profile::ThreadId thread_;
   Table<std::vector<std::size_t>, profile::Thread> tallies_of_;  // indices into the profile's
   Table<std::size_t, profile::Node> open_;                       // likewise
+  Table<PlainMix<std::int64_t>, profile::Node> plain_mixes_;
   Table<std::vector<profile::Mix>, profile::Node> mixes_;
 };
 

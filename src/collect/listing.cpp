@@ -8,7 +8,7 @@
 namespace eaves::collect {
 namespace {
 
-constexpr double min_share = 0.002;
+constexpr double min_share = 0.005;
 constexpr std::size_t max_instructions = 20'000;
 constexpr std::size_t max_instructions_of_region = 2'000;
 // Shares are taken of at least this, or the start-up code of a short run would count as hot.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "binary/symbol_name.hpp"
+#include "collect/recent.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -31,12 +32,6 @@ void add_run(Trace& trace, Address address, std::span<const std::uint8_t> bytes)
   trace.runs.insert(at, {address, size, static_cast<std::uint32_t>(trace.code.size())});
   trace.code.insert(trace.code.end(), bytes.begin(), bytes.end());
 }
-
-// What one image did with one run. The same few edges lead to it in most contexts.
-struct RunUse {
-  bool entered = false;
-  Trace::Edge latest{};
-};
 
 }  // namespace
 
@@ -78,48 +73,52 @@ Traces::ByRoutine Traces::add(
     const capture::Capture& capture,
     const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of) {
   ByRoutine ids = identify(capture);
-  Table<std::vector<RunUse>, capture::Routine> uses(capture.routines.size());
+  Table<std::vector<bool>, capture::Routine> entered(capture.routines.size());
+  Table<std::uint64_t, capture::Routine> effort(capture.routines.size());
 
-  const auto add_transfer = [&](const capture::Transfer& transfer) {
+  // Returns the size of the run.
+  const auto learn = [&](const capture::Transfer& transfer, TraceId source) -> std::uint32_t {
     const capture::RoutineId id = capture.contexts[transfer.context].routine;
     const capture::Routine& routine = capture.routines[id];
     const capture::Run* run = run_at(routine, transfer.to);
-    if (run == nullptr || transfer.count == 0) return;
-    Trace& trace = traces_[ids[id]];
-    if (transfer.count > 0) {
-      catalog_.add_effort(trace.module,
-                          static_cast<std::uint64_t>(transfer.count) * run->bytes.size());
-    }
+    if (run == nullptr) return 0;
+    entered[id].resize(routine.runs.size());
+    entered[id][static_cast<std::size_t>(run - routine.runs.data())] = true;
 
     const Address bias = bias_of(capture, routine);
-    Trace::Edge edge{transfer.to - bias, transfer.arrival};
-    if (transfer.arrival == Arrival::branch) edge.source = ids[id];
-    if (transfer.arrival == Arrival::jump && transfer.source) {
-      const capture::RoutineId source = capture.contexts[transfer.source].routine;
-      if (capture.routines[source].module == routine.module) edge.source = ids[source];
-    }
-    if (edge.source) {
-      edge.from = transfer.from - bias;
-    } else if (edge.arrival == Arrival::jump) {
-      edge.arrival = Arrival::call;
-    }
-    uses[id].resize(routine.runs.size());
-    RunUse& use = uses[id][static_cast<std::size_t>(run - routine.runs.data())];
-    if (use.entered && use.latest == edge) return;
-    use = {true, edge};
-    const auto at = std::ranges::lower_bound(trace.edges, edge);
-    if (at == trace.edges.end() || *at != edge) trace.edges.insert(at, edge);
+    const Trace::Edge edge{
+        transfer.to - bias,
+        transfer.arrival == Arrival::jump && !source ? Arrival::call : transfer.arrival, source,
+        source ? transfer.from - bias : 0};
+    std::vector<Trace::Edge>& edges = traces_[ids[id]].edges;
+    const auto at = std::ranges::lower_bound(edges, edge);
+    if (at == edges.end() || *at != edge) edges.insert(at, edge);
+    return static_cast<std::uint32_t>(run->bytes.size());
   };
+
+  Recent<3, std::uint32_t> sizes(cache_size_for(capture));
   for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
-    std::ranges::for_each(counts_of(thread).transfers, add_transfer);
+    for (const capture::Transfer& transfer : counts_of(thread).transfers) {
+      if (transfer.count == 0) continue;
+      const capture::RoutineId id = capture.contexts[transfer.context].routine;
+      TraceId source = transfer.arrival == Arrival::branch ? ids[id] : TraceId{};
+      if (transfer.arrival == Arrival::jump && transfer.source) {
+        const capture::RoutineId other = capture.contexts[transfer.source].routine;
+        if (capture.routines[other].module == capture.routines[id].module) source = ids[other];
+      }
+      const std::uint32_t size = sizes.get(key_of(capture, transfer, source.index),
+                                           [&] { return learn(transfer, source); });
+      if (transfer.count > 0) effort[id] += static_cast<std::uint64_t>(transfer.count) * size;
+    }
   }
 
-  for (const capture::RoutineId id : uses.ids()) {
+  for (const capture::RoutineId id : entered.ids()) {
     const capture::Routine& routine = capture.routines[id];
-    for (std::size_t i = 0; i < uses[id].size(); ++i) {
-      if (!uses[id][i].entered) continue;
+    Trace& trace = traces_[ids[id]];
+    catalog_.add_effort(trace.module, effort[id]);
+    for (std::size_t i = 0; i < entered[id].size(); ++i) {
       const capture::Run& run = routine.runs[i];
-      add_run(traces_[ids[id]], run.address - bias_of(capture, routine), run.bytes);
+      if (entered[id][i]) add_run(trace, run.address - bias_of(capture, routine), run.bytes);
     }
   }
   return ids;

@@ -15,9 +15,7 @@ WorkId WorkTable::of(const x86::Instruction& instruction, std::span<const std::u
   ignore(instruction.info.raw.disp);
   if (instruction.info.raw.imm[0].is_relative != 0) ignore(instruction.info.raw.imm[0]);
 
-  Recent& recent = recent_[((key[0] + key[1] * 31) * 0x9e3779b97f4a7c15) >> (64 - recent_bits)];
-  if (!recent.work || recent.bytes != key) recent = {key, intern(x86::work_of(instruction))};
-  return recent.work;
+  return recent_.get(key, [&] { return intern(x86::work_of(instruction)); });
 }
 
 WorkId WorkTable::intern(const x86::Work& work) {
@@ -37,6 +35,16 @@ profile::Mix mix_of(const x86::Work& work, std::int64_t executions, std::int64_t
           .operations = work.operations.of(executions, amount),
           .masked_lanes = executions * work.masked_lanes,
           .active_lanes = work.masked_lanes != 0 ? amount : 0};
+}
+
+std::optional<std::size_t> plain_index(const x86::Work& work) {
+  constexpr auto& operations = PlainMix<int>::operations;
+  const auto* found = std::ranges::find(operations, work.kind.operation);
+  if (found == operations.end() || is_vector_or_float(mix_of(work, 1, 0)) ||
+      work.operations.per_execution != 1 || work.operations.per_amount != 0) {
+    return std::nullopt;
+  }
+  return found - operations.begin();
 }
 
 void add_mix(std::vector<profile::Mix>& mixes, const profile::Mix& mix, std::int64_t times,

@@ -4,10 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/id.hpp"
+#include "collect/recent.hpp"
 #include "profile/profile.hpp"
 #include "x86/work.hpp"
 
@@ -28,18 +30,12 @@ class WorkTable {
   const x86::Work& operator[](WorkId id) const { return works_[id]; }
 
  private:
-  // Most instructions recur, and a look-up is far cheaper than decoding their operands.
-  struct Recent {
-    std::array<std::uint64_t, 2> bytes{};
-    WorkId work;
-  };
-  static constexpr unsigned recent_bits = 13;
-
   WorkId intern(const x86::Work& work);
 
   Table<x86::Work> works_;
   std::map<std::array<std::uint32_t, 13>, WorkId> ids_;
-  std::vector<Recent> recent_ = std::vector<Recent>(1U << recent_bits);
+  // Most instructions recur, and a look-up is far cheaper than decoding their operands.
+  Recent<2, WorkId> recent_{1 << 13};
 };
 
 // What `executions` of an instruction, with `amount` between them, add to their class.
@@ -48,6 +44,18 @@ profile::Mix mix_of(const x86::Work& work, std::int64_t executions, std::int64_t
 // Adds `times` * `mix` to the entry of its class, among those from `first` on.
 void add_mix(std::vector<profile::Mix>& mixes, const profile::Mix& mix, std::int64_t times = 1,
              std::size_t first = 0);
+
+// The mix of general-purpose instructions, which are nearly all, in a form that adds quickly.
+template <typename Count>
+struct PlainMix {
+  static constexpr std::array operations{x86::Operation::integer, x86::Operation::logic,
+                                         x86::Operation::shuffle, x86::Operation::move,
+                                         x86::Operation::control, x86::Operation::other};
+  std::array<Count, operations.size()> instructions{};
+};
+
+// Its index in a PlainMix, if that can stand for it.
+std::optional<std::size_t> plain_index(const x86::Work& work);
 
 // Whether a node in which this runs lists its whole mix.
 inline bool is_vector_or_float(const profile::Mix& mix) {

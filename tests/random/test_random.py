@@ -18,6 +18,7 @@ def pytest_generate_tests(metafunc):
     seeds = range(*map(int, metafunc.config.getoption("seeds").split(":")))
     batches = [alike[start:start + SEEDS_PER_EXECUTABLE] for alike in (seeds[::2], seeds[1::2])
                for start in range(0, len(alike), SEEDS_PER_EXECUTABLE)]
+    batches.sort(key=min)
     metafunc.parametrize("seeds", batches, ids=lambda batch: f"{batch[0]}..{batch[-1]}")
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from .stepper import Counts, Place
 
-# The one inexact comparison. The dynamic loader sorts the modules by address (_dlfo_sort_mappings),
-# and the engine maps them in another order than the kernel. FLOPs and bytes must still be equal.
-LOADER = "all of ld-linux-x86-64.so.2"
+# The one inexact comparison. Start-up code sorts the modules by address, and the engine maps them
+# in another order than the kernel. FLOPs and bytes must still be equal.
+SORTERS = {"all of ld-linux-x86-64.so.2", "_dlfo_sort_mappings"}
 SORTING_INSTRUCTIONS = 16
 
 
@@ -38,9 +38,9 @@ def differences(oracle: Mapping[Place, Counts], rows: Iterable[Mapping[str, Any]
             found[label(places.get(row["name"], place) if module == program else place)] += Counts(
                 row["self_instructions"], row["self_flop"], row["self_bytes"])
 
-    if LOADER in expected and LOADER in found:
-        if abs(found[LOADER].instructions - expected[LOADER].instructions) <= SORTING_INSTRUCTIONS:
-            found[LOADER].instructions = expected[LOADER].instructions
+    for name in SORTERS & expected.keys() & found.keys():
+        if abs(found[name].instructions - expected[name].instructions) <= SORTING_INSTRUCTIONS:
+            found[name].instructions = expected[name].instructions
     # Symbols of C++ and Fortran differ from their source names: pair those by their counts.
     for symbol in expected.keys() - found.keys():
         for name in found.keys() - expected.keys():

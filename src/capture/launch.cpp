@@ -37,14 +37,18 @@ std::vector<std::string> engine_environment(const Settings& settings, const Exec
   Launch launch{settings, program.name, program.elf, {}};
   for_each_value(launch, pack);
   for (const std::string& variable : environment) pack(variable);
+  // The engine's tables are large and read at random, so its own heap gets huge pages.
+  packed.emplace_back("GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
   return packed;
 }
 
 Launch unpack_launch(char** engine_environment) {
+  const auto has_next = [&] {
+    return *engine_environment != nullptr &&
+           std::string_view(*engine_environment).starts_with(prefix);
+  };
   const auto next = [&] {
-    if (*engine_environment == nullptr ||
-        !std::string_view(*engine_environment).starts_with(prefix))
-      fail("this program is a part of Eaves; try 'eaves --help'");
+    if (!has_next()) fail("this program is a part of Eaves; try 'eaves --help'");
     return std::string(*engine_environment++ + prefix.size());
   };
   Launch launch;
@@ -54,7 +58,7 @@ Launch unpack_launch(char** engine_environment) {
     else
       value = next();
   });
-  while (*engine_environment != nullptr) launch.environment.push_back(next());
+  while (has_next()) launch.environment.push_back(next());
   return launch;
 }
 

@@ -1,9 +1,11 @@
 // eaves-engine. `eaves` executes it in place of the program (capture/launch.hpp).
 #include <asm/hwcap2.h>
+#include <malloc.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "base/error.hpp"
 #include "engine/engine.hpp"
@@ -27,6 +29,9 @@ Address cache_bytes(const capture::Settings& settings) {
 [[noreturn]] void run(char** arguments, char** environment) {
   if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
     fail("counting needs Linux 5.10 or later, on a processor from 2012 or later (FSGSBASE)");
+  // All from the one heap, which has huge pages, and none of it handed back.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   const capture::Launch launch = capture::unpack_launch(environment);
   Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings));
   engine.journal.open();

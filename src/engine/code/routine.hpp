@@ -19,7 +19,10 @@ class Module;
 struct Context;
 struct Hook;
 
+struct Routine;
+
 struct Run {
+  Routine* routine = nullptr;
   Range range;
   const std::uint8_t* code = nullptr;  // its generic translation, if it has one now
   std::vector<std::uint8_t> snapshot;  // only of code that can change under our feet
@@ -40,6 +43,8 @@ struct Routine {
 
   std::map<Address, Run> runs;
   bool changeable = false;  // whether any run has a snapshot
+  bool has_return = false;  // among its runs
+  bool has_callees = false;
   std::atomic<bool> retired = false;
   Fragment generic;
 

@@ -34,7 +34,25 @@ Module* Routines::add_module(const ElfImage& image, const capture::Module& file)
   return &modules_.add(capture::ModuleId{modules_.size()}, image, file.bias);
 }
 
+Run* Routines::recent_run(Address address) const {
+  Run* run = recent_[recent_index(address)];
+  return run != nullptr && run->range.begin == address && !run->routine->retired ? run : nullptr;
+}
+
+Run* Routines::run_at(Routine& routine, Address address) {
+  if (Run* run = recent_run(address); run != nullptr && run->routine == &routine) return run;
+  const auto found = routine.runs.find(address);
+  if (found == routine.runs.end()) return nullptr;
+  return recent_[recent_index(address)] = &found->second;
+}
+
+bool Routines::is_code(Address address) const {
+  return recent_run(address) != nullptr || code_limit(address) != address;
+}
+
 Routine* Routines::at(Address address) {
+  if (const Run* run = recent_run(address); run != nullptr && run->routine->entry == address)
+    return run->routine;
   const Mapping* mapping = mappings_.at(address);
   if (mapping == nullptr || !mapping->executable()) return nullptr;
   Module* module = mapping->module;
@@ -54,6 +72,10 @@ Routine* Routines::at(Address address) {
 
 bool Routines::stays_in(const Routine& routine, Address target) const {
   if (routine.bounds) return routine.bounds->holds(target);
+  if (const Run* run = recent_run(target)) {
+    if (run->routine == &routine) return true;
+    if (run->routine->bounds && run->routine->bounds->holds(target)) return false;
+  }
   const Mapping* mapping = mappings_.at(target);
   return mapping != nullptr && mapping->module == routine.module &&
          (routine.module == nullptr || !routine.module->function_at(target));
@@ -110,7 +132,9 @@ Run* Routines::add_run(Routine& routine, const std::vector<Step>& steps) {
     bytes_.insert(bytes_.end(), step.bytes().begin(), step.bytes().end());
   journal_.add(format::RunRecord{range.begin, routine.id}, std::span<const std::uint8_t>(bytes_));
   Run& run = routine.runs[range.begin];
+  run.routine = &routine;
   run.range = range;
+  routine.has_return |= steps.back().kind == Step::Kind::ret;
   if (is_changeable(range)) {
     run.snapshot = bytes_;
     routine.changeable = true;

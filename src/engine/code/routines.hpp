@@ -1,6 +1,7 @@
 // Cuts the program's code into routines and runs, and records them. Needs the engine's lock.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -23,6 +24,9 @@ class Routines {
 
   // The routine that a call to `address` enters, or null if the memory is not executable.
   Routine* at(Address address);
+  [[nodiscard]] bool is_code(Address address) const;
+  // Null if it has no run that starts there.
+  Run* run_at(Routine& routine, Address address);
   // Whether a jump from `routine` to `target` stays inside it.
   [[nodiscard]] bool stays_in(const Routine& routine, Address target) const;
 
@@ -45,6 +49,13 @@ class Routines {
 
  private:
   [[nodiscard]] bool is_changeable(Range range) const;
+  // A live run that starts at `address`, if it has been asked for lately.
+  [[nodiscard]] Run* recent_run(Address address) const;
+  static std::size_t recent_index(Address address) {
+    return (address ^ address >> 14) % recent_runs;
+  }
+
+  static constexpr std::size_t recent_runs = 1 << 14;
 
   const Mappings& mappings_;
   Journal& journal_;
@@ -52,6 +63,7 @@ class Routines {
   Pool<Routine> routines_;
   std::unordered_map<Address, Routine*> live_;        // by entry
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
+  std::array<Run*, recent_runs> recent_{};
   std::vector<Step> steps_;
   std::vector<std::uint8_t> bytes_;
 };

@@ -21,7 +21,10 @@ class Pool {
   T& add(Args&&... args) {
     const std::uint32_t index = size();
     T*& chunk = chunks_.at(index / per_chunk);
-    if (chunk == nullptr) chunk = std::allocator<T>().allocate(per_chunk);
+    if (index == capacity_) {
+      chunk = std::allocator<T>().allocate(per_chunk);
+      capacity_ += per_chunk;
+    }
     T* added = new (chunk + index % per_chunk) T{std::forward<Args>(args)...};
     size_.store(index + 1, std::memory_order_release);
     return *added;
@@ -31,10 +34,11 @@ class Pool {
   void clear() { size_ = 0; }
 
  private:
-  static constexpr std::uint32_t per_chunk = 1 << 15;
+  static constexpr std::uint32_t per_chunk = 1 << 11;
 
   std::atomic<std::uint32_t> size_ = 0;
-  std::array<T*, 1 << 12> chunks_{};
+  std::uint32_t capacity_ = 0;
+  std::array<T*, 1 << 14> chunks_;
 };
 
 }  // namespace eaves::engine

@@ -130,7 +130,10 @@ class UnitEmitter : public CountingEmitter {
     if (last.kind == Step::Kind::ret && fragment.context->returns_by_detour && !known.empty())
       by_detour = test_for_detour(last);
 
-    Selector(a).select(cases, [&](std::size_t index) {
+    // A chain of branches is predicted differently from the jump that it stands for, often better,
+    // and the program would seem faster than it is. Returns are easy to predict either way.
+    const std::size_t longest_chain = last.kind == Step::Kind::ret ? 6 : 1;
+    Selector(a).select(cases, longest_chain, [&](std::size_t index) {
       Way way = known[index];
       if (way.counter != 0 && !is_lent(way.counter, block.loans))
         count_through(rcx, std::exchange(way.counter, 0));

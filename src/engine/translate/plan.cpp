@@ -42,6 +42,8 @@ class Planner {
     for (const auto& [address, id] : leaders_)
       if (!read_block(address)) return std::nullopt;
     if (plan_.blocks.empty()) return std::nullopt;
+    returns_ = std::ranges::count(plan_.blocks, Step::Kind::ret,
+                                  [](const Block& block) { return block.steps.back().kind; });
     for (Block& block : plan_.blocks) add_ways(block);
     add_entries();
     weigh_blocks();
@@ -98,7 +100,7 @@ class Planner {
     const auto seen = traffic_.find({step.address(), target});
     Way way{target, seen != traffic_.end() ? seen->second : 0};
     if (step.needs_engine()) return way;
-    Link* link = engine_.links.find(&context_, step.address(), target);
+    Link* link = engine_.links.find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
       if (!link->hooked && !link->adopts && !link->pushes_detour &&
           !link->context->routine->retired)
@@ -120,6 +122,9 @@ class Planner {
         block.ways.push_back(way_to(last, last.end()));
       return;
     }
+    // Which of the returns took the usual way is not known.
+    if (const Link* usual = context_.usual_return; usual != nullptr && last.kind == Step::Kind::ret)
+      traffic_[{last.address(), usual->target}] += count_of(*usual) / returns_;
     Way others;
     for (auto seen = traffic_.lower_bound({last.address(), 0});
          seen != traffic_.end() && seen->first.first == last.address(); ++seen) {
@@ -175,7 +180,7 @@ class Planner {
       std::int64_t outflow = 0;
       for (const Way& way : block.ways) outflow += way.weight;
       block.weight = std::max(outflow, inflow[id] + linked[id]);
-      if (block.is_indirect()) block.ways.back().weight += block.weight - outflow;
+      if (block.is_indirect()) block.ways.front().weight += block.weight - outflow;
       if (block.entry) block.entry->weight = block.weight - inflow[id];
     }
   }
@@ -187,6 +192,7 @@ class Planner {
   Traffic traffic_;
   std::map<Address, BlockId> leaders_;
   Plan plan_;
+  std::int64_t returns_ = 0;
 };
 
 }  // namespace

@@ -8,7 +8,6 @@
 namespace eaves::engine {
 namespace {
 
-constexpr std::size_t longest_chain = 3;
 constexpr std::size_t buckets = 256;
 
 std::uint8_t bucket_of(std::uint64_t value) {
@@ -84,12 +83,12 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
   for (const Hole miss : misses) a.land(miss);
 }
 
-void Selector::select(std::span<const Case> cases, const Arm& arm) {
+void Selector::select(std::span<const Case> cases, std::size_t longest_chain, const Arm& arm) {
   std::int64_t left = std::transform_reduce(cases.begin(), cases.end(), std::int64_t{0},
                                             std::plus{}, [](const Case& c) { return c.weight; });
   for (std::size_t index = 0; index < cases.size(); ++index) {
-    const bool dominates = index < longest_chain && cases[index].weight * 4 > left * 3;
-    if (cases.size() > longest_chain && !dominates) return look_up(cases, index, arm);
+    const bool dominates = cases[index].weight * 10 > left * 9;
+    if (cases.size() - index > longest_chain && !dominates) return look_up(cases, index, arm);
     test(cases[index].value, index, arm);
     left -= cases[index].weight;
   }

@@ -20,8 +20,9 @@ class Selector {
 
   explicit Selector(Assembler& a) : a_(a) {}
 
-  // `cases` come likeliest first. Falls through, with rcx intact, if none matches.
-  void select(std::span<const Case> cases, const Arm& arm);
+  // `cases` come likeliest first. Falls through, with rcx intact, if none matches. More than
+  // `longest_chain` cases are told apart by a table, once those that dominate have been tested for.
+  void select(std::span<const Case> cases, std::size_t longest_chain, const Arm& arm);
 
  private:
   void test(std::uint64_t value, std::size_t index, const Arm& arm);

@@ -17,9 +17,9 @@ const std::uint8_t* optimised_code(const Context& context, Address address) {
   return entry == context.unit->entries.end() ? nullptr : entry->second;
 }
 
-const std::uint8_t* generic_code(const Routine& routine, Address address) {
-  const auto run = routine.runs.find(address);
-  return run == routine.runs.end() ? nullptr : run->second.code;
+const std::uint8_t* generic_code(Engine& engine, Routine& routine, Address address) {
+  const Run* run = engine.routines.run_at(routine, address);
+  return run != nullptr ? run->code : nullptr;
 }
 
 // Where there is no optimised code, the next thread to take the link looks up the generic code.
@@ -40,8 +40,8 @@ template <typename Before>
 const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
   const std::vector<Step>& steps = engine.routines.read_run(routine, address);
   if (steps.empty()) return nullptr;
-  const auto known = routine.runs.find(address);
-  Run* run = known != routine.runs.end() ? &known->second : engine.routines.add_run(routine, steps);
+  Run* run = engine.routines.run_at(routine, address);
+  if (run == nullptr) run = engine.routines.add_run(routine, steps);
   if (run == nullptr || run->range.end != steps.back().end()) {
     retire(engine, routine);
     return nullptr;
@@ -64,14 +64,14 @@ void postpone(Context& context, std::uint64_t heat) {
 
 const std::uint8_t* code_for(Engine& engine, Context& context, Address address) {
   if (const std::uint8_t* code = optimised_code(context, address)) return code;
-  if (const std::uint8_t* code = generic_code(*context.routine, address)) return code;
+  if (const std::uint8_t* code = generic_code(engine, *context.routine, address)) return code;
   return translate(engine, *context.routine, address, [] {});
 }
 
 bool connect_edge(Engine& engine, Routine& routine, Exit& edge) {
   if (routine.retired) return false;
   if (edge.jump.end == 0) return true;
-  const std::uint8_t* next = generic_code(routine, edge.target);
+  const std::uint8_t* next = generic_code(engine, routine, edge.target);
   Address probe = 0;
   const auto emit_probe = [&] { probe = emit_edge_probe(engine, routine, edge, next); };
   if (next != nullptr)

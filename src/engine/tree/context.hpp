@@ -4,6 +4,7 @@
 // as those that fold onto an ancestor, leave a Detour with the thread.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "capture/capture.hpp"
@@ -22,22 +23,30 @@ struct Context {
   std::uint32_t heat;
   std::uint32_t hot_at;
 
+  std::atomic<Link*> usual_return;  // to its caller, if that link could be made in advance
+  std::atomic<Link*> outgoing;      // a list of all others, newest first
+  std::atomic<std::uint32_t> outgoing_count;
+
   capture::ContextId id;
-  capture::Origin origin;
-  bool returns_by_detour;  // whether a return from it can be the end of a detour
-  bool optimised;          // whether `unit` is in use
   Context* parent;
   Routine* routine;
+  std::uint16_t depth;
+  std::uint16_t distinct;  // routines on its path
+  capture::Origin origin;
+  std::uint8_t call_length;  // of the instruction at `site`, if that is a call
+  bool returns_by_detour;    // whether a return from it can be the end of a detour
+  bool optimised;            // whether `unit` is in use
   Address site;
-  Address return_address;  // of the call that made it, if one did
-  std::uint32_t depth;
-  std::uint32_t distinct;  // routines on its path
 
   Context* next_of_routine;
   Context* successor;  // once its routine is retired: the same call of the new code
-  Link* incoming;
-  Link* outgoing;
-  Unit* unit;  // the latest
+  Link* incoming;      // a list
+  Unit* unit;          // the latest
+
+  // Where it returns to, if it was called.
+  [[nodiscard]] bool returns_to(Address address) const {
+    return call_length != 0 && address == site + call_length;
+  }
 
   // Itself, or the context from which a chain of jumps led here.
   [[nodiscard]] const Context& called() const {

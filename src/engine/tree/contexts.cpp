@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <limits>
+#include <utility>
 
 namespace eaves::engine {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using capture::Origin;
 
 bool is_on_path(const Routine& routine, const Context* context) {
-  if (routine.contexts == nullptr) return false;
+  if (!routine.has_callees) return false;
   while (context != nullptr && context->routine != &routine) context = context->parent;
   return context != nullptr;
 }
@@ -36,22 +36,26 @@ Counter* Contexts::new_page_table(std::uint32_t pages) {
 Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address site) {
   journal_.add(format::ContextRecord{
       {parent != nullptr ? parent->id : capture::ContextId{}, routine.id, origin, site}});
-  const bool is_tail = origin == Origin::jump;
-  Context& context = contexts_.add(Context{
-      .pages = routine.page_capacity == 0 ? nullptr : new_page_table(routine.page_capacity),
-      .hot_at = settings_.hot_threshold != 0 ? settings_.hot_threshold
-                                             : std::numeric_limits<std::uint32_t>::max(),
-      .id = {contexts_.size()},
-      .origin = origin,
-      .returns_by_detour = is_tail ? parent->returns_by_detour : origin != Origin::call,
-      .parent = parent,
-      .routine = &routine,
-      .site = site,
-      .depth = parent != nullptr ? parent->depth + 1 : 1,
-      .distinct =
-          (parent != nullptr ? parent->distinct : 0) + (is_on_path(routine, parent) ? 0 : 1),
-      .next_of_routine = routine.contexts});
-  routine.contexts = &context;
+  Context& context = contexts_.add();
+  context.id = {contexts_.size() - 1};
+  context.parent = parent;
+  context.routine = &routine;
+  context.origin = origin;
+  context.site = site;
+  context.hot_at = settings_.hot_threshold != 0 ? settings_.hot_threshold : UINT32_MAX;
+  context.returns_by_detour =
+      origin == Origin::jump ? parent->returns_by_detour : origin != Origin::call;
+  context.depth = context.distinct = 1;
+  if (parent != nullptr) {
+    parent->routine->has_callees = true;
+    context.depth += parent->depth;
+    context.distinct = parent->distinct + (is_on_path(routine, parent) ? 0 : 1);
+  }
+  context.next_of_routine = std::exchange(routine.contexts, &context);
+  if (routine.page_capacity != 0) {
+    context.pages = new_page_table(routine.page_capacity);
+    counter_for(context, 0);  // the routine's first branch: it would only come back for that
+  }
   return context;
 }
 
@@ -68,7 +72,7 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
       caller.origin == Origin::overflow)
     return {root(routine, Origin::overflow), false};
   Context& child = add(&caller, routine, origin, origin == Origin::call ? move.from : 0);
-  if (origin == Origin::call) child.return_address = move.from + move.length;
+  if (origin == Origin::call) child.call_length = move.length;
   return {child, true};
 }
 
@@ -77,7 +81,7 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
 Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
   constexpr std::uint32_t exact_jumps = 4;
   const Context& head = caller.called();
-  if (caller.depth - head.depth < exact_jumps) return add(&caller, routine, Origin::jump, site);
+  if (caller.depth < head.depth + exact_jumps) return add(&caller, routine, Origin::jump, site);
   Context*& shared = long_tails_[{&head, &routine}];
   if (shared == nullptr) shared = &add(&caller, routine, Origin::jump, site);
   return *shared;
@@ -86,7 +90,7 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
 Context& Contexts::successor(Context& retired, Routine& routine) {
   if (contexts_.size() >= settings_.max_contexts) return root(routine, Origin::overflow);
   Context& successor = add(retired.parent, routine, retired.origin, retired.site);
-  successor.return_address = retired.return_address;
+  successor.call_length = retired.call_length;
   successor.returns_by_detour = retired.returns_by_detour;
   return successor;
 }

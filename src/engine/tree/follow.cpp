@@ -32,10 +32,10 @@ void adopt(Thread& thread, const Link& link) {
 
 bool try_link(Thread& thread) {
   const Links& links = thread.engine->links;
-  const Link* link = links.find(thread.context, thread.move.from, thread.target);
+  const Link* link = links.find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->adopts && !link->context->routine->retired) {
     adopt(thread, *link);
-    link = links.find(thread.context, thread.move.from, thread.target);
+    link = links.find(thread.context, thread.move, thread.target);
   }
   if (link == nullptr || link->hooked) return false;
   const std::uint8_t* code = link->code.load(std::memory_order_acquire);

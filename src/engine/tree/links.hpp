@@ -49,7 +49,18 @@ class Links {
   Links(Journal& journal, Threads& threads);
 
   [[nodiscard]] Link* find(const Context* source, Address from, Address target) const {
-    return search(*table_.load(std::memory_order_acquire), source, from, target).link;
+    if (source->outgoing_count.load(std::memory_order_acquire) > longest_list)
+      return search(*table_.load(std::memory_order_acquire), source, from, target).link;
+    Link* link = source->outgoing.load(std::memory_order_acquire);
+    while (link != nullptr && (link->from != from || link->target != target))
+      link = link->next_outgoing;
+    return link;
+  }
+  // The link that a move would take.
+  [[nodiscard]] Link* find(const Context* source, const Move& move, Address target) const {
+    Link* link = source->usual_return.load(std::memory_order_acquire);
+    if (move.kind == Move::Kind::ret && link != nullptr && link->target == target) return link;
+    return find(source, move.from, target);
   }
 
   Link& add(Context& source, const Move& move, Address target, Context& context,
@@ -58,6 +69,10 @@ class Links {
   void publish(Link& link);
 
  private:
+  // Most contexts have a few links, made at about the same time and so close in memory. Only the
+  // links of those that have more go into the hash table.
+  static constexpr std::uint32_t longest_list = 4;
+
   using Slot = std::atomic<Link*>;
   struct Table {
     std::uint64_t mask;
@@ -78,11 +93,13 @@ class Links {
         return {link, &slot};
     }
   }
+  void insert(Link& link);
   void grow();
 
   Journal& journal_;
   Threads& threads_;
   Pool<Link> links_;
+  std::uint64_t hashed_ = 0;
   std::atomic<const Table*> table_ = nullptr;  // old ones stay, for threads that are reading them
 };
 

@@ -27,8 +27,7 @@ struct Move {
   static constexpr Move after_stop() { return {0, Kind::resume}; }
   static constexpr Move after_call() { return {1, Kind::resume}; }
   static constexpr Move beginning() { return {2, Kind::begin}; }
-
-  [[nodiscard]] constexpr bool has_instruction() const { return kind < Kind::resume; }
+  static constexpr Move usual_return() { return {3, Kind::ret}; }  // by whichever instruction
 };
 
 }  // namespace eaves::engine

@@ -22,9 +22,13 @@ class Navigator {
   // thread is put in the right context, and resumes there.
   Link* link() {
     for (;;) {
-      Link* known = engine_.links.find(thread_.context, thread_.move.from, thread_.target);
+      Link* known = engine_.links.find(thread_.context, thread_.move, thread_.target);
       if (known != nullptr && !known->context->routine->retired) return known;
-      if (engine_.routines.code_limit(thread_.target) == thread_.target) return nullptr;
+      if (known != nullptr && known == thread_.context->usual_return) {
+        thread_.context->usual_return = nullptr;
+        continue;
+      }
+      if (!engine_.routines.is_code(thread_.target)) return nullptr;
       if (const std::optional<Destination> destination = resolve()) return &add_link(*destination);
     }
   }
@@ -92,7 +96,7 @@ class Navigator {
     for (Context* tail = &here;; tail = tail->parent) {
       if (std::ranges::count(tail->routine->own_returns, target()) != 0 && runs_in(*tail))
         return Destination{tail, Arrival::resume};
-      if (tail->return_address == target() && runs_in(*tail->parent))
+      if (tail->returns_to(target()) && runs_in(*tail->parent))
         return Destination{tail->parent, Arrival::resume};
       if (tail->origin != Origin::jump) break;
     }
@@ -167,7 +171,23 @@ class Navigator {
     link.hooked = routine.hook != nullptr && target() == routine.entry &&
                   (to.arrival == Arrival::call || to.arrival == Arrival::jump);
     engine_.links.publish(link);
+    if (to.context->parent == link.source && link.next_incoming == nullptr)
+      foresee_return(*to.context);
     return link;
+  }
+
+  // Most new contexts are soon left by a plain return. That need not come back for its link.
+  void foresee_return(Context& callee) {
+    const Context& called = callee.called();
+    const Address address = called.site + called.call_length;
+    if (called.call_length == 0 || !callee.routine->has_return || called.parent->routine->retired ||
+        called.parent->routine == callee.routine ||
+        engine_.routines.run_at(*called.parent->routine, address) == nullptr)
+      return;
+    Link& link =
+        engine_.links.add(callee, Move::usual_return(), address, *called.parent, Arrival::resume);
+    link.code = code_for(engine_, *called.parent, address);
+    engine_.links.publish(link);
   }
 
   Engine& engine_;

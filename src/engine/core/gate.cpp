@@ -2,6 +2,7 @@
 
 #include "engine/core/thread.hpp"
 #include "engine/dispatch.hpp"
+#include "engine/signals/handler.hpp"
 #include "engine/translate/assembler.hpp"
 #include "engine/translate/code_cache.hpp"
 
@@ -158,6 +159,12 @@ void emit_guarded_routines(Gate& gate, Assembler& a) {
   gate.abandon_copy = a.here();
   a.xor_(a.eax, a.eax);
   a.ret();
+
+  gate.signal_handler = a.here();
+  a.push(0);  // the kernel leaves the alignment-check flag as it was
+  a.popf();
+  a.mov(a.rax, word(handle_signal));
+  a.jmp(a.rax);
 
   gate.signal_return = a.here();
   a.mov(a.eax, SYS_rt_sigreturn);

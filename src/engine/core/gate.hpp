@@ -43,6 +43,7 @@ struct Gate {
   Address copying = 0;
   Address abandon_copy = 0;
 
+  Address signal_handler = 0;  // leads to handle_signal()
   Address signal_return = 0;
 
   template <typename T>

@@ -45,7 +45,7 @@ constexpr std::size_t register_count = 16;
 using Registers = std::array<std::uint64_t, register_count>;
 
 inline constexpr std::array all_registers{rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
-                                   r8,  r9,  r10, r11, r12, r13, r14, r15};
+                                          r8,  r9,  r10, r11, r12, r13, r14, r15};
 
 // A set of registers, one bit each.
 using RegisterSet = std::uint16_t;
@@ -55,6 +55,7 @@ constexpr RegisterSet only(Register reg) { return static_cast<RegisterSet>(1U <<
 struct Detour {
   Address slot;  // of its return address, on the program's stack
   Context* context;
+  Counter call = 0;  // the counter of the call's link, by which optimised code tells detours apart
 };
 
 // Threads that share signal actions and end together. A child made by vfork has its own.
@@ -122,9 +123,9 @@ struct Thread {
   }
 
   // Calls whose slots are not above the new one's can no longer return.
-  void push_detour(Address slot, Context* caller) {
+  void push_detour(Address slot, Context* caller, Counter call = 0) {
     while (detour->slot <= slot) ++detour;
-    *--detour = {slot, caller};
+    *--detour = {slot, caller, call};
   }
 
   void go(Move how, Address to) {

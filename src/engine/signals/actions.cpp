@@ -3,7 +3,6 @@
 #include <cerrno>
 
 #include "engine/engine.hpp"
-#include "engine/signals/handler.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -28,9 +27,9 @@ void mirror_action(const Engine& engine, int signal, const SignalAction& action)
     return set_kernel_action(signal, {action.handler, action.flags & passed_on});
   const std::uint64_t flags = has_handler ? action.flags & passed_on : SA_RESTART;
   // Bus errors stay open, for a full disk under the time samples.
-  set_kernel_action(
-      signal, {word(handle_signal), flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
-               engine.gate().signal_return, ~signal_bit(SIGBUS)});
+  set_kernel_action(signal, {engine.gate().signal_handler,
+                             flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
+                             engine.gate().signal_return, ~signal_bit(SIGBUS)});
 }
 
 // Raises again those that are not in `kept`.

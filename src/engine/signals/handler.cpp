@@ -72,7 +72,7 @@ class Interruption {
         return thread_.times.sample(thread_.context->id, call);
       return thread_.times.sample_own();
     }
-    if (can_stop() || !site_->overhead) store_lent_counters();
+    if (can_stop() || (site_->kind == Site::Kind::probe && !site_->overhead)) store_lent_counters();
 
     // An interrupt is taken when the instruction that it had to wait for has finished.
     const bool after_jump = site_->follows_jump && pc() == engine_.cache.start_of(*site_);

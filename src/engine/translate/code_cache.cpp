@@ -47,7 +47,7 @@ Site& CodeCache::mark(Site site) {
   return sites_.add(site);
 }
 
-const Site* CodeCache::last_site() const {
+Site* CodeCache::last_site() const {
   return sites_.size() == 0 ? nullptr : &sites_[sites_.size() - 1];
 }
 

@@ -57,7 +57,7 @@ class CodeCache {
 
   // Starts a site at the next byte, and returns it.
   Site& mark(Site site);
-  [[nodiscard]] const Site* last_site() const;
+  [[nodiscard]] Site* last_site() const;
   // Emits a stub that leaves through `exit`.
   Exit& emit_exit(const Exit& exit);
 

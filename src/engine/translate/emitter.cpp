@@ -78,6 +78,12 @@ Site& Emitter::mark_rewritten(const Step& step, bool overhead) {
 }
 
 void Emitter::mark_probe(Address instruction, bool overhead) {
+  // A jump that starts with a probe may be the only place in its loop where a thread can stop.
+  if (Site* last = cache.last_site();
+      !follows_jump && last->kind == Site::Kind::rewritten && cache.start_of(*last) == a.here()) {
+    last->overhead = overhead;
+    return;
+  }
   mark(Site::Kind::probe, instruction, overhead);
 }
 
@@ -183,6 +189,7 @@ void Emitter::push_return_address(const Step& step) {
 }
 
 void Emitter::place_literals() {
+  if (!literals_.empty()) a.pad_to(sizeof(Address));
   for (const Literal& literal : literals_) {
     a.land(literal.use);
     a.dq(literal.value);

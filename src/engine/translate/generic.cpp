@@ -96,7 +96,8 @@ class GenericEmitter : public Emitter {
     a.spill(rax);
     a.spill(rcx);
     for (Address at = run.range.begin; at < run.range.end;) {
-      const std::size_t size = std::bit_floor(std::min<Address>(run.range.end - at, 8));
+      // Aligned, because the program may have switched alignment checks on.
+      const std::size_t size = std::bit_floor(std::min<Address>({run.range.end - at, at & -at, 8}));
       std::uint64_t expected = 0;
       std::memcpy(&expected, &run.snapshot[at - run.range.begin], size);
       a.mov(a.rax, at);

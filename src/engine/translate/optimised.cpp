@@ -110,58 +110,104 @@ class UnitEmitter : public CountingEmitter {
   }
 
   void shortcut(const Step& step, Link& link) {
+    if (link.pushes_detour) push_detour(step, link);
     const Hole jump = a.patchable_jump_later();
     out_of_line_.emplace_back([this, jump, &step, &link] {
       mark_probe(step.address());
       link.shortcuts.push_front({jump, a.here()});
       a.land(jump);
-      cache.emit_exit({step.move(), link.target, fragment.context, Exit::Kind::move, link.counter});
+      const Move move = link.from == Move::after_call().from ? Move::after_call() : step.move();
+      cache.emit_exit({move, link.target, link.source, Exit::Kind::move, link.counter});
     });
+  }
+
+  // Should the link be taken through the gate after all, that replaces this detour by its like.
+  void push_detour(const Step& step, const Link& link) {
+    const auto newest = a.rcx - sizeof(Detour);
+    const Address caller = word(link.source);
+    mark_probe(step.address());
+    a.spill(rcx);
+    a.mov(a.rcx, a.own(field::detour));
+    a.mov(a.qword[newest + offsetof(Detour, slot)], a.rsp);
+    a.mov(a.dword[newest + offsetof(Detour, context)], static_cast<std::uint32_t>(caller));
+    a.mov(a.dword[newest + offsetof(Detour, context) + 4],
+          static_cast<std::uint32_t>(caller >> 32));
+    a.mov(a.dword[newest + offsetof(Detour, call)], link.counter);
+    a.lea(a.rcx, a.ptr[newest]);
+    a.mov(a.own(field::detour), a.rcx);
+    a.unspill(rcx);
   }
 
   // The target is in rcx.
   void indirect(const Block& block) {
     const Step& last = block.steps.back();
-    const std::span known(block.ways.begin(), block.ways.end() - 1);
-    std::vector<Selector::Case> cases;
-    for (const Way& way : known) cases.push_back({way.target, way.weight});
+    std::vector<Way> plain;
+    std::vector<Way> detour_ends;
+    for (const Way& way : std::span(block.ways.begin(), block.ways.end() - 1))
+      (way.ends_detour != 0 ? detour_ends : plain).push_back(way);
 
-    std::optional<Hole> by_detour;
-    if (last.kind == Step::Kind::ret && fragment.context->returns_by_detour && !known.empty())
-      by_detour = test_for_detour(last);
-
-    // A chain of branches is predicted differently from the jump that it stands for, often better,
-    // and the program would seem faster than it is. Returns are easy to predict either way.
-    const std::size_t longest_chain = last.kind == Step::Kind::ret ? 6 : 1;
-    Selector(a).select(cases, longest_chain, [&](std::size_t index) {
-      Way way = known[index];
-      if (way.counter != 0 && !is_lent(way.counter, block.loans))
-        count_through(rcx, std::exchange(way.counter, 0));
-      a.unspill(rcx);
-      go(block, way, {});
-    });
-    if (by_detour) a.land(*by_detour);
+    std::optional<Hole> unknown_detour;
+    if (last.kind == Step::Kind::ret && fragment.context->returns_by_detour &&
+        block.ways.size() > 1)
+      unknown_detour = end_detour(block, detour_ends);
+    select(last, plain, &Way::target, [&](const Way& way) { go_from_selector(block, way); });
+    if (unknown_detour) a.land(*unknown_detour);
     mark_probe(last.address());
     store_target();
     go(block, block.ways.back(), {});
   }
 
-  // Returns a jump that is taken if the return that has just been made ends the newest detour.
-  // Either way the target is in rcx again.
-  Hole test_for_detour(const Step& step) {
-    const auto slot = a.rsp - (sizeof(Address) + step.move().popped);
+  // A chain of branches is predicted differently from the jump that it stands for, often better,
+  // and the program would seem faster than it is. Returns are easy to predict either way.
+  template <typename Key>
+  void select(const Step& step, std::span<const Way> ways, Key Way::*key,
+              const std::function<void(const Way&)>& arm) {
+    std::vector<Selector::Case> cases;
+    for (const Way& way : ways) cases.push_back({way.*key, way.weight});
+    const std::size_t longest_chain = step.kind == Step::Kind::ret ? 6 : 1;
+    Selector(a).select(cases, longest_chain, [&](std::size_t index) { arm(ways[index]); });
+  }
+
+  void go_from_selector(const Block& block, Way way) {
+    if (way.counter != 0 && !is_lent(way.counter, block.loans))
+      count_through(rcx, std::exchange(way.counter, 0));
+    a.unspill(rcx);
+    go(block, way, {});
+  }
+
+  // Falls through unless the return that has just been made ends the newest detour. Returns a jump
+  // that is taken if none of `ways` is for that detour. In both cases the target is in rcx again.
+  Hole end_detour(const Block& block, std::span<const Way> ways) {
+    const Step& last = block.steps.back();
+    const auto slot = a.rsp - (sizeof(Address) + last.move().popped);
     a.mov(a.rcx, a.own(field::detour));
     a.mov(a.rcx, a.qword[a.rcx + offsetof(Detour, slot)]);
     a.not_(a.rcx);
     a.lea(a.rcx, a.ptr[slot + a.rcx + 1]);
     const Hole ends = a.jrcxz_later();
-    const Hole goes_on = a.short_jump_later();
+    const Hole goes_on = a.jump_later();
+
     a.land(ends);
+    a.mov(a.rcx, a.own(field::detour));
+    a.mov(a.ecx, a.dword[a.rcx + offsetof(Detour, call)]);
+    std::vector<Hole> elsewhere;
+    select(last, ways, &Way::ends_detour, [&](const Way& way) {
+      a.mov(a.rcx, a.qword[slot]);
+      select(last, {&way, 1}, &Way::target, [&](const Way&) {
+        a.mov(a.rcx, a.own(field::detour));
+        a.lea(a.rcx, a.ptr[a.rcx + sizeof(Detour)]);
+        a.mov(a.own(field::detour), a.rcx);
+        go_from_selector(block, way);
+      });
+      elsewhere.push_back(a.jump_later());
+    });
+    for (const Hole hole : elsewhere) a.land(hole);
     a.mov(a.rcx, a.qword[slot]);
-    const Hole jump = a.jump_later();
+    const Hole unknown = a.jump_later();
+
     a.land(goes_on);
     a.mov(a.rcx, a.qword[slot]);
-    return jump;
+    return unknown;
   }
 
   const Plan& plan_;

@@ -102,9 +102,7 @@ class Planner {
     if (step.needs_engine()) return way;
     Link* link = engine_.links.find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
-      if (!link->hooked && !link->adopts && !link->pushes_detour &&
-          !link->context->routine->retired)
-        way.link = link;
+      if (!link->hooked && !link->adopts && !link->context->routine->retired) way.link = link;
     } else if (step.move().kind == Move::Kind::jump &&
                engine_.routines.stays_in(routine_, target)) {
       way.block = block_at(target);
@@ -134,8 +132,26 @@ class Planner {
       else
         others.weight += way.weight;
     }
+    if (last.kind == Step::Kind::ret) add_detour_ends(block);
     std::ranges::stable_sort(block.ways, std::greater{}, &Way::weight);
     block.ways.push_back(others);
+  }
+
+  // A way back for each call that has come here by a detour, and has been seen to return.
+  void add_detour_ends(Block& block) const {
+    for (const Link* call = context_.called().incoming; call != nullptr;
+         call = call->next_incoming) {
+      if (!call->pushes_detour || call->hooked || call->source->routine->retired) continue;
+      const std::optional<Step> step =
+          read_step(call->from, engine_.routines.code_limit(call->from));
+      Link* back =
+          step ? engine_.links.find(call->source, Move::after_call(), step->end()) : nullptr;
+      if (back != nullptr && back->context == call->source)
+        block.ways.push_back({.target = back->target,
+                              .weight = count_of(*call) / returns_,
+                              .link = back,
+                              .ends_detour = call->counter});
+    }
   }
 
   // Generic code comes in at the target of a backward branch, and all other code along a link.

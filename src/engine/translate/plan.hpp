@@ -26,6 +26,7 @@ struct Way {
   BlockId block;
   Link* link = nullptr;
   Counter counter = 0;
+  Counter ends_detour = 0;  // of a return that does: Detour::call
 };
 
 // A place in a block where a counter can be raised without saving anything.

@@ -79,7 +79,7 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
 // Routines that jump to each other freely, as an interpreter's do, have more paths than can be
 // kept. So beyond a few jumps, a routine has one context for each call that began the chain.
 Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
-  constexpr std::uint32_t exact_jumps = 4;
+  constexpr std::uint32_t exact_jumps = 6;
   const Context& head = caller.called();
   if (caller.depth < head.depth + exact_jumps) return add(&caller, routine, Origin::jump, site);
   Context*& shared = long_tails_[{&head, &routine}];

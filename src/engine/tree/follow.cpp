@@ -18,7 +18,7 @@ void end_detour(Thread& thread) {
 }  // namespace
 
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
-  if (link.pushes_detour) thread.push_detour(thread.regs[rsp], thread.context);
+  if (link.pushes_detour) thread.push_detour(thread.regs[rsp], thread.context, link.counter);
   ++thread.counter(link.counter);
   thread.context = link.context;
   thread.code = code;

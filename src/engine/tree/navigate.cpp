@@ -84,10 +84,13 @@ class Navigator {
   std::optional<Destination> jump(Context& here) {
     if (runs_in(here)) return Destination{&here, Arrival::branch};
     if (target() == engine_.program_entry) return begin_anew();
-    for (Context* tail = &here; tail->origin == Origin::jump; tail = tail->parent)
-      if (tail->parent->routine == &target_routine() ||
-          (!tail->parent->routine->retired && tail->parent->routine->holds(target())))
+    // Back from a cold part; or a tail call that folds, by the same rule as a call.
+    for (Context* tail = &here; tail->origin == Origin::jump; tail = tail->parent) {
+      const Routine& routine = *tail->parent->routine;
+      if (!routine.retired && routine.holds(target()) &&
+          (target() != routine.entry || tail->parent->distinct == here.distinct))
         return Destination{tail->parent, Arrival::jump};
+    }
     if (!thread_.move.direct && !targets_function() && unwind()) return std::nullopt;
     return tail_call(here);
   }

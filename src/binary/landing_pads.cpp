@@ -33,6 +33,7 @@ class Cursor {
 
   std::uint64_t encoded(std::uint8_t encoding) {
     if (encoding == DW_EH_PE_omit) return 0;
+    if (encoding == DW_EH_PE_uleb128 && !at_end() && rest_.front() < 0x80) return byte();
     const Address base = (encoding & 0x70) == DW_EH_PE_pcrel ? address_ : 0;
     const bool is_variable = (encoding & 0x07) == DW_EH_PE_uleb128;
     const unsigned size = (encoding & 0x07) == DW_EH_PE_udata2   ? 2
@@ -117,6 +118,7 @@ Address LandingPads::find(Address address) const {
   const std::uint64_t size = table.encoded(DW_EH_PE_uleb128);
   for (const Address first = table.address(); table.address() - first < size && !table.at_end();) {
     const Address start = sites->function + table.encoded(encoding);
+    if (start > address) break;  // the table is in order
     const std::uint64_t length = table.encoded(encoding);
     const std::uint64_t pad = table.encoded(encoding);
     table.encoded(DW_EH_PE_uleb128);  // the action

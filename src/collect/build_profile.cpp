@@ -70,6 +70,7 @@ class Builder {
     Bodies bodies(traces_, catalog_);
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
 
+    open_ = {};
     ledger_.finish();
     profile_.disassembly = list_code(bodies, lines_);
     profile_.lines = std::move(lines_).take();

@@ -15,6 +15,7 @@
 #include <cstring>
 #include <ctime>
 #include <fstream>
+#include <thread>
 
 #include "base/error.hpp"
 #include "capture/capture.hpp"
@@ -107,6 +108,17 @@ void read_end(const fs::path& folder, std::int64_t start_ns, profile::Run& run) 
   }
 }
 
+// Helpers such as Open MPI's orted end a moment after the program, and are worth that wait.
+std::vector<std::int32_t> lasting_processes(const fs::path& captures) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  while (true) {
+    std::vector<std::int32_t> live = capture::live_processes(captures);
+    if (live.empty() || std::chrono::steady_clock::now() > deadline) return live;
+    std::this_thread::sleep_for(5ms);
+  }
+}
+
 // Page faults would be a third of the cost of a large profile. So from here on, freed memory is
 // kept for reuse, and the heap lies on huge pages where the kernel has them.
 void prepare_heap() {
@@ -167,7 +179,7 @@ profile::Profile Collection::read() const {
   const fs::path captures = folder_.path() / captures_name;
   std::vector<ImageReader> images;
   if (fs::is_directory(captures)) {
-    if (const auto live = capture::live_processes(captures); !live.empty()) {
+    if (const auto live = lasting_processes(captures); !live.empty()) {
       run.complete = false;
       run.notes.push_back(fmt::format(
           "The program left {} process{} running (pid {}{}); what runs from now on is not counted.",

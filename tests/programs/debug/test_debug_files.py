@@ -77,5 +77,6 @@ def test_a_program_that_is_replaced_during_the_run_does_not_get_the_new_names(ea
     shutil.copy(build(LINES.source, "gcc -O2"), eaves.folder / "app")
     shutil.copy(build(LINES.source, "gcc -O2 -Douter=impostor"), eaves.folder / "next")
     result = eaves.record("sh", "-c", "./app && mv next app")
-    assert result.summary["flop"] == 1100
+    own = [row for row in result.functions() if row["name"].startswith("[app+")]
+    assert sum(row["self_flop"] for row in own) == 1100
     assert not result.functions("impostor")

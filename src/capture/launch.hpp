@@ -13,7 +13,7 @@ namespace eaves::capture {
 struct Settings {
   std::string engine;  // absolute path of eaves-engine
   std::string folder;  // absolute path of an existing, private folder for the captures
-  std::uint32_t max_contexts = 500'000;  // per process image
+  std::uint32_t max_contexts = 2'000'000;  // per process image
   // How often code runs in one context before it is optimised: a power of two, or 0 for never.
   std::uint32_t hot_threshold = 2048;
   std::uint32_t cache_kib = 256 * 1024;  // for translated code, which is made anew when it is full

@@ -29,6 +29,15 @@ void call_with_thread(Assembler& a, Function* function) {
   a.call(a.rax);
 }
 
+// Compiled code needs these clear.
+constexpr std::uint32_t direction_flag = 0x400;
+constexpr std::uint32_t alignment_check_flag = 0x40000;
+
+void clear_flags(Assembler& a) {
+  a.push(0);
+  a.popf();
+}
+
 void take_own_fs(Assembler& a) {
   a.mov(a.rax, own_fs_base());
   a.wrfsbase(a.rax);
@@ -72,7 +81,10 @@ Address emit_passage(Gate& gate, Assembler& a) {
   a.pushf();
   a.pop(a.rax);
   a.mov(a.own(field::flags), a.rax);
+  a.test(a.eax, direction_flag | alignment_check_flag);
+  const Hole unusual_flags = a.branch_later(Assembler::if_not_zero);
   call_with_thread(a, follow_link);
+  const Address followed = a.here();
   a.test(a.al, a.al);
   const Hole unplaced = a.branch_later(Assembler::if_zero);
 
@@ -84,12 +96,18 @@ Address emit_passage(Gate& gate, Assembler& a) {
   a.jmp(a.own(field::code));
   gate.way_out.end = a.here();
 
+  a.land(unusual_flags);
+  clear_flags(a);
+  call_with_thread(a, follow_link);
+  a.push(a.own(field::flags));
+  a.popf();
+  a.jump_to(followed);
+
   a.land(wanted);
   a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
   a.land(unplaced);
   a.mov(a.rsp, a.own(field::self));
-  a.push(0);  // the direction and alignment-check flags
-  a.popf();
+  clear_flags(a);
   a.rdfsbase(a.rax);
   a.mov(a.own(field::fs_base), a.rax);
   take_own_fs(a);
@@ -161,8 +179,7 @@ void emit_guarded_routines(Gate& gate, Assembler& a) {
   a.ret();
 
   gate.signal_handler = a.here();
-  a.push(0);  // the kernel leaves the alignment-check flag as it was
-  a.popf();
+  clear_flags(a);  // the kernel leaves the alignment-check flag as it was
   a.mov(a.rax, word(handle_signal));
   a.jmp(a.rax);
 

@@ -192,7 +192,7 @@ class Layout {
   void fit() {
     if (table_.depth) draw_tree(table_, rows_, page_.width, labels_);
     const std::size_t fair =
-        std::max(least_name_width, page_.width * (table_.depth ? 50 : 35) / 100);
+        std::max(least_name_width, page_.width * (table_.depth ? 50 : 45) / 100);
     const std::size_t wanted = std::min(widest(&PrintedLabel::full_width), fair);
     while (room_for_labels() < wanted && !columns_.empty()) {
       columns_.erase(std::ranges::min_element(

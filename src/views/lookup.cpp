@@ -90,9 +90,11 @@ std::string handle_of(const Model& model, CodeId code) {
 
 double weight_of(const Model& model, const Cost& cost) {
   const Cost& all = model.total;
-  return std::max({share(cost.cpu_ns, all.cpu_ns), share(cost.flop, all.flop),
+  constexpr double waiting_factor = 0.1;  // or an idle pool of threads would crowd out the work
+  return std::max({share(cost.cpu_ns, all.cpu_ns),
+                   cost.flop == 0 ? 0 : notable_weight + share(cost.flop, all.flop),
                    share(cost.instructions, all.instructions),
-                   share(cost.wait_ns, all.cpu_ns + all.wait_ns)});
+                   waiting_factor * share(cost.wait_ns, all.cpu_ns + all.wait_ns)});
 }
 
 bool is_hotter(const Cost& a, const Cost& b) {

@@ -25,6 +25,9 @@ std::vector<CodeId> codes_within(const Model& model, std::string_view name);
 // What to give --of to select `code`.
 std::string handle_of(const Model& model, CodeId code);
 
+// Text leaves out lighter rows unless it is asked for them. Any row with a FLOP has this weight.
+inline constexpr double notable_weight = 1e-4;
+
 // A row's importance: the greatest share that it has of the program's time, FLOPs or instructions.
 double weight_of(const Model& model, const Cost& cost);
 

@@ -42,6 +42,7 @@ struct MixRow {
 
 std::string name_of(const MixRow& row) {
   if (!row.kind) return "general-purpose";
+  if (row.kind->operation == Operation::control) return "jumps and calls";
   const std::string precision(x86::name_of(row.kind->precision));
   return fmt::format("{} {}{}", width_name(row.kind->width),
                      precision.empty() ? "" : precision + " ", class_name(row.kind->operation));
@@ -86,8 +87,15 @@ std::string describe(const std::vector<Part>& parts) {
   std::int64_t flop = 0;
   for (const Part& part : used) flop += part.flop;
   std::vector<std::string> phrases;
-  phrases.reserve(used.size());
-  for (const Part& part : used) phrases.push_back(percent_of(part.flop, flop) + " " + part.name);
+  std::vector<std::string> traces;
+  for (const Part& part : used) {
+    if (part.flop < flop / 1000) {
+      traces.push_back(part.name);
+    } else {
+      phrases.push_back(percent_of(part.flop, flop) + " " + part.name);
+    }
+  }
+  if (!traces.empty()) phrases.push_back("a trace of " + join(traces, " and "));
   return join(phrases, ", ");
 }
 

@@ -114,8 +114,9 @@ Fact time_fact(const Model& model) {
 TableOf<CodeId> hottest(const Model& model, const Request& request) {
   std::vector<CodeId> codes = codes_within(model, "");
   std::erase_if(codes, [&](CodeId id) {
-    return model[id].name == profile::overhead_name ||
-           weight_of(model, dot_of(model[id])) < least_weight;
+    const Effort& dot = dot_of(model[id]);
+    return model[id].name == profile::overhead_name || (dot.cpu_ns == 0 && dot.flop == 0) ||
+           weight_of(model, dot) < least_weight;
   });
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.top = request.top.value_or(hottest_shown);

@@ -25,11 +25,12 @@ const Column* Table::find(std::string_view key) const {
 std::vector<std::size_t> Table::top_rows() const {
   std::vector<std::size_t> rows(std::min(top, size));
   std::iota(rows.begin(), rows.end(), 0);
-  if (!weight || size <= top) return rows;
+  if (!weight) return rows;
 
   std::vector<std::pair<double, std::size_t>> heaviest(size);
   for (std::size_t row = 0; row < size; ++row) heaviest[row] = {-weight(row), row};
-  std::ranges::nth_element(heaviest, heaviest.begin() + std::ssize(rows));
+  std::ranges::partial_sort(heaviest, heaviest.begin() + std::ssize(rows));
+  while (rows.size() > 1 && -heaviest[rows.back()].first < least_weight) rows.pop_back();
   for (std::size_t& row : rows) row = heaviest[row].second;
   std::ranges::sort(rows);
   return rows;

@@ -84,7 +84,8 @@ struct Table {
   // keeps the first.
   PerRow<double> weight;
   std::size_t top = 20;
-  std::string legend;  // what Mark::uncertain means here
+  double least_weight = 0;  // of a row that text shows
+  std::string legend;       // what Mark::uncertain means here
 
   PerRow<Identity> identity;
 

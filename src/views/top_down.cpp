@@ -43,6 +43,7 @@ Label context_label(const Model& model, ContextId id) {
   const std::string site = code.contexts.size() > 1 ? model.place(context.call_site) : "";
   if (context.kind == profile::Node::Kind::inlined) label.detail = "inlined";
   if (!site.empty()) label.detail += (label.detail.empty() ? "from " : " at ") + site;
+  if (!label.detail.empty()) label.detail = '(' + label.detail + ')';
   // A loop has the contexts of its function, whose row has said so.
   const bool is_news =
       !code.is_loop() || code.contexts.size() != model[code.function].contexts.size();

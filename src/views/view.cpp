@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "views/lookup.hpp"
 #include "views/nearest.hpp"
 
 namespace eaves::views {
@@ -60,6 +61,7 @@ Report make_report(const View& view, const Model& model, const Request& request)
   for (Section& section : report.sections) {
     Table* table = std::get_if<Table>(&section.body);
     if (table && request.top) table->top = *request.top;
+    if (table && !request.top && request.of.empty()) table->least_weight = notable_weight;
   }
   return report;
 }

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/page.hpp"
 #include "cli/reading.hpp"
 #include "render/utf8.hpp"
 
@@ -39,12 +40,16 @@ struct Side {
   std::string group;
   std::string processes;
 
-  [[nodiscard]] views::Model load(Reading reading, const store::Folder& folder,
-                                  views::View view) const {
+  [[nodiscard]] Reading own(Reading reading) const {
     if (!group.empty()) reading.group = group;
     if (!processes.empty()) reading.processes = processes;
+    return reading;
+  }
+
+  [[nodiscard]] views::Model load(const Reading& reading, const store::Folder& folder,
+                                  views::View view) const {
     view.needs_source = true;  // loops are recognised by their text
-    return reading.load(folder, view);
+    return own(reading).load(folder, view);
   }
 };
 
@@ -76,9 +81,10 @@ class Compare : public Command {
     return {.name = "compare",
             .purpose = "Show what changed between two results",
             .synopsis = "A B [OPTIONS]",
-            .options = own + output_.options() + reading_.options() + per_side,
+            .options = own + output_.options() + page_.options() + reading_.options() + per_side,
             .epilogue = R"(Examples:
   eaves compare before.eaves after.eaves
+  eaves compare before.eaves after.eaves -o change.html
   eaves compare before.eaves after.eaves --op B-A --view top-down --map solve=solve_blocked
   eaves compare two.eaves four.eaves --view balance --group major
   eaves compare main.eaves branch.eaves --fail-above flop=1 --fail-above time=10
@@ -106,7 +112,11 @@ class Compare : public Command {
 
     report.sections.insert(report.sections.begin(), {"Comparison", "", sides(folders, models)});
     set_next(report, folders);
-    output_.write(report);
+    if (page_.is_wanted(output_)) {
+      write_page(folders, models, renames);
+    } else {
+      output_.write(report);
+    }
     for (const std::string& failure : failures)
       fmt::print(stderr, "eaves: {}\n", render::printable(failure));
     return failures.empty() ? 0 : regression_status;
@@ -126,6 +136,17 @@ class Compare : public Command {
     Reading by_rank = reading_;
     by_rank.processes = "rank";
     return both(by_rank);
+  }
+
+  void write_page(const views::Both<store::Folder>& folders,
+                  const views::Both<views::Model>& models,
+                  const std::vector<views::Rename>& renames) const {
+    Reading reading = reading_;
+    const bool has_job = models[0].run.world_size > 1 || models[1].run.world_size > 1;
+    if (reading.processes.empty() && has_job) reading.processes = "rank";
+    page_.write({{folders[0], a_.own(reading)}, {folders[1], b_.own(reading)}},
+                {.view = view_, .of = request_.of, .operation = operation_, .renames = renames},
+                output_);
   }
 
   static views::Facts sides(const views::Both<store::Folder>& folders,
@@ -186,7 +207,8 @@ class Compare : public Command {
   views::Request request_;
   std::vector<std::string> renames_;
   std::vector<std::string> limits_;
-  Output output_;
+  Output output_{.offers_html = true};
+  PageOutput page_;
   Reading reading_;
 };
 

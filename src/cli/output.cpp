@@ -30,20 +30,27 @@ void write_as(std::string_view format, const views::Report& report, std::FILE* o
 }  // namespace
 
 Options Output::options() {
-  return {
-      {"--format", "FORMAT", "Text unless FILE ends otherwise", &format, {"text", "csv", "json"}},
-      {"-o,--output", "FILE", "Write here, not to stdout", &file}};
+  std::vector<std::string> formats{"text", "csv", "json"};
+  if (offers_html) formats.emplace_back("html");
+  return {{"--format", "FORMAT", "Text unless FILE ends otherwise", &format, formats},
+          {"-o,--output", "FILE", "Write here, not to stdout", &file}};
+}
+
+std::string Output::chosen_format() const {
+  const std::string extension = std::filesystem::path(file).extension();
+  return format.empty() && !extension.empty() ? extension.substr(1) : format;
 }
 
 void Output::write(const views::Report& report) const {
   if (file.empty() || file == "-") return write_as(format, report, stdout);
+  write_as(chosen_format(), report, create_report(file).get());
+}
 
-  const std::string extension = std::filesystem::path(file).extension();
-  if (extension == ".sqlite") fail("{} is named like a result, so no report goes there", file);
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> out(std::fopen(file.c_str(), "we"),
-                                                            std::fclose);
-  if (!out) fail_with_errno("cannot write " + file);
-  write_as(format.empty() && !extension.empty() ? extension.substr(1) : format, report, out.get());
+std::unique_ptr<std::FILE, int (*)(std::FILE*)> create_report(const std::string& path) {
+  if (path.ends_with(".sqlite")) fail("{} is named like a result, so no report goes there", path);
+  std::FILE* const out = std::fopen(path.c_str(), "we");
+  if (!out) fail_with_errno("cannot write " + path);
+  return {out, std::fclose};
 }
 
 void tell(const views::Report& report) {

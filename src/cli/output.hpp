@@ -1,6 +1,8 @@
 // Where a report goes and in which format, and what Eaves says beside it.
 #pragma once
 
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,14 +13,21 @@
 namespace eaves::cli {
 
 struct Output {
-  std::string format;  // empty: what the file's name suggests, or else text
-  std::string file;    // empty: stdout
+  std::string format;        // empty: what the file's name suggests, or else text
+  std::string file;          // empty: stdout
+  bool offers_html = false;  // which the command writes through a PageOutput
 
   Options options();  // --format and -o
+
+  // From `format`, or else the extension of `file`; may be empty.
+  [[nodiscard]] std::string chosen_format() const;
 
   // `report.next` is a whole command here.
   void write(const views::Report& report) const;
 };
+
+// Opens `path` for writing, unless it is named like a part of a result.
+std::unique_ptr<std::FILE, int (*)(std::FILE*)> create_report(const std::string& path);
 
 // Writes to stderr, as the program owns stdout. A stderr that is closed or broken is no failure.
 void tell(const views::Report& report);

@@ -53,15 +53,8 @@ class RankSelection {
 };
 
 views::MergeOptions merge_options(const Reading& reading, const views::View& view) {
-  views::MergeOptions options{.flop_rule = flop_rule_named(reading.flop_rule)};
-  views::Grouping& grouping = options.grouping;
-  grouping.major = reading.group == "major";
-  for (const std::string& rule : reading.group_rules) {
-    auto [group, pattern] = split_assignment(rule, "--define-group takes NAME=PATTERN");
-    grouping.rules.push_back({std::move(group), std::move(pattern)});
-  }
-  grouping.opened = reading.opened_groups;
-
+  views::MergeOptions options{.flop_rule = flop_rule_named(reading.flop_rule),
+                              .grouping = reading.grouping()};
   const std::string& by = reading.processes;
   if (view.needs_members) {
     options.members = by == "rank"     ? Members::rank
@@ -133,9 +126,18 @@ std::vector<std::string> Reading::arguments() const {
   return words;
 }
 
+views::Grouping Reading::grouping() const {
+  views::Grouping grouping{.major = group == "major", .opened = opened_groups};
+  for (const std::string& rule : group_rules) {
+    auto [name, pattern] = split_assignment(rule, "--define-group takes NAME=PATTERN");
+    grouping.rules.push_back({std::move(name), std::move(pattern)});
+  }
+  check_opened_groups(grouping);
+  return grouping;
+}
+
 views::Model Reading::load(const store::Folder& folder, const views::View& view) const {
   const views::MergeOptions options = merge_options(*this, view);
-  check_opened_groups(options.grouping);
   const RankSelection selection(ranks);
   const std::vector<std::uint32_t> stored = folder.stored_ranks();
   const std::vector<std::uint32_t> pending = folder.pending_ranks();

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "store/folder.hpp"
+#include "views/grouping.hpp"
 #include "views/model.hpp"
 #include "views/view.hpp"
 
@@ -23,6 +24,8 @@ struct Reading {
 
   // The options that differ from their defaults, for the next command to carry on.
   [[nodiscard]] std::vector<std::string> arguments() const;
+
+  [[nodiscard]] views::Grouping grouping() const;
 
   // Reads what `view` needs, one rank at a time. A rank that is missing or damaged makes the Model
   // incomplete; this fails only if no rank can be read.

@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "cli/output.hpp"
+#include "cli/page.hpp"
 #include "cli/reading.hpp"
 #include "collect/collection.hpp"
 #include "machine/host.hpp"
@@ -108,12 +109,14 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     collection.discard();
   });
 
-  views::Merger merger({.flop_rule = flop_rule_named(flop_rule)});
+  views::Merger merger({.flop_rule = flop_rule_named(flop_rule),
+                        .members = with_page ? views::Members::automatic : views::Members::none});
   merger.add(profile);
-  const views::Model model = std::move(merger).finish();
+  views::Model model = std::move(merger).finish();
   views::Report report = summarise(model);
   if (folder) {
     report.next = report_command_line(*folder, report.next);
+    if (with_page) add_run_page(profile, model, *folder, open, report);
   } else {
     report.next_purpose = "functions, loops and the roofline";
     report.next = {"eaves", "run", "--"};

@@ -21,6 +21,8 @@ struct Recording {
 
   bool always_stored = false;  // also without a name
   bool with_roofs = false;
+  bool with_page = false;
+  bool open = false;  // that page
 
   Options options();
 

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/page.hpp"
 #include "cli/reading.hpp"
 #include "views/view.hpp"
 
@@ -25,12 +26,13 @@ class Report : public Command {
         {"--of", "NAME", "Only this function, or the loop at this FILE:LINE", &request_.of},
         {"--top", "N", "How many rows text shows; CSV and JSON have all", &top_}};
     return {.name = "report",
-            .purpose = "Show a result as text, CSV or JSON",
+            .purpose = "Show a result as text, CSV, JSON or an interactive page",
             .synopsis = "[RESULT] [OPTIONS]",
-            .options = own + output_.options() + reading_.options(),
+            .options = own + output_.options() + page_.options() + reading_.options(),
             .epilogue = list_of_views() + R"(
 Examples:
   eaves report --view roofline
+  eaves report --open
   eaves report app.eaves --view top-down --of solve
   eaves report job.eaves --view bottom-up --group major --ungroup MPI
   eaves report --view bottom-up -o functions.csv
@@ -42,6 +44,10 @@ Examples:
     if (top_ != 0) request_.top = top_;
     const views::View& view = views::view_named(view_);
     const auto folder = result_.empty() ? store::Folder::newest() : store::Folder::open(result_);
+    if (page_.is_wanted(output_)) {
+      page_.write({{folder, reading_}}, {.view = view_, .of = request_.of}, output_);
+      return 0;
+    }
     const views::Model model = reading_.load(folder, view);
 
     views::Report report = views::make_report(view, model, request_);
@@ -58,7 +64,8 @@ Examples:
   std::string view_;
   std::uint32_t top_ = 0;
   views::Request request_;
-  Output output_;
+  Output output_{.offers_html = true};
+  PageOutput page_;
   Reading reading_;
 };
 

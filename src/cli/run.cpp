@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/page.hpp"
 #include "cli/record.hpp"
 #include "views/view.hpp"
 
@@ -11,7 +12,7 @@ class Run : public Command {
     return {.name = "run",
             .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
             .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-            .options = recording_.options(),
+            .options = recording_.options() + Options{open_option(recording_.open)},
             .program = &recording_.command,
             .epilogue =
                 R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
@@ -30,7 +31,7 @@ Examples:
   }
 
  private:
-  Recording recording_{.always_stored = true, .with_roofs = true};
+  Recording recording_{.always_stored = true, .with_roofs = true, .with_page = true};
 };
 
 }  // namespace

@@ -1,1 +1,3 @@
-eaves_stage(render eaves_views)
+find_package(ZLIB REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/page.cmake)
+eaves_stage(render eaves_views eaves_page ZLIB::ZLIB)

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "render/utf8.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 using views::Cell;
 using views::Column;
+using views::Mark;
 using views::Table;
 
 constexpr std::size_t buffer_bytes = 1 << 16;
@@ -117,6 +119,80 @@ struct Json {
   }
 };
 
+class ColumnarJson {
+ public:
+  explicit ColumnarJson(bool with_samples) : with_samples_(with_samples) {}
+
+  std::string document(const Table& table) && {
+    Buffer out;
+    append_table(out += "{\"table\":", table);
+    Json{out += ",\"strings\":"}(strings_);
+    out += '}';
+    return {out.data(), out.size()};
+  }
+
+ private:
+  struct Lists {
+    Buffer cells;
+    Buffer samples;
+    Buffer uncertain;
+  };
+
+  // Row by row, since that is how the figures lie in memory.
+  std::vector<Lists> lists_of(const Table& table) {
+    std::vector<Lists> lists(table.columns.size());
+    const auto next = [](Buffer& list) -> Buffer& { return list.size() ? list += ',' : list; };
+    for (std::size_t row = 0; row < table.size; ++row) {
+      for (std::size_t index = 0; index < lists.size(); ++index) {
+        const Column& column = table.columns[index];
+        append_cell(next(lists[index].cells), column.cell(row));
+        if (with_samples_ && column.samples) Json{next(lists[index].samples)}(column.samples(row));
+        if (column.mark) Json{next(lists[index].uncertain)}(column.mark(row) == Mark::uncertain);
+      }
+    }
+    return lists;
+  }
+
+  void append_table(Buffer& out, const Table& table) {
+    // In the order of Unit.
+    static constexpr std::array units{"none",   "count",   "bytes", "seconds",
+                                      "number", "percent", "ratio"};
+    const std::vector<Lists> lists = lists_of(table);
+    out += fmt::format(R"({{"size":{},"columns":[)", table.size);
+    for (std::size_t index = 0; index < lists.size(); ++index) {
+      const Column& column = table.columns[index];
+      out += fmt::format(R"({}{{"key":"{}","unit":"{}")", index == 0 ? "" : ",", column.key,
+                         units.at(static_cast<std::size_t>(column.unit)));
+      if (column.more_is_better) out += R"(,"moreIsBetter":true)";
+      const auto append_list = [&](std::string_view name, const Buffer& list) {
+        ((out += name) += std::string_view(list.data(), list.size())) += ']';
+      };
+      append_list(R"(,"cells":[)", lists[index].cells);
+      if (lists[index].samples.size()) append_list(R"(,"samples":[)", lists[index].samples);
+      if (column.mark) append_list(R"(,"uncertain":[)", lists[index].uncertain);
+      out += '}';
+    }
+    out += "]}";
+  }
+
+  void append_cell(Buffer& out, const Cell& cell) {
+    if (const auto* text = std::get_if<std::string>(&cell)) {
+      const auto [at, is_new] = indices_.try_emplace(*text, std::ssize(strings_));
+      if (is_new) strings_.push_back(*text);
+      Json{out += '"'}(at->second);
+      out += '"';
+    } else if (const auto* table = std::get_if<std::shared_ptr<const Table>>(&cell)) {
+      append_table(out, **table);
+    } else {
+      std::visit(Json{out}, cell);
+    }
+  }
+
+  bool with_samples_;
+  std::vector<std::string> strings_;
+  std::unordered_map<std::string, std::int64_t> indices_;
+};
+
 void append_csv_text(Buffer& out, std::string_view text) {
   const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
   const std::size_t start = text.find_first_not_of(" \t\r\n");
@@ -161,6 +237,10 @@ void write_json(const views::Report& report, std::FILE* out) {
     if (buffer.size() > buffer_bytes) flush(buffer, out);
   }
   flush(buffer += "\n]}\n", out);
+}
+
+std::string columnar_json(const Table& table, bool with_samples) {
+  return ColumnarJson(with_samples).document(table);
 }
 
 void write_csv(const Table& table, std::FILE* out) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <string>
 
 #include "views/report.hpp"
 
@@ -13,5 +14,10 @@ void write_json(const views::Report& report, std::FILE* out);
 // RFC 4180 with LF line ends. Null is an empty field, and a list is JSON. Text that a spreadsheet
 // would run as a formula gets an apostrophe in front.
 void write_csv(const views::Table& table, std::FILE* out);
+
+// Compact JSON for the page, as web/src/data/unpack.ts reads it: {"table": ..., "strings": [...]}.
+// A table is a list of columns, each with its cells, and a text is its quoted index in `strings`.
+// Only a comparison needs the samples behind each figure.
+std::string columnar_json(const views::Table& table, bool with_samples);
 
 }  // namespace eaves::render

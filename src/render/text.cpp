@@ -69,6 +69,10 @@ std::string text(const views::Report& report, const Page& page) {
   if (blocks.empty()) blocks.emplace_back("There are no rows to show.\n");
   if (std::string notes = notes_text(report, page); !notes.empty())
     blocks.push_back(std::move(notes));
+  if (!report.page.empty()) {
+    blocks.push_back(flow("The interactive page:", Ink::faint, 0, page) + "  " +
+                     page.paint(Ink::accent, printable(report.page)) + '\n');
+  }
   if (!report.next.empty()) {
     blocks.push_back(flow("Next, " + report.next_purpose + ':', Ink::faint, 0, page) + "  " +
                      page.paint(Ink::accent, printable(views::shell_command(report.next))) + '\n');

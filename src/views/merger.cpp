@@ -168,6 +168,16 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
   for (const profile::Excerpt& excerpt : profile.excerpts) {
     model_.excerpts.try_emplace(placement(excerpt.location), excerpt.text);
   }
+  for (const profile::Disassembly& row : profile.disassembly) {
+    const auto [at, is_new] = model_.disassembly.try_emplace({placement(row.module), row.offset});
+    if (is_new) {
+      at->second = {placement.functions[row.function],
+                    row.loop ? placement.loops[row.loop] : CodeId{}, placement(row.location),
+                    row.text};
+    }
+    at->second.executions += row.executions;
+    at->second.cpu_ns += row.cpu_ns;
+  }
 }
 
 void Merger::finish_notes() {

@@ -138,6 +138,16 @@ struct LineCost {
   LineCost& operator+=(const LineCost& other);
 };
 
+// An instruction of hot code, over all contexts, threads and ranks.
+struct Instruction {
+  CodeId function;  // the innermost
+  CodeId loop;      // the innermost, if any
+  Location location;
+  std::string text;
+  std::int64_t executions = 0;
+  std::int64_t cpu_ns = 0;
+};
+
 struct Model {
   profile::Run run;  // of all ranks together
   machine::Machine machine;
@@ -163,6 +173,7 @@ struct Model {
   // Empty unless the profiles came with them.
   std::map<std::pair<Location, CodeId>, LineCost> lines;
   std::map<Location, std::string> excerpts;
+  std::map<std::pair<profile::ModuleId, Address>, Instruction> disassembly;
 
   Code& operator[](CodeId id) { return codes[id]; }
   const Code& operator[](CodeId id) const { return codes[id]; }

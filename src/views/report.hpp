@@ -44,6 +44,8 @@ struct Report {
   bool complete = true;
   std::vector<std::string> notes;
 
+  std::string page;  // the path of the interactive one, if that was written
+
   // The next useful command. A view gives the options, and the caller puts the rest before them.
   std::string next_purpose;
   std::vector<std::string> next;

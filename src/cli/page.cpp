@@ -1,0 +1,127 @@
+#include "cli/page.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <deque>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "render/html.hpp"
+#include "render/utf8.hpp"
+#include "views/merger.hpp"
+
+namespace eaves::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view no_html =
+    "this build lacks the interactive page; install Node.js and npm, and configure and build again";
+
+std::string temporary_page() {
+  constexpr std::string_view suffix = ".html";
+  std::string path = fs::temp_directory_path() / fmt::format("eaves-XXXXXX{}", suffix);
+  if (!Descriptor(mkstemps(path.data(), suffix.size()))) fail_with_errno("cannot write " + path);
+  return path;
+}
+
+// Does not wait, since xdg-open may last as long as the browser.
+void open_in_browser(const fs::path& page) {
+  std::string program = "xdg-open";
+  std::string path = fs::absolute(page);
+  const std::array arguments{program.data(), path.data(), static_cast<char*>(nullptr)};
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
+  const int error =
+      posix_spawnp(nullptr, program.c_str(), &streams, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&streams);
+  if (error != 0) fail("cannot run xdg-open ({}); open {} yourself", std::strerror(error), path);
+}
+
+}  // namespace
+
+Option open_option(bool& open) { return {"--open", "", "Open the page in a browser", &open}; }
+
+Options PageOutput::options() {
+  return {open_option(open),
+          {"--no-source", "", "Leave source and disassembly out of the page", &no_source}};
+}
+
+bool PageOutput::is_wanted(const Output& output) const {
+  const std::string format = output.chosen_format();
+  if (format != "html" && !open && !no_source) return false;
+  if (format == "text" || format == "csv" || format == "json") {
+    fail("{} is for the page, not for {}", open ? "--open" : "--no-source", format);
+  }
+  if (!render::has_html()) fail("{}", no_html);
+  return true;
+}
+
+void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions options,
+                       const Output& output) const {
+  std::deque<views::Model> models;
+  std::vector<views::PageResult> results;
+  for (auto [folder, reading] : inputs) {
+    const views::Grouping grouping = reading.grouping();
+    options.processes = reading.processes;
+    if (reading.processes == "node" || reading.processes == "all") reading.processes = "rank";
+    reading.opened_groups.clear();
+    reading.group = "major";
+    const views::Model& grouped =
+        models.emplace_back(reading.load(folder, {.needs_members = true}));
+    reading.group = "all";
+    reading.group_rules.clear();
+    models.push_back(reading.load(folder, {.needs_source = true, .needs_members = true}));
+    results.push_back({folder.path(), grouping, models.back(), grouped});
+  }
+  options.with_source = !no_source;
+  const views::Table data = views::page_data(results, options);
+
+  const bool is_named = !output.file.empty() && output.file != "-";
+  if (!is_named && !open && !isatty(STDOUT_FILENO)) {
+    return render::write_html(data, results.size() > 1, stdout);
+  }
+  const std::string path = is_named ? output.file : temporary_page();
+  render::write_html(data, results.size() > 1, create_report(path).get());
+  if (!is_named) fmt::print(stderr, "eaves: the page is {}\n", render::printable(path));
+  if (open) open_in_browser(path);
+}
+
+void add_run_page(const profile::Profile& profile, views::Model& model, const store::Folder& folder,
+                  bool open, views::Report& report) {
+  if (!render::has_html()) {
+    if (open) report.notes.emplace_back(no_html);
+    return;
+  }
+  views::Merger merger({.flop_rule = model.flop_rule,
+                        .grouping = views::every_group({}),
+                        .members = model.member_kind});
+  merger.add(profile);
+  const views::Model grouped = std::move(merger).finish();
+  const views::PageResult result{folder.path(), {}, model, grouped};
+
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+  std::error_code ignored;
+  fs::create_directory(folder.path(), ignored);  // the program may have tidied it away
+  bool is_whole = false;
+  try {
+    render::write_html(views::page_data({&result, 1}, {.abridged = true}), false,
+                       create_report(folder.page()).get());
+    is_whole = true;
+    report.page = folder.page();
+    if (open) open_in_browser(folder.page());
+  } catch (const Error& error) {
+    if (!is_whole) fs::remove(folder.page(), ignored);
+    report.notes.emplace_back(error.what());
+  }
+}
+
+}  // namespace eaves::cli

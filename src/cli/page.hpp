@@ -1,0 +1,40 @@
+// Writes the interactive page and opens it, for `report`, `compare` and `run`.
+#pragma once
+
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/reading.hpp"
+#include "views/page_data.hpp"
+
+namespace eaves::cli {
+
+struct PageInput {
+  store::Folder folder;
+  Reading reading;
+};
+
+struct PageOutput {
+  bool open = false;
+  bool no_source = false;
+
+  Options options();  // --open and --no-source
+
+  // Whether the user asked for the page. Fails if that cannot be had.
+  [[nodiscard]] bool is_wanted(const Output& output) const;
+
+  // Of one result, or of two to compare. It goes to the output's file or to stdout; where that is a
+  // terminal or the page is to be opened, to a temporary file.
+  void write(const std::vector<PageInput>& inputs, views::PageOptions options,
+             const Output& output) const;
+};
+
+Option open_option(bool& open);
+
+// Leaves an abridged page in the result of a run, and says so in `report`. `model` was merged from
+// `profile`, with members. A failure becomes a note, as it is not the run's.
+void add_run_page(const profile::Profile& profile, views::Model& model, const store::Folder& folder,
+                  bool open, views::Report& report);
+
+}  // namespace eaves::cli

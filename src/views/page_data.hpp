@@ -1,0 +1,45 @@
+// All that the interactive page shows, as one row of nested tables. web/src/data/report.ts is the
+// other half of this contract.
+//
+// The tables keep the keys of the views. In place of names and places, a row has `code`: the number
+// in the `id` of its function or loop, which the table `codes` describes once.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "views/grouping.hpp"
+#include "views/model.hpp"
+#include "views/partners.hpp"
+#include "views/table.hpp"
+
+namespace eaves::views {
+
+// One result, merged twice and with members, so that the page can open and close groups by choosing
+// rows.
+struct PageResult {
+  std::string name;
+  Grouping grouping;  // with which the page opens
+  Model& ungrouped;
+  const Model& grouped;  // by every_group(grouping)
+};
+
+// The user's groups and the major ones, all closed.
+Grouping every_group(Grouping grouping);
+
+struct PageOptions {
+  bool abridged = false;  // keep only what is heavy, as a run must not wait for its page
+  bool with_source = true;
+  std::string view;       // to open at
+  std::string of;         // to select
+  std::string processes;  // "node" or "all", for the page to add up
+  std::string operation;
+  std::vector<Rename> renames;
+};
+
+// Of one result, or of A and B. The models must outlive the table, and lose their source text
+// unless that is wanted.
+Table page_data(std::span<const PageResult> results, const PageOptions& options);
+
+}  // namespace eaves::views

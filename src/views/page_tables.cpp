@@ -1,0 +1,288 @@
+#include "views/page_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "views/attribute.hpp"
+#include "views/columns.hpp"
+#include "views/dots.hpp"
+#include "views/lookup.hpp"
+#include "views/mix.hpp"
+#include "views/rates.hpp"
+
+namespace eaves::views {
+namespace {
+
+// A row that has less than this of everything gets no analytics, and a line no figures alone.
+constexpr double least_notable_weight = 0.0005;
+
+Cell index_cell(ContextId id) { return id ? Cell(std::int64_t{id.index}) : Cell(); }
+
+struct TreeRow {
+  ContextId id;  // none for a row of folded contexts
+  ContextId parent;
+  std::int64_t folded = 0;
+  std::shared_ptr<Effort> sum;  // of those
+};
+
+std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
+  std::vector<TreeRow> rows;
+  std::map<ContextId, TreeRow> rests;
+  // The context itself if it is kept, or else the nearest above it that is.
+  eaves::Table<ContextId, Context> kept(model.contexts.size());
+  for (const ContextId id : model.contexts.ids()) {
+    const Context& context = model[id];
+    const ContextId above = context.parent ? kept[context.parent] : ContextId{};
+    const bool is_top = above == context.parent;
+    if (is_top && (!above || weight_of(model, context.total) > least_weight)) {
+      rows.push_back({kept[id] = id, above});
+      continue;
+    }
+    TreeRow& rest = rests[kept[id] = above];
+    if (rest.folded++ == 0) rest = {{}, above, 1, std::make_shared<Effort>()};
+    if (is_top) *rest.sum += context.total;
+  }
+  for (auto& [parent, rest] : rests) rows.push_back(std::move(rest));
+  return rows;
+}
+
+struct Subject {
+  CodeId code;
+  ContextId context;  // none for the sum over all
+  const Effort* self;
+  const Effort* total;
+  Mixes self_mixes;
+  Mixes total_mixes;
+
+  // A function that only hands the work on is judged by what it hands on.
+  [[nodiscard]] bool by_total() const { return self->flop == 0; }
+};
+
+std::vector<Subject> notable_subjects(const Model& model, std::size_t most) {
+  std::vector<Subject> subjects;
+  const auto is_notable = [&](const Effort& total) {
+    return total.flop != 0 || weight_of(model, total) >= least_notable_weight;
+  };
+  for (const CodeId id : model.codes.ids()) {
+    const Code& code = model[id];
+    if (!is_notable(code.total)) continue;
+    subjects.push_back({id, {}, &code.self, &code.total});
+    if (code.contexts.size() < 2) continue;
+    for (const ContextId at : code.contexts) {
+      if (is_notable(model[at].total))
+        subjects.push_back({id, at, &model[at].self, &model[at].total});
+    }
+  }
+  // Work of its own counts for more, or the chains of callers would take every place.
+  std::ranges::stable_sort(subjects, std::greater{}, [&](const Subject& subject) {
+    return 10 * weight_of(model, *subject.self) + weight_of(model, *subject.total);
+  });
+  subjects.resize(std::min(most, subjects.size()));
+  return subjects;
+}
+
+void add_mixes(const Model& model, std::vector<Subject>& subjects) {
+  eaves::Table<Subject*, Code> of_code(model.codes.size());
+  eaves::Table<Subject*, Context> of_context(model.contexts.size());
+  for (Subject& subject : subjects) {
+    (subject.context ? of_context[subject.context] : of_code[subject.code]) = &subject;
+  }
+  Sparse<Mixes, Context> own;
+  own.reserve(model.contexts.size());
+  for (const ContextId id : model.contexts.ids()) own[id] = model[id].own_mixes;
+  attribute(model, own, [&]<typename Row>(Id<Row> id, Extent extent, const Mixes& mixes) {
+    Subject* subject = nullptr;
+    if constexpr (std::is_same_v<Row, Code>) {
+      subject = of_code[id];
+    } else {
+      subject = of_context[id];
+    }
+    if (!subject || extent == Extent::loopless) return;
+    (extent == Extent::self ? subject->self_mixes : subject->total_mixes) += mixes;
+  });
+}
+
+}  // namespace
+
+Cell nested(Table table) { return std::make_shared<const Table>(std::move(table)); }
+
+Cell code_cell(CodeId code) { return code ? Cell(std::int64_t{code.index}) : Cell(); }
+
+Table without(Table table, std::initializer_list<std::string_view> keys) {
+  std::erase_if(table.columns, [&](const Column& column) {
+    return std::ranges::find(keys, column.key) != keys.end();
+  });
+  return table;
+}
+
+Table by_code(Table table) {
+  table = without(std::move(table), {"id", "kind", "name", "function", "file", "line", "module"});
+  table.columns.push_back({"code", [identity = table.identity](std::size_t row) {
+                             return code_cell(identity(row).code);
+                           }});
+  return table;
+}
+
+Table page_contexts(const Model& model, double least_weight) {
+  TableOf<TreeRow> table(tree_rows(model, least_weight));
+  const auto add = [&](std::string key, auto get) {
+    table.add(std::move(key), Unit::none, [&model, get](const TreeRow& row) {
+      return row.id ? Cell(get(model[row.id])) : Cell();
+    });
+  };
+  table.add("context", Unit::none, [](const TreeRow& row) { return index_cell(row.id); });
+  table.add("parent", Unit::none, [](const TreeRow& row) { return index_cell(row.parent); });
+  table.add("folded", Unit::count, &TreeRow::folded);
+  add("code", [](const Context& context) { return code_cell(context.code); });
+  add("call_file", [&](const Context& context) { return file_cell(model, context.call_site); });
+  add("call_line", [](const Context& context) { return line_cell(context.call_site); });
+  add("inlined", [](const Context& row) { return row.kind == profile::Node::Kind::inlined; });
+  add_figure_columns(table, model, table.each([&](const TreeRow& row) {
+    static const Effort nothing;
+    return row.id ? figures_of(model[row.id]) : Figures{false, false, 0, 0, nothing, *row.sum};
+  }));
+  return without(table, {"self_time_percent", "total_time_percent", "self_wait_time", "elapsed",
+                         "self_elapsed", "self_time_per_call", "samples", "uncertain"});
+}
+
+Table page_splits(const MixFigures& figures) {
+  using Row = std::pair<std::string, Part>;
+  std::vector<Row> rows;
+  for (const auto& [split, parts] :
+       {std::pair("Precision", &figures.by_precision), std::pair("Width", &figures.by_width),
+        std::pair("Class", &figures.by_class)}) {
+    for (const Part& part : *parts) {
+      if (part.flop != 0) rows.emplace_back(split, part);
+    }
+  }
+  TableOf<Row> table(std::move(rows));
+  table.add("split", Unit::none, &Row::first);
+  table.add("name", Unit::none, [](const Row& row) { return row.second.name; });
+  table.add("flop", Unit::count, [](const Row& row) { return row.second.flop; });
+  return table;
+}
+
+Table page_analytics(const Model& model, std::size_t most) {
+  std::vector<Subject> subjects = notable_subjects(model, most);
+  add_mixes(model, subjects);
+  TableOf<Subject> table(std::move(subjects));
+  const auto judged = [&](const Subject& row) {
+    return figures_of(row.by_total() ? row.total_mixes : row.self_mixes, model.flop_rule);
+  };
+  const auto effort =
+      table.each([](const Subject& row) { return row.by_total() ? row.total : row.self; });
+  table.add("code", Unit::none, [](const Subject& row) { return code_cell(row.code); });
+  table.add("context", Unit::none, [](const Subject& row) { return index_cell(row.context); });
+  table.add("by_total", Unit::none, &Subject::by_total);
+  add_rate_columns(table, model, effort);
+  add_roof_columns(table, model, effort);
+  table.add("lane_use_percent", Unit::percent, [judged](const Subject& row) {
+    const MixFigures figures = judged(row);
+    return percent_cell(figures.active_lanes, figures.masked_lanes);
+  });
+  table.add("splits", Unit::none, [judged](const Subject& row) {
+    return row.total->flop == 0 ? Cell() : nested(page_splits(judged(row)));
+  });
+  table.add("mix", Unit::none, [](const Subject& row) {
+    return nested(without(
+        mix_table({.self = *row.self, .total = *row.total}, row.self_mixes, row.total_mixes),
+        {"operation", "precision", "width", "self_lane_use", "total_lane_use", "self_operations",
+         "total_operations", "self_percent", "total_percent"}));
+  });
+  return table;
+}
+
+Table page_total_dots(const Model& model, std::size_t most) {
+  std::vector<CodeId> codes = codes_within(model, "");
+  const auto total = [&](CodeId id) -> const Effort& { return model[id].total; };
+  std::erase_if(codes, [&](CodeId id) { return total(id).flop == 0 || total(id).cpu_ns == 0; });
+  std::ranges::stable_sort(codes, is_hotter, total);
+  codes.resize(std::min(most, codes.size()));
+
+  TableOf<CodeId> table(std::move(codes));
+  const auto effort = table.each([total](CodeId id) { return &total(id); });
+  table.add("code", Unit::none, code_cell);
+  table.add("flop", Unit::count, [total](CodeId id) { return total(id).flop; });
+  table.add("bytes", Unit::bytes, [total](CodeId id) { return total(id).bytes(); });
+  table.add("precision", Unit::none,
+            [total](CodeId id) { return std::string(x86::name_of(main_precision(total(id)))); });
+  table.add("time", Unit::seconds, [total](CodeId id) { return seconds(total(id).cpu_ns); })
+      .samples = table.each([total](CodeId id) { return total(id).samples; });
+  add_rate_columns(table, model, effort);
+  add_roof_columns(table, model, effort);
+  return table;
+}
+
+Table page_roofs(const Model& model) {
+  std::map<std::uint32_t, Pace> paces;
+  for (const machine::Roof& roof : model.roofs) paces[roof.threads] = {.threads = roof.threads};
+  for (const Code& code : model.codes) {
+    for (const Effort* effort : {&code.total, &dot_of(code)}) {
+      if (effort->flop != 0 && effort->cpu_ns != 0) paces[effort->pace.threads] = effort->pace;
+    }
+  }
+  std::vector<machine::Roof> roofs;
+  for (const auto& [threads, pace] : paces) {
+    for (machine::Roof& roof : roofs_over(model, pace)) {
+      roof.threads = threads;
+      if (roof.value > 0) roofs.push_back(std::move(roof));
+    }
+  }
+  using machine::Roof;
+  TableOf<Roof> table(std::move(roofs));
+  table.add("name", Unit::none, title_of);
+  table.add("precision", Unit::none,
+            [](const Roof& roof) { return text_cell(std::string(x86::name_of(roof.precision))); });
+  table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });
+  table.add("value", Unit::number, &Roof::value);
+  table.add("scaled", Unit::none, &Roof::scaled);
+  return table;
+}
+
+Table page_lines(const Model& model) {
+  using Row = std::pair<Location, LineCost>;
+  std::map<Location, LineCost> lines;
+  for (const auto& [location, text] : model.excerpts) lines[location];
+  for (const auto& [key, cost] : model.lines) {
+    const Cost sum{.instructions = cost.instructions, .flop = cost.flop, .cpu_ns = cost.cpu_ns};
+    if (key.first.line != 0 && weight_of(model, sum) >= least_notable_weight) lines[key.first];
+  }
+  for (const auto& [key, cost] : model.lines) {
+    if (const auto line = lines.find(key.first); line != lines.end()) line->second += cost;
+  }
+  TableOf<Row> table({lines.begin(), lines.end()});
+  table.add("file", Unit::none, [&](const Row& row) { return file_cell(model, row.first); });
+  table.add("line", Unit::none, [](const Row& row) { return line_cell(row.first); });
+  table.add("time", Unit::seconds,
+            [&](const Row& row) { return time_cell(model, row.second.cpu_ns); });
+  table.add("flop", Unit::count,
+            [&](const Row& row) { return count_cell(model, row.second.flop); });
+  table.add("bytes", Unit::bytes,
+            [&](const Row& row) { return count_cell(model, row.second.bytes); });
+  table.add("source", Unit::none, [&](const Row& row) {
+    const auto found = model.excerpts.find(row.first);
+    return found == model.excerpts.end() ? Cell() : Cell(found->second);
+  });
+  return table;
+}
+
+Table page_disassembly(const Model& model) {
+  using Row = const decltype(model.disassembly)::value_type*;
+  std::vector<Row> rows;
+  for (const auto& entry : model.disassembly) rows.push_back(&entry);
+  TableOf<Row> table(std::move(rows));
+  table.add("address", Unit::none, [](Row row) { return fmt::format("{:#x}", row->first.second); });
+  table.add("function", Unit::none, [](Row row) { return code_cell(row->second.function); });
+  table.add("loop", Unit::none, [](Row row) { return code_cell(row->second.loop); });
+  table.add("file", Unit::none, [&](Row row) { return file_cell(model, row->second.location); });
+  table.add("line", Unit::none, [](Row row) { return line_cell(row->second.location); });
+  table.add("text", Unit::none, [](Row row) { return row->second.text; });
+  table.add("executions", Unit::count,
+            [&](Row row) { return count_cell(model, row->second.executions); });
+  table.add("time", Unit::seconds, [&](Row row) { return time_cell(model, row->second.cpu_ns); });
+  return table;
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,41 @@
+// The tables of the page that are not simply a view; see page_data.hpp.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "views/mix.hpp"
+#include "views/model.hpp"
+#include "views/table.hpp"
+
+namespace eaves::views {
+
+Cell nested(Table table);
+Cell code_cell(CodeId code);
+
+// Without these columns.
+Table without(Table table, std::initializer_list<std::string_view> keys);
+// With `code` in place of the columns that describe it.
+Table by_code(Table table);
+
+// The contexts that weigh more than `least_weight`, parents first. The rest under each parent are
+// summed in a row whose `folded` says how many they are.
+Table page_contexts(const Model& model, double least_weight);
+
+// FLOPs by precision, width and class.
+Table page_splits(const MixFigures& figures);
+// Instruction mix, rates and roofs of the `most` heaviest codes and contexts.
+Table page_analytics(const Model& model, std::size_t most);
+
+// Roofline dots of total values.
+Table page_total_dots(const Model& model, std::size_t most);
+// For every count of threads that was measured, or that ran a dot.
+Table page_roofs(const Model& model);
+
+// Lines that have text or weight, in the order of their files.
+Table page_lines(const Model& model);
+Table page_disassembly(const Model& model);
+
+}  // namespace eaves::views

@@ -1,0 +1,67 @@
+import type { JSX } from "preact";
+
+import { fittedName, format, place } from "./format";
+import { useApp } from "./state";
+import { Empty } from "./ui/controls";
+
+/** The first `most`, which have the most to gain. */
+export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
+  const { result, select, units } = useApp();
+  const table = result.view("advice");
+  return (
+    <ol class="findings">
+      {table
+        .rows()
+        .slice(0, most)
+        .map((row) => {
+          const text = (key: string): string => table.text(key, row);
+          const gain = table.number("possible_gain", row);
+          const code = table.code(row);
+          const site = place(text("file"), text("line"));
+          const open = (): void =>
+            select(code?.subject, {
+              tab: "survey",
+              ...(site && { pane: "source", line: `${text("file")}:${text("line")}` }),
+            });
+          return (
+            <li key={row}>
+              <div>
+                <b>{text("finding")}</b>
+                {code && (
+                  <button class="link" title={code.name} onClick={open}>
+                    {[fittedName(code.function, 48), site].filter(Boolean).join(", ")}
+                  </button>
+                )}
+                {most === Infinity && <p class="note">{text("evidence")}</p>}
+                <p>{text("suggestion")}</p>
+              </div>
+              {!!gain && (
+                <span class="gain">
+                  <small>up to</small>{" "}
+                  {format(gain, table.columns.get("possible_gain")?.unit ?? "seconds", units)}
+                </span>
+              )}
+            </li>
+          );
+        })}
+    </ol>
+  );
+}
+
+export function AdviceTab(): JSX.Element {
+  const { report, result, side } = useApp();
+  if (result.view("advice").size === 0) {
+    return (
+      <Empty>{result.data.table("advice").text("missing") || "There is nothing to advise."}</Empty>
+    );
+  }
+  return (
+    <div class="summary narrow">
+      <h2>
+        Advice{report.isComparison && ` for ${side ? "B" : "A"}`}{" "}
+        <small>ranked by the time that could be gained</small>
+      </h2>
+      <Findings />
+    </div>
+  );
+}

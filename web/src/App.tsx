@@ -1,0 +1,97 @@
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+
+import { Access } from "./Access";
+import { AdviceTab } from "./Advice";
+import type { Report } from "./data/report";
+import { baseName } from "./format";
+import { Profile } from "./profile/Profile";
+import { Roofline } from "./roofline/Roofline";
+import { AppContext, oneOf, useAppState } from "./state";
+import { Summary } from "./Summary";
+import { Survey } from "./survey/Survey";
+import { Icon, Tabs } from "./ui/controls";
+import { MenuButton, operationMenu } from "./ui/Menu";
+import { Settings } from "./ui/Settings";
+
+const tabs = [
+  ["summary", "Summary", Summary],
+  ["roofline", "Roofline", Roofline],
+  ["survey", "Survey", Survey],
+  ["access", "Memory access", Access],
+  ["profile", "Function profile", Profile],
+  ["advice", "Advice", AdviceTab],
+] as const;
+
+export function App({ report }: { report: Report }): JSX.Element {
+  const app = useAppState(report);
+  const { state, set } = app;
+  const [hasSettings, setHasSettings] = useState(false);
+  const [tab, , Content] = tabs.find(([name]) => name === state.tab) ?? tabs[0];
+  const title = report.results
+    .map((result) => baseName(result.data.text("name").replace(/\/+$/, "")))
+    .join(" → ");
+  const isComplete = report.results.every((result) => result.summary.cell("complete"));
+
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const theme = oneOf(state.theme, prefersDark ? ["dark", "light"] : ["light", "dark"]);
+  useLayoutEffect(() => {
+    document.title = `${title} · Eaves`;
+    document.documentElement.dataset.theme = theme;
+  }, [title, theme]);
+  const toggleTheme = (): void => set({ theme: theme === "dark" ? "light" : "dark" });
+
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      const isBusy = (event.target as Element).closest("input, dialog");
+      if (isBusy || event.ctrlKey || event.metaKey || event.altKey) return;
+      const numbered = tabs[Number(event.key) - 1];
+      if (numbered) set({ tab: numbered[0] });
+      if (event.key !== "/") return;
+      event.preventDefault();
+      const pane = (event.target as Element).closest(".pane");
+      const search = "input[type=search]";
+      (
+        pane?.querySelector<HTMLElement>(search) ?? document.querySelector<HTMLElement>(search)
+      )?.focus();
+    };
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+
+  return (
+    <AppContext.Provider value={app}>
+      <header>
+        <span class="brand">
+          <svg viewBox="0 0 16 16" aria-hidden="true">
+            <path d="M1 14 8 4h7" />
+          </svg>
+          Eaves
+        </span>
+        <Tabs
+          label="Report"
+          choices={tabs.map(([name, heading]) => [name, heading])}
+          value={tab}
+          onChange={(name) => set({ tab: name })}
+        />
+        <span class="note grow" title={title}>
+          {title}
+        </span>
+        {!isComplete && <span class="badge warning">Incomplete</span>}
+        {report.isComparison && (
+          <MenuButton title={app.operation} sections={[operationMenu(app)]} />
+        )}
+        <button class="tool" title="Light or dark" onClick={toggleTheme}>
+          <Icon name="theme" />
+        </button>
+        <button class="tool" title="Settings" onClick={() => setHasSettings(true)}>
+          <Icon name="settings" />
+        </button>
+      </header>
+      <main>
+        <Content />
+      </main>
+      {hasSettings && <Settings onClose={() => setHasSettings(false)} />}
+    </AppContext.Provider>
+  );
+}

@@ -1,0 +1,193 @@
+// What ran, the totals, the roofline, and what deserves attention.
+import type { JSX } from "preact";
+
+import { Findings } from "./Advice";
+import { column } from "./columns";
+import type { Result } from "./data/report";
+import { range, type Table } from "./data/table";
+import { counted, format } from "./format";
+import { SmallRoofline } from "./roofline/Roofline";
+import { useApp } from "./state";
+import { Icon } from "./ui/controls";
+import { exactText, Splits, Value } from "./ui/figures";
+import { Grid } from "./ui/Grid";
+
+const mostHot = 8;
+
+function circumstances({ summary }: Result): string[] {
+  const count = (key: string): number => summary.number(key) ?? 0;
+  const started = new Date(1000 * count("started"));
+  const status = summary.number("exit_code");
+  return [
+    summary.text("host"),
+    summary.text("cpu"),
+    count("world_size") > 1 ? counted(count("ranks"), "rank") : "",
+    count("processes") > count("ranks") ? counted(count("processes"), "process", "processes") : "",
+    counted(count("threads"), "thread"),
+    started.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
+    status === null ? "nobody saw it end" : `exit status ${status}`,
+    summary.text("flop_rule") === "advisor" ? "FLOPs by Advisor’s rule" : "",
+  ].filter(Boolean);
+}
+
+function caveats({ summary }: Result, hottest: Table): string[] {
+  const isRough = (row: number): boolean =>
+    !!hottest.number("gflops", row) && hottest.cell("uncertain", row) === true;
+  return [
+    ...(summary.cell("complete") ? [] : ["This result is incomplete."]),
+    ...summary.list("notes"),
+    ...(hottest.rows().slice(0, 3).some(isRough)
+      ? ["Rates marked ~ rest on few time samples. A longer run makes them exact."]
+      : []),
+  ];
+}
+
+function Totals(): JSX.Element {
+  const { report, result, operation, units } = useApp();
+  const sheet = report.sheet("summary");
+  const { summary } = result;
+  const text = (key: string): string =>
+    format(summary.number(key) ?? 0, summary.columns.get(key)?.unit ?? "none", units);
+  const some = (key: string, words: string): string =>
+    summary.number(key) ? `${text(key)} ${words}` : "";
+  const totals: [key: string, title: string, ...details: string[]][] = [
+    ["elapsed", "Elapsed", some("overhead_time", "in Eaves")],
+    ["time", "CPU time", some("mpi_time", "in MPI") || some("wait_time", "waiting")],
+    ["flop", "FLOP", result.data.text("exact_flop")],
+    ["bytes", "Bytes", some("bytes_read", "read"), some("bytes_written", "written")],
+    ["instructions", "Instructions", some("integer_operations", "integer operations")],
+  ];
+  return (
+    <dl class="totals">
+      {totals
+        .filter(([key]) => sheet.cell(key, 0) !== null)
+        .map(([key, title, ...details]) => (
+          <div key={key} data-key={key} title={exactText(sheet, key, 0)}>
+            <dt>
+              {title}
+              {report.isComparison && <span class="faint">, {operation}</span>}
+            </dt>
+            <dd>
+              <Value figure={sheet.figure(key, 0, operation)} />
+            </dd>
+            <dd class="note">
+              {report.isComparison ? (
+                <>
+                  <Value figure={sheet.figure(key, 0, "A")} /> →{" "}
+                  <Value figure={sheet.figure(key, 0, "B")} />
+                </>
+              ) : (
+                details.filter(Boolean).join(", ")
+              )}
+            </dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+const columns = [
+  column("time", 4),
+  column("flop", 1),
+  column("intensity", 0),
+  column("gflops", 3),
+  column("percent_of_roof", 2),
+];
+
+function Hottest(): JSX.Element {
+  const { report, select } = useApp();
+  // A row that is hot on one side only must still find its partner.
+  const sheet = report.sheet(
+    report.isComparison && report.sheet("dots").size > 0 ? "dots" : "hottest",
+  );
+  const rows = range(sheet.size)
+    .sort((x, y) => sheet.weight("time", y) - sheet.weight("time", x))
+    .filter((row) => sheet.weight("time", row) >= sheet.peak("time") / 200)
+    .slice(0, mostHot);
+  const open = (row: number): void => select(sheet.code(row)?.subject, { tab: "survey" });
+  return (
+    <section>
+      <h2>
+        Hottest loops <small>self values, summed over all contexts</small>
+      </h2>
+      <div class="fills" style={{ height: 29 + 24 * Math.max(rows.length, 2) }}>
+        <Grid
+          name="Hottest loops"
+          heading="Function or loop"
+          sheet={sheet}
+          columns={columns}
+          sortKey="time"
+          leastLabelWidth={250}
+          keep={(row) => rows.includes(row)}
+          current={undefined}
+          onSelect={open}
+        />
+      </div>
+    </section>
+  );
+}
+
+export function Summary(): JSX.Element {
+  const { report, result, set } = useApp();
+  const sideName = (side: number): string => (report.isComparison ? "AB".charAt(side) : "");
+  const notes = report.results.flatMap((each, side) =>
+    caveats(each, each.table("hottest")).map((note) =>
+      [sideName(side), note].filter(Boolean).join(": "),
+    ),
+  );
+  return (
+    <div class="summary">
+      {report.results.map((each, side) => (
+        <div class="run" key={side}>
+          {report.isComparison && <span class={`badge side-${side}`}>{sideName(side)}</span>}
+          <div>
+            <h1 title={each.data.text("command")}>{each.data.text("command")}</h1>
+            <p class="note">{circumstances(each).join("  ·  ")}</p>
+          </div>
+        </div>
+      ))}
+      {notes.length > 0 && (
+        <div class="notice" role="note">
+          <Icon name="warning" />
+          <div>
+            {notes.map((note) => (
+              <p key={note}>{note}</p>
+            ))}
+          </div>
+        </div>
+      )}
+      <Totals />
+      <div class="halves">
+        <section class="roofline">
+          <h2>
+            Roofline <small>self values</small>
+          </h2>
+          <SmallRoofline />
+        </section>
+        <div>
+          <Hottest />
+          {report.results.map(
+            (each, side) =>
+              each.data.table("splits").size > 0 && (
+                <section key={side}>
+                  <h2>Floating-point operations{report.isComparison && ` of ${sideName(side)}`}</h2>
+                  <Splits table={each.data.table("splits")} />
+                </section>
+              ),
+          )}
+          {!report.isComparison && result.view("advice").size > 0 && (
+            <section>
+              <h2>
+                Advice{" "}
+                <button class="link" onClick={() => set({ tab: "advice" })}>
+                  Show all
+                </button>
+              </h2>
+              <Findings most={3} />
+            </section>
+          )}
+        </div>
+      </div>
+    </div>
+  );
+}

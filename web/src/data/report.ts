@@ -1,0 +1,155 @@
+// What the page shows: one result, or A and B. src/views/page_data.hpp is the other half of this
+// contract.
+import { Sheet } from "./sheet";
+import { type Code, Table, total } from "./table";
+
+/** A view that needs data which a result may lack. */
+export type OptionalView = "access" | "locality" | "messages" | "collectives" | "advice";
+
+function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
+  return table.rows().map((row) => {
+    const index = table.number("code", row) ?? 0;
+    const code: Code = {
+      subject: "",
+      id: table.text("id", row),
+      index,
+      kind: table.text("kind", row),
+      name: table.text("name", row),
+      function: table.text("function", row),
+      file: table.text("file", row),
+      line: table.number("line", row) ?? 0,
+      module: table.text("module", row),
+      group: table.text("group", row),
+    };
+    code.subject = subjectOf(code);
+    return code;
+  });
+}
+
+function linker(codes: Code[]): (table: Table) => Table {
+  const byIndex = new Map<number | null, Code>(codes.map((code) => [code.index, code]));
+  return (table) => table.withCodes((row) => byIndex.get(table.number("code", row)));
+}
+
+export class Result {
+  readonly summary: Table;
+  readonly codes: Table;
+  readonly codeList: Code[];
+  /** Parents come first, and `parent` is a row. */
+  readonly contexts: Table;
+  readonly groups: Table;
+  readonly groupShares: Table;
+  readonly groupList: Code[];
+  private readonly link: (table: Table) => Table;
+
+  constructor(
+    readonly data: Table,
+    subjectOf: (code: Code) => string,
+  ) {
+    this.summary = data.table("summary");
+    this.codeList = codesOf(data.table("codes"), subjectOf);
+    this.link = linker(this.codeList);
+    this.codes = this.table("codes");
+
+    const contexts = this.table("contexts");
+    const rowOf: number[] = [];
+    for (let row = 0; row < contexts.size; ++row) {
+      const context = contexts.number("context", row);
+      if (context !== null) rowOf[context] = row;
+    }
+    this.contexts = contexts.with("parent", (row) => {
+      const parent = contexts.number("parent", row);
+      return parent === null ? null : (rowOf[parent] ?? null);
+    });
+
+    // Rows that belong to no group, such as [eaves], are in both lists.
+    const ungrouped = new Set(this.codeList.filter((code) => !code.group).map((code) => code.name));
+    this.groupList = codesOf(data.table("groups"), (code) => `G${code.name}`)
+      .filter((code) => code.kind === "function" && !ungrouped.has(code.name))
+      .map((code) => ({ ...code, kind: "group", group: code.name }));
+    const linkGroups = linker(this.groupList);
+    this.groups = linkGroups(data.table("groups"));
+    this.groupShares = linkGroups(data.table("group_shares"));
+  }
+
+  /** One whose `code` column names functions and loops. */
+  table(key: string): Table {
+    return this.link(this.data.table(key));
+  }
+
+  view(name: OptionalView): Table {
+    return this.link(this.data.table(name).table("rows"));
+  }
+
+  /** How many contexts an abridged page has left out. */
+  get folded(): number {
+    return total(this.contexts.rows(), (row) => this.contexts.number("folded", row));
+  }
+
+  /** `eaves report` for this result, to put options after. */
+  get reportCommand(): string {
+    return this.data.text("report_command");
+  }
+}
+
+export class Report {
+  readonly results: [Result] | [Result, Result];
+  readonly isComparison: boolean;
+  private readonly subjects = new Map<string, (Code | undefined)[]>();
+  private readonly sheets = new Map<string, Sheet>();
+
+  constructor(readonly data: Table) {
+    const a = new Result(data.table("a"), (code) => code.id);
+    this.isComparison = data.columns.has("b");
+    const partners = data.table("partners");
+    const idInA = new Map<number | null, string>(a.codeList.map((code) => [code.index, code.id]));
+    const subjectInB = (code: Code): string =>
+      idInA.get(partners.number("code", code.index)) ?? `b${code.id}`;
+    this.results = this.isComparison ? [a, new Result(data.table("b"), subjectInB)] : [a];
+
+    this.results.forEach((result, side) => {
+      for (const code of [...result.codeList, ...result.groupList]) {
+        const sides = this.subjects.get(code.subject) ?? this.results.map(() => undefined);
+        sides[side] = code;
+        this.subjects.set(code.subject, sides);
+      }
+    });
+  }
+
+  /** For each result, its code of that subject, if it has one. */
+  codesOf(subject: string | undefined): (Code | undefined)[] {
+    return this.subjects.get(subject ?? "") ?? [];
+  }
+
+  /** The paired rows of a table of each result. It is made once for each `name`. */
+  sheet(name: string, tableOf = (result: Result): Table => result.table(name)): Sheet {
+    const sheet = this.sheets.get(name) ?? new Sheet(this.results.map(tableOf));
+    this.sheets.set(name, sheet);
+    return sheet;
+  }
+
+  view(name: OptionalView): Sheet {
+    return this.sheet(name, (result) => result.view(name));
+  }
+
+  get bottomUp(): Sheet {
+    return this.sheet("codes", (result) => withQuotients(result.codes));
+  }
+
+  get topDown(): Sheet {
+    return this.sheet("contexts", (result) => withQuotients(result.contexts));
+  }
+}
+
+/** Adds the two figures that must be worked out again whenever rows were added up. */
+export function withQuotients(table: Table): Table {
+  const perCall = (key: string) => (row: number) => {
+    const value = table.number(key, row);
+    const calls = table.number("calls", row);
+    return value !== null && calls ? value / calls : null;
+  };
+  const samples = table.columns.get("self_time")?.samples;
+  return table
+    .with("self_time_per_call", perCall("self_time"), { unit: "seconds", samples })
+    .with("mean_trip_count", perCall("iterations"), { unit: "count" });
+}

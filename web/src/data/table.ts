@@ -1,0 +1,161 @@
+// A table of the C++ views, and ways to choose and add up its rows. Nothing is copied: a derived
+// table reads the cells of the one that it came from.
+
+export type Unit = "none" | "count" | "bytes" | "seconds" | "number" | "percent" | "ratio";
+
+/** Null is a value that was not measured, or does not apply. */
+export type Cell = null | boolean | number | string | string[] | Table;
+
+export interface Column {
+  unit: Unit;
+  moreIsBetter?: boolean;
+  cell: (row: number) => Cell;
+  /** That a time, or a figure derived from it, rests on. Only a comparison has them. */
+  samples?: (row: number) => number;
+  uncertain?: (row: number) => boolean;
+}
+
+/** A function, a loop, or a group that stands for several functions. */
+export interface Code {
+  /** The same for partners in a comparison. For a code of A, it is the `id`. */
+  subject: string;
+  id: string;
+  index: number;
+  kind: string;
+  name: string;
+  function: string;
+  file: string;
+  line: number;
+  module: string;
+  group: string;
+}
+
+export const range = (size: number): number[] => Array.from({ length: size }, (_, index) => index);
+
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export const total = <T>(items: readonly T[], valueOf: (item: T) => number | null): number =>
+  items.reduce((sum, item) => sum + (valueOf(item) ?? 0), 0);
+
+const addsUp = (unit: Unit): boolean => unit === "count" || unit === "bytes" || unit === "seconds";
+
+export class Table {
+  static readonly empty = new Table(0, new Map());
+
+  constructor(
+    readonly size: number,
+    readonly columns: ReadonlyMap<string, Column>,
+    readonly code: (row: number) => Code | undefined = () => undefined,
+  ) {}
+
+  cell(key: string, row = 0): Cell {
+    return this.columns.get(key)?.cell(row) ?? null;
+  }
+
+  number(key: string, row = 0): number | null {
+    const cell = this.cell(key, row);
+    return typeof cell === "number" ? cell : null;
+  }
+
+  text(key: string, row = 0): string {
+    const cell = this.cell(key, row);
+    return typeof cell === "string" || typeof cell === "number" ? String(cell) : "";
+  }
+
+  list(key: string, row = 0): string[] {
+    const cell = this.cell(key, row);
+    return Array.isArray(cell) ? cell : [];
+  }
+
+  table(key: string, row = 0): Table {
+    const cell = this.cell(key, row);
+    return cell instanceof Table ? cell : Table.empty;
+  }
+
+  rows(): number[] {
+    return range(this.size);
+  }
+
+  with(key: string, cell: Column["cell"], rest: Partial<Column> = {}): Table {
+    const columns = new Map(this.columns).set(key, { unit: "none", ...rest, cell });
+    return new Table(this.size, columns, this.code);
+  }
+
+  without(key: string): Table {
+    const columns = new Map([...this.columns].filter(([own]) => own !== key));
+    return new Table(this.size, columns, this.code);
+  }
+
+  withCodes(code: Table["code"]): Table {
+    return new Table(this.size, this.columns, code);
+  }
+
+  where(keep: (row: number) => boolean): Table {
+    const rows = this.rows().filter(keep);
+    return Table.gather(rows.length, [this], (row) => [this, rows[row] ?? 0]);
+  }
+
+  followedBy(other: Table): Table {
+    return Table.gather(this.size + other.size, [this, other], (row) =>
+      row < this.size ? [this, row] : [other, row - this.size],
+    );
+  }
+
+  /**
+   * One row for each list of rows, with the sums of what adds up and otherwise the first row's cell.
+   * `partsFor` may name other rows to add for some keys. Rates are kept for a row that stays alone.
+   */
+  summed(lists: number[][], partsFor: (key: string) => number[][] = () => lists): Table {
+    const first = (row: number): number => lists[row]?.[0] ?? 0;
+    const columns = new Map<string, Column>();
+    for (const [key, column] of this.columns) {
+      const { unit, samples, uncertain } = column;
+      const allParts = partsFor(key);
+      const parts = (row: number): number[] => allParts[row] ?? [];
+      const cell = (row: number): Cell => {
+        if (unit === "none") return column.cell(first(row));
+        if (!addsUp(unit)) return parts(row).length === 1 ? column.cell(first(row)) : null;
+        const isKnown = lists[row]?.some((part) => column.cell(part) !== null);
+        return isKnown ? total(parts(row), (part) => this.number(key, part)) : null;
+      };
+      columns.set(key, {
+        ...column,
+        cell,
+        samples: samples && ((row) => total(parts(row), samples)),
+        uncertain: uncertain && ((row) => uncertain(first(row))),
+      });
+    }
+    return new Table(lists.length, columns, (row) => this.code(first(row)));
+  }
+
+  private static gather(size: number, from: Table[], at: (row: number) => [Table, number]): Table {
+    const columns = new Map<string, Column>();
+    for (const [key, column] of from.flatMap((table) => [...table.columns])) {
+      const read =
+        <T>(get: (source: Column | undefined, row: number) => T) =>
+        (row: number): T => {
+          const [table, index] = at(row);
+          return get(table.columns.get(key), index);
+        };
+      columns.set(key, {
+        ...column,
+        cell: read((source, row) => source?.cell(row) ?? null),
+        samples: column.samples && read((source, row) => source?.samples?.(row) ?? 0),
+        uncertain: column.uncertain && read((source, row) => source?.uncertain?.(row) ?? false),
+      });
+    }
+    return new Table(size, columns, (row) => {
+      const [table, index] = at(row);
+      return table.code(index);
+    });
+  }
+}

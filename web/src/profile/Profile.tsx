@@ -1,0 +1,230 @@
+// The function profile: flat, by process, as a tree and as a graph, under a choice of groups.
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+
+import { column, columnsFor } from "../columns";
+import { callGraph, callTree, flatProfile, loadBalance, processesOf } from "../data/grouping";
+import { type Result, withQuotients } from "../data/report";
+import { jointName, Sheet } from "../data/sheet";
+import type { Table } from "../data/table";
+import { fittedName } from "../format";
+import { type App, oneOf, useApp } from "../state";
+import { Abridged, hotPaths, measureOf } from "../survey/Survey";
+import { Pane, Search, Split, Tabs, Title } from "../ui/controls";
+import { Grid, type GridProps } from "../ui/Grid";
+import { MenuButton } from "../ui/Menu";
+import { closedGroups, functionMenu, groupingTitle, processGrouping, processMenu } from "./groups";
+import { Messages } from "./Messages";
+import { Pies } from "./Pies";
+
+function useGrouped(make: (result: Result, closed: string[]) => Table, ...more: unknown[]): Sheet {
+  const app = useApp();
+  return useMemo(
+    () => new Sheet(app.report.results.map((result) => make(result, closedGroups(app, result)))),
+    [app.report, app.state.closed, ...more],
+  );
+}
+
+const treeOf = (result: Result, closed: string[]): Table =>
+  closed.some(Boolean) ? callTree(result, closed) : withQuotients(result.contexts);
+
+/** A grid with the profile's columns and menu, whose selection is the page's. */
+function ProfileGrid(props: Pick<GridProps, "name" | "sheet"> & Partial<GridProps>): JSX.Element {
+  const app = useApp();
+  const { sheet } = props;
+  // The selection names a function, of whose rows this is the one that was clicked.
+  const [clicked, setClicked] = useState<{ sheet: Sheet; row: number }>();
+  const isStillIt =
+    clicked?.sheet === sheet && sheet.code(clicked.row)?.subject === app.state.selected;
+  const onSelect = (row: number): void => {
+    setClicked({ sheet, row });
+    app.select(sheet.code(row)?.subject);
+  };
+  return (
+    <Grid
+      heading="Function"
+      columns={columnsFor(sheet, "profileColumns", app.state.profileColumns)}
+      sortKey={measureOf(sheet, "self")}
+      current={isStillIt ? clicked.row : heaviestRow(sheet, app.state.selected)}
+      onSelect={onSelect}
+      menu={(row) => [
+        ...functionMenu(app, row === undefined ? undefined : sheet.code(row)),
+        processMenu(app),
+      ]}
+      {...props}
+    />
+  );
+}
+
+const heaviestRow = (sheet: Sheet, subject?: string): number | undefined =>
+  sheet
+    .rowsOf(subject)
+    .reduce<number | undefined>(
+      (best, row) =>
+        best === undefined || sheet.weight("total_time", row) > sheet.weight("total_time", best)
+          ? row
+          : best,
+      undefined,
+    );
+
+function Flat({ query }: { query: string }): JSX.Element {
+  return <ProfileGrid name="Flat Profile" sheet={useGrouped(flatProfile)} query={query} />;
+}
+
+function Balance({ query }: { query: string }): JSX.Element {
+  const app = useApp();
+  const by = processGrouping(app);
+  const sheet = useGrouped((result, closed) => loadBalance(result, closed, by), by);
+  const names = useMemo(
+    () => app.report.results.map((result) => processesOf(result, by).names),
+    [app.report, by],
+  );
+  const opened = useMemo(() => {
+    const roots = [...sheet.children(-1)].sort(
+      (x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x),
+    );
+    return new Set(roots.slice(0, (names[0]?.length ?? 0) > 8 ? 0 : 3));
+  }, [sheet]);
+  const label = (row: number): JSX.Element | undefined => {
+    const position = sheet.cell("position", row);
+    if (typeof position !== "number") return undefined;
+    return <span class="label process">{jointName(names.map((side) => side[position]))}</span>;
+  };
+  const usual = columnsFor(sheet, "profileColumns", app.state.profileColumns);
+  const spread = ["min_time", "mean_time", "max_time", "imbalance"].map((key, rank) =>
+    column(key, rank - 5),
+  );
+  return (
+    <>
+      {!app.report.isComparison && <Pies sheet={sheet} names={names[0] ?? []} />}
+      <ProfileGrid
+        name="Load Balance"
+        sheet={sheet}
+        columns={[...usual, ...spread]}
+        leastLabelWidth={360}
+        query={query}
+        opened={opened}
+        label={label}
+      />
+      {app.result.data.cell("lacks_shares") && (
+        <p class="footnote">
+          The lightest functions are left out.{" "}
+          <code>{app.result.reportCommand} --view balance</code> has them all.
+        </p>
+      )}
+    </>
+  );
+}
+
+function Tree({ query }: { query: string }): JSX.Element {
+  const sheet = useGrouped(treeOf);
+  const opened = useMemo(() => hotPaths(sheet), [sheet]);
+  return (
+    <>
+      <ProfileGrid
+        name="Call Tree"
+        heading="Calling context"
+        sheet={sheet}
+        sortKey={measureOf(sheet, "total")}
+        query={query}
+        opened={opened}
+      />
+      <Abridged />
+    </>
+  );
+}
+
+function Edges(props: { title: string; note: string; table: Table }): JSX.Element {
+  const { select } = useApp();
+  const sheet = useMemo(() => new Sheet([props.table]), [props.table]);
+  const [current, setCurrent] = useState<{ sheet: Sheet; row: number }>();
+  return (
+    <Pane label={props.title} bar={<Title note={props.note}>{props.title}</Title>}>
+      <ProfileGrid
+        name={props.title}
+        sheet={sheet}
+        sortKey={measureOf(sheet, "total")}
+        current={current?.sheet === sheet ? current.row : undefined}
+        onSelect={(row) => setCurrent({ sheet, row })}
+        onActivate={(row) => select(sheet.code(row)?.subject)}
+      />
+    </Pane>
+  );
+}
+
+function Graph({ query }: { query: string }): JSX.Element {
+  const { state } = useApp();
+  const flat = useGrouped(flatProfile);
+  const [tree] = useGrouped(treeOf).sides as [Table];
+  const weight = (row: number): number =>
+    flat.code(row)?.group ? flat.weight(measureOf(flat, "self"), row) : -1;
+  const row =
+    flat.rowsOf(state.selected)[0] ??
+    flat.children(-1).reduce((x, y) => (weight(y) > weight(x) ? y : x), 0);
+  const code = flat.code(row);
+  const { callers, callees } = useMemo(() => callGraph(tree, code?.subject ?? ""), [tree, code]);
+  const name = fittedName(code?.name ?? "", 48);
+  return (
+    <>
+      <Split direction="row" percent={38}>
+        <ProfileGrid name="Functions" sheet={flat} query={query} current={row} />
+        <Split direction="column" percent={45}>
+          <Edges
+            title="Callers"
+            note={`the work of ${name} under each; double-click to go there`}
+            table={callers}
+          />
+          <Edges title="Callees" note={`their work under ${name}`} table={callees} />
+        </Split>
+      </Split>
+      <Abridged />
+    </>
+  );
+}
+
+const views = [
+  ["flat", "Flat Profile", Flat],
+  ["balance", "Load Balance", Balance],
+  ["tree", "Call Tree", Tree],
+  ["graph", "Call Graph", Graph],
+  ["messages", "Messages", Messages],
+] as const;
+
+const processTitle = (app: App): string =>
+  processMenu(app).items.find((item) => item.isChecked)?.title ?? "";
+
+export function Profile(): JSX.Element {
+  const app = useApp();
+  const [query, setQuery] = useState("");
+  const offered = views.filter(([name]) => name !== "graph" || !app.report.isComparison);
+  const view = oneOf(
+    app.state.profile,
+    offered.map(([name]) => name),
+  );
+  const [, , Content] = offered.find(([name]) => name === view) ?? views[0];
+  const bar = (
+    <>
+      <Tabs
+        label="Function profile"
+        choices={offered.map(([name, title]) => [name, title])}
+        value={view}
+        onChange={(profile) => app.set({ profile })}
+      />
+      <span class="note grow">
+        {view === "tree"
+          ? "each row is one calling context"
+          : view !== "messages" && "each row is the sum over all its calling contexts"}
+      </span>
+      {view === "balance" && <MenuButton title={processTitle(app)} sections={[processMenu(app)]} />}
+      {view !== "messages" && (
+        <MenuButton title={groupingTitle(app)} sections={functionMenu(app).reverse()} />
+      )}
+      {view !== "messages" && <Search label="Search functions" value={query} onChange={setQuery} />}
+    </>
+  );
+  return (
+    <Pane label="Function profile" bar={bar}>
+      <Content query={query} />
+    </Pane>
+  );
+}

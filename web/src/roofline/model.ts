@@ -1,0 +1,91 @@
+// The dots and roofs that a roofline can show, in FLOP/byte and GFLOP/s.
+import type { Result } from "../data/report";
+import type { Sheet } from "../data/sheet";
+import { type Code, range, type Table, total } from "../data/table";
+import { fittedName } from "../format";
+
+export const levels = ["L1", "L2", "L3", "DRAM"];
+
+export const levelColour = (level: string): string =>
+  `var(--series-${[0, 2, 1, 5][levels.indexOf(level)] ?? 7})`;
+
+export interface Spot {
+  intensity: number;
+  gflops: number;
+  time: number;
+  table: Table;
+  row: number;
+}
+
+export interface Dot extends Spot {
+  code: Code;
+  /** Its row in the sheet. */
+  pair: number;
+  /** Of the time of the heaviest dot. */
+  share: number;
+  /** In a comparison, where it was in A, unless it is A's itself. */
+  before?: Spot;
+  isOld: boolean;
+}
+
+export interface Roof {
+  name: string;
+  /** Empty for a memory roof. */
+  precision: string;
+  threads: number;
+  value: number;
+  isScaled: boolean;
+}
+
+function spotOf(table: Table, row: number): Spot | undefined {
+  const gflops = table.number("gflops", row);
+  if (!gflops) return undefined;
+  const intensity = table.number("intensity", row) ?? Infinity;
+  return { intensity, gflops, time: table.number("time", row) ?? 0, table, row };
+}
+
+/** The heaviest first. A row without a time sample has no rate, and so no dot. */
+export function dotsOf(sheet: Sheet, onlySide?: number): Dot[] {
+  return range(sheet.size)
+    .flatMap((pair): Dot[] => {
+      const spots = sheet.onSides(pair, spotOf);
+      const [old, spot] = onlySide === undefined ? spots : [undefined, spots[onlySide]];
+      const shown = spot ?? old;
+      const code = shown?.table.code(shown.row);
+      if (!shown || !code) return [];
+      const share = shown.time / sheet.peak("time");
+      return [{ ...shown, code, pair, share, before: spot && old, isOld: !spot }];
+    })
+    .sort((x, y) => y.time - x.time);
+}
+
+/** The same rate against the modelled traffic of each further level. */
+export const levelSpots = ({ table, row }: Spot): { level: string; intensity: number }[] =>
+  levels.flatMap((level) => {
+    const intensity = table.number(`${level.toLowerCase()}_intensity`, row);
+    return intensity ? [{ level, intensity }] : [];
+  });
+
+export function roofsOf(result: Result): Roof[] {
+  const table = result.data.table("roofs");
+  return table.rows().map((row) => ({
+    name: table.text("name", row),
+    precision: table.text("precision", row),
+    threads: table.number("threads", row) ?? 1,
+    value: table.number("value", row) ?? 0,
+    isScaled: table.cell("scaled", row) === true,
+  }));
+}
+
+/** The value of `key` under which the dots spent the most time. */
+export function commonest(dots: Dot[], key: string): string | undefined {
+  const valueOf = (dot: Dot): string => dot.table.text(key, dot.row);
+  const timeOf = (value: string): number =>
+    total(dots, (dot) => (valueOf(dot) === value ? dot.time : 0));
+  return [...new Set(dots.map(valueOf))].sort((x, y) => timeOf(y) - timeOf(x))[0];
+}
+
+export function captionOf(code: Code): string {
+  const name = fittedName(code.function, 28);
+  return code.kind === "loop" && code.line ? `${name}:${code.line}` : name;
+}

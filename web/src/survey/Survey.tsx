@@ -1,0 +1,208 @@
+// The bottom-up list above the top-down tree, and beside them all about the selection.
+import type { JSX } from "preact";
+import { useCallback, useMemo, useState } from "preact/hooks";
+
+import { columnsFor } from "../columns";
+import type { Sheet } from "../data/sheet";
+import { range, total } from "../data/table";
+import { counted, exact } from "../format";
+import { oneOf, useApp } from "../state";
+import { Buttons, Icon, Pane, Search, Split, Tabs, Title } from "../ui/controls";
+import { Grid } from "../ui/Grid";
+import { ancestorsOf } from "../ui/outline";
+import { Analytics } from "./Analytics";
+import { instancesOf, selectContext, selectedContext, shareOfContext } from "./contexts";
+import { Flame } from "./Flame";
+import { Assembly, Source } from "./Listing";
+
+/** Time, unless the run was too short to have any. */
+export const measureOf = (sheet: Sheet, extent: "self" | "total"): string =>
+  sheet.peak(`${extent}_time`) > 0 ? `${extent}_time` : `${extent}_instructions`;
+
+/** The rows to open so that every context with a twentieth of the work is seen. */
+export function hotPaths(tree: Sheet): Set<number> {
+  const weight = (row: number): number => tree.weight(measureOf(tree, "total"), row);
+  const rows = [-1];
+  const least = total(tree.children(-1), weight) / 20;
+  for (const row of rows)
+    rows.push(...tree.children(row).filter((child) => least > 0 && weight(child) >= least));
+  return ancestorsOf(tree, rows.slice(1));
+}
+
+export function Abridged(): JSX.Element | null {
+  const { result } = useApp();
+  const folded = useMemo(() => result.folded, [result]);
+  return folded === 0 ? null : (
+    <p class="footnote">
+      {counted(folded, "negligible context is", "negligible contexts are")} folded.{" "}
+      <code>{result.reportCommand} --open</code> has them all.
+    </p>
+  );
+}
+
+function BottomUp({ subject }: { subject?: string }): JSX.Element {
+  const { report, state, select } = useApp();
+  const sheet = report.bottomUp;
+  const [query, setQuery] = useState("");
+  const [kind, setKind] = useState("all");
+  const keep = useCallback(
+    (row: number) => kind === "all" || (sheet.code(row)?.kind === "loop") === (kind === "loop"),
+    [sheet, kind],
+  );
+  const bar = (
+    <>
+      <Title note="each row is the sum over all its calling contexts">Bottom-up</Title>
+      <Buttons
+        label="Kind"
+        choices={[
+          ["all", "All"],
+          ["function", "Functions"],
+          ["loop", "Loops"],
+        ]}
+        value={kind}
+        onChange={setKind}
+      />
+      <Search label="Search the list" value={query} onChange={setQuery} />
+    </>
+  );
+  return (
+    <Pane label="Bottom-up" bar={bar}>
+      <Grid
+        name="Bottom-up"
+        heading="Function or loop"
+        sheet={sheet}
+        columns={columnsFor(sheet, "surveyColumns", state.surveyColumns)}
+        sortKey={measureOf(sheet, "self")}
+        query={query}
+        keep={keep}
+        current={sheet.rowsOf(subject)[0]}
+        onSelect={(row) => select(sheet.code(row)?.subject)}
+      />
+    </Pane>
+  );
+}
+
+function TopDown({ subject }: { subject?: string }): JSX.Element {
+  const app = useApp();
+  const { report, state, set } = app;
+  const tree = report.topDown;
+  const [query, setQuery] = useState("");
+  const shape = oneOf(state.tree, ["tree", "total_time", "total_flop"]);
+  const context = selectedContext(app);
+  const instances = useMemo(() => instancesOf(tree, subject), [tree, subject]);
+
+  // The tree follows a selection that was made elsewhere, and holds still under its own.
+  const [followed, setFollowed] = useState({ subject });
+  if (context === undefined && followed.subject !== subject) setFollowed({ subject });
+  const opened = useMemo(
+    () => (state.selected ? ancestorsOf(tree, instances) : hotPaths(tree)),
+    [tree, followed],
+  );
+
+  const at = context === undefined ? -1 : instances.indexOf(context);
+  const step = (to: number): void => selectContext(app, instances.at(to % instances.length) ?? 0);
+  const bar = (
+    <>
+      <Tabs
+        label="Top-down"
+        choices={[
+          ["tree", "Top-down"],
+          ["total_time", "Time flames"],
+          ["total_flop", "FLOP flames"],
+        ]}
+        value={shape}
+        onChange={(tree) => set({ tree })}
+      />
+      <span class="note grow">
+        {shape === "tree" ? "each row is one calling context" : "double-click to zoom in and out"}
+      </span>
+      {instances.length > 1 && (
+        <span class="stepper">
+          {at < 0
+            ? counted(instances.length, "instance")
+            : `${exact(at + 1)} of ${exact(instances.length)}`}
+          <button class="tool" title="Previous instance" onClick={() => step(Math.max(at, 0) - 1)}>
+            <Icon name="up" />
+          </button>
+          <button class="tool" title="Next instance" onClick={() => step(at + 1)}>
+            <Icon name="down" />
+          </button>
+        </span>
+      )}
+      {shape === "tree" && <Search label="Search the tree" value={query} onChange={setQuery} />}
+    </>
+  );
+  const isInstance = (row: number): boolean => !!subject && tree.code(row)?.subject === subject;
+  const remark = (row: number): JSX.Element | false => {
+    if (!isInstance(row) || instances.length < 2) return false;
+    const { percent, of } = shareOfContext(app, row);
+    return (
+      <span class="badge" title={`${percent} of its ${of} in all contexts`}>
+        {percent}
+      </span>
+    );
+  };
+  return (
+    <Pane label="Top-down" bar={bar}>
+      {shape === "tree" ? (
+        <Grid
+          name="Top-down"
+          heading="Calling context"
+          sheet={tree}
+          columns={columnsFor(tree, "surveyColumns", state.surveyColumns)}
+          sortKey={measureOf(tree, "total")}
+          query={query}
+          opened={opened}
+          current={context}
+          inView={instances[0]}
+          isMarked={isInstance}
+          remark={remark}
+          onSelect={(row) => selectContext(app, row)}
+        />
+      ) : (
+        <Flame measure={shape} />
+      )}
+      <Abridged />
+    </Pane>
+  );
+}
+
+export function Survey(): JSX.Element {
+  const app = useApp();
+  const { report, state, set } = app;
+  const hottest = useMemo(() => {
+    const sheet = report.bottomUp;
+    const weight = (row: number): number =>
+      sheet.code(row)?.group ? sheet.weight(measureOf(sheet, "self"), row) : -1;
+    return sheet.code(
+      range(sheet.size).reduce((best, row) => (weight(row) > weight(best) ? row : best), 0),
+    )?.subject;
+  }, [report]);
+  const subject = state.selected ?? (state.context ? undefined : hottest);
+  const pane = oneOf(state.pane, ["analytics", "source", "assembly"]);
+  const tabs = (
+    <Tabs
+      label="Selection"
+      choices={[
+        ["analytics", "Code Analytics"],
+        ["source", "Source"],
+        ["assembly", "Assembly"],
+      ]}
+      value={pane}
+      onChange={(pane) => set({ pane })}
+    />
+  );
+  return (
+    <Split direction="row" percent={pane === "analytics" ? 70 : 52}>
+      <Split direction="column" percent={42}>
+        <BottomUp subject={subject} />
+        <TopDown subject={subject} />
+      </Split>
+      <Pane label="Selection" bar={tabs}>
+        {pane === "analytics" && <Analytics subject={subject} context={selectedContext(app)} />}
+        {pane === "source" && <Source subject={subject} />}
+        {pane === "assembly" && <Assembly subject={subject} />}
+      </Pane>
+    </Split>
+  );
+}

@@ -1,0 +1,52 @@
+// Finds calling contexts in the top-down sheet, and says what share of their code's work they have.
+import type { Sheet } from "../data/sheet";
+import { shareOf } from "../format";
+import type { App } from "../state";
+
+/** As in `eaves report --view top-down`; one that only B has starts with "b". */
+export function contextId(tree: Sheet, row: number): string {
+  const [a, b] = tree.onSides(row, (table, own) => table.text("context", own));
+  return a === undefined ? `bC${b ?? ""}` : `C${a}`;
+}
+
+/** The heaviest first. */
+export function instancesOf(tree: Sheet, subject: string | undefined): number[] {
+  const by = (key: string, x: number, y: number): number =>
+    tree.weight(key, y) - tree.weight(key, x);
+  return [...tree.rowsOf(subject)].sort(
+    (x, y) => by("total_time", x, y) || by("total_flop", x, y) || by("total_instructions", x, y),
+  );
+}
+
+export function selectContext(app: App, row: number): void {
+  const tree = app.report.topDown;
+  const code = tree.code(row);
+  app.select(code?.subject, { context: code ? contextId(tree, row) : `more${row}` });
+}
+
+export function selectedContext({ report, state }: App): number | undefined {
+  const tree = report.topDown;
+  if (state.context?.startsWith("more")) return Number(state.context.slice("more".length));
+  return state.context
+    ? tree.rowsOf(state.selected).find((row) => contextId(tree, row) === state.context)
+    : undefined;
+}
+
+const measures = [
+  ["total_flop", "FLOPs"],
+  ["total_time", "time"],
+  ["total_instructions", "instructions"],
+] as const;
+
+/** Of the first of FLOPs, time and instructions that its code has any of. */
+export function shareOfContext(
+  { report, side }: App,
+  row: number,
+): { percent: string; of: string } {
+  const { topDown, bottomUp } = report;
+  const own = topDown.rowOn(side, row) === undefined ? 1 - side : side;
+  const whole = (key: string): number =>
+    bottomUp.number(key, bottomUp.rowsOf(topDown.code(row)?.subject)[0] ?? -1, own) ?? 0;
+  const [key, of] = measures.find(([each]) => whole(each) > 0) ?? measures[2];
+  return { percent: shareOf(topDown.number(key, row, own) ?? 0, whole(key)), of };
+}

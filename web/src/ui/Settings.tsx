@@ -1,0 +1,131 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import { choosableKeys, type ColumnChoice, defaultKeys, titleOf } from "../columns";
+import { operations } from "../data/sheet";
+import { useApp } from "../state";
+import { Tabs } from "./controls";
+
+function Radios(props: {
+  title: string;
+  choices: [value: string, title: string][];
+  value: string;
+  onChange: (value: string) => void;
+}): JSX.Element {
+  return (
+    <fieldset>
+      <legend>{props.title}</legend>
+      {props.choices.map(([value, title]) => (
+        <label key={value}>
+          <input
+            type="radio"
+            name={props.title}
+            checked={value === props.value}
+            onChange={() => props.onChange(value)}
+          />
+          {title}
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+function Columns({ title, choice }: { title: string; choice: ColumnChoice }): JSX.Element {
+  const { state, set, result } = useApp();
+  const keys = state[choice]?.split(",") ?? defaultKeys[choice];
+  const toggle = (key: string): void => {
+    const next = keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key];
+    set({ [choice]: next.join(",") || "none" });
+  };
+  const hasMpi = result.summary.number("mpi_time") !== null;
+  return (
+    <fieldset>
+      <legend>{title}</legend>
+      {choosableKeys
+        .filter((key) => hasMpi || key !== "mpi_bytes")
+        .map((key) => (
+          <label key={key}>
+            <input type="checkbox" checked={keys.includes(key)} onChange={() => toggle(key)} />
+            {titleOf(key)}
+          </label>
+        ))}
+    </fieldset>
+  );
+}
+
+const meanings = ["B over A", "A over B", "B minus A", "A minus B", "A alone", "B alone"];
+
+export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
+  const { report, operation, units, set } = useApp();
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const [tab, setTab] = useState("Columns");
+  const tabs = ["Columns", "Units", ...(report.isComparison ? ["Comparison"] : [])];
+  const reset = (): void =>
+    set({
+      surveyColumns: undefined,
+      profileColumns: undefined,
+      time: undefined,
+      counts: undefined,
+    });
+  return (
+    <dialog class="settings" aria-label="Settings" ref={dialog} onClose={onClose}>
+      <div class="bar">
+        <Tabs
+          label="Settings"
+          choices={tabs.map((name) => [name, name])}
+          value={tab}
+          onChange={setTab}
+        />
+      </div>
+      <div class="fields">
+        {tab === "Columns" && (
+          <>
+            <Columns title="Survey" choice="surveyColumns" />
+            <Columns title="Function profile" choice="profileColumns" />
+          </>
+        )}
+        {tab === "Units" && (
+          <>
+            <Radios
+              title="Time"
+              choices={[
+                ["auto", "Whichever fits"],
+                ["s", "Seconds"],
+                ["ms", "Milliseconds"],
+                ["µs", "Microseconds"],
+              ]}
+              value={units.time}
+              onChange={(time) => set({ time })}
+            />
+            <Radios
+              title="Counts and bytes"
+              choices={[
+                ["short", "Three digits"],
+                ["exact", "Every digit"],
+              ]}
+              value={units.counts}
+              onChange={(counts) => set({ counts })}
+            />
+          </>
+        )}
+        {tab === "Comparison" && (
+          <Radios
+            title="Each cell shows"
+            choices={operations.map((op, index) => [op, `${op}: ${meanings[index] ?? ""}`])}
+            value={operation}
+            onChange={(op) => set({ op })}
+          />
+        )}
+      </div>
+      <footer>
+        <button class="button" onClick={reset}>
+          Reset
+        </button>
+        <button class="button" onClick={() => dialog.current?.close()}>
+          Done
+        </button>
+      </footer>
+    </dialog>
+  );
+}

@@ -104,10 +104,16 @@ export function shortName(name: string, length: number): [scope: string, base: s
   return [text(pieces.slice(0, end)), text(pieces.slice(end))];
 }
 
-/** As shortName(), and then without outer scopes, and then without its end. */
-export function fittedName(name: string, length: number): string {
+/** As shortName(), and then without outer scopes. */
+export function scopedName(name: string, length: number): [scope: string, base: string] {
   const [scope, base] = shortName(name, length);
   const scopes = scope.split(/(?<=::)/);
   while (scopes.length > 0 && scopes.join("").length + base.length > length) scopes.shift();
-  return scopes.join("") + (base.length > length ? `${base.slice(0, length - 1)}…` : base);
+  return [scopes.join(""), base];
+}
+
+/** As scopedName(), and then without its end. */
+export function fittedName(name: string, length: number): string {
+  const [scope, base] = scopedName(name, length);
+  return scope + (base.length > length ? `${base.slice(0, length - 1)}…` : base);
 }

@@ -17,7 +17,8 @@ export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.E
   const time = (row: number): number => sheet.weight("self_time", row);
   const functions = sheet
     .children(-1)
-    .filter(time)
+    .filter((row) => time(row) > 0 && sheet.code(row)?.group) // which leaves out [eaves]
+
     .sort((x, y) => time(y) - time(x));
   const named = functions.slice(0, mostSlices);
   const codes = [...named.map((row) => sheet.code(row)), undefined];

@@ -16,7 +16,7 @@ import { Tooltip } from "./Tooltip";
 const mostDots = 1500;
 const mostLabels = 12;
 // A dot with less of the heaviest one's time neither widens the chart nor gets a label.
-const notableShare = 0.01;
+const notableShare = 0.02;
 
 export interface ChartProps {
   sheet: Sheet;

@@ -11,11 +11,21 @@ import { Key } from "../ui/figures";
 import { Grid } from "../ui/Grid";
 import { Chart, type ChartProps } from "./Chart";
 import { exportChart } from "./export";
-import { commonest, type Dot, dotsOf, levelColour, levels, levelSpots, roofsOf } from "./model";
+import {
+  commonest,
+  type Dot,
+  dotsOf,
+  isMainRoof,
+  levelColour,
+  levels,
+  levelSpots,
+  roofsOf,
+} from "./model";
 
 interface Choice {
   precisions?: string[];
   threads?: string;
+  hasAllRoofs?: boolean;
 }
 
 function useDots(sheet: Sheet): Dot[] {
@@ -38,12 +48,14 @@ function roofsFor(
     (roof) =>
       String(roof.threads) === threads && (!roof.precision || precisions.includes(roof.precision)),
   );
+  const hasAllRoofs = choice.hasAllRoofs ?? false;
   const scaled = roofs.some((roof) => roof.isScaled) ? ", scaled from other thread counts" : "";
   const caption =
     all.length === 0
       ? "No roofs yet: measure them with “eaves roofs”, and make this page again"
       : `${result.summary.text("cpu")}, ${counted(Number(threads), "thread")}${scaled}`;
-  return { precisions, threads, roofs, caption };
+  const shown = roofs.filter((roof) => hasAllRoofs || isMainRoof(roof, roofs));
+  return { precisions, threads, hasAllRoofs, roofs: shown, caption };
 }
 
 function NoDots(): JSX.Element {
@@ -173,16 +185,22 @@ export function Roofline(): JSX.Element {
           ))}
         </select>
       )}
-      {offersLevels && (
-        <Buttons
-          label="Levels"
-          choices={[["on", "Cache levels"]]}
-          isOn={() => wantsLevels}
-          onChange={() => setWantsLevels(!wantsLevels)}
-        />
-      )}
-      <span class="note grow">Scroll to zoom, drag to pan</span>
-      <button class="button" onClick={() => setZoomKey(zoomKey + 1)}>
+      <Buttons
+        label="Details"
+        choices={[["roofs", "All roofs"], ...(offersLevels ? [["levels", "Levels"] as const] : [])]}
+        isOn={(each) => (each === "roofs" ? shown.hasAllRoofs : wantsLevels)}
+        onChange={(each) =>
+          each === "roofs"
+            ? setChoice({ ...choice, hasAllRoofs: !shown.hasAllRoofs })
+            : setWantsLevels(!wantsLevels)
+        }
+      />
+      <span class="grow" />
+      <button
+        class="button"
+        title="Scroll to zoom, drag to pan"
+        onClick={() => setZoomKey(zoomKey + 1)}
+      >
         Reset zoom
       </button>
       <button class="button" title="Save the chart" onClick={() => save("svg")}>

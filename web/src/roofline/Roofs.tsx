@@ -144,11 +144,19 @@ export function roofLabels(plot: Plot, roofs: Roof[], room: Room): JSX.Element[]
   for (const roof of roofs.filter((each) => !each.precision)) {
     const length = textWidth(roofCaption(roof));
     const end = Math.min(right, toX((peakOf(roofs) || Infinity) / roof.value)) - length * dx;
+    // Where another slope runs just above, the label goes below.
+    const isCrowded = roofs.some(
+      (other) =>
+        !other.precision &&
+        other.value > roof.value &&
+        (toY(roof.value) - toY(other.value)) * dx < 15,
+    );
+    const lift = isCrowded ? -8 : 8;
     const heightAt = (x: number): number => toY(toX.invert(x) * roof.value);
     for (let x = plot.x + 14; x < end; x += 10) {
       const boxes: Box[] = [];
       for (let along = 3; along < length; along += 6) {
-        boxes.push(around(x + along * dx + 8 * dy, heightAt(x) + along * dy - 8 * dx, 5));
+        boxes.push(around(x + along * dx + lift * dy, heightAt(x) + along * dy - lift * dx, 5));
       }
       if (!room.isFree(boxes)) continue;
       room.take(...boxes);
@@ -158,7 +166,7 @@ export function roofLabels(plot: Plot, roofs: Roof[], room: Room): JSX.Element[]
           class="roof-label halo"
           style={{ fill: `color-mix(in srgb, ${levelColour(roof.name)} 75%, var(--ink))` }}
           transform={`translate(${x} ${heightAt(x)}) rotate(${(angle * 180) / Math.PI})`}
-          y={-5}
+          y={3.5 - lift}
         >
           {roofCaption(roof)}
         </text>,

@@ -77,6 +77,13 @@ export function roofsOf(result: Result): Roof[] {
   }));
 }
 
+/** Of one precision's roofs, those that tell the story: scalar adds, and all of the widest kind. */
+export function isMainRoof(roof: Roof, all: Roof[]): boolean {
+  const bitsOf = ({ name }: Roof): number => Number(/(\d+)-bit/.exec(name)?.[1] ?? 0);
+  const isWidest = all.every((other) => bitsOf(other) <= bitsOf(roof));
+  return !roof.precision || roof.name.endsWith("scalar add") || isWidest;
+}
+
 /** The value of `key` under which the dots spent the most time. */
 export function commonest(dots: Dot[], key: string): string | undefined {
   const valueOf = (dot: Dot): string => dot.table.text(key, dot.row);

@@ -228,7 +228,7 @@ export function Grid(props: GridProps): JSX.Element {
   const drawLine = ({ row, depth }: Line, index: number): JSX.Element => {
     const isBranch = sheet.children(row).length > 0;
     const indent = Math.max(0, indentOf(depth));
-    const length = (labelWidth - indent - 48) / characterWidth;
+    const length = (labelWidth - indent - (sheet.isTree ? 54 : 44)) / characterWidth;
     const toggle = (event: MouseEvent): void => {
       event.stopPropagation();
       setOpen(event.shiftKey ? subTree(sheet, row) : [row], !open.has(row));

@@ -18,7 +18,7 @@ const paths = {
 
 export function Icon({ name }: { name: string }): JSX.Element {
   return (
-    <svg class={`icon ${name}`} viewBox="0 0 16 16" aria-hidden="true">
+    <svg class="icon" data-icon={name} viewBox="0 0 16 16" aria-hidden="true">
       <path d={paths[name as keyof typeof paths]} />
     </svg>
   );

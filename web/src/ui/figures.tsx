@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 
 import { type Figure, jointName, type Sheet } from "../data/sheet";
 import { type Code, groupBy, type Table, total } from "../data/table";
-import { counted, format, formatFigure, place, shareOf, shortName } from "../format";
+import { counted, fittedName, format, formatFigure, place, scopedName, shareOf } from "../format";
 import { useApp } from "../state";
 import { Icon } from "./controls";
 
@@ -28,18 +28,19 @@ export function exactText(sheet: Sheet, key: string, row: number): string {
   return b === undefined ? (a ?? "") : `A: ${a ?? ""}\nB: ${b}`;
 }
 
-/** Its scopes are the first to go when room is short. */
-export function Name({ name, length }: { name: string; length: number }): JSX.Element {
-  const [scope, base] = name.includes("; ") ? ["", name] : shortName(name, length);
-  return (
-    <>
-      {scope && <span class="scope">{scope}</span>}
-      <span class="base">{base}</span>
-    </>
-  );
+/** What goes beside a function's name, or after "loop at". */
+function detailOf(sheet: Sheet, row: number, code: Code): string {
+  const site = sheet.isTree
+    ? place(sheet.text("call_file", row), sheet.text("call_line", row))
+    : "";
+  if (site) return `${sheet.cell("inlined", row) ? "inlined at" : "from"} ${site}`;
+  return code.name.startsWith("[") || code.kind === "loop" ? "" : code.module;
 }
 
-/** How a row is introduced. Outside a tree, a loop goes by its function, which says more. */
+/**
+ * How a row is introduced, in about `length` characters. Outside a tree, a loop goes by its
+ * function, which says more.
+ */
 export function CodeLabel(props: { sheet: Sheet; row: number; length: number }): JSX.Element {
   const { sheet, row, length } = props;
   const { report } = useApp();
@@ -48,34 +49,43 @@ export function CodeLabel(props: { sheet: Sheet; row: number; length: number }):
     const folded = Number(sheet.cell("folded", row));
     return <span class="label faint">{counted(folded, "more context")}, all negligible</span>;
   }
-  const isContext = sheet.sides[0]?.columns.has("call_line") && sheet.isTree;
+  const isContext = sheet.isTree && sheet.sides[0]?.columns.has("call_line");
   // In a tree, a context without a partner is unmapped, whatever its function does elsewhere.
   const sides = isContext
     ? sheet.onSides(row, (table, own) => table.code(own))
     : report.codesOf(code.subject);
   const name = jointName(sides.map((side) => side?.name));
-  const short = jointName(sides.map((side) => side && shortName(side.name, length / 2).join("")));
-  const site = place(sheet.text("call_file", row), sheet.text("call_line", row));
+  const brief = (side: Code): string => {
+    if (side.kind !== "loop") return fittedName(side.name, length - "B unmapped; ".length);
+    const place = side.line || isContext ? side.name : side.name.replace("loop at ", "");
+    return side.line ? place : place.replace(`${side.module}+`, "+");
+  };
+  const joint = jointName(sides.map((side) => side && brief(side))).replace("; loop at", ";");
+
   const byFunction = code.kind === "loop" && !isContext;
-  let detail = byFunction ? name : code.kind === "loop" ? "" : moduleOf(code);
-  if (isContext && site) detail = `${sheet.cell("inlined", row) ? "inlined at" : "from"} ${site}`;
-  const shown = byFunction ? code.function : name.includes("; ") ? short : name;
+  const isPlain = code.kind !== "loop" && name === code.name;
+  const detail = byFunction ? joint : detailOf(sheet, row, code);
+  const [scope, base] = byFunction
+    ? scopedName(code.function, Math.max(length - 10, length * 0.6))
+    : isPlain
+      ? scopedName(name, length)
+      : ["", joint];
+  const hasRoom = byFunction || length - scope.length - base.length > Math.min(detail.length, 14);
   return (
     <span
       class={`label ${code.kind}`}
-      title={byFunction ? `${name} in ${code.function}` : name}
+      title={[name, byFunction ? `in ${code.function}` : detail].join("\n")}
       data-name={name}
     >
       <Icon name={code.kind} />
-      <Name name={shown} length={byFunction ? length / 2 : length} />
-      <span class={byFunction ? "detail place" : "detail"}>
-        {byFunction ? detail.replaceAll(`${code.module}+`, "+") : detail}
+      <span class="base">
+        <span class="scope">{scope}</span>
+        {base}
       </span>
+      {hasRoom && <span class="detail">{detail}</span>}
     </span>
   );
 }
-
-const moduleOf = (code: Code): string => (code.name.startsWith("[") ? "" : code.module);
 
 export interface Part {
   name: string;

@@ -21,6 +21,7 @@ constexpr std::size_t gap = 2;
 constexpr std::size_t widest_text_cell = 32;
 constexpr std::size_t least_name_width = 20;  // that indentation leaves
 constexpr std::size_t least_detail_width = 6;
+constexpr int minor_priority = 3;  // up to this, a column gives way to long labels sooner
 
 std::string cell_text(const Cell& cell, const Column& column) {
   if (const auto* text = std::get_if<std::string>(&cell)) {
@@ -191,12 +192,14 @@ class Layout {
   // Drops columns until the labels have a fair part of the page.
   void fit() {
     if (table_.depth) draw_tree(table_, rows_, page_.width, labels_);
-    const std::size_t fair =
-        std::max(least_name_width, page_.width * (table_.depth ? 50 : 45) / 100);
-    const std::size_t wanted = std::min(widest(&PrintedLabel::full_width), fair);
-    while (room_for_labels() < wanted && !columns_.empty()) {
-      columns_.erase(std::ranges::min_element(
-          columns_, {}, [](const PrintedColumn& column) { return column.column->priority; }));
+    while (!columns_.empty()) {
+      const auto least = std::ranges::min_element(
+          columns_, {}, [](const PrintedColumn& column) { return column.column->priority; });
+      const bool is_minor = least->column->priority <= minor_priority;
+      const std::size_t percent = table_.depth ? 50 : is_minor ? 45 : 33;
+      const std::size_t fair = std::max(least_name_width, page_.width * percent / 100);
+      if (room_for_labels() >= std::min(widest(&PrintedLabel::full_width), fair)) break;
+      columns_.erase(least);
     }
     label_width_ = std::min(widest(&PrintedLabel::full_width), room_for_labels());
     if (table_.depth && label_width_ < widest(&PrintedLabel::name_width)) {

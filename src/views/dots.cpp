@@ -40,11 +40,11 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
   const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };
   show(table, {{"time", "Time", 9},
                {"threads", "Threads", std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0},
-               {"flop", "FLOP", 6},
+               {"flop", "FLOP", 5},
                {"intensity", "FLOP/B", 4},
                {"gflops", "GFLOP/s", 8},
                {"percent_of_roof", "Of roof", 7},
-               {"roof", "Roof", 5}});
+               {"roof", "Roof", 6}});
   return table;
 }
 

@@ -50,7 +50,7 @@ Table totals(const Model& model) {
   add_count("bytes_read", total.bytes_read, Unit::bytes);
   add_count("bytes_written", total.bytes_written, Unit::bytes);
   add_count("instructions", total.instructions);
-  add("elapsed", seconds(run.elapsed_ns), Unit::seconds);
+  add("elapsed", run.elapsed_ns == 0 ? Cell() : Cell(seconds(run.elapsed_ns)), Unit::seconds);
   add("time", time_cell(model, total.cpu_ns), Unit::seconds).samples = [&](std::size_t) {
     return total.samples;
   };
@@ -103,6 +103,8 @@ Facts count_facts(const Model& model) {
 
 Fact time_fact(const Model& model) {
   Fact fact{"Elapsed", time_text(model.run.elapsed_ns)};
+  if (model.run.exit_code < 0)
+    fact.value = model.run.elapsed_ns == 0 ? "unknown" : "at least " + fact.value;
   if (!model.run.timed) return fact;
   std::vector<std::string> parts{time_text(model.total.cpu_ns) + " CPU"};
   if (model.total.wait_ns != 0) parts.push_back(time_text(model.total.wait_ns) + " waiting");

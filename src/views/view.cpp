@@ -60,8 +60,12 @@ Report make_report(const View& view, const Model& model, const Request& request)
   report.notes.insert(report.notes.begin(), model.run.notes.begin(), model.run.notes.end());
   for (Section& section : report.sections) {
     Table* table = std::get_if<Table>(&section.body);
-    if (table && request.top) table->top = *request.top;
-    if (table && !request.top && request.of.empty()) table->least_weight = notable_weight;
+    if (!table) continue;
+    if (request.top) {
+      table->top = *request.top;
+    } else if (request.of.empty() && table->size > table->top) {
+      table->least_weight = notable_weight;
+    }
   }
   return report;
 }

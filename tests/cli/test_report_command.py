@@ -10,6 +10,7 @@ import pytest
 
 from harness import Eaves
 from harness.paths import ROOT
+from harness.process import wait_until
 from kernels import WORK, as_job, execute, kernels, refusal
 
 VIEWS = ["summary", "bottom-up", "top-down", "analytics --of kernel", "lines", "roofline",
@@ -96,6 +97,21 @@ def test_what_cannot_be_read_gets_one_line(eaves):
     assert "newer" in refusal(eaves("report"))
     file.write_bytes(file.read_bytes()[:5000])
     assert "rank-0.sqlite is damaged" in refusal(eaves("report"))
+
+
+def test_report_finishes_what_a_killed_eaves_began(eaves):
+    script = '"$0"; echo; read line'
+    with eaves.start(eaves.binary, "count", "-o", "r.eaves", "--", "sh", "-c", script,
+                     kernels()) as running:
+        running.read_line()
+        assert "still running" in refusal(eaves("report"))
+        running.kill()
+        running.finish()
+    wait_until(lambda: eaves("report").status == 0, "the program has gone too")
+    result = eaves.result("r.eaves")
+    assert not result.summary["complete"]
+    assert result.function("kernel")["self_flop"] == WORK + 1000
+    assert os.listdir(result.path) == ["rank-0.sqlite"]
 
 
 def test_ranks_are_summed_selected_and_grouped(eaves):

@@ -185,7 +185,7 @@ Capture read_capture(const fs::path& path) {
   capture.counts_lost = header.counts_lost;
   if (header.counts_lost)
     capture.notes.push_back(fmt::format(
-        "Some counts are missing: there was no room for them in {}. Free some space there.",
+        "Some counts are missing: they could not be written in {}. Most likely it is full.",
         path.parent_path().parent_path().string()));
   capture.threads = header.threads;
   capture.counts_of = [source,

@@ -59,6 +59,7 @@ capture::Settings settings_for(const fs::path& captures) {
   capture::Settings settings{.engine = find_engine(), .folder = captures};
   settings.max_contexts = setting("EAVES_MAX_CONTEXTS", settings.max_contexts);
   settings.hot_threshold = setting("EAVES_HOT_THRESHOLD", settings.hot_threshold);
+  settings.cache_kib = setting("EAVES_CACHE_KIB", settings.cache_kib);
   settings.force_far = setting("EAVES_FORCE_FAR", 0) != 0;
   if (std::popcount(settings.hot_threshold) > 1) {
     fail("EAVES_HOT_THRESHOLD must be a power of two, or 0 for never");

@@ -10,12 +10,13 @@ from .paths import CACHE, EAVES
 from .process import Outcome, Process, run
 from .result import Result
 
-# The engine's fast paths: as shipped, off, and forced on all code.
+# The engine's fast paths: as shipped, off, and forced on all code. The last also takes the rare
+# paths: data out of reach, and a code cache that keeps filling up.
 MODES = {
     "default": {},
     "plain": {"EAVES_HOT_THRESHOLD": "0"},
     "eager": {"EAVES_HOT_THRESHOLD": "1"},
-    "far": {"EAVES_HOT_THRESHOLD": "4", "EAVES_FORCE_FAR": "1"},
+    "far": {"EAVES_HOT_THRESHOLD": "4", "EAVES_FORCE_FAR": "1", "EAVES_CACHE_KIB": "256"},
 }
 
 # Settings of the developer's that would change what a test measures.

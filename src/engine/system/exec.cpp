@@ -63,6 +63,11 @@ class Exec {
     const bool is_own = names_own_executable(thread_, path);
     capture::Executable program = capture::examine(is_own ? engine_.program : path, arguments);
     program.name = path;
+    if (program.verdict == Verdict::runnable && (!may_access(engine_.settings.engine, X_OK) ||
+                                                 !may_access(engine_.settings.folder, W_OK))) {
+      program.verdict = Verdict::native_only;
+      program.reason = "it was started by another user or under another root";
+    }
     if (program.verdict == Verdict::runnable) {
       keep_reachable(program);
       run_engine(program, environment);
@@ -121,6 +126,10 @@ class Exec {
 };
 
 }  // namespace
+
+bool may_access(const std::string& path, int mode) {
+  return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0;
+}
 
 std::int64_t sys_exec(Engine& engine, Thread& thread, const SystemCall& call) {
   Exec exec(engine, thread, call);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "engine/core/thread.hpp"
@@ -12,6 +13,9 @@ namespace eaves::engine {
 // Stands before a number in place of a program's path: the file is open there, for the engine
 // alone.
 constexpr std::string_view kept_descriptor_prefix = "/dev/fd/kept/";
+
+// With the rights that the process has now.
+bool may_access(const std::string& path, int mode);
 
 std::int64_t sys_exec(Engine& engine, Thread& thread, const SystemCall& call);
 

@@ -1,12 +1,14 @@
 #include "engine/system/process.hpp"
 
 #include <linux/sched.h>
+#include <unistd.h>
 
 #include <cerrno>
 
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/calls.hpp"
+#include "engine/system/exec.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -85,6 +87,8 @@ std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
   if (result != 0) return result;
 
   unblock_reserved_signals();
+  // While it can still be said: the child may be unable to make a journal of its own.
+  if (!may_access(engine.settings.folder, W_OK)) engine.journal.report_loss();
   engine.journal.fork(parent);
   engine.threads.fork(thread);
   thread.process = copy_of(*thread.process, true);

@@ -51,8 +51,18 @@ const std::uint8_t* translate(Engine& engine, Routine& routine, Address address,
   return run->code;
 }
 
-// Optimising costs about as much per block as this share of the threshold costs in generic code.
-constexpr std::uint64_t blocks_per_threshold = 32;
+// Optimising is worth it once generic code has cost as much as it will. That is a fixed amount and
+// some more for each edge, doubled each time, since a context that keeps changing may go on so.
+std::uint64_t heat_to_repay(const Context& context, std::uint64_t threshold) {
+  constexpr std::uint64_t edges_per_threshold = 24;
+  constexpr std::uint32_t most_doublings = 16;
+  const auto pages = std::ranges::count_if(std::span(context.pages, context.routine->page_capacity),
+                                           [](Counter page) { return page != 0; });
+  const std::uint64_t edges = context.outgoing_count + pages * format::slots_per_page / 2;
+  const std::uint32_t doublings = context.unit != nullptr ? context.unit->generation + 1 : 0;
+  return (threshold << std::min(doublings, most_doublings)) +
+         threshold * (edges / edges_per_threshold) * (doublings + 1);
+}
 
 void postpone(Context& context, std::uint64_t heat) {
   context.heat = 0;
@@ -85,6 +95,10 @@ bool connect_edge(Engine& engine, Routine& routine, Exit& edge) {
 void optimise(Engine& engine, Thread& thread, Context& context) {
   if (context.heat < context.hot_at) return;
   const std::uint64_t threshold = engine.settings.hot_threshold;
+  if (const std::uint64_t needed = heat_to_repay(context, threshold); context.heat < needed) {
+    context.hot_at = static_cast<std::uint32_t>(std::min<std::uint64_t>(needed, UINT32_MAX));
+    return;
+  }
   std::optional<Plan> plan;
   if (threshold != 0 && !context.routine->retired && !context.routine->changeable)
     plan = make_plan(engine, thread, context);
@@ -92,8 +106,7 @@ void optimise(Engine& engine, Thread& thread, Context& context) {
     return postpone(context, std::uint64_t{2} * context.hot_at);
 
   const std::uint32_t generation = context.unit != nullptr ? context.unit->generation + 1 : 0;
-  postpone(context, (threshold << std::min(generation, 20U)) +
-                        threshold * plan->blocks.size() / blocks_per_threshold);
+  postpone(context, threshold);
   if (context.unit != nullptr) context.unit->forget_all_but_fragment();
   context.unit = &engine.units.emplace_back();
   context.unit->generation = generation;

@@ -46,10 +46,13 @@ std::int64_t Timesheet::take_cpu_ns() {
   return used_ns - std::exchange(booked_ns_, used_ns);
 }
 
-void Timesheet::sample(capture::ContextId context, Address instruction) {
+void Timesheet::sample(capture::ContextId context, Address instruction, int own_percent) {
   if (busy_) return;
   capture::Time& time = cell(context, instruction);
-  time.cpu_ns += take_cpu_ns();
+  const std::int64_t cpu_ns = take_cpu_ns();
+  const std::int64_t own_ns = cpu_ns * own_percent / 100;
+  header().own_ns += own_ns;
+  time.cpu_ns += cpu_ns - own_ns;
   time.last_ns = now_ns(CLOCK_MONOTONIC);
   if (time.samples++ == 0) time.first_ns = time.last_ns;
 }

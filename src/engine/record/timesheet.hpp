@@ -28,7 +28,7 @@ class Timesheet {
   [[nodiscard]] bool is_tick(const siginfo_t& info) const;
 
   // Each books the CPU time since the last sample.
-  void sample(capture::ContextId context, Address instruction);
+  void sample(capture::ContextId context, Address instruction, int own_percent = 0);
   void sample_own();
 
   void add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns);

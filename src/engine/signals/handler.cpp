@@ -9,6 +9,11 @@
 namespace eaves::engine {
 namespace {
 
+// The few probes of optimised code run in the shadow of the program's own stalls, such as a branch
+// that was mispredicted, and those get sampled there. Against native runs (`bench/run times`), about
+// this much of the time that is sampled in them is extra.
+constexpr int own_percent_of_probes = 40;
+
 bool is_fault(int signal, const siginfo_t& info) {
   constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
                                signal_bit(SIGFPE) | signal_bit(SIGTRAP);
@@ -79,11 +84,13 @@ class Interruption {
     const Address code = after_jump ? pc() : pc() - 1;
     const Site& blamed = *engine_.cache.site_at(code);
     const Context* context = blamed.fragment->context;
-    if (blamed.overhead && !after_jump)
-      thread_.times.sample_own();
+    const Address instruction = instruction_at(blamed, code);
+    if (!blamed.overhead || after_jump)
+      thread_.times.sample((context != nullptr ? context : thread_.context)->id, instruction);
+    else if (context != nullptr)
+      thread_.times.sample(context->id, instruction, own_percent_of_probes);
     else
-      thread_.times.sample((context != nullptr ? context : thread_.context)->id,
-                           instruction_at(blamed, code));
+      thread_.times.sample_own();
 
     // Another thread has rewritten the code that this one is looping in.
     if (site_->fragment->routine->retired) bring_to_gate();

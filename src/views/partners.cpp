@@ -83,13 +83,15 @@ struct Likeness {
   std::uint32_t call_line = 0;   // where that function was inlined
   std::uint32_t copy = 0;        // among the loops made of one source loop, the busiest first
   std::int64_t iterations = 0;
+  double weight = 0;  // its instructions, against those of its function's busiest loop
   std::string text;
 };
 
+// Two busy loops belong together, even where an idle copy of one looks more like the other.
 int similarity(const Likeness& a, const Likeness& b) {
-  return 1 + 4 * (a.height == b.height) + 3 * (!a.text.empty() && a.text == b.text) +
-         2 * (a.copy == b.copy) + 2 * (a.iterations == b.iterations) +
-         (a.line_offset == b.line_offset);
+  return 1 + static_cast<int>(12 * std::min(a.weight, b.weight)) + 4 * (a.height == b.height) +
+         3 * (!a.text.empty() && a.text == b.text) + 2 * (a.copy == b.copy) +
+         2 * (a.iterations == b.iterations) + (a.line_offset == b.line_offset);
 }
 
 eaves::Table<std::uint32_t, Code> loop_heights(const Model& model) {
@@ -130,6 +132,12 @@ eaves::Table<std::vector<Likeness>, Code> loops_by_function(const Model& model) 
     std::ranges::stable_sort(nest, {}, [&](const Likeness& loop) {
       return std::pair(place(loop), -model[loop.id].total.instructions);
     });
+    double busiest = 1;
+    for (Likeness& loop : nest) {
+      loop.weight = static_cast<double>(model[loop.id].total.instructions);
+      busiest = std::max(busiest, loop.weight);
+    }
+    for (Likeness& loop : nest) loop.weight /= busiest;
     for (std::size_t i = 1; i < nest.size(); ++i) {
       if (place(nest[i]) == place(nest[i - 1])) nest[i].copy = nest[i - 1].copy + 1;
     }

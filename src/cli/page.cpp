@@ -87,10 +87,10 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
 
   const bool is_named = !output.file.empty() && output.file != "-";
   if (!is_named && !open && !isatty(STDOUT_FILENO)) {
-    return render::write_html(data, results.size() > 1, stdout);
+    return render::write_html(data, options, stdout);
   }
   const std::string path = is_named ? output.file : temporary_page();
-  render::write_html(data, results.size() > 1, create_report(path).get());
+  render::write_html(data, options, create_report(path).get());
   if (!is_named) fmt::print(stderr, "eaves: the page is {}\n", render::printable(path));
   if (open) open_in_browser(path);
 }
@@ -113,7 +113,8 @@ void add_run_page(const profile::Profile& profile, views::Model& model, const st
   fs::create_directory(folder.path(), ignored);  // the program may have tidied it away
   bool is_whole = false;
   try {
-    render::write_html(views::page_data({&result, 1}, {.abridged = true}), false,
+    const views::PageOptions options{.abridged = true};
+    render::write_html(views::page_data({&result, 1}, options), options,
                        create_report(folder.page()).get());
     is_whole = true;
     report.page = folder.page();

@@ -17,12 +17,11 @@ namespace {
 
 constexpr std::string_view data_marker = "@DATA@";
 
-std::string deflated(std::string_view text) {
+std::string deflated(std::string_view text, int level) {
   uLongf size = compressBound(text.size());
   std::string bytes(size, '\0');
-  // A higher level saves a sixth of the size, and takes four times as long.
   if (compress2(reinterpret_cast<Bytef*>(bytes.data()), &size,
-                reinterpret_cast<const Bytef*>(text.data()), text.size(), Z_BEST_SPEED) != Z_OK) {
+                reinterpret_cast<const Bytef*>(text.data()), text.size(), level) != Z_OK) {
     fail("there is not enough memory for the page");
   }
   bytes.resize(size);
@@ -51,10 +50,12 @@ std::string base64(std::string_view bytes) {
 
 bool has_html() { return eaves_html[0] != '\0'; }
 
-void write_html(const views::Table& data, bool is_comparison, std::FILE* out) {
+void write_html(const views::Table& data, const views::PageOptions& options, std::FILE* out) {
   const std::string_view html = eaves_html;
   const std::size_t at = html.find(data_marker);
-  const std::string packed = base64(deflated(columnar_json(data, is_comparison)));
+  const std::string packed =
+      base64(deflated(columnar_json(data, !options.operation.empty()),
+                      options.abridged ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION));
   for (const std::string_view part :
        {html.substr(0, at), std::string_view(packed), html.substr(at + data_marker.size())}) {
     std::fwrite(part.data(), 1, part.size(), out);

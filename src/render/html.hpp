@@ -3,14 +3,14 @@
 
 #include <cstdio>
 
-#include "views/table.hpp"
+#include "views/page_data.hpp"
 
 namespace eaves::render {
 
 // False in a build that had no Node.js to bundle it.
 bool has_html();
 
-// `data` is from views::page_data().
-void write_html(const views::Table& data, bool is_comparison, std::FILE* out);
+// `data` is what views::page_data() made under `options`.
+void write_html(const views::Table& data, const views::PageOptions& options, std::FILE* out);
 
 }  // namespace eaves::render

@@ -19,16 +19,6 @@ auto column_adder(Table& table, const PerRow<Row>& row) {
   };
 }
 
-// Inlining makes a machine loop at each call site, and all have the same name.
-std::string inlining_site(const Model& model, const Code& loop) {
-  const Context& holder = model[model[loop.contexts.front()].function];
-  const bool has_twins = holder.kind == profile::Node::Kind::inlined &&
-                         model[holder.code].contexts.size() > loop.contexts.size();
-  return has_twins && holder.call_site.line != 0
-             ? fmt::format(" (via line {})", holder.call_site.line)
-             : "";
-}
-
 void make_rate(Table& table, Column& column, const PerRow<const Effort*>& effort) {
   column.more_is_better = true;
   column.samples = [effort](std::size_t row) { return effort(row)->samples; };
@@ -66,10 +56,21 @@ Cell line_cell(Location location) {
   return location.line != 0 ? Cell(std::int64_t{location.line}) : Cell();
 }
 
+std::uint32_t inlining_line(const Model& model, const Code& loop) {
+  if (!loop.is_loop() || loop.contexts.empty()) return 0;
+  const Context& holder = model[model[loop.contexts.front()].function];
+  const bool has_twins = holder.kind == profile::Node::Kind::inlined &&
+                         model[holder.code].contexts.size() > loop.contexts.size();
+  return has_twins ? holder.call_site.line : 0;
+}
+
 Label label_of(const Model& model, CodeId code) {
   const Code& row = model[code];
-  if (row.is_loop())
-    return {row.name, "in " + model[row.function].name + inlining_site(model, row)};
+  if (row.is_loop()) {
+    const std::uint32_t via = inlining_line(model, row);
+    return {row.name,
+            "in " + model[row.function].name + (via ? fmt::format(" (via line {})", via) : "")};
+  }
   if (row.inlined && !row.called) return {row.name, "(inlined)"};
   // The program's own module is the first, and goes without saying.
   const bool says_module = row.module && row.module.index != 0 && !row.name.starts_with('[');

@@ -21,6 +21,10 @@ Cell text_cell(std::string text);
 Cell file_cell(const Model& model, Location location);
 Cell line_cell(Location location);
 
+// Inlining makes a machine loop at each call site, and all have the same name. This is the line of
+// the site that tells such a loop from its twins, or 0.
+std::uint32_t inlining_line(const Model& model, const Code& loop);
+
 Label label_of(const Model& model, CodeId code);
 
 // kind, name, function, file, line and module; also the labels and identities.

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "views/columns.hpp"
 #include "views/lookup.hpp"
 #include "views/page_tables.hpp"
 #include "views/view.hpp"
@@ -70,6 +71,9 @@ Table code_table(const Model& model, double least, const Grouping& grouping) {
                              const Code& function = model[model[code(row)].function];
                              return std::string(grouping.group_of(
                                  function.bare_name, model.module_name(function.module)));
+                           }});
+  table.columns.push_back({"via", [&model, code](std::size_t row) {
+                             return std::int64_t{inlining_line(model, model[code(row)])};
                            }});
   return rows_where(table, [&](std::size_t row) {
     const Code& each = model[code(row)];

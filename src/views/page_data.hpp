@@ -34,7 +34,7 @@ struct PageOptions {
   std::string view;       // to open at
   std::string of;         // to select
   std::string processes;  // "node" or "all", for the page to add up
-  std::string operation;
+  std::string operation;  // of a comparison
   std::vector<Rename> renames;
 };
 

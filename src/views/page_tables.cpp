@@ -21,26 +21,31 @@ constexpr double least_notable_weight = 0.0005;
 Cell index_cell(ContextId id) { return id ? Cell(std::int64_t{id.index}) : Cell(); }
 
 struct TreeRow {
-  ContextId id;  // none for a row of folded contexts
-  ContextId parent;
+  ContextId id;                        // none for a row of folded contexts
+  std::optional<std::int64_t> parent;  // a row
   std::int64_t folded = 0;
   std::shared_ptr<Effort> sum;  // of those
 };
 
 std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
   std::vector<TreeRow> rows;
-  std::map<ContextId, TreeRow> rests;
-  // The context itself if it is kept, or else the nearest above it that is.
-  eaves::Table<ContextId, Context> kept(model.contexts.size());
+  std::map<std::int64_t, TreeRow> rests;
+  // The row of the context if it is kept, or else that of the nearest above it that is.
+  eaves::Table<std::int64_t, Context> row_of(model.contexts.size());
   for (const ContextId id : model.contexts.ids()) {
     const Context& context = model[id];
-    const ContextId above = context.parent ? kept[context.parent] : ContextId{};
-    const bool is_top = above == context.parent;
-    if (is_top && (!above || weight_of(model, context.total) > least_weight)) {
-      rows.push_back({kept[id] = id, above});
+    row_of[id] = std::ssize(rows);
+    if (!context.parent) {
+      rows.push_back({id});
       continue;
     }
-    TreeRow& rest = rests[kept[id] = above];
+    const std::int64_t above = row_of[context.parent];
+    const bool is_top = rows[above].id == context.parent;
+    if (is_top && weight_of(model, context.total) > least_weight) {
+      rows.push_back({id, above});
+      continue;
+    }
+    TreeRow& rest = rests[row_of[id] = above];
     if (rest.folded++ == 0) rest = {{}, above, 1, std::make_shared<Effort>()};
     if (is_top) *rest.sum += context.total;
   }
@@ -132,8 +137,18 @@ Table page_contexts(const Model& model, double least_weight) {
       return row.id ? Cell(get(model[row.id])) : Cell();
     });
   };
-  table.add("context", Unit::none, [](const TreeRow& row) { return index_cell(row.id); });
-  table.add("parent", Unit::none, [](const TreeRow& row) { return index_cell(row.parent); });
+  // As distances from the row's own number, these two take a tenth of the room.
+  const auto add_distance = [&](std::string key, auto get) {
+    table.columns.push_back({std::move(key), [target = table.each(get)](std::size_t row) {
+                               return target(row)
+                                          ? Cell(*target(row) - static_cast<std::int64_t>(row))
+                                          : Cell();
+                             }});
+  };
+  add_distance("parent", &TreeRow::parent);
+  add_distance("context", [](const TreeRow& row) {
+    return row.id ? std::optional<std::int64_t>(row.id.index) : std::nullopt;
+  });
   table.add("folded", Unit::count, &TreeRow::folded);
   add("code", [](const Context& context) { return code_cell(context.code); });
   add("call_file", [&](const Context& context) { return file_cell(model, context.call_site); });

@@ -21,7 +21,8 @@ Table without(Table table, std::initializer_list<std::string_view> keys);
 Table by_code(Table table);
 
 // The contexts that weigh more than `least_weight`, parents first. The rest under each parent are
-// summed in a row whose `folded` says how many they are.
+// summed in a row whose `folded` says how many they are. `parent`, a row, and `context`, the number
+// in an id, are given as distances from the number of their own row.
 Table page_contexts(const Model& model, double least_weight);
 
 // FLOPs by precision, width and class.

@@ -18,6 +18,7 @@ function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
       function: table.text("function", row),
       file: table.text("file", row),
       line: table.number("line", row) ?? 0,
+      via: table.number("via", row) ?? 0,
       module: table.text("module", row),
       group: table.text("group", row),
     };
@@ -52,15 +53,13 @@ export class Result {
     this.codes = this.table("codes");
 
     const contexts = this.table("contexts");
-    const rowOf: number[] = [];
-    for (let row = 0; row < contexts.size; ++row) {
-      const context = contexts.number("context", row);
-      if (context !== null) rowOf[context] = row;
-    }
-    this.contexts = contexts.with("parent", (row) => {
-      const parent = contexts.number("parent", row);
-      return parent === null ? null : (rowOf[parent] ?? null);
-    });
+    const absolute = (key: string) => (row: number) => {
+      const distance = contexts.number(key, row);
+      return distance === null ? null : row + distance;
+    };
+    this.contexts = contexts
+      .with("parent", absolute("parent"))
+      .with("context", absolute("context"));
 
     // Rows that belong to no group, such as [eaves], are in both lists.
     const ungrouped = new Set(this.codeList.filter((code) => !code.group).map((code) => code.name));

@@ -26,6 +26,8 @@ export interface Code {
   function: string;
   file: string;
   line: number;
+  /** Of a loop that was inlined in several places, the line of this one, and else 0. */
+  via: number;
   module: string;
   group: string;
 }

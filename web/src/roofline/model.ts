@@ -53,7 +53,7 @@ export function dotsOf(sheet: Sheet, onlySide?: number): Dot[] {
       const shown = spot ?? old;
       const code = shown?.table.code(shown.row);
       if (!shown || !code) return [];
-      const share = shown.time / sheet.peak("time");
+      const share = Math.max(shown.time, old?.time ?? 0) / sheet.peak("time");
       return [{ ...shown, code, pair, share, before: spot && old, isOld: !spot }];
     })
     .sort((x, y) => y.time - x.time);
@@ -94,5 +94,6 @@ export function commonest(dots: Dot[], key: string): string | undefined {
 
 export function captionOf(code: Code): string {
   const name = fittedName(code.function, 28);
-  return code.kind === "loop" && code.line ? `${name}:${code.line}` : name;
+  if (code.kind !== "loop" || !code.line) return name;
+  return `${name}:${code.line}${code.via ? ` via ${code.via}` : ""}`;
 }

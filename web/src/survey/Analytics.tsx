@@ -226,7 +226,10 @@ export function Analytics({
   const name = jointName(codes.map((each) => each && shortName(each.name, 120).join("")));
   const where =
     code.kind === "loop"
-      ? [`in ${shortName(code.function, 80).join("")}`]
+      ? [
+          `in ${shortName(code.function, 80).join("")}`,
+          code.via ? `inlined at line ${code.via}` : "",
+        ]
       : [place(code.file, code.line)];
   return (
     <div class="analytics" tabIndex={0}>

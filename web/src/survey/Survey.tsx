@@ -51,7 +51,7 @@ function BottomUp({ subject }: { subject?: string }): JSX.Element {
   );
   const bar = (
     <>
-      <Title note="each row is the sum over all its calling contexts">Bottom-up</Title>
+      <Title note="summed over all contexts">Bottom-up</Title>
       <Buttons
         label="Kind"
         choices={[
@@ -114,7 +114,7 @@ function TopDown({ subject }: { subject?: string }): JSX.Element {
         onChange={(tree) => set({ tree })}
       />
       <span class="note grow">
-        {shape === "tree" ? "each row is one calling context" : "double-click to zoom in and out"}
+        {shape === "tree" ? "one row per context" : "double-click to zoom"}
       </span>
       {instances.length > 1 && (
         <span class="stepper">

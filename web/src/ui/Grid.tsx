@@ -228,7 +228,9 @@ export function Grid(props: GridProps): JSX.Element {
   const drawLine = ({ row, depth }: Line, index: number): JSX.Element => {
     const isBranch = sheet.children(row).length > 0;
     const indent = Math.max(0, indentOf(depth));
-    const length = (labelWidth - indent - (sheet.isTree ? 54 : 44)) / characterWidth;
+    const remark = props.remark?.(row);
+    const length =
+      (labelWidth - indent - (sheet.isTree ? 54 : 44) - (remark ? 52 : 0)) / characterWidth;
     const toggle = (event: MouseEvent): void => {
       event.stopPropagation();
       setOpen(event.shiftKey ? subTree(sheet, row) : [row], !open.has(row));
@@ -255,7 +257,7 @@ export function Grid(props: GridProps): JSX.Element {
             </span>
           )}
           {props.label?.(row, length) ?? <CodeLabel sheet={sheet} row={row} length={length} />}
-          {props.remark?.(row)}
+          {remark}
         </div>
         {columns.map((spec) => (
           <FigureCell key={spec.key} sheet={sheet} spec={spec} row={row} />

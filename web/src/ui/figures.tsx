@@ -57,10 +57,10 @@ export function CodeLabel(props: { sheet: Sheet; row: number; length: number }):
   const name = jointName(sides.map((side) => side?.name));
   const brief = (side: Code): string => {
     if (side.kind !== "loop") return fittedName(side.name, length - "B unmapped; ".length);
-    const place = side.line || isContext ? side.name : side.name.replace("loop at ", "");
-    return side.line ? place : place.replace(`${side.module}+`, "+");
+    const at = side.name.replace(`${side.module}+0x`, "+0x");
+    return isContext ? at : at.replace("loop at ", "") + (side.via ? ` via ${side.via}` : "");
   };
-  const joint = jointName(sides.map((side) => side && brief(side))).replace("; loop at", ";");
+  const joint = jointName(sides.map((side) => side && brief(side)));
 
   const byFunction = code.kind === "loop" && !isContext;
   const isPlain = code.kind !== "loop" && name === code.name;

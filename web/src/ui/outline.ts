@@ -19,10 +19,10 @@ export type Order = (x: number, y: number) => number;
 export function orderOf(sheet: Sheet, sort: Sort, operation: Operation): Order {
   const sign = sort.isAscending ? 1 : -1;
   if (!sort.key) {
-    const { compare } = new Intl.Collator("en", { numeric: true });
+    const collator = new Intl.Collator("en", { numeric: true });
     const name = (row: number): string =>
       `${sheet.code(row)?.function ?? ""} ${sheet.text("position", row)}`;
-    return (x, y) => sign * compare(name(x), name(y));
+    return (x, y) => sign * collator.compare(name(x), name(y));
   }
   const cached = (valueOf: (row: number) => number): ((row: number) => number) => {
     const values = new Float64Array(sheet.size).fill(NaN);

@@ -1,12 +1,15 @@
 #include "capture/capture.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -169,6 +172,13 @@ void complete_runs(Legend& legend) {
   }
 }
 
+// Unlike kill(), this is not fooled by a zombie.
+bool is_running(std::int32_t pid) {
+  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  pollfd ended{process.get(), POLLIN, 0};
+  return process && poll(&ended, 1, 0) == 0;
+}
+
 }  // namespace
 
 Capture read_capture(const fs::path& path) {
@@ -203,17 +213,30 @@ std::vector<fs::path> journals_in(const fs::path& folder) {
   return journals;
 }
 
-// The engine locks its journal, and the lock lasts as long as its mapping of the file.
+// The engine locks its journal, and the lock lasts as long as its mapping of the file. During an
+// exec there is none, and the last journal of the process says that it was replaced.
 std::vector<std::int32_t> live_processes(const fs::path& folder) {
-  std::vector<std::int32_t> live;
-  for (const fs::path& journal : journals_in(folder)) {
-    const Descriptor file(open(journal.c_str(), O_RDONLY | O_CLOEXEC));
-    format::Header header{};
-    if (flock(file.get(), LOCK_SH | LOCK_NB) != 0 &&
-        pread(file.get(), &header, sizeof header, 0) == sizeof header && header.pid > 0)
-      live.push_back(header.pid);
+  std::set<std::int32_t> live;
+  std::set<std::int32_t> replaced;
+  std::set<fs::path> seen;
+  // A process that ended meanwhile may have left a new one.
+  for (bool grew = true; grew && live.empty();) {
+    grew = false;
+    for (const fs::path& journal : journals_in(folder)) {
+      if (seen.contains(journal)) continue;
+      const Descriptor file(open(journal.c_str(), O_RDONLY | O_CLOEXEC));
+      const bool is_locked = flock(file.get(), LOCK_SH | LOCK_NB) != 0;
+      format::Header header{};
+      if (pread(file.get(), &header, sizeof header, 0) != sizeof header || header.pid <= 0)
+        continue;
+      grew = seen.insert(journal).second;
+      if (is_locked) live.insert(header.pid);
+      replaced.erase(header.pid);
+      if (header.ending == Ending::replaced) replaced.insert(header.pid);
+    }
+    std::ranges::copy_if(replaced, std::inserter(live, live.end()), is_running);
   }
-  return live;
+  return {live.begin(), live.end()};
 }
 
 }  // namespace eaves::capture

@@ -1,6 +1,7 @@
 #include "engine/record/journal.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
@@ -23,8 +24,11 @@ void Journal::open() {
 void Journal::fork(const format::Header& parent) {
   const std::string parent_file = name_ + format::journal_extension;
   const bool was_frozen = frozen_;
+  // A second mapping keeps the parent's lock until we have our own, so that we never seem gone.
+  const std::int64_t held = system_call(SYS_mremap, room_.begin, 0, page_bytes, MREMAP_MAYMOVE);
   ledger_.close();
   open();
+  if (!failed(held)) system_call(SYS_munmap, held, page_bytes);
   header().inherited_size = parent.size;
   parent_file.copy(header().parent_file.data(), header().parent_file.size() - 1);
   if (was_frozen) {

@@ -37,6 +37,7 @@ foreach(stage IN LISTS stages)
 endforeach()
 
 add_subdirectory(examples)
+include(cmake/install.cmake)
 
 if(EAVES_TESTS)
   enable_testing()

@@ -20,6 +20,7 @@ struct Option {
   std::variant<bool*, std::string*, std::uint32_t*, std::vector<std::string>*> target;
   std::vector<std::string> choices;  // of a string, if it is not free
   std::string if_bare;               // of a string whose "=VALUE" may be left out: its value then
+  std::vector<std::string> hints;    // what a shell completes a free string to
 };
 using Options = std::vector<Option>;
 

@@ -66,7 +66,7 @@ class Compare : public Command {
          "What each cell shows",
          &operation_,
          {views::operations.begin(), views::operations.end()}},
-        {"--view", "VIEW", "Such as top-down, balance or roofline", &view_},
+        view_option(view_, "Such as top-down, balance or roofline", true),
         {"--of", "NAME", "Only this function and its loops, or the loop at this FILE:LINE",
          &request_.of},
         {"--top", "N", "How many rows text shows; CSV and JSON have all", &top_},

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "cli/command.hpp"
+#include "cli/reference.hpp"
 #include "render/utf8.hpp"
 #include "views/nearest.hpp"
 
@@ -24,50 +25,72 @@ void occupy_closed_streams() {
   }
 }
 
-void print_overview(std::FILE* out) {
-  fmt::print(out, "{}", R"(Exact FLOP counts and a roofline from one run of an unmodified program.
-
-Usage: eaves COMMAND [OPTIONS]
-
-)");
-  for (const auto make : makers) {
-    const Usage usage = make()->usage();
-    fmt::print(out, "  {:<9}{}\n", usage.name, usage.purpose);
-  }
-  fmt::print(out, "{}", R"(
-Examples:
+Usage whole_usage() {
+  return {.purpose = "Exact FLOP counts and a roofline from one run of an unmodified program",
+          .epilogue = R"(Examples:
   eaves run -- ./app input.dat
   eaves report --view roofline
   eaves compare before.eaves after.eaves
   mpirun -n 4 eaves run -o job.eaves -- ./app
 
 `eaves COMMAND --help` lists a command's options, and `eaves --version` gives the version.
-)");
+`eaves --generate man|bash|zsh` prints the man page, or completion for that shell.
+)"};
+}
+
+void print_overview(std::FILE* out, std::span<const Usage> usages) {
+  const Usage whole = whole_usage();
+  fmt::print(out, "{}.\n\nUsage: eaves COMMAND [OPTIONS]\n\n", whole.purpose);
+  for (const Usage& usage : usages) fmt::print(out, "  {:<9}{}\n", usage.name, usage.purpose);
+  fmt::print(out, "\n{}", whole.epilogue);
+}
+
+void generate(std::string_view kind, std::span<const Usage> usages) {
+  const std::string text = kind == "man"    ? man_page(whole_usage(), usages, EAVES_VERSION)
+                           : kind == "bash" ? bash_completion(usages)
+                           : kind == "zsh"  ? zsh_completion(usages)
+                                            : "";
+  if (text.empty()) fail("--generate takes one of man, bash and zsh");
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    fail_with_errno("cannot write to stdout");
+  }
 }
 
 int dispatch(std::vector<std::string> arguments) {
+  std::vector<std::unique_ptr<Command>> commands;
+  std::vector<Usage> usages;
+  for (const auto make : makers) usages.push_back(commands.emplace_back(make())->usage());
+
   if (arguments.empty()) {
-    print_overview(stderr);
+    print_overview(stderr, usages);
     return static_cast<int>(Status::failed);
   }
   if (arguments.size() > 1 && arguments[0] == "help") arguments = {arguments[1], "--help"};
   const std::string& name = arguments.front();
   if (name == "-h" || name == "--help" || name == "help") {
-    print_overview(stdout);
+    print_overview(stdout, usages);
     return 0;
   }
   if (name == "--version" || name == "-V") {
     fmt::print("eaves {}\n", EAVES_VERSION);
     return 0;
   }
+  if (name == "--generate") {
+    generate(arguments.size() == 2 ? arguments[1] : "", usages);
+    return 0;
+  }
 
   std::vector<std::string> names;
-  for (const auto make : makers) {
-    const std::unique_ptr<Command> command = make();
-    const Usage usage = command->usage();
-    if (usage.name == name)
-      return parse(usage, std::span(arguments).subspan(1)) ? command->run() : 0;
-    names.push_back(usage.name);
+  for (std::size_t i = 0; i < usages.size(); ++i) {
+    if (usages[i].name == name)
+      return parse(usages[i], std::span(arguments).subspan(1)) ? commands[i]->run() : 0;
+    names.push_back(usages[i].name);
+  }
+  if (name.starts_with("--") && name != "--") {
+    const std::vector<std::string> options{"--help", "--version", "--generate"};
+    const std::string suggestion = views::suggest(name, options);
+    fail("{} is no option of `eaves` itself; {}", name,
+         suggestion.empty() ? "name a command first, as in `eaves run`" : suggestion);
   }
   if (name == "--" || name.find('/') != std::string::npos) {
     fail("name a command first, as in `eaves run -- PROGRAM`");

@@ -6,38 +6,23 @@
 
 #include "base/error.hpp"
 #include "cli/command.hpp"
+#include "cli/reference.hpp"
 #include "render/page.hpp"
 #include "render/utf8.hpp"
 #include "views/nearest.hpp"
-#include "views/units.hpp"
 
 namespace eaves::cli {
 namespace {
 
 constexpr std::size_t help_indent = 30;
 
-std::vector<std::string> names_of(const Option& option) {
-  return CLI::detail::split(option.names, ',');
-}
-
-bool takes_value(const Option& option) {
-  return !std::holds_alternative<bool*>(option.target) && option.if_bare.empty();
-}
-
 void print_help(const Usage& usage) {
   const std::size_t width = std::min<std::size_t>(render::Page::of(1).width, 100);
   fmt::print("{}.\n\nUsage: eaves {} {}\n\n", usage.purpose, usage.name, usage.synopsis);
   for (const Option& option : usage.options) {
-    std::string lead = "  " + views::join(names_of(option), ", ");
-    if (option.names.starts_with('-') && !option.value.empty()) {
-      lead += option.if_bare.empty() ? ' ' + option.value : "[=" + option.value + ']';
-    }
-    std::string help = option.help;
-    if (!option.choices.empty()) help += ": " + views::join(option.choices, ", ");
-    const auto* text = std::get_if<std::string*>(&option.target);
-    if (text && !(*text)->empty()) help += fmt::format(" (default: {})", **text);
+    std::string lead = "  " + heading_of(option);
     if (lead.size() >= help_indent) fmt::print("{}\n", std::exchange(lead, ""));
-    for (const std::string& line : render::wrap(help, width - help_indent)) {
+    for (const std::string& line : render::wrap(description_of(option), width - help_indent)) {
       fmt::print("{:<{}}{}\n", std::exchange(lead, ""), help_indent, line);
     }
   }
@@ -93,7 +78,7 @@ void declare(CLI::App& app, const Option& option) {
           app.add_flag(option.names, *target);
         } else {
           CLI::Option* added = app.add_option(option.names, *target)->allow_extra_args(false);
-          if (!std::is_same_v<T, std::vector<std::string>> && option.names.starts_with('-')) {
+          if (!std::is_same_v<T, std::vector<std::string>> && !is_positional(option)) {
             added->take_last();
           }
         }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "cli/busy.hpp"
 #include "cli/record.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
@@ -145,6 +146,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   present.insert(pending.begin(), pending.end());
   if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
 
+  const Busy busy("reading " + folder.path().string());
   views::Merger merger(options);
   std::optional<std::string> job;
   std::uint32_t world_size = 0;
@@ -192,6 +194,14 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   views::Model model = std::move(merger).finish();
   if (model.roofs.empty()) model.roofs = machine::cached_roofs_of_kind(model.machine.kind);
   return model;
+}
+
+Option view_option(std::string& view, std::string help, bool to_compare) {
+  Option option{"--view", "VIEW", std::move(help), &view};
+  for (const views::View& each : views::all_views()) {
+    if (each.comparable || !to_compare) option.hints.emplace_back(each.name);
+  }
+  return option;
 }
 
 Option flop_rule_option(std::string& rule) {

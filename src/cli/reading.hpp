@@ -32,6 +32,9 @@ struct Reading {
   [[nodiscard]] views::Model load(const store::Folder& folder, const views::View& view) const;
 };
 
+// --view. With `to_compare`, a shell offers only the views that can be compared.
+Option view_option(std::string& view, std::string help, bool to_compare = false);
+
 Option flop_rule_option(std::string& rule);
 x86::FlopRule flop_rule_named(const std::string& rule);
 

@@ -22,7 +22,7 @@ class Report : public Command {
   Usage usage() override {
     const Options own{
         {"RESULT", "", "The result folder (default: the newest here)", &result_},
-        {"--view", "VIEW", "See below (default: summary, or analytics with --of)", &view_},
+        view_option(view_, "What to show (default: summary, or analytics with --of)"),
         {"--of", "NAME", "Only this function, or the loop at this FILE:LINE", &request_.of},
         {"--top", "N", "How many rows text shows; CSV and JSON have all", &top_}};
     return {.name = "report",

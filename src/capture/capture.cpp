@@ -129,7 +129,9 @@ class JournalReader {
         const Context context = take<ContextRecord>(bytes).context;
         check(context.routine.index < capture_.routines.size() &&
               (!context.parent || context.parent.index < capture_.contexts.size()));
-        capture_.contexts.add(context);
+        const ContextId id = capture_.contexts.add(context);
+        if (context.origin == Origin::own || legend.own.contains(context.parent))
+          legend.own.insert(id);
         legend.routine_of.add(context.routine);
         return;
       }
@@ -142,6 +144,18 @@ class JournalReader {
         legend.pages.push_back(take<PageRecord>(bytes));
         return check(legend.pages.back().context.index < capture_.contexts.size());
       case Type::tally: return check(legend.tallies.emplace_back(take<TallyRecord>(bytes)).meaning);
+      case Type::mpi_routine: {
+        const auto record = take<MpiRoutineRecord>(bytes);
+        Routine& routine = row(capture_.routines, record.routine.index);
+        routine.is_mpi_callback = routine.is_mpi_callback || bytes.empty();
+        if (bytes.empty()) return;
+        routine.mpi_name = text();
+        routine.mpi_module = record.module;
+        return check(record.module.index < capture_.modules.size());
+      }
+      case Type::traffic:
+        legend.traffic.push_back(take<TrafficRecord>(bytes));
+        return check(legend.traffic.back().context.index < capture_.contexts.size());
       case Type::network: return read_network(bytes);
       case Type::leak: {
         const auto leak = take<LeakRecord>(bytes);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "base/volume.hpp"
 
 namespace eaves::capture {
 
@@ -43,6 +44,11 @@ struct Routine {
   Address entry;          // the start of that range, or that call target
   bool has_unwind_entry;  // or a sized symbol
   std::vector<Run> runs;  // by address; some may never have been entered
+
+  // If it is a binding of an MPI function: the C name, and the module that has the C function.
+  std::string mpi_name;
+  ModuleId mpi_module;
+  bool is_mpi_callback = false;  // the program has given it to MPI to call
 };
 using RoutineId = Id<Routine>;
 
@@ -54,6 +60,7 @@ enum class Origin : std::uint8_t {
   signal,    // a root: a signal handler
   region,    // an OpenMP body, run by any thread; the parent is the runtime call that opened it
   overflow,  // a root: stands for all calls of its routine that came past a limit
+  own,       // a root: a call that the engine had the program make; nothing under it has counts
 };
 
 // A routine on one call path. All threads share these. Recursion is folded onto an ancestor
@@ -102,12 +109,21 @@ struct Time {
   std::int64_t last_ns;
 };
 
+// What the MPI calls of one context moved between two world ranks, either of which may be no_peer.
+struct Traffic {
+  ContextId context;
+  std::int32_t rank;
+  std::int32_t peer;
+  Volume volume;
+};
+
 // What one thread did. A thread that starts after another has ended may continue its counts. The
 // lists are in no order, and the same key can occur more than once.
 struct ThreadCounts {
   std::vector<Transfer> transfers;
   std::vector<Amount> amounts;
   std::vector<Time> times;
+  std::vector<Traffic> traffic;
   std::int64_t own_ns = 0;  // CPU time spent in the engine and its probes
 };
 

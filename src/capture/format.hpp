@@ -55,6 +55,8 @@ enum class Type : std::uint8_t {
   tally,
   network,
   leak,
+  mpi_routine,
+  traffic,
 };
 
 struct RecordHead {
@@ -152,6 +154,20 @@ struct LeakRecord {
   std::uint32_t network;
   std::uint32_t node;
   Counter counter;
+};
+
+struct MpiRoutineRecord {  // tail: the C name, or nothing for a callback
+  static constexpr Type type = Type::mpi_routine;
+  RoutineId routine;
+  ModuleId module;
+};
+
+struct TrafficRecord {
+  static constexpr Type type = Type::traffic;
+  ContextId context;
+  std::int32_t rank;
+  std::int32_t peer;
+  Counter first;  // of the fields of a Volume
 };
 
 struct TimesHeader {

@@ -76,6 +76,25 @@ void read_times(const Legend& legend, const SparseFile& file, ThreadCounts& coun
   }
 }
 
+void read_traffic(const format::TrafficRecord& record, const SparseFile& file,
+                  ThreadCounts& counts) {
+  const auto field = [&](int index) {
+    return file.number_at(record.first + index * sizeof(std::int64_t));
+  };
+  const Volume volume{field(0), field(1), field(2), field(3), field(4)};
+  if (volume.messages_sent != 0 || volume.messages_received != 0 || volume.bytes != 0)
+    counts.traffic.push_back({record.context, record.rank, record.peer, volume});
+}
+
+void drop_contexts(const std::set<ContextId>& own, ThreadCounts& counts) {
+  const auto is_own = [&](const auto& row) { return own.contains(row.context); };
+  for (const Time& time : counts.times)
+    if (is_own(time)) counts.own_ns += time.cpu_ns;
+  std::erase_if(counts.transfers, is_own);
+  std::erase_if(counts.amounts, is_own);
+  std::erase_if(counts.times, is_own);
+}
+
 }  // namespace
 
 const Run* run_holding(const std::vector<Run>& runs, Address address) {
@@ -100,6 +119,8 @@ ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) 
     book(counts, tally.meaning, file.number_at(tally.counter));
   for (const Network& network : networks) read_network(network, file, counts);
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
+  for (const format::TrafficRecord& record : traffic) read_traffic(record, file, counts);
+  if (!own.empty()) drop_contexts(own, counts);
   return counts;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct Legend {
   std::vector<format::PageRecord> pages;
   std::vector<format::TallyRecord> tallies;
   std::vector<Network> networks;
+  std::vector<format::TrafficRecord> traffic;
+  std::set<ContextId> own;  // at or under a root of Origin::own
 
   [[nodiscard]] ThreadCounts read_thread(const std::string& stem, std::uint32_t thread) const;
 };

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "cli/output.hpp"
 #include "cli/page.hpp"
+#include "cli/rank.hpp"
 #include "cli/reading.hpp"
 #include "collect/collection.hpp"
 #include "machine/host.hpp"
@@ -80,29 +81,49 @@ Options Recording::options() {
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
   const collect::Program program = collect::find_program(command);
+  refuse_launcher(command);
+  const std::optional<collect::Job> job = collect::this_job();
+  const std::uint32_t rank = job ? job->rank : 0;
   std::optional<store::Folder> folder;
   if (!result.empty()) {
-    folder = store::Folder::create(result, force);
+    folder = job ? store::join_folder(result, mark_of(*job), rank, force, clear)
+                 : store::Folder::create(result, force);
   } else if (always_stored) {
-    folder = store::Folder::create_for(command.front());
+    folder = job ? store::join_folder_for(command.front(), mark_of(*job), rank)
+                 : store::Folder::create_for(command.front());
   }
   const RemoveIfEmpty unused{folder};
 
   const machine::Machine host = machine::this_machine();
   std::vector<machine::Roof> roofs;
-  if (with_roofs) {
+  // Other ranks would spoil a measurement, and this one may be bound to a part of the machine.
+  if (with_roofs && job) roofs = machine::cached_roofs_of_kind(host.kind);
+  if (with_roofs && (!job || (job->size == 1 && roofs.empty()))) {
     roofs = machine::obtain_roofs(
         host, {.progress = progress_bar("measuring this machine's roofs, once")});
   }
 
-  if (folder && force) clear(*folder);
-  Collection collection = Collection::create(folder ? folder->pending_link(0) : "");
+  if (folder && force && !job) clear(*folder);
+  Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   const int wait_status = collection.run(program);
 
   profile::Profile profile = collection.read();
   profile.run.cpus = usable_cpus();
   profile.machine = host;
   profile.roofs = std::move(roofs);
+  if (job) describe_rank(*job, profile.run);
+  if (folder && is_taken_over(*folder, profile.run.job)) {
+    collection.discard();
+    fail("another run has replaced {} meanwhile, so this one is not stored",
+         folder->path().string());
+  }
+  if (job && folder) {
+    store_profile(profile, *folder);
+    collection.discard();
+    profile = {};
+    end_rank(*job, *folder, wait_status == 0, *this, summarise);
+    return pass_on(wait_status);
+  }
   // Where no thread can be had, the result is stored after the summary is made.
   auto stored = std::async(std::launch::async | std::launch::deferred, [&] {
     if (folder) store_profile(profile, *folder);
@@ -114,6 +135,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   merger.add(profile);
   views::Model model = std::move(merger).finish();
   views::Report report = summarise(model);
+  if (job && job->size != 1)
+    report.notes.push_back(fmt::format("This is rank {} alone; with -o, the job is summed.", rank));
   if (folder) {
     report.next = report_command_line(*folder, report.next);
     if (with_page) add_run_page(profile, model, *folder, open, report);
@@ -139,6 +162,8 @@ void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uin
   profile::Profile profile = collection.read();
   profile.run.rank = rank;
   profile.run.world_size = std::max(profile.run.world_size, world_size);
+  if (const std::optional<store::JobMark> job = store::job_in(folder))
+    describe_rank({job->id, rank, std::max(job->size, world_size)}, profile.run);
   profile.machine = machine::this_machine();
   profile.roofs = machine::cached_roofs(profile.machine);
   store_profile(profile, folder);

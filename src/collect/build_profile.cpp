@@ -6,6 +6,7 @@
 #include "collect/counter.hpp"
 #include "collect/excerpts.hpp"
 #include "collect/listing.hpp"
+#include "collect/traffic_sums.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -56,6 +57,7 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
   });
   std::erase_if(counts.amounts, in_new);
   std::erase_if(counts.times, in_new);
+  std::erase_if(counts.traffic, in_new);
   return counts;
 }
 
@@ -72,6 +74,7 @@ class Builder {
 
     open_ = {};
     ledger_.finish();
+    traffic_.finish(profile_, catalog_);
     profile_.disassembly = list_code(bodies, lines_);
     profile_.lines = std::move(lines_).take();
     profile_.excerpts = read_excerpts(profile_);
@@ -112,10 +115,14 @@ class Builder {
     Counter counter(capture, frames, bodies.works(), tree_, ledger_, lines_);
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       ledger_.open_thread({capture.pid, thread});
+      const auto add = [&](const capture::ThreadCounts& counts) {
+        counter.add(counts);
+        traffic_.add(frames, counts);
+      };
       if (capture.routines.size() == traces.size()) {
-        counter.add(open_.counts_of(thread));
+        add(open_.counts_of(thread));
       } else {
-        counter.add(within(traces.size(), capture, open_.counts_of(thread)));
+        add(within(traces.size(), capture, open_.counts_of(thread)));
       }
     }
   }
@@ -129,6 +136,7 @@ class Builder {
   ContextTree tree_{profile_, catalog_};
   Ledger ledger_{profile_};
   LineSums lines_;
+  TrafficSums traffic_;
 };
 
 }  // namespace

@@ -130,7 +130,8 @@ CaptureFolder CaptureFolder::take_over(const fs::path& link) {
 void CaptureFolder::remove() {
   if (!lock_) return;
   std::error_code ignored;
-  fs::remove(link_, ignored);
+  // With --force, another run may have put its own link there.
+  if (fs::read_symlink(link_, ignored) == path_) fs::remove(link_, ignored);
   fs::remove_all(path_, ignored);
   lock_ = Descriptor();
 }

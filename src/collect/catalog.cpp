@@ -70,6 +70,12 @@ profile::FunctionId Catalog::unnamed_function(profile::ModuleId module, Address 
   return function(module, {fmt::format("[{}+{:#x}]", name, entry)});
 }
 
+profile::FunctionId Catalog::mpi_function(profile::ModuleId module, const std::string& name) {
+  const profile::FunctionId id = function(module, {name});
+  profile_.functions[id].is_mpi = true;
+  return id;
+}
+
 profile::FunctionId Catalog::stand_in(std::string_view name) {
   return function(module({std::string(name)}), {std::string(name)});
 }

@@ -37,6 +37,7 @@ class Catalog {
   Site site(const binary::Position& position);
   profile::FunctionId function(profile::ModuleId module, const binary::Function& function);
   profile::FunctionId unnamed_function(profile::ModuleId module, Address entry);
+  profile::FunctionId mpi_function(profile::ModuleId module, const std::string& name);
   // A row that stands for no code, such as "[eaves]".
   profile::FunctionId stand_in(std::string_view name);
   // The first description of a loop is kept.

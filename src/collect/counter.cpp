@@ -64,6 +64,12 @@ Counter::Route Counter::route_of(const Body& body, const capture::Transfer& tran
 // Counts the call that an edge makes, if any, and the loops that it enters.
 void Counter::enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count) {
   const Body& body = *frame.body;
+  if (frame.leaf) {
+    const bool is_call = frame.opens_leaf && from == nullptr &&
+                         body.steps[to.first].address == body.owners[to.owner].entry;
+    if (is_call) ledger_.tally(frame.leaf).calls += count;
+    return;
+  }
   SlotId left;
   if (from == nullptr || body.is_tail_call(*from, to)) {
     const Owner& owner = body.owners[to.owner];
@@ -91,7 +97,8 @@ void Counter::execute(const Frame& frame, BlockId id, std::int64_t count) {
   Body& body = *frame.body;
   const Block& block = body.blocks[id];
   body.executions[id] += count;
-  if (block.is_header) ledger_.tally(frames_.node_of(frame, block.loop)).iterations += count;
+  if (block.is_header && !frame.leaf)
+    ledger_.tally(frames_.node_of(frame, block.loop)).iterations += count;
   for (std::uint32_t i = block.first_cost; i < block.end_cost; ++i) {
     const Cost& cost = body.costs[i];
     const profile::NodeId node = frames_.node_of(frame, cost.slot);

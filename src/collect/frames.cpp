@@ -47,8 +47,9 @@ const Frame& Frames::make_frame(const capture::Context& context) {
     find_caller(frame, context);
     frame.is_spliced = frame.caller && continues_caller(frame, context.origin);
   }
+  find_leaf(frame, parent, capture_.routines[context.routine]);
   frame.first_node = nodes_.size();
-  nodes_.resize(nodes_.size() + frame.body->slots.size());
+  if (!frame.leaf) nodes_.resize(nodes_.size() + frame.body->slots.size());
   return frames_.emplace_back(frame);
 }
 
@@ -67,6 +68,29 @@ void Frames::find_caller(Frame& frame, const capture::Context& context) {
   if (slot == caller_slot) return;
   frame.caller = node_of(parent, slot);
   frame.site = step ? body.steps[step].site : Site{};
+}
+
+void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine) {
+  if (parent != nullptr && parent->leaf) {
+    frame.caller = parent->leaf;
+    frame.site = {};
+    if (!routine.is_mpi_callback) frame.leaf = parent->leaf;
+  } else if (!routine.mpi_name.empty()) {
+    const capture::Module& file = capture_.modules[routine.mpi_module];
+    const profile::FunctionId function = catalog_.mpi_function(
+        catalog_.module({file.path, file.size, file.modified_ns}), routine.mpi_name);
+    frame.leaf = tree_.function(frame.caller, Kind::called, function, frame.site);
+    frame.opens_leaf = true;
+  }
+  if (!frame.leaf) return;
+  // Its slots are never hung in the tree, and the lines of its loops still need a function.
+  Table<Slot>& slots = frame.body->slots;
+  for (Slot& slot : slots) {
+    if (slot.kind == Kind::loop && !slot.function) {
+      slot.function = slots[slot.parent].function;
+      if (!slot.function) slot.function = tree_[frame.leaf].function;
+    }
+  }
 }
 
 // Whether the frame holds more of the calling function, not a call that the programmer made.

@@ -1,6 +1,6 @@
 // Hangs the machine-level contexts of one process image in the source-level tree. This is where
 // what a programmer never wrote drops out: PLT stubs, the lazy resolver's tail call, cold parts,
-// split functions and the runtime between an OpenMP region and its body.
+// split functions and the runtime between an OpenMP region and its body, and the insides of MPI.
 //
 // Nodes are made on request, so that a context without counts leaves no trace.
 #pragma once
@@ -21,6 +21,8 @@ struct Frame {
   Site site;
   bool is_spliced = false;   // its function's code goes straight into the caller's node
   bool is_resolver = false;  // the dynamic linker's, on the first call through a PLT stub
+  profile::NodeId leaf;      // the MPI function that all of its code belongs to, if any
+  bool opens_leaf = false;   // a call of the frame is a call of that function
   std::size_t first_node = 0;
 };
 
@@ -34,6 +36,7 @@ class Frames {
   }
 
   profile::NodeId node_of(const Frame& frame, SlotId slot) {
+    if (frame.leaf) return frame.leaf;
     const profile::NodeId node = nodes_[frame.first_node + slot.index];
     return node ? node : hang(frame, slot);
   }
@@ -42,6 +45,7 @@ class Frames {
   const Frame& resolve(capture::ContextId context);
   const Frame& make_frame(const capture::Context& context);
   void find_caller(Frame& frame, const capture::Context& context);
+  void find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine);
   [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
   profile::NodeId hang(const Frame& frame, SlotId id);
 

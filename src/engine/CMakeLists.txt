@@ -8,6 +8,6 @@ target_compile_options(eaves-engine PRIVATE -fPIE -fno-stack-protector -fno-stri
 target_compile_definitions(eaves-engine PRIVATE XBYAK_NO_OP_NAMES)
 target_link_options(eaves-engine PRIVATE -pie -static-libstdc++ -static-libgcc LINKER:-z,now)
 
-# The gate calls this without saving the vector registers.
-set_source_files_properties(tree/follow.cpp PROPERTIES
+# The gate calls these without saving the vector registers.
+set_source_files_properties(tree/follow.cpp mpi/calls.cpp mpi/volumes.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-mgeneral-regs-only;-fno-builtin")

@@ -21,6 +21,7 @@
 #include "engine/core/lock.hpp"
 #include "engine/core/threads.hpp"
 #include "engine/hooks/openmp.hpp"
+#include "engine/mpi/mpi.hpp"
 #include "engine/record/journal.hpp"
 #include "engine/translate/code_cache.hpp"
 #include "engine/translate/unit.hpp"
@@ -48,6 +49,7 @@ struct Engine {
   Links links{journal, threads};
   Coroutines coroutines;
   Regions regions;
+  mpi::State* mpi = nullptr;  // once a module has named an MPI function
 
   CodeCache cache{layout.cache};
   std::deque<Unit> units;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "base/volume.hpp"
 #include "machine/roofs.hpp"
 #include "x86/operation.hpp"
 
@@ -39,6 +40,7 @@ struct Function {
   std::string parameters;  // such as "(int, double)", to tell overloads apart; may be empty
   ModuleId module;
   Location location;
+  bool is_mpi = false;  // then all that runs beneath it is its own, the user's callbacks aside
 };
 using FunctionId = Id<Function>;
 
@@ -104,6 +106,15 @@ struct NodeMix {
   Mix mix;
 };
 
+// What the calls of one MPI function's node moved, over all threads. A nonblocking receive belongs
+// to the call that posted it.
+struct Traffic {
+  NodeId node;
+  std::int32_t rank = no_peer;  // as MPI told it; known wherever `peer` is
+  std::int32_t peer = no_peer;
+  Volume volume;
+};
+
 // What the code of one source line did, over all contexts and threads. Code without a line is
 // gathered per function, with no location.
 struct Line {
@@ -166,6 +177,7 @@ struct Profile {
 
   std::vector<Tally> tallies;
   std::vector<NodeMix> mixes;
+  std::vector<Traffic> traffic;
   std::vector<Line> lines;
   std::vector<Excerpt> excerpts;
   std::vector<Disassembly> disassembly;

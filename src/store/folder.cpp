@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <functional>
 #include <optional>
 
 #include "base/error.hpp"
@@ -20,6 +21,7 @@ constexpr std::string_view folder_suffix = ".eaves";
 constexpr std::string_view rank_prefix = "rank-";
 constexpr std::string_view file_suffix = ".sqlite";
 constexpr std::string_view link_suffix = ".pending";
+constexpr std::string_view mark_name = "job.pending";
 constexpr std::size_t longest_stem = 200;  // leaves room for a number within NAME_MAX
 
 std::string entry_name(std::uint32_t rank, std::string_view suffix) {
@@ -32,6 +34,12 @@ std::optional<std::uint32_t> rank_in(std::string_view name, std::string_view suf
   std::from_chars(name.data() + rank_prefix.size(), name.data() + name.size(), rank);
   if (name != entry_name(rank, suffix)) return {};
   return rank;
+}
+
+bool is_rank_entry(const fs::path& entry) {
+  const std::string name = entry.filename();
+  return rank_in(name, file_suffix) || rank_in(name, link_suffix) || name == mark_name ||
+         rank_in(name, std::string(file_suffix).append(unfinished_suffix));
 }
 
 // Empty for a folder that cannot be listed.
@@ -52,9 +60,12 @@ Folder Folder::create(const fs::path& path, bool force) {
   Folder folder(path);
   if (make_folder(path)) return folder;
 
-  const bool is_result = !folder.rank_entries().empty();
-  std::error_code ignored;
-  if (!is_result && !(fs::is_directory(path, ignored) && fs::is_empty(path, ignored))) {
+  // One listing for all questions, since other ranks may be at work here.
+  std::error_code unlisted;
+  const std::vector<fs::path> entries(fs::directory_iterator(path, unlisted), {});
+  const bool is_result = std::ranges::any_of(entries, is_rank_entry);
+  const bool is_free = entries.empty() || std::ranges::count(entries, folder.job_lock()) != 0;
+  if (unlisted || (!is_result && !is_free)) {
     fail("{} exists and is not a result, so it will not be replaced; choose another name with -o",
          path.string());
   }
@@ -114,6 +125,10 @@ fs::path Folder::pending_link(std::uint32_t rank) const {
 
 fs::path Folder::page() const { return path_ / "report.html"; }
 
+fs::path Folder::job_mark() const { return path_ / mark_name; }
+
+fs::path Folder::job_lock() const { return path_ / "job.lock"; }
+
 std::vector<std::uint32_t> Folder::stored_ranks() const { return ranks_with(file_suffix); }
 
 std::vector<std::uint32_t> Folder::pending_ranks() const { return ranks_with(link_suffix); }
@@ -138,12 +153,8 @@ std::vector<std::uint32_t> Folder::ranks_with(std::string_view suffix) const {
 }
 
 std::vector<fs::path> Folder::rank_entries() const {
-  const std::string unfinished = std::string(file_suffix).append(unfinished_suffix);
   std::vector<fs::path> entries = entries_of(path_);
-  std::erase_if(entries, [&](const fs::path& entry) {
-    const std::string name = entry.filename();
-    return !rank_in(name, file_suffix) && !rank_in(name, link_suffix) && !rank_in(name, unfinished);
-  });
+  std::erase_if(entries, std::not_fn(is_rank_entry));
   return entries;
 }
 

@@ -3,6 +3,8 @@
 //   rank-N.sqlite       the profile of rank N; a program outside MPI is rank 0
 //   rank-N.sqlite.part  the same while it is written
 //   rank-N.pending      a link to the captures, until they are stored
+//   job.pending         the MPI job that is writing here, or was cut short (job_folder.hpp)
+//   job.lock            for the moment in which one of its ranks takes the folder
 //   report.html         the page
 //
 // Nothing else in the folder is ours, so nothing else is ever removed.
@@ -35,6 +37,8 @@ class Folder {
   [[nodiscard]] std::filesystem::path file(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path pending_link(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path page() const;
+  [[nodiscard]] std::filesystem::path job_mark() const;
+  [[nodiscard]] std::filesystem::path job_lock() const;
 
   // The ranks that have a file, and those that have a link; in order.
   [[nodiscard]] std::vector<std::uint32_t> stored_ranks() const;

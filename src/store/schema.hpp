@@ -91,6 +91,7 @@ void columns(auto& column, Is<profile::Function> auto& function) {
   column("parameters", function.parameters);
   column("module", MayBeNone{function.module});
   columns(column, function.location);
+  column("is_mpi", function.is_mpi);
 }
 
 void columns(auto& column, Is<profile::Loop> auto& loop) {
@@ -140,6 +141,17 @@ void columns(auto& column, Is<profile::NodeMix> auto& row) {
   column("active_lanes", row.mix.active_lanes);
 }
 
+void columns(auto& column, Is<profile::Traffic> auto& row) {
+  column("node", row.node);
+  column("rank", row.rank);
+  column("peer", row.peer);
+  column("messages_sent", row.volume.messages_sent);
+  column("messages_received", row.volume.messages_received);
+  column("bytes_sent", row.volume.bytes_sent);
+  column("bytes_received", row.volume.bytes_received);
+  column("bytes", row.volume.bytes);
+}
+
 void columns(auto& column, Is<profile::Line> auto& line) {
   column("function", line.function);
   columns(column, line.location);
@@ -184,6 +196,7 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("threads", profile.threads);
   table("tallies", profile.tallies);
   table("mixes", profile.mixes);
+  table("traffic", profile.traffic);
   if (detail == Detail::tree) return;
 
   table("lines", profile.lines);

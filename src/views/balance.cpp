@@ -108,6 +108,10 @@ void add_share_columns(TableOf<Row>& table, const Model& model, const auto& shar
     table.add(prefix + "bytes", Unit::bytes,
               [&model, part](Row row) { return count_cell(model, part(row).bytes); });
   }
+  table.add("mpi_bytes", Unit::bytes, [&model, share](Row row) {
+    const bool is_known = model.traffic.any && model.member_kind != Members::thread;
+    return is_known ? count_cell(model, share(row).mpi_bytes) : Cell();
+  });
   table.add("wait_time", Unit::seconds,
             [&model, share](Row row) { return time_cell(model, share(row).total.wait_ns); });
   table
@@ -148,7 +152,8 @@ Table member_table(const Model& model, const TableOf<Spread>& functions) {
                {"calls", "Calls", 7},
                {"self_time_per_call", "Self/call", 3},
                {"self_flop", "Self FLOP", 5},
-               {"self_bytes", "Self bytes", 4}});
+               {"self_bytes", "Self bytes", 4},
+               {"mpi_bytes", "MPI bytes", 2}});
   table.heading = "Function";
   table.top = 32;
   table.weight = table.each([&model, share](Row row) {

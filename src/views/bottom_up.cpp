@@ -41,7 +41,8 @@ Report bottom_up(const Model& model, const Request& request) {
                {"self_time_per_call", "Self/call", 2},
                {"self_flop", "Self FLOP", 8},
                {"total_flop", "Total FLOP", 4},
-               {"self_bytes", "Self bytes", 5}});
+               {"self_bytes", "Self bytes", 5},
+               {"mpi_bytes", "MPI bytes", 3}});
 
   Table loops = only(table, model, true);
   show(loops, {{"self_time", "Self time", 9},

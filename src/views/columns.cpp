@@ -140,6 +140,14 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
     }).samples = samples;
   }
 
+  const auto add_mpi = [&](std::string key, std::int64_t Cost::*bytes) {
+    add(std::move(key), Unit::bytes, [&model, bytes](const Figures& row) {
+      return model.traffic.any ? count_cell(model, row.total.*bytes) : Cell();
+    });
+  };
+  add_mpi("mpi_bytes", &Cost::mpi_bytes);
+  add_mpi("mpi_bytes_sent", &Cost::mpi_bytes_sent);
+  add_mpi("mpi_bytes_received", &Cost::mpi_bytes_received);
   add("self_time_per_call", Unit::seconds, [&](const Figures& row) {
     if (row.calls == 0 || !model.run.timed) return Cell();
     return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));

@@ -152,11 +152,9 @@ Report Comparison::report(std::string_view operation) const {
   }
   std::string title(view_.name);
   title.front() = static_cast<char>(std::toupper(title.front()));
-  report.sections.push_back({title,
-                             (*tables_)[0].depth
-                                 ? "each row is one calling context"
-                                 : "each row is the sum over all its calling contexts",
-                             report.rows});
+  const char* subtitle = (*tables_)[0].depth ? "each row is one calling context"
+                                             : "each row is the sum over all its calling contexts";
+  report.sections.push_back({title, view_.name == "messages" ? "" : subtitle, report.rows});
   for (const std::size_t side : {0, 1}) {
     const profile::Run& run = models_[side]->run;
     report.complete = report.complete && run.complete;

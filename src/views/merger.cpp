@@ -47,6 +47,7 @@ void Merger::add(const Profile& profile) {
   add_counts(profile, placement);
   add_threads(profile, placement);
   add_source(profile, placement);
+  add_traffic(profile, placement);
 }
 
 void Merger::add_run(const Profile& profile) {
@@ -177,6 +178,26 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
     }
     at->second.executions += row.executions;
     at->second.cpu_ns += row.cpu_ns;
+  }
+}
+
+void Merger::add_traffic(const Profile& profile, const Placement& placement) {
+  const Members members = model_.member_kind;
+  model_.traffic.add(profile, members != Members::none);
+  for (const profile::FunctionId id : profile.functions.ids()) {
+    if (!profile.functions[id].is_mpi) continue;
+    Code& code = model_[placement.functions[id]];
+    code.is_mpi = code.kind == Code::Kind::function;
+  }
+  const bool has_share = members != Members::none && members != Members::thread;
+  const MemberId member =
+      has_share && !profile.traffic.empty() ? member_for(profile, {}) : MemberId{};
+  for (const profile::Traffic& row : profile.traffic) {
+    const ContextId id = placement.contexts[row.node];
+    own_costs_[id] += {.mpi_bytes = row.volume.bytes,
+                       .mpi_bytes_sent = row.volume.bytes_sent,
+                       .mpi_bytes_received = row.volume.bytes_received};
+    if (member) share_of(model_[model_[id].code], member).mpi_bytes += row.volume.bytes;
   }
 }
 

@@ -42,6 +42,7 @@ class Merger {
   void add_counts(const profile::Profile& profile, const Placement& placement);
   void add_threads(const profile::Profile& profile, const Placement& placement);
   void add_source(const profile::Profile& profile, const Placement& placement);
+  void add_traffic(const profile::Profile& profile, const Placement& placement);
   MemberId member_for(const profile::Profile& profile, profile::ThreadId thread);
   void add_shares(MemberId member, Tallies tallies, const Placement& placement);
   void finish_notes();

@@ -20,6 +20,9 @@ Cost& Cost::operator+=(const Cost& other) {
   cpu_ns += other.cpu_ns;
   wait_ns += other.wait_ns;
   samples += other.samples;
+  mpi_bytes += other.mpi_bytes;
+  mpi_bytes_sent += other.mpi_bytes_sent;
+  mpi_bytes_received += other.mpi_bytes_received;
   return *this;
 }
 

@@ -12,6 +12,7 @@
 
 #include "base/id.hpp"
 #include "profile/profile.hpp"
+#include "views/traffic.hpp"
 
 namespace eaves::views {
 
@@ -29,6 +30,9 @@ struct Cost {
   std::int64_t cpu_ns = 0;
   std::int64_t wait_ns = 0;
   std::int64_t samples = 0;
+  std::int64_t mpi_bytes = 0;  // as in Volume
+  std::int64_t mpi_bytes_sent = 0;
+  std::int64_t mpi_bytes_received = 0;
 
   [[nodiscard]] std::int64_t bytes() const { return bytes_read + bytes_written; }
   Cost& operator+=(const Cost& other);
@@ -76,6 +80,7 @@ struct Share {
 
   MemberId member;
   std::int64_t calls = 0;
+  std::int64_t mpi_bytes = 0;  // its self; not known for a thread
   Part self;
   Part total;
 };
@@ -99,6 +104,7 @@ struct Code {
   std::vector<ContextId> contexts;  // may be empty, for a function that only lends its name
   bool inlined = false;             // in some context
   bool called = false;              // in some context, so that it has a count of calls
+  bool is_mpi = false;              // an MPI function
   std::int64_t calls = 0;
   std::int64_t iterations = 0;
   Effort self;
@@ -169,6 +175,7 @@ struct Model {
 
   Members member_kind = Members::none;
   eaves::Table<Member> members;
+  Traffic traffic;
 
   // Empty unless the profiles came with them.
   std::map<std::pair<Location, CodeId>, LineCost> lines;

@@ -82,6 +82,8 @@ class Pairer {
       for (std::size_t part = 0; part < bearers_.size(); ++part) {
         pair.namesakes[part] = is_tree ? pair.rows : bearers_[part][subjects_[pair.id][part]];
       }
+      // A row that is about no function, such as a pair of ranks, shares its label with none.
+      if (subjects_[pair.id][0] == CodeId::none) pair.namesakes[0] = pair.rows;
     }
     std::vector<std::vector<std::size_t>> children(pairs_.size() + 1);  // the roots come last
     for (const std::size_t id : lightest_first(is_tree)) {

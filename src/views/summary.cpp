@@ -56,6 +56,17 @@ Table totals(const Model& model) {
   };
   add("wait_time", time_cell(model, total.wait_ns), Unit::seconds);
   add("overhead_time", time_cell(model, model.overhead_ns), Unit::seconds);
+  const Traffic& mpi = model.traffic;
+  const auto add_mpi = [&](std::string key, std::int64_t count, Unit unit) {
+    add(std::move(key), mpi.any ? count_cell(model, count) : Cell(), unit);
+  };
+  add_mpi("mpi_calls", mpi.calls, Unit::count);
+  add("mpi_time", mpi.any ? time_cell(model, mpi.cpu_ns) : Cell(), Unit::seconds).samples =
+      [&](std::size_t) { return mpi.samples; };
+  add_mpi("messages_sent", mpi.messages.messages_sent, Unit::count);
+  add_mpi("messages_received", mpi.messages.messages_received, Unit::count);
+  add_mpi("message_bytes_sent", mpi.messages.bytes_sent, Unit::bytes);
+  add_mpi("message_bytes_received", mpi.messages.bytes_received, Unit::bytes);
   add("notes", run.notes);
 
   show(table, {{"elapsed", "Elapsed", 9},
@@ -113,6 +124,18 @@ Fact time_fact(const Model& model) {
   return fact;
 }
 
+Fact mpi_fact(const Model& model) {
+  const Traffic& mpi = model.traffic;
+  std::vector<std::string> parts;
+  if (model.total.cpu_ns != 0)
+    parts.push_back(percent_of(mpi.cpu_ns, model.total.cpu_ns) + " of the CPU time");
+  if (mpi.messages.messages_sent != 0) {
+    parts.push_back(format(static_cast<double>(mpi.messages.bytes_sent), Unit::bytes) + " in " +
+                    counted(mpi.messages.messages_sent, "message"));
+  }
+  return {"MPI calls", exact(mpi.calls), join(parts, ", ")};
+}
+
 TableOf<CodeId> hottest(const Model& model, const Request& request) {
   std::vector<CodeId> codes = codes_within(model, "");
   std::erase_if(codes, [&](CodeId id) {
@@ -130,6 +153,7 @@ TableOf<CodeId> hottest(const Model& model, const Request& request) {
 Report summary(const Model& model, const Request& request) {
   Facts facts = model.run.counted ? count_facts(model) : Facts{};
   facts.insert(facts.begin(), time_fact(model));
+  if (model.traffic.any) facts.push_back(mpi_fact(model));
   const TableOf<CodeId> loops = hottest(model, request);
   const bool has_flops = model.total.flop != 0;
   const std::string caveat = has_flops ? roof_caveat(model, loops) : "";

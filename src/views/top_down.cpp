@@ -88,7 +88,8 @@ Table context_table(const Model& model, std::vector<ContextId> contexts) {
                {"calls", "Calls", 7},
                {"total_flop", "Total FLOP", 8},
                {"self_flop", "Self FLOP", 4},
-               {"total_bytes", "Total bytes", 3}});
+               {"total_bytes", "Total bytes", 3},
+               {"mpi_bytes", "MPI bytes", 2}});
   table.heading = "Calling context";
   table.label = table.each([&](ContextId id) { return context_label(model, id); });
   table.weight = table.each([&](ContextId id) { return weight_of(model, model[id].total); });

@@ -35,6 +35,17 @@ constexpr std::array views{
          .comparable = true,
          .needs_members = true},
     View{"callers", "the callers and callees of one function", callers},
+    View{.name = "messages",
+         .purpose = "which MPI rank sent how much to which",
+         .make = messages,
+         .takes_name = false,
+         .comparable = true,
+         .needs_members = true},
+    View{.name = "collectives",
+         .purpose = "MPI's collective operations, by rank",
+         .make = collectives,
+         .takes_name = false,
+         .needs_members = true},
 };
 
 }  // namespace

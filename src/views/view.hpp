@@ -43,6 +43,8 @@ Report lines(const Model& model, const Request& request);
 Report roofline(const Model& model, const Request& request);
 Report balance(const Model& model, const Request& request);
 Report callers(const Model& model, const Request& request);
+Report messages(const Model& model, const Request& request);
+Report collectives(const Model& model, const Request& request);
 
 // What `eaves count` prints.
 Report flop_count(const Model& model);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/hooks/hook.hpp"
+#include "engine/mpi/mpi.hpp"
 
 namespace eaves::engine {
 
@@ -10,6 +11,7 @@ Module::Module(capture::ModuleId id, const ElfImage& image, Address bias)
     : id_(id), bias_(bias), unwind_entries_{image.unwind_ranges()} {
   image.for_each_function([&](std::string_view name, Range range) {
     symbols_.ranges.push_back(range);
+    mentions_mpi_ = mentions_mpi_ || mpi::may_be_mpi(name);
     if (const Hook* hook = find_hook(name)) hooks_.emplace(bias + range.begin, hook);
   });
 }

@@ -17,6 +17,7 @@ class Module {
   Module(capture::ModuleId id, const ElfImage& image, Address bias);
 
   [[nodiscard]] capture::ModuleId id() const { return id_; }
+  [[nodiscard]] bool mentions_mpi() const { return mentions_mpi_; }
 
   // By its unwind entry, or failing that by as much of a sized symbol as has none.
   std::optional<Range> function_at(Address address);
@@ -37,6 +38,7 @@ class Module {
 
   capture::ModuleId id_;
   Address bias_;
+  bool mentions_mpi_ = false;
   Ranges unwind_entries_;
   Ranges symbols_;
   std::unordered_map<Address, const Hook*> hooks_;

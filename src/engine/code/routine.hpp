@@ -51,7 +51,7 @@ struct Routine {
   std::vector<Slot> slots;
   std::uint32_t page_capacity = 0;  // of the page table of each of its contexts
   Context* contexts = nullptr;      // a list
-  std::array<Context*, 3> roots{};  // for threads, signals and overflow
+  std::array<Context*, 4> roots{};  // for threads, signals, overflow and our own calls
   // Where its direct calls of itself return to.
   std::vector<Address> own_returns;
   // If it is an OpenMP body: the context that it was last given to run in.

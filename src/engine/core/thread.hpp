@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/core/layout.hpp"
+#include "engine/mpi/mpi.hpp"
 #include "engine/record/journal.hpp"
 #include "engine/record/timesheet.hpp"
 #include "engine/signals/state.hpp"
@@ -78,6 +79,7 @@ struct Thread {
   Context* hot = nullptr;    // has just become worth optimising
   Address left_stack = 0;    // the stack pointer before a switch of coroutines
   std::uint32_t exit = 0;    // by which it left the code cache
+  Address mpi_return = 0;    // the stack pointer at which a watched MPI call will have returned
   // Asks the thread to stop at its next chance and see why (dispatch.cpp).
   std::atomic<bool> attention = false;
 
@@ -112,6 +114,7 @@ struct Thread {
   std::vector<std::string> exec_strings;  // what execve reads must outlive a vfork child
   std::vector<const char*> exec_pointers;
 
+  mpi::Calls* mpi_calls = nullptr;
   Address lowest_detour = 0;  // mapped so far
   Ledger counters;
   Timesheet times;

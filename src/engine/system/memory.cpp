@@ -41,9 +41,12 @@ Module* module_for(Engine& engine, int fd, Address offset, Address address) {
         !Range{align_down(segment.p_offset), segment.p_offset + segment.p_filesz}.holds(offset))
       continue;
     const Address bias = address - offset - (segment.p_vaddr - segment.p_offset);
-    return engine.routines.add_module(
-        *image, {path_of_descriptor(fd), bias, static_cast<std::uint64_t>(status.st_size),
-                 status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+    const capture::Module identity{path_of_descriptor(fd), bias,
+                                   static_cast<std::uint64_t>(status.st_size),
+                                   status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+    Module* module = engine.routines.add_module(*image, identity);
+    if (module->mentions_mpi()) mpi::study(engine, *module, *image, identity);
+    return module;
   }
   return nullptr;
 }

@@ -99,7 +99,7 @@ class Planner {
   [[nodiscard]] Way way_to(const Step& step, Address target) const {
     const auto seen = traffic_.find({step.address(), target});
     Way way{target, seen != traffic_.end() ? seen->second : 0};
-    if (step.needs_engine()) return way;
+    if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.watched)) return way;
     Link* link = engine_.links.find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
       if (!link->hooked && !link->adopts && !link->context->routine->retired) way.link = link;
@@ -132,7 +132,7 @@ class Planner {
       else
         others.weight += way.weight;
     }
-    if (last.kind == Step::Kind::ret) add_detour_ends(block);
+    if (last.kind == Step::Kind::ret && !context_.watched) add_detour_ends(block);
     std::ranges::stable_sort(block.ways, std::greater{}, &Way::weight);
     block.ways.push_back(others);
   }

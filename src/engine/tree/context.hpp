@@ -35,7 +35,8 @@ struct Context {
   capture::Origin origin;
   std::uint8_t call_length;  // of the instruction at `site`, if that is a call
   bool returns_by_detour;    // whether a return from it can be the end of a detour
-  bool optimised;            // whether `unit` is in use
+  bool optimised : 1;        // whether `unit` is in use
+  bool watched : 1;          // a return from it ends an MPI call, and has to pass the gate
   Address site;
 
   Context* next_of_routine;

@@ -45,6 +45,7 @@ Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address
   context.hot_at = settings_.hot_threshold != 0 ? settings_.hot_threshold : UINT32_MAX;
   context.returns_by_detour =
       origin == Origin::jump ? parent->returns_by_detour : origin != Origin::call;
+  context.watched = origin == Origin::jump && parent->watched;
   context.depth = context.distinct = 1;
   if (parent != nullptr) {
     parent->routine->has_callees = true;
@@ -60,7 +61,8 @@ Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address
 }
 
 Context& Contexts::root(Routine& routine, Origin origin) {
-  Context*& root = routine.roots[origin == Origin::thread ? 0 : origin == Origin::signal ? 1 : 2];
+  constexpr std::array kinds{Origin::thread, Origin::signal, Origin::overflow, Origin::own};
+  Context*& root = routine.roots[std::ranges::find(kinds, origin) - kinds.begin()];
   if (root == nullptr) root = &add(nullptr, routine, origin, 0);
   return *root;
 }
@@ -92,6 +94,7 @@ Context& Contexts::successor(Context& retired, Routine& routine) {
   Context& successor = add(retired.parent, routine, retired.origin, retired.site);
   successor.call_length = retired.call_length;
   successor.returns_by_detour = retired.returns_by_detour;
+  successor.watched = retired.watched;
   return successor;
 }
 

@@ -21,7 +21,7 @@ class Contexts {
   Contexts(const capture::Settings& settings, Journal& journal, Threads& threads)
       : settings_(settings), journal_(journal), threads_(threads) {}
 
-  // For `thread`, `signal` or `overflow`.
+  // For `thread`, `signal`, `overflow` or `own`.
   Context& root(Routine& routine, capture::Origin origin);
 
   // The context that `routine` has when it is called, or opened as a region, from `caller`. That is

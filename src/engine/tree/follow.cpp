@@ -31,16 +31,20 @@ void adopt(Thread& thread, const Link& link) {
 }
 
 bool try_link(Thread& thread) {
+  if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0 && !mpi::try_leave(thread))
+    return false;
   const Links& links = thread.engine->links;
   const Link* link = links.find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->adopts && !link->context->routine->retired) {
     adopt(thread, *link);
     link = links.find(thread.context, thread.move, thread.target);
   }
-  if (link == nullptr || link->hooked) return false;
+  if (link == nullptr || (link->hooked && link->operation == nullptr)) return false;
   const std::uint8_t* code = link->code.load(std::memory_order_acquire);
-  if (code != nullptr) take(thread, *link, code);
-  return code != nullptr;
+  if (code == nullptr || (link->operation != nullptr && !mpi::try_enter(thread, *link)))
+    return false;
+  take(thread, *link, code);
+  return true;
 }
 
 [[gnu::flatten]] bool follow_link(Thread& thread) {

@@ -30,12 +30,13 @@ struct Link {
   Counter counter;
   capture::Arrival arrival;
   bool pushes_detour;  // the return will not lead to the parent of `context`
-  bool hooked;         // it enters a function that has a hook
+  bool hooked;         // it enters a function that has a hook, or an `operation`
   // It calls an OpenMP body. Such a link only says which: the context is that of the region that is
   // being run, and the count goes to a second link, from there.
   bool adopts;
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
 
+  const mpi::Operation* operation;  // of MPI. That needs the gate, but seldom the slow one
   Link* next_incoming;
   Link* next_outgoing;
   std::forward_list<Shortcut> shortcuts;

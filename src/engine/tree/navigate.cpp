@@ -173,6 +173,7 @@ class Navigator {
     link.adopts = to.adopts;
     link.hooked = routine.hook != nullptr && target() == routine.entry &&
                   (to.arrival == Arrival::call || to.arrival == Arrival::jump);
+    if (engine_.mpi != nullptr) mpi::watch(engine_, link);
     engine_.links.publish(link);
     if (to.context->parent == link.source && link.next_incoming == nullptr)
       foresee_return(*to.context);
@@ -200,6 +201,7 @@ class Navigator {
 }  // namespace
 
 bool navigate(Engine& engine, Thread& thread) {
+  if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0) mpi::leave(engine, thread);
   for (;;) {
     Link* link = Navigator(engine, thread).link();
     if (link == nullptr) return false;
@@ -211,8 +213,9 @@ bool navigate(Engine& engine, Thread& thread) {
     if (link->code == nullptr) link->code = code_for(engine, *link->context, link->target);
     if (routine.retired) continue;
     if (link->code == nullptr) return false;
+    if (link->operation != nullptr) mpi::enter(engine, thread, *link);
     take(thread, *link, link->code);
-    if (link->hooked) routine.hook->entered(engine, thread);
+    if (link->hooked && link->operation == nullptr) routine.hook->entered(engine, thread);
     return true;
   }
 }

@@ -1,0 +1,88 @@
+// The MPI functions that move data, or bear on those that do, and what their arguments are.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace eaves::engine::mpi {
+
+// What an argument is for, with the letter that stands for it in a signature.
+enum class Role : char {
+  send_buffer = 'b',
+  send_count = 'n',
+  send_counts = 'N',
+  send_type = 't',
+  send_types = 'T',
+  receive_buffer = 'r',
+  receive_count = 'm',
+  receive_counts = 'M',
+  receive_type = 'u',
+  receive_types = 'U',
+  partitions = 'p',
+  destination = 'd',
+  source = 's',
+  root = 'R',
+  communicator = 'c',
+  message = 'g',   // a pointer to it
+  requests = 'q',  // a pointer to one, or to `request_count`
+  request_count = 'k',
+  statuses = 'S',
+  flag = 'f',
+  index = 'i',    // of the request that completed
+  indices = 'I',  // of the `completed` ones
+  completed = 'K',
+  freed = 'h',  // a pointer to the handle
+};
+
+struct Operation {
+  enum class Kind : std::uint8_t {
+    exchange,  // sends a message, receives one, or both
+    probe,     // takes a message for a later receive
+    start,
+    complete,
+    free_request,
+    free_type,
+    free_communicator,
+    // The rest have no single peer.
+    access,  // to a window or a file
+    broadcast,
+    gather,
+    scatter,
+    reduce,
+    all_gather,
+    all_to_all,
+    all_reduce,
+    exclusive_scan,
+    reduce_scatter,
+    neighbour_gather,
+    neighbour_to_all,
+  };
+  static constexpr std::size_t most_arguments = 12;
+
+  [[nodiscard]] bool has(Role role) const { return places[static_cast<char>(role)] != 0; }
+  [[nodiscard]] std::size_t index_of(Role role) const {
+    return places[static_cast<char>(role)] - 1;
+  }
+
+  Kind kind;
+  bool persistent = false;    // it moves nothing until it is started
+  bool large_counts = false;  // they have 64 bits
+  bool in_place = false;      // it receives into what it sends
+  bool as_posted = false;     // no status tells what it received
+  std::uint8_t arguments = 0;
+  std::array<std::uint8_t, 128> places{};  // by Role, from 1
+};
+
+// `name` is a C name without its prefix, such as "Isend_c".
+std::optional<Operation> operation_named(std::string_view name);
+
+// Which of its arguments are functions of the user, for MPI to call. In Fortran they are the same.
+struct Callbacks {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+Callbacks callbacks_of(std::string_view name);
+
+}  // namespace eaves::engine::mpi

@@ -1,5 +1,6 @@
 # CPack runs this on the installed tree before it packs that. It adds what `cmake --install` has no
 # need of: the tarball's libraries, others' licence notices, and Debian's conventions.
+cmake_policy(VERSION 3.25)
 set(prefix "${CPACK_TEMPORARY_INSTALL_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}")
 cmake_path(NORMAL_PATH prefix)
 set(doc "${prefix}/share/doc/eaves")
@@ -36,11 +37,8 @@ function(add_notices files)
     "Eaves contains these packages of ${system}, unchanged. Each has its notice here.\n"
     "`apt-get source` on that system, with what follows the colon, gets the source.\n\n${sources}")
 
-  foreach(owner IN LISTS owners)
-    if(NOT owner MATCHES "^([^:]+)")
-      continue()
-    endif()
-    set(package ${CMAKE_MATCH_1})
+  list(TRANSFORM owners REPLACE ":.*" "")  # the architecture
+  foreach(package ${owners})
     file(READ /usr/share/doc/${package}/copyright notice)
     file(WRITE "${doc}/licences/${package}" "${notice}")
     string(REGEX MATCHALL "/usr/share/common-licenses/[-.A-Za-z0-9]*[A-Za-z0-9]" texts "${notice}")

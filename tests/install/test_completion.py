@@ -10,19 +10,22 @@ from harness import Eaves
 
 # Ctrl-T prints the line between marks, and clears it.
 BASH = r"""
-source <("$1" --generate bash)
 show() { printf '\n<<%s>>\n' "$READLINE_LINE"; READLINE_LINE=; }
 bind -x '"\C-t": show'
 """
 ZSH = r"""
-mkdir ../functions; "$1" --generate zsh >../functions/_eaves; fpath=($PWD/../functions $fpath)
 autoload -U compinit; compinit -u -D
 show() { print -r -- $'\n'"<<$LBUFFER>>"; BUFFER=; }
 zle -N show; bindkey -e; bindkey '^T' show
 """
+SETUPS = {
+    "bash": BASH + 'eval "$("$1" --generate bash)"',
+    "zsh": ZSH + 'eval "$("$1" --generate zsh)"',
+    "zsh-fpath": 'mkdir ~/f; "$1" --generate zsh >~/f/_eaves; fpath=(~/f $fpath)' + ZSH,
+}
 
 
-@pytest.fixture(scope="module", params=["bash", "zsh"])
+@pytest.fixture(scope="module", params=SETUPS)
 def complete(request, tmp_path_factory):
     """Returns the words of a line after a Tab at its end."""
     home = tmp_path_factory.mktemp("shell")
@@ -31,9 +34,8 @@ def complete(request, tmp_path_factory):
     (eaves.folder / "mon été.txt").touch()
     (eaves.folder / "input.dat").touch()
     (eaves.folder / "solver").touch(mode=0o755)
-    is_bash = request.param == "bash"
-    (home / "setup").write_text((BASH if is_bash else ZSH) + "echo ready >&2")
-    shell = ["bash", "--norc", "--noprofile"] if is_bash else ["zsh", "-f"]
+    (home / "setup").write_text(SETUPS[request.param] + "\necho ready >&2")
+    shell = ["bash", "--norc", "--noprofile"] if request.param == "bash" else ["zsh", "-f"]
     with on_terminal(eaves, *shell, env={"HOME": home, "INPUTRC": "/dev/null"}) as terminal:
         terminal.type(f"source ../setup {shlex.quote(str(eaves.binary))}\n")
         terminal.read(until="ready")

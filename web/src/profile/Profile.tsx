@@ -134,14 +134,15 @@ function Tree({ query }: { query: string }): JSX.Element {
   );
 }
 
-function Edges(props: { title: string; note: string; table: Table }): JSX.Element {
-  const { select } = useApp();
+function Edges(props: { title: string; note: string; table: Table; flat: Sheet }): JSX.Element {
+  const { select, state } = useApp();
   const sheet = useMemo(() => new Sheet([props.table]), [props.table]);
   const [current, setCurrent] = useState<{ sheet: Sheet; row: number }>();
   return (
     <Pane label={props.title} bar={<Title note={props.note}>{props.title}</Title>}>
       <ProfileGrid
         name={props.title}
+        columns={columnsFor(props.flat, "profileColumns", state.profileColumns)}
         sheet={sheet}
         sortKey={measureOf(sheet, "total")}
         current={current?.sheet === sheet ? current.row : undefined}
@@ -173,8 +174,9 @@ function Graph({ query }: { query: string }): JSX.Element {
             title="Callers"
             note={`the work of ${name} under each; double-click to go there`}
             table={callers}
+            flat={flat}
           />
-          <Edges title="Callees" note={`their work under ${name}`} table={callees} />
+          <Edges title="Callees" note={`their work under ${name}`} table={callees} flat={flat} />
         </Split>
       </Split>
       <Abridged />

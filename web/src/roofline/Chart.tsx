@@ -211,7 +211,7 @@ export function Chart(props: ChartProps): JSX.Element {
         height={height}
         role="img"
         aria-label="Roofline"
-        tabIndex={zoomKey === undefined ? undefined : 0}
+        tabindex={zoomKey === undefined ? undefined : 0}
       >
         <clipPath id={clip}>
           <rect x={plot.x} y={plot.y} width={plot.width} height={plot.height} />

@@ -26,7 +26,8 @@ export function selectContext(app: App, row: number): void {
 
 export function selectedContext({ report, state }: App): number | undefined {
   const tree = report.topDown;
-  if (state.context?.startsWith("more")) return Number(state.context.slice("more".length));
+  const folded = /^more(\d+)$/.exec(state.context ?? "");
+  if (folded) return Math.min(Number(folded[1]), tree.size - 1);
   return state.context
     ? tree.rowsOf(state.selected).find((row) => contextId(tree, row) === state.context)
     : undefined;

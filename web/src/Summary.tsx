@@ -1,5 +1,6 @@
 // What ran, the totals, the roofline, and what deserves attention.
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 
 import { Findings } from "./Advice";
 import { column } from "./columns";
@@ -37,7 +38,7 @@ function caveats({ summary }: Result, hottest: Table): string[] {
     ...(summary.cell("complete") ? [] : ["This result is incomplete."]),
     ...summary.list("notes"),
     ...(hottest.rows().slice(0, 3).some(isRough)
-      ? ["Rates marked ~ rest on few time samples. A longer run makes them exact."]
+      ? ["Rates marked ~ rest on few time samples. A longer run gives more."]
       : []),
   ];
 }
@@ -96,6 +97,7 @@ const columns = [
 
 function Hottest(): JSX.Element {
   const { report, select } = useApp();
+  const [current, setCurrent] = useState<number>();
   // A row that is hot on one side only must still find its partner.
   const sheet = report.sheet(
     report.isComparison && report.sheet("dots").size > 0 ? "dots" : "hottest",
@@ -119,8 +121,10 @@ function Hottest(): JSX.Element {
           sortKey="time"
           leastLabelWidth={250}
           keep={(row) => rows.includes(row)}
-          current={undefined}
-          onSelect={open}
+          current={current}
+          onSelect={setCurrent}
+          onClick={open}
+          onActivate={open}
         />
       </div>
     </section>

@@ -1,7 +1,7 @@
 // Figures and names as people read them. Figures follow src/views/units.cpp: three digits are kept,
 // and nothing but zero ever prints as zero.
 import type { Figure } from "./data/sheet";
-import type { Unit } from "./data/table";
+import type { Code, Unit } from "./data/table";
 
 export interface Units {
   time: "auto" | "s" | "ms" | "µs";
@@ -73,6 +73,9 @@ export const counted = (count: number, one: string, many = `${one}s`): string =>
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
+/** Without the module, where a loop has an offset for a name. */
+export const loopName = ({ name, module }: Code): string => name.replace(`${module}+0x`, "+0x");
+
 export const place = (file: string, line: number | string | null): string =>
   file && line ? `${baseName(file)}:${line}` : "";
 
@@ -108,8 +111,12 @@ export function shortName(name: string, length: number): [scope: string, base: s
 export function scopedName(name: string, length: number): [scope: string, base: string] {
   const [scope, base] = shortName(name, length);
   const scopes = scope.split(/(?<=::)/);
-  while (scopes.length > 0 && scopes.join("").length + base.length > length) scopes.shift();
-  return [scopes.join(""), base];
+  const room = Math.floor(length) - base.length;
+  while (scopes.length > 1 && scopes.join("").length > room) scopes.shift();
+  const kept = scopes.join("");
+  // The start of a class's name says more than a method's name alone.
+  if (kept.length > room) return [room >= 8 ? `${kept.slice(0, room - 3)}…::` : "", base];
+  return [kept, base];
 }
 
 /** As scopedName(), and then without its end. */

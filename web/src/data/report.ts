@@ -6,6 +6,9 @@ import { type Code, Table, total } from "./table";
 /** A view that needs data which a result may lack. */
 export type OptionalView = "access" | "locality" | "messages" | "collectives" | "advice";
 
+/** The row of the time that Eaves itself spent. */
+export const overheadName = "[eaves]";
+
 function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
   return table.rows().map((row) => {
     const index = table.number("code", row) ?? 0;
@@ -13,7 +16,7 @@ function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
       subject: "",
       id: table.text("id", row),
       index,
-      kind: table.text("kind", row),
+      kind: table.text("name", row).startsWith("[region ") ? "region" : table.text("kind", row),
       name: table.text("name", row),
       function: table.text("function", row),
       file: table.text("file", row),

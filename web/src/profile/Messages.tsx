@@ -43,7 +43,7 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
   );
   const cell = Math.max(
     2,
-    Math.min(96, Math.floor((Math.min(width, height) - margin - 16) / count)),
+    Math.min(140, Math.floor((Math.min(width, height) - margin - 16) / count)),
   );
   const nameOf = (index: number): string =>
     block === 1 ? String(index) : `${index * block}–${Math.min(ranks, (index + 1) * block) - 1}`;

@@ -2,6 +2,7 @@
 import { arc, pie } from "d3-shape";
 import type { JSX } from "preact";
 
+import { overheadName } from "../data/report";
 import type { Sheet } from "../data/sheet";
 import { total } from "../data/table";
 import { fittedName, format, shareOf } from "../format";
@@ -17,8 +18,7 @@ export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.E
   const time = (row: number): number => sheet.weight("self_time", row);
   const functions = sheet
     .children(-1)
-    .filter((row) => time(row) > 0 && sheet.code(row)?.group) // which leaves out [eaves]
-
+    .filter((row) => time(row) > 0 && sheet.code(row)?.name !== overheadName)
     .sort((x, y) => time(y) - time(x));
   const named = functions.slice(0, mostSlices);
   const codes = [...named.map((row) => sheet.code(row)), undefined];
@@ -68,7 +68,8 @@ export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.E
                   )}
               </svg>
               <figcaption>
-                {names[index]} <span class="faint">{format(sum, "seconds", units)}</span>
+                {names[index]}
+                <div class="faint">{format(sum, "seconds", units)}</div>
               </figcaption>
             </figure>
           );

@@ -4,7 +4,7 @@ import { useMemo, useState } from "preact/hooks";
 
 import { column, columnsFor } from "../columns";
 import { callGraph, callTree, flatProfile, loadBalance, processesOf } from "../data/grouping";
-import { type Result, withQuotients } from "../data/report";
+import { overheadName, type Result, withQuotients } from "../data/report";
 import { jointName, Sheet } from "../data/sheet";
 import type { Table } from "../data/table";
 import { fittedName } from "../format";
@@ -80,9 +80,10 @@ function Balance({ query }: { query: string }): JSX.Element {
     [app.report, by],
   );
   const opened = useMemo(() => {
-    const roots = [...sheet.children(-1)].sort(
-      (x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x),
-    );
+    const roots = sheet
+      .children(-1)
+      .filter((row) => sheet.code(row)?.name !== overheadName)
+      .sort((x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x));
     return new Set(roots.slice(0, (names[0]?.length ?? 0) > 8 ? 0 : 3));
   }, [sheet]);
   const label = (row: number): JSX.Element | undefined => {

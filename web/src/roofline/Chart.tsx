@@ -6,6 +6,7 @@ import type { JSX } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 
 import type { Sheet } from "../data/sheet";
+import { counted } from "../format";
 import { useApp } from "../state";
 import { useSize } from "../ui/size";
 import { around, labelHeight, Room, textWidth } from "./layout";
@@ -15,8 +16,9 @@ import { Tooltip } from "./Tooltip";
 
 const mostDots = 1500;
 const mostLabels = 12;
-// A dot with less of the heaviest one's time neither widens the chart nor gets a label.
+// A dot with less of the heaviest one's time does not widen the chart, or get a label.
 const notableShare = 0.02;
+const labelledShare = 0.005;
 
 export interface ChartProps {
   sheet: Sheet;
@@ -36,8 +38,12 @@ function padded(values: number[], below: number, above: number): [number, number
 }
 
 function plotOf(props: ChartProps, width: number, height: number, view: ZoomTransform): Plot {
-  const { roofs, hasLevels } = props;
-  const notable = props.dots.slice(0, mostDots).filter((dot) => dot.share >= notableShare);
+  const { sheet, roofs, hasLevels } = props;
+  // Waiting in MPI takes time and does a few FLOPs, and would squeeze all else into a corner.
+  const computes = ({ pair }: Dot): boolean =>
+    sheet.weight("flop", pair) >= sheet.peak("flop") / 1000;
+  const busy = props.dots.filter(computes).slice(0, mostDots);
+  const notable = busy.filter((dot) => dot.share >= notableShare * (busy[0]?.share ?? 0));
   const spots = notable.flatMap((dot): Spot[] => (dot.before ? [dot, dot.before] : [dot]));
   const peak = peakOf(roofs);
   const ridges = roofs.map((roof) =>
@@ -77,7 +83,7 @@ export function Chart(props: ChartProps): JSX.Element {
   useEffect(() => {
     if (zoomKey === undefined || !svg.current) return;
     const behaviour = zoom<SVGSVGElement, unknown>()
-      .scaleExtent([0.3, 40])
+      .scaleExtent([0.1, 40])
       .clickDistance(3)
       .on("zoom", (event: D3ZoomEvent<SVGSVGElement, unknown>) => setView(event.transform));
     const selection = select(svg.current).call(behaviour).on("dblclick.zoom", null);
@@ -106,7 +112,7 @@ export function Chart(props: ChartProps): JSX.Element {
     !!props.hasLevels && (isSelected(dot) || dot === hovered || dot.share >= 0.1);
 
   const room = new Room(plot);
-  for (const dot of dots.filter((each) => each.share >= notableShare || isSelected(each))) {
+  for (const dot of dots.filter((each) => each.share >= labelledShare || isSelected(each))) {
     for (const spot of [dot, dot.before])
       if (spot) room.take(around(xOf(spot), yOf(spot), radiusOf(spot)));
     if (showsLevels(dot))
@@ -118,7 +124,7 @@ export function Chart(props: ChartProps): JSX.Element {
     Math.abs(yOf(dot) - plot.y - plot.height / 2) < plot.height / 2;
   const named = [
     ...dots.filter(isSelected),
-    ...dots.filter((dot) => !isSelected(dot) && dot.share * view.k ** 2 >= notableShare),
+    ...dots.filter((dot) => !isSelected(dot) && dot.share * view.k ** 2 >= labelledShare),
   ];
   for (const dot of named.filter(isInView).slice(0, mostLabels)) {
     const [x, y, text] = [xOf(dot), yOf(dot), captionOf(dot.code)];
@@ -200,6 +206,7 @@ export function Chart(props: ChartProps): JSX.Element {
     );
   };
 
+  const outside = dots.filter((dot) => !isInView(dot)).length;
   const pointed = dots.find((dot) => dot.pair === hovered?.pair);
   const measured = pointed ?? dots.find(isSelected);
   const ceiling = measured?.table.number("roof_gflops", measured.row);
@@ -219,6 +226,16 @@ export function Chart(props: ChartProps): JSX.Element {
         <text class="caption" x={plot.x} y={20}>
           {props.caption}
         </text>
+        {outside > 0 && (
+          <text
+            class="aside"
+            x={plot.x + plot.width - 6}
+            y={plot.y + plot.height - 8}
+            text-anchor="end"
+          >
+            {counted(outside, "more dot")} outside
+          </text>
+        )}
         <Axes plot={plot} />
         <g clip-path={`url(#${clip})`}>
           {roofs.length > 0 && <RoofLines plot={plot} roofs={roofs} />}

@@ -2,7 +2,7 @@
 import type { Result } from "../data/report";
 import type { Sheet } from "../data/sheet";
 import { type Code, range, type Table, total } from "../data/table";
-import { fittedName } from "../format";
+import { fittedName, shortName } from "../format";
 
 export const levels = ["L1", "L2", "L3", "DRAM"];
 
@@ -93,7 +93,8 @@ export function commonest(dots: Dot[], key: string): string | undefined {
 }
 
 export function captionOf(code: Code): string {
-  const name = fittedName(code.function, 28);
+  const [scope, base] = shortName(code.function, 32);
+  const name = fittedName(`${/\w+::$/.exec(scope)?.[0] ?? scope}${base}`, 32);
   if (code.kind !== "loop" || !code.line) return name;
   return `${name}:${code.line}${code.via ? ` via ${code.via}` : ""}`;
 }

@@ -1,9 +1,10 @@
-// The top-down tree as a flame graph, with its roots at the top.
+// The top-down tree as a flame graph, with its roots at the top and without the time of Eaves.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
+import { overheadName } from "../data/report";
 import { total } from "../data/table";
-import { fittedName, format, shareOf } from "../format";
+import { fittedName, format, loopName, shareOf } from "../format";
 import { useApp } from "../state";
 import { Empty } from "../ui/controls";
 import { useSize } from "../ui/size";
@@ -17,7 +18,8 @@ export function Flame({ measure }: { measure: "total_time" | "total_flop" }): JS
   const tree = app.report.topDown;
   const [frame, { width }] = useSize();
   const [zoomed, setZoomed] = useState<number>();
-  const valueOf = (row: number): number => tree.number(measure, row, app.side) ?? 0;
+  const valueOf = (row: number): number =>
+    tree.code(row)?.name === overheadName ? 0 : (tree.number(measure, row, app.side) ?? 0);
   const top = zoomed !== undefined && valueOf(zoomed) > 0 ? zoomed : undefined;
   const whole = total(tree.children(-1), valueOf);
   const scale = (width - 16) / (top === undefined ? whole : valueOf(top));
@@ -65,7 +67,7 @@ export function Flame({ measure }: { measure: "total_time" | "total_flop" }): JS
               setZoomed(row === top || (depth === 0 && top !== undefined) ? undefined : row)
             }
           >
-            {own > 28 && fittedName(name, Math.floor(own / 6.2))}
+            {own > 28 && fittedName(code ? loopName(code) : name, Math.floor(own / 6.2))}
           </button>
         );
       })}

@@ -153,10 +153,10 @@ export function Assembly({ subject }: { subject?: string }): JSX.Element {
   return (
     <Listing
       table={table}
-      caption={`${whose}its own code in ${code.module}, summed over all calling contexts`}
+      caption={`${whose}Its own code in ${code.module}, summed over all calling contexts`}
       figures={[
         ["time", "Time"],
-        ["executions", "Runs"],
+        ["executions", "Executed"],
       ]}
       numberKey="address"
       textKey="text"

@@ -15,6 +15,7 @@ const rowHeight = 24;
 const headHeight = 27;
 const spareRows = 8;
 const indentWidth = 12;
+const roomyLabelWidth = 580; // beyond which the figures get the room
 const characterWidth = 6.6;
 
 export interface GridProps {
@@ -37,6 +38,9 @@ export interface GridProps {
   label?: (row: number, length: number) => ComponentChildren;
   remark?: (row: number) => ComponentChildren;
   onSelect: (row: number) => void;
+  /** Where a click does more than select. */
+  onClick?: (row: number) => void;
+  /** For a double click, and Enter. */
   onActivate?: (row: number) => void;
   menu?: (row: number | undefined) => MenuSection[];
 }
@@ -146,14 +150,17 @@ export function Grid(props: GridProps): JSX.Element {
   }, [target, at < 0, openAtFirst, height === 0]);
 
   const isExact = app.units.counts === "exact";
-  const widthOf = (spec: ColumnSpec): number => spec.width ?? (isExact ? 132 : 84);
-  const leastLabelWidth = props.leastLabelWidth ?? Math.max(280, 0.4 * width);
+  const widthOf = (spec: ColumnSpec): number =>
+    (spec.width ?? (isExact ? 132 : 84)) + (spec.hasBar && sheet.sides.length > 1 ? 36 : 0);
+  const leastLabelWidth =
+    props.leastLabelWidth ?? Math.max(280, Math.min(0.4 * width, roomyLabelWidth));
   const columns = fitting(props.columns, widthOf, width - leastLabelWidth);
-  const labelWidth = Math.max(
-    Math.min(220, leastLabelWidth),
-    columns.reduce((room, spec) => room - widthOf(spec), width),
-  );
-  const template = [labelWidth, ...columns.map(widthOf)].map((each) => `${each}px`).join(" ");
+  const rest = columns.reduce((room, spec) => room - widthOf(spec), width);
+  const spare = Math.floor(Math.max(0, Math.min(56, (rest - roomyLabelWidth) / columns.length)));
+  const labelWidth = Math.max(Math.min(220, leastLabelWidth), rest - spare * columns.length);
+  const template = [labelWidth, ...columns.map((spec) => widthOf(spec) + spare)]
+    .map((each) => `${each}px`)
+    .join(" ");
 
   const top = Math.max(0, Math.min(firstLine, lines.length - pageLines));
   const start = Math.max(0, top - spareRows);
@@ -247,7 +254,7 @@ export function Grid(props: GridProps): JSX.Element {
         aria-level={sheet.isTree ? depth + 1 : undefined}
         aria-expanded={isBranch ? open.has(row) : undefined}
         style={{ top: (start + index) * rowHeight }}
-        onClick={() => props.onSelect(row)}
+        onClick={() => (props.onClick ?? props.onSelect)(row)}
         onDblClick={(event) => (props.onActivate ? props.onActivate(row) : toggle(event))}
       >
         <div role="rowheader" style={{ paddingLeft: indent + (sheet.isTree ? 4 : 10) }}>

@@ -3,7 +3,16 @@ import type { JSX } from "preact";
 
 import { type Figure, jointName, type Sheet } from "../data/sheet";
 import { type Code, groupBy, type Table, total } from "../data/table";
-import { counted, fittedName, format, formatFigure, place, scopedName, shareOf } from "../format";
+import {
+  counted,
+  fittedName,
+  format,
+  formatFigure,
+  loopName,
+  place,
+  scopedName,
+  shareOf,
+} from "../format";
 import { useApp } from "../state";
 import { Icon } from "./controls";
 
@@ -57,7 +66,7 @@ export function CodeLabel(props: { sheet: Sheet; row: number; length: number }):
   const name = jointName(sides.map((side) => side?.name));
   const brief = (side: Code): string => {
     if (side.kind !== "loop") return fittedName(side.name, length - "B unmapped; ".length);
-    const at = side.name.replace(`${side.module}+0x`, "+0x");
+    const at = loopName(side);
     return isContext ? at : at.replace("loop at ", "") + (side.via ? ` via ${side.via}` : "");
   };
   const joint = jointName(sides.map((side) => side && brief(side)));

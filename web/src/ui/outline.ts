@@ -30,6 +30,8 @@ export function orderOf(sheet: Sheet, sort: Sort, operation: Operation): Order {
   };
   const value = cached((row) => {
     if (!sheet.code(row) && sheet.cell("folded", row)) return sign * Infinity;
+    const position = sort.byWeight ? sheet.cell("position", row) : null;
+    if (typeof position === "number") return -position; // processes stay in their order
     if (sort.byWeight) return sheet.weight(sort.key, row);
     const figure = sheet.figure(sort.key, row, operation).value;
     return typeof figure === "number" ? figure : sign * Infinity;

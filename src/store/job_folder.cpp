@@ -87,7 +87,7 @@ std::optional<JobMark> job_in(const Folder& folder) {
 Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank, bool force,
                    const std::function<void(const Folder&)>& clear) {
   // Until the mark has been looked at, it is open whose result this is.
-  const Folder folder = Folder::create(path, true);
+  Folder folder = Folder::create(path, true);
   const auto find = [&] {
     return awaits(folder, job, rank) ? std::optional(folder) : std::nullopt;
   };

@@ -30,7 +30,7 @@ def test_jobs_get_a_folder_each_and_measure_no_roofs(eaves, mpi, tmp_path):
     for name in ("true.eaves", "true-2.eaves"):
         outcome = eaves.native(*mpi.mpirun(3), eaves.binary, "run", "--", "true",
                                env={"XDG_CACHE_HOME": cache}).ok()
-        assert outcome.stderr.count(f"eaves report {name}") == 1
+        assert outcome.stderr.count(f"eaves report {name} --view") == 1
         assert "eaves roofs" in outcome.stderr
         assert files_in(tmp_path / name) == [f"rank-{rank}.sqlite" for rank in range(3)]
     assert files_in(tmp_path) == ["true-2.eaves", "true.eaves"]

@@ -45,7 +45,7 @@ function caveats({ summary }: Result, hottest: Table): string[] {
 
 function Totals(): JSX.Element {
   const { report, result, operation, units } = useApp();
-  const sheet = report.sheet("summary");
+  const sheet = report.sheet("summary", (each) => each.summary);
   const { summary } = result;
   const text = (key: string): string =>
     format(summary.number(key) ?? 0, summary.columns.get(key)?.unit ?? "none", units);

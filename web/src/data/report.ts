@@ -6,9 +6,6 @@ import { type Code, Table, total } from "./table";
 /** A view that needs data which a result may lack. */
 export type OptionalView = "access" | "locality" | "messages" | "collectives" | "advice";
 
-/** The row of the time that Eaves itself spent. */
-export const overheadName = "[eaves]";
-
 function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
   return table.rows().map((row) => {
     const index = table.number("code", row) ?? 0;
@@ -31,9 +28,14 @@ function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
 }
 
 function linker(codes: Code[]): (table: Table) => Table {
-  const byIndex = new Map<number | null, Code>(codes.map((code) => [code.index, code]));
-  return (table) => table.withCodes((row) => byIndex.get(table.number("code", row)));
+  const byIndex = new Map(codes.map((code) => [code.index, code]));
+  const indexOf = (table: Table, row: number): number =>
+    table.number("code", row) ?? Number.parseInt(table.text("row_id", row).slice(1));
+  return (table) => table.withCodes((row) => byIndex.get(indexOf(table, row)));
 }
+
+/** Without the rows whose code an abridged page has left out. */
+const named = (table: Table): Table => table.where((row) => !!table.code(row));
 
 export class Result {
   readonly summary: Table;
@@ -124,14 +126,16 @@ export class Report {
   }
 
   /** The paired rows of a table of each result. It is made once for each `name`. */
-  sheet(name: string, tableOf = (result: Result): Table => result.table(name)): Sheet {
+  sheet(name: string, tableOf = (result: Result): Table => named(result.table(name))): Sheet {
     const sheet = this.sheets.get(name) ?? new Sheet(this.results.map(tableOf));
     this.sheets.set(name, sheet);
     return sheet;
   }
 
   view(name: OptionalView): Sheet {
-    return this.sheet(name, (result) => result.view(name));
+    return this.sheet(name, (result) =>
+      name === "locality" ? named(result.view(name)) : result.view(name),
+    );
   }
 
   get bottomUp(): Sheet {

@@ -1,6 +1,6 @@
 // The rows of one table, or of A's and B's side by side, with an operation applied to each figure.
 // It follows src/views/pairing.cpp and compared_column.cpp, and the tests hold it equal to them.
-import { type Cell, type Code, groupBy, range, type Table, type Unit } from "./table";
+import { type Cell, type Code, groupBy, overheadName, range, type Table, type Unit } from "./table";
 
 export const operations = ["B/A", "A/B", "B-A", "A-B", "A", "B"] as const;
 export type Operation = (typeof operations)[number];
@@ -100,12 +100,15 @@ export class Sheet {
     return Math.max(this.number(key, row, 0) ?? 0, this.number(key, row, 1) ?? 0);
   }
 
-  /** The greatest weight of any row. */
+  /** The greatest weight of any row of the program. */
   peak(key: string): number {
     let peak = this.peaks.get(key);
     if (peak === undefined) {
       peak = 0;
-      for (let row = 0; row < this.size; ++row) peak = Math.max(peak, this.weight(key, row));
+      for (let row = 0; row < this.size; ++row) {
+        const weight = this.weight(key, row);
+        if (weight > peak && this.code(row)?.name !== overheadName) peak = weight;
+      }
       this.peaks.set(key, peak);
     }
     return peak;

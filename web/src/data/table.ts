@@ -32,6 +32,9 @@ export interface Code {
   group: string;
 }
 
+/** The row of the time that Eaves itself spent. */
+export const overheadName = "[eaves]";
+
 export const range = (size: number): number[] => Array.from({ length: size }, (_, index) => index);
 
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {

@@ -2,9 +2,8 @@
 import { arc, pie } from "d3-shape";
 import type { JSX } from "preact";
 
-import { overheadName } from "../data/report";
 import type { Sheet } from "../data/sheet";
-import { total } from "../data/table";
+import { overheadName, total } from "../data/table";
 import { fittedName, format, shareOf } from "../format";
 import { useApp } from "../state";
 import { Key, seriesColour } from "../ui/figures";

@@ -4,9 +4,9 @@ import { useMemo, useState } from "preact/hooks";
 
 import { column, columnsFor } from "../columns";
 import { callGraph, callTree, flatProfile, loadBalance, processesOf } from "../data/grouping";
-import { overheadName, type Result, withQuotients } from "../data/report";
+import { type Result, withQuotients } from "../data/report";
 import { jointName, Sheet } from "../data/sheet";
-import type { Table } from "../data/table";
+import { overheadName, type Table } from "../data/table";
 import { fittedName } from "../format";
 import { type App, oneOf, useApp } from "../state";
 import { Abridged, hotPaths, measureOf } from "../survey/Survey";

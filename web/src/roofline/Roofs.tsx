@@ -149,7 +149,7 @@ export function roofLabels(plot: Plot, roofs: Roof[], room: Room): JSX.Element[]
       (other) =>
         !other.precision &&
         other.value > roof.value &&
-        (toY(roof.value) - toY(other.value)) * dx < 15,
+        (toY(roof.value) - toY(other.value)) * dx < 19,
     );
     const lift = isCrowded ? -8 : 8;
     const heightAt = (x: number): number => toY(toX.invert(x) * roof.value);

@@ -2,8 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import { overheadName } from "../data/report";
-import { total } from "../data/table";
+import { overheadName, total } from "../data/table";
 import { fittedName, format, loopName, shareOf } from "../format";
 import { useApp } from "../state";
 import { Empty } from "../ui/controls";

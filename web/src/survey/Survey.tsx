@@ -4,7 +4,7 @@ import { useCallback, useMemo, useState } from "preact/hooks";
 
 import { columnsFor } from "../columns";
 import type { Sheet } from "../data/sheet";
-import { range, total } from "../data/table";
+import { range } from "../data/table";
 import { counted, exact } from "../format";
 import { oneOf, useApp } from "../state";
 import { Buttons, Icon, Pane, Search, Split, Tabs, Title } from "../ui/controls";
@@ -23,7 +23,7 @@ export const measureOf = (sheet: Sheet, extent: "self" | "total"): string =>
 export function hotPaths(tree: Sheet): Set<number> {
   const weight = (row: number): number => tree.weight(measureOf(tree, "total"), row);
   const rows = [-1];
-  const least = total(tree.children(-1), weight) / 20;
+  const least = tree.peak(measureOf(tree, "total")) / 20;
   for (const row of rows)
     rows.push(...tree.children(row).filter((child) => least > 0 && weight(child) >= least));
   return ancestorsOf(tree, rows.slice(1));

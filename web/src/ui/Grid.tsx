@@ -5,16 +5,16 @@ import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { ColumnSpec } from "../columns";
 import type { Sheet } from "../data/sheet";
 import { useApp } from "../state";
+import { FigureCell, fitting, indenter } from "./cells";
 import { Icon } from "./controls";
-import { CodeLabel, exactText, Value } from "./figures";
+import { CodeLabel } from "./figures";
 import { type MenuSection, operationMenu, type Point, useMenu } from "./Menu";
 import { ancestorsOf, type Line, matches, orderOf, outline, type Sort, subTree } from "./outline";
 import { useSize } from "./size";
 
 const rowHeight = 24;
 const headHeight = 27;
-const spareRows = 8;
-const indentWidth = 12;
+const spareRows = 6;
 const roomyLabelWidth = 580; // beyond which the figures get the room
 const characterWidth = 6.6;
 
@@ -43,55 +43,6 @@ export interface GridProps {
   /** For a double click, and Enter. */
   onActivate?: (row: number) => void;
   menu?: (row: number | undefined) => MenuSection[];
-}
-
-function FigureCell(props: { sheet: Sheet; spec: ColumnSpec; row: number }): JSX.Element {
-  const { sheet, spec, row } = props;
-  const { operation } = useApp();
-  if (spec.draw)
-    return (
-      <div role="gridcell" class="drawn" data-key={spec.key}>
-        {spec.draw(row)}
-      </div>
-    );
-  if (!sheet.code(row) && sheet.cell("folded", row) && !spec.key.startsWith("total_")) {
-    return <div role="gridcell" />;
-  }
-  const share = (side: number): string =>
-    String((sheet.number(spec.key, row, side) ?? 0) / (sheet.peak(spec.key) || 1));
-  const bars = sheet.sides.length === 1 ? ["fill"] : ["side-a", "side-b"];
-  return (
-    <div role="gridcell" data-key={spec.key} title={exactText(sheet, spec.key, row)}>
-      {spec.hasBar &&
-        bars.map((bar, side) => <i key={bar} class={bar} style={{ "--share": share(side) }} />)}
-      <Value figure={sheet.figure(spec.key, row, operation)} />
-    </div>
-  );
-}
-
-/** Drops the least important columns until the labels have `room`. */
-function fitting(
-  columns: ColumnSpec[],
-  widthOf: (spec: ColumnSpec) => number,
-  room: number,
-): ColumnSpec[] {
-  const kept = new Set(
-    [...columns]
-      .sort((x, y) => y.priority - x.priority || 0)
-      .filter(
-        (spec, rank) => (room -= widthOf(spec)) >= 0 || rank === 0 || spec.priority === Infinity,
-      ),
-  );
-  return columns.filter((spec) => kept.has(spec));
-}
-
-/** Where the lines in view are too deep for `room`, their indentation moves left and shrinks. */
-function indenter(lines: Line[], room: number): (depth: number) => number {
-  const depths = lines.map((line) => line.depth);
-  const deepest = Math.max(0, ...depths);
-  const shift = Math.max(0, Math.min(...depths, deepest - Math.floor(room / indentWidth)));
-  const step = Math.min(indentWidth, room / Math.max(1, deepest - shift));
-  return (depth) => Math.round((depth - shift) * step);
 }
 
 export function Grid(props: GridProps): JSX.Element {
@@ -273,6 +224,18 @@ export function Grid(props: GridProps): JSX.Element {
     );
   };
 
+  // Preact skips an element that it has seen, so scrolling pays only for the lines that come in.
+  const known = useMemo(
+    () => ({ lines: new Map<string, JSX.Element>() }),
+    [props, app, lines, template],
+  );
+  known.lines = new Map(
+    drawn.map((line, index) => {
+      const key = `${line.row} ${indentOf(line.depth)}`;
+      return [key, known.lines.get(key) ?? drawLine(line, index)];
+    }),
+  );
+
   return (
     <>
       <div
@@ -293,7 +256,7 @@ export function Grid(props: GridProps): JSX.Element {
           {columns.map((spec) => header(spec.key, spec.title, !!spec.draw))}
         </div>
         <div role="rowgroup" style={{ height: lines.length * rowHeight }}>
-          {width > 0 && drawn.map(drawLine)}
+          {width > 0 && [...known.lines.values()]}
         </div>
         {lines.length === 0 && <p class="nothing">{found ? "Nothing matches." : "None."}</p>}
       </div>

@@ -1,0 +1,63 @@
+// What goes into the lines of a grid, and how much of it fits.
+import type { JSX } from "preact";
+
+import type { ColumnSpec } from "../columns";
+import type { Sheet } from "../data/sheet";
+import { useApp } from "../state";
+import { exactText, Value } from "./figures";
+import type { Line } from "./outline";
+
+const indentWidth = 12;
+
+export function FigureCell(props: { sheet: Sheet; spec: ColumnSpec; row: number }): JSX.Element {
+  const { sheet, spec, row } = props;
+  const { operation } = useApp();
+  if (spec.draw)
+    return (
+      <div role="gridcell" class="drawn" data-key={spec.key}>
+        {spec.draw(row)}
+      </div>
+    );
+  if (!sheet.code(row) && sheet.cell("folded", row) && !spec.key.startsWith("total_")) {
+    return <div role="gridcell" />;
+  }
+  const share = (side: number): string =>
+    String(
+      Math.min(1, (sheet.number(spec.key, row, side) ?? 0) / (sheet.peak(spec.key) || Infinity)),
+    );
+  const bars = sheet.sides.length === 1 ? ["fill"] : ["side-a", "side-b"];
+  return (
+    <div role="gridcell" data-key={spec.key} title={exactText(sheet, spec.key, row)}>
+      {spec.hasBar &&
+        bars.map((bar, side) => <i key={bar} class={bar} style={{ "--share": share(side) }} />)}
+      <Value figure={sheet.figure(spec.key, row, operation)} />
+    </div>
+  );
+}
+
+/** Drops the least important columns until the labels have `room`. */
+export function fitting(
+  columns: ColumnSpec[],
+  widthOf: (spec: ColumnSpec) => number,
+  room: number,
+): ColumnSpec[] {
+  const kept = new Set(
+    [...columns]
+      .sort((x, y) => y.priority - x.priority || 0)
+      .filter(
+        (spec, rank) => (room -= widthOf(spec)) >= 0 || rank === 0 || spec.priority === Infinity,
+      ),
+  );
+  return columns.filter((spec) => kept.has(spec));
+}
+
+/** Where the lines in view are too deep for `room`, their indentation moves left and shrinks. */
+export function indenter(lines: Line[], room: number): (depth: number) => number {
+  const depths = lines.map((line) => line.depth);
+  const deepest = Math.max(0, ...depths);
+  // In coarse steps, so that they do not move with every line that scrolls by.
+  const excess = 4 * Math.ceil((deepest - room / indentWidth) / 4);
+  const shift = Math.max(0, Math.min(4 * Math.floor(Math.min(...depths) / 4), excess));
+  const step = Math.min(indentWidth, room / Math.max(1, 4 * Math.ceil((deepest - shift) / 4)));
+  return (depth) => Math.round((depth - shift) * step);
+}

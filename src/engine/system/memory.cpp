@@ -122,8 +122,9 @@ std::int64_t sys_mmap(Engine& engine, SystemCall call) {
   const std::int64_t result = call();
   if (failed(result)) return result;
 
+  // A library's .bss counts as part of its file, or its place would be offered to the next library.
   Mapping mapping{pages(result, bytes), static_cast<int>(protection & access_bits),
-                  (flags & MAP_SHARED) != 0, from_file};
+                  (flags & MAP_SHARED) != 0, from_file || engine.layout.libraries.holds(result)};
   if (from_file && mapping.executable())
     mapping.module = module_for(engine, static_cast<int>(fd), offset, mapping.range.begin);
   forget(engine, mapping.range);

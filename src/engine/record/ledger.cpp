@@ -60,12 +60,12 @@ bool Ledger::grow_to(Address bytes) {
   if (bytes <= mapped_.size()) return true;
   const Range added{mapped_.end, align_up(mapped_.begin + bytes + bytes / 4, 16 * page_bytes)};
   if (added.end > limit_) give_up("the program ran more different code than Eaves can record");
-  mapped_.end = added.end;
   const Address last_page = added.begin - page_bytes;
-  if (!failed(system_call(SYS_mremap, last_page, page_bytes, added.end - last_page, 0)))
-    return true;
-  map_private(added);
-  return false;
+  const bool grew =
+      !failed(system_call(SYS_mremap, last_page, page_bytes, added.end - last_page, 0));
+  if (!grew) map_private(added);
+  mapped_.end = added.end;  // last, because another thread may read whatever holds() admits
+  return grew;
 }
 
 void Ledger::close() {

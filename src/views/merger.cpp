@@ -142,7 +142,8 @@ MemberId Merger::member_for(const Profile& profile, profile::ThreadId thread) {
 void Merger::add_shares(MemberId member, Tallies tallies, const Placement& placement) {
   for (const Tally* tally : tallies) {
     const ContextId id = placement.contexts[tally->node];
-    own_parts_[id] += {.bytes = tally->bytes_read + tally->bytes_written,
+    own_parts_[id] += {.instructions = tally->instructions,
+                       .bytes = tally->bytes_read + tally->bytes_written,
                        .cpu_ns = tally->cpu_ns,
                        .wait_ns = tally->wait_ns,
                        .samples = tally->samples};

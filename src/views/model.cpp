@@ -27,6 +27,7 @@ Cost& Cost::operator+=(const Cost& other) {
 }
 
 Share::Part& Share::Part::operator+=(const Part& other) {
+  instructions += other.instructions;
   flop += other.flop;
   bytes += other.bytes;
   cpu_ns += other.cpu_ns;

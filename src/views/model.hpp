@@ -69,6 +69,7 @@ enum class Members : std::uint8_t { none, automatic, thread, rank, node, all };
 // What one member did in one function. Kept small: there may be millions.
 struct Share {
   struct Part {
+    std::int64_t instructions = 0;
     std::int64_t flop = 0;  // not known for a thread
     std::int64_t bytes = 0;
     std::int64_t cpu_ns = 0;

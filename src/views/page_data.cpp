@@ -134,11 +134,12 @@ Table view_record(const View& view, const Model& model) {
   }
 }
 
-Table result_record(const PageResult& result, const Limits& limits) {
+Table result_record(const PageResult& result, const Limits& limits, bool with_source) {
   const Model& model = result.ungrouped;
   const double least = least_weight(model, limits.contexts);
   const Report overview = summary(model, {});
   const Table shares = share_table(model, least, limits.shares);
+  const Table disassembly = page_disassembly(model);  // the model keeps it, for the advice
   std::size_t all_shares = 0;
   for (const Code& code : model.codes) all_shares += code.shares.size();
   std::vector<std::string> closed = result.grouping.names();
@@ -160,7 +161,7 @@ Table result_record(const PageResult& result, const Limits& limits) {
                 {"total_dots", nested(page_total_dots(model, limits.dots))},
                 {"roofs", nested(page_roofs(model))},
                 {"lines", nested(page_lines(model))},
-                {"disassembly", nested(page_disassembly(model))},
+                {"disassembly", nested(with_source ? disassembly : subset(disassembly, {}))},
                 {"members", nested(member_table(model))},
                 {"by_thread", model.member_kind == Members::thread},
                 {"shares", nested(shares)},
@@ -205,12 +206,10 @@ Table page_data(std::span<const PageResult> results, const PageOptions& options)
                         nested(partner_table(first, results[1].ungrouped, options.renames)));
   }
   for (const PageResult& result : results) {
-    if (!options.with_source) {
-      result.ungrouped.excerpts.clear();
-      result.ungrouped.disassembly.clear();
-    }
-    fields.emplace_back(&result == results.data() ? "a" : "b",
-                        nested(result_record(result, options.abridged ? abridged : whole)));
+    if (!options.with_source) result.ungrouped.excerpts.clear();
+    fields.emplace_back(
+        &result == results.data() ? "a" : "b",
+        nested(result_record(result, options.abridged ? abridged : whole, options.with_source)));
   }
   return record(std::move(fields));
 }

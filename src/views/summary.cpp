@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "views/advice/advice.hpp"
 #include "views/columns.hpp"
 #include "views/dots.hpp"
 #include "views/lookup.hpp"
@@ -162,7 +163,8 @@ Report summary(const Model& model, const Request& request) {
       .sections = {{shell_command(model.run.command), who_ran(model), std::move(facts)},
                    {"Hottest loops",
                     "self values, summed over all contexts" + (caveat.empty() ? "" : "; " + caveat),
-                    loops}},
+                    loops},
+                   top_advice(model)},
       .next_purpose = has_flops ? "the roofline" : "where the time went",
       .next = {"--view", has_flops ? "roofline" : "bottom-up"}};
 }

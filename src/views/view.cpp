@@ -14,7 +14,9 @@ constexpr std::array views{
          .purpose = "the totals and the hottest loops",
          .make = summary,
          .takes_name = false,
-         .comparable = true},
+         .comparable = true,
+         .needs_source = true,
+         .needs_members = true},
     View{.name = "bottom-up",
          .purpose = "functions and loops, each summed over its calling contexts",
          .make = bottom_up,
@@ -45,6 +47,11 @@ constexpr std::array views{
          .purpose = "MPI's collective operations, by rank",
          .make = collectives,
          .takes_name = false,
+         .needs_members = true},
+    View{.name = "advice",
+         .purpose = "what to change, by the time that it might gain",
+         .make = advice,
+         .needs_source = true,
          .needs_members = true},
 };
 

@@ -45,6 +45,7 @@ Report balance(const Model& model, const Request& request);
 Report callers(const Model& model, const Request& request);
 Report messages(const Model& model, const Request& request);
 Report collectives(const Model& model, const Request& request);
+Report advice(const Model& model, const Request& request);
 
 // What `eaves count` prints.
 Report flop_count(const Model& model);

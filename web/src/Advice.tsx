@@ -37,7 +37,7 @@ export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
               </div>
               {!!gain && (
                 <span class="gain">
-                  <small>up to</small>{" "}
+                  <small>about</small>{" "}
                   {format(gain, table.columns.get("possible_gain")?.unit ?? "seconds", units)}
                 </span>
               )}

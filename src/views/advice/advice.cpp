@@ -1,0 +1,138 @@
+#include "views/advice/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "views/advice/rules.hpp"
+#include "views/columns.hpp"
+#include "views/lookup.hpp"
+#include "views/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+using advising::Finding;
+
+constexpr std::size_t shown_in_summary = 3;
+constexpr std::size_t shown_in_view = 10;
+
+std::string source_of(const Model& model, const Finding& finding) {
+  const auto found = model.excerpts.find(finding.location);
+  if (found == model.excerpts.end()) return "";
+  const std::string& text = found->second;
+  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+}
+
+// Such as "solver.c:12 in solve".
+std::string where(const Model& model, const Finding& finding) {
+  const Code& code = model[finding.code];
+  const std::string place = model.place(finding.location);
+  if (place.empty() && !code.is_loop()) return code.name;
+  return fmt::format("{} in {}", place.empty() ? code.name : place, model[code.function].name);
+}
+
+std::optional<double> gain_percent(const Model& model, const Finding& finding) {
+  if (!finding.gain_ns || model.run.elapsed_ns <= 0) return {};
+  return 100 * *finding.gain_ns / static_cast<double>(model.run.elapsed_ns);
+}
+
+// Empty where there is none.
+std::string gain_text(const Finding& finding) {
+  const double gain_ns = finding.gain_ns.value_or(0);
+  return gain_ns > 0 ? format(gain_ns / 1e9, Unit::seconds) : "";
+}
+
+TableOf<Finding> table_of(const Model& model, std::vector<Finding> findings) {
+  TableOf<Finding> table(std::move(findings));
+  table.add("rule", Unit::none, [](const Finding& row) { return std::string(row.rule); });
+  table.add("row_id", Unit::none, [&](const Finding& row) { return id_of(model, row.code); });
+  add_code_columns(table, model, table.each(&Finding::code));
+  // A finding has the line that it is about, which may lie inside its loop.
+  std::erase_if(table.columns,
+                [](const Column& column) { return column.key == "file" || column.key == "line"; });
+  table.add("file", Unit::none, [&](const Finding& row) { return file_cell(model, row.location); });
+  table.add("line", Unit::none, [](const Finding& row) { return line_cell(row.location); });
+  table.add("source", Unit::none,
+            [&](const Finding& row) { return text_cell(source_of(model, row)); });
+  table.add("finding", Unit::none, &Finding::finding);
+  table.add("evidence", Unit::none, &Finding::evidence);
+  table.add("suggestion", Unit::none, &Finding::suggestion);
+  table.add("time", Unit::seconds, [](const Finding& row) { return seconds(row.elapsed_ns); });
+  table.add("possible_gain", Unit::seconds,
+            [](const Finding& row) { return row.gain_ns ? Cell(*row.gain_ns / 1e9) : Cell(); });
+  table.add("possible_gain_percent", Unit::percent,
+            [&](const Finding& row) { return number_cell(gain_percent(model, row)); });
+  return table;
+}
+
+Section section_of(const Model& model, const Finding& finding, std::size_t number) {
+  const std::string time = format(seconds(finding.elapsed_ns), Unit::seconds);
+  Facts facts{{"Where", where(model, finding)},
+              {"Source", source_of(model, finding)},
+              {"Evidence", finding.evidence},
+              {"Advice", finding.suggestion}};
+  const std::string gain = gain_text(finding);
+  if (gain.empty()) {
+    facts.push_back({"Time", time});
+  } else {
+    const std::optional<double> percent = gain_percent(model, finding);
+    facts.push_back({"Gain", fmt::format("about {} of its {}", gain, time),
+                     percent ? format(*percent, Unit::percent) + " of the run" : ""});
+  }
+  std::erase_if(facts, [](const Fact& fact) { return fact.value.empty(); });
+  return {fmt::format("{}. {}", number, finding.finding), std::string(finding.rule), facts};
+}
+
+}  // namespace
+
+Section top_advice(const Model& model) {
+  Facts facts;
+  for (const Finding& finding : advising::findings_of(model)) {
+    if (facts.size() == shown_in_summary) break;
+    const std::string gain = gain_text(finding);
+    facts.push_back({gain.empty() ? "note" : gain,
+                     fmt::format("{}: {}", where(model, finding), finding.finding)});
+  }
+  return {"Advice", "by the time that might be gained; --view advice says how", std::move(facts)};
+}
+
+Report advice(const Model& model, const Request& request) {
+  std::vector<Finding> findings = advising::findings_of(model);
+  if (!request.of.empty()) {
+    const std::vector<CodeId> codes = codes_within(model, request.of);
+    std::erase_if(findings, [&](const Finding& finding) {
+      return std::ranges::find(codes, finding.code) == codes.end();
+    });
+  }
+  const TableOf<Finding> table = table_of(model, std::move(findings));
+  Report report{.rows = table};
+  const std::size_t shown = std::min(table.size, request.top.value_or(shown_in_view));
+  for (std::size_t i = 0; i < shown; ++i) {
+    report.sections.push_back(section_of(model, table.rows()[i], i + 1));
+  }
+
+  Facts rest;
+  if (!model.run.counted) {
+    rest.push_back({"All", "this result has no counts; `eaves run` collects them"});
+  }
+  if (shown < table.size) {
+    const auto count = static_cast<std::int64_t>(table.size - shown);
+    rest.push_back({"Findings", counted(count, "smaller one") + "; --top N shows more"});
+  }
+  if (table.size == 0) {
+    report.sections.push_back(
+        {"Advice", "", Facts{{"None", "no rule applies to code of yours that takes time"}}});
+    report.next_purpose = "where the time went";
+    report.next = {"--view", "bottom-up"};
+  } else {
+    const Finding& first = table.rows().front();
+    report.next_purpose = "a closer look at the first";
+    report.next = {"--view", first.rule == "imbalance" ? "balance" : "analytics", "--of",
+                   handle_of(model, first.code)};
+  }
+  report.sections.push_back({"Left out", "", std::move(rest)});
+  return report;
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,115 @@
+// Applies the rules, and decides which of their findings are shown, and in which order.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "views/advice/rules.hpp"
+#include "views/units.hpp"
+
+namespace eaves::views::advising {
+namespace {
+
+// The first three are shares of the time of the busiest thread.
+constexpr double least_time = 0.02;
+constexpr double least_gain = 0.01;
+constexpr double least_time_without_gain = 0.1;
+constexpr std::int64_t least_ns = 10'000'000;
+
+// Where one finding explains the symptoms of others, it stands alone.
+void examine(const Subject& subject, std::vector<Finding>& findings) {
+  const auto apply = [&](Verdict (*rule)(const Subject&)) {
+    Verdict verdict = rule(subject);
+    if (verdict) findings.push_back(std::move(*verdict));
+    return verdict.has_value();
+  };
+  if (!subject.is_users) {
+    if (is_application(subject.model, subject.code)) apply(at_roof);
+    return;
+  }
+  apply(no_debug_info);
+  if (apply(unoptimised)) return;
+  apply(math_calls);
+  if (apply(gather) || apply(spills) || apply(at_roof)) return;
+  for (const auto rule :
+       {scalar_loop, narrow_vectors, remainder_loop, masked_lanes, no_fma, division, conversion}) {
+    apply(rule);
+  }
+}
+
+// The greater gain first; then what is worth knowing without one, by time.
+bool comes_before(const Finding& a, const Finding& b) {
+  return std::pair(a.gain_ns, a.elapsed_ns) > std::pair(b.gain_ns, b.elapsed_ns);
+}
+
+// One finding for all that one change mends: those of a module's build, and those of a source line
+// that was inlined in several places.
+std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
+  std::ranges::stable_sort(findings, comes_before);
+  std::map<std::tuple<std::string_view, profile::ModuleId, Location, CodeId>, std::size_t> places;
+  std::vector<Finding> sums;
+  std::vector<std::int64_t> others;
+  for (Finding& finding : findings) {
+    const bool is_placed = finding.of_module || finding.location.line != 0;
+    const auto [place, is_new] = places.try_emplace(
+        {finding.rule, model[finding.code].module,
+         finding.of_module ? Location{} : finding.location, is_placed ? CodeId{} : finding.code},
+        sums.size());
+    if (is_new) {
+      sums.push_back(std::move(finding));
+      others.push_back(0);
+      continue;
+    }
+    Finding& sum = sums[place->second];
+    sum.elapsed_ns += finding.elapsed_ns;
+    if (sum.gain_ns) *sum.gain_ns += finding.gain_ns.value_or(0);
+    if (finding.elapsed_ns != 0) ++others[place->second];
+  }
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    if (others[i] == 0) continue;
+    sums[i].evidence +=
+        fmt::format(" The same goes for {}.",
+                    counted(others[i], "more loop or function", "more loops or functions"));
+  }
+  return sums;
+}
+
+std::int64_t busiest_ns(const Model& model) {
+  std::int64_t most = 0;
+  for (const Context& context : model.contexts) {
+    if (!context.parent && model[context.code].name != profile::overhead_name) {
+      most = std::max(most, model.elapsed_ns(context.total));
+    }
+  }
+  return most;
+}
+
+}  // namespace
+
+Finding about(const Subject& subject, std::optional<double> saved, Finding finding) {
+  finding.code = subject.id;
+  finding.location = subject.code.location;
+  finding.elapsed_ns = subject.model.elapsed_ns(subject.dot);
+  if (saved) finding.gain_ns = *saved * static_cast<double>(finding.elapsed_ns);
+  return finding;
+}
+
+std::vector<Finding> findings_of(const Model& model) {
+  if (!model.run.counted || !model.run.timed) return {};
+  const Ownership ownership(model);
+  std::vector<Finding> findings = imbalances(model, ownership);
+  for (const auto& [id, subject] : subjects_of(model, ownership)) examine(subject, findings);
+  findings = merged(model, std::move(findings));
+
+  const std::int64_t whole_ns = busiest_ns(model);
+  std::erase_if(findings, [&](const Finding& finding) {
+    const double time = ratio(finding.elapsed_ns, whole_ns);
+    if (finding.elapsed_ns < least_ns) return true;
+    if (!finding.gain_ns || finding.rule == "at-roof") return time < least_time_without_gain;
+    return time < least_time || *finding.gain_ns < least_gain * static_cast<double>(whole_ns);
+  });
+  std::ranges::stable_sort(findings, comes_before);
+  return findings;
+}
+
+}  // namespace eaves::views::advising

@@ -1,0 +1,205 @@
+// Rules on instructions that are slow, or that need not be there.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "views/advice/rules.hpp"
+#include "views/units.hpp"
+
+namespace eaves::views::advising {
+namespace {
+
+using x86::Operation;
+
+// How many ordinary instructions a recent core can start in the time of one of these.
+constexpr std::int64_t division_cost = 12;
+constexpr std::int64_t conversion_cost = 3;
+// Typical speed-ups, where the counts do not give one.
+constexpr double vector_math_speed_up = 3;
+constexpr double optimiser_speed_up = 3;
+
+// The share of the subject's time that goes if `count` instructions of that cost become ordinary.
+double excess_of(const Subject& subject, std::int64_t count, std::int64_t cost) {
+  return ratio(count * (cost - 1), subject.dot.instructions + count * (cost - 1));
+}
+
+// The line that runs most instructions which have one of `words` in their name.
+Location busiest_line(const Subject& subject, std::initializer_list<std::string_view> words) {
+  std::map<Location, std::int64_t> counts{{subject.code.location, 0}};
+  for (const Instruction* instruction : subject.listing) {
+    const auto is_named = [&](std::string_view word) {
+      return instruction->text.find(word) != std::string::npos;
+    };
+    if (instruction->location.line != 0 && std::ranges::any_of(words, is_named)) {
+      counts[instruction->location] += instruction->executions;
+    }
+  }
+  return std::ranges::max_element(counts, {}, [](const auto& line) { return line.second; })->first;
+}
+
+// At most so many multiplies have an add of their own width and precision.
+std::int64_t fusable_pairs(const Mixes& mixes) {
+  std::int64_t pairs = 0;
+  for (const profile::Mix& mix : mixes) {
+    const auto [operation, precision, width] = mix.kind;
+    if (operation != Operation::multiply || precision == x86::Precision::extended) continue;
+    const auto adds =
+        std::ranges::find(mixes, x86::Class{Operation::add, precision, width}, &profile::Mix::kind);
+    if (adds != mixes.end()) pairs += std::min(mix.instructions, adds->instructions);
+  }
+  return pairs;
+}
+
+}  // namespace
+
+Verdict no_fma(const Subject& subject) {
+  const Model& model = subject.model;
+  const std::int64_t adds = subject.instructions_of(Operation::add);
+  const std::int64_t multiplies = subject.instructions_of(Operation::multiply);
+  const double saved = ratio(fusable_pairs(subject.mixes), subject.dot.instructions);
+  const auto is_fma = [](const machine::Roof& roof) { return roof.name.ends_with("FMA"); };
+  if (saved < 0.1 || std::ranges::none_of(model.roofs, is_fma)) return {};
+  // If the compiler was allowed to fuse, then these operations do not pair up.
+  if (subject.module_has_fma) return {};
+  return about_arithmetic(
+      subject, saved,
+      {.rule = "no-fma",
+       .finding = "Multiplies and adds are not fused, though this CPU has FMA.",
+       .evidence = fmt::format("{} of the instructions here multiply and {} add; {} ran no FMA.",
+                               percent_of(multiplies, subject.dot.instructions),
+                               percent_of(adds, subject.dot.instructions),
+                               model.module_name(subject.code.module)),
+       .suggestion = "Build with -march=native -ffp-contract=fast. Results may change in their "
+                     "last digits.",
+       .of_module = true});
+}
+
+Verdict division(const Subject& subject) {
+  const std::int64_t integer = integer_divisions_in(subject.listing);
+  const std::int64_t real = subject.instructions_of(Operation::divide);
+  const std::int64_t roots = subject.instructions_of(Operation::sqrt);
+  const std::int64_t all = integer + real + roots;
+  const double saved = excess_of(subject, all, division_cost);
+  if (saved < 0.3) return {};
+
+  const std::int64_t most = std::max({integer, real, roots});
+  const char* name = most == real    ? "Divisions"
+                     : most == roots ? "Square roots"
+                                     : "Integer divisions";
+  const char* suggestion =
+      most == real ? "Where a divisor is used again, divide once and multiply by the result; bring "
+                     "fractions over a common denominator. Results may change in their last digits."
+      : most == roots ? "Compare squares in place of lengths, and take each root only once."
+                      : "Make the divisor a constant or a power of two, or keep a counter that "
+                        "wraps in place of `%`.";
+  Finding finding = about_arithmetic(
+      subject, saved,
+      {"division", fmt::format("{} take much of the time.", name),
+       fmt::format("{} of the instructions here divide or take a root, and each costs about as "
+                   "much as {} others.",
+                   percent_of(all, subject.dot.instructions), division_cost),
+       suggestion});
+  finding.location = busiest_line(subject, {"div", "sqrt"});
+  return finding;
+}
+
+Verdict conversion(const Subject& subject) {
+  const std::int64_t count = subject.instructions_of(Operation::convert);
+  if (ratio(count, subject.dot.instructions) < 0.15) return {};
+  const double saved =
+      ratio(count * conversion_cost, subject.dot.instructions + count * (conversion_cost - 1));
+  Finding finding = about_arithmetic(
+      subject, saved,
+      {"conversion", "Numbers are converted from one type to another.",
+       fmt::format("{} of the instructions here are conversions.",
+                   percent_of(count, subject.dot.instructions)),
+       "Keep to one type. With floats, write constants as 0.1f and call sqrtf() and its kin; keep "
+       "integers that enter a formula in a floating-point variable."});
+  finding.location = busiest_line(subject, {"cvt"});
+  return finding;
+}
+
+Verdict math_calls(const Subject& subject) {
+  const Model& model = subject.model;
+  if (subject.math_calls.empty()) return {};
+  std::int64_t elapsed_ns = 0;
+  std::int64_t calls = 0;
+  std::set<std::string> names;
+  for (const ContextId id : subject.math_calls) {
+    elapsed_ns += model.elapsed_ns(model[id].total);
+    calls += model[id].calls;
+    names.insert(model[model[id].code].name);
+  }
+  const auto cost = [&](ContextId id) { return model[id].total.instructions; };
+  const Location site = model[std::ranges::max(subject.math_calls, {}, cost)].call_site;
+  const bool has_power = std::ranges::any_of(
+      names, [](const std::string& name) { return name.find("pow") != std::string::npos; });
+  return Finding{
+      .rule = "math-calls",
+      .finding = "The maths library is called for one number at a time.",
+      .evidence = fmt::format("{} of {} took {}.", counted(calls, "call"),
+                              join(std::vector(names.begin(), names.end()), ", "),
+                              format(seconds(elapsed_ns), Unit::seconds)),
+      .suggestion = fmt::format(
+          "{}Move calls whose argument does not change out of the loop. For the others, gcc -O3 "
+          "-march=native -ffast-math calls glibc's vector versions, which are a little less exact.",
+          has_power ? "Write small powers as products. " : ""),
+      .code = subject.id,
+      .location = site.line != 0 ? site : subject.code.location,
+      .elapsed_ns = elapsed_ns,
+      .gain_ns = static_cast<double>(elapsed_ns) * (1 - 1 / vector_math_speed_up)};
+}
+
+Verdict spills(const Subject& subject) {
+  const StackUse& stack = subject.stack;
+  // With registers to spare, the stack holds an array, or a variable whose address is taken.
+  const bool is_full = stack.general_registers >= 14 || stack.vector_registers >= 15;
+  const double saved = ratio(stack.slot_accesses, stack.instructions);
+  if (!subject.is_innermost() || !is_full || saved < 0.2) return {};
+  if (ratio(stack.slot_stores, stack.instructions) < 0.05) return {};
+  return about(
+      subject, saved,
+      {"spills", "The loop has more values than registers, and keeps some on the stack.",
+       fmt::format("It uses {} general and {} vector registers; {} of its instructions store to "
+                   "the stack frame and {} load from it.",
+                   stack.general_registers, stack.vector_registers,
+                   percent_of(stack.slot_stores, stack.instructions),
+                   percent_of(stack.slot_accesses - stack.slot_stores, stack.instructions)),
+       "Unroll less, work on a smaller block, or split the loop into parts that each need fewer "
+       "values."});
+}
+
+// The compiler's options are in the DWARF only with -g, and only by gcc's choice. But the code
+// shows them: every variable lives in the frame, while half of the registers stay empty.
+Verdict unoptimised(const Subject& subject) {
+  const StackUse& stack = subject.stack;
+  if (ratio(stack.slot_accesses, stack.instructions) < 0.2) return {};
+  if (ratio(stack.frame_reloads, stack.instructions) < 0.05) return {};
+  if (ratio(stack.late_registers, stack.instructions) > 0.02) return {};
+  return about(
+      subject, 1 - 1 / optimiser_speed_up,
+      {.rule = "unoptimised",
+       .finding = "The code was built without optimisation.",
+       .evidence = fmt::format("{} of the instructions here use a variable in the stack frame, "
+                               "though registers are free.",
+                               percent_of(stack.slot_accesses, stack.instructions)),
+       .suggestion = "Build with -O2 or -O3, in CMake as RelWithDebInfo, and measure again.",
+       .of_module = true});
+}
+
+Verdict no_debug_info(const Subject& subject) {
+  if (subject.model[subject.code.function].location.line != 0) return {};
+  const auto has_line = [](const Instruction* each) { return each->location.line != 0; };
+  if (std::ranges::any_of(subject.listing, has_line)) return {};
+  return about(subject, {},
+               {.rule = "no-debug-info",
+                .finding = "The code was built without -g, or stripped.",
+                .evidence = fmt::format("{} has no source lines for it.",
+                                        subject.model.module_name(subject.code.module)),
+                .suggestion = "Add -g to the same options. The code stays as fast, and results "
+                              "get source lines and inlined functions.",
+                .of_module = true});
+}
+
+}  // namespace eaves::views::advising

@@ -1,0 +1,94 @@
+#include "views/advice/subject.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "views/dots.hpp"
+
+namespace eaves::views::advising {
+namespace {
+
+std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership& ownership) {
+  const auto is_fma = [](const profile::Mix& mix) {
+    return mix.kind.operation == x86::Operation::fma;
+  };
+  std::set<profile::ModuleId> modules;
+  for (const Context& context : model.contexts) {
+    if (std::ranges::none_of(context.own_mixes, is_fma)) continue;
+    const Code& code = model[context.code];
+    if (!modules.contains(code.module) && ownership.is_users(code)) modules.insert(code.module);
+  }
+  return modules;
+}
+
+CodeId dot_holding(const Model& model, ContextId id) {
+  const Context& context = model[id];
+  return model[context.loop ? context.loop : context.function].code;
+}
+
+void link_loops(const Model& model, Subjects& subjects) {
+  std::map<std::tuple<CodeId, Location>, std::vector<Subject*>> by_source;
+  for (auto& [id, subject] : subjects) {
+    if (!subject.code.is_loop() || subject.code.contexts.empty()) continue;
+    const CodeId outer = dot_holding(model, model[subject.code.contexts.front()].parent);
+    if (subjects.contains(outer)) subject.outer = &subjects.at(outer);
+    if (subject.code.location.line != 0)
+      by_source[{outer, subject.code.location}].push_back(&subject);
+  }
+  for (const auto& [source, loops] : by_source) {
+    for (Subject* loop : loops) loop->versions.assign(loops.begin(), loops.end());
+  }
+}
+
+}  // namespace
+
+bool Subject::is_innermost() const {
+  return code.is_loop() && ratio(code.self.instructions, code.total.instructions) > 0.95;
+}
+
+std::int64_t Subject::instructions_of(x86::Operation operation) const {
+  std::int64_t count = 0;
+  for (const profile::Mix& mix : mixes) {
+    if (mix.kind.operation == operation) count += mix.instructions;
+  }
+  return count;
+}
+
+Subjects subjects_of(const Model& model, const Ownership& ownership) {
+  Subjects subjects;
+  const auto subject = [&](CodeId id) -> Subject& {
+    return subjects.try_emplace(id, Subject{model, id, model[id], dot_of(model[id])}).first->second;
+  };
+  for (const CodeId id : model.codes.ids()) {
+    if (dot_of(model[id]).cpu_ns != 0) subject(id);
+  }
+  for (const auto& [address, instruction] : model.disassembly) {
+    subject(instruction.loop ? instruction.loop : instruction.function)
+        .listing.push_back(&instruction);
+  }
+  for (const ContextId id : model.contexts.ids()) {
+    const Context& context = model[id];
+    const bool is_call = context.parent && context.kind == profile::Node::Kind::called;
+    if (is_call && context.total.cpu_ns != 0 && is_math_function(model[context.code].bare_name) &&
+        !ownership.is_users(model[context.code])) {
+      subject(dot_holding(model, context.parent)).math_calls.push_back(id);
+    }
+  }
+
+  for (const ContextId id : model.contexts.ids()) {
+    if (model[id].own_mixes.empty()) continue;
+    const auto found = subjects.find(dot_holding(model, id));
+    if (found != subjects.end()) found->second.mixes += model[id].own_mixes;
+  }
+  const std::set<profile::ModuleId> fusing = modules_with_fma(model, ownership);
+  for (auto& [id, each] : subjects) {
+    each.is_users = ownership.is_users(each.code);
+    each.module_has_fma = fusing.contains(each.code.module);
+    each.stack = stack_use_of(each.listing);
+  }
+  link_loops(model, subjects);
+  return subjects;
+}
+
+}  // namespace eaves::views::advising

@@ -1,0 +1,47 @@
+// What the rules of advice look at: the dots of the roofline (views/dots.hpp) that took time, each
+// with all that the result knows about it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "views/advice/listing.hpp"
+#include "views/advice/ownership.hpp"
+#include "views/model.hpp"
+
+namespace eaves::views::advising {
+
+// Zero if `whole` is.
+constexpr double ratio(std::int64_t part, std::int64_t whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+struct Subject {
+  const Model& model;
+  CodeId id;
+  const Code& code;
+  const Effort& dot;
+
+  bool is_users = false;
+  bool module_has_fma = false;  // in the user's code
+  Mixes mixes;
+  Listing listing;  // only of hot code
+  StackUse stack;
+  std::vector<ContextId> math_calls;  // its calls of scalar functions of the maths library
+
+  // Of a loop: the dot around it, if that is a subject, and all machine loops in that dot which
+  // were made of the same source loop, itself among them.
+  const Subject* outer = nullptr;
+  std::vector<const Subject*> versions;
+
+  // A loop with next to nothing beneath it: no inner loop, and no call.
+  [[nodiscard]] bool is_innermost() const;
+  [[nodiscard]] double mean_trips() const { return ratio(code.iterations, code.calls); }
+  [[nodiscard]] std::int64_t instructions_of(x86::Operation operation) const;
+};
+
+using Subjects = std::map<CodeId, Subject>;
+Subjects subjects_of(const Model& model, const Ownership& ownership);
+
+}  // namespace eaves::views::advising

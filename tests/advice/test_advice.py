@@ -1,0 +1,208 @@
+"""Each rule fires on its slow example and not on the fixed twin, and stays quiet on look-alikes."""
+
+import contextlib
+import runpy
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, build, require_cpu
+from mpi.mpis import OPEN_MPI
+
+HERE = Path(__file__).parent
+PAIRS = {pair.rule: pair for pair in runpy.run_path(ROOT / "examples/advice/measure.py")["pairs"]()}
+LENGTH = 0.3
+
+# A piece of the line that each finding has to name.
+LINES = {
+    "conversion": "0.9 * out[i]",
+    "division": "in[i] / norm",
+    "gather": "ELEMENT(i)",
+    "imbalance": "double interact(",
+    "masked-lanes": "i < count",
+    "math-calls": "exp(-in[i])",
+    "narrow-vectors": "i < count",
+    "no-debug-info": None,
+    "no-fma": "i < count",
+    "remainder-loop": "row * length",
+    "scalar-loop": "sum += values[i]",
+    "spills": "tap < count",
+    "unoptimised": "i < count",
+}
+
+
+def with_roofs(result, peak=1e6, widths=(128, 256), fma=True, dram=1e6):
+    """Gives the result a machine of known limits, so that no finding depends on today's load."""
+    roofs = [("memory", "L1", "", 1e7), ("memory", "DRAM", "", dram)]
+    both = "FMA" if fma else "multiply+add"
+    for precision in "DP", "SP":
+        for bits in 64, *widths:
+            width = "scalar" if bits == 64 else f"{bits}-bit"
+            value = peak * bits / max(widths)
+            roofs.append(("compute", f"{width} add", precision, value / 2))
+            roofs.append(("compute", f"{width} {both}", precision, value))
+    with contextlib.closing(sqlite3.connect(result.path / "rank-0.sqlite")) as file, file:
+        file.execute("DELETE FROM roofs")
+        file.executemany("INSERT INTO roofs (kind, name, precision, value, threads, spread)"
+                         " VALUES (?, ?, ?, ?, 1, 0)", roofs)
+    return result._eaves.result(result.path)
+
+
+def record(eaves, program, *arguments, flags=()):
+    require_cpu("avx2", "fma")
+    result = eaves.record(program, *arguments, verb="run" if flags else "count", flags=flags)
+    result.outcome.ok()
+    return result
+
+
+def example(eaves, rule, twin):
+    pair = PAIRS[rule]
+    return record(eaves, build(pair.source, getattr(pair, twin)), LENGTH, flags=pair.eaves_flags)
+
+
+def quiet(eaves, case, compiler="gcc -O2", flags=()):
+    return with_roofs(record(eaves, build(HERE / "quiet.c", compiler), case, flags=flags))
+
+
+def rules(result):
+    return [row["rule"] for row in result.view("advice")]
+
+
+def finding(result, rule):
+    (row,) = [row for row in result.view("advice") if row["rule"] == rule]
+    return row
+
+
+def test_every_example_is_tested_and_documented():
+    assert set(PAIRS) == {*LINES, "at-roof"}
+    page = (ROOT / "docs/advice.md").read_text()
+    assert [rule for rule in PAIRS if page.count(f"| `{rule}` |") != 2] == []
+
+
+@pytest.mark.parametrize("rule", LINES)
+def test_rule_fires_until_it_is_followed(eaves, rule):
+    slow, fixed = (example(eaves, rule, twin) for twin in ("slow", "fixed"))
+    assert slow.outcome.stdout == fixed.outcome.stdout
+    assert rule not in rules(with_roofs(fixed))
+
+    row = finding(with_roofs(slow), rule)
+    assert row["finding"] and row["evidence"] and row["suggestion"]
+    if LINES[rule] is None:
+        assert (row["line"], row["possible_gain"]) == (None, None)
+    else:
+        assert LINES[rule] in row["source"]
+        assert PAIRS[rule].source.read_text().splitlines()[row["line"] - 1].strip() == row["source"]
+        assert 0 < row["possible_gain"] < row["time"]
+
+
+def test_loop_at_its_roof_is_left_alone(eaves):
+    pair = PAIRS["at-roof"]
+    fast = record(eaves, build(pair.source, pair.fixed), 2)
+    peak = fast.view("roofline")[0]["gflops"] / 0.9
+    assert rules(with_roofs(fast, peak, widths=(128, 256, 512))) == ["at-roof"]
+    row = finding(with_roofs(fast, peak), "at-roof")
+    assert row["possible_gain"] == 0 and "90.0% of the DP 256-bit FMA roof" in row["evidence"]
+    assert "at-roof" not in rules(with_roofs(example(eaves, "at-roof", "slow"), peak))
+
+
+@pytest.mark.parametrize("rule, evidence, saved", [
+    ("masked-lanes", "25.0% of the lanes", 3 / 4),  # one of four in each vector that has any
+    ("narrow-vectors", "2.0 times", 1 / 2),
+    ("scalar-loop", "4.0 times", 3 / 4),
+    ("imbalance", "Of 2 threads, thread 1", 1 / 3),  # from three quarters to a half
+])
+def test_gain_follows_from_the_counts(eaves, rule, evidence, saved):
+    row = finding(with_roofs(example(eaves, rule, "slow")), rule)
+    assert evidence in row["evidence"]
+    assert row["possible_gain"] / row["time"] == pytest.approx(saved, abs=0.02)
+
+
+def test_nothing_is_advised_that_the_cpu_lacks(eaves):
+    assert rules(with_roofs(example(eaves, "narrow-vectors", "slow"), widths=(128,))) == []
+    assert rules(with_roofs(example(eaves, "no-fma", "slow"), fma=False)) == []
+
+
+def test_roofs_limit_the_gain(eaves):
+    result = example(eaves, "scalar-loop", "slow")
+    dot = result.view("roofline")[0]
+    row = finding(with_roofs(result, peak=dot["gflops"] / 0.6), "scalar-loop")
+    assert row["possible_gain"] / row["time"] == pytest.approx(0.4)
+    row = finding(with_roofs(result, dram=dot["gflops"] / dot["intensity"]), "scalar-loop")
+    assert "near the DRAM roof" in row["evidence"]
+    assert row["possible_gain"] / row["time"] == pytest.approx(3 / 8)
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O0", "clang -O0", "gcc -O0 -static"])
+def test_unoptimised_code_gets_no_other_advice(eaves, compiler):
+    assert rules(quiet(eaves, "in-cache", compiler)) == ["unoptimised"]
+
+
+def test_short_rows_of_gcc_have_a_remainder_that_is_no_loop(eaves):
+    program = build(PAIRS["remainder-loop"].source, "gcc -O3 -march=haswell -DCOLUMNS=7")
+    assert rules(with_roofs(record(eaves, program, LENGTH))) == ["remainder-loop"]
+
+
+def test_sum_of_vector_products_is_a_scalar_loop(eaves):
+    program = build(ROOT / "examples/product.c", "gcc -O3 -march=haswell -mtune=znver3")
+    assert rules(with_roofs(record(eaves, program, 500))) == ["scalar-loop"]
+
+
+@pytest.mark.parametrize("case, compiler, flags, unwanted", [
+    ("histogram", "gcc -O2 -fno-omit-frame-pointer", [], {"spills", "unoptimised"}),
+    ("one-by-one", "gcc -O2", [], {"imbalance"}),
+])
+def test_look_alike_is_no_finding(eaves, case, compiler, flags, unwanted):
+    assert not unwanted & set(rules(quiet(eaves, case, compiler, flags)))
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O2 -static"])
+def test_libraries_and_cold_code_get_no_advice(eaves, compiler):
+    result = quiet(eaves, "library", compiler)
+    assert result.function("divide")["self_flop"] == 20 * 1024
+    assert rules(result) == []
+    assert "no rule applies" in result.report("--view", "advice")
+
+
+def test_installed_program_gets_no_advice(eaves):
+    pair = PAIRS["no-debug-info"]
+    packages = eaves.folder / "site-packages"
+    packages.mkdir()
+    assert rules(with_roofs(record(eaves, shutil.copy(build(pair.source, pair.slow), packages),
+                                   LENGTH))) == []
+
+
+def test_findings_are_ranked_selected_and_summarised(eaves):
+    result = quiet(eaves, "ranked")
+    rows = result.view("advice")
+    gains = [row["possible_gain"] for row in rows]
+    assert gains == sorted(gains, reverse=True)
+    assert {row["function"] for row in rows if row["rule"] == "division"} == {"divide", "modulo"}
+    assert [row["finding"] for row in result.view("advice", "--of", "modulo")] == [
+        "Integer divisions take much of the time."]
+
+    summary = result.report()
+    places = [summary.index(f"{row['function']}: {row['finding']}") for row in rows[:3]]
+    assert places == sorted(places)
+
+
+def test_run_ends_with_advice(eaves):
+    pair = PAIRS["unoptimised"]
+    outcome = eaves("run", "--", build(pair.source, pair.slow), 0.1).ok()
+    assert "in polynomial: The code was built without optimisation." in outcome.stderr
+    pair = PAIRS["imbalance"]
+    assert "shared unevenly" in eaves("run", "--", build(pair.source, pair.slow), LENGTH).stderr
+
+
+@pytest.mark.parametrize("shares, found", [
+    ((1, 0, 3, 0), ["first"]),
+    ((2, 0, 2, 0), []),
+    ((2, 0, 0, 2), []),  # each rank has a task of its own
+])
+def test_imbalance_between_ranks(eaves, shares, found):
+    program = build(HERE / "ranks.c", "mpicc.openmpi -O2")
+    result = eaves.record(program, *shares, launcher=OPEN_MPI.mpirun(2))
+    rows = [row for row in result.view("advice") if row["rule"] == "imbalance"]
+    assert [row["name"] for row in rows] == found
+    assert all("rank 1 ran 75.0%" in row["evidence"] for row in rows)

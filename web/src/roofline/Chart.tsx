@@ -134,6 +134,7 @@ export function Chart(props: ChartProps): JSX.Element {
       Math.max(box.x - 2, Math.min(x, box.x + box.width + 2)),
       Math.max(box.y, Math.min(y, box.y + labelHeight)),
     ];
+    const isLeft = box.x + box.width < x; // in a wider font, it must grow away from the dot
     const skip = radiusOf(dot) / Math.hypot(endX - x, endY - y);
     labels.push(
       <g key={dot.pair} class={`dot-label ${isSelected(dot) ? "selected" : ""}`}>
@@ -143,7 +144,12 @@ export function Chart(props: ChartProps): JSX.Element {
             d={`M${x + (endX - x) * skip} ${y + (endY - y) * skip}L${endX} ${endY}`}
           />
         )}
-        <text class="halo" x={box.x} y={box.y + 10}>
+        <text
+          class="halo"
+          x={isLeft ? box.x + box.width : box.x}
+          y={box.y + 10}
+          text-anchor={isLeft ? "end" : "start"}
+        >
           {text}
         </text>
       </g>,

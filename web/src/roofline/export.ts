@@ -35,7 +35,11 @@ function standalone(chart: SVGSVGElement): string {
   paper.setAttribute("width", "100%");
   paper.setAttribute("height", "100%");
   paper.setAttribute("fill", getComputedStyle(document.body).backgroundColor);
-  copy.prepend(paper);
+  const font = document.createElementNS(chart.namespaceURI, "style");
+  const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
+  font.textContent = rules.find((rule) => rule instanceof CSSFontFaceRule)?.cssText ?? "";
+  copy.prepend(font, paper);
+  copy.setAttribute("text-rendering", "geometricPrecision");
   copy.setAttribute("viewBox", `0 0 ${chart.clientWidth} ${chart.clientHeight}`);
   copy.setAttribute("font-family", "Inter, Helvetica, Arial, sans-serif");
   // A name may hold control characters, which XML may not.

@@ -135,6 +135,11 @@ class JournalReader {
         legend.routine_of.add(context.routine);
         return;
       }
+      case Type::zone: {
+        const auto zone = take<ZoneRecord>(bytes);
+        capture_.zones[zone.root] = {zone.paused, text()};
+        return;
+      }
       case Type::slot: {
         const auto slot = take<SlotRecord>(bytes);
         row(legend.slots, slot.routine.index).push_back(slot);

@@ -9,12 +9,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/id.hpp"
 #include "base/volume.hpp"
+#include "capture/zone.hpp"
 
 namespace eaves::capture {
 
@@ -94,6 +96,9 @@ struct Transfer {
 // The sum of what an instruction's gauge measured (x86/gauge.hpp). One instruction may have
 // several.
 struct Amount {
+  // In place of an instruction: the sum is how often the context's innermost region was begun.
+  static constexpr Address region_entries = 0;
+
   ContextId context;
   Address instruction;
   std::int64_t sum;
@@ -145,6 +150,8 @@ struct Capture {
   Table<Module> modules;
   Table<Routine> routines;
   Table<Context> contexts;  // a forked child inherits its parent's, so many may have no counts
+  // By root context, for all of its tree. Absent outside pauses and regions.
+  std::map<ContextId, Zone> zones;
 
   // Threads are read one at a time, so that many threads need no more memory than one.
   std::uint32_t threads = 0;

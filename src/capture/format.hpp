@@ -50,6 +50,7 @@ enum class Type : std::uint8_t {
   routine,
   run,
   context,
+  zone,
   slot,
   page,
   tally,
@@ -96,6 +97,12 @@ struct RunRecord {  // tail: the code
 struct ContextRecord {
   static constexpr Type type = Type::context;
   Context context;
+};
+
+struct ZoneRecord {  // tail: the regions
+  static constexpr Type type = Type::zone;
+  ContextId root;
+  bool paused;
 };
 
 // What a number stands for: a Transfer's count, or the Amount of the instruction `from`.

@@ -15,6 +15,8 @@ template <typename Visit>
 void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.engine);
   visit(launch.settings.folder);
+  visit(launch.settings.zone.paused);
+  visit(launch.settings.zone.regions);
   visit(launch.settings.max_contexts);
   visit(launch.settings.hot_threshold);
   visit(launch.settings.cache_kib);

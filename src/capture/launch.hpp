@@ -8,11 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "capture/zone.hpp"
+
 namespace eaves::capture {
 
 struct Settings {
   std::string engine;  // absolute path of eaves-engine
   std::string folder;  // absolute path of an existing, private folder for the captures
+  Zone zone;           // that the program starts in
   std::uint32_t max_contexts = 2'000'000;  // per process image
   // How often code runs in one context before it is optimised: a power of two, or 0 for never.
   std::uint32_t hot_threshold = 2048;

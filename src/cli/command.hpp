@@ -56,5 +56,6 @@ std::unique_ptr<Command> count_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> roofs_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> export_command();
 
 }  // namespace eaves::cli

@@ -71,12 +71,14 @@ void store_profile(const profile::Profile& profile, const store::Folder& folder)
 }  // namespace
 
 Options Recording::options() {
-  return {{"-o,--output", "RESULT",
-           always_stored ? "The result folder (default: PROGRAM.eaves, numbered if that exists)"
-                         : "Also store a result, in this folder",
-           &result},
-          {"--force", "", "Replace RESULT if it exists", &force},
-          flop_rule_option(flop_rule)};
+  return Options{
+             {"-o,--output", "RESULT",
+              always_stored ? "The result folder (default: PROGRAM.eaves, numbered if that exists)"
+                            : "Also store a result, in this folder",
+              &result},
+             {"--force", "", "Replace RESULT if it exists", &force},
+             flop_rule_option(flop_rule)} +
+         selecting.options();
 }
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
@@ -105,11 +107,13 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
 
   if (folder && force && !job) clear(*folder);
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
+  collection.select(selecting.start_paused, selecting.only);
   const int wait_status = collection.run(program);
 
   profile::Profile profile = collection.read();
   profile.run.cpus = usable_cpus();
   profile.machine = host;
+  selecting.edit_notes(profile, rank);
   profile.roofs = std::move(roofs);
   if (job) describe_rank(*job, profile.run);
   if (folder && is_taken_over(*folder, profile.run.job)) {
@@ -142,7 +146,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     if (with_page) add_run_page(profile, model, *folder, open, report);
   } else {
     report.next_purpose = "functions, loops and the roofline";
-    report.next = {"eaves", "run", "--"};
+    report.next = selecting.arguments();
+    report.next.insert(report.next.begin(), {"eaves", "run"});
+    report.next.emplace_back("--");
     report.next.insert(report.next.end(), command.begin(), command.end());
   }
   tell(report);

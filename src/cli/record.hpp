@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/selecting.hpp"
 #include "store/folder.hpp"
 #include "views/merger.hpp"
 #include "views/report.hpp"
@@ -18,6 +19,7 @@ struct Recording {
   std::string result;  // the folder that the user named, if any
   bool force = false;
   std::string flop_rule = "standard";
+  Selecting selecting;
 
   bool always_stored = false;  // also without a name
   bool with_roofs = false;

@@ -80,12 +80,15 @@ BlockId Body::block_at(Address start) const {
   return block && starts[block] == start ? block : BlockId{};
 }
 
-Body& Bodies::of(TraceId trace) {
+Body& Bodies::of(TraceId trace, Body::Copy copy) {
   if (traces_[trace].head) trace = traces_[trace].head;
-  if (bodies_[trace]) return *bodies_[trace];
+  std::unique_ptr<Body>& known =
+      bodies_[Body::copies * trace.index + static_cast<std::size_t>(copy)];
+  if (known) return *known;
 
   const Pieces pieces = gather(traces_, trace);
-  Body& body = *(bodies_[trace] = std::make_unique<Body>());
+  Body& body = *(known = std::make_unique<Body>());
+  body.copy = copy;
   body.module = pieces.head().module;
   const bool decoded = decode_steps(body, pieces, works_);
   find_owners(body, pieces.head(), catalog_);

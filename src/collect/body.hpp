@@ -91,6 +91,11 @@ struct Block {
 using BlockId = Id<Block>;
 
 struct Body {
+  // Which frames count in it (selection.hpp). Most runs need only the first kind.
+  enum class Copy : std::uint8_t { kept, outside, paused };
+  static constexpr std::size_t copies = 3;
+
+  Copy copy = Copy::kept;
   profile::ModuleId module;
   profile::FunctionId function;  // at its entry; none for PLT stubs
   binary::Piece piece = binary::Piece::whole;
@@ -131,9 +136,9 @@ struct Body {
 class Bodies {
  public:
   Bodies(const Traces& traces, Catalog& catalog)
-      : traces_(traces), catalog_(catalog), bodies_(traces.size()) {}
+      : traces_(traces), catalog_(catalog), bodies_(Body::copies * traces.size()) {}
 
-  Body& of(TraceId trace);
+  Body& of(TraceId trace, Body::Copy copy = Body::Copy::kept);
 
   [[nodiscard]] const WorkTable& works() const { return works_; }
   // Null for those never asked for.
@@ -143,7 +148,7 @@ class Bodies {
   const Traces& traces_;
   Catalog& catalog_;
   WorkTable works_;
-  Table<std::unique_ptr<Body>, Trace> bodies_;
+  std::vector<std::unique_ptr<Body>> bodies_;  // by trace, then by copy
 };
 
 }  // namespace eaves::collect

@@ -63,8 +63,12 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
 
 class Builder {
  public:
-  Builder(profile::Profile& profile, const std::vector<ImageReader>& images)
-      : profile_(profile), images_(images), traced_(images.size()) {}
+  Builder(profile::Profile& profile, const std::vector<ImageReader>& images,
+          std::vector<std::string> only)
+      : profile_(profile),
+        images_(images),
+        traced_(images.size()),
+        selection_(profile, std::move(only), tree_, catalog_) {}
 
   void run() {
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { trace(i); });
@@ -75,8 +79,9 @@ class Builder {
     open_ = {};
     ledger_.finish();
     traffic_.finish(profile_, catalog_);
-    profile_.disassembly = list_code(bodies, lines_);
-    profile_.lines = std::move(lines_).take();
+    LineSums lines = selection_.finish(bodies, std::move(lines_));
+    profile_.disassembly = list_code(bodies, lines);
+    profile_.lines = std::move(lines).take();
     profile_.excerpts = read_excerpts(profile_);
     catalog_.note_problems();
   }
@@ -111,7 +116,7 @@ class Builder {
     const Traces::ByRoutine& traces = traced_[image];
     if (traces.empty()) return;
     const capture::Capture& capture = open_.open(images_[image]);
-    Frames frames(capture, traces, bodies, tree_, catalog_);
+    Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
     Counter counter(capture, frames, bodies.works(), tree_, ledger_, lines_);
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       ledger_.open_thread({capture.pid, thread});
@@ -135,15 +140,17 @@ class Builder {
   Traces traces_{catalog_};
   ContextTree tree_{profile_, catalog_};
   Ledger ledger_{profile_};
-  LineSums lines_;
+  Selection selection_;
+  CopyLines lines_;
   TrafficSums traffic_;
 };
 
 }  // namespace
 
-profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images) {
+profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images,
+                               std::vector<std::string> only) {
   profile::Profile profile{std::move(run)};
-  Builder(profile, images).run();
+  Builder(profile, images, std::move(only)).run();
   return profile;
 }
 

@@ -17,7 +17,9 @@ namespace eaves::collect {
 // Reads one image, and may be called twice. Fails with Error if that is damaged.
 using ImageReader = std::function<capture::Capture()>;
 
-// `run` is kept, but for further notes, and for `complete` if an image is not.
-profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images);
+// `run` is kept, but for further notes, and for `complete` if an image is not. `only` names the
+// functions and regions beneath which work is kept; without any, all is (selection.hpp).
+profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images,
+                               std::vector<std::string> only = {});
 
 }  // namespace eaves::collect

@@ -30,6 +30,7 @@ namespace fs = std::filesystem;
 // Beside the engine's captures, what only the launcher knows.
 constexpr const char* captures_name = "captures";
 constexpr const char* start_name = "start";  // date, clock and host; then each word of the command
+constexpr const char* only_name = "only";    // the names given to --only
 constexpr const char* end_name = "end";      // wait status and clock
 
 std::int64_t monotonic_ns() {
@@ -75,13 +76,24 @@ std::vector<std::string> own_environment() {
   return variables;
 }
 
+void write_words(std::ostream& file, const std::vector<std::string>& words,
+                 const fs::path& folder) {
+  for (const std::string& word : words) file << word << '\0';
+  if (!file.flush()) fail_with_errno(fmt::format("cannot write to {}", folder.string()));
+}
+
+std::vector<std::string> read_words(std::istream& file) {
+  std::vector<std::string> words;
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  return words;
+}
+
 void write_start(const fs::path& folder, const std::vector<std::string>& command) {
   utsname system{};
   uname(&system);
   std::ofstream file(folder / start_name);
   file << std::time(nullptr) << ' ' << monotonic_ns() << ' ' << system.nodename << '\0';
-  for (const std::string& word : command) file << word << '\0';
-  if (!file.flush()) fail_with_errno(fmt::format("cannot write to {}", folder.string()));
+  write_words(file, command, folder);
 }
 
 // Returns the clock at the start.
@@ -89,7 +101,7 @@ std::int64_t read_start(const fs::path& folder, profile::Run& run) {
   std::ifstream file(folder / start_name);
   std::int64_t start_ns = 0;
   std::getline(file >> run.started >> start_ns >> std::ws, run.host, '\0');
-  for (std::string word; std::getline(file, word, '\0');) run.command.push_back(word);
+  run.command = read_words(file);
   return start_ns;
 }
 
@@ -150,9 +162,17 @@ Collection::~Collection() {
   if (!worth_keeping_) discard();
 }
 
+void Collection::select(bool start_paused, const std::vector<std::string>& only) {
+  start_paused_ = start_paused;
+  if (only.empty()) return;
+  std::ofstream file(folder_.path() / only_name);
+  write_words(file, only, folder_.path());
+}
+
 int Collection::run(const Program& program) {
   const fs::path captures = folder_.path() / captures_name;
-  const capture::Settings settings = settings_for(captures);
+  capture::Settings settings = settings_for(captures);
+  settings.zone.paused = start_paused_;
   if (mkdir(captures.c_str(), S_IRWXU) != 0) {
     fail_with_errno(fmt::format("cannot make {}", captures.string()));
   }
@@ -195,7 +215,8 @@ profile::Profile Collection::read() const {
     run.notes.emplace_back("The program did not get as far as its first instruction.");
   }
 
-  profile::Profile profile = build_profile(std::move(run), images);
+  std::ifstream only(folder_.path() / only_name);
+  profile::Profile profile = build_profile(std::move(run), images, read_words(only));
   if (profile.run.exit_code < 0) {
     for (const profile::Tally& tally : profile.tallies) {
       profile.run.elapsed_ns = std::max(profile.run.elapsed_ns, tally.last_ns - start_ns);

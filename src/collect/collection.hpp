@@ -33,6 +33,9 @@ class Collection {
   // Removes the captures, unless a link leads to them and the program was started.
   ~Collection();
 
+  // To measure only a part of the run (selection.hpp), call this before run().
+  void select(bool start_paused, const std::vector<std::string>& only);
+
   // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
   int run(const Program& program);
@@ -48,6 +51,7 @@ class Collection {
 
   CaptureFolder folder_;
   bool worth_keeping_ = false;
+  bool start_paused_ = false;
 };
 
 }  // namespace eaves::collect

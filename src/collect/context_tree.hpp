@@ -21,8 +21,8 @@ class ContextTree {
   profile::NodeId function(profile::NodeId parent, Kind kind, profile::FunctionId function,
                            Site site);
   profile::NodeId loop(profile::NodeId parent, profile::LoopId loop);
-  // A root that stands for no code, such as "[signal]".
-  profile::NodeId stand_in(std::string_view name);
+  // A node that stands for no code, such as "[signal]".
+  profile::NodeId stand_in(std::string_view name, profile::NodeId parent = {});
 
   const profile::Node& operator[](profile::NodeId node) const { return nodes_[node]; }
 

@@ -123,6 +123,11 @@ void Counter::execute(const Frame& frame, BlockId id, std::int64_t count) {
 
 void Counter::add_amount(const capture::Amount& amount) {
   if (amount.sum == 0) return;
+  if (amount.instruction == capture::Amount::region_entries) {
+    if (const auto region = frames_.region_of(amount.context))
+      ledger_.tally(region).calls += amount.sum;
+    return;
+  }
   const Frame& frame = frames_.of(amount.context);
   Body& body = *frame.body;
   const StepId id =
@@ -159,12 +164,17 @@ void Counter::add_time(const capture::Time& time) {
   } else if (id) {
     body.cpu_ns[id] += time.cpu_ns;
   } else {
-    lines_.of(tree_[node].function, {}).cpu_ns += time.cpu_ns;
+    line_of(frame, node, {}).cpu_ns += time.cpu_ns;
   }
 }
 
 profile::Line& Counter::line_of_caller(const Frame& frame) {
-  return lines_.of(tree_[frames_.node_of(frame, caller_slot)].function, frame.site.location);
+  return line_of(frame, frames_.node_of(frame, caller_slot), frame.site.location);
+}
+
+profile::Line& Counter::line_of(const Frame& frame, profile::NodeId node,
+                                profile::Location location) {
+  return lines_[frame.body->copy].of(tree_[node].function, location);
 }
 
 }  // namespace eaves::collect

@@ -12,7 +12,7 @@ class Counter {
  public:
   // Only PLT stubs go to `lines`, because their line is their caller's.
   Counter(const capture::Capture& capture, Frames& frames, const WorkTable& works,
-          ContextTree& tree, Ledger& ledger, LineSums& lines)
+          ContextTree& tree, Ledger& ledger, CopyLines& lines)
       : capture_(capture),
         frames_(frames),
         works_(works),
@@ -45,13 +45,14 @@ class Counter {
     return capture_.routines[capture_.contexts[context].routine];
   }
   profile::Line& line_of_caller(const Frame& frame);
+  profile::Line& line_of(const Frame& frame, profile::NodeId node, profile::Location location);
 
   const capture::Capture& capture_;
   Frames& frames_;
   const WorkTable& works_;
   ContextTree& tree_;
   Ledger& ledger_;
-  LineSums& lines_;
+  CopyLines& lines_;
   Recent<3, Route> routes_{cache_size_for(capture_)};
 };
 

@@ -16,12 +16,13 @@ bool enters_resolver(const Body& body, StepId id) {
 }  // namespace
 
 Frames::Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
-               ContextTree& tree, Catalog& catalog)
+               ContextTree& tree, Catalog& catalog, Selection& selection)
     : capture_(capture),
       traces_(traces),
       bodies_(bodies),
       tree_(tree),
       catalog_(catalog),
+      selection_(selection),
       by_context_(capture.contexts.size()) {}
 
 const Frame& Frames::resolve(capture::ContextId context) {
@@ -30,23 +31,33 @@ const Frame& Frames::resolve(capture::ContextId context) {
     path.push_back(id);
   }
   for (auto id = path.rbegin(); id != path.rend(); ++id) {
-    by_context_[*id] = &make_frame(capture_.contexts[*id]);
+    by_context_[*id] = &make_frame(*id);
   }
   return *by_context_[context];
 }
 
-const Frame& Frames::make_frame(const capture::Context& context) {
-  Frame frame{&bodies_.of(traces_[context.routine])};
+profile::NodeId Frames::region_of(capture::ContextId context) {
+  while (capture_.contexts[context].parent) context = capture_.contexts[context].parent;
+  return selection_.node_above(capture_, context);
+}
+
+const Frame& Frames::make_frame(capture::ContextId id) {
+  const capture::Context& context = capture_.contexts[id];
+  const TraceId trace = traces_[context.routine];
+  Frame frame{.caller = context.parent ? profile::NodeId{} : selection_.node_above(capture_, id)};
   const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
   if (context.origin == Origin::signal) {
-    frame.caller = tree_.stand_in("[signal]");
+    frame.caller = tree_.stand_in("[signal]", frame.caller);
   } else if (context.origin == Origin::overflow) {
-    frame.caller = tree_.stand_in("[context overflow]");
+    frame.caller = tree_.stand_in("[context overflow]", frame.caller);
   } else if (parent != nullptr) {
-    if (context.origin == Origin::jump && parent->body == frame.body) return *parent;
+    if (context.origin == Origin::jump && parent->body == &bodies_.of(trace, parent->body->copy)) {
+      return *parent;
+    }
     find_caller(frame, context);
-    frame.is_spliced = frame.caller && continues_caller(frame, context.origin);
   }
+  frame.body = &bodies_.of(trace, selection_.copy_beneath(frame.caller));
+  frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
   find_leaf(frame, parent, capture_.routines[context.routine]);
   frame.first_node = nodes_.size();
   if (!frame.leaf) nodes_.resize(nodes_.size() + frame.body->slots.size());

@@ -11,6 +11,7 @@
 #include "capture/capture.hpp"
 #include "collect/body.hpp"
 #include "collect/context_tree.hpp"
+#include "collect/selection.hpp"
 
 namespace eaves::collect {
 
@@ -29,7 +30,7 @@ struct Frame {
 class Frames {
  public:
   Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
-         ContextTree& tree, Catalog& catalog);
+         ContextTree& tree, Catalog& catalog, Selection& selection);
 
   const Frame& of(capture::ContextId context) {
     return by_context_[context] != nullptr ? *by_context_[context] : resolve(context);
@@ -41,9 +42,12 @@ class Frames {
     return node ? node : hang(frame, slot);
   }
 
+  // The node of the innermost region that the context is in, if any.
+  profile::NodeId region_of(capture::ContextId context);
+
  private:
   const Frame& resolve(capture::ContextId context);
-  const Frame& make_frame(const capture::Context& context);
+  const Frame& make_frame(capture::ContextId id);
   void find_caller(Frame& frame, const capture::Context& context);
   void find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine);
   [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
@@ -54,6 +58,7 @@ class Frames {
   Bodies& bodies_;
   ContextTree& tree_;
   Catalog& catalog_;
+  Selection& selection_;
   std::deque<Frame> frames_;
   Table<const Frame*, capture::Context> by_context_;
   std::vector<profile::NodeId> nodes_;  // for each slot of each frame

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "engine/engine.hpp"
+#include "engine/hooks/markers.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/signals/delivery.hpp"
 #include "engine/signals/stop.hpp"
@@ -29,6 +30,7 @@ void empty_cache(Engine& engine, Thread& thread) {
 void attend(Engine& engine, Thread& thread) {
   thread.attention = false;
   engine.threads.leave_rest(thread);
+  if (engine.zones.is_behind(thread)) engine.zones.catch_up(thread);
   if (engine.cache.nearly_full() && thread.process->owns_journal) empty_cache(engine, thread);
   if (thread.signals.caught) deliver(engine, thread);
 }
@@ -45,6 +47,7 @@ bool make_move_locked(Engine& engine, Thread& thread) {
 void make_move(Engine& engine, Thread& thread) {
   while (!(thread.hot == nullptr && try_link(thread)) && !make_move_locked(engine, thread))
     deliver(engine, thread);
+  if (engine.zones.is_behind(thread)) thread.attention = true;
 }
 
 // For the exits of generic code. Returns false if the thread still has a move to make.
@@ -85,6 +88,7 @@ void handle_exit(Engine& engine, Thread& thread) {
       if (stay_in_routine(engine, thread, exit)) return;
       break;
     case Exit::Kind::cpuid: emulate_cpuid(thread.regs); break;
+    case Exit::Kind::mark: read_mark(engine, thread); break;
     case Exit::Kind::stack_switch: {
       const Locked locked(engine.lock);
       switch_stacks(engine, thread);

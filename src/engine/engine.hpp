@@ -28,6 +28,7 @@
 #include "engine/tree/contexts.hpp"
 #include "engine/tree/coroutines.hpp"
 #include "engine/tree/links.hpp"
+#include "engine/tree/zones.hpp"
 
 namespace eaves::engine {
 
@@ -45,7 +46,8 @@ struct Engine {
   Threads threads{layout, journal};
   Mappings mappings;
   Routines routines{mappings, journal};
-  Contexts contexts{settings, journal, threads};
+  Zones zones{*this};
+  Contexts contexts{settings, journal, threads, zones};
   Links links{journal, threads};
   Coroutines coroutines;
   Regions regions;

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "profile/names.hpp"
 #include "views/columns.hpp"
 #include "views/lookup.hpp"
 #include "views/rates.hpp"
 
 namespace eaves::views {
 
-const Effort& dot_of(const Code& code) { return code.is_loop() ? code.self : code.loopless; }
+const Effort& dot_of(const Code& code) {
+  if (profile::is_region(code.name)) return code.total;
+  return code.is_loop() ? code.self : code.loopless;
+}
 
 TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
   const auto dot = [&](CodeId id) -> const Effort& { return dot_of(model[id]); };

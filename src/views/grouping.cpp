@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "profile/names.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::views {
@@ -37,7 +38,7 @@ std::string_view major_group_of(std::string_view function, std::string_view modu
 }  // namespace
 
 std::string_view Grouping::group_of(const std::string& function, const std::string& module) const {
-  if (function == profile::overhead_name) return {};
+  if (function == profile::overhead_name || profile::is_region(function)) return {};
   // Otherwise solve* would take all of a program that is called solver.
   const bool in_library = module.find(".so") != std::string::npos;
   const auto rule = std::ranges::find_if(rules, [&](const Rule& candidate) {

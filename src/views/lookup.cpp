@@ -4,18 +4,13 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "profile/names.hpp"
 #include "views/nearest.hpp"
 
 namespace eaves::views {
 namespace {
 
 constexpr std::string_view loop_prefix = "loop at ";
-
-bool ends_with_part(std::string_view whole, std::string_view separator, std::string_view part) {
-  if (!whole.ends_with(part)) return false;
-  whole.remove_suffix(part.size());
-  return whole.empty() || whole.ends_with(separator);
-}
 
 bool answers_exactly(const Code& code, std::string_view name) {
   if (code.is_loop()) return code.name == name || code.name.substr(loop_prefix.size()) == name;
@@ -25,11 +20,10 @@ bool answers_exactly(const Code& code, std::string_view name) {
 bool answers_loosely(const Model& model, const Code& code, std::string_view name) {
   if (code.is_loop()) {
     const Location at = code.location;
-    return at.file &&
-           ends_with_part(fmt::format("{}:{}", model.files[at.file].path, at.line), "/", name);
+    return at.file && profile::ends_with_part(
+                          fmt::format("{}:{}", model.files[at.file].path, at.line), "/", name);
   }
-  return ends_with_part(code.bare_name, "::", name) ||
-         ends_with_part(without_template_arguments(code.bare_name), "::", name);
+  return profile::answers_to(code.bare_name, name);
 }
 
 template <typename Predicate>

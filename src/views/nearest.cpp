@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "profile/names.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views {
@@ -41,17 +42,6 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string without_template_arguments(std::string_view name) {
-  std::string stem;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '<') ++depth;
-    if (depth == 0) stem += c;
-    if (c == '>' && depth > 0) --depth;
-  }
-  return stem;
-}
-
 std::vector<std::string> nearest(std::string_view typed, std::span<const std::string> candidates) {
   const std::string wanted = lower_case(typed);
   const std::size_t limit = std::max<std::size_t>(1, wanted.size() / 3);
@@ -63,7 +53,7 @@ std::vector<std::string> nearest(std::string_view typed, std::span<const std::st
   std::set<std::tuple<std::size_t, std::size_t, std::string_view>> found;
   for (const std::string& candidate : candidates) {
     const std::string name = lower_case(candidate);
-    const std::string stem = without_template_arguments(name);
+    const std::string stem = profile::without_template_arguments(name);
     const std::size_t scope = stem.rfind("::");
     const std::string last = scope == std::string::npos ? stem : stem.substr(scope + 2);
     const std::size_t edits = std::min(edits_to(name), edits_to(last));

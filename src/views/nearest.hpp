@@ -8,8 +8,6 @@
 
 namespace eaves::views {
 
-std::string without_template_arguments(std::string_view name);
-
 // The few candidates that are a slip away from `typed` or hold it, the likeliest first.
 std::vector<std::string> nearest(std::string_view typed, std::span<const std::string> candidates);
 

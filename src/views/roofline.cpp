@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profile/names.hpp"
 #include "views/columns.hpp"
 #include "views/dots.hpp"
 #include "views/lookup.hpp"
@@ -69,9 +70,11 @@ Report roofline(const Model& model, const Request& request) {
     };
   }
   const std::string caveat = roof_caveat(model, table);
-  report.sections.push_back(
-      {"Loops", "self values, summed over all contexts" + (caveat.empty() ? "" : "; " + caveat),
-       table});
+  const auto is_region = [&](CodeId id) { return profile::is_region(model[id].name); };
+  const std::string values = std::ranges::any_of(table.rows(), is_region)
+                                 ? "self values, and totals for regions"
+                                 : "self values, summed over all contexts";
+  report.sections.push_back({"Loops", values + (caveat.empty() ? "" : "; " + caveat), table});
   report.next_purpose = "a closer look at the hottest";
   report.next = {"--view", "analytics", "--of", handle_of(model, table.rows().front())};
   return report;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profile/names.hpp"
 #include "views/advice/advice.hpp"
 #include "views/columns.hpp"
 #include "views/dots.hpp"
@@ -141,12 +142,24 @@ TableOf<CodeId> hottest(const Model& model, const Request& request) {
   std::vector<CodeId> codes = codes_within(model, "");
   std::erase_if(codes, [&](CodeId id) {
     const Effort& dot = dot_of(model[id]);
-    return model[id].name == profile::overhead_name || (dot.cpu_ns == 0 && dot.flop == 0) ||
-           weight_of(model, dot) < least_weight;
+    return model[id].name == profile::overhead_name || profile::is_region(model[id].name) ||
+           (dot.cpu_ns == 0 && dot.flop == 0) || weight_of(model, dot) < least_weight;
   });
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.top = request.top.value_or(hottest_shown);
   return table;
+}
+
+// If the program named any.
+void add_regions(Report& report, const Model& model) {
+  constexpr std::size_t regions_shown = 10;
+  std::vector<CodeId> codes = codes_within(model, "");
+  std::erase_if(codes, [&](CodeId id) { return !profile::is_region(model[id].name); });
+  if (codes.empty()) return;
+  TableOf<CodeId> table = dot_table(model, std::move(codes));
+  table.heading = "Region";
+  table.top = regions_shown;
+  report.sections.insert(report.sections.begin() + 1, {"Regions", "total values", table});
 }
 
 }  // namespace
@@ -158,7 +171,7 @@ Report summary(const Model& model, const Request& request) {
   const TableOf<CodeId> loops = hottest(model, request);
   const bool has_flops = model.total.flop != 0;
   const std::string caveat = has_flops ? roof_caveat(model, loops) : "";
-  return {
+  Report report{
       .rows = totals(model),
       .sections = {{shell_command(model.run.command), who_ran(model), std::move(facts)},
                    {"Hottest loops",
@@ -167,14 +180,19 @@ Report summary(const Model& model, const Request& request) {
                    top_advice(model)},
       .next_purpose = has_flops ? "the roofline" : "where the time went",
       .next = {"--view", has_flops ? "roofline" : "bottom-up"}};
+  add_regions(report, model);
+  return report;
 }
 
 Report flop_count(const Model& model) {
-  return {.sections = {{shell_command(model.run.command), who_ran(model), count_facts(model)}},
-          .complete = model.run.complete,
-          .notes = model.run.notes,
-          .next_purpose = "FLOPs by function and loop",
-          .next = {"--view", "bottom-up"}};
+  Report report{
+      .sections = {{shell_command(model.run.command), who_ran(model), count_facts(model)}},
+      .complete = model.run.complete,
+      .notes = model.run.notes,
+      .next_purpose = "FLOPs by function and loop",
+      .next = {"--view", "bottom-up"}};
+  add_regions(report, model);
+  return report;
 }
 
 }  // namespace eaves::views

@@ -115,12 +115,19 @@ const Elf64_Shdr* ElfImage::symbol_table() const {
   return found;
 }
 
+std::string_view ElfImage::name_of(const Elf64_Shdr& section) const {
+  if (header().e_shstrndx >= sections().size()) return {};
+  return text_at(sections()[header().e_shstrndx].sh_offset + section.sh_name);
+}
+
+ElfImage::Bytes ElfImage::section(std::string_view name) const {
+  for (const Elf64_Shdr& section : sections())
+    if (name_of(section) == name) return table<std::uint8_t>(section.sh_offset, section.sh_size);
+  return {};
+}
+
 // By its section: a static program has no PT_GNU_EH_FRAME.
 std::vector<Range> ElfImage::unwind_ranges() const {
-  if (header().e_shstrndx >= sections().size()) return {};
-  const auto name_of = [&](const Elf64_Shdr& section) {
-    return text_at(sections()[header().e_shstrndx].sh_offset + section.sh_name);
-  };
   std::vector<Range> ranges;
   for (const Elf64_Shdr& section : sections())
     if (name_of(section) == ".eh_frame")

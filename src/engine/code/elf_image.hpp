@@ -26,6 +26,7 @@ class ElfImage {
   }
   [[nodiscard]] std::span<const Elf64_Phdr> segments() const;
   [[nodiscard]] std::string_view text_at(std::uint64_t offset) const;
+  [[nodiscard]] Bytes section(std::string_view name) const;
 
   // The code that each entry of .eh_frame covers, in no order. A PLT's entry is left out: taken for
   // one function, it would make unrelated calls look like recursion.
@@ -53,6 +54,7 @@ class ElfImage {
     return {reinterpret_cast<const T*>(file_.data() + offset), bytes / sizeof(T)};
   }
   [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
+  [[nodiscard]] std::string_view name_of(const Elf64_Shdr& section) const;
   [[nodiscard]] const Elf64_Shdr* symbol_table() const;
 
   Bytes file_;

@@ -46,6 +46,11 @@ bool is_unsupported(const Step& step) {
          });
 }
 
+bool is_mark(const Step& step) {
+  constexpr std::array<std::uint8_t, 3> fs_addr32_nop{0x64, 0x67, 0x90};
+  return std::ranges::equal(step.bytes(), fs_addr32_nop);
+}
+
 Step::Kind kind_of(const x86::Instruction& instruction) {
   switch (instruction.flow()) {
     case x86::Flow::branch: return Step::Kind::branch;
@@ -108,7 +113,7 @@ std::optional<Step> read_step(Address address, Address limit) {
   std::memcpy(step->buffer.data(), pointer_to(address), size);
   if (const auto decoded = x86::decode({step->buffer.data(), size}, address)) {
     step->instruction = *decoded;
-    step->kind = kind_of(*decoded);
+    step->kind = is_mark(*step) ? Step::Kind::mark : kind_of(*decoded);
     if (!is_unsupported(*step)) return step;
   }
   step.reset();

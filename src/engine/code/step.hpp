@@ -21,6 +21,7 @@ struct Step {
     // The engine has to see these.
     system_call,
     cpuid,
+    mark,          // may ask to pause or resume, or for a region (hooks/markers.hpp)
     stack_switch,  // loads the stack pointer of another coroutine
   };
 

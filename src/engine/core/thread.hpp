@@ -93,6 +93,10 @@ struct Thread {
   Registers spilled{};
   Registers lent{};
 
+  // For tree/zones.hpp.
+  bool has_marker = false;
+  std::uint32_t recalls_seen = 0;
+
   // For gauges.
   std::uint64_t repeats_before = 0;
   std::uint64_t repeats_after = 0;

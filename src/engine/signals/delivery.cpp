@@ -88,9 +88,11 @@ std::optional<Address> push_frame(const Engine& engine, const Thread& thread, Fr
 // back to the context that was interrupted.
 void enter_handler(Engine& engine, Thread& thread, int signal, const SignalAction& action,
                    Address frame_at) {
+  const Zone zone = thread.context->zone;
   const auto root_at = [&](Address address) {
     Routine* routine = engine.routines.at(address);
-    return routine != nullptr ? &engine.contexts.root(*routine, Origin::signal) : thread.context;
+    return routine != nullptr ? &engine.contexts.root(*routine, Origin::signal, zone)
+                              : thread.context;
   };
   const Address context_at = frame_at + sizeof frame_at;
   *--thread.detour = {context_at, thread.context};

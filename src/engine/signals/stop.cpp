@@ -7,12 +7,13 @@ namespace {
 
 using format::Meaning;
 
-std::int64_t& correction(Engine& engine, Thread& thread, Address instruction, Meaning::Kind kind) {
-  Counter& counter = engine.corrections[{thread.context, instruction, kind}];
+std::int64_t& correction(Engine& engine, Thread& thread, const Context& where, Address instruction,
+                         Meaning::Kind kind) {
+  Counter& counter = engine.corrections[{&where, instruction, kind}];
   if (counter == 0) {
     counter = engine.threads.new_counters(1);
     const bool is_amount = kind == Meaning::Kind::amount;
-    const capture::ContextId context = thread.context->id;
+    const capture::ContextId context = where.id;
     engine.journal.add(
         format::TallyRecord{{is_amount ? instruction : 0, is_amount ? 0 : instruction, context,
                              context, kind, capture::Arrival::resume},
@@ -41,8 +42,12 @@ std::int64_t amount_to_add(const Thread& thread, const x86::Gauge& gauge) {
 }  // namespace
 
 void take_back_run(Engine& engine, Thread& thread) {
-  --correction(engine, thread, thread.target, Meaning::Kind::transfer);
+  --correction(engine, thread, *thread.context, thread.target, Meaning::Kind::transfer);
   thread.move = Move::after_stop();
+}
+
+void count_entry(Engine& engine, Thread& thread, const Context& context) {
+  ++correction(engine, thread, context, capture::Amount::region_entries, Meaning::Kind::amount);
 }
 
 void settle(Engine& engine, Thread& thread) {
@@ -52,7 +57,7 @@ void settle(Engine& engine, Thread& thread) {
   if (site->fragment->context != nullptr) leave_network(engine, thread, *site);
   for (const Fragment::Prepaid& prepaid : site->fragment->prepaid)
     if (prepaid.code.holds(thread.stop_code))
-      correction(engine, thread, prepaid.instruction, Meaning::Kind::amount) +=
+      correction(engine, thread, *thread.context, prepaid.instruction, Meaning::Kind::amount) +=
           amount_to_add(thread, prepaid.gauge);
 }
 

@@ -14,4 +14,7 @@ void take_back_run(Engine& engine, Thread& thread);
 // Likewise, and also for whatever was under way at its `stop_site`, if it has one.
 void settle(Engine& engine, Thread& thread);
 
+// Counts one more entry of the innermost region of `context`.
+void count_entry(Engine& engine, Thread& thread, const Context& context);
+
 }  // namespace eaves::engine

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "engine/engine.hpp"
+#include "engine/hooks/markers.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/signals/delivery.hpp"
 #include "engine/system/exec.hpp"
@@ -93,8 +94,16 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
     case SYS_clone3: return sys_clone(engine, thread, call);
     case SYS_execve:
     case SYS_execveat: return sys_exec(engine, thread, call);
-    case SYS_exit: exit_thread(engine, thread, static_cast<int>(args[0]));
-    case SYS_exit_group: exit_process(engine, thread, static_cast<int>(args[0]));
+    case SYS_exit:
+      engine.zones.finish(thread);
+      exit_thread(engine, thread, static_cast<int>(args[0]));
+    case SYS_exit_group:
+      engine.zones.finish(thread);
+      exit_process(engine, thread, static_cast<int>(args[0]));
+
+    case SYS_write:
+      if (read_written_mark(engine, thread, call)) return -EBADF;
+      break;
 
     case SYS_arch_prctl: return sys_arch_prctl(engine, thread, call);
     // The kernel would look for a critical section at the program's addresses, not the cache's.

@@ -105,8 +105,9 @@ class Exec {
 
   void run_engine(const capture::Executable& program, const Strings& environment) {
     Strings& strings = thread_.exec_strings = program.arguments;
-    for (std::string& variable :
-         capture::engine_environment(engine_.settings, program, environment))
+    capture::Settings settings = engine_.settings;
+    settings.zone = engine_.zones.describe(thread_.context->zone);
+    for (std::string& variable : capture::engine_environment(settings, program, environment))
       strings.push_back(std::move(variable));
     std::vector<const char*>& pointers = thread_.exec_pointers = {};
     for (const std::string& text : strings) pointers.push_back(text.c_str());

@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "engine/engine.hpp"
+#include "engine/hooks/markers.hpp"
 #include "engine/system/exec.hpp"
 #include "engine/system/memory.hpp"
 
@@ -206,7 +207,9 @@ void load_program(Engine& engine, Thread& thread, const capture::Launch& launch,
                   [&](Address bytes) { return engine.layout.libraries.end - bytes; });
   add_vdso(engine);
 
-  thread.regs[rsp] = build_stack(launch, arguments, program, loader.bias, stack_top);
+  capture::Launch offered = launch;
+  offer_itt(engine.settings, *ElfImage::open(MappedFile(file.get()).bytes()), offered.environment);
+  thread.regs[rsp] = build_stack(offered, arguments, program, loader.bias, stack_top);
   if (program.executable_stack)
     sys_mprotect(engine, {SYS_mprotect,
                           {align_down(stack_top), page_bytes,
@@ -215,7 +218,8 @@ void load_program(Engine& engine, Thread& thread, const capture::Launch& launch,
   if (first == nullptr)
     throw Error(fmt::format("{} has no code at its entry point", launch.elf),
                 Status::cannot_execute);
-  thread.context = &engine.contexts.root(*first, capture::Origin::thread);
+  thread.context =
+      &engine.contexts.root(*first, capture::Origin::thread, engine.zones.start(thread));
   thread.go(Move::beginning(), loader.entry);
   thread.vectors.reset();
 }

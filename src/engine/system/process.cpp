@@ -94,6 +94,7 @@ std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
   thread.process = copy_of(*thread.process, true);
   thread.pid = thread.tid = static_cast<std::int32_t>(system_call(SYS_getpid));
   thread.signals.held = {};
+  engine.zones.fork(thread);
   thread.times.start_sampling(engine_signal);
   birth.set_up(thread);
   return 0;
@@ -117,9 +118,11 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth)
   if ((birth.flags & CLONE_VFORK) != 0) {
     child->signals.alternate_stack = parent.signals.alternate_stack;
   } else {
-    child->context = &engine.contexts.root(*parent.context->routine, capture::Origin::thread);
+    child->context = &engine.contexts.root(*parent.context->routine, capture::Origin::thread,
+                                           parent.context->zone);
     child->move = Move::after_call();
   }
+  engine.zones.inherit(*child, parent);
   set_result(*child, 0);
   birth.set_up(*child);
   return child;

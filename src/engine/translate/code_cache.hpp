@@ -27,6 +27,7 @@ struct Exit {
     // After an instruction that ends a run.
     system_call,
     cpuid,
+    mark,
     stack_switch,
     // Not from a stub: the thread's attention is wanted.
     stop,

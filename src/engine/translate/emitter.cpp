@@ -230,7 +230,9 @@ Exit Emitter::prepare_engine_exit(const Step& step) {
   Exit exit{step.move(), step.end(), fragment.context};
   mark_rewritten(step, step.kind == Step::Kind::stack_switch);
   if (step.kind != Step::Kind::stack_switch) {
-    exit.kind = step.kind == Step::Kind::cpuid ? Exit::Kind::cpuid : Exit::Kind::system_call;
+    exit.kind = step.kind == Step::Kind::cpuid  ? Exit::Kind::cpuid
+                : step.kind == Step::Kind::mark ? Exit::Kind::mark
+                                                : Exit::Kind::system_call;
     return exit;
   }
   exit.kind = Exit::Kind::stack_switch;

@@ -16,6 +16,14 @@ struct Link;
 struct Routine;
 struct Unit;
 
+// Which of the trees a context is in (zones.hpp).
+struct Zone {
+  std::uint16_t nest = 0;  // stands for the regions that are open; 0 for none
+  bool paused = false;
+
+  auto operator<=>(const Zone&) const = default;
+};
+
 struct Context {
   Counter* pages;  // by page of its routine's slots; 0 where it has none yet
   // How much it has run in generic code, and at what point that is worth optimising. Threads race
@@ -38,6 +46,7 @@ struct Context {
   bool optimised : 1;        // whether `unit` is in use
   bool watched : 1;          // a return from it ends an MPI call, and has to pass the gate
   Address site;
+  Zone zone;
 
   Context* next_of_routine;
   Context* successor;  // once its routine is retired: the same call of the new code

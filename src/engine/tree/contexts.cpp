@@ -4,6 +4,8 @@
 #include <atomic>
 #include <utility>
 
+#include "engine/tree/zones.hpp"
+
 namespace eaves::engine {
 namespace {
 
@@ -49,6 +51,7 @@ Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address
   context.depth = context.distinct = 1;
   if (parent != nullptr) {
     parent->routine->has_callees = true;
+    context.zone = parent->zone;
     context.depth += parent->depth;
     context.distinct = parent->distinct + (is_on_path(routine, parent) ? 0 : 1);
   }
@@ -67,12 +70,54 @@ Context& Contexts::root(Routine& routine, Origin origin) {
   return *root;
 }
 
+Context& Contexts::original_of(Context& context) const {
+  const auto known = originals_.find(&context);
+  return known != originals_.end() ? *known->second : context;
+}
+
+Context* Contexts::known_twin(Context& context, Zone zone) const {
+  Context& original = original_of(context);
+  if (original.zone == zone) return &original;
+  const auto known = twins_.find({&original, zone});
+  return known != twins_.end() ? known->second : nullptr;
+}
+
+Context& Contexts::add_twin(Context& model, Context* parent, Zone zone) {
+  Context& twin = add(parent, *model.routine, model.origin, model.site);
+  twin.zone = zone;
+  twin.call_length = model.call_length;
+  Context& original = original_of(model);
+  originals_[&twin] = &original;
+  twins_[{&original, zone}] = &twin;
+  if (parent == nullptr)
+    journal_.add(format::ZoneRecord{twin.id, zone.paused},
+                 std::span<const char>(zones_.describe(zone).regions));
+  return twin;
+}
+
+Context& Contexts::twin(Context& context, Zone zone) {
+  if (context.zone == zone) return context;
+  if (Context* known = known_twin(context, zone)) return *known;
+  if (context.parent != nullptr && contexts_.size() >= settings_.max_contexts)
+    return root(*context.routine, Origin::overflow, zone);
+
+  // Without recursion: a path can be deeper than the engine's stack allows.
+  std::vector<Context*> path;
+  Context* copy = nullptr;
+  for (Context* model = &context; model != nullptr && copy == nullptr; model = model->parent) {
+    copy = known_twin(*model, zone);
+    if (copy == nullptr) path.push_back(model);
+  }
+  for (; !path.empty(); path.pop_back()) copy = &add_twin(*path.back(), copy, zone);
+  return *copy;
+}
+
 Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin origin,
                                    const Move& move) {
   if (Context* ancestor = fold_target(caller, routine)) return {*ancestor, false};
   if (contexts_.size() >= settings_.max_contexts || caller.depth >= max_depth ||
       caller.origin == Origin::overflow)
-    return {root(routine, Origin::overflow), false};
+    return {root(routine, Origin::overflow, caller.zone), false};
   Context& child = add(&caller, routine, origin, origin == Origin::call ? move.from : 0);
   if (origin == Origin::call) child.call_length = move.length;
   return {child, true};
@@ -90,8 +135,10 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
 }
 
 Context& Contexts::successor(Context& retired, Routine& routine) {
-  if (contexts_.size() >= settings_.max_contexts) return root(routine, Origin::overflow);
-  Context& successor = add(retired.parent, routine, retired.origin, retired.site);
+  if (contexts_.size() >= settings_.max_contexts)
+    return root(routine, Origin::overflow, retired.zone);
+  Context& successor =
+      twin(add(retired.parent, routine, retired.origin, retired.site), retired.zone);
   successor.call_length = retired.call_length;
   successor.returns_by_detour = retired.returns_by_detour;
   successor.watched = retired.watched;

@@ -14,15 +14,23 @@
 
 namespace eaves::engine {
 
+class Zones;
+
 class Contexts {
  public:
   static constexpr std::uint32_t max_depth = 2000;
 
-  Contexts(const capture::Settings& settings, Journal& journal, Threads& threads)
-      : settings_(settings), journal_(journal), threads_(threads) {}
+  Contexts(const capture::Settings& settings, Journal& journal, Threads& threads,
+           const Zones& zones)
+      : settings_(settings), journal_(journal), threads_(threads), zones_(zones) {}
 
   // For `thread`, `signal`, `overflow` or `own`.
   Context& root(Routine& routine, capture::Origin origin);
+  Context& root(Routine& routine, capture::Origin origin, Zone zone) {
+    return twin(root(routine, origin), zone);
+  }
+  // The same path in `zone`. A twin's twin is the context itself, so going to and fro adds none.
+  Context& twin(Context& context, Zone zone);
 
   // The context that `routine` has when it is called, or opened as a region, from `caller`. That is
   // a new child, unless recursion folds onto an ancestor or a limit has been reached.
@@ -47,12 +55,18 @@ class Contexts {
 
  private:
   Context& add(Context* parent, Routine& routine, capture::Origin origin, Address site);
+  Context& original_of(Context& context) const;
+  Context* known_twin(Context& context, Zone zone) const;
+  Context& add_twin(Context& model, Context* parent, Zone zone);
   Counter* new_page_table(std::uint32_t pages);
 
   const capture::Settings& settings_;
   Journal& journal_;
   Threads& threads_;
+  const Zones& zones_;
   Pool<Context> contexts_;
+  std::map<const Context*, Context*> originals_;               // of twins
+  std::map<std::pair<const Context*, Zone>, Context*> twins_;  // by original
   std::map<std::pair<const Context*, const Routine*>, Context*>
       long_tails_;  // by the call's context
   // Never freed: a thread may still be reading a table that has been replaced.

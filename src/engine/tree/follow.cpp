@@ -28,6 +28,7 @@ void adopt(Thread& thread, const Link& link) {
   thread.push_detour(thread.regs[rsp], thread.context);
   thread.context = thread.engine->regions.context_of(*link.context->routine, thread.regs[rdi]);
   thread.move = Move::beginning();
+  if (thread.engine->zones.is_behind(thread)) thread.attention = true;
 }
 
 bool try_link(Thread& thread) {

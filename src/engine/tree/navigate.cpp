@@ -43,6 +43,9 @@ class Navigator {
 
   [[nodiscard]] Address target() const { return thread_.target; }
   [[nodiscard]] Routine& target_routine() const { return *engine_.routines.at(target()); }
+  [[nodiscard]] Context& target_root() const {
+    return engine_.contexts.root(target_routine(), Origin::thread, thread_.context->zone);
+  }
   [[nodiscard]] bool runs_in(const Context& context) const {
     return engine_.routines.stays_in(*context.routine, target());
   }
@@ -61,7 +64,7 @@ class Navigator {
       case Move::Kind::resume: break;
     }
     if (runs_in(here)) return Destination{&here, Arrival::resume};
-    if (!unwind()) resume_in(engine_.contexts.root(target_routine(), Origin::thread));
+    if (!unwind()) resume_in(target_root());
     return std::nullopt;
   }
 
@@ -108,7 +111,7 @@ class Navigator {
     // A retpoline, or the start of a coroutine.
     if (targets_function() && !runs_in(here))
       return here.origin == Origin::thread ? begin_anew() : tail_call(here);
-    if (!unwind()) resume_in(engine_.contexts.root(target_routine(), Origin::thread));
+    if (!unwind()) resume_in(target_root());
     return std::nullopt;
   }
 
@@ -116,9 +119,7 @@ class Navigator {
     return {&engine_.contexts.tail(caller, target_routine(), thread_.move.from), Arrival::jump};
   }
 
-  Destination begin_anew() {
-    return {&engine_.contexts.root(target_routine(), Origin::thread), Arrival::call};
-  }
+  Destination begin_anew() { return {&target_root(), Arrival::call}; }
 
   void resume_in(Context& context) {
     thread_.context = &context;
@@ -227,7 +228,7 @@ void switch_stacks(Engine& engine, Thread& thread) {
   const Address stack = thread.regs[rsp];
   if (!engine.coroutines.resume(thread, stack) &&
       !engine.coroutines.resume(thread, stack - sizeof(Address)))
-    thread.context = &engine.contexts.root(routine, Origin::thread);
+    thread.context = &engine.contexts.root(routine, Origin::thread, thread.context->zone);
   thread.move = Move::after_call();
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "profile/names.hpp"
 #include "views/dots.hpp"
 
 namespace eaves::views::advising {
@@ -61,7 +62,7 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     return subjects.try_emplace(id, Subject{model, id, model[id], dot_of(model[id])}).first->second;
   };
   for (const CodeId id : model.codes.ids()) {
-    if (dot_of(model[id]).cpu_ns != 0) subject(id);
+    if (dot_of(model[id]).cpu_ns != 0 && !profile::is_region(model[id].name)) subject(id);
   }
   for (const auto& [address, instruction] : model.disassembly) {
     subject(instruction.loop ? instruction.loop : instruction.function)

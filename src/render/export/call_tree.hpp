@@ -1,0 +1,66 @@
+// A result's top-down tree in the form that other tools' formats share: stacks with own costs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "views/model.hpp"
+
+namespace eaves::render {
+
+struct Metric {
+  std::string_view name;
+  std::string_view unit;  // "nanoseconds", "bytes" or "count"
+  std::size_t index;      // in Amounts
+};
+
+using Amounts = std::array<std::int64_t, 4>;
+Amounts& operator+=(Amounts& sum, const Amounts& part);
+Amounts& operator-=(Amounts& sum, const Amounts& part);
+Amounts amounts_of(const views::LineCost& cost);
+
+// Those that the result has measured, time first.
+std::vector<Metric> metrics_of(const views::Model& model);
+
+struct Call {
+  Id<Call> parent;  // has a lower id
+  views::CodeId code;
+  views::Location site;  // in the caller; unknown where sites are merged
+  bool recursive = false;
+  std::int64_t calls = 0;
+  Amounts self{};  // all that is in none of its children
+  Amounts total{};
+  std::vector<Id<Call>> children;
+};
+using CallId = Id<Call>;
+
+class CallTree {
+ public:
+  struct Shape {
+    bool loops = false;  // are frames too
+    bool sites = false;  // calls from different lines stay apart
+  };
+  CallTree(const views::Model& model, Shape shape);
+
+  // From the root down to `id`.
+  [[nodiscard]] std::vector<CallId> stack_of(CallId id) const;
+
+  Table<Call> calls;
+  std::vector<CallId> roots;
+};
+
+// These formats give a function one file, so a line of another file becomes its first.
+std::uint32_t line_in(const views::Code& code, views::Location location);
+
+// These give valid UTF-8 on one line. The file is empty where it is unknown.
+std::string name_of(const views::Model& model, views::CodeId code);
+std::string file_of(const views::Model& model, views::CodeId code);
+std::string command_of(const views::Model& model);
+
+// For the text that those give.
+std::string json_string(std::string_view text);
+
+}  // namespace eaves::render

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "cli/busy.hpp"
 #include "cli/output.hpp"
 #include "cli/page.hpp"
 #include "cli/rank.hpp"
@@ -110,6 +111,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   collection.select(selecting.start_paused, selecting.only);
   const int wait_status = collection.run(program);
 
+  Busy busy("collecting the counts");
   profile::Profile profile = collection.read();
   profile.run.cpus = usable_cpus();
   profile.machine = host;
@@ -125,6 +127,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     store_profile(profile, *folder);
     collection.discard();
     profile = {};
+    busy.end();
     end_rank(*job, *folder, wait_status == 0, *this, summarise);
     return pass_on(wait_status);
   }
@@ -151,6 +154,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.next.emplace_back("--");
     report.next.insert(report.next.end(), command.begin(), command.end());
   }
+  busy.end();
   tell(report);
   try {
     stored.get();

@@ -45,3 +45,16 @@ def test_a_mistype_gets_advice(eaves, words, advice):
 def test_colour_on_a_terminal(eaves, env, has_colour):
     with on_terminal(eaves, eaves.binary, "count", "true", env=env) as terminal:
         assert ("\x1b" in terminal.read()) == has_colour
+
+
+def test_long_work_shows_on_a_terminal_and_is_wiped(eaves):
+    # The work is long because Eaves waits for the child that is left.
+    with on_terminal(eaves, eaves.binary, "count", "sh", "-c",
+                     "trap '' HUP; sleep 5 >/dev/null 2>&1 & printf unfinished") as terminal:
+        text = terminal.read()
+    assert re.match(r"unfinished\r\n(\reaves: collecting the counts, \d+ s)+\r +\r", text), text
+
+
+def test_long_work_leaves_a_pipe_clean(eaves):
+    told = eaves("count", "sh", "-c", "sleep 5 >/dev/null 2>&1 &").ok().stderr
+    assert "collecting" not in told and "\x1b" not in told

@@ -21,6 +21,9 @@ using views::Members;
 
 // Of ranks that cannot be read, so many are named each with its reason.
 constexpr std::size_t most_reasons = 8;
+// Shares grow with the ranks, and the last rank of a job makes its summary on a compute node. Past
+// this, only the advice view looks for imbalance.
+constexpr std::size_t most_shares_in_summary = 256;
 
 class RankSelection {
  public:
@@ -90,6 +93,46 @@ std::string missing_note(const store::Folder& folder, const std::vector<std::uin
                      files.size() < ranks.size() ? " and so on" : "");
 }
 
+// A rank on which --only finds nothing keeps all its work (collect/selection.cpp), as it cannot
+// know whether the name is mistyped. If another rank found it, this one has no part in the result.
+class OnlyInJob {
+ public:
+  explicit OnlyInJob(const store::Folder& folder) : folder_(folder) {}
+
+  void apply(profile::Profile& rank) {
+    if (!kept_all(rank.run) || !is_found_by_some()) return;
+    for (std::string& note : rank.run.notes) {
+      if (const std::size_t at = note.find(clause); at != std::string::npos)
+        note.replace(at, std::string::npos, ".");
+    }
+    rank = profile::Profile{
+        .run = rank.run, .machine = rank.machine, .roofs = rank.roofs, .threads = rank.threads};
+  }
+
+ private:
+  static constexpr std::string_view clause = ", so it left nothing out";
+
+  static bool kept_all(const profile::Run& run) {
+    return std::ranges::any_of(
+        run.notes, [](const std::string& note) { return note.find(clause) != std::string::npos; });
+  }
+
+  bool is_found_by_some() {
+    const auto finds = [&](std::uint32_t rank) {
+      try {
+        return !kept_all(store::read_profile(folder_.file(rank), store::Detail::run).run);
+      } catch (const Error&) {
+        return false;
+      }
+    };
+    if (!is_found_) is_found_ = std::ranges::any_of(folder_.stored_ranks(), finds);
+    return *is_found_;
+  }
+
+  const store::Folder& folder_;
+  std::optional<bool> is_found_;
+};
+
 }  // namespace
 
 Options Reading::options() {
@@ -138,7 +181,7 @@ views::Grouping Reading::grouping() const {
 }
 
 views::Model Reading::load(const store::Folder& folder, const views::View& view) const {
-  const views::MergeOptions options = merge_options(*this, view);
+  views::MergeOptions options = merge_options(*this, view);
   const RankSelection selection(ranks);
   const std::vector<std::uint32_t> stored = folder.stored_ranks();
   const std::vector<std::uint32_t> pending = folder.pending_ranks();
@@ -146,8 +189,11 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   present.insert(pending.begin(), pending.end());
   if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
 
+  if (view.name == "summary" && present.size() > most_shares_in_summary)
+    options.members = Members::none;
   const Busy busy("reading " + folder.path().string());
   views::Merger merger(options);
+  OnlyInJob only(folder);
   std::optional<std::string> job;
   std::uint32_t world_size = 0;
   std::vector<std::string> reasons;
@@ -158,7 +204,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
       if (std::ranges::binary_search(pending, rank)) {
         finish_collection(folder, rank, *present.rbegin() + 1);
       }
-      const profile::Profile profile = store::read_profile(
+      profile::Profile profile = store::read_profile(
           folder.file(rank), view.needs_source ? store::Detail::source : store::Detail::tree);
       const std::string& its_job = profile.run.job;
       if (profile.run.rank != rank ||
@@ -167,6 +213,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
       }
       if (!job || job->empty()) job = its_job;
       world_size = std::max(world_size, profile.run.world_size);
+      only.apply(profile);
       merger.add(profile);
     } catch (const Error& error) {
       if (reasons.size() < most_reasons) {

@@ -106,3 +106,10 @@ def test_a_job_counts_no_messages_while_paused(eaves):
     assert regions(result) == {"solver": (2, 2000)}
     assert [(row["messages"], row["bytes"]) for row in result.view("messages")] == [(1, 800)] * 2
     assert "rank 1: Left out while paused: only rank 0" in notes(result)
+
+
+def test_only_leaves_out_the_ranks_that_never_call_the_function(eaves):
+    mpirun = ["mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", 2]
+    program = marked("lone_solver.c", "mpicc.mpich -O2")
+    result = eaves.profile(program, flags=["--only", "solve"], launcher=mpirun)
+    assert (result.summary["ranks"], result.summary["flop"]) == (2, 500)

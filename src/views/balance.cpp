@@ -215,13 +215,16 @@ Report balance(const Model& model, const Request& request) {
                       "self time over " + members_text(model) +
                           ", in all contexts; imbalance is how far the maximum is above the mean",
                       functions}};
-  if (functions.size == 0) return report;
-  const std::string hottest = handle_of(model, functions.rows().front().code);
+  if (!request.of.empty()) report.sections.push_back({"Shares", "", report.rows});
+  const auto first = std::ranges::find_if(functions.rows(), [&](const Spread& row) {
+    return model[row.code].name != profile::overhead_name;
+  });
+  if (first == functions.rows().end()) return report;
+  const std::string hottest = handle_of(model, first->code);
   if (request.of.empty()) {
     report.next_purpose = "each one's share of the hottest function";
     report.next = {"--view", "balance", "--of", hottest};
   } else {
-    report.sections.push_back({"Shares", "", report.rows});
     report.next_purpose = "who calls it";
     report.next = {"--view", "callers", "--of", hottest};
   }

@@ -52,12 +52,13 @@ void add_columns(Table& table, const Model& model, const PerRow<const Collective
   add("calls", Unit::count, [&](const Collective& row) {
     return count_cell(model, row.calls);
   }).shown("Calls", 8);
-  add("bytes", Unit::bytes, [](const Collective& row) {
-    return row.volume.bytes;
+  add("bytes", Unit::bytes, [&](const Collective& row) {
+    return count_cell(model, row.volume.bytes);
   }).shown("Bytes", 7);
-  add("bytes_sent", Unit::bytes, [](const Collective& row) { return row.volume.bytes_sent; });
+  add("bytes_sent", Unit::bytes,
+      [&](const Collective& row) { return count_cell(model, row.volume.bytes_sent); });
   add("bytes_received", Unit::bytes,
-      [](const Collective& row) { return row.volume.bytes_received; });
+      [&](const Collective& row) { return count_cell(model, row.volume.bytes_received); });
   add("time", Unit::seconds, [&](const Collective& row) { return time_cell(model, row.cpu_ns); })
       .shown("Time", 9)
       .samples = [collective](std::size_t row) { return collective(row)->samples; };

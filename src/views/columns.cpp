@@ -131,6 +131,7 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
       return time_cell(model, part->cpu_ns);
     }).samples = samples;
     add_part(prefix + "time_percent", Unit::percent, [&](const Effort* part) {
+      if (!model.run.timed) return Cell();
       return percent_cell(part->cpu_ns, model.total.cpu_ns + model.overhead_ns);
     }).samples = samples;
     add_part(bare_for_total + "wait_time", Unit::seconds,

@@ -13,6 +13,22 @@ namespace {
 
 constexpr Both<std::string_view> side_names{"A", "B"};
 
+// A view may have more columns for one result, as with --access. The other gets them empty.
+Both<Table> with_same_columns(Both<Table> tables) {
+  const std::size_t wider = tables[1].columns.size() > tables[0].columns.size() ? 1 : 0;
+  Table& narrow = tables[1 - wider];
+  std::vector<Column> columns;
+  for (const Column& column : tables[wider].columns) {
+    const Column* own = narrow.find(column.key);
+    columns.push_back(own ? *own
+                          : Column{.key = column.key,
+                                   .cell = [](std::size_t) { return Cell(); },
+                                   .unit = column.unit});
+  }
+  narrow.columns = std::move(columns);
+  return tables;
+}
+
 // Keeps the pairs that `name` selects on either side; it need not exist on both.
 void select(std::vector<Pair>& pairs, const Both<Table>& tables, Both<const Model*> models,
             const std::string& name) {
@@ -114,7 +130,7 @@ Comparison::Comparison(const View& view, const Model& a, const Model& b, const R
   require_comparable(view);
   if (!view.takes_name && !request.of.empty()) fail("the {} view takes no --of", view.name);
   tables_ = std::make_shared<const Both<Table>>(
-      Both<Table>{view.make(a, {}).rows, view.make(b, {}).rows});
+      with_same_columns({view.make(a, {}).rows, view.make(b, {}).rows}));
   std::optional<eaves::Table<CodeId, Code>> partners;
   if (groupings_fit_)
     partners = view.takes_name ? partners_in(a, b, renames) : eaves::Table<CodeId, Code>();

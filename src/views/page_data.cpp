@@ -138,6 +138,7 @@ Table result_record(const PageResult& result, const Limits& limits, bool with_so
   const Model& model = result.ungrouped;
   const double least = least_weight(model, limits.contexts);
   const Report overview = summary(model, {});
+  const auto hottest = std::ranges::find(overview.sections, "Hottest loops", &Section::title);
   const Table shares = share_table(model, least, limits.shares);
   const Table disassembly = page_disassembly(model);  // the model keeps it, for the advice
   std::size_t all_shares = 0;
@@ -153,7 +154,7 @@ Table result_record(const PageResult& result, const Limits& limits, bool with_so
                 {"exact_flop", exact(model.total.flop)},
                 {"summary", nested(overview.rows)},
                 {"splits", nested(page_splits(figures_of(mixes_of(model), model.flop_rule)))},
-                {"hottest", nested(by_code(std::get<Table>(overview.sections.at(1).body)))},
+                {"hottest", nested(by_code(std::get<Table>(hottest->body)))},
                 {"codes", nested(code_table(model, least, every_group(result.grouping)))},
                 {"contexts", nested(page_contexts(model, least))},
                 {"analytics", nested(page_analytics(model, limits.analytics))},

@@ -135,6 +135,7 @@ Fact mpi_fact(const Model& model) {
     parts.push_back(format(static_cast<double>(mpi.messages.bytes_sent), Unit::bytes) + " in " +
                     counted(mpi.messages.messages_sent, "message"));
   }
+  if (!model.run.counted) return {"MPI", time_text(mpi.cpu_ns), join(parts, ", ")};
   return {"MPI calls", exact(mpi.calls), join(parts, ", ")};
 }
 

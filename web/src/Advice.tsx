@@ -4,7 +4,10 @@ import { fittedName, format, place } from "./format";
 import { useApp } from "./state";
 import { Empty } from "./ui/controls";
 
-/** The first `most`, which have the most to gain. */
+const withCode = (text: string): (string | JSX.Element)[] =>
+  text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+
+/** All in full, or in brief the first `most`, which have the most to gain. */
 export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
   const { result, select, units } = useApp();
   const table = result.view("advice");
@@ -32,8 +35,13 @@ export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
                     {[fittedName(code.function, 48), site].filter(Boolean).join(", ")}
                   </button>
                 )}
-                {most === Infinity && <p class="note">{text("evidence")}</p>}
-                <p>{text("suggestion")}</p>
+                {most === Infinity && (
+                  <>
+                    {text("source") && <pre>{text("source")}</pre>}
+                    <p class="note">{withCode(text("evidence"))}</p>
+                    <p>{withCode(text("suggestion"))}</p>
+                  </>
+                )}
               </div>
               {!!gain && (
                 <span class="gain">

@@ -20,7 +20,7 @@ include(cmake/dependencies.cmake)
 include(cmake/stage.cmake)
 
 # The pipeline: each stage includes only stages listed before it.
-set(stages base x86 flow capture engine binary machine profile collect store views render cli)
+set(stages base x86 flow memory capture engine binary machine profile collect store views render cli)
 
 if(EAVES_SANITIZE)
   # The engine shares its address space with the program, and leaves no room for a sanitizer.

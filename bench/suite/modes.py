@@ -5,7 +5,7 @@ import re
 import resource
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,10 @@ NATIVE = Mode("native", [])
 MODES = {mode.name: mode for mode in [
     eaves("run", "run"),
     eaves("count", "count"),
+    eaves("access", "run", "--access"),
+    replace(eaves("exact", "run", "--access=exact"), slow=True),
     valgrind("callgrind"),
+    valgrind("cachegrind", "--cache-sim=yes"),
 ]}
 
 

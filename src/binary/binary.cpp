@@ -99,6 +99,14 @@ Address Binary::landing_pad(Address address) {
   return landing_pads_->find(address);
 }
 
+Variables* Binary::variables() {
+  if (!file_) return nullptr;
+  if (!variables_) {
+    variables_.emplace(*file_, debug_file_ ? &*debug_file_ : nullptr, debug_info_.get());
+  }
+  return &*variables_;
+}
+
 std::vector<std::string> Binary::notes() const {
   std::vector<std::string> notes = notes_;
   if (file_ && debug_info_ && !debug_info_->problem().empty()) {

@@ -15,6 +15,7 @@
 #include "binary/range_index.hpp"
 #include "binary/source.hpp"
 #include "binary/symbol_table.hpp"
+#include "binary/variables.hpp"
 
 namespace eaves::binary {
 
@@ -46,6 +47,9 @@ class Binary {
   // Where an exception from the call at `address` comes down; 0 if not in the same function.
   Address landing_pad(Address address);
 
+  // Null if the file cannot be read.
+  Variables* variables();
+
   // Sentences for the user about what could not be read so far.
   [[nodiscard]] std::vector<std::string> notes() const;
 
@@ -60,6 +64,7 @@ class Binary {
   RangeIndex<bool> stubs_;
   std::unique_ptr<DebugInfo> debug_info_;
   std::optional<LandingPads> landing_pads_;
+  std::optional<Variables> variables_;
   std::vector<std::string> notes_;
 };
 

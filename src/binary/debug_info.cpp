@@ -74,6 +74,22 @@ const Function* DebugInfo::function_at(Address address) {
   return scope != nullptr ? names_.function_of(scope->die) : nullptr;
 }
 
+std::optional<Dwarf_Die> DebugInfo::function_entry(Address address) {
+  Unit* const* unit = unit_index_.find(address);
+  const Scope* scope = unit != nullptr ? function_scope(**unit, address) : nullptr;
+  return scope != nullptr ? std::optional(scope->die) : std::nullopt;
+}
+
+std::vector<Dwarf_Die> DebugInfo::unit_entries() const {
+  std::vector<Dwarf_Die> entries;
+  for (const Unit& unit : units_) {
+    Dwarf_Die split{};
+    dwarf_cu_info(unit.die.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+    entries.push_back(split.addr != nullptr ? split : unit.die);
+  }
+  return entries;
+}
+
 Place DebugInfo::place_of(Address address) {
   Unit* const* unit = unit_index_.find(address);
   if (unit == nullptr) return {};

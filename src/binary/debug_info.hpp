@@ -9,7 +9,9 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/id.hpp"
 #include "binary/dwarf_names.hpp"
@@ -27,6 +29,10 @@ class DebugInfo {
   // The function that holds `address` and is not inlined; or null.
   const Function* function_at(Address address);
   Place place_of(Address address);
+
+  // For reading variables. Of a split unit, the entry is that of the part with the contents.
+  std::optional<Dwarf_Die> function_entry(Address address);
+  [[nodiscard]] std::vector<Dwarf_Die> unit_entries() const;
 
   // A clause, such as "is damaged", if anything asked for so far could not be read.
   [[nodiscard]] const std::string& problem() const { return problem_; }

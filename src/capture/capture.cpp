@@ -16,6 +16,7 @@
 #include "capture/format.hpp"
 #include "capture/legend.hpp"
 #include "capture/sparse_file.hpp"
+#include "capture/watched.hpp"
 
 namespace eaves::capture {
 namespace {
@@ -27,6 +28,7 @@ using Bytes = std::span<const std::uint8_t>;
 struct Source {
   std::vector<SparseFile> journals;
   Legend legend;
+  std::vector<format::CellRecord> cells;
 };
 
 // A journal lies in the program's address space, where a wild store can reach it: trust no index.
@@ -161,6 +163,13 @@ class JournalReader {
       case Type::traffic:
         legend.traffic.push_back(take<TrafficRecord>(bytes));
         return check(legend.traffic.back().context.index < capture_.contexts.size());
+      case Type::watch:
+        capture_.watched_all = take<WatchRecord>(bytes).exact;
+        capture_.caches = text();
+        return;
+      case Type::cell:
+        source_.cells.push_back(take<CellRecord>(bytes));
+        return check(source_.cells.back().context.index < capture_.contexts.size());
       case Type::network: return read_network(bytes);
       case Type::leak: {
         const auto leak = take<LeakRecord>(bytes);
@@ -221,6 +230,13 @@ Capture read_capture(const fs::path& path) {
                        stem = fs::path(path).replace_extension().string()](std::uint32_t thread) {
     return source->legend.read_thread(stem, thread);
   };
+  std::erase_if(source->cells, [&](const format::CellRecord& cell) {
+    return source->legend.own.contains(cell.context);
+  });
+  if (!capture.caches.empty())
+    capture.watched_of = [source, stem = fs::path(path).replace_extension()](std::uint32_t thread) {
+      return read_watched(source->cells, format::watched_path(stem, thread));
+    };
   return capture;
 }
 

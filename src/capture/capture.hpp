@@ -139,6 +139,8 @@ enum class Ending : std::uint8_t {
   signalled,  // the counts are exact up to the signal
 };
 
+struct Watched;
+
 struct Capture {
   std::string program;  // the executable's absolute path
   std::int32_t pid = 0;
@@ -156,6 +158,11 @@ struct Capture {
   // Threads are read one at a time, so that many threads need no more memory than one.
   std::uint32_t threads = 0;
   std::function<ThreadCounts(std::uint32_t thread)> counts_of;
+
+  // Only if addresses were watched (watched.hpp).
+  std::function<Watched(std::uint32_t thread)> watched_of;
+  std::string caches;  // that were modelled
+  bool watched_all = false;
 };
 
 // Reads the image whose journal is `path`. Fails if it is damaged.

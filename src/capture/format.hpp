@@ -58,6 +58,8 @@ enum class Type : std::uint8_t {
   leak,
   mpi_routine,
   traffic,
+  watch,  // these two are in watched.hpp
+  cell,
 };
 
 struct RecordHead {

@@ -21,6 +21,11 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.hot_threshold);
   visit(launch.settings.cache_kib);
   visit(launch.settings.force_far);
+  visit(launch.settings.watching.caches);
+  visit(launch.settings.watching.cache_of_cpu);
+  visit(launch.settings.watching.exact);
+  visit(launch.settings.watching.stack_variables);
+  visit(launch.settings.watching.heap_variables);
   visit(launch.name);
   visit(launch.elf);
 }

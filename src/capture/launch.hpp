@@ -12,6 +12,15 @@
 
 namespace eaves::capture {
 
+// What --access asks for.
+struct Watching {
+  std::string caches;        // as in memory/geometry.hpp; empty if addresses are not to be watched
+  std::string cache_of_cpu;  // such as "0,0,1,1,": which last-level cache each CPU has, if known
+  bool exact = false;        // every access, not bursts of them
+  bool stack_variables = false;
+  bool heap_variables = false;
+};
+
 struct Settings {
   std::string engine;  // absolute path of eaves-engine
   std::string folder;  // absolute path of an existing, private folder for the captures
@@ -21,6 +30,7 @@ struct Settings {
   std::uint32_t hot_threshold = 2048;
   std::uint32_t cache_kib = 256 * 1024;  // for translated code, which is made anew when it is full
   bool force_far = false;  // treat all data as out of the code cache's reach; for tests
+  Watching watching;
 };
 
 // What the kernel would make of a request to execute a file.

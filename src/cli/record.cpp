@@ -83,6 +83,7 @@ Options Recording::options() {
 }
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
+  const capture::Watching watching = watch.settings();
   const collect::Program program = collect::find_program(command);
   refuse_launcher(command);
   const std::optional<collect::Job> job = collect::this_job();
@@ -109,7 +110,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (folder && force && !job) clear(*folder);
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
-  const int wait_status = collection.run(program);
+  const int wait_status = collection.run(program, watching);
 
   Busy busy("collecting the counts");
   profile::Profile profile = collection.read();
@@ -118,6 +119,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   selecting.edit_notes(profile, rank);
   profile.roofs = std::move(roofs);
   if (job) describe_rank(*job, profile.run);
+  const std::optional<Error> no_such_loop = watch.narrow(profile);
   if (folder && is_taken_over(*folder, profile.run.job)) {
     collection.discard();
     fail("another run has replaced {} meanwhile, so this one is not stored",
@@ -161,6 +163,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   } catch (const Error& error) {
     fail("{}; the run is kept, and `eaves report` stores it once that is mended", error.what());
   }
+  if (no_such_loop) throw Error(*no_such_loop);
   return pass_on(wait_status);
 }
 

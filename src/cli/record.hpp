@@ -8,6 +8,7 @@
 
 #include "cli/command.hpp"
 #include "cli/selecting.hpp"
+#include "cli/watching.hpp"
 #include "store/folder.hpp"
 #include "views/merger.hpp"
 #include "views/report.hpp"
@@ -20,6 +21,8 @@ struct Recording {
   bool force = false;
   std::string flop_rule = "standard";
   Selecting selecting;
+
+  WatchOptions watch;
 
   bool always_stored = false;  // also without a name
   bool with_roofs = false;

@@ -23,7 +23,7 @@ class Report : public Command {
     const Options own{
         {"RESULT", "", "The result folder (default: the newest here)", &result_},
         view_option(view_, "What to show (default: summary, or analytics with --of)"),
-        {"--of", "NAME", "Only this function, or the loop at this FILE:LINE", &request_.of},
+        {"--of,--loop", "NAME", "Only this function, or the loop at this FILE:LINE", &request_.of},
         {"--top", "N", "How many rows text shows; CSV and JSON have all", &top_}};
     return {.name = "report",
             .purpose = "Show a result as text, CSV, JSON or an interactive page",

@@ -12,7 +12,8 @@ class Run : public Command {
     return {.name = "run",
             .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
             .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-            .options = recording_.options() + Options{open_option(recording_.open)},
+            .options = recording_.options() + Options{open_option(recording_.open)} +
+                       recording_.watch.options(),
             .program = &recording_.command,
             .epilogue =
                 R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
@@ -20,13 +21,20 @@ class Run : public Command {
 Examples:
   eaves run -- ./app input.dat
   eaves run -o before.eaves --force -- python3 model.py
+  eaves run --access -- ./app input.dat
   mpirun -n 4 eaves run -o job.eaves -- ./app
 )"};
   }
 
   int run() override {
     return recording_.run([](const views::Model& model) {
-      return views::make_report(views::view_named("summary"), model);
+      views::Report report = views::make_report(views::view_named("summary"), model);
+      if (model.access.collected() && model.run.world_size == 1) {
+        report.sections.push_back(views::access(model, {.top = 10}).sections.front());
+        report.next_purpose = "all memory accesses";
+        report.next = {"--view", "access"};
+      }
+      return report;
     });
   }
 

@@ -7,6 +7,7 @@
 #include "collect/excerpts.hpp"
 #include "collect/listing.hpp"
 #include "collect/traffic_sums.hpp"
+#include "collect/watch_book.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -79,6 +80,7 @@ class Builder {
     open_ = {};
     ledger_.finish();
     traffic_.finish(profile_, catalog_);
+    watch_book_.finish();
     LineSums lines = selection_.finish(bodies, std::move(lines_));
     profile_.disassembly = list_code(bodies, lines);
     profile_.lines = std::move(lines).take();
@@ -118,6 +120,10 @@ class Builder {
     const capture::Capture& capture = open_.open(images_[image]);
     Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
     Counter counter(capture, frames, bodies.works(), tree_, ledger_, lines_);
+    if (capture.watched_of && capture.routines.size() == traces.size()) {
+      watch_book_.open_image(capture, frames, bodies.works());
+      return count_watched(capture, frames, counter);
+    }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       ledger_.open_thread({capture.pid, thread});
       const auto add = [&](const capture::ThreadCounts& counts) {
@@ -132,6 +138,20 @@ class Builder {
     }
   }
 
+  // Times come last, because they are scaled by the counts.
+  void count_watched(const capture::Capture& capture, Frames& frames, Counter& counter) {
+    for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
+      ledger_.open_thread({capture.pid, thread});
+      capture::ThreadCounts counts = open_.counts_of(thread);
+      capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
+      counter.add(counts);
+      traffic_.add(frames, counts);
+      watch_book_.add_thread(capture.watched_of(thread), times.times);
+      counter.add(times);
+    }
+    watch_book_.close_image();
+  }
+
   profile::Profile& profile_;
   const std::vector<ImageReader>& images_;
   std::vector<Traces::ByRoutine> traced_;
@@ -143,6 +163,7 @@ class Builder {
   Selection selection_;
   CopyLines lines_;
   TrafficSums traffic_;
+  WatchBook watch_book_{profile_, catalog_, ledger_};
 };
 
 }  // namespace

@@ -169,10 +169,11 @@ void Collection::select(bool start_paused, const std::vector<std::string>& only)
   write_words(file, only, folder_.path());
 }
 
-int Collection::run(const Program& program) {
+int Collection::run(const Program& program, const capture::Watching& watching) {
   const fs::path captures = folder_.path() / captures_name;
   capture::Settings settings = settings_for(captures);
   settings.zone.paused = start_paused_;
+  settings.watching = watching;
   if (mkdir(captures.c_str(), S_IRWXU) != 0) {
     fail_with_errno(fmt::format("cannot make {}", captures.string()));
   }

@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "capture/launch.hpp"
 #include "collect/capture_folder.hpp"
 #include "collect/program.hpp"
 #include "profile/profile.hpp"
@@ -38,7 +39,7 @@ class Collection {
 
   // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
-  int run(const Program& program);
+  int run(const Program& program, const capture::Watching& watching = {});
 
   // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
   [[nodiscard]] profile::Profile read() const;

@@ -55,6 +55,9 @@ std::set<profile::Location> choose_lines(const profile::Profile& profile) {
       choose(loop.location, loop.location.line);
     }
   }
+  for (const profile::Access& access : profile.accesses) {
+    if (access.location.line != 0 && chosen.size() < max_lines) chosen.insert(access.location);
+  }
   return chosen;
 }
 

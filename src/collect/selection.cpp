@@ -158,6 +158,7 @@ void Selection::prune() {
   renumber(profile_.tallies);
   renumber(profile_.mixes);
   renumber(profile_.traffic);
+  renumber(profile_.cache_traffic);
   profile_.nodes = std::move(nodes);
 }
 

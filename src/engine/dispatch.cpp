@@ -12,6 +12,7 @@
 #include "engine/translate/generic.hpp"
 #include "engine/translate/translations.hpp"
 #include "engine/tree/navigate.hpp"
+#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -81,6 +82,9 @@ void handle_exit(Engine& engine, Thread& thread) {
   Exit& exit = engine.cache.exit(thread.exit);
   switch (exit.kind) {
     case Exit::Kind::move: break;
+    case Exit::Kind::watched:
+      if (exit.move.kind == Move::Kind::ret) end_detour(thread);
+      break;
     case Exit::Kind::edge:
     case Exit::Kind::warm:
     case Exit::Kind::page:
@@ -113,7 +117,12 @@ void handle_exit(Engine& engine, Thread& thread) {
 
 void dispatch(Thread& thread) {
   try {
-    handle_exit(*thread.engine, thread);
+    Engine& engine = *thread.engine;
+    if (engine.watch == nullptr) return handle_exit(engine, thread);
+    const Watch::Departure departure = engine.watch->depart(thread);
+    handle_exit(engine, thread);
+    engine.watch->steer(thread, departure);
+    watch_cache(engine, thread);
   } catch (const std::exception& error) {
     give_up(error.what());
   }
@@ -124,10 +133,12 @@ void start_thread(Thread& thread) {
   thread.pid = static_cast<std::int32_t>(system_call(SYS_getpid));
   thread.tid = static_cast<std::int32_t>(system_call(SYS_gettid));
   use_own_signal_stack(thread);
+  if (engine.watch != nullptr) engine.watch->start(thread);
   thread.times.start_sampling(engine_signal);
   apply_mask(thread);
   engine.threads.leave_rest(thread);
   make_move(engine, thread);
+  if (engine.watch != nullptr) engine.watch->steer(thread, {});
 }
 
 }  // namespace eaves::engine

@@ -32,6 +32,8 @@
 
 namespace eaves::engine {
 
+class Watch;
+
 struct Engine {
   Engine(capture::Settings launch_settings, Address cache_bytes)
       : settings(std::move(launch_settings)), layout(cache_bytes) {}
@@ -58,6 +60,8 @@ struct Engine {
   std::uint32_t networks = 0;
   // Counters that take back what was counted ahead of a stop: by context, instruction and kind.
   std::map<std::tuple<const Context*, Address, format::Meaning::Kind>, Counter> corrections;
+
+  Watch* watch = nullptr;  // with --access
 
   std::set<Address> unsupported;  // instructions that the user has been told about
 

@@ -11,6 +11,7 @@
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/loader.hpp"
+#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -35,6 +36,7 @@ Address cache_bytes(const capture::Settings& settings) {
   const capture::Launch launch = capture::unpack_launch(environment);
   Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings));
   engine.journal.open();
+  if (!engine.settings.watching.caches.empty()) engine.watch = new Watch(engine);
   Thread* thread = engine.threads.add(engine);
   if (thread == nullptr) fail("there is no memory left for the engine");
   thread->process = std::make_shared<Process>();

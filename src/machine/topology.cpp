@@ -79,6 +79,9 @@ std::vector<Core> usable_cores() {
     if (const int cpu = hwloc_bitmap_first(usable.get()); cpu >= 0) {
       ordered.emplace_back(order_of(topology, core),
                            Core{static_cast<std::uint32_t>(cpu), caches_of(topology, core)});
+      for (int each = cpu; each >= 0; each = hwloc_bitmap_next(usable.get(), each)) {
+        ordered.back().second.all_cpus.push_back(static_cast<std::uint32_t>(each));
+      }
     }
   }
   std::ranges::sort(ordered, [](const auto& a, const auto& b) { return a.first < b.first; });

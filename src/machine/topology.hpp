@@ -17,8 +17,9 @@ struct Cache {
 };
 
 struct Core {
-  std::uint32_t cpu = 0;      // the kernel's number for its first usable hardware thread
-  std::vector<Cache> caches;  // innermost first; empty where the system does not tell
+  std::uint32_t cpu = 0;                // the kernel's number for its first usable hardware thread
+  std::vector<Cache> caches;            // innermost first; empty where the system does not tell
+  std::vector<std::uint32_t> all_cpus;  // its usable hardware threads
 };
 
 // The cores in the calling thread's affinity mask. Every prefix is spread over the machine, and on

@@ -4,14 +4,17 @@
 // exactly one node: the innermost. Self and total values of rows are derived from this, not stored.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "base/id.hpp"
 #include "base/volume.hpp"
 #include "machine/roofs.hpp"
+#include "memory/pattern.hpp"
 #include "x86/operation.hpp"
 
 namespace eaves::profile {
@@ -145,6 +148,89 @@ struct Disassembly {
   std::int64_t cpu_ns = 0;
 };
 
+// How addresses were watched.
+struct Watching {
+  std::string caches;  // that were modelled (memory/geometry.hpp); empty without --access
+  bool exact = false;  // every access was watched, not bursts of them
+  std::string loop;    // the function or loop that the user asked about, if any
+};
+
+// What an access went to.
+struct Variable {
+  enum class Kind : std::uint8_t { unknown, global, stack, heap };
+  static constexpr std::array<std::string_view, 4> kind_names{"", "global", "stack", "heap"};
+
+  Kind kind = Kind::unknown;
+  std::string name;       // may be empty
+  Location allocated_at;  // of a heap block
+  Address address = 0;    // at run time; of one of them, where there were several
+  std::uint64_t bytes = 0;
+
+  // What the source knows it by.
+  [[nodiscard]] auto identity() const { return std::tuple(kind, name, allocated_at); }
+};
+
+// A memory access as the source has it, over all contexts in which `site` is the nearest loop.
+struct Access {
+  enum class Direction : std::uint8_t { read, write, both };
+  static constexpr std::array<std::string_view, 3> direction_names{"read", "write", "both"};
+
+  LoopId site;
+  FunctionId function;
+  Location location;
+  Direction direction = Direction::read;
+  memory::Pattern pattern = memory::Pattern::uniform;
+  std::int64_t stride_bytes = 0;  // unless it is irregular or a gather
+  std::uint32_t element_bytes = 0;
+  Variable variable;
+  std::uint32_t twin = 0;  // tells apart rows that are alike but for the block that they go to
+
+  std::int64_t count = 0;                                           // of instructions
+  std::array<std::int64_t, memory::pattern_names.size()> counts{};  // by pattern
+
+  using Key = std::tuple<LoopId, FunctionId, Location, Direction, memory::Pattern, std::int64_t,
+                         std::tuple<Variable::Kind, std::string, Location>, std::uint32_t>;
+  [[nodiscard]] Key key() const {
+    return {site, function, location, direction, pattern, stride_bytes, variable.identity(), twin};
+  }
+  std::int64_t& count_of(memory::Pattern which) { return counts[static_cast<std::size_t>(which)]; }
+  Access& operator+=(const Access& other);
+};
+
+// A modelled figure, for so many of a node's instructions. The others were not watched enough.
+struct Estimate {
+  std::int64_t value = 0;
+  std::int64_t instructions = 0;
+
+  Estimate& operator+=(const Estimate& other);
+};
+
+struct CacheTraffic {
+  Estimate l1_misses;
+  std::array<Estimate, 3> bytes{};  // that L2, L3 and DRAM gave or took
+  // A sample of the lines that were brought into L1, and how much of them was used there.
+  std::int64_t lines_fetched = 0;
+  std::int64_t bytes_used = 0;
+
+  CacheTraffic& operator+=(const CacheTraffic& other);
+};
+
+// Over all threads.
+struct NodeTraffic {
+  NodeId node;
+  CacheTraffic traffic;
+};
+
+// As far as it was watched; 0 where it was not.
+struct LoopSpan {
+  LoopId loop;
+  std::int64_t fewest_trips = 0;
+  std::int64_t most_trips = 0;
+  std::int64_t footprint_bytes = 0;  // in one process, with all that lies beneath the loop
+
+  void add_trips(std::int64_t fewest, std::int64_t most);
+};
+
 // What ran, where, and how it ended.
 struct Run {
   std::vector<std::string> command;
@@ -181,6 +267,11 @@ struct Profile {
   std::vector<Line> lines;
   std::vector<Excerpt> excerpts;
   std::vector<Disassembly> disassembly;
+
+  Watching watching;
+  std::vector<Access> accesses;  // the most frequent first
+  std::vector<NodeTraffic> cache_traffic;
+  std::vector<LoopSpan> spans;
 };
 
 }  // namespace eaves::profile

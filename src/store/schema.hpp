@@ -178,6 +178,54 @@ void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   column("cpu_ns", instruction.cpu_ns);
 }
 
+void columns(auto& column, Is<profile::Watching> auto& watching) {
+  column("caches", watching.caches);
+  column("exact", watching.exact);
+  column("loop", watching.loop);
+}
+
+void columns(auto& column, Is<profile::Access> auto& access) {
+  column("site", access.site);
+  column("function", access.function);
+  columns(column, access.location);
+  column("direction", Named{access.direction, profile::Access::direction_names});
+  column("pattern", Named{access.pattern, memory::pattern_names});
+  column("stride_bytes", access.stride_bytes);
+  column("element_bytes", access.element_bytes);
+  column("variable_kind", Named{access.variable.kind, profile::Variable::kind_names});
+  column("variable", access.variable.name);
+  column("allocation_file", MayBeNone{access.variable.allocated_at.file});
+  column("allocation_line", access.variable.allocated_at.line);
+  column("address", access.variable.address);
+  column("size", access.variable.bytes);
+  column("twin", access.twin);
+  column("count", access.count);
+  for (std::size_t i = 0; i < access.counts.size(); ++i) {
+    column(memory::pattern_names[i], access.counts[i]);
+  }
+}
+
+void columns(auto& column, Is<profile::NodeTraffic> auto& row) {
+  column("node", row.node);
+  column("l1_misses", row.traffic.l1_misses.value);
+  column("l1_instructions", row.traffic.l1_misses.instructions);
+  column("l2_bytes", row.traffic.bytes[0].value);
+  column("l2_instructions", row.traffic.bytes[0].instructions);
+  column("l3_bytes", row.traffic.bytes[1].value);
+  column("l3_instructions", row.traffic.bytes[1].instructions);
+  column("dram_bytes", row.traffic.bytes[2].value);
+  column("dram_instructions", row.traffic.bytes[2].instructions);
+  column("lines_fetched", row.traffic.lines_fetched);
+  column("bytes_used", row.traffic.bytes_used);
+}
+
+void columns(auto& column, Is<profile::LoopSpan> auto& span) {
+  column("loop", span.loop);
+  column("fewest_trips", span.fewest_trips);
+  column("most_trips", span.most_trips);
+  column("footprint_bytes", span.footprint_bytes);
+}
+
 // Calls `table` with each table's name and rows; a span stands for exactly one row. A table comes
 // before those that refer to it.
 void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
@@ -197,6 +245,10 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("tallies", profile.tallies);
   table("mixes", profile.mixes);
   table("traffic", profile.traffic);
+  table("watching", std::span(&profile.watching, 1));
+  table("accesses", profile.accesses);
+  table("cache_traffic", profile.cache_traffic);
+  table("spans", profile.spans);
   if (detail == Detail::tree) return;
 
   table("lines", profile.lines);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "views/access_model.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views {
@@ -48,6 +49,7 @@ void Merger::add(const Profile& profile) {
   add_threads(profile, placement);
   add_source(profile, placement);
   add_traffic(profile, placement);
+  merge_accesses(model_, profile, placement);
 }
 
 void Merger::add_run(const Profile& profile) {

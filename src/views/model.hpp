@@ -155,6 +155,30 @@ struct Instruction {
   std::int64_t cpu_ns = 0;
 };
 
+// What --access adds. Its locations are the Model's.
+struct Accesses {
+  struct Key {
+    CodeId site;  // these two stand in for the row's own
+    CodeId function;
+    profile::Access::Key rest;
+
+    bool operator<(const Key& other) const {
+      return std::tie(site, function, rest) < std::tie(other.site, other.function, other.rest);
+    }
+  };
+
+  profile::Watching watching;
+  std::map<Key, profile::Access> rows;
+  std::map<CodeId, profile::CacheTraffic> traffic;  // of dots (dots.hpp)
+  std::map<CodeId, profile::LoopSpan> spans;
+
+  [[nodiscard]] bool collected() const { return !watching.caches.empty(); }
+  [[nodiscard]] profile::CacheTraffic traffic_of(CodeId code) const {
+    const auto found = traffic.find(code);
+    return found != traffic.end() ? found->second : profile::CacheTraffic{};
+  }
+};
+
 struct Model {
   profile::Run run;  // of all ranks together
   machine::Machine machine;
@@ -177,6 +201,8 @@ struct Model {
   Members member_kind = Members::none;
   eaves::Table<Member> members;
   Traffic traffic;
+
+  Accesses access;
 
   // Empty unless the profiles came with them.
   std::map<std::pair<Location, CodeId>, LineCost> lines;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "profile/names.hpp"
+#include "views/access_model.hpp"
 #include "views/columns.hpp"
 #include "views/dots.hpp"
 #include "views/lookup.hpp"
@@ -36,6 +37,11 @@ Report roofline(const Model& model, const Request& request) {
   std::erase_if(codes, [&](CodeId id) { return dot_of(model[id]).flop == 0; });
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.top = request.top.value_or(10);
+
+  if (model.access.collected()) {
+    add_cache_columns(table, model, table.each(std::identity{}));
+    add_level_columns(table, model, table.each(std::identity{}));
+  }
 
   Report report{.rows = table};
   if (table.size == 0) {
@@ -75,6 +81,14 @@ Report roofline(const Model& model, const Request& request) {
                                  ? "self values, and totals for regions"
                                  : "self values, summed over all contexts";
   report.sections.push_back({"Loops", values + (caveat.empty() ? "" : "; " + caveat), table});
+  if (model.access.collected()) {
+    show(table, {{"l2_intensity", "L2", 5},
+                 {"l3_intensity", "L3", 6},
+                 {"dram_intensity", "DRAM", 7},
+                 {"bound_by", "Bound by", 9},
+                 {"percent_of_bound", "Of bound", 8}});
+    report.sections.push_back({"FLOP/B at each level", manner_of_modelling(model), table});
+  }
   report.next_purpose = "a closer look at the hottest";
   report.next = {"--view", "analytics", "--of", handle_of(model, table.rows().front())};
   return report;

@@ -22,6 +22,7 @@ namespace eaves::engine {
 struct Context;
 struct Engine;
 struct Site;
+struct Watcher;
 
 // In the order of their encoding.
 enum Register : std::uint8_t {
@@ -119,6 +120,11 @@ struct Thread {
   std::vector<const char*> exec_pointers;
 
   mpi::Calls* mpi_calls = nullptr;
+  // With --access (watch/watch.hpp).
+  Watcher* watcher = nullptr;
+  std::int64_t trail_cursor = 0;
+
+  std::uint32_t number = 0;   // in the names of its files
   Address lowest_detour = 0;  // mapped so far
   Ledger counters;
   Timesheet times;

@@ -40,7 +40,7 @@ Thread* Threads::build_home() {
 }
 
 void Threads::open_files(Thread& thread) {
-  const std::uint32_t number = journal_.header().threads++;
+  const std::uint32_t number = thread.number = journal_.header().threads++;
   const Address base = word(&thread);
   const Address times = base + Layout::times_offset;
   if (!thread.counters.open(format::counts_path(journal_.stem(), number),
@@ -163,7 +163,7 @@ bool Threads::mend_fault(Thread& self, int signal, Address address) {
   if (signal == SIGBUS) {
     if (journal_.holds(address))
       journal_.freeze();
-    else if (!self.counters.holds(address) && !self.times.holds(address))
+    else if (address - word(&self) >= Layout::home_bytes - Layout::below_thread)  // its ledgers
       return false;
     Ledger::replace_page(address);
     journal_.report_loss();

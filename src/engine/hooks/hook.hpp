@@ -12,6 +12,7 @@ struct Hook {
   // Called with the engine's lock held, when the thread is in the function's context and is about
   // to run its first instruction.
   void (*entered)(Engine& engine, Thread& thread);
+  bool returns_through_engine = false;
 };
 
 // Is asked about every function symbol of every module.

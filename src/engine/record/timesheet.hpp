@@ -30,6 +30,11 @@ class Timesheet {
   // Each books the CPU time since the last sample.
   void sample(capture::ContextId context, Address instruction, int own_percent = 0);
   void sample_own();
+  // Keeps so much of the time since the last sample from the next. No sample may get in between.
+  void book_own(std::int64_t ns) {
+    header().own_ns += ns;
+    booked_ns_ += ns;
+  }
 
   void add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns);
 

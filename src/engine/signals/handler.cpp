@@ -5,13 +5,14 @@
 
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
+#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {
 
 // The few probes of optimised code run in the shadow of the program's own stalls, such as a branch
-// that was mispredicted, and those get sampled there. Against native runs (`bench/run times`), about
-// this much of the time that is sampled in them is extra.
+// that was mispredicted, and those get sampled there. Against native runs (`bench/run times`),
+// about this much of the time that is sampled in them is extra.
 constexpr int own_percent_of_probes = 40;
 
 bool is_fault(int signal, const siginfo_t& info) {
@@ -72,6 +73,14 @@ class Interruption {
   }
 
   void tick() {
+    if (engine_.watch == nullptr) return sample();
+    const Watch::Tick tick = engine_.watch->tick(thread_);
+    if (tick.is_sample) sample();
+    // sample() may have sent it there already.
+    if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_gate();
+  }
+
+  void sample() {
     if (site_ == nullptr) {
       if (const Address call = thread_.system_call_at)
         return thread_.times.sample(thread_.context->id, call);

@@ -9,6 +9,7 @@
 #include "engine/signals/actions.hpp"
 #include "engine/system/calls.hpp"
 #include "engine/system/exec.hpp"
+#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -91,6 +92,7 @@ std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
   if (!may_access(engine.settings.folder, W_OK)) engine.journal.report_loss();
   engine.journal.fork(parent);
   engine.threads.fork(thread);
+  if (engine.watch != nullptr) engine.watch->fork(thread);
   thread.process = copy_of(*thread.process, true);
   thread.pid = thread.tid = static_cast<std::int32_t>(system_call(SYS_getpid));
   thread.signals.held = {};

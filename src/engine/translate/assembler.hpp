@@ -33,6 +33,7 @@ constexpr std::size_t repeats_before = offsetof(Thread, repeats_before);
 constexpr std::size_t repeats_after = offsetof(Thread, repeats_after);
 constexpr std::size_t gauged = offsetof(Thread, gauged);
 constexpr std::size_t ones = offsetof(Thread, ones);
+constexpr std::size_t trail_cursor = offsetof(Thread, trail_cursor);
 constexpr std::size_t vectors = offsetof(Thread, vectors);
 constexpr std::size_t reg(Register r) { return offsetof(Thread, regs) + r * sizeof(Address); }
 constexpr std::size_t spilled(Register r) {

@@ -17,7 +17,8 @@ class Assembler;
 
 struct Exit {
   enum class Kind : std::uint8_t {
-    move,  // has not been counted; a link will
+    move,     // has not been counted; a link will
+    watched,  // likewise, out of watched code
     // A branch inside a routine's generic code.
     edge,  // has not been counted: its probe is yet to be emitted, or its page is missing
     warm,  // has been counted, and is taken often

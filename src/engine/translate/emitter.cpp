@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace eaves::engine {
 namespace {
@@ -164,6 +165,40 @@ void Emitter::relocate(const Step& step, ZydisEncoderRequest request, RegisterSe
   a.unspill(scratch);
 }
 
+Address Emitter::check_bytes(const Run& run) {
+  mark_probe(run.range.begin);
+  const Hole to_start = a.short_jump_later();
+  const Address stale = a.here();
+  a.unspill(rax);
+  a.unspill(rcx);
+  cache.emit_exit({.target = run.range.begin, .kind = Exit::Kind::stale});
+
+  a.land(to_start);
+  const Address start = a.here();
+  a.spill(rax);
+  a.spill(rcx);
+  for (Address at = run.range.begin; at < run.range.end;) {
+    // Aligned, because the program may have switched alignment checks on.
+    const std::size_t size = std::bit_floor(std::min<Address>({run.range.end - at, at & -at, 8}));
+    std::uint64_t expected = 0;
+    std::memcpy(&expected, &run.snapshot[at - run.range.begin], size);
+    a.mov(a.rax, at);
+    if (size == 8) a.mov(a.rax, a.qword[a.rax]);
+    if (size == 4) a.mov(a.eax, a.dword[a.rax]);
+    if (size == 2) a.movzx(a.eax, a.word[a.rax]);
+    if (size == 1) a.movzx(a.eax, a.byte[a.rax]);
+    a.mov(a.rcx, -expected);
+    a.lea(a.rcx, a.ptr[a.rcx + a.rax]);
+    const Hole same = a.jrcxz_later();
+    a.jump_to(stale);
+    a.land(same);
+    at += size;
+  }
+  a.unspill(rax);
+  a.unspill(rcx);
+  return start;
+}
+
 Hole Emitter::branch(const Step& step, bool patchable) {
   if (const auto condition = condition_of(step))
     return patchable ? a.patchable_branch_later(*condition) : a.branch_later(*condition);
@@ -258,6 +293,18 @@ void Emitter::add_ones(std::uint8_t lanes, const Xbyak::Reg64& sum, const Xbyak:
   }
 }
 
+void Emitter::load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits) {
+  if (gauge.kind == x86::Gauge::Kind::opmask) {
+    if (gauge.lanes <= 16) return a.kmovw(bits.cvt32(), Xbyak::Opmask(gauge.reg));
+    return a.kmovq(bits, Xbyak::Opmask(gauge.reg));
+  }
+  const bool wide = gauge.lanes * gauge.lane_bytes > 16;
+  const Xbyak::Xmm mask = wide ? Xbyak::Ymm(gauge.reg) : Xbyak::Xmm(gauge.reg);
+  if (gauge.lane_bytes == 8) return a.vmovmskpd(bits.cvt32(), mask);
+  if (gauge.lane_bytes == 4) return a.vmovmskps(bits.cvt32(), mask);
+  a.pmovmskb(bits.cvt32(), mask);
+}
+
 void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,
                          Register scratch_register) {
   const Xbyak::Reg64 sum = Assembler::gpr(sum_register);
@@ -266,22 +313,7 @@ void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,
   switch (gauge.kind) {
     case Kind::none: return;
     case Kind::opmask:
-      if (gauge.lanes <= 16)
-        a.kmovw(scratch.cvt32(), Xbyak::Opmask(gauge.reg));
-      else
-        a.kmovq(scratch, Xbyak::Opmask(gauge.reg));
-      return add_ones(gauge.lanes, sum, scratch);
-    case Kind::sign_bits: {
-      const bool wide = gauge.lanes * gauge.lane_bytes > 16;
-      const Xbyak::Xmm mask = wide ? Xbyak::Ymm(gauge.reg) : Xbyak::Xmm(gauge.reg);
-      if (gauge.lane_bytes == 8)
-        a.vmovmskpd(scratch.cvt32(), mask);
-      else if (gauge.lane_bytes == 4)
-        a.vmovmskps(scratch.cvt32(), mask);
-      else
-        a.pmovmskb(scratch.cvt32(), mask);
-      return add_ones(gauge.lanes, sum, scratch);
-    }
+    case Kind::sign_bits: load_mask(gauge, scratch); return add_ones(gauge.lanes, sum, scratch);
     case Kind::mmx_sign_bits:
       a.pmovmskb(scratch.cvt32(), Xbyak::Mmx(gauge.reg));
       return add_ones(gauge.lanes, sum, scratch);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "engine/code/routine.hpp"
 #include "engine/code/step.hpp"
 #include "engine/translate/assembler.hpp"
 #include "engine/translate/code_cache.hpp"
@@ -32,6 +33,9 @@ class Emitter {
   Site& mark_rewritten(const Step& step, bool overhead);
   void mark_probe(Address instruction, bool overhead = true);
 
+  // Leaves by a `stale` exit unless the run's code still is its snapshot. Returns where to begin.
+  Address check_bytes(const Run& run);
+
   // An instruction that falls through.
   void copy(const Step& step);
 
@@ -50,6 +54,8 @@ class Emitter {
   // Where control does not fall through.
   void place_literals();
 
+  // Of an `opmask` or a `sign_bits` gauge: a bit for each lane, and maybe more above those.
+  void load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits);
   // Adds the gauge's amount to `sum`. A tile gauge needs rax and rdx for the two.
   void add_amount(const x86::Gauge& gauge, Register sum, Register scratch);
 

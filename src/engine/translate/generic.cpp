@@ -1,8 +1,6 @@
 #include "engine/translate/generic.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "engine/engine.hpp"
 #include "engine/translate/emitter.hpp"
@@ -80,41 +78,6 @@ class GenericEmitter : public Emitter {
 
   Xbyak::Address in_page(std::uint32_t slot) {
     return a.own(a.rcx + slot % format::slots_per_page * sizeof(std::int64_t));
-  }
-
-  // Returns the run's start.
-  Address check_bytes(const Run& run) {
-    mark_probe(run.range.begin);
-    const Hole to_start = a.short_jump_later();
-    const Address stale = a.here();
-    a.unspill(rax);
-    a.unspill(rcx);
-    cache.emit_exit({.target = run.range.begin, .kind = Exit::Kind::stale});
-
-    a.land(to_start);
-    const Address start = a.here();
-    a.spill(rax);
-    a.spill(rcx);
-    for (Address at = run.range.begin; at < run.range.end;) {
-      // Aligned, because the program may have switched alignment checks on.
-      const std::size_t size = std::bit_floor(std::min<Address>({run.range.end - at, at & -at, 8}));
-      std::uint64_t expected = 0;
-      std::memcpy(&expected, &run.snapshot[at - run.range.begin], size);
-      a.mov(a.rax, at);
-      if (size == 8) a.mov(a.rax, a.qword[a.rax]);
-      if (size == 4) a.mov(a.eax, a.dword[a.rax]);
-      if (size == 2) a.movzx(a.eax, a.word[a.rax]);
-      if (size == 1) a.movzx(a.eax, a.byte[a.rax]);
-      a.mov(a.rcx, -expected);
-      a.lea(a.rcx, a.ptr[a.rcx + a.rax]);
-      const Hole same = a.jrcxz_later();
-      a.jump_to(stale);
-      a.land(same);
-      at += size;
-    }
-    a.unspill(rax);
-    a.unspill(rcx);
-    return start;
   }
 
   void add_to_slot(const x86::Gauge& gauge, std::uint32_t slot) {

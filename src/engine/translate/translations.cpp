@@ -7,6 +7,7 @@
 #include "engine/translate/generic.hpp"
 #include "engine/translate/optimised.hpp"
 #include "engine/translate/plan.hpp"
+#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -126,6 +127,7 @@ void deoptimise(Context& context) {
 void retire(Engine& engine, Routine& routine) {
   if (routine.retired.exchange(true)) return;
   engine.routines.forget(routine);
+  if (engine.watch != nullptr) engine.watch->code().retire(routine);
   for (Context* context = routine.contexts; context != nullptr; context = context->next_of_routine)
     deoptimise(*context);
   for (auto& [address, run] : routine.runs) run.snapshot = {};
@@ -148,6 +150,7 @@ void discard_translations(Engine& engine) {
     context.unit = nullptr;
   });
   engine.units.clear();
+  if (engine.watch != nullptr) engine.watch->code().discard();
   engine.cache.empty();
 }
 

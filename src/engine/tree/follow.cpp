@@ -4,9 +4,7 @@
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
-namespace {
 
-// If the return that the thread has just made ends a detour, it resumes where that began.
 void end_detour(Thread& thread) {
   const Address slot = thread.regs[rsp] - sizeof(Address) - thread.move.popped;
   while (thread.detour->slot < slot) ++thread.detour;
@@ -14,8 +12,6 @@ void end_detour(Thread& thread) {
   thread.context = thread.detour++->context;
   thread.move = Move::after_call();
 }
-
-}  // namespace
 
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
   if (link.pushes_detour) thread.push_detour(thread.regs[rsp], thread.context, link.counter);

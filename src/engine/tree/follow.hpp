@@ -11,6 +11,9 @@ namespace eaves::engine {
 // returns whether it could also make that move.
 bool follow_link(Thread& thread);
 
+// If the return that the thread has just made ends a detour, it resumes where that began.
+void end_detour(Thread& thread);
+
 // Makes the thread's move, if there is a link for it that needs no more than that.
 bool try_link(Thread& thread);
 

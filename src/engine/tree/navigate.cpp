@@ -14,6 +14,13 @@ namespace {
 using capture::Arrival;
 using capture::Origin;
 
+bool returns_through_engine(const Context& context) {
+  for (const Context* tail = &context;; tail = tail->parent) {
+    if (tail->routine->hook != nullptr && tail->routine->hook->returns_through_engine) return true;
+    if (tail->origin != Origin::jump) return false;
+  }
+}
+
 class Navigator {
  public:
   Navigator(Engine& engine, Thread& thread) : engine_(engine), thread_(thread) {}
@@ -175,6 +182,8 @@ class Navigator {
     link.hooked = routine.hook != nullptr && target() == routine.entry &&
                   (to.arrival == Arrival::call || to.arrival == Arrival::jump);
     if (engine_.mpi != nullptr) mpi::watch(engine_, link);
+    if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
+      link.hooked |= returns_through_engine(*thread_.context);
     engine_.links.publish(link);
     if (to.context->parent == link.source && link.next_incoming == nullptr)
       foresee_return(*to.context);
@@ -186,7 +195,7 @@ class Navigator {
     const Context& called = callee.called();
     const Address address = called.site + called.call_length;
     if (called.call_length == 0 || !callee.routine->has_return || called.parent->routine->retired ||
-        called.parent->routine == callee.routine ||
+        called.parent->routine == callee.routine || returns_through_engine(callee) ||
         engine_.routines.run_at(*called.parent->routine, address) == nullptr)
       return;
     Link& link =
@@ -216,7 +225,8 @@ bool navigate(Engine& engine, Thread& thread) {
     if (link->code == nullptr) return false;
     if (link->operation != nullptr) mpi::enter(engine, thread, *link);
     take(thread, *link, link->code);
-    if (link->hooked && link->operation == nullptr) routine.hook->entered(engine, thread);
+    if (link->hooked && link->operation == nullptr && link->arrival != Arrival::resume)
+      routine.hook->entered(engine, thread);
     return true;
   }
 }

@@ -1,0 +1,31 @@
+// --access and the options that go with it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/error.hpp"
+#include "capture/launch.hpp"
+#include "cli/command.hpp"
+#include "profile/profile.hpp"
+
+namespace eaves::cli {
+
+struct WatchOptions {
+  std::string mode;
+  std::string loop;
+  std::string caches;
+  bool no_stack_variables = false;
+  bool no_heap_variables = false;
+
+  Options options();
+
+  // Fails if the options contradict each other, or if the caches are not known.
+  [[nodiscard]] capture::Watching settings() const;
+
+  // Narrows the profile to --loop. If that matches nothing, the profile stays whole, and this says
+  // why.
+  [[nodiscard]] std::optional<Error> narrow(profile::Profile& profile) const;
+};
+
+}  // namespace eaves::cli

@@ -1,0 +1,61 @@
+// Works through one thread's trail, and keeps what it learns in that thread's cells. Only the
+// thread itself uses it, and without the engine's lock.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "engine/record/ledger.hpp"
+#include "engine/watch/stretch.hpp"
+#include "memory/hierarchy.hpp"
+
+namespace eaves::engine {
+
+class Stretches;
+
+class Analyst {
+ public:
+  // Is called now and then for each stretch, whose points then hold their latest addresses.
+  using Sight = std::function<void(const Stretch& stretch, Address stack_pointer)>;
+
+  // These two need the engine's lock.
+  Analyst(Thread& thread, const Stretches& stretches, const Journal& journal,
+          const memory::Geometry& geometry);
+  ~Analyst();
+  Analyst(const Analyst&) = delete;
+  Analyst& operator=(const Analyst&) = delete;
+
+  // What comes next does not follow on from what came before.
+  void begin_burst();
+  // Empties the trail.
+  void analyse(const Sight& sight);
+
+  [[nodiscard]] std::uint64_t words_in_burst() const { return words_; }
+  [[nodiscard]] memory::Hierarchy& caches() { return caches_; }
+
+  // Maps the cells that have been handed out since the last call.
+  void grow();
+  [[nodiscard]] bool holds(Address address) const { return ledger_.holds(address); }
+  [[nodiscard]] Address address_of(Cell cell) const { return cells_ + cell; }
+  template <typename Contents>
+  [[nodiscard]] Contents& at(Cell cell) const {
+    return *pointer_to<Contents>(address_of(cell));
+  }
+
+ private:
+  void follow(const Point& point, const std::uint64_t* words, capture::LoopCell& loop);
+  void follow_gather(const Point& point, const std::uint64_t* words, memory::Account account);
+
+  Thread& thread_;
+  const Stretches& stretches_;
+  const Journal& journal_;
+  const Address cells_;
+  const Range trail_;
+  Ledger ledger_;
+  memory::Hierarchy caches_;
+  std::uint64_t burst_ = 0;
+  std::uint64_t words_ = 0;
+  const WatchedLoop* last_loop_ = nullptr;  // null at the start of a burst
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,33 @@
+// The loops of a routine, read off its code before that has run. Watching needs them at once, to
+// tell a loop's next turn from its next entry. The loops that users see are found afterwards.
+#pragma once
+
+#include <vector>
+
+#include "engine/code/routines.hpp"
+#include "flow/loop_nest.hpp"
+
+namespace eaves::engine {
+
+class Nest {
+ public:
+  // A routine without bounds has no loops.
+  Nest(const Routines& routines, const Routine& routine);
+
+  // The innermost, if any.
+  [[nodiscard]] flow::LoopId loop_at(Address instruction) const;
+  [[nodiscard]] flow::LoopId outer_of(flow::LoopId loop) const { return nest_.loops[loop].parent; }
+  [[nodiscard]] Address header_of(flow::LoopId loop) const {
+    return starts_[nest_.loops[loop].header];
+  }
+  [[nodiscard]] bool is_header(Address instruction) const {
+    const flow::LoopId loop = loop_at(instruction);
+    return loop && header_of(loop) == instruction;
+  }
+
+ private:
+  std::vector<Address> starts_;  // of the blocks, in order
+  flow::LoopNest nest_;
+};
+
+}  // namespace eaves::engine

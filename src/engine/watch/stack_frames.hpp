@@ -1,0 +1,29 @@
+// Finds the frame that a stack address lies in, without unwinding: the context says which calls are
+// under way, and each call's point says where it last pushed its return address. Needs the engine's
+// lock.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "engine/watch/analyst.hpp"
+#include "engine/watch/stretches.hpp"
+
+namespace eaves::engine {
+
+// At the start of a burst: finds the return addresses of the calls that were made unwatched.
+void find_frames(const Thread& thread, Stretches& stretches, Analyst& analyst);
+
+// Where a thread stood.
+struct Standing {
+  const Context* context;
+  Address instruction;
+  Address stack_pointer;
+};
+
+// Beyond an OpenMP region, the frames may be those of any of `all` threads.
+std::optional<capture::Sighting> sight_frame(Address address, Standing standing,
+                                             Stretches& stretches, const Analyst& own,
+                                             std::span<const Analyst* const> all);
+
+}  // namespace eaves::engine

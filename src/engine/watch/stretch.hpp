@@ -1,0 +1,76 @@
+// What watched code and its analysis agree on.
+//
+// Watched code appends one record to its thread's trail for each Stretch that it runs: the
+// Stretch's address, the stack pointer, and then the words of each of its Points. All that is known
+// before the code runs is kept here instead. None of it ever changes or moves.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "capture/watched.hpp"
+#include "engine/core/thread.hpp"
+#include "x86/access.hpp"
+
+namespace eaves::engine {
+
+using format::Cell;
+
+// By offset from the Thread. Thread::trail_cursor counts from the trail's end, so the trail is full
+// once that is not negative. It is tested only between runs, so a run may go on into the margin.
+namespace trail {
+constexpr Address bytes = 128 * kib;
+constexpr Address margin = 1 * mib;
+constexpr Address begin = Layout::watch_offset;
+constexpr Address end = begin + bytes;
+constexpr std::size_t head_words = 2;
+}  // namespace trail
+
+constexpr Address cells_offset = Layout::watch_offset + 2 * mib;
+constexpr Address most_cell_bytes = (Layout::watch_bytes - 2 * mib) / 4 * 3;
+
+// A loop in one context. It takes in what it calls. The outermost stands for the whole thread.
+struct WatchedLoop {
+  const WatchedLoop* outer;
+  std::uint32_t depth;
+  Cell cell;
+
+  [[nodiscard]] bool holds(const WatchedLoop* inner) const {
+    while (inner->depth > depth) inner = inner->outer;
+    return inner == this;
+  }
+};
+
+// A memory operand. Its first word is the address, for a gather without the index. Then follow the
+// count of a repeated one, or the bits of the mask and, for a gather, the index vector.
+struct Point {
+  using Form = x86::Access::Form;
+
+  std::uint64_t mask;  // of its bytes, as the cache model takes it
+  Cell cell;
+  std::uint16_t bytes;
+  bool writes;
+  bool is_simple;  // plain, and neither a push nor a pop
+
+  Address instruction;
+  Form form;
+  bool pushes_or_pops;
+  std::uint8_t words;
+  std::uint8_t lanes;
+  std::uint8_t index_bytes;
+  std::uint8_t scale;
+};
+
+// A part of a run that lies in one loop, and leaves two registers unused.
+struct Stretch {
+  const WatchedLoop* loop;
+  bool at_header;
+  Cell cell;
+  std::vector<Point> points;
+
+  const Context* context;
+  std::uint32_t steps;
+  RegisterSet used;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,129 @@
+#include "engine/watch/stretches.hpp"
+
+#include <bit>
+
+#include "engine/translate/emitter.hpp"
+
+namespace eaves::engine {
+namespace {
+
+using capture::Origin;
+using Form = x86::Access::Form;
+
+// In place of an access's number, which for a call's push depends on how the call is written.
+constexpr std::uint32_t return_address = 255;
+
+std::uint8_t words_of(const x86::Access& access) {
+  if (access.form == Form::gather)
+    return 2 + ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, access.operand.index) / 64;
+  return access.form == Form::masked || access.form == Form::repeated ? 2 : 1;
+}
+
+}  // namespace
+
+std::vector<Stretch> Stretches::cut(const Context& context, std::span<const Step> steps) {
+  constexpr Address most_bytes_per_step = 4 * kib;
+  if (cell_bytes_ + steps.size() * most_bytes_per_step > most_cell_bytes) {
+    if (!std::exchange(has_run_out_, true))
+      journal_.note("The program ran more code than --access can watch; the rest is left out.");
+    return {};
+  }
+
+  const Nest& nest = nest_of(*context.routine);
+  std::vector<Stretch> stretches;
+  for (const Step& step : steps) {
+    const x86::Operands operands = step.instruction.operands();
+    const RegisterSet used = registers_of(operands) | only(rsp);
+    const bool at_header = nest.is_header(step.address());
+    if (stretches.empty() || at_header ||
+        std::popcount<RegisterSet>(stretches.back().used | used) + 2 > int{register_count})
+      stretches.push_back(
+          {.loop = &loop_at(context, step.address()), .at_header = at_header, .context = &context});
+    stretches.back().used |= used;
+    ++stretches.back().steps;
+    add_points(stretches.back(), step, operands);
+  }
+  for (Stretch& stretch : stretches) {
+    stretch.cell = new_cell(Kind::stretch, context, steps.front().address(), stretch.steps);
+    steps = steps.subspan(stretch.steps);
+  }
+  return stretches;
+}
+
+void Stretches::add_points(Stretch& stretch, const Step& step, const x86::Operands& operands) {
+  const x86::Gauge gauge = x86::gauge_of(step.instruction);
+  std::uint32_t number = 0;
+  for (const x86::Access& access : x86::accesses_of(step.instruction, operands, gauge)) {
+    const bool is_return_address = step.kind == Step::Kind::call && access.writes;
+    const bool has_wide_indices = step.info().opcode % 2 != 0;
+    stretch.points.push_back({.mask = memory::Hierarchy::mask_of(access.bytes),
+                              .cell = point_cell(*stretch.context, step.address(),
+                                                 is_return_address ? return_address : number++),
+                              .bytes = access.bytes,
+                              .writes = access.writes,
+                              .is_simple = access.form == Form::plain && !access.pushes_or_pops,
+                              .instruction = step.address(),
+                              .form = access.form,
+                              .pushes_or_pops = access.pushes_or_pops,
+                              .words = words_of(access),
+                              .lanes = gauge.lanes,
+                              .index_bytes = static_cast<std::uint8_t>(has_wide_indices ? 8 : 4),
+                              .scale = access.operand.scale});
+  }
+}
+
+Cell Stretches::slot_of(const Context& called) {
+  if (called.origin == Origin::call) return point_cell(*called.parent, called.site, return_address);
+  return point_cell(called, 0, return_address);
+}
+
+const Nest& Stretches::nest_of(const Routine& routine) {
+  return nests_.try_emplace(&routine, routines_, routine).first->second;
+}
+
+const WatchedLoop& Stretches::loop_at(const Context& context, Address instruction) {
+  return loop_of(context, nest_of(*context.routine).loop_at(instruction));
+}
+
+const WatchedLoop& Stretches::loop_of(const Context& context, flow::LoopId id) {
+  if (!id) return loop_around(context);
+  if (const auto known = loops_.find({&context, id}); known != loops_.end()) return known->second;
+  const Nest& nest = nest_of(*context.routine);
+  const WatchedLoop& outer = loop_of(context, nest.outer_of(id));
+  return loops_[{&context, id}] = {&outer, outer.depth + 1,
+                                   new_cell(Kind::loop, context, nest.header_of(id), 0)};
+}
+
+// From the outermost caller down, as a path may be deeper than the engine's stack.
+const WatchedLoop& Stretches::loop_around(const Context& context) {
+  std::vector<const Context*> path;
+  for (const Context* above = &context; !loops_around_.contains(above); above = above->parent) {
+    if (above->site == 0) {
+      loops_around_[above] = &whole_thread_;
+      break;
+    }
+    path.push_back(above);
+  }
+  for (; !path.empty(); path.pop_back()) {
+    const WatchedLoop& loop = loop_at(*path.back()->parent, path.back()->site);
+    loops_around_[path.back()] = &loop;
+  }
+  return *loops_around_[&context];
+}
+
+Cell Stretches::point_cell(const Context& context, Address instruction, std::uint32_t number) {
+  Cell& cell = points_[{&context, instruction, number}];
+  if (cell == 0) cell = new_cell(Kind::point, context, instruction, number);
+  return cell;
+}
+
+Cell Stretches::new_cell(Kind kind, const Context& context, Address address, std::uint32_t number) {
+  const auto cell = static_cast<Cell>(cell_bytes_);
+  cell_bytes_ += kind == Kind::point     ? sizeof(capture::PointCell)
+                 : kind == Kind::stretch ? sizeof(capture::StretchCell)
+                                         : sizeof(capture::LoopCell);
+  journal_.add(format::CellRecord{address, context.id, cell, kind, number});
+  return cell;
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,91 @@
+// Watches the addresses that the program uses, for --access. Without that there is no Watch.
+//
+// A watched thread runs a third kind of translation (recorder.hpp), which leaves its addresses on a
+// short trail. Whenever the thread comes to the engine, the trail is analysed and emptied
+// (analyst.hpp), and the thread goes on in watched code or in its usual code (bursts.hpp).
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "capture/launch.hpp"
+#include "engine/watch/analyst.hpp"
+#include "engine/watch/bursts.hpp"
+#include "engine/watch/heap.hpp"
+#include "engine/watch/watched_code.hpp"
+
+namespace eaves::engine {
+
+// For one thread, and for those that have its home after it.
+struct Watcher {
+  Analyst analyst;
+  Bursts bursts;
+  Request request;
+  std::uint64_t translations = 0;  // in this burst
+  volatile bool is_watching = false;
+  // Should be watched, and is not: its next tick brings it to the engine.
+  volatile bool is_astray = false;
+  volatile bool has_burst_due = false;
+};
+
+class Watch {
+ public:
+  explicit Watch(Engine& engine);
+
+  // How a thread left the code cache.
+  struct Departure {
+    Exit exit;
+    const Context* context;
+    bool was_full;
+  };
+
+  // These take the engine's lock as they need it.
+  // Before the thread's first tick.
+  void start(Thread& thread);
+  // The first and the last thing in each visit to the engine. steer() may change the thread's code.
+  Departure depart(Thread& thread);
+  void steer(Thread& thread, const Departure& departure);
+
+  // For the signal handler.
+  struct Tick {
+    bool is_sample;  // of the program's time, as that of a watched thread is not
+    bool wants_thread;
+  };
+  Tick tick(Thread& thread) const;
+
+  // These need the engine's lock.
+  WatchedCode& code() { return code_; }
+  Heap* heap() { return heap_ ? &*heap_ : nullptr; }
+  // In a forked child, once `survivor` has its new files.
+  void fork(Thread& survivor);
+
+ private:
+  void add_watcher(Thread& thread);
+  void begin_burst(Thread& thread, Bursts::Kind kind);
+  void begin_watching(Thread& thread);
+  void consider_glance(Thread& thread, const Exit& exit);
+  void share_last_level(Thread& thread);
+  void enter_watched_code(Thread& thread, const Departure& departure);
+  void sight(Thread& thread, const Stretch& stretch, Address stack_pointer);
+
+  Engine& engine_;
+  const capture::Watching& settings_;
+  const memory::Geometry geometry_;
+  std::vector<std::uint32_t> cache_of_cpu_;
+  Stretches stretches_;
+  WatchedCode code_{engine_, stretches_};
+  std::optional<Heap> heap_;
+
+  std::vector<std::unique_ptr<Watcher>> watchers_;
+  std::vector<const Analyst*> analysts_;
+  std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
+  Bursts::Rally rally_ = 0;
+  std::set<std::pair<const Context*, Address>> glanced_;  // loops, by where they jump back to
+  std::uint32_t free_glances_ = 256;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,72 @@
+#include "memory/hierarchy.hpp"
+
+#include <bit>
+
+namespace eaves::memory {
+
+Hierarchy::Hierarchy(const Geometry& geometry) : first_(geometry[0].sets(), geometry[0].ways) {
+  hints_.fill(first_.all().data());
+  for (std::size_t level = 1; level < geometry.size(); ++level) {
+    outer_.push_back(make_level(geometry, level));
+  }
+}
+
+// Only the last level can be sampled: any other has to pass all its misses on.
+std::shared_ptr<Cache> Hierarchy::make_level(const Geometry& geometry, std::size_t level) {
+  return std::make_shared<Cache>(geometry[level], level + 1 == geometry.size());
+}
+
+void Hierarchy::forget_use() {
+  for (FirstWay& way : first_.all()) way.fetcher = nullptr;
+}
+
+void Hierarchy::access_lines(Address address, std::uint64_t bytes, bool writes, Account account) {
+  bool hit = true;
+  while (bytes != 0) {
+    const std::uint64_t offset = address % line_bytes;
+    const std::uint64_t part = std::min(bytes, line_bytes - offset);
+    hit &= touch(address / line_bytes, mask_of(part) << offset, writes, account);
+    address += part;
+    bytes -= part;
+  }
+  if (!hit) ++account.traffic.misses;
+}
+
+void Hierarchy::stream(Address address, std::uint64_t bytes, Account account) {
+  account.footprint.add(address / line_bytes);
+  for (std::size_t level = 0; level < levels(); ++level) {
+    book(level, static_cast<std::int64_t>(bytes), account.traffic);
+  }
+}
+
+void Hierarchy::fetch(FirstWay& way, Line line, Traffic& traffic) {
+  if (way.fetcher != nullptr) {
+    ++way.fetcher->lines_fetched;
+    way.fetcher->bytes_used += std::popcount(way.used);
+  }
+  book(0, static_cast<std::int64_t>(way.is_dirty() ? 2 * line_bytes : line_bytes), traffic);
+  if (!outer_.empty()) {
+    if (way.is_dirty()) pass(1, way.line, true, traffic);
+    pass(1, line, false, traffic);
+  }
+  way.fill(line);
+  way.used = 0;
+  way.fetcher = &traffic;
+  way.noted_in = nullptr;
+}
+
+// A write-back brings a whole line, so nothing is fetched for it.
+void Hierarchy::pass(std::size_t index, Line line, bool writes, Traffic& traffic) {
+  Cache& cache = level(index);
+  if (!cache.models(line)) return;
+  const Cache::Outcome outcome = cache.use(line, writes);
+  if (outcome.hit) return;
+  const bool writes_back = outcome.written_back != no_line;
+  const std::int64_t lines = (writes_back ? 1 : 0) + (writes ? 0 : 1);
+  book(index, lines * cache.weight() * static_cast<std::int64_t>(line_bytes), traffic);
+  if (index + 1 == levels()) return;
+  if (writes_back) pass(index + 1, outcome.written_back, true, traffic);
+  if (!writes) pass(index + 1, line, false, traffic);
+}
+
+}  // namespace eaves::memory

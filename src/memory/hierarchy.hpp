@@ -1,0 +1,114 @@
+// The caches that one thread's accesses pass through: write-allocate, write-back, and neither
+// inclusive nor exclusive. There is no prefetcher, and no coherence between threads.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/id.hpp"
+#include "memory/cache.hpp"
+#include "memory/footprint.hpp"
+
+namespace eaves::memory {
+
+// What the accesses of one instruction caused.
+struct Traffic {
+  struct Bytes {
+    std::int64_t warming = 0;  // while the level still held guesses
+    std::int64_t settled = 0;
+  };
+
+  std::int64_t misses = 0;  // accesses that missed the first level, in one line or two
+  // Fills and write-backs between each level and what lies beyond it.
+  std::array<Bytes, most_levels> beyond{};
+  // The lines that it brought into the first level and that have left again, and how many of their
+  // bytes anything used in between.
+  std::int64_t lines_fetched = 0;
+  std::int64_t bytes_used = 0;
+};
+
+// To whom an access is booked.
+struct Account {
+  Traffic& traffic;
+  Footprint& footprint;
+};
+
+class Hierarchy {
+ public:
+  explicit Hierarchy(const Geometry& geometry);
+
+  // Makes the last of the geometry's several levels one that others use too.
+  void share(std::shared_ptr<Cache> last) { outer_.back() = std::move(last); }
+  static std::shared_ptr<Cache> make_level(const Geometry& geometry, std::size_t level);
+
+  [[nodiscard]] std::size_t levels() const { return outer_.size() + 1; }
+  // From 1: the first level is not a Cache.
+  Cache& level(std::size_t index) { return *outer_[index - 1]; }
+
+  // How many levels, from the first, hold what they would if every access had been seen.
+  void set_settled(std::size_t levels) { settled_ = levels; }
+  [[nodiscard]] std::size_t settled() const { return settled_; }
+  // Accesses have gone by unseen, so nobody knows how much of the lines at hand was used.
+  void forget_use();
+
+  static constexpr std::uint64_t mask_of(std::uint64_t bytes) {
+    return bytes < line_bytes ? (std::uint64_t{1} << bytes) - 1 : ~std::uint64_t{0};
+  }
+
+  // `mask` is mask_of(bytes), which callers have at hand.
+  void access(Address address, std::uint64_t bytes, std::uint64_t mask, bool writes,
+              Account account) {
+    const std::uint64_t offset = address % line_bytes;
+    if (offset + bytes > line_bytes) return access_lines(address, bytes, writes, account);
+    if (!touch(address / line_bytes, mask << offset, writes, account)) ++account.traffic.misses;
+  }
+  // Of any length but 0.
+  void access_lines(Address address, std::uint64_t bytes, bool writes, Account account);
+  // A non-temporal store, which goes past every level.
+  void stream(Address address, std::uint64_t bytes, Account account);
+
+ private:
+  struct FirstWay : Way {
+    std::uint64_t used = 0;  // a bit for each byte
+    Traffic* fetcher = nullptr;
+    const Footprint* noted_in = nullptr;
+  };
+  static constexpr std::size_t hint_count = 2048;
+
+  // Returns whether it hit.
+  bool touch(Line line, std::uint64_t bytes, bool writes, Account account) {
+    FirstWay*& hint = hints_[line % hint_count];
+    bool hit = true;
+    if (hint->line != line) [[unlikely]] {
+      hint = &first_.find(line);
+      hit = hint->line == line;
+      if (!hit) fetch(*hint, line, account.traffic);
+    }
+    FirstWay& way = *hint;
+    way.use(now_ += Way::tick, writes);
+    way.used |= bytes;
+    if (way.noted_in != &account.footprint) [[unlikely]] {
+      way.noted_in = &account.footprint;
+      account.footprint.add(line);
+    }
+    return hit;
+  }
+
+  void fetch(FirstWay& way, Line line, Traffic& traffic);
+  void pass(std::size_t level, Line line, bool writes, Traffic& traffic);
+  void book(std::size_t level, std::int64_t bytes, Traffic& traffic) const {
+    Traffic::Bytes& sums = traffic.beyond[level];
+    (level < settled_ ? sums.settled : sums.warming) += bytes;
+  }
+
+  Sets<FirstWay> first_;
+  std::uint64_t now_ = 0;
+  std::size_t settled_ = most_levels;
+  std::vector<std::shared_ptr<Cache>> outer_;
+  // Where a line was last found, which saves nearly every search of the first level.
+  std::array<FirstWay*, hint_count> hints_{};
+};
+
+}  // namespace eaves::memory

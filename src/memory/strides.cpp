@@ -1,0 +1,77 @@
+#include "memory/strides.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace eaves::memory {
+
+void Trips::finish() {
+  if (!from_start) return;
+  const std::uint64_t trips = turn - entered + 1;
+  fewest = most == 0 ? trips : std::min(fewest, trips);
+  most = std::max(most, trips);
+  from_start = false;
+}
+
+void Trips::begin(bool enters, std::uint64_t in_burst) {
+  if (burst == in_burst) finish();
+  turn += 2;
+  entered = turn;
+  if (burst != in_burst) first_in_burst = turn;
+  burst = in_burst;
+  from_start = enters;
+}
+
+std::int64_t Strides::Summary::steps() const {
+  std::int64_t sum = other + irregular;
+  for (const Steps& some : common) sum += some.count;
+  return sum;
+}
+
+void Strides::see_change(Address address, const Trips& loop, std::uint64_t burst) {
+  if (loop.burst != burst || turn_ < loop.first_in_burst) return;
+  const bool is_inner = turn_ >= loop.entered;
+  if (has_inner_steps_ && !is_inner) return;
+  if (anchor_ == 0 || is_inner != has_inner_steps_) {
+    anchor_ = address;
+    has_inner_steps_ = is_inner;
+    streak_ = {};
+    ended_ = {};
+  }
+
+  // An instruction under a condition misses turns. Its address may have moved on meanwhile, as in
+  // a[i], or have waited, as in a[n++].
+  auto step = static_cast<std::int64_t>(address - last_);
+  const auto turns = static_cast<std::int64_t>(loop.turn - turn_);
+  if (is_inner && turns > 1 && step != streak_.bytes && step % turns == 0) step /= turns;
+  if (step != streak_.bytes) end_streak();
+  streak_ = {step, streak_.count + 1};
+}
+
+void Strides::end_streak() {
+  const Steps streak = streak_;
+  streak_ = {};
+  if (streak.count < 2) {
+    ended_.irregular += streak.count;
+    return;
+  }
+  auto* place = std::ranges::find(ended_.common, streak.bytes, &Steps::bytes);
+  if (place == ended_.common.end()) {
+    place = std::ranges::min_element(ended_.common, {}, &Steps::count);
+    ended_.other += std::min(place->count, streak.count);
+    if (place->count < streak.count) *place = streak;
+  } else {
+    place->count += streak.count;
+  }
+}
+
+Strides::Summary Strides::summary() const {
+  Strides all = *this;
+  // A single step in all shows no pattern, but no lack of one either.
+  if (streak_.count == 1 && ended_.steps() == 0) return {};
+  all.end_streak();
+  std::ranges::stable_sort(all.ended_.common, std::greater{}, &Steps::count);
+  return all.ended_;
+}
+
+}  // namespace eaves::memory

@@ -1,0 +1,88 @@
+// Follows one loop's turns, and the steps that one instruction's address takes from turn to turn.
+// Both start as zeroed memory and never grow.
+//
+// A step is regular if the step before or after it is the same. The step from one entry of the loop
+// to the next is left out, unless the instruction has never made any other.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/id.hpp"
+
+namespace eaves::memory {
+
+struct Trips {
+  std::uint64_t turn = 0;     // rises by one at the header, and by more at an entry
+  std::uint64_t entered = 0;  // the turn at which it was last entered
+  std::uint64_t burst = 0;    // in which the header was last seen; from 1
+  std::uint64_t first_in_burst = 0;
+  bool from_start = false;  // whether the entry at hand was seen from its first turn
+  // Of the entries that were seen whole, not counting the one at hand; 0 without any.
+  std::uint64_t fewest = 0;
+  std::uint64_t most = 0;
+
+  // At the header. `enters` is whether control is known to come from outside the loop.
+  void pass(bool enters, std::uint64_t in_burst) {
+    if (enters || burst != in_burst) return begin(enters, in_burst);
+    ++turn;
+  }
+  // The entry at hand is known to be over.
+  void finish();
+
+ private:
+  void begin(bool enters, std::uint64_t in_burst);
+};
+
+class Strides {
+ public:
+  struct Steps {
+    std::int64_t bytes = 0;
+    std::int64_t count = 0;
+  };
+  struct Summary {
+    std::array<Steps, 3> common{};  // regular steps, the most frequent first
+    std::int64_t other = 0;         // regular steps of other lengths
+    std::int64_t irregular = 0;
+
+    [[nodiscard]] std::int64_t steps() const;
+  };
+
+  void see(Address address, const Trips& loop, std::uint64_t burst) {
+    ++executions_;
+    const auto step = static_cast<std::int64_t>(address - last_);
+    if (step == streak_.bytes && turn_ + 1 == loop.turn && streak_.count != 0) [[likely]] {
+      ++streak_.count;
+    } else {
+      see_change(address, loop, burst);
+    }
+    last_ = address;
+    turn_ = loop.turn;
+  }
+  // For an instruction with many addresses.
+  void note(Address address) {
+    ++executions_;
+    last_ = address;
+  }
+
+  [[nodiscard]] Summary summary() const;
+  [[nodiscard]] std::int64_t executions() const { return executions_; }
+  [[nodiscard]] Address last() const { return last_; }
+  // An address that it had in the same turn as the other instructions of its loop had theirs.
+  [[nodiscard]] Address anchor() const { return anchor_; }
+
+ private:
+  void see_change(Address address, const Trips& loop, std::uint64_t burst);
+  void end_streak();
+
+  Address last_ = 0;
+  std::uint64_t turn_ = 0;
+  Steps streak_;
+  std::int64_t executions_ = 0;
+
+  Address anchor_ = 0;
+  bool has_inner_steps_ = false;
+  Summary ended_;
+};
+
+}  // namespace eaves::memory

@@ -1,0 +1,43 @@
+import { cli, expect, expectSame, grid, open, read, rowOf, test } from "./page";
+
+test("sites and their problems lead to the source", async ({ page }) => {
+  await open(page, "a.html", { tab: "access" });
+  const sites = cli("report a --view locality");
+  expectSame(await read(grid(page, "Sites")), sites, ["name", "footprint", "percent_line_used"]);
+  const problems = cli("report a --view access");
+  await expect(page.locator("[data-id]")).toHaveCount(problems.length);
+
+  const strided = problems.find((row) => row.function === "strided" && row.variable === "field")!;
+  const site = rowOf(grid(page, "Sites"), String(strided.site));
+  await expect(site.getByRole("img")).toHaveAttribute("aria-label", /100% constant/);
+  await site.click();
+  await expect(page.locator("[data-id]")).toHaveCount(
+    problems.filter((row) => row.site_id === strided.site_id).length,
+  );
+  const row = page.locator(`[data-id=${strided.id}]`);
+  await expect(row.locator("td")).toHaveText([
+    /Constant stride/,
+    "8",
+    "constant",
+    "read",
+    /./,
+    `solver.c:${strided.line}`,
+    String(strided.site),
+    "strided",
+    "solver",
+    "field",
+  ]);
+  await row.click();
+  await expect(page.locator(".snippet [aria-current]")).toContainText("i += stride");
+  await row.dblclick();
+  await expect(page.locator(".listing [aria-current] .number")).toHaveText(String(strided.line));
+});
+
+test("advice is the command line's", async ({ page }) => {
+  await open(page, "a.html", { tab: "advice" });
+  const findings = cli("report a --view advice").map((row) =>
+    String(row.evidence).replaceAll("`", ""),
+  );
+  expect(findings.length).toBeGreaterThan(0);
+  await expect(page.locator(".findings li")).toContainText(findings);
+});

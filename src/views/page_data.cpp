@@ -29,10 +29,10 @@ constexpr std::array<std::string_view, 5> optional_views{"access", "locality", "
 
 using Fields = std::vector<std::pair<std::string, Cell>>;
 
-Table record(Fields fields) {
+Table record(const Fields& fields) {
   Table table{.size = 1};
-  for (auto& [key, value] : fields) {
-    table.columns.push_back({key, [cell = std::move(value)](std::size_t) { return cell; }});
+  for (const auto& [key, value] : fields) {
+    table.columns.push_back({key, [cell = value](std::size_t) { return cell; }});
   }
   return table;
 }
@@ -174,7 +174,7 @@ Table result_record(const PageResult& result, const Limits& limits, bool with_so
     if (std::ranges::find(optional_views, view.name) == optional_views.end()) continue;
     fields.emplace_back(view.name, nested(view_record(view, model)));
   }
-  return record(std::move(fields));
+  return record(fields);
 }
 
 // For each code of B, its partner in A.
@@ -212,7 +212,7 @@ Table page_data(std::span<const PageResult> results, const PageOptions& options)
         &result == results.data() ? "a" : "b",
         nested(result_record(result, options.abridged ? abridged : whole, options.with_source)));
   }
-  return record(std::move(fields));
+  return record(fields);
 }
 
 }  // namespace eaves::views

@@ -40,7 +40,7 @@ install(FILES ${generated}/eaves.man DESTINATION share/man/man1 RENAME eaves.1)
 install(FILES ${generated}/eaves.bash DESTINATION share/bash-completion/completions RENAME eaves)
 install(FILES ${generated}/eaves.zsh DESTINATION share/zsh/site-functions RENAME _eaves)
 
-install(DIRECTORY include/ DESTINATION include OPTIONAL)
+install(DIRECTORY include/ DESTINATION include)
 
 # As in the checkout, so that links between the pages hold.
 install(FILES README.md LICENSE DESTINATION ${doc_folder})

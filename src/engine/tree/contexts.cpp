@@ -86,6 +86,7 @@ Context& Contexts::add_twin(Context& model, Context* parent, Zone zone) {
   Context& twin = add(parent, *model.routine, model.origin, model.site);
   twin.zone = zone;
   twin.call_length = model.call_length;
+  twin.watched = model.watched;
   Context& original = original_of(model);
   originals_[&twin] = &original;
   twins_[{&original, zone}] = &twin;

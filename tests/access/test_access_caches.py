@@ -84,13 +84,14 @@ def test_l1_misses_are_cachegrinds(eaves, arguments):
 @pytest.mark.parametrize("n, levels_passed", [(512, 0), (4096, 1), (65536, 2), (524288, 3)])
 def test_a_triad_for_each_level(eaves, n, levels_passed):
     require_cpu("avx2")
-    for mode, elements in [("exact", 2 ** 23), ("bursts", 2 ** 28)]:
+    for mode, elements in [("exact", 2 ** 23), ("bursts", 2 ** 29)]:
         result = run(eaves, mode, "triad", n, elements // n, compiler="gcc -O3 -mavx2")
         loop = inner_loop(result, "triad", "roofline")
         assert loop["flop"] == 2 * elements and loop["bytes"] == 24 * elements
         expected = [32 * (level < levels_passed) for level in range(3)]
         assert [loop[level] / elements for level in LEVELS] == approx(expected, rel=0.03, abs=0.3)
-        assert {pattern(row) for row in result.view("access", "--of", "triad")} == {("unit", 1)}
+        arrays = [row for row in result.view("access", "--of", "triad") if row["allocated_at"]]
+        assert [pattern(row) for row in arrays] == [("unit", 1)] * 3
     if levels_passed == 3:
         assert loop["bound_by"] == "DRAM"
         assert loop["dram_intensity"] == approx(2 / 32, rel=0.03)
@@ -98,8 +99,8 @@ def test_a_triad_for_each_level(eaves, n, levels_passed):
 
 def test_bursts_agree_with_exact_mode_on_a_stencil(eaves):
     exact, bursts = (inner_loop(run(eaves, mode, "stencil", 1500, repeats), "stencil", "roofline")
-                     for mode, repeats in [("exact", 3), ("bursts", 60)])
-    assert [bursts[level] / 60 for level in LEVELS] == approx(
+                     for mode, repeats in [("exact", 3), ("bursts", 200)])
+    assert [bursts[level] / 200 for level in LEVELS] == approx(
         [exact[level] / 3 for level in LEVELS], rel=0.1)
     # Rows are 12 kB, so L1 loses each before its last use, and L2 does not.
     assert exact["l2_bytes"] > exact["l3_bytes"] == approx(3 * 24 * 1498 ** 2, rel=0.03)

@@ -39,9 +39,10 @@ def test_c(eaves, compiler, level, mode):
     assert pattern(C.row(result, "field", variable="particles")) == ("constant", 5)
     assert pattern(C.row(result, "own_frame", variable="scratch")) == ("unit", 1)
 
-    for mark, expected, allocation, size in [("backwards", ("unit", -1), "malloc", 32768),
-                                             ("constant", ("constant", 64), "posix_memalign", 32784),
-                                             ("gather", ("gather", None), "malloc", 32768)]:
+    for mark, expected, allocation, size in [
+            ("backwards", ("unit", -1), "malloc", 32768),
+            ("constant", ("constant", 64), "posix_memalign", 32784),
+            ("gather", ("gather", None), "malloc", 32768)]:
         row = C.row(result, mark, variable_kind="heap")
         assert pattern(row) == expected
         check_block(row, C, allocation, size)

@@ -15,11 +15,15 @@ struct Budget {
   std::int64_t percent;  // of the unwatched time
   std::int64_t advance_ns;
 };
-// By kind. Together they bound the cost of watching at half of the run.
-constexpr std::array<Budget, 3> budgets{{{5, 20 * ms}, {10, 0}, {35, -3 * ms}}};
+// By kind. Together they bound the cost of watching a long run at half of it. The advances let a
+// short run have a deep burst after the one that its start-up got.
+constexpr std::array<Budget, 3> budgets{{{5, 20 * ms}, {10, 0}, {35, 100 * ms}}};
 
 constexpr std::uint64_t glance_words = 32 * kib;
 constexpr std::uint64_t glance_translations = 64;
+constexpr std::uint64_t cold_translations = 256;
+constexpr std::uint64_t words_per_cold_translation = 200;
+constexpr std::int64_t shortest_rest_ns = 8 * ms;
 constexpr std::int64_t longest_brief_ns = 3 * ms;
 constexpr std::int64_t shortest_deep_limit_ns = 100 * ms;
 constexpr std::int64_t longest_deep_ns = 2000 * ms;
@@ -49,7 +53,11 @@ bool Bursts::can_afford(Kind kind) const {
 }
 
 std::optional<Bursts::Kind> Bursts::due() const {
-  if (now_ns(CLOCK_MONOTONIC) < rally_ || can_afford(Kind::deep)) return Kind::deep;
+  if (now_ns(CLOCK_MONOTONIC) < rally_) return Kind::deep;
+  // However much is saved up, a deep burst waits for as long as the last one took.
+  const std::int64_t rest_ns = unwatched_ns() - unwatched_at_deep_ns_;
+  if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
+    return Kind::deep;
   return can_afford(Kind::brief) ? std::optional(Kind::brief) : std::nullopt;
 }
 
@@ -58,6 +66,8 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
       kind == Kind::deep ? std::clamp(unwatched_ns() / 4, shortest_deep_limit_ns, longest_deep_ns)
                          : longest_brief_ns;
   if (kind == Kind::deep) {
+    unwatched_at_deep_ns_ = unwatched_ns();
+    last_deep_ns_ = 0;
     // The others wait this long only if this thread falls asleep before it can release them.
     const std::int64_t now = now_ns(CLOCK_MONOTONIC);
     std::int64_t until = rally_;
@@ -77,6 +87,7 @@ std::int64_t Bursts::take_spent_ns() {
   const std::int64_t now = cpu_ns();
   const std::int64_t spent = now - std::exchange(clock_ns_, now);
   spent_ns_[static_cast<std::size_t>(kind_)] += spent;
+  if (kind_ == Kind::deep) last_deep_ns_ += spent;
   return spent;
 }
 
@@ -103,7 +114,9 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
   }
 
   if (kind_ == Kind::glance) return words < glance_words && translations < glance_translations;
-  if (clock_ns_ >= deadline_ns_) return false;
+  // Code that runs only once, as at the start, would use up the budget on translations.
+  const bool is_cold = translations > cold_translations + words / words_per_cold_translation;
+  if (clock_ns_ >= deadline_ns_ || is_cold) return false;
   if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < rally_;
   const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;
   return caches.settled() < goal || words < settled_at_ + std::max(settled_at_, least);

@@ -49,6 +49,8 @@ class Bursts {
   std::array<std::int64_t, 3> spent_ns_{};  // by kind
   std::int64_t earlier_threads_ns_ = 0;
   std::int64_t clock_ns_ = 0;  // the thread's CPU time, as last read
+  std::int64_t unwatched_at_deep_ns_ = 0;
+  std::int64_t last_deep_ns_ = 0;
 
   // Of the burst at hand.
   Kind kind_ = Kind::glance;

@@ -41,23 +41,6 @@ std::optional<double> intensity_at(const Model& model, CodeId id, std::size_t le
   return static_cast<double>(dot_of(model[id]).flop) / static_cast<double>(*bytes);
 }
 
-// None unless the traffic of the outermost level is known.
-std::optional<Ceiling> bound_of(const Model& model, CodeId id) {
-  const Effort& dot = dot_of(model[id]);
-  const std::optional<Bounds> bounds = bounds_of(model, dot);
-  if (!bounds || !bytes_at(model, id, levels.size() - 1)) return {};
-  Ceiling lowest = bounds->roof;
-  for (const machine::Roof& roof : roofs_over(model, dot.pace)) {
-    const auto* level = std::ranges::find(levels, roof.name, &Level::roof);
-    if (level == levels.end() || !(roof.value > 0)) continue;
-    const std::optional<double> intensity = intensity_at(model, id, level - levels.begin());
-    if (intensity && roof.value * *intensity < lowest.gflops) {
-      lowest = {roof.name, roof.value * *intensity, roof.scaled};
-    }
-  }
-  return lowest;
-}
-
 Cell cell_of(std::optional<std::int64_t> count) { return count ? Cell(*count) : Cell(); }
 
 [[noreturn]] void fail_with_nearest_loops(const Model& model, const std::string& name) {
@@ -147,6 +130,22 @@ std::string manner_of_watching(const Model& model) {
 
 std::string manner_of_modelling(const Model& model) {
   return "traffic is modelled, for caches of " + model.access.watching.caches;
+}
+
+std::optional<Ceiling> bound_of(const Model& model, CodeId id) {
+  const Effort& dot = dot_of(model[id]);
+  const std::optional<Bounds> bounds = bounds_of(model, dot);
+  if (!bounds || !bytes_at(model, id, levels.size() - 1)) return {};
+  Ceiling lowest = bounds->roof;
+  for (const machine::Roof& roof : roofs_over(model, dot.pace)) {
+    const auto* level = std::ranges::find(levels, roof.name, &Level::roof);
+    if (level == levels.end() || !(roof.value > 0)) continue;
+    const std::optional<double> intensity = intensity_at(model, id, level - levels.begin());
+    if (intensity && roof.value * *intensity < lowest.gflops) {
+      lowest = {roof.name, roof.value * *intensity, roof.scaled};
+    }
+  }
+  return lowest;
 }
 
 void add_cache_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "views/rates.hpp"
 #include "views/table.hpp"
 #include "views/tree_merger.hpp"
 
@@ -22,6 +23,10 @@ eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::s
 // How the accesses were watched, and by which caches the traffic was modelled: two clauses.
 std::string manner_of_watching(const Model& model);
 std::string manner_of_modelling(const Model& model);
+
+// The lowest roof over a dot, given its traffic at each level. None unless that of the outermost
+// level is known.
+std::optional<Ceiling> bound_of(const Model& model, CodeId id);
 
 // l1_misses, l2_bytes, l3_bytes and dram_bytes of the rows' dots.
 void add_cache_columns(Table& table, const Model& model, const PerRow<CodeId>& code);

@@ -17,6 +17,7 @@ LENGTH = 0.3
 
 # A piece of the line that each finding has to name.
 LINES = {
+    "constant-stride": "FIELD(position, i) +=",
     "conversion": "0.9 * out[i]",
     "division": "in[i] / norm",
     "gather": "ELEMENT(i)",
@@ -149,8 +150,14 @@ def test_sum_of_vector_products_is_a_scalar_loop(eaves):
     assert rules(with_roofs(record(eaves, program, 500))) == ["scalar-loop"]
 
 
+def test_irregular_accesses_count_as_gathers(eaves):
+    row = finding(quiet(eaves, "indirect", flags=["--access"]), "gather")
+    assert "`large` is accessed irregularly" in row["evidence"]
+
+
 @pytest.mark.parametrize("case, compiler, flags, unwanted", [
     ("histogram", "gcc -O2 -fno-omit-frame-pointer", [], {"spills", "unoptimised"}),
+    ("in-cache", "gcc -O2", ["--access"], {"constant-stride"}),
     ("one-by-one", "gcc -O2", [], {"imbalance"}),
 ])
 def test_look_alike_is_no_finding(eaves, case, compiler, flags, unwanted):

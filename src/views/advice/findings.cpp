@@ -28,7 +28,7 @@ void examine(const Subject& subject, std::vector<Finding>& findings) {
     return;
   }
   apply(no_debug_info);
-  if (apply(unoptimised)) return;
+  if (apply(unoptimised) || apply(constant_stride)) return;
   apply(math_calls);
   if (apply(gather) || apply(spills) || apply(at_roof)) return;
   for (const auto rule :

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "views/access_model.hpp"
 #include "views/advice/rules.hpp"
 #include "views/rates.hpp"
 #include "views/units.hpp"
@@ -11,10 +12,14 @@
 namespace eaves::views::advising {
 namespace {
 
+using memory::Pattern;
+
+constexpr std::int64_t line_bytes = 64;
 // How many ordinary instructions a recent core can start in the time of one gather.
 constexpr std::int64_t gather_cost = 16;
 
 std::optional<Ceiling> ceiling_of(const Subject& subject) {
+  if (auto modelled = bound_of(subject.model, subject.id)) return modelled;
   const std::optional<Bounds> bounds = bounds_of(subject.model, subject.dot);
   return bounds ? std::optional(bounds->roof) : std::nullopt;
 }
@@ -28,6 +33,49 @@ std::optional<double> rate_near_dram(const Subject& subject) {
   return {};
 }
 
+// Accesses of one pattern that leave much of each cache line unused.
+struct Waste {
+  const profile::Access* worst = nullptr;
+  double line_use = 0;
+  std::string evidence;
+};
+
+std::optional<Waste> waste_of(const Subject& subject, Pattern pattern) {
+  Waste waste;
+  std::int64_t all = 0;
+  std::int64_t matching = 0;
+  for (const profile::Access* access : subject.accesses) {
+    all += access->count;
+    if (access->pattern != pattern) continue;
+    matching += access->count;
+    if (!waste.worst || access->count > waste.worst->count) waste.worst = access;
+  }
+  const profile::CacheTraffic traffic = subject.model.access.traffic_of(subject.id);
+  const std::int64_t fetched = traffic.lines_fetched * line_bytes;
+  waste.line_use = ratio(traffic.bytes_used, fetched);
+  // A stride costs little while the data stay in L1, or while its neighbours use the rest.
+  const bool misses = ratio(traffic.l1_misses.value, traffic.l1_misses.instructions) >= 0.02;
+  if (ratio(matching, all) < 0.1 || !misses || fetched == 0 || waste.line_use > 0.5) return {};
+  waste.evidence = fmt::format(
+      "Such accesses are {} of the loop's; in the cache model, it uses {} of each line that it "
+      "fetches.",
+      percent_of(matching, all), percent_of(traffic.bytes_used, fetched));
+  return waste;
+}
+
+std::string name_of(const Model& model, const profile::Variable& variable) {
+  if (!variable.name.empty()) return '`' + variable.name + '`';
+  const std::string place = model.place(variable.allocated_at);
+  return place.empty() ? "An array" : "The block from " + place;
+}
+
+Finding about_waste(const Subject& subject, const Waste& waste, Finding finding) {
+  finding.evidence += ' ' + waste.evidence;
+  finding = about(subject, 1 - waste.line_use, std::move(finding));
+  if (waste.worst->location.line != 0) finding.location = waste.worst->location;
+  return finding;
+}
+
 }  // namespace
 
 Finding about_arithmetic(const Subject& subject, double saved, Finding finding) {
@@ -35,7 +83,7 @@ Finding about_arithmetic(const Subject& subject, double saved, Finding finding) 
   const std::optional<double> gflops = gflops_of(subject.model, subject.dot);
   if (ceiling && gflops) saved = std::min(saved, std::max(1 - *gflops / ceiling->gflops, 0.0));
   const std::optional<double> rate = rate_near_dram(subject);
-  if (rate) {
+  if (rate && !subject.model.access.collected()) {
     saved /= 2;
     finding.evidence += fmt::format(
         " But its {} GB/s are near the DRAM roof: if its data come from there, which --access "
@@ -43,6 +91,23 @@ Finding about_arithmetic(const Subject& subject, double saved, Finding finding) 
         format(*rate, Unit::number));
   }
   return about(subject, saved, std::move(finding));
+}
+
+Verdict constant_stride(const Subject& subject) {
+  const std::optional<Waste> waste = waste_of(subject, Pattern::constant);
+  if (!waste) return {};
+  const std::int64_t stride = std::abs(waste->worst->stride_bytes);
+  constexpr std::int64_t largest_structure = 4 * line_bytes;
+  return about_waste(
+      subject, *waste,
+      {"constant-stride", "The loop strides through memory, and wastes most of each cache line.",
+       fmt::format("{} is accessed in steps of {} bytes.",
+                   name_of(subject.model, waste->worst->variable), exact(stride)),
+       stride > largest_structure
+           ? "Interchange the loops so that the innermost walks along memory, or transpose the "
+             "array. If the nest needs both directions, work in blocks."
+           : "Turn the array of structures into a structure of arrays, or move the fields that "
+             "this loop does not use into an array of their own."});
 }
 
 Verdict gather(const Subject& subject) {
@@ -59,7 +124,12 @@ Verdict gather(const Subject& subject) {
                               percent_of(count, subject.dot.instructions), gather_cost),
                   suggestion});
   }
-  return {};
+  const std::optional<Waste> waste = waste_of(subject, Pattern::irregular);
+  if (!waste) return {};
+  return about_waste(
+      subject, *waste,
+      {"gather", "The loop jumps about in memory, and wastes most of each cache line.",
+       name_of(subject.model, waste->worst->variable) + " is accessed irregularly.", suggestion});
 }
 
 Verdict at_roof(const Subject& subject) {

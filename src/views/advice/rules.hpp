@@ -47,6 +47,7 @@ Verdict unoptimised(const Subject& subject);
 Verdict no_debug_info(const Subject& subject);
 
 // memory.cpp
+Verdict constant_stride(const Subject& subject);
 Verdict gather(const Subject& subject);
 Verdict at_roof(const Subject& subject);
 

@@ -82,6 +82,9 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     const auto found = subjects.find(dot_holding(model, id));
     if (found != subjects.end()) found->second.mixes += model[id].own_mixes;
   }
+  for (const auto& [key, access] : model.access.rows) {
+    if (subjects.contains(key.site)) subjects.at(key.site).accesses.push_back(&access);
+  }
   const std::set<profile::ModuleId> fusing = modules_with_fma(model, ownership);
   for (auto& [id, each] : subjects) {
     each.is_users = ownership.is_users(each.code);

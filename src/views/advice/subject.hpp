@@ -29,6 +29,7 @@ struct Subject {
   Listing listing;  // only of hot code
   StackUse stack;
   std::vector<ContextId> math_calls;  // its calls of scalar functions of the maths library
+  std::vector<const profile::Access*> accesses;
 
   // Of a loop: the dot around it, if that is a subject, and all machine loops in that dot which
   // were made of the same source loop, itself among them.

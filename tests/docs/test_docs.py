@@ -15,7 +15,7 @@ PAGES = {str(path.relative_to(ROOT)): path.read_text()
          for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 COMMANDS = {name: commands_in(text) for name, text in PAGES.items()}
 
-# The results that pages read without making them. All others are of one plain run.
+# The results that pages read without making them. All others are of one process.
 RANKS = {"job.eaves": 2, "two.eaves": 2, "four.eaves": 4}
 FLAGS = {"after.eaves": "-Dsolve=solve_blocked"}
 MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
@@ -37,7 +37,7 @@ def result_named(tmp_path_factory):
         path = eaves.folder / f"{ranks}{flags}.eaves"
         if not path.exists():
             launcher = ["mpirun", "-n", ranks] if ranks else []
-            eaves.native(*launcher, EAVES, "run", "-o", path, "--", app(ranks, flags),
+            eaves.native(*launcher, EAVES, "run", "-o", path, "--", app(False, flags),
                          env=MPI_SETTINGS).ok()
         return path
 
@@ -69,6 +69,17 @@ def run_page(eaves, result_named, commands):
                                   if commands.shell + commands.python and "tutorial" not in name])
 def test_commands_work(eaves, result_named, page):
     run_page(eaves, result_named, COMMANDS[page])
+
+
+def test_tutorial_finds_and_mends_the_stride(eaves, result_named):
+    outcome = run_page(eaves, result_named, COMMANDS["docs/tutorial.md"])
+    traces = re.findall(r"^trace \d+$", outcome.stdout, re.MULTILINE)
+    assert len(traces) >= 2 and len(set(traces)) == 1
+    assert "Interchange the loops" in outcome.stdout
+
+    before, after = (eaves.result(name).summary for name in ("before.eaves", "after.eaves"))
+    assert before["flop"] == after["flop"] == 2 * 800**3 + 800
+    assert after["instructions"] < before["instructions"] / 1.5
 
 
 @pytest.mark.parametrize("command, reason", [

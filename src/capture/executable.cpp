@@ -47,7 +47,7 @@ bool changes_privileges(int fd, const struct stat& status) {
 }
 
 Finding examine_elf(int fd, const struct stat& status) {
-  const Finding damaged{Verdict::refused, ENOEXEC, "it is a damaged program"};
+  Finding damaged{Verdict::refused, ENOEXEC, "it is a damaged program"};
   Elf64_Ehdr header{};
   const bool whole = pread(fd, &header, sizeof header, 0) == sizeof header;
   if (header.e_ident[EI_CLASS] == ELFCLASS32)

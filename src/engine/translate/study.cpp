@@ -74,7 +74,7 @@ bool may_change_mask(const Step& step, const x86::Operands& operands, const x86:
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB;
     return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
            (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 && registers_of(operand) == 0 &&
-           ZydisRegisterGetId(operand.reg.value) == gauge.reg &&
+           static_cast<std::uint8_t>(ZydisRegisterGetId(operand.reg.value)) == gauge.reg &&
            (ZydisRegisterGetClass(operand.reg.value) == ZYDIS_REGCLASS_MASK) == is_opmask;
   });
 }

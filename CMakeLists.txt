@@ -16,6 +16,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 option(EAVES_TESTS "Build the tests" ON)
 option(EAVES_SANITIZE "Build with ASan and UBSan, and without the engine: see scripts/sanitize" OFF)
 
+# Each stage is compiled as one file, which is several times faster from scratch, for the linter too.
+# So private names must be unique within a stage.
+option(CMAKE_UNITY_BUILD "Compile each stage as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 include(cmake/dependencies.cmake)
 include(cmake/stage.cmake)
 
@@ -31,9 +36,7 @@ if(EAVES_SANITIZE)
 endif()
 
 foreach(stage IN LISTS stages)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${stage}/CMakeLists.txt)
-    add_subdirectory(src/${stage})
-  endif()
+  add_subdirectory(src/${stage})
 endforeach()
 
 add_subdirectory(examples)

@@ -70,14 +70,14 @@ _eaves_offer() {
 complete -F _eaves eaves
 )script";
 
-std::string as_argument(const Offer& offer) {
+std::string offer_argument(const Offer& offer) {
   if (offer.kind == Offer::Kind::files) return "@files";
   if (offer.kind == Offer::Kind::folders) return "@folders";
   return views::shell_quoted(views::join(offer.words, " "));
 }
 
 // `offers` has the key --name for a value in the next word, and --name= for one in the same.
-std::string case_for(const Usage& usage) {
+std::string bash_case(const Usage& usage) {
   std::string text = fmt::format("    {})\n", usage.name);
   if (usage.program) text += "      operands=program\n";
   std::vector<std::string> all{"--help"};
@@ -86,7 +86,7 @@ std::string case_for(const Usage& usage) {
       text += "      operands=folders\n";
       continue;
     }
-    const std::string offer = as_argument(offer_for(option));
+    const std::string offer = offer_argument(offer_for(option));
     for (const std::string& name : names_of(option)) {
       if (takes_value(option)) text += fmt::format("      offers[{}]={}\n", name, offer);
       if (!name.starts_with("--")) continue;
@@ -104,7 +104,7 @@ std::string bash_completion(std::span<const Usage> commands) {
   std::string cases;
   for (const Usage& usage : commands) {
     names.push_back(usage.name);
-    cases += case_for(usage);
+    cases += bash_case(usage);
   }
   return fmt::format(R"(# Completion for eaves, from `eaves --generate bash`.
 _eaves_commands='{}'

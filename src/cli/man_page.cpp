@@ -47,7 +47,7 @@ which Eaves is installed.
 )";
 
 // So that it prints as it is, and a command can be pasted from the page.
-std::string escaped(std::string_view text) {
+std::string roff_escaped(std::string_view text) {
   std::string roff = text.starts_with('.') ? "\\&" : "";
   for (const char c : text) {
     roff += c == '\\'   ? "\\e"
@@ -78,20 +78,20 @@ std::string paragraphs(const std::string& text) {
       is_verbatim = !is_verbatim;
       roff += is_verbatim ? ".nf\n" : ".fi\n";
     }
-    roff += escaped(line) + '\n';
+    roff += roff_escaped(line) + '\n';
   }
   return is_verbatim ? roff + ".fi\n" : roff;
 }
 
 std::string synopsis_of(const Usage& usage) {
-  return fmt::format(".B eaves {}\n{}\n", usage.name, escaped(usage.synopsis));
+  return fmt::format(".B eaves {}\n{}\n", usage.name, roff_escaped(usage.synopsis));
 }
 
 std::string details_of(const Usage& usage) {
-  std::string roff = escaped(usage.purpose) + ".\n";
+  std::string roff = roff_escaped(usage.purpose) + ".\n";
   for (const Option& option : usage.options) {
-    roff += fmt::format(".TP\n.B {}\n{}.\n", escaped(heading_of(option)),
-                        escaped(description_of(option)));
+    roff += fmt::format(".TP\n.B {}\n{}.\n", roff_escaped(heading_of(option)),
+                        roff_escaped(description_of(option)));
   }
   return roff + paragraphs(usage.epilogue);
 }
@@ -102,7 +102,7 @@ std::string details_of(const Usage& usage) {
 std::string man_page(const Usage& whole, std::span<const Usage> commands,
                      std::string_view version) {
   std::string roff = fmt::format(".TH EAVES 1 \"\" \"Eaves {}\"\n.nh\n.ad l\n", version);
-  roff += fmt::format(".SH NAME\neaves \\- {}\n.SH SYNOPSIS\n", escaped(whole.purpose));
+  roff += fmt::format(".SH NAME\neaves \\- {}\n.SH SYNOPSIS\n", roff_escaped(whole.purpose));
   for (const Usage& usage : commands) {
     roff += (&usage == &commands.front() ? "" : ".br\n") + synopsis_of(usage);
   }

@@ -7,7 +7,7 @@ namespace eaves::cli {
 namespace {
 
 // For a part of a specification of _arguments.
-std::string escaped(std::string_view text) {
+std::string zsh_escaped(std::string_view text) {
   std::string result;
   for (const char c : text) {
     if (c == '[' || c == ']' || c == ':' || c == '\\') result += '\\';
@@ -20,23 +20,25 @@ std::string action_for(const Option& option) {
   const Offer offer = offer_for(option);
   if (offer.kind == Offer::Kind::files) return "_files";
   if (offer.kind == Offer::Kind::folders) return "_files -/";
-  if (offer.kind == Offer::Kind::words) return '(' + escaped(views::join(offer.words, " ")) + ')';
+  if (offer.kind == Offer::Kind::words)
+    return '(' + zsh_escaped(views::join(offer.words, " ")) + ')';
   return " ";
 }
 
 std::string specification(const Option& option, const std::string& name) {
-  if (is_positional(option)) return fmt::format(":{}:{}", escaped(option.help), action_for(option));
+  if (is_positional(option))
+    return fmt::format(":{}:{}", zsh_escaped(option.help), action_for(option));
   const bool repeats = std::holds_alternative<std::vector<std::string>*>(option.target);
   const bool is_optional = !option.if_bare.empty();
   std::string text = (repeats ? "*" : "") + name;
   if (takes_value(option)) text += name.starts_with("--") ? '=' : '+';
   if (is_optional) text += "=-";
-  text += '[' + escaped(option.help) + ']';
+  text += '[' + zsh_escaped(option.help) + ']';
   if (!takes_value(option) && !is_optional) return text;
-  return text + (is_optional ? "::" : ":") + escaped(option.value) + ':' + action_for(option);
+  return text + (is_optional ? "::" : ":") + zsh_escaped(option.value) + ':' + action_for(option);
 }
 
-std::string case_for(const Usage& usage) {
+std::string zsh_case(const Usage& usage) {
   std::string text =
       fmt::format("    {})\n      _arguments -S{}", usage.name, usage.program ? " -A '-*'" : "");
   const auto add = [&](const std::string& word) {
@@ -57,7 +59,7 @@ std::string zsh_completion(std::span<const Usage> commands) {
   std::string cases;
   for (const Usage& usage : commands) {
     names += "    " + views::shell_quoted(usage.name + ':' + usage.purpose) + '\n';
-    cases += case_for(usage);
+    cases += zsh_case(usage);
   }
   return fmt::format(R"(#compdef eaves
 # Completion for eaves, from `eaves --generate zsh`.

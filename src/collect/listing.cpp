@@ -8,7 +8,7 @@
 namespace eaves::collect {
 namespace {
 
-constexpr double min_share = 0.005;
+constexpr double min_listed_share = 0.005;
 constexpr std::size_t max_instructions = 20'000;
 constexpr std::size_t max_instructions_of_region = 2'000;
 // Shares are taken of at least this, or the start-up code of a short run would count as hot.
@@ -96,7 +96,7 @@ std::vector<profile::Disassembly> list_code(const Bodies& bodies, LineSums& line
     if (body) sum_lines(*body, bodies.works(), lines, regions, total);
   }
   const auto share = [&](const Region& region) { return region.heat.share_of(total); };
-  std::erase_if(regions, [&](const Region& region) { return share(region) < min_share; });
+  std::erase_if(regions, [&](const Region& region) { return share(region) < min_listed_share; });
   std::ranges::stable_sort(regions, std::greater(), share);
 
   std::vector<profile::Disassembly> listing;

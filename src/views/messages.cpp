@@ -12,7 +12,7 @@ namespace {
 
 using Flow = Traffic::Flow;
 
-struct Row {
+struct TrafficRow {
   Flow flow;  // as the sender counted it, if its rank was read
   std::int64_t messages_received = 0;
   std::int64_t bytes_received = 0;
@@ -20,8 +20,8 @@ struct Row {
 
 auto pair_of(const Flow& flow) { return std::pair(flow.sender, flow.receiver); }
 
-std::vector<Row> rows_of(const Traffic& traffic) {
-  std::vector<Row> rows;
+std::vector<TrafficRow> rows_of(const Traffic& traffic) {
+  std::vector<TrafficRow> rows;
   rows.reserve(traffic.sent.size() + traffic.received.size());
   for (const Flow& flow : traffic.sent) rows.push_back({flow});
   for (const Flow& flow : traffic.received) {
@@ -29,15 +29,15 @@ std::vector<Row> rows_of(const Traffic& traffic) {
     rows.push_back(
         {has_sender ? Flow{flow.sender, flow.receiver} : flow, flow.messages, flow.bytes});
   }
-  std::ranges::sort(rows, {}, [](const Row& row) { return pair_of(row.flow); });
+  std::ranges::sort(rows, {}, [](const TrafficRow& row) { return pair_of(row.flow); });
 
   std::size_t kept = 0;
-  for (const Row& row : rows) {
+  for (const TrafficRow& row : rows) {
     if (kept == 0 || pair_of(rows[kept - 1].flow) != pair_of(row.flow)) {
       rows[kept++] = row;
       continue;
     }
-    Row& sum = rows[kept - 1];
+    TrafficRow& sum = rows[kept - 1];
     sum.flow.messages += row.flow.messages;
     sum.flow.bytes += row.flow.bytes;
     sum.messages_received += row.messages_received;
@@ -50,35 +50,43 @@ std::vector<Row> rows_of(const Traffic& traffic) {
 std::string rank_name(std::int32_t rank) { return fmt::format("rank {}", rank); }
 
 Table pair_table(const Traffic& traffic) {
-  TableOf<Row> table(rows_of(traffic));
-  table.add("sender", Unit::none, [](const Row& row) { return std::int64_t{row.flow.sender}; });
-  table.add("receiver", Unit::none, [](const Row& row) { return std::int64_t{row.flow.receiver}; });
-  table.add("messages", Unit::count, [](const Row& row) { return row.flow.messages; })
+  TableOf<TrafficRow> table(rows_of(traffic));
+  table.add("sender", Unit::none,
+            [](const TrafficRow& row) { return std::int64_t{row.flow.sender}; });
+  table.add("receiver", Unit::none,
+            [](const TrafficRow& row) { return std::int64_t{row.flow.receiver}; });
+  table.add("messages", Unit::count, [](const TrafficRow& row) { return row.flow.messages; })
       .shown("Messages", 8);
-  table.add("bytes", Unit::bytes, [](const Row& row) { return row.flow.bytes; }).shown("Bytes", 9);
-  const auto mean_bytes = [](const Row& row) {
+  table.add("bytes", Unit::bytes, [](const TrafficRow& row) { return row.flow.bytes; })
+      .shown("Bytes", 9);
+  const auto mean_bytes = [](const TrafficRow& row) {
     if (row.flow.messages == 0) return Cell();
     return Cell(static_cast<double>(row.flow.bytes) / static_cast<double>(row.flow.messages));
   };
   table.add("mean_bytes", Unit::bytes, mean_bytes).shown("Mean size", 5);
-  const auto if_read = [&traffic](std::int64_t Row::*count) {
-    return [&traffic, count](const Row& row) {
+  const auto if_read = [&traffic](std::int64_t TrafficRow::*count) {
+    return [&traffic, count](const TrafficRow& row) {
       return traffic.ranks.contains(row.flow.receiver) ? Cell(row.*count) : Cell();
     };
   };
-  table.add("messages_received", Unit::count, if_read(&Row::messages_received));
-  table.add("bytes_received", Unit::bytes, if_read(&Row::bytes_received)).shown("Received", 3);
-  table.add("sender_name", Unit::none, [](const Row& row) { return rank_name(row.flow.sender); })
+  table.add("messages_received", Unit::count, if_read(&TrafficRow::messages_received));
+  table.add("bytes_received", Unit::bytes, if_read(&TrafficRow::bytes_received))
+      .shown("Received", 3);
+  table
+      .add("sender_name", Unit::none,
+           [](const TrafficRow& row) { return rank_name(row.flow.sender); })
       .names = Names::first_position;
   table
-      .add("receiver_name", Unit::none, [](const Row& row) { return rank_name(row.flow.receiver); })
+      .add("receiver_name", Unit::none,
+           [](const TrafficRow& row) { return rank_name(row.flow.receiver); })
       .names = Names::second_position;
   table.heading = "Sender and receiver";
-  table.label = table.each([](const Row& row) {
+  table.label = table.each([](const TrafficRow& row) {
     return Label{fmt::format("rank {} to rank {}", row.flow.sender, row.flow.receiver)};
   });
-  table.weight = table.each([](const Row& row) { return static_cast<double>(row.flow.bytes); });
-  table.identity = table.each([](const Row& row) {
+  table.weight =
+      table.each([](const TrafficRow& row) { return static_cast<double>(row.flow.bytes); });
+  table.identity = table.each([](const TrafficRow& row) {
     return Identity{.position = {static_cast<std::uint64_t>(row.flow.sender),
                                  static_cast<std::uint64_t>(row.flow.receiver)}};
   });

@@ -53,7 +53,7 @@ std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
   return rows;
 }
 
-struct Subject {
+struct PageSubject {
   CodeId code;
   ContextId context;  // none for the sum over all
   const Effort* self;
@@ -65,8 +65,8 @@ struct Subject {
   [[nodiscard]] bool by_total() const { return self->flop == 0; }
 };
 
-std::vector<Subject> notable_subjects(const Model& model, std::size_t most) {
-  std::vector<Subject> subjects;
+std::vector<PageSubject> notable_subjects(const Model& model, std::size_t most) {
+  std::vector<PageSubject> subjects;
   const auto is_notable = [&](const Effort& total) {
     return total.flop != 0 || weight_of(model, total) >= least_notable_weight;
   };
@@ -81,25 +81,25 @@ std::vector<Subject> notable_subjects(const Model& model, std::size_t most) {
     }
   }
   // Work of its own counts for more, or the chains of callers would take every place.
-  std::ranges::stable_sort(subjects, std::greater{}, [&](const Subject& subject) {
+  std::ranges::stable_sort(subjects, std::greater{}, [&](const PageSubject& subject) {
     return 10 * weight_of(model, *subject.self) + weight_of(model, *subject.total);
   });
   subjects.resize(std::min(most, subjects.size()));
   return subjects;
 }
 
-void add_mixes(const Model& model, std::vector<Subject>& subjects) {
-  eaves::Table<Subject*, Code> of_code(model.codes.size());
-  eaves::Table<Subject*, Context> of_context(model.contexts.size());
-  for (Subject& subject : subjects) {
+void add_mixes(const Model& model, std::vector<PageSubject>& subjects) {
+  eaves::Table<PageSubject*, Code> of_code(model.codes.size());
+  eaves::Table<PageSubject*, Context> of_context(model.contexts.size());
+  for (PageSubject& subject : subjects) {
     (subject.context ? of_context[subject.context] : of_code[subject.code]) = &subject;
   }
   Sparse<Mixes, Context> own;
   own.reserve(model.contexts.size());
   for (const ContextId id : model.contexts.ids()) own[id] = model[id].own_mixes;
-  attribute(model, own, [&]<typename Row>(Id<Row> id, Extent extent, const Mixes& mixes) {
-    Subject* subject = nullptr;
-    if constexpr (std::is_same_v<Row, Code>) {
+  attribute(model, own, [&]<typename PageRow>(Id<PageRow> id, Extent extent, const Mixes& mixes) {
+    PageSubject* subject = nullptr;
+    if constexpr (std::is_same_v<PageRow, Code>) {
       subject = of_code[id];
     } else {
       subject = of_context[id];
@@ -163,8 +163,8 @@ Table page_contexts(const Model& model, double least_weight) {
 }
 
 Table page_splits(const MixFigures& figures) {
-  using Row = std::pair<std::string, Part>;
-  std::vector<Row> rows;
+  using PageRow = std::pair<std::string, Part>;
+  std::vector<PageRow> rows;
   for (const auto& [split, parts] :
        {std::pair("Precision", &figures.by_precision), std::pair("Width", &figures.by_width),
         std::pair("Class", &figures.by_class)}) {
@@ -172,35 +172,35 @@ Table page_splits(const MixFigures& figures) {
       if (part.flop != 0) rows.emplace_back(split, part);
     }
   }
-  TableOf<Row> table(std::move(rows));
-  table.add("split", Unit::none, &Row::first);
-  table.add("name", Unit::none, [](const Row& row) { return row.second.name; });
-  table.add("flop", Unit::count, [](const Row& row) { return row.second.flop; });
+  TableOf<PageRow> table(std::move(rows));
+  table.add("split", Unit::none, &PageRow::first);
+  table.add("name", Unit::none, [](const PageRow& row) { return row.second.name; });
+  table.add("flop", Unit::count, [](const PageRow& row) { return row.second.flop; });
   return table;
 }
 
 Table page_analytics(const Model& model, std::size_t most) {
-  std::vector<Subject> subjects = notable_subjects(model, most);
+  std::vector<PageSubject> subjects = notable_subjects(model, most);
   add_mixes(model, subjects);
-  TableOf<Subject> table(std::move(subjects));
-  const auto judged = [&](const Subject& row) {
+  TableOf<PageSubject> table(std::move(subjects));
+  const auto judged = [&](const PageSubject& row) {
     return figures_of(row.by_total() ? row.total_mixes : row.self_mixes, model.flop_rule);
   };
   const auto effort =
-      table.each([](const Subject& row) { return row.by_total() ? row.total : row.self; });
-  table.add("code", Unit::none, [](const Subject& row) { return code_cell(row.code); });
-  table.add("context", Unit::none, [](const Subject& row) { return index_cell(row.context); });
-  table.add("by_total", Unit::none, &Subject::by_total);
+      table.each([](const PageSubject& row) { return row.by_total() ? row.total : row.self; });
+  table.add("code", Unit::none, [](const PageSubject& row) { return code_cell(row.code); });
+  table.add("context", Unit::none, [](const PageSubject& row) { return index_cell(row.context); });
+  table.add("by_total", Unit::none, &PageSubject::by_total);
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
-  table.add("lane_use_percent", Unit::percent, [judged](const Subject& row) {
+  table.add("lane_use_percent", Unit::percent, [judged](const PageSubject& row) {
     const MixFigures figures = judged(row);
     return percent_cell(figures.active_lanes, figures.masked_lanes);
   });
-  table.add("splits", Unit::none, [judged](const Subject& row) {
+  table.add("splits", Unit::none, [judged](const PageSubject& row) {
     return row.total->flop == 0 ? Cell() : nested(page_splits(judged(row)));
   });
-  table.add("mix", Unit::none, [](const Subject& row) {
+  table.add("mix", Unit::none, [](const PageSubject& row) {
     return nested(without(
         mix_table({.self = *row.self, .total = *row.total}, row.self_mixes, row.total_mixes),
         {"operation", "precision", "width", "self_lane_use", "total_lane_use", "self_operations",
@@ -257,7 +257,7 @@ Table page_roofs(const Model& model) {
 }
 
 Table page_lines(const Model& model) {
-  using Row = std::pair<Location, LineCost>;
+  using PageRow = std::pair<Location, LineCost>;
   std::map<Location, LineCost> lines;
   for (const auto& [location, text] : model.excerpts) lines[location];
   for (const auto& [key, cost] : model.lines) {
@@ -267,16 +267,16 @@ Table page_lines(const Model& model) {
   for (const auto& [key, cost] : model.lines) {
     if (const auto line = lines.find(key.first); line != lines.end()) line->second += cost;
   }
-  TableOf<Row> table({lines.begin(), lines.end()});
-  table.add("file", Unit::none, [&](const Row& row) { return file_cell(model, row.first); });
-  table.add("line", Unit::none, [](const Row& row) { return line_cell(row.first); });
+  TableOf<PageRow> table({lines.begin(), lines.end()});
+  table.add("file", Unit::none, [&](const PageRow& row) { return file_cell(model, row.first); });
+  table.add("line", Unit::none, [](const PageRow& row) { return line_cell(row.first); });
   table.add("time", Unit::seconds,
-            [&](const Row& row) { return time_cell(model, row.second.cpu_ns); });
+            [&](const PageRow& row) { return time_cell(model, row.second.cpu_ns); });
   table.add("flop", Unit::count,
-            [&](const Row& row) { return count_cell(model, row.second.flop); });
+            [&](const PageRow& row) { return count_cell(model, row.second.flop); });
   table.add("bytes", Unit::bytes,
-            [&](const Row& row) { return count_cell(model, row.second.bytes); });
-  table.add("source", Unit::none, [&](const Row& row) {
+            [&](const PageRow& row) { return count_cell(model, row.second.bytes); });
+  table.add("source", Unit::none, [&](const PageRow& row) {
     const auto found = model.excerpts.find(row.first);
     return found == model.excerpts.end() ? Cell() : Cell(found->second);
   });
@@ -284,19 +284,22 @@ Table page_lines(const Model& model) {
 }
 
 Table page_disassembly(const Model& model) {
-  using Row = const decltype(model.disassembly)::value_type*;
-  std::vector<Row> rows;
+  using PageRow = const decltype(model.disassembly)::value_type*;
+  std::vector<PageRow> rows;
   for (const auto& entry : model.disassembly) rows.push_back(&entry);
-  TableOf<Row> table(std::move(rows));
-  table.add("address", Unit::none, [](Row row) { return fmt::format("{:#x}", row->first.second); });
-  table.add("function", Unit::none, [](Row row) { return code_cell(row->second.function); });
-  table.add("loop", Unit::none, [](Row row) { return code_cell(row->second.loop); });
-  table.add("file", Unit::none, [&](Row row) { return file_cell(model, row->second.location); });
-  table.add("line", Unit::none, [](Row row) { return line_cell(row->second.location); });
-  table.add("text", Unit::none, [](Row row) { return row->second.text; });
+  TableOf<PageRow> table(std::move(rows));
+  table.add("address", Unit::none,
+            [](PageRow row) { return fmt::format("{:#x}", row->first.second); });
+  table.add("function", Unit::none, [](PageRow row) { return code_cell(row->second.function); });
+  table.add("loop", Unit::none, [](PageRow row) { return code_cell(row->second.loop); });
+  table.add("file", Unit::none,
+            [&](PageRow row) { return file_cell(model, row->second.location); });
+  table.add("line", Unit::none, [](PageRow row) { return line_cell(row->second.location); });
+  table.add("text", Unit::none, [](PageRow row) { return row->second.text; });
   table.add("executions", Unit::count,
-            [&](Row row) { return count_cell(model, row->second.executions); });
-  table.add("time", Unit::seconds, [&](Row row) { return time_cell(model, row->second.cpu_ns); });
+            [&](PageRow row) { return count_cell(model, row->second.executions); });
+  table.add("time", Unit::seconds,
+            [&](PageRow row) { return time_cell(model, row->second.cpu_ns); });
   return table;
 }
 

@@ -11,15 +11,15 @@ namespace {
 using Rows = Both<std::optional<std::size_t>>;
 
 // What a row is about, in terms that the two sides share. In the order of Names.
-using Subject = std::array<std::uint64_t, 3>;
+using PairingKey = std::array<std::uint64_t, 3>;
 
 constexpr std::uint64_t only_in_b = std::uint64_t{1} << 63;
 
-std::vector<Subject> subjects_of(const std::vector<Identity>& identities, bool is_b,
-                                 const std::optional<eaves::Table<CodeId, Code>>& partners) {
-  std::vector<Subject> subjects;
+std::vector<PairingKey> subjects_of(const std::vector<Identity>& identities, bool is_b,
+                                    const std::optional<eaves::Table<CodeId, Code>>& partners) {
+  std::vector<PairingKey> subjects;
   for (const Identity& row : identities) {
-    Subject subject{row.code.index, row.position[0], row.position[1]};
+    PairingKey subject{row.code.index, row.position[0], row.position[1]};
     if (is_b && !partners) {
       for (std::uint64_t& part : subject) part |= only_in_b;
     } else if (is_b && row.code) {
@@ -33,7 +33,7 @@ std::vector<Subject> subjects_of(const std::vector<Identity>& identities, bool i
 
 // For each row, how many of its siblings with the same subject come before it.
 std::vector<std::size_t> ordinals_of(const std::vector<Identity>& identities,
-                                     const std::vector<Subject>& subjects) {
+                                     const std::vector<PairingKey>& subjects) {
   const auto kin = [&](std::size_t row) { return std::tie(identities[row].parent, subjects[row]); };
   std::vector<std::size_t> rows(identities.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -52,7 +52,7 @@ class Pairer {
                 const std::optional<eaves::Table<CodeId, Code>>& partners) {
     std::vector<Identity> identities;
     for (std::size_t row = 0; row < table.size; ++row) identities.push_back(table.identity(row));
-    const std::vector<Subject> subjects = subjects_of(identities, side == 1, partners);
+    const std::vector<PairingKey> subjects = subjects_of(identities, side == 1, partners);
     const std::vector<std::size_t> ordinals = ordinals_of(identities, subjects);
 
     std::vector<std::size_t> pair_of(table.size);
@@ -118,8 +118,8 @@ class Pairer {
   }
 
   std::vector<Pair> pairs_;
-  std::vector<Subject> subjects_;  // of each pair
-  std::map<std::tuple<std::optional<std::size_t>, Subject, std::size_t>, std::size_t> ids_;
+  std::vector<PairingKey> subjects_;  // of each pair
+  std::map<std::tuple<std::optional<std::size_t>, PairingKey, std::size_t>, std::size_t> ids_;
   std::array<std::map<std::uint64_t, Rows>, 3> bearers_;
 };
 

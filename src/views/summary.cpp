@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t hottest_shown = 6;
 // A row that has less than this of everything is no news.
-constexpr double least_weight = 0.005;
+constexpr double least_shown_weight = 0.005;
 
 std::string time_text(std::int64_t ns) { return format(seconds(ns), Unit::seconds); }
 
@@ -144,7 +144,7 @@ TableOf<CodeId> hottest(const Model& model, const Request& request) {
   std::erase_if(codes, [&](CodeId id) {
     const Effort& dot = dot_of(model[id]);
     return model[id].name == profile::overhead_name || profile::is_region(model[id].name) ||
-           (dot.cpu_ns == 0 && dot.flop == 0) || weight_of(model, dot) < least_weight;
+           (dot.cpu_ns == 0 && dot.flop == 0) || weight_of(model, dot) < least_shown_weight;
   });
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.top = request.top.value_or(hottest_shown);

@@ -29,10 +29,7 @@ void call_with_thread(Assembler& a, Function* function) {
   a.call(a.rax);
 }
 
-// Compiled code needs these clear.
-constexpr std::uint32_t direction_flag = 0x400;
-constexpr std::uint32_t alignment_check_flag = 0x40000;
-
+// Compiled code needs the direction and alignment-check flags clear.
 void clear_flags(Assembler& a) {
   a.push(0);
   a.popf();

@@ -2,6 +2,7 @@
 // they are safe outside the engine's lock and in a signal handler.
 #pragma once
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -71,6 +72,8 @@ std::int64_t system_call(int number, Args... args) {
 }
 
 constexpr bool failed(std::int64_t result) { return result < 0 && result > -4096; }
+
+constexpr int read_write = PROT_READ | PROT_WRITE;
 
 // Maps private, zeroed memory at exactly `range`, unless something is there already.
 bool map_fresh(Range range, int protection);

@@ -9,8 +9,6 @@
 namespace eaves::engine {
 namespace {
 
-constexpr int read_write = PROT_READ | PROT_WRITE;
-
 // From the top: the Thread, the engine's stack, the signal stack, and the first page of detours.
 Address detours_end(Address thread) {
   return thread - Layout::stack_bytes - Layout::signal_stack_bytes;

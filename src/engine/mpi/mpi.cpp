@@ -142,6 +142,9 @@ void watch(Engine& engine, Link& link) {
       (link.arrival != Arrival::call && link.arrival != Arrival::jump))
     return;
   name_routine(engine, routine, *function);
+  // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
+  if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
+    link.context->flat = true;
   link.operation = operation_at(state, *link.context);
   if (link.operation != nullptr) link.context->watched = true;
   if (function->callbacks.count != 0 &&

@@ -15,8 +15,6 @@
 namespace eaves::engine {
 namespace {
 
-constexpr int read_write = PROT_READ | PROT_WRITE;
-
 // A longer file would earn the program a SIGXFSZ.
 Address longest_file() {
   rlimit limit{};

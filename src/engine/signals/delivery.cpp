@@ -24,8 +24,6 @@ struct Frame {
 };
 
 constexpr Address red_zone_bytes = 128;
-constexpr std::uint64_t direction_flag = 0x400;
-constexpr std::uint64_t resume_flag = 0x10000;
 // The arithmetic, direction and alignment-check flags.
 constexpr std::uint64_t restorable_flags = 0x40cd5;
 

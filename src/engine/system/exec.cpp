@@ -68,6 +68,10 @@ class Exec {
       program.verdict = Verdict::native_only;
       program.reason = "it was started by another user or under another root";
     }
+    if (program.verdict == Verdict::runnable && thread_.context->flat) {
+      program.verdict = Verdict::native_only;
+      program.reason = "it is a helper that MPI started for itself";
+    }
     if (program.verdict == Verdict::runnable) {
       keep_reachable(program);
       run_engine(program, environment);

@@ -45,6 +45,9 @@ struct Context {
   bool returns_by_detour;    // whether a return from it can be the end of a detour
   bool optimised : 1;        // whether `unit` is in use
   bool watched : 1;          // a return from it ends an MPI call, and has to pass the gate
+  // The paths beneath it are of no interest, so there is one context for each routine. Only a flat
+  // context has flat children.
+  bool flat : 1;
   Address site;
   Zone zone;
 

@@ -52,6 +52,7 @@ Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address
   if (parent != nullptr) {
     parent->routine->has_callees = true;
     context.zone = parent->zone;
+    context.flat = parent->flat;
     context.depth += parent->depth;
     context.distinct = parent->distinct + (is_on_path(routine, parent) ? 0 : 1);
   }
@@ -115,6 +116,13 @@ Context& Contexts::twin(Context& context, Zone zone) {
 
 Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin origin,
                                    const Move& move) {
+  if (caller.flat) {
+    Context* top = &caller;
+    while (top->parent != nullptr && top->parent->flat) top = top->parent;
+    Context*& shared = shared_[{top, &routine}];
+    if (shared == nullptr) shared = &add(top, routine, Origin::call, 0);
+    return {*shared, false};
+  }
   if (Context* ancestor = fold_target(caller, routine)) return {*ancestor, false};
   if (contexts_.size() >= settings_.max_contexts || caller.depth >= max_depth ||
       caller.origin == Origin::overflow)
@@ -130,7 +138,7 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
   constexpr std::uint32_t exact_jumps = 6;
   const Context& head = caller.called();
   if (caller.depth < head.depth + exact_jumps) return add(&caller, routine, Origin::jump, site);
-  Context*& shared = long_tails_[{&head, &routine}];
+  Context*& shared = shared_[{&head, &routine}];
   if (shared == nullptr) shared = &add(&caller, routine, Origin::jump, site);
   return *shared;
 }

@@ -65,10 +65,10 @@ class Contexts {
   Threads& threads_;
   const Zones& zones_;
   Pool<Context> contexts_;
+  // One for each routine beneath a context: in long chains of tail calls, and where it is flat.
+  std::map<std::pair<const Context*, const Routine*>, Context*> shared_;
   std::map<const Context*, Context*> originals_;               // of twins
   std::map<std::pair<const Context*, Zone>, Context*> twins_;  // by original
-  std::map<std::pair<const Context*, const Routine*>, Context*>
-      long_tails_;  // by the call's context
   // Never freed: a thread may still be reading a table that has been replaced.
   std::pmr::monotonic_buffer_resource page_tables_;
 };

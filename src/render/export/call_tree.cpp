@@ -35,7 +35,7 @@ std::vector<Metric> metrics_of(const views::Model& model) {
 }
 
 CallTree::CallTree(const views::Model& model, Shape shape) {
-  Table<CallId, views::Context> places;
+  eaves::Table<CallId, views::Context> places;
   std::map<std::tuple<CallId, views::CodeId, views::Location>, CallId> known;
   for (const views::Context& context : model.contexts) {
     const CallId parent = context.parent ? places[context.parent] : CallId{};

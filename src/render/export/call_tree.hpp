@@ -48,7 +48,7 @@ class CallTree {
   // From the root down to `id`.
   [[nodiscard]] std::vector<CallId> stack_of(CallId id) const;
 
-  Table<Call> calls;
+  eaves::Table<Call> calls;
   std::vector<CallId> roots;
 };
 

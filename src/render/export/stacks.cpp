@@ -44,7 +44,7 @@ void write_speedscope_profile(const Export& what, const CallTree& tree, const Me
 }  // namespace
 
 void write_folded(const Export& what) {
-  Table<std::string, views::Code> names;
+  eaves::Table<std::string, views::Code> names;
   for (const views::CodeId id : what.model.codes.ids()) {
     std::ranges::replace(names.emplace_back(name_of(what.model, id)), ';', ',');
   }

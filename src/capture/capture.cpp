@@ -222,9 +222,10 @@ Capture read_capture(const fs::path& path) {
   capture.ending = header.ending;
   capture.counts_lost = header.counts_lost;
   if (header.counts_lost)
-    capture.notes.push_back(fmt::format(
-        "Some counts are missing: they could not be written in {}. Most likely it is full.",
-        path.parent_path().parent_path().string()));
+    capture.notes.push_back(
+        fmt::format("Some counts are missing: they could not be written in {}. It is full, or the "
+                    "program changed its user or its root.",
+                    path.parent_path().parent_path().string()));
   capture.threads = header.threads;
   capture.counts_of = [source,
                        stem = fs::path(path).replace_extension().string()](std::uint32_t thread) {

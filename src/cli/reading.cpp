@@ -125,12 +125,14 @@ class OnlyInJob {
         return false;
       }
     };
-    if (!is_found_) is_found_ = std::ranges::any_of(folder_.stored_ranks(), finds);
-    return *is_found_;
+    if (!std::exchange(has_looked_, true))
+      is_found_ = std::ranges::any_of(folder_.stored_ranks(), finds);
+    return is_found_;
   }
 
   const store::Folder& folder_;
-  std::optional<bool> is_found_;
+  bool has_looked_ = false;
+  bool is_found_ = false;
 };
 
 }  // namespace

@@ -11,6 +11,11 @@ const Mapping* Mappings::at(Address address) const {
   return mapping.range.holds(address) ? &mapping : nullptr;
 }
 
+bool Mappings::has_any_in(Range range) const {
+  const auto next = by_begin_.lower_bound(range.begin);
+  return at(range.begin) != nullptr || (next != by_begin_.end() && next->first < range.end);
+}
+
 void Mappings::split_at(Address address) {
   const Mapping* whole = at(address);
   if (whole == nullptr || whole->range.begin == address) return;

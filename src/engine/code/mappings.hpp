@@ -29,6 +29,7 @@ struct Mapping {
 class Mappings {
  public:
   [[nodiscard]] const Mapping* at(Address address) const;
+  [[nodiscard]] bool has_any_in(Range range) const;
 
   // Replaces whatever was in its range.
   void map(const Mapping& mapping);

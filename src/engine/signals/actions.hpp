@@ -26,7 +26,7 @@ void unblock_reserved_signals();
 // Makes held signals pending in the kernel, for sigwait, signalfd and the like to find, until
 // unblock_reserved_signals(). Returns whether there were any.
 [[nodiscard]] bool show_held_signals(Thread& thread);
-// Only while no signal can be caught: all are blocked, or one has just been delivered.
+// Only while all signals are blocked, and none has been caught.
 void apply_mask(Thread& thread);
 // Returns false, changing nothing, if the thread's attention is wanted first.
 [[nodiscard]] bool change_mask(const Engine& engine, Thread& thread, SignalSet mask);

@@ -149,6 +149,7 @@ void deliver(Engine& engine, Thread& thread) {
   const int fatal = try_to_deliver(engine, thread, *thread.signals.caught);
   locked.unlock();
   if (fatal != 0) die_of(engine, thread, fatal);
+  block_all_signals();
   thread.signals.waiting_mask.reset();
   thread.signals.caught.reset();
   apply_mask(thread);

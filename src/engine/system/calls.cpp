@@ -30,6 +30,9 @@ bool never_waits(const SystemCall& call) {
     case SYS_getrusage:
     case SYS_gettid:
     case SYS_lseek:
+    case SYS_mmap:
+    case SYS_mremap:
+    case SYS_munmap:
     case SYS_sched_yield: return true;
     default: return false;
   }

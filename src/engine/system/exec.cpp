@@ -7,10 +7,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "base/file.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
-#include "engine/system/memory.hpp"
 #include "engine/system/own_path.hpp"
 #include "engine/system/process.hpp"
 

@@ -10,6 +10,7 @@
 
 #include "base/file.hpp"
 #include "engine/engine.hpp"
+#include "engine/system/calls.hpp"
 #include "engine/translate/translations.hpp"
 
 namespace eaves::engine {
@@ -57,8 +58,11 @@ std::int64_t sys_brk(Engine& engine, Address wanted) {
   const Range change{align_up(heap.end), align_up(wanted)};
   if (wanted < heap.begin || change.end < wanted) return static_cast<std::int64_t>(heap.end);
   if (change.end < change.begin) {
-    unmap({change.end, change.begin});
     forget(engine, {change.end, change.begin});
+    heap.end = wanted;
+    engine.lock.unlock();  // see is_plain_data()
+    unmap({change.end, change.begin});
+    engine.lock.lock();
   }
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
   if (change.end <= change.begin || !failed(system_call(SYS_mmap, change.begin, change.size(),
@@ -103,6 +107,26 @@ std::int64_t sys_shmdt(Engine& engine, const SystemCall& call) {
       segment != nullptr && !failed(result))
     forget(engine, segment->range);
   return result;
+}
+
+// Whether the call is about private data alone, of which the engine keeps no record. It is then
+// made without the lock: it may take long, or wait for a userfaultfd monitor that needs the lock to
+// run.
+bool is_plain_data(const Engine& engine, const SystemCall& call) {
+  const auto& args = call.args;
+  const auto is_unknown = [&](Address begin, Address bytes) {
+    return !engine.layout.libraries.holds(begin) &&
+           !engine.mappings.has_any_in(pages(begin, bytes));
+  };
+  switch (call.number) {
+    case SYS_munmap: return is_unknown(args[0], args[1]);
+    case SYS_mremap: return (args[3] & MREMAP_FIXED) == 0 && is_unknown(args[0], args[1]);
+    case SYS_mmap:
+      return (args[2] & PROT_EXEC) == 0 &&
+             (args[3] & (MAP_ANONYMOUS | MAP_SHARED)) == MAP_ANONYMOUS &&
+             is_unknown(args[0], args[1]);
+    default: return false;
+  }
 }
 
 }  // namespace
@@ -154,9 +178,14 @@ std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
   return result;
 }
 
-// With the lock held throughout, so that nothing is translated from memory that is going away.
+// Otherwise with the lock held throughout, so that nothing is translated from memory that is going
+// away.
 std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& call) {
-  const Locked locked(engine.lock);
+  std::unique_lock locked(engine.lock);
+  if (is_plain_data(engine, call)) {
+    locked.unlock();
+    return pass_on(engine, thread, call);
+  }
   thread.system_call_at = thread.move.from;
   const std::int64_t result = [&] {
     switch (call.number) {

@@ -13,8 +13,6 @@
 
 namespace eaves::engine {
 
-struct Run;
-
 struct Link {
   // A jump by which optimised code takes the link without the gate, if it leads to optimised code.
   struct Shortcut {

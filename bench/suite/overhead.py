@@ -84,7 +84,7 @@ def main(options: Options) -> bool:
     caption = (f"Whole processes at length {options.length:g}, medians of {options.repeats}; means "
                "are geometric. MB is the peak of the largest process.")
     if options.shorten < 1 and any(mode.slow for mode in options.modes):
-        caption += (f"\nTimes of slow modes are extrapolated from one run of {options.shorten:.0%} of "
+        caption += (f"\nSlow modes are extrapolated from one run of {options.shorten:.0%} of "
                     "that length and one of a single repeat.")
     columns = [header for mode in options.modes
                for header in (f"{mode.name} s", "wall", "CPU", "extra MB")]

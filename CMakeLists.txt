@@ -25,11 +25,12 @@ include(cmake/dependencies.cmake)
 include(cmake/stage.cmake)
 
 # The pipeline: each stage includes only stages listed before it.
-set(stages base x86 flow memory capture engine binary machine profile collect store views render cli)
+set(stages base x86 flow memory capture engine binary machine profile survey sampler
+  collect store views render cli)
 
 if(EAVES_SANITIZE)
-  # The engine shares its address space with the program, and leaves no room for a sanitizer.
-  list(REMOVE_ITEM stages engine)
+  # These share their address space with the program, and leave no room for a sanitizer.
+  list(REMOVE_ITEM stages engine sampler)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

@@ -37,6 +37,7 @@ MODES = {mode.name: mode for mode in [
     eaves("count", "count"),
     eaves("access", "run", "--access"),
     replace(eaves("exact", "run", "--access=exact"), slow=True),
+    eaves("survey", "survey"),
     valgrind("callgrind"),
     valgrind("cachegrind", "--cache-sim=yes"),
 ]}

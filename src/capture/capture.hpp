@@ -63,6 +63,7 @@ enum class Origin : std::uint8_t {
   region,    // an OpenMP body, run by any thread; the parent is the runtime call that opened it
   overflow,  // a root: stands for all calls of its routine that came past a limit
   own,       // a root: a call that the engine had the program make; nothing under it has counts
+  unknown,   // a root: the outermost frame that a survey could find, of a stack that goes on
 };
 
 // A routine on one call path. All threads share these. Recursion is folded onto an ancestor
@@ -147,6 +148,7 @@ struct Capture {
   std::int64_t start_ns = 0;  // CLOCK_MONOTONIC
   Ending ending = Ending::cut_short;
   bool counts_lost = false;        // something ran uncounted; a note says what
+  bool is_counted = true;          // if not, transfers only say which ways control could take
   std::vector<std::string> notes;  // sentences for the user
 
   Table<Module> modules;

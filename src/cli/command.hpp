@@ -53,6 +53,7 @@ bool parse(const Usage& usage, std::span<const std::string> arguments);
 
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> count_command();
+std::unique_ptr<Command> survey_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> roofs_command();
 std::unique_ptr<Command> compare_command();

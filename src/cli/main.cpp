@@ -14,7 +14,7 @@
 namespace eaves::cli {
 namespace {
 
-constexpr std::array makers{run_command,    count_command,   roofs_command,
+constexpr std::array makers{run_command,    count_command,   survey_command, roofs_command,
                             report_command, compare_command, export_command};
 
 // Otherwise a file of ours could get the number of a closed stderr, and the summary would be

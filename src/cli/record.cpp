@@ -15,10 +15,12 @@
 #include "cli/page.hpp"
 #include "cli/rank.hpp"
 #include "cli/reading.hpp"
+#include "cli/time_from.hpp"
 #include "collect/collection.hpp"
 #include "machine/host.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
+#include "survey/sampling.hpp"
 
 namespace eaves::cli {
 namespace {
@@ -88,6 +90,11 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   refuse_launcher(command);
   const std::optional<collect::Job> job = collect::this_job();
   const std::uint32_t rank = job ? job->rank : 0;
+  if (is_survey) survey::check_can_sample(program.executable);
+  if (!time_from.empty() && (selecting.start_paused || !selecting.only.empty())) {
+    fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
+  }
+  const TimeFrom surveyed(time_from, program, job, result);
   std::optional<store::Folder> folder;
   if (!result.empty()) {
     folder = job ? store::join_folder(result, mark_of(*job), rank, force, clear)
@@ -110,10 +117,12 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (folder && force && !job) clear(*folder);
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
-  const int wait_status = collection.run(program, watching);
+  const int wait_status =
+      is_survey ? collection.survey(program) : collection.run(program, watching);
 
-  Busy busy("collecting the counts");
+  Busy busy(is_survey ? "collecting the samples" : "collecting the counts");
   profile::Profile profile = collection.read();
+  surveyed.give_times(profile);
   profile.run.cpus = usable_cpus();
   profile.machine = host;
   selecting.edit_notes(profile, rank);

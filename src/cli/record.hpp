@@ -20,6 +20,7 @@ struct Recording {
   std::string result;  // the folder that the user named, if any
   bool force = false;
   std::string flop_rule = "standard";
+  std::string time_from;  // a survey
   Selecting selecting;
 
   WatchOptions watch;
@@ -28,6 +29,7 @@ struct Recording {
   bool with_roofs = false;
   bool with_page = false;
   bool open = false;  // that page
+  bool is_survey = false;
 
   Options options();
 

@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/page.hpp"
 #include "cli/record.hpp"
+#include "cli/time_from.hpp"
 #include "views/view.hpp"
 
 namespace eaves::cli {
@@ -9,14 +10,16 @@ namespace {
 class Run : public Command {
  public:
   Usage usage() override {
-    return {.name = "run",
-            .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
-            .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-            .options = recording_.options() + Options{open_option(recording_.open)} +
-                       recording_.watch.options(),
-            .program = &recording_.command,
-            .epilogue =
-                R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
+    return {
+        .name = "run",
+        .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
+        .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+        .options = recording_.options() +
+                   Options{time_from_option(recording_.time_from), open_option(recording_.open)} +
+                   recording_.watch.options(),
+        .program = &recording_.command,
+        .epilogue =
+            R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
 
 Examples:
   eaves run -- ./app input.dat

@@ -1,1 +1,2 @@
-eaves_stage(collect eaves_base eaves_x86 eaves_flow eaves_capture eaves_binary eaves_profile)
+eaves_stage(collect eaves_base eaves_x86 eaves_flow eaves_capture eaves_binary eaves_profile
+  eaves_survey)

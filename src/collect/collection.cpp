@@ -20,7 +20,8 @@
 #include "base/error.hpp"
 #include "capture/capture.hpp"
 #include "collect/build_profile.hpp"
-#include "collect/supervisor.hpp"
+#include "survey/read_survey.hpp"
+#include "survey/sampling.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -29,6 +30,7 @@ namespace fs = std::filesystem;
 
 // Beside the engine's captures, what only the launcher knows.
 constexpr const char* captures_name = "captures";
+constexpr const char* samples_name = "samples";  // of a survey, which has no captures
 constexpr const char* start_name = "start";  // date, clock and host; then each word of the command
 constexpr const char* only_name = "only";    // the names given to --only
 constexpr const char* end_name = "end";      // wait status and clock
@@ -37,13 +39,13 @@ std::int64_t monotonic_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::string find_engine() {
+std::string find_part(const char* name) {
   const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
   for (const fs::path& folder : {home, home.parent_path() / "libexec/eaves"}) {
-    const fs::path engine = folder / "eaves-engine";
-    if (access(engine.c_str(), X_OK) == 0) return engine;
+    const fs::path part = folder / name;
+    if (access(part.c_str(), F_OK) == 0) return part;
   }
-  fail("cannot find eaves-engine in {} or in ../libexec/eaves; install Eaves again", home.string());
+  fail("cannot find {} in {} or in ../libexec/eaves; install Eaves again", name, home.string());
 }
 
 std::uint32_t setting(const char* name, std::uint32_t otherwise) {
@@ -57,7 +59,7 @@ std::uint32_t setting(const char* name, std::uint32_t otherwise) {
 }
 
 capture::Settings settings_for(const fs::path& captures) {
-  capture::Settings settings{.engine = find_engine(), .folder = captures};
+  capture::Settings settings{.engine = find_part("eaves-engine"), .folder = captures};
   settings.max_contexts = setting("EAVES_MAX_CONTEXTS", settings.max_contexts);
   settings.hot_threshold = setting("EAVES_HOT_THRESHOLD", settings.hot_threshold);
   settings.cache_kib = setting("EAVES_CACHE_KIB", settings.cache_kib);
@@ -180,20 +182,40 @@ int Collection::run(const Program& program, const capture::Watching& watching) {
   const Command command{
       settings.engine, program.executable.arguments,
       capture::engine_environment(settings, program.executable, own_environment())};
+  return launch(program, command, [] {});
+}
+
+int Collection::survey(const Program& program) {
+  const capture::Executable& executable = program.executable;
+  survey::Sampling sampling(folder_.path() / samples_name, executable,
+                            [] { return find_part("eaves-sampler.so"); });
+  // The kernel puts a script's interpreter in front by itself.
+  const Command command{executable.name,
+                        executable.name == executable.elf ? executable.arguments : program.command,
+                        sampling.environment(own_environment())};
+  const int status = launch(program, command, [&] { sampling.begin(); });
+  sampling.end();
+  return status;
+}
+
+int Collection::launch(const Program& program, const Command& command,
+                       const std::function<void()>& started) {
   // Made now, so that there is room for the answer even if the captures take all that is left.
   std::ofstream(folder_.path() / end_name) << ' ';
   write_start(folder_.path(), program.command);
 
   worth_keeping_ = folder_.is_linked();
-  const int status = supervise(command, [&] {
+  const auto abandoned = [&] {
     if (!worth_keeping_) discard();
-  });
+  };
+  const int status = supervise(command, abandoned, started);
   std::fstream(folder_.path() / end_name) << status << ' ' << monotonic_ns() << '\n';
   return status;
 }
 
 profile::Profile Collection::read() const {
   prepare_heap();
+  const bool is_survey = fs::exists(folder_.path() / samples_name);
   profile::Run run;
   const std::int64_t start_ns = read_start(folder_.path(), run);
   read_end(folder_.path(), start_ns, run);
@@ -211,13 +233,18 @@ profile::Profile Collection::read() const {
       images.emplace_back([journal] { return capture::read_capture(journal); });
     }
   }
-  if (images.empty()) {
+  if (images.empty() && !is_survey) {
     run.complete = false;
     run.notes.emplace_back("The program did not get as far as its first instruction.");
   }
 
   std::ifstream only(folder_.path() / only_name);
-  profile::Profile profile = build_profile(std::move(run), images, read_words(only));
+  const auto build_survey = [&](const capture::Capture& capture) {
+    return build_profile(run, {[&] { return capture; }}, {});
+  };
+  profile::Profile profile = is_survey
+                                 ? survey::read_survey(folder_.path() / samples_name, build_survey)
+                                 : build_profile(std::move(run), images, read_words(only));
   if (profile.run.exit_code < 0) {
     for (const profile::Tally& tally : profile.tallies) {
       profile.run.elapsed_ns = std::max(profile.run.elapsed_ns, tally.last_ns - start_ns);

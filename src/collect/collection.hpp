@@ -16,6 +16,7 @@
 #include "capture/launch.hpp"
 #include "collect/capture_folder.hpp"
 #include "collect/program.hpp"
+#include "collect/supervisor.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -41,6 +42,9 @@ class Collection {
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
   int run(const Program& program, const capture::Watching& watching = {});
 
+  // The same, but the program runs natively and is only sampled.
+  int survey(const Program& program);
+
   // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
   [[nodiscard]] profile::Profile read() const;
 
@@ -49,6 +53,8 @@ class Collection {
 
  private:
   explicit Collection(CaptureFolder folder) : folder_(std::move(folder)) {}
+
+  int launch(const Program& program, const Command& command, const std::function<void()>& started);
 
   CaptureFolder folder_;
   bool worth_keeping_ = false;

@@ -15,7 +15,7 @@ void Counter::add(const capture::ThreadCounts& counts) {
 }
 
 void Counter::add_transfer(const capture::Transfer& transfer) {
-  if (transfer.count == 0) return;
+  if (transfer.count == 0 || !capture_.is_counted) return;
   const Frame& frame = frames_.of(transfer.context);
   const Body& body = *frame.body;
   const bool is_local = transfer.arrival == Arrival::branch ||

@@ -48,6 +48,8 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
   if (context.origin == Origin::signal) {
     frame.caller = tree_.stand_in("[signal]", frame.caller);
+  } else if (context.origin == Origin::unknown) {
+    frame.caller = tree_.stand_in("[unknown callers]", frame.caller);
   } else if (context.origin == Origin::overflow) {
     frame.caller = tree_.stand_in("[context overflow]", frame.caller);
   } else if (parent != nullptr) {

@@ -68,9 +68,10 @@ void sum_lines(const Body& body, const WorkTable& works, LineSums& lines,
 void disassemble(const Region& region, std::vector<profile::Disassembly>& listing) {
   const Body& body = *region.body;
   const std::size_t limit = std::min(max_instructions, listing.size() + max_instructions_of_region);
+  const bool is_counted = region.heat.instructions > 0;
   for (const BlockId id : body.blocks.ids()) {
     const Block& block = body.blocks[id];
-    if (block.loop != region.loop || body.executions[id] <= 0) continue;
+    if (block.loop != region.loop || (is_counted && body.executions[id] <= 0)) continue;
     for (StepId index = block.first; index <= block.last && listing.size() < limit; ++index.index) {
       const Step& step = body.steps[index];
       if (step.slot == caller_slot) continue;

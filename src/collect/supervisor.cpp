@@ -161,7 +161,8 @@ void pass_on(const Received& received, pid_t program) {
 
 }  // namespace
 
-int supervise(const Command& command, const std::function<void()>& abandoned) {
+int supervise(const Command& command, const std::function<void()>& abandoned,
+              const std::function<void()>& started) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     fail_with_errno("cannot start the program");
@@ -182,6 +183,7 @@ int supervise(const Command& command, const std::function<void()>& abandoned) {
     guard(command, mask, guardians_end, abandoned);
   }
   guardians_end = Descriptor();
+  started();
 
   signalfd_siginfo info{};
   while (!is_first_ready(channel, signals)) {

@@ -19,7 +19,8 @@ struct Command {
 };
 
 // Returns the wait status. If we are killed meanwhile, the guardian calls `abandoned` once all of
-// the program is dead.
-int supervise(const Command& command, const std::function<void()>& abandoned);
+// the program is dead. `started` is called once we have forked, and may start threads.
+int supervise(const Command& command, const std::function<void()>& abandoned,
+              const std::function<void()>& started);
 
 }  // namespace eaves::collect

@@ -21,7 +21,7 @@ namespace eaves::profile {
 
 struct Module {
   std::string path;      // or a bracketed name, such as "[vdso]" or "[generated]"
-  std::string build_id;  // in hex; may be empty
+  std::string build_id;  // in hex; may be empty. A survey puts a checksum in place of none
 };
 using ModuleId = Id<Module>;
 

@@ -113,7 +113,7 @@ void add_share_columns(TableOf<Row>& table, const Model& model, const auto& shar
     return is_known ? count_cell(model, share(row).mpi_bytes) : Cell();
   });
   table.add("wait_time", Unit::seconds,
-            [&model, share](Row row) { return time_cell(model, share(row).total.wait_ns); });
+            [&model, share](Row row) { return wait_cell(model, share(row).total.wait_ns); });
   table
       .add("self_time_per_call", Unit::seconds,
            [&model, share](Row row) {

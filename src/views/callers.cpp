@@ -76,7 +76,7 @@ Table edge_table(const Model& model, std::vector<Edge> edges, std::string headin
     });
   }
   table.add("wait_time", Unit::seconds,
-            [&](const Edge& row) { return time_cell(model, row.total.wait_ns); });
+            [&](const Edge& row) { return wait_cell(model, row.total.wait_ns); });
   table.add("self_time_per_call", Unit::seconds, [&](const Edge& row) {
     if (row.calls == 0 || !model.run.timed) return Cell();
     return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));

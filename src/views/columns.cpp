@@ -39,6 +39,10 @@ Cell time_cell(const Model& model, std::int64_t ns) {
   return model.run.timed ? Cell(seconds(ns)) : Cell();
 }
 
+Cell wait_cell(const Model& model, std::int64_t ns) {
+  return model.run.counted ? time_cell(model, ns) : Cell();
+}
+
 Cell number_cell(std::optional<double> number) { return number ? Cell(*number) : Cell(); }
 
 Cell percent_cell(std::int64_t part, std::int64_t whole) {
@@ -135,7 +139,7 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
       return percent_cell(part->cpu_ns, model.total.cpu_ns + model.overhead_ns);
     }).samples = samples;
     add_part(bare_for_total + "wait_time", Unit::seconds,
-             [&](const Effort* part) { return time_cell(model, part->wait_ns); });
+             [&](const Effort* part) { return wait_cell(model, part->wait_ns); });
     add_part(bare_for_total + "elapsed", Unit::seconds, [&](const Effort* part) {
       return time_cell(model, model.elapsed_ns(*part));
     }).samples = samples;

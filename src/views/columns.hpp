@@ -15,6 +15,7 @@ namespace eaves::views {
 // Each of these is null where the figure was not measured.
 Cell count_cell(const Model& model, std::int64_t count);
 Cell time_cell(const Model& model, std::int64_t ns);
+Cell wait_cell(const Model& model, std::int64_t ns);  // a survey sees no waiting
 Cell number_cell(std::optional<double> number);
 Cell percent_cell(std::int64_t part, std::int64_t whole);
 Cell text_cell(std::string text);

@@ -56,7 +56,7 @@ Table totals(const Model& model) {
   add("time", time_cell(model, total.cpu_ns), Unit::seconds).samples = [&](std::size_t) {
     return total.samples;
   };
-  add("wait_time", time_cell(model, total.wait_ns), Unit::seconds);
+  add("wait_time", wait_cell(model, total.wait_ns), Unit::seconds);
   add("overhead_time", time_cell(model, model.overhead_ns), Unit::seconds);
   const Traffic& mpi = model.traffic;
   const auto add_mpi = [&](std::string key, std::int64_t count, Unit unit) {

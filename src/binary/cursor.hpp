@@ -1,0 +1,71 @@
+// Reads the encodings of the Linux Standard Base's exception frames. Past the end, all is zero.
+// It allocates nothing, so a signal handler may use it.
+#pragma once
+
+#include <dwarf.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "base/id.hpp"
+
+namespace eaves::binary {
+
+using Bytes = std::span<const std::uint8_t>;
+
+class Cursor {
+ public:
+  Cursor() = default;
+  Cursor(Bytes bytes, Address address) : rest_(bytes), address_(address) {}
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] Address address() const { return address_; }
+
+  std::uint8_t byte() {
+    if (at_end()) return 0;
+    const std::uint8_t value = rest_.front();
+    rest_ = rest_.subspan(1);
+    ++address_;
+    return value;
+  }
+
+  std::uint64_t leb128() { return encoded(DW_EH_PE_uleb128); }
+  std::int64_t signed_leb128() { return static_cast<std::int64_t>(encoded(DW_EH_PE_sleb128)); }
+
+  // Passes over the next `size` bytes, and returns a cursor for them alone.
+  Cursor take(std::uint64_t size) {
+    const Cursor part(rest_.first(std::min(size, rest_.size())), address_);
+    rest_ = rest_.subspan(part.rest_.size());
+    address_ += part.rest_.size();
+    return part;
+  }
+
+  std::uint64_t encoded(std::uint8_t encoding) {
+    if (encoding == DW_EH_PE_omit) return 0;
+    if (encoding == DW_EH_PE_uleb128 && !at_end() && rest_.front() < 0x80) return byte();
+    const Address base = (encoding & 0x70) == DW_EH_PE_pcrel ? address_ : 0;
+    const bool is_variable = (encoding & 0x07) == DW_EH_PE_uleb128;
+    const unsigned size = (encoding & 0x07) == DW_EH_PE_udata2   ? 2
+                          : (encoding & 0x07) == DW_EH_PE_udata4 ? 4
+                                                                 : 8;
+    std::uint64_t value = 0;
+    unsigned bits = 0;
+    for (bool more = true; more && bits < 64;) {
+      const std::uint64_t next = byte();
+      value |= (is_variable ? next & 0x7f : next) << bits;
+      bits += is_variable ? 7 : 8;
+      more = is_variable ? next >= 0x80 : bits < size * 8;
+    }
+    if ((encoding & DW_EH_PE_signed) != 0 && bits < 64 && value >> (bits - 1) != 0) {
+      value -= std::uint64_t{1} << bits;
+    }
+    return value != 0 ? base + value : 0;
+  }
+
+ private:
+  Bytes rest_;
+  Address address_ = 0;
+};
+
+}  // namespace eaves::binary

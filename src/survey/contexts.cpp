@@ -1,0 +1,219 @@
+#include "survey/contexts.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace eaves::survey {
+namespace {
+
+using capture::ContextId;
+using capture::ModuleId;
+using capture::Origin;
+using capture::RoutineId;
+
+// The dynamic linker's first instructions have no unwind entry to say that the stack ends there.
+constexpr Address start_up_bytes = 64;
+
+Origin origin_of(Ref root) {
+  switch (static_cast<Root>(root)) {
+    case Root::thread: return Origin::thread;
+    case Root::signal: return Origin::signal;
+    case Root::overflow: return Origin::overflow;
+    default: return Origin::unknown;
+  }
+}
+
+}  // namespace
+
+Contexts::Contexts(const Book& book, capture::Capture& capture) : book_(book), capture_(capture) {
+  for (Ref ref = book.header().modules; const auto* module = book.find<Book::Module>(ref);
+       ref = module->next) {
+    if (module->path_size > book.size() - ref - sizeof *module) break;
+    if (!modules_.emplace(ref, ModuleId{}).second) break;
+  }
+  std::map<std::tuple<std::string, std::uint64_t, std::int64_t>, ModuleId> by_identity;
+  for (auto& [ref, id] : modules_) {
+    const Book::Module& module = *book.find<Book::Module>(ref);
+    std::error_code error;
+    std::string path(module.path());
+    const std::string real = path.starts_with('/') ? std::filesystem::canonical(path, error) : "";
+    if (!real.empty()) path = real;
+    ModuleId& shared = by_identity[{path, module.size, module.modified_ns}];
+    if (!shared) shared = capture.modules.add({path, 0, module.size, module.modified_ns});
+    id = shared;
+  }
+  sources_.resize(capture.modules.size());
+}
+
+Contexts::Source& Contexts::source_of(ModuleId module) {
+  if (!sources_[module]) sources_[module] = std::make_unique<Source>(capture_.modules[module]);
+  return *sources_[module];
+}
+
+RoutineId Contexts::routine_at(const Book::Context& context, Address instruction) {
+  const auto module = modules_.find(context.module);
+  if (module == modules_.end()) return routine_at({}, 0, 0);
+  const auto known = routines_.find({module->second, context.routine});
+  if (context.routine != 0 && known != routines_.end()) return known->second;
+  return routine_at(module->second, instruction, context.routine);
+}
+
+// `otherwise` is the entry if the file cannot tell.
+RoutineId Contexts::routine_at(ModuleId module, Address address, Address otherwise) {
+  CodeFile::Extent extent = module ? source_of(module).file.extent_of(address) : CodeFile::Extent{};
+  if (extent.start == extent.end) extent = {otherwise, otherwise};
+  RoutineId& id = routines_[{module, extent.start}];
+  if (!id) {
+    Outline outline = module ? source_of(module).outliner.outline(extent) : Outline{};
+    const std::string mpi_name = module ? source_of(module).file.mpi_name(extent.start) : "";
+    id = capture_.routines.add(
+        {module, extent.start, extent.is_function, outline.runs, mpi_name, module});
+    outlines_.add(std::move(outline));
+  }
+  return id;
+}
+
+ContextId Contexts::of(Ref context, Address instruction) {
+  // From the innermost frame out to the first that is known, and then back in.
+  std::vector<std::pair<Ref, RoutineId>> path;
+  ContextId id;
+  for (Ref ref = context; const auto* record = book_.find<Book::Context>(ref);
+       ref = record->caller) {
+    if (record->caller >= ref) return {};
+    const std::pair key(ref, routine_at(*record, instruction));
+    if (const auto known = entered_.find(key); known != entered_.end()) {
+      id = known->second;
+      break;
+    }
+    path.push_back(key);
+    instruction = record->site;
+  }
+  for (auto key = path.rbegin(); key != path.rend(); ++key) {
+    const Book::Context& record = *book_.find<Book::Context>(key->first);
+    id = id ? enter_by_call(id, record.site, key->second) : enter(record, key->second);
+    entered_[*key] = id;
+  }
+  return id;
+}
+
+ContextId Contexts::enter(const Book::Context& context, RoutineId routine) {
+  Origin origin = origin_of(context.caller);
+  const capture::Routine& code = capture_.routines[routine];
+  if (origin == Origin::unknown && code.module && context.routine == 0) {
+    const Address start = source_of(code.module).file.entry_point();
+    if (start != 0 && start - code.entry < start_up_bytes) origin = Origin::thread;
+  }
+  return intern({{}, routine, origin, 0});
+}
+
+ContextId Contexts::enter_by_call(ContextId caller, Address site, RoutineId routine) {
+  const RoutineId calling = capture_.contexts[caller].routine;
+  const auto call = outlines_[calling].calls.find(site);
+  if (call == outlines_[calling].calls.end()) {
+    // Only code that could be read proves the walk wrong.
+    if (!outlines_[calling].runs.empty()) return intern({{}, routine, Origin::unknown, 0});
+    return intern({caller, routine, Origin::call, site});
+  }
+  const Address target = call->second;
+  if (target == 0) {
+    const ContextId region = enter_region(caller, routine);
+    return region ? region : intern({caller, routine, Origin::call, site});
+  }
+
+  const ModuleId module = capture_.routines[calling].module;
+  const RoutineId called =
+      source_of(module).file.is_stub(target) ? routine : routine_at(module, target, target);
+  const ContextId context = intern({caller, called, Origin::call, site});
+  return called == routine ? context : enter_by_jump(context, routine);
+}
+
+ContextId Contexts::enter_by_jump(ContextId caller, RoutineId routine) {
+  const RoutineId from = capture_.contexts[caller].routine;
+  const CodeFile& file = source_of(capture_.routines[from].module).file;
+  Address site = direct_jump(from, routine);
+  for (const Outline::Exit& exit : outlines_[from].exits) {
+    if (site == 0 && (exit.to == 0 || file.is_stub(exit.to))) site = exit.from;
+  }
+  return intern({caller, routine, Origin::jump, site});
+}
+
+Address Contexts::direct_jump(RoutineId from, RoutineId to) {
+  const capture::Routine& callee = capture_.routines[to];
+  if (callee.module != capture_.routines[from].module) return 0;
+  CodeFile& file = source_of(callee.module).file;
+  for (const Outline::Exit& exit : outlines_[from].exits) {
+    if (exit.to != 0 && file.extent_of(exit.to).start == callee.entry) return exit.from;
+  }
+  return 0;
+}
+
+// A region's body is a function whose address the runtime's caller takes. It is `routine`, or has
+// left by a jump to it.
+RoutineId Contexts::body_for(RoutineId opener, RoutineId routine) {
+  const ModuleId module = capture_.routines[opener].module;
+  if (module != capture_.routines[routine].module) return {};
+  const std::set<Address> constants = outlines_[opener].constants;
+  if (constants.contains(capture_.routines[routine].entry)) return routine;
+  for (const Address constant : constants) {
+    const std::optional<UnwindEntry> entry = source_of(module).file.unwind_entry(constant);
+    if (!entry || entry->start != constant) continue;
+    const RoutineId body = routine_at(module, constant, constant);
+    if (direct_jump(body, routine) != 0) return body;
+  }
+  return {};
+}
+
+ContextId Contexts::enter_region(ContextId caller, RoutineId routine) {
+  if (!is_in_openmp_runtime(routine_of(caller))) return {};
+  if (is_in_openmp_runtime(capture_.routines[routine])) return {};
+  ContextId opener = capture_.contexts[caller].parent;
+  while (opener && is_in_openmp_runtime(routine_of(opener))) {
+    caller = std::exchange(opener, capture_.contexts[opener].parent);
+  }
+  std::set<ContextId>& known = regions_[routine];
+  const RoutineId body =
+      opener ? body_for(capture_.contexts[opener].routine, routine) : RoutineId{};
+  if (!body) return adopts_workers_ && known.size() == 1 ? *known.begin() : ContextId{};
+  const ContextId region = intern({caller, body, Origin::region, 0});
+  return *known.insert(body == routine ? region : enter_by_jump(region, routine)).first;
+}
+
+void Contexts::adopt_workers() {
+  adopts_workers_ = true;
+  entered_.clear();
+}
+
+bool Contexts::is_in_openmp_runtime(const capture::Routine& routine) const {
+  return routine.module && is_openmp_runtime(capture_.modules[routine.module].path);
+}
+
+const capture::Routine& Contexts::routine_of(ContextId context) const {
+  return capture_.routines[capture_.contexts[context].routine];
+}
+
+ContextId Contexts::intern(const capture::Context& context) {
+  ContextId& id = contexts_[{context.parent, context.routine, context.origin, context.site}];
+  if (!id) id = capture_.contexts.add(context);
+  return id;
+}
+
+std::vector<capture::Transfer> Contexts::transfers() const {
+  std::vector<capture::Transfer> transfers;
+  std::set<RoutineId> described;
+  for (const ContextId id : capture_.contexts.ids()) {
+    const RoutineId routine = capture_.contexts[id].routine;
+    if (!described.insert(routine).second) continue;
+    for (capture::Transfer transfer : outlines_[routine].transfers) {
+      transfer.context = id;
+      transfers.push_back(transfer);
+    }
+  }
+  return transfers;
+}
+
+bool is_openmp_runtime(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.starts_with("libgomp") || name.starts_with("libomp") || name.starts_with("libiomp");
+}
+
+}  // namespace eaves::survey

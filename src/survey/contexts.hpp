@@ -1,0 +1,75 @@
+// Makes the book's contexts into those of a Capture, as the engine would have recorded them.
+//
+// A stack says less than the engine knows, and the code fills some of that in: a function that has
+// left by a tail call, and the function that opened the OpenMP region of a worker thread. The code
+// also shows where a walk went astray, since every true caller stands at a call.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string_view>
+#include <tuple>
+
+#include "capture/capture.hpp"
+#include "survey/book.hpp"
+#include "survey/outline.hpp"
+
+namespace eaves::survey {
+
+class Contexts {
+ public:
+  // Adds the modules to `capture`. This has to outlive its runs.
+  Contexts(const Book& book, capture::Capture& capture);
+
+  // The context that ran `instruction`; none if the book is damaged.
+  capture::ContextId of(Ref context, Address instruction);
+
+  // Call this once of() has seen every cell. From then on, of() puts the body of an OpenMP region
+  // beneath its opener also for other threads, provided that it has only one.
+  void adopt_workers();
+
+  // Enough of them to describe all routines.
+  [[nodiscard]] std::vector<capture::Transfer> transfers() const;
+
+ private:
+  struct Source {
+    explicit Source(const capture::Module& module)
+        : file(module.path, module.size, module.modified_ns) {}
+    CodeFile file;
+    Outliner outliner{file};
+  };
+
+  capture::RoutineId routine_at(const Book::Context& context, Address instruction);
+  capture::RoutineId routine_at(capture::ModuleId module, Address address, Address otherwise);
+  Source& source_of(capture::ModuleId module);
+
+  capture::ContextId enter(const Book::Context& context, capture::RoutineId routine);
+  capture::ContextId enter_by_call(capture::ContextId caller, Address site,
+                                   capture::RoutineId routine);
+  capture::ContextId enter_by_jump(capture::ContextId caller, capture::RoutineId routine);
+  capture::ContextId enter_region(capture::ContextId caller, capture::RoutineId routine);
+  // The address of one, or 0.
+  Address direct_jump(capture::RoutineId from, capture::RoutineId to);
+  capture::RoutineId body_for(capture::RoutineId opener, capture::RoutineId routine);
+  capture::ContextId intern(const capture::Context& context);
+  [[nodiscard]] const capture::Routine& routine_of(capture::ContextId context) const;
+  [[nodiscard]] bool is_in_openmp_runtime(const capture::Routine& routine) const;
+
+  const Book& book_;
+  capture::Capture& capture_;
+  std::map<Ref, capture::ModuleId> modules_;
+  Table<std::unique_ptr<Source>, capture::Module> sources_;
+  std::map<std::pair<capture::ModuleId, Address>, capture::RoutineId> routines_;
+  Table<Outline, capture::Routine> outlines_;
+  std::map<std::pair<Ref, capture::RoutineId>, capture::ContextId> entered_;
+  std::map<std::tuple<capture::ContextId, capture::RoutineId, capture::Origin, Address>,
+           capture::ContextId>
+      contexts_;
+  std::map<capture::RoutineId, std::set<capture::ContextId>> regions_;  // by what runs in them
+  bool adopts_workers_ = false;
+};
+
+bool is_openmp_runtime(std::string_view path);
+
+}  // namespace eaves::survey

@@ -1,0 +1,43 @@
+// The control flow of one routine, read from its code alone. A survey does not see which way
+// branches go, so this stands in for the transfers that the engine would have counted.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "capture/capture.hpp"
+#include "survey/code_file.hpp"
+
+namespace eaves::survey {
+
+struct Outline {
+  // A jump that may leave the routine.
+  struct Exit {
+    Address from;
+    Address to;  // 0 if it is indirect
+  };
+
+  std::vector<capture::Run> runs;            // by address, and disjoint
+  std::vector<capture::Transfer> transfers;  // at least one to each run; without their context
+  std::map<Address, Address> calls;          // by their last byte: the target, or 0 if indirect
+  std::vector<Exit> exits;
+  std::set<Address> constants;  // what could be addresses that it takes
+};
+
+class Outliner {
+ public:
+  // `file` has to outlive the outlines.
+  explicit Outliner(CodeFile& file) : file_(file) {}
+
+  Outline outline(const CodeFile::Extent& extent);
+
+  // Whether a call of `function` can come back.
+  bool returns(Address function);
+
+ private:
+  CodeFile& file_;
+  std::map<Address, bool> returns_;
+};
+
+}  // namespace eaves::survey

@@ -1,0 +1,126 @@
+#include "survey/read_survey.hpp"
+
+#include <fcntl.h>
+
+#include <map>
+#include <memory>
+
+#include "base/error.hpp"
+#include "survey/contexts.hpp"
+
+namespace eaves::survey {
+namespace {
+
+// Less than both of these is the ordinary start and end of a process.
+constexpr std::int64_t notable_ns = 50'000'000;
+constexpr std::int64_t notable_percent = 5;
+
+using ThreadKey = std::pair<std::int32_t, std::uint32_t>;
+
+std::vector<Book::Cell> cells_of(const Book& book) {
+  std::vector<Book::Cell> cells;
+  const std::size_t most = book.size() / sizeof(Book::Cell);
+  for (const std::atomic<Ref>& chain : book.header().cells) {
+    for (auto* cell = book.find<Book::Cell>(chain); cell != nullptr && cells.size() < most;
+         cell = book.find<Book::Cell>(cell->next)) {
+      cells.push_back(*cell);
+    }
+  }
+  std::ranges::sort(cells, {}, &Book::Cell::context);
+  return cells;
+}
+
+void add_row(profile::Profile& profile, std::string_view name, std::int64_t cpu_ns) {
+  if (cpu_ns <= 0) return;
+  if (profile.threads.empty()) profile.threads.add({});
+  const profile::NodeId node = stand_in(profile, name);
+  profile.tallies.push_back({.node = node, .thread = {0}, .cpu_ns = cpu_ns});
+  if (name != profile::overhead_name) {
+    profile.lines.push_back({.function = profile.nodes[node].function, .cpu_ns = cpu_ns});
+  }
+}
+
+// Books all that the kernel says the program used, and that no stack accounts for.
+void add_the_rest(profile::Profile& profile, const Book::Totals& totals) {
+  std::int64_t rest_ns = totals.cpu_ns - totals.own_ns;
+  for (const profile::Tally& tally : profile.tallies) rest_ns -= tally.cpu_ns;
+  // The kernel divides a process's time between user and system only by its own ticks.
+  const std::int64_t kernel_ns = totals.hides_kernel
+                                     ? std::min(totals.kernel_ns.load(), std::max(rest_ns, 0L))
+                                     : totals.kernel_ns.load();
+  rest_ns -= kernel_ns;
+  add_row(profile, profile::overhead_name, totals.own_ns);
+  add_row(profile, "[kernel]", kernel_ns);
+  add_row(profile, "[not sampled]", rest_ns);
+
+  std::vector<std::string>& notes = profile.run.notes;
+  if (rest_ns > notable_ns && rest_ns * 100 > totals.cpu_ns * notable_percent) {
+    notes.push_back(fmt::format(
+        "{}% of the time was not sampled. {}", rest_ns * 100 / totals.cpu_ns,
+        totals.lost_samples > 0
+            ? fmt::format("{} samples found no room.", totals.lost_samples.load())
+        : totals.is_preloaded
+            ? "perf_event is denied here, and the preloaded sampler misses static programs, those "
+              "that clear their environment, and the start of each process."
+            : "Threads and processes that live for a few milliseconds get few samples."));
+  }
+  if (totals.was_outlived) {
+    notes.emplace_back("The program left processes running; they were sampled until it ended.");
+  }
+}
+
+}  // namespace
+
+profile::NodeId stand_in(profile::Profile& profile, std::string_view name) {
+  for (const profile::NodeId id : profile.nodes.ids()) {
+    const profile::Node& node = profile.nodes[id];
+    if (!node.parent && profile.functions[node.function].name == name) return id;
+  }
+  const profile::ModuleId module = profile.modules.add({std::string(name)});
+  return profile.nodes.add({.function = profile.functions.add({std::string(name), "", module})});
+}
+
+profile::Profile read_survey(const std::filesystem::path& path, const ProfileBuilder& build) {
+  Book book = Book::map(Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)).get());
+  if (!book) fail_with_errno(fmt::format("cannot read {}", path.string()));
+  const std::unique_ptr<Book, void (*)(Book*)> unmapper(&book, [](Book* open) { open->unmap(); });
+
+  capture::Capture capture{.ending = capture::Ending::exited, .is_counted = false};
+  Contexts contexts(book, capture);
+  const std::vector<Book::Cell> cells = cells_of(book);
+  for (const Book::Cell& cell : cells) contexts.of(cell.context, cell.instruction);
+  contexts.adopt_workers();
+
+  // The book's addresses are those in the files, so one Capture can hold all processes.
+  std::map<ThreadKey, std::vector<capture::Time>> times;
+  for (const Book::Cell& cell : cells) {
+    if (const capture::ContextId context = contexts.of(cell.context, cell.instruction)) {
+      times[{cell.pid, cell.thread}].push_back(
+          {context, cell.instruction, cell.cpu_ns, 0, cell.samples, cell.first_ns, cell.last_ns});
+    }
+  }
+  std::vector<ThreadKey> threads;
+  threads.reserve(times.size());
+  for (const auto& [thread, ignored] : times) threads.push_back(thread);
+  capture.threads = static_cast<std::uint32_t>(threads.size());
+  capture.counts_of = [&](std::uint32_t thread) {
+    capture::ThreadCounts counts{.times = times[threads[thread]]};
+    if (thread == 0) counts.transfers = contexts.transfers();
+    return counts;
+  };
+
+  profile::Profile profile = build(capture);
+  profile.run.counted = false;
+  for (profile::Thread& thread : profile.threads) {
+    std::tie(thread.pid, thread.number) = threads[thread.number];
+  }
+  for (profile::Module& module : profile.modules) {
+    if (module.build_id.empty() && module.path.starts_with('/')) {
+      module.build_id = fingerprint_of(module.path);
+    }
+  }
+  add_the_rest(profile, book.header().totals);
+  return profile;
+}
+
+}  // namespace eaves::survey

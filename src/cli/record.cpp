@@ -94,6 +94,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (!time_from.empty() && (selecting.start_paused || !selecting.only.empty())) {
     fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
   }
+  if (!time_from.empty() && !selecting.arguments().empty())
+    fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
   const TimeFrom surveyed(time_from, program, job, result);
   std::optional<store::Folder> folder;
   if (!result.empty()) {
@@ -115,6 +117,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   }
 
   if (folder && force && !job) clear(*folder);
+  // Another run may have taken the name while the roofs were measured.
+  if (folder && !job) store::Folder::create(folder->path(), false);
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
   const int wait_status =

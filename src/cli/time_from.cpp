@@ -1,5 +1,7 @@
 #include "cli/time_from.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "store/folder.hpp"
 #include "store/result_file.hpp"
@@ -41,7 +43,14 @@ void TimeFrom::give_times(profile::Profile& run) const {
         "The counts are incomplete, so the times are this run's, not those of {}.", name_));
     return;
   }
+  const auto tells_of_pause = [](const std::string& note) { return note.starts_with("Left out "); };
+  if (std::ranges::any_of(run.run.notes, tells_of_pause)) {
+    run.run.notes.push_back(fmt::format(
+        "A survey sees no pauses, so the times are this run's, not those of {}.", name_));
+    return;
+  }
   survey::take_times(run, *survey_);
+  run.run.timed = true;  // also after --access=exact
   run.run.notes.push_back(fmt::format("The times are those of the survey {}.", name_));
 }
 

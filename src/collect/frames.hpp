@@ -42,6 +42,9 @@ class Frames {
     return node ? node : hang(frame, slot);
   }
 
+  // Whether it is in the part of the run that is measured.
+  [[nodiscard]] bool is_kept(profile::NodeId node) { return selection_.is_kept(node); }
+
   // The node of the innermost region that the context is in, if any.
   profile::NodeId region_of(capture::ContextId context);
 

@@ -30,6 +30,7 @@ class Selection {
   profile::NodeId node_above(const capture::Capture& capture, capture::ContextId root);
   // The body that a frame beneath `caller`, which may be none, has to count in.
   Body::Copy copy_beneath(profile::NodeId caller);
+  [[nodiscard]] bool is_kept(profile::NodeId node);
 
   // Call this once the Profile has all its counts, and before the bodies' lines are summed.
   // Returns those of `lines` that are kept.
@@ -37,7 +38,6 @@ class Selection {
 
  private:
   [[nodiscard]] bool is_named(profile::FunctionId function) const;
-  [[nodiscard]] bool is_kept(profile::NodeId node);
   void hide_steps(Body& body) const;
   void check_names();
   void tell_what_is_left_out(Body::Copy part, const std::string& which);

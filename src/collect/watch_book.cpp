@@ -148,13 +148,18 @@ void WatchBook::add_points(const capture::Watched& watched) {
   }
 }
 
+// Not inside an MPI call, nor in a part of the run that is left out.
+bool WatchBook::has_rows(const Place& place) {
+  return !place.frame.leaf && frames_->is_kept(node_at(place));
+}
+
 std::optional<Operand> WatchBook::operand_of(
     const Place& place, const capture::Watched::Entry<capture::PointCell>& point) {
   const Step& step = place.body.steps[place.step];
   const NodeId node = node_at(place);
   const NodeId loop = loop_above(node);
   const memory::Strides::Summary strides = point.strides.summary();
-  if (!loop || !place.has_rows() || point.sightings.front().kind == capture::Sighting::Kind::none)
+  if (!loop || !has_rows(place) || point.sightings.front().kind == capture::Sighting::Kind::none)
     return {};
   if (strides.steps() == 0 && (*works_)[step.work].kind.operation != x86::Operation::gather) {
     return {};
@@ -196,7 +201,7 @@ std::optional<Operand> WatchBook::operand_of(
 void WatchBook::add_loops(const capture::Watched& watched) {
   for (const auto& cell : watched.loops) {
     const std::optional<Place> place = place_of(cell.record.context, cell.record.address);
-    const NodeId loop = place && place->has_rows() ? loop_above(node_at(*place)) : NodeId{};
+    const NodeId loop = place && has_rows(*place) ? loop_above(node_at(*place)) : NodeId{};
     if (!loop) continue;
     footprints_[loop] |= cell.footprint;
 

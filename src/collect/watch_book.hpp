@@ -36,9 +36,6 @@ class WatchBook {
     const Body& body;
     const Frame& frame;
     StepId step;
-
-    // Not inside an MPI call, nor in a part of the run that is left out.
-    [[nodiscard]] bool has_rows() const { return !frame.leaf && body.copy == Body::Copy::kept; }
   };
   // Of one node, on the thread at hand.
   struct Sample {
@@ -51,6 +48,7 @@ class WatchBook {
 
   std::optional<Place> place_of(capture::ContextId context, Address instruction);
   profile::NodeId node_at(const Place& place);
+  bool has_rows(const Place& place);
   [[nodiscard]] profile::NodeId loop_above(profile::NodeId node) const;
   [[nodiscard]] double scale_of(profile::NodeId node);
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "profile/names.hpp"
 #include "survey/contexts.hpp"
 
 namespace eaves::survey {
@@ -22,7 +23,10 @@ Counterparts::Counterparts(const profile::Profile& run, const profile::Profile& 
   match_names();
   for (const NodeId id : run.nodes.ids()) {
     const Node& node = run.nodes[id];
-    (node.parent ? children_[node.parent] : roots_).push_back(id);
+    // A survey knows no regions, so the paths in one are roots like any others.
+    const bool is_root =
+        !node.parent || profile::is_region(run.functions[run.nodes[node.parent].function].name);
+    (is_root ? roots_ : children_[node.parent]).push_back(id);
     if (node.kind != Node::Kind::loop) contexts_[node.function].push_back(id);
   }
   for (const NodeId id : survey.nodes.ids()) nodes_.add(match(id));

@@ -63,16 +63,11 @@ bool is_static(const std::string& path) {
   return true;
 }
 
-// LD_PRELOAD has no way to quote its separators.
-std::string preloadable(const fs::path& library, const fs::path& folder) {
-  const auto is_plain = [](const std::string& path) {
-    return path.find_first_of(" :") == std::string::npos;
-  };
-  if (is_plain(library)) return library;
-  const fs::path link = folder / library.filename();
-  if (!is_plain(link)) fail("cannot preload the sampler; set TMPDIR to a path without blanks");
-  fs::create_symlink(library, link);
-  return link;
+// LD_PRELOAD has no way to quote its separators, so a folder that has one goes by our descriptor.
+std::string preloadable(const fs::path& library) {
+  if (library.native().find_first_of(" :") == std::string::npos) return library;
+  static const Descriptor folder(open(library.parent_path().c_str(), O_PATH | O_CLOEXEC));
+  return fmt::format("/proc/{}/fd/{}/{}", getpid(), folder.get(), library.filename().string());
 }
 
 void set_variable(std::vector<std::string>& variables, const std::string& name,
@@ -109,7 +104,7 @@ Sampling::Sampling(fs::path path, const capture::Executable& program,
   }
   if (rings_.empty()) {
     totals.is_preloaded = true;
-    preloaded_ = preloadable(find_sampler(), path_.parent_path());
+    preloaded_ = preloadable(find_sampler());
   }
   std::tie(user_ns_, system_ns_) = children_user_and_system_ns();
 }

@@ -63,7 +63,7 @@ void add_columns(Table& table, const Model& model, const PerRow<const Collective
       .shown("Time", 9)
       .samples = [collective](std::size_t row) { return collective(row)->samples; };
   add("wait_time", Unit::seconds, [&](const Collective& row) {
-    return time_cell(model, row.wait_ns);
+    return wait_cell(model, row.wait_ns);
   }).shown("Waiting", 1);
   table.heading = "Operation";
 }

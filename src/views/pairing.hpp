@@ -25,8 +25,6 @@ struct Pair {
   // For each kind of Names, a row of each side that bears the name, though it may be another row:
   // a function has a partner even on a rank that has none.
   std::array<Both<std::optional<std::size_t>>, 3> namesakes;
-
-  [[nodiscard]] bool is_whole() const { return rows[0] && rows[1]; }
 };
 
 // Every row of both tables once: the heaviest first, and parents before their children. `partners`

@@ -72,6 +72,7 @@ class Export : public Command {
  private:
   static std::vector<std::string> format_names() {
     std::vector<std::string> names;
+    names.reserve(formats.size());
     for (const Format& format : formats) names.emplace_back(format.name);
     return names;
   }

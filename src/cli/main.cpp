@@ -59,6 +59,7 @@ void generate(std::string_view kind, std::span<const Usage> usages) {
 int dispatch(std::vector<std::string> arguments) {
   std::vector<std::unique_ptr<Command>> commands;
   std::vector<Usage> usages;
+  usages.reserve(makers.size());
   for (const auto make : makers) usages.push_back(commands.emplace_back(make())->usage());
 
   if (arguments.empty()) {

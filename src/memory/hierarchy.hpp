@@ -97,7 +97,7 @@ class Hierarchy {
   }
 
   void fetch(FirstWay& way, Line line, Traffic& traffic);
-  void pass(std::size_t level, Line line, bool writes, Traffic& traffic);
+  void pass(std::size_t index, Line line, bool writes, Traffic& traffic);
   void book(std::size_t level, std::int64_t bytes, Traffic& traffic) const {
     Traffic::Bytes& sums = traffic.beyond[level];
     (level < settled_ ? sums.settled : sums.warming) += bytes;

@@ -86,7 +86,7 @@ KERNEL double own_frame(int size) {
 
 int main(void) {
   double local[n];
-  double* block = (double*)malloc(n * sizeof(double));     // @malloc
+  double* block = (double*)malloc(n * sizeof(double));      // @malloc
   double* zeroed = (double*)calloc(n + 1, sizeof(double));  // @calloc
   void* aligned = NULL;
   if (posix_memalign(&aligned, 64, (n + 2) * sizeof(double)) != 0) return 1;  // @posix_memalign

@@ -18,7 +18,7 @@ std::optional<Xbyak::Reg32e> general_register(ZydisRegister reg) {
 }
 
 Xbyak::Xmm vector_register(ZydisRegister reg) {
-  const int number = ZydisRegisterGetId(reg);
+  const int number = static_cast<std::uint8_t>(ZydisRegisterGetId(reg));
   if (ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_ZMM) return Xbyak::Zmm(number);
   return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_YMM ? Xbyak::Ymm(number) : Xbyak::Xmm(number);
 }

@@ -23,7 +23,7 @@ class WatchedCode {
 
   // A thread has come from the edge with this index, by `link`, to `run`. Others will not need the
   // engine for that, if the link does not.
-  void chain(std::uint32_t edge, const Link& link, WatchedRun& run);
+  void chain(std::uint32_t index, const Link& link, WatchedRun& run);
 
   // No edge leads into the routine any more.
   void retire(const Routine& routine);

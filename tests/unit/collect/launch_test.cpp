@@ -63,8 +63,9 @@ class Supervised {
     if (pid == 0) {
       setpgid(0, 0);
       dup2(ends[1], STDOUT_FILENO);
-      const int status = supervise({"/bin/sh", {"sh", "-c", script}, {"PATH=/usr/bin:/bin"}},
-                                   [] { dprintf(STDOUT_FILENO, "!"); });
+      const int status = supervise(
+          {"/bin/sh", {"sh", "-c", script}, {"PATH=/usr/bin:/bin"}},
+          [] { dprintf(STDOUT_FILENO, "!"); }, [] {});
       _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
     }
     close(ends[1]);

@@ -92,7 +92,7 @@ TEST(Hierarchy, SamplesALargeLastLevelFairlyAtAnyStride) {
   for (const Address stride : {64, 128, 1024, 4096, 65536}) {
     Model model(parse_geometry("1K:2,4M:16"));
     for (Address i = 0; i < lines; ++i) model.access(i * stride, 8);
-    EXPECT_NEAR(model.traffic.beyond[1].settled, lines * 64, lines * 64 / 20) << stride;
+    EXPECT_NEAR(model.traffic.beyond[1].settled, lines * 64, lines * 64 / 20.0) << stride;
   }
 }
 
@@ -126,7 +126,7 @@ TEST(Footprint, CountsDistinctLines) {
     for (std::int64_t line = 0; line < lines; ++line) (line % 2 == 0 ? even : all).add(line * 3);
     all |= even;
     all |= even;
-    EXPECT_NEAR(all.bytes(), lines * 64, lines * 64 / 10);
+    EXPECT_NEAR(all.bytes(), lines * 64, lines * 64 / 10.0);
   }
 }
 

@@ -91,9 +91,6 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const std::optional<collect::Job> job = collect::this_job();
   const std::uint32_t rank = job ? job->rank : 0;
   if (is_survey) survey::check_can_sample(program.executable);
-  if (!time_from.empty() && (selecting.start_paused || !selecting.only.empty())) {
-    fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
-  }
   if (!time_from.empty() && !selecting.arguments().empty())
     fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
   const TimeFrom surveyed(time_from, program, job, result);

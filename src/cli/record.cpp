@@ -115,7 +115,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
 
   if (folder && force && !job) clear(*folder);
   // Another run may have taken the name while the roofs were measured.
-  if (folder && !job) store::Folder::create(folder->path(), false);
+  if (folder && !force && !job) store::Folder::create(folder->path(), false);
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
   const int wait_status =

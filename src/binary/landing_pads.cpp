@@ -4,6 +4,7 @@
 
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "binary/cursor.hpp"
 
@@ -63,24 +64,31 @@ LandingPads::LandingPads(const ElfFile& file) {
   functions_.sort();
 }
 
-Address LandingPads::find(Address address) const {
+Address LandingPads::find(Address address) {
   const CallSites* sites = functions_.find(address);
   if (sites == nullptr || sites->table - tables_address_ >= tables_.size()) return 0;
-  Cursor table(tables_.subspan(sites->table - tables_address_), sites->table);
+  if (std::exchange(latest_, sites) != sites) pads_ = read(*sites);
+  const Address* pad = pads_.find(address);
+  return pad != nullptr ? *pad : 0;
+}
+
+RangeIndex<Address> LandingPads::read(const CallSites& sites) const {
+  RangeIndex<Address> pads;
+  Cursor table(tables_.subspan(sites.table - tables_address_), sites.table);
   const Address stated_base = table.encoded(table.byte());
-  const Address base = stated_base != 0 ? stated_base : sites->function;
+  const Address base = stated_base != 0 ? stated_base : sites.function;
   if (table.byte() != DW_EH_PE_omit) table.encoded(DW_EH_PE_uleb128);  // where the types are
   const std::uint8_t encoding = table.byte();
   const std::uint64_t size = table.encoded(DW_EH_PE_uleb128);
   for (const Address first = table.address(); table.address() - first < size && !table.at_end();) {
-    const Address start = sites->function + table.encoded(encoding);
-    if (start > address) break;  // the table is in order
+    const Address start = sites.function + table.encoded(encoding);
     const std::uint64_t length = table.encoded(encoding);
     const std::uint64_t pad = table.encoded(encoding);
     table.encoded(DW_EH_PE_uleb128);  // the action
-    if (address - start < length) return pad != 0 ? base + pad : 0;
+    if (pad != 0) pads.add(start, start + length, base + pad);
   }
-  return 0;
+  pads.sort();
+  return pads;
 }
 
 }  // namespace eaves::binary

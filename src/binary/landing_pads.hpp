@@ -17,7 +17,7 @@ class LandingPads {
   explicit LandingPads(const ElfFile& file);
 
   // For the call instruction that holds `address`; 0 if it has none.
-  [[nodiscard]] Address find(Address address) const;
+  Address find(Address address);
 
  private:
   struct CallSites {
@@ -25,7 +25,11 @@ class LandingPads {
     Address table;
   };
 
+  [[nodiscard]] RangeIndex<Address> read(const CallSites& sites) const;
+
   RangeIndex<CallSites> functions_;
+  const CallSites* latest_ = nullptr;  // calls are asked about a function at a time
+  RangeIndex<Address> pads_;           // of that function
   std::span<const std::uint8_t> tables_;
   Address tables_address_ = 0;
 };

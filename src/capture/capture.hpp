@@ -36,6 +36,9 @@ using ModuleId = Id<Module>;
 struct Run {
   Address address;
   std::span<const std::uint8_t> bytes;  // valid while the Capture lives
+  // If it ends in a call of a PLT stub, or a jump to one, it may take in the stub: a jump through a
+  // pointer, and before that an endbr64 if there are two.
+  std::uint8_t stub_instructions = 0;
 };
 
 // Machine code that the engine took for one function: the range of one unwind entry or sized
@@ -67,7 +70,7 @@ enum class Origin : std::uint8_t {
 };
 
 // A routine on one call path. All threads share these. Recursion is folded onto an ancestor
-// wherever that leaves the set of routines on the path as it is.
+// wherever that leaves the routines and loops on the path as they are.
 struct Context {
   Id<Context> parent;  // has a lower id
   RoutineId routine;
@@ -79,18 +82,27 @@ using ContextId = Id<Context>;
 enum class Arrival : std::uint8_t {
   branch,  // from the instruction `from` in the same context, by a jump or by falling through
   call,    // by a call (a folded recursive one too), or as a handler, a thread or an OpenMP body
-  jump,    // by a jump from the instruction `from` in the context `source`, which is another one
+  jump,    // by a jump from the instruction `from` in another context, whose routine is `source`
   resume,  // where it had left off: by a return, a longjmp, an exception, or after a signal
 };
 
-// Control arrived `count` times at the run that starts at `to`. A run that was left in the middle
-// shows as a negative `resume` at the first instruction that did not run.
+// A way in which control arrives at the run that starts at `to`, in any context of `routine`.
+struct Way {
+  RoutineId routine;
+  RoutineId source;  // of a jump
+  Arrival arrival;
+  Address from;  // of a branch or a jump
+  Address to;
+
+  bool operator==(const Way&) const = default;
+};
+using WayId = Id<Way>;
+
+// Control came that way `count` times. A run that was left in the middle shows as a negative
+// `resume` at the first instruction that did not run.
 struct Transfer {
   ContextId context;
-  ContextId source;
-  Arrival arrival;
-  Address from;
-  Address to;
+  WayId way;
   std::int64_t count;
 };
 
@@ -153,6 +165,7 @@ struct Capture {
 
   Table<Module> modules;
   Table<Routine> routines;
+  Table<Way> ways;          // some may never have been taken, and some may be alike
   Table<Context> contexts;  // a forked child inherits its parent's, so many may have no counts
   // By root context, for all of its tree. Absent outside pauses and regions.
   std::map<ContextId, Zone> zones;

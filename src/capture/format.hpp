@@ -94,11 +94,17 @@ struct RunRecord {  // tail: the code
   static constexpr Type type = Type::run;
   Address address;
   RoutineId routine;
+  std::uint8_t stub_instructions;
 };
 
 struct ContextRecord {
   static constexpr Type type = Type::context;
-  Context context;
+  Address site;
+  ContextId parent;
+  RoutineId routine;
+  Counter first_page;
+  Origin origin;
+  std::uint8_t call_length;  // of the instruction at `site`, if that is a call
 };
 
 struct ZoneRecord {  // tail: the regions
@@ -121,7 +127,13 @@ struct Meaning {
 
 // Code that serves all contexts of a routine counts in slots, numbered per routine. Each context
 // has its own counters for them, in pages that it gets as it needs them.
-constexpr std::uint32_t slots_per_page = 16;
+constexpr std::uint32_t slots_per_page = 8;
+
+// The first slots have no records. They mean the same in every context that has a `site`.
+constexpr std::uint32_t entry_slot = 0;  // control came from there to the routine's entry
+// It went back to just after the call that led here, by way of any jumps.
+constexpr std::uint32_t return_slot = 1;
+constexpr std::uint32_t fixed_slots = 2;
 
 struct SlotRecord {  // a branch, or without `to`, an amount
   static constexpr Type type = Type::slot;

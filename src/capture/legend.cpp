@@ -10,36 +10,38 @@
 namespace eaves::capture {
 namespace {
 
-using format::Meaning;
-
-void book(ThreadCounts& counts, const Meaning& meaning, std::int64_t value) {
-  if (value == 0) return;
-  if (meaning.kind == Meaning::Kind::transfer)
-    counts.transfers.push_back(
-        {meaning.context, meaning.source, meaning.arrival, meaning.from, meaning.to, value});
-  else if (meaning.kind == Meaning::Kind::amount)
-    counts.amounts.push_back({meaning.context, meaning.from, value});
+void book(ThreadCounts& counts, const Legend::Entry& entry, std::int64_t value) {
+  if (value == 0 || !entry.context) return;
+  if (entry.way)
+    counts.transfers.push_back({entry.context, entry.way, value});
+  else
+    counts.amounts.push_back({entry.context, entry.instruction, value});
 }
 
-void read_page(const format::PageRecord& page, const std::vector<format::SlotRecord>& slots,
-               const SparseFile& file, ThreadCounts& counts) {
-  const std::size_t first = std::size_t{page.page} * format::slots_per_page;
-  for (std::size_t i = 0; i < format::slots_per_page && first + i < slots.size(); ++i) {
-    const format::SlotRecord& slot = slots[first + i];
-    const auto kind = slot.to != 0 ? Meaning::Kind::transfer : Meaning::Kind::amount;
-    book(counts, {slot.from, slot.to, page.context, page.context, kind, Arrival::branch},
-         file.number_at(page.first + i * sizeof(std::int64_t)));
+void read_page(const Legend& legend, const format::PageRecord& page, const SparseFile& file,
+               ThreadCounts& counts) {
+  const Legend::Frame& frame = legend.frames[page.context];
+  const std::vector<Legend::Entry>& slots = legend.slots[frame.routine];
+  for (std::size_t i = 0; i < format::slots_per_page; ++i) {
+    const std::int64_t value = file.number_at(page.first + i * sizeof(std::int64_t));
+    const std::size_t slot = std::size_t{page.page} * format::slots_per_page + i;
+    if (value == 0) continue;
+    if (slot == format::entry_slot && frame.entry) book(counts, {page.context, frame.entry}, value);
+    if (slot == format::return_slot) book(counts, {frame.caller, frame.back}, value);
+    if (const std::size_t index = slot - format::fixed_slots; index < slots.size())
+      book(counts, {page.context, slots[index].way, slots[index].instruction}, value);
   }
 }
 
 void read_network(const Legend::Network& network, const SparseFile& file, ThreadCounts& counts) {
   std::vector<flow::Arc> arcs;
   arcs.reserve(network.arcs.size());
-  for (const format::Arc& arc : network.arcs)
-    arcs.push_back({arc.from, arc.to, arc.counter != 0, file.number_at(arc.counter)});
+  for (const auto& [tally, from, to] : network.arcs)
+    arcs.push_back({from, to, tally.counter != 0, file.number_at(tally.counter)});
   if (std::ranges::all_of(arcs, [](const flow::Arc& arc) { return arc.flow == 0; })) return;
   flow::complete_flows(network.nodes, arcs);
-  for (std::size_t i = 0; i < arcs.size(); ++i) book(counts, network.arcs[i].meaning, arcs[i].flow);
+  for (std::size_t i = 0; i < arcs.size(); ++i)
+    book(counts, network.arcs[i].tally.entry, arcs[i].flow);
 }
 
 // The start of the instruction of `run` that holds the byte at `address`.
@@ -64,8 +66,8 @@ void read_times(const Legend& legend, const SparseFile& file, ThreadCounts& coun
     Time time{};
     std::memcpy(&time, &bytes[i * sizeof(format::TimeCell)], sizeof time);
     const Run* run =
-        time.context.index < legend.routine_of.size()
-            ? run_holding(legend.runs[legend.routine_of[time.context]], time.instruction)
+        time.context.index < legend.frames.size()
+            ? run_holding(legend.runs[legend.frames[time.context].routine], time.instruction)
             : nullptr;
     if (run == nullptr) {  // the journal was cut short
       counts.own_ns += time.cpu_ns;
@@ -113,10 +115,8 @@ ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) 
       pages, [&](const format::PageRecord& page) { return file.has_data_at(page.first); });
   counts.transfers.reserve(filled * format::slots_per_page + tallies.size());
   for (const format::PageRecord& page : pages)
-    if (file.has_data_at(page.first))
-      read_page(page, slots[routine_of[page.context]], file, counts);
-  for (const format::TallyRecord& tally : tallies)
-    book(counts, tally.meaning, file.number_at(tally.counter));
+    if (file.has_data_at(page.first)) read_page(*this, page, file, counts);
+  for (const Tally& tally : tallies) book(counts, tally.entry, file.number_at(tally.counter));
   for (const Network& network : networks) read_network(network, file, counts);
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
   for (const format::TrafficRecord& record : traffic) read_traffic(record, file, counts);

@@ -12,18 +12,39 @@
 namespace eaves::capture {
 
 struct Legend {
+  // What a counter counts: transfers along `way`, or else the amounts of `instruction`, if it has a
+  // context at all.
+  struct Entry {
+    ContextId context;
+    WayId way;
+    Address instruction = 0;
+  };
+  struct Tally {
+    Entry entry;
+    format::Counter counter;
+  };
+  struct Arc {
+    Tally tally;
+    std::uint32_t from;
+    std::uint32_t to;
+  };
   struct Network {
     std::uint32_t nodes;
-    std::vector<format::Arc> arcs;
+    std::vector<Arc> arcs;
+  };
+  // What a context's fixed slots count, where they count anything.
+  struct Frame {
+    RoutineId routine;
+    WayId entry;
+    ContextId caller;
+    WayId back;
   };
 
-  // Copies of the Capture's own, which its user may move or change.
-  Table<std::vector<Run>, Routine> runs;
-  Table<RoutineId, Context> routine_of;
-
-  Table<std::vector<format::SlotRecord>, Routine> slots;
+  Table<std::vector<Run>, Routine> runs;     // a copy of the Capture's, which its user may change
+  Table<std::vector<Entry>, Routine> slots;  // after the fixed ones, and without a context
+  Table<Frame, Context> frames;
   std::vector<format::PageRecord> pages;
-  std::vector<format::TallyRecord> tallies;
+  std::vector<Tally> tallies;
   std::vector<Network> networks;
   std::vector<format::TrafficRecord> traffic;
   std::set<ContextId> own;  // at or under a root of Origin::own

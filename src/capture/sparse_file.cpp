@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace eaves::capture {
 
@@ -25,13 +24,6 @@ std::vector<bool> SparseFile::filled_pages(int fd) {
     filled.resize((end + page_bytes - 1) / page_bytes, true);
   }
   return filled;
-}
-
-std::int64_t SparseFile::number_at(std::uint64_t offset) const {
-  std::int64_t number = 0;
-  if (has_data_at(offset))
-    std::memcpy(&number, &mapped_.bytes()[offset - offset % sizeof number], sizeof number);
-  return number;
 }
 
 std::span<const std::uint8_t> SparseFile::head() const {

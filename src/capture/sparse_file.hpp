@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <span>
 #include <vector>
@@ -19,7 +20,12 @@ class SparseFile {
     return offset / page_bytes < filled_.size() && filled_[offset / page_bytes];
   }
   // The aligned 64-bit number at `offset`.
-  [[nodiscard]] std::int64_t number_at(std::uint64_t offset) const;
+  [[nodiscard]] std::int64_t number_at(std::uint64_t offset) const {
+    std::int64_t number = 0;
+    if (has_data_at(offset))
+      std::memcpy(&number, &mapped_.bytes()[offset - offset % sizeof number], sizeof number);
+    return number;
+  }
   // Up to the first hole.
   [[nodiscard]] std::span<const std::uint8_t> head() const;
 

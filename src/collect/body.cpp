@@ -26,17 +26,21 @@ Pieces gather(const Traces& traces, TraceId head) {
 
 void add_cost(Body& body, std::span<const Step> steps, SlotId slot, const WorkTable& works) {
   Cost cost{.slot = slot, .first_mix = static_cast<std::uint32_t>(body.mixes.size())};
-  for (const Step& step : steps) {
-    if (step.slot != slot) continue;
-    const x86::Work& work = works[step.work];
+  const auto add = [&](WorkId id) {
+    const x86::Work& work = works[id];
     ++cost.instructions;
     cost.bytes_read += work.bytes_read.per_execution;
     cost.bytes_written += work.bytes_written.per_execution;
-    if (const auto index = plain_index(work)) {
+    if (const auto index = works.plain_index(id)) {
       ++cost.plain.instructions[*index];
     } else {
       add_mix(body.mixes, mix_of(work, 1, 0), 1, cost.first_mix);
     }
+  };
+  for (const Step& step : steps) {
+    if (step.slot != slot) continue;
+    add(step.work);
+    for (const WorkId id : works.of_stub(step.stub_instructions)) add(id);
   }
   cost.end_mix = static_cast<std::uint32_t>(body.mixes.size());
   body.costs.push_back(cost);
@@ -81,7 +85,7 @@ BlockId Body::block_at(Address start) const {
 }
 
 Body& Bodies::of(TraceId trace, Body::Copy copy) {
-  if (traces_[trace].head) trace = traces_[trace].head;
+  trace = traces_.whole_of(trace);
   std::unique_ptr<Body>& known =
       bodies_[Body::copies * trace.index + static_cast<std::size_t>(copy)];
   if (known) return *known;

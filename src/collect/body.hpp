@@ -33,7 +33,7 @@ struct Slot {
 };
 using SlotId = Id<Slot>;
 
-// The root slot: the caller's node. PLT stubs lie here.
+// The root slot: the caller's node. PLT stubs that are routines of their own lie here.
 inline constexpr SlotId caller_slot{0};
 
 // A symbol's share of a routine. There are several only in code without unwind entries.
@@ -54,6 +54,7 @@ struct Step {
   std::uint8_t length;
   x86::Flow flow;
   bool is_push;
+  std::uint8_t stub_instructions;  // as in capture::Run
   OwnerId owner;
   SlotId slot;
   Site site;
@@ -140,6 +141,9 @@ class Bodies {
 
   Body& of(TraceId trace, Body::Copy copy = Body::Copy::kept);
 
+  [[nodiscard]] bool share_a_body(TraceId a, TraceId b) const {
+    return traces_.whole_of(a) == traces_.whole_of(b);
+  }
   [[nodiscard]] const WorkTable& works() const { return works_; }
   // Null for those never asked for.
   [[nodiscard]] const std::vector<std::unique_ptr<Body>>& all() const { return bodies_; }

@@ -1,6 +1,5 @@
 // From runs of bytes to instructions and basic blocks.
 #include <algorithm>
-#include <optional>
 
 #include "collect/body_stages.hpp"
 
@@ -14,13 +13,13 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
             .work = WorkTable::nothing,
             .length = static_cast<std::uint8_t>(std::min<std::size_t>(bytes.size(), UINT8_MAX)),
             .flow = x86::Flow::ret};
-  if (const std::optional<x86::Instruction> instruction = x86::decode(bytes, address)) {
-    step.length = instruction->info.length;
-    step.flow = instruction->flow();
-    step.is_push = instruction->info.mnemonic == ZYDIS_MNEMONIC_PUSH;
-    step.work = works.of(*instruction, bytes.first(step.length));
+  if (x86::Instruction instruction; x86::decode(bytes, address, instruction)) {
+    step.length = instruction.info.length;
+    step.flow = instruction.flow();
+    step.is_push = instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH;
+    step.work = works.of(instruction, bytes.first(step.length));
     if (step.flow == x86::Flow::branch || step.flow == x86::Flow::jump) {
-      step.target = instruction->target().value_or(0);
+      step.target = instruction.target().value_or(0);
     }
   }
   body.code.insert(body.code.end(), bytes.begin(), bytes.begin() + step.length);
@@ -64,20 +63,20 @@ bool goes_round(const Body& body, const Step& jump, const Owner& owner, const Bl
 }  // namespace
 
 bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
-  std::vector<std::pair<Address, std::span<const std::uint8_t>>> runs;
+  std::vector<capture::Run> runs;
   std::size_t code_size = 0;
   for (const Trace* trace : pieces.traces) {
-    for (const Trace::Run& run : trace->runs) runs.emplace_back(run.address, trace->bytes_of(run));
+    for (const Trace::Run& run : trace->runs) {
+      runs.push_back({run.address, trace->bytes_of(run), run.stub_instructions});
+    }
     code_size += trace->code.size();
   }
-  if (pieces.traces.size() > 1) {
-    std::ranges::sort(runs, [](const auto& a, const auto& b) { return a.first < b.first; });
-  }
+  if (pieces.traces.size() > 1) std::ranges::sort(runs, {}, &capture::Run::address);
   body.code.reserve(code_size);
   body.steps.reserve(code_size / 4);
 
   bool decoded = true;
-  for (const auto& [start, bytes] : runs) {
+  for (const auto& [start, bytes, stub_instructions] : runs) {
     auto at = std::ranges::lower_bound(body.steps, start, {}, &Step::address);
     for (Address address = start; address - start < bytes.size(); address = at->end()) {
       while (at != body.steps.end() && at->address < address) ++at;
@@ -85,6 +84,9 @@ bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
       at = body.steps.insert(at, decode_step(body, address, bytes.subspan(address - start), works));
       decoded &= at->flow != x86::Flow::ret || at->work != WorkTable::nothing;
     }
+    if (stub_instructions == 0 || bytes.empty()) continue;
+    at->stub_instructions = stub_instructions;
+    at->target = 0;
   }
   return decoded;
 }

@@ -54,7 +54,8 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
   }
   const auto in_new = [&](const auto& record) { return is_new[record.context] != 0; };
   std::erase_if(counts.transfers, [&](const capture::Transfer& transfer) {
-    return in_new(transfer) || (transfer.source && is_new[transfer.source] != 0);
+    const capture::RoutineId source = capture.ways[transfer.way].source;
+    return in_new(transfer) || (source && source.index >= routines);
   });
   std::erase_if(counts.amounts, in_new);
   std::erase_if(counts.times, in_new);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
+#include "base/index.hpp"
 #include "collect/catalog.hpp"
 #include "profile/profile.hpp"
 
@@ -27,19 +27,12 @@ class ContextTree {
   const profile::Node& operator[](profile::NodeId node) const { return nodes_[node]; }
 
  private:
-  struct Entry {
-    std::uint32_t hash = 0;
-    profile::NodeId node;
-  };
-
   profile::NodeId intern(const profile::Node& node, std::uint32_t column);
-  void grow();
 
   Table<profile::Node>& nodes_;
   Catalog& catalog_;
   Table<std::uint32_t, profile::Node> columns_;
-  // Open addressing: with a node in every other cache line, std::unordered_map is far slower.
-  std::vector<Entry> entries_ = std::vector<Entry>(1024);
+  Index<profile::Node> index_;
 };
 
 }  // namespace eaves::collect

@@ -18,11 +18,8 @@ void Counter::add_transfer(const capture::Transfer& transfer) {
   if (transfer.count == 0 || !capture_.is_counted) return;
   const Frame& frame = frames_.of(transfer.context);
   const Body& body = *frame.body;
-  const bool is_local = transfer.arrival == Arrival::branch ||
-                        (transfer.arrival == Arrival::jump && transfer.source &&
-                         frames_.of(transfer.source).body == &body);
-  const Route route = routes_.get(key_of(capture_, transfer, is_local ? 1 : 0),
-                                  [&] { return route_of(body, transfer, is_local); });
+  Route& route = routes_[transfer.way];
+  if (!route.is_known) route = route_of(body, capture_.ways[transfer.way]);
   if (!route.first) return;  // new code of a process that is still running
 
   if (route.enters) {
@@ -38,13 +35,12 @@ void Counter::add_transfer(const capture::Transfer& transfer) {
   }
 }
 
-Counter::Route Counter::route_of(const Body& body, const capture::Transfer& transfer,
-                                 bool is_local) const {
-  const capture::Routine& routine = routine_of(transfer.context);
+Counter::Route Counter::route_of(const Body& body, const capture::Way& way) const {
+  const capture::Routine& routine = capture_.routines[way.routine];
   const Address bias = bias_of(capture_, routine);
-  const capture::Run* run = run_at(routine, transfer.to);
-  Route route{.first = body.block_at(transfer.to - bias)};
-  if (run == nullptr || !route.first) return {};
+  const capture::Run* run = run_at(routine, way.to);
+  Route route{.first = body.block_at(way.to - bias), .is_known = true};
+  if (run == nullptr || !route.first) return {.is_known = true};
 
   const Address end = run->address + run->bytes.size() - bias;
   route.last = route.first;
@@ -52,12 +48,14 @@ Counter::Route Counter::route_of(const Body& body, const capture::Transfer& tran
     route.last = body.blocks[route.last].next;
   }
   const Block& to = body.blocks[route.first];
-  if (is_local) route.from = body.block_holding(transfer.from - bias);
-  if (transfer.arrival == Arrival::resume) route.from = to.previous;
-  route.enters = route.from
-                     ? body.blocks[route.from].loop != to.loop ||
-                           body.is_tail_call(body.blocks[route.from], to)
-                     : transfer.arrival == Arrival::call || transfer.arrival == Arrival::jump;
+  if (way.arrival == Arrival::branch ||
+      (way.source && frames_.share_a_body(way.source, way.routine))) {
+    route.from = body.block_holding(way.from - bias);
+  }
+  if (way.arrival == Arrival::resume) route.from = to.previous;
+  route.enters = route.from ? body.blocks[route.from].loop != to.loop ||
+                                  body.is_tail_call(body.blocks[route.from], to)
+                            : way.arrival == Arrival::call || way.arrival == Arrival::jump;
   return route;
 }
 

@@ -24,11 +24,12 @@ class Counter {
   void add(const capture::ThreadCounts& counts);
 
  private:
-  // What a transfer means in its body, whichever the context.
+  // What a way means in its body, whichever the context.
   struct Route {
     BlockId from;  // none for a call
     BlockId first;
     BlockId last;
+    bool is_known = false;
     bool enters = false;  // there may be a call or loop entries to count
   };
 
@@ -36,8 +37,7 @@ class Counter {
   void add_amount(const capture::Amount& amount);
   void add_time(const capture::Time& time);
 
-  [[nodiscard]] Route route_of(const Body& body, const capture::Transfer& transfer,
-                               bool is_local) const;
+  [[nodiscard]] Route route_of(const Body& body, const capture::Way& way) const;
   void enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count);
   void execute(const Frame& frame, BlockId id, std::int64_t count);
 
@@ -53,7 +53,7 @@ class Counter {
   ContextTree& tree_;
   Ledger& ledger_;
   CopyLines& lines_;
-  Recent<3, Route> routes_{cache_size_for(capture_)};
+  Table<Route, capture::Way> routes_ = Table<Route, capture::Way>(capture_.ways.size());
 };
 
 }  // namespace eaves::collect

@@ -26,13 +26,10 @@ Frames::Frames(const capture::Capture& capture, const Traces::ByRoutine& traces,
       by_context_(capture.contexts.size()) {}
 
 const Frame& Frames::resolve(capture::ContextId context) {
-  std::vector<capture::ContextId> path;
   for (auto id = context; id && by_context_[id] == nullptr; id = capture_.contexts[id].parent) {
-    path.push_back(id);
+    path_.push_back(id);
   }
-  for (auto id = path.rbegin(); id != path.rend(); ++id) {
-    by_context_[*id] = &make_frame(*id);
-  }
+  for (; !path_.empty(); path_.pop_back()) by_context_[path_.back()] = &make_frame(path_.back());
   return *by_context_[context];
 }
 
@@ -53,10 +50,11 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   } else if (context.origin == Origin::overflow) {
     frame.caller = tree_.stand_in("[context overflow]", frame.caller);
   } else if (parent != nullptr) {
-    if (context.origin == Origin::jump && parent->body == &bodies_.of(trace, parent->body->copy)) {
-      return *parent;
-    }
+    const bool is_same_body =
+        share_a_body(context.routine, capture_.contexts[context.parent].routine);
+    if (is_same_body && context.origin == Origin::jump) return *parent;
     find_caller(frame, context);
+    if (is_same_body && is_plain_recursion(frame, context)) return *parent;
   }
   frame.body = &bodies_.of(trace, selection_.copy_beneath(frame.caller));
   frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
@@ -81,6 +79,13 @@ void Frames::find_caller(Frame& frame, const capture::Context& context) {
   if (slot == caller_slot) return;
   frame.caller = node_of(parent, slot);
   frame.site = step ? body.steps[step].site : Site{};
+}
+
+// A function calls itself, and no loop or inlined function lies in between.
+bool Frames::is_plain_recursion(const Frame& frame, const capture::Context& context) {
+  const Frame& parent = *by_context_[context.parent];
+  return context.origin == Origin::call &&
+         frame.caller == node_of(parent, parent.body->owners.front().slot);
 }
 
 void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine) {

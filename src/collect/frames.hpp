@@ -42,6 +42,10 @@ class Frames {
     return node ? node : hang(frame, slot);
   }
 
+  [[nodiscard]] bool share_a_body(capture::RoutineId a, capture::RoutineId b) const {
+    return bodies_.share_a_body(traces_[a], traces_[b]);
+  }
+
   // Whether it is in the part of the run that is measured.
   [[nodiscard]] bool is_kept(profile::NodeId node) { return selection_.is_kept(node); }
 
@@ -52,6 +56,7 @@ class Frames {
   const Frame& resolve(capture::ContextId context);
   const Frame& make_frame(capture::ContextId id);
   void find_caller(Frame& frame, const capture::Context& context);
+  [[nodiscard]] bool is_plain_recursion(const Frame& frame, const capture::Context& context);
   void find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine);
   [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
   profile::NodeId hang(const Frame& frame, SlotId id);
@@ -64,7 +69,8 @@ class Frames {
   Selection& selection_;
   std::deque<Frame> frames_;
   Table<const Frame*, capture::Context> by_context_;
-  std::vector<profile::NodeId> nodes_;  // for each slot of each frame
+  std::vector<capture::ContextId> path_;  // for resolve()
+  std::vector<profile::NodeId> nodes_;    // for each slot of each frame
 };
 
 }  // namespace eaves::collect

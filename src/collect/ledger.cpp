@@ -6,6 +6,16 @@
 #include "collect/work_table.hpp"
 
 namespace eaves::collect {
+namespace {
+
+// Most code moves a few structures through vector registers, and is no kernel for that.
+bool makes_mix_matter(const profile::Mix& mix) {
+  constexpr std::int64_t many = 10'000;
+  return x86::is_flop(mix.kind.operation, x86::FlopRule::advisor) || mix.masked_lanes != 0 ||
+         (is_vector_or_float(mix) && mix.instructions >= many);
+}
+
+}  // namespace
 
 void Ledger::open_thread(const profile::Thread& thread) {
   if (thread_) {
@@ -48,10 +58,10 @@ void Ledger::finish() {
     }
     std::erase_if(mixes, [](const profile::Mix& mix) { return mix.instructions <= 0; });
     std::ranges::sort(mixes, {}, &profile::Mix::kind);
-    const bool lists_all = std::ranges::any_of(mixes, is_vector_or_float);
+    const bool lists_all = std::ranges::any_of(mixes, makes_mix_matter);
     for (profile::Mix& mix : mixes) {
       clamp_to_zero(mix.operations, mix.masked_lanes, mix.active_lanes);
-      if (lists_all || mix.kind.operation == x86::Operation::integer) {
+      if (lists_all || is_vector_or_float(mix) || mix.kind.operation == x86::Operation::integer) {
         profile_.mixes.push_back({node, mix});
       }
     }

@@ -29,17 +29,22 @@ std::int64_t sum_of(const std::unordered_map<StepId, std::int64_t>& sums, StepId
 
 profile::Line line_of(const Body& body, StepId id, std::int64_t executions,
                       const WorkTable& works) {
-  const x86::Work& work = works[body.steps[id].work];
+  const Step& step = body.steps[id];
+  const x86::Work& work = works[step.work];
+  std::int64_t stub_bytes = 0;
+  for (const WorkId part : works.of_stub(step.stub_instructions)) {
+    stub_bytes += works[part].bytes_read.of(executions, 0);
+  }
   const std::int64_t amount = sum_of(body.amounts, id);
   const auto flop = [&](x86::FlopRule rule) {
     return x86::is_flop(work.kind.operation, rule) ? work.operations.of(executions, amount) : 0;
   };
-  return {
-      .instructions = executions,
-      .flop = flop(x86::FlopRule::standard),
-      .advisor_flop = flop(x86::FlopRule::advisor),
-      .bytes = work.bytes_read.of(executions, amount) + work.bytes_written.of(executions, amount),
-      .cpu_ns = sum_of(body.cpu_ns, id)};
+  return {.instructions = executions * (1 + step.stub_instructions),
+          .flop = flop(x86::FlopRule::standard),
+          .advisor_flop = flop(x86::FlopRule::advisor),
+          .bytes = work.bytes_read.of(executions, amount) +
+                   work.bytes_written.of(executions, amount) + stub_bytes,
+          .cpu_ns = sum_of(body.cpu_ns, id)};
 }
 
 void sum_lines(const Body& body, const WorkTable& works, LineSums& lines,

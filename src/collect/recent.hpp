@@ -4,16 +4,12 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
-namespace eaves::collect {
+#include "base/index.hpp"
 
-template <std::size_t Words>
-constexpr std::uint64_t hash_of(const std::array<std::uint64_t, Words>& key) {
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : key) hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
-  return hash >> 32;
-}
+namespace eaves::collect {
 
 template <std::size_t Words, typename Value>
 class Recent {
@@ -25,7 +21,8 @@ class Recent {
 
   template <typename Compute>
   Value get(const Key& key, Compute compute) {
-    Entry& entry = entries_[hash_of(key) & (entries_.size() - 1)];
+    Entry& entry = entries_[std::apply([](auto... words) { return hash_of(words...); }, key) &
+                            (entries_.size() - 1)];
     bool is_known = entry.is_used;
     for (std::size_t i = 0; i < Words; ++i) is_known &= entry.key[i] == key[i];
     if (!is_known) entry = {key, compute(), true};

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "binary/symbol_name.hpp"
-#include "collect/recent.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -25,12 +24,13 @@ bool has_same_code(const Trace& trace, const capture::Routine& routine, Address 
   });
 }
 
-void add_run(Trace& trace, Address address, std::span<const std::uint8_t> bytes) {
-  const auto size = static_cast<std::uint32_t>(bytes.size());
-  const auto at = std::ranges::lower_bound(trace.runs, Trace::Run{address, size, 0});
-  if (at != trace.runs.end() && at->address == address && at->size == size) return;
-  trace.runs.insert(at, {address, size, static_cast<std::uint32_t>(trace.code.size())});
-  trace.code.insert(trace.code.end(), bytes.begin(), bytes.end());
+void add_run(Trace& trace, const capture::Run& run, Address bias) {
+  const Trace::Run added{run.address - bias, static_cast<std::uint32_t>(run.bytes.size()),
+                         static_cast<std::uint32_t>(trace.code.size()), run.stub_instructions};
+  const auto at = std::ranges::lower_bound(trace.runs, Trace::Run{added.address, added.size});
+  if (at != trace.runs.end() && at->address == added.address && at->size == added.size) return;
+  trace.runs.insert(at, added);
+  trace.code.insert(trace.code.end(), run.bytes.begin(), run.bytes.end());
 }
 
 }  // namespace
@@ -73,55 +73,35 @@ Traces::ByRoutine Traces::add(
     const capture::Capture& capture,
     const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of) {
   ByRoutine ids = identify(capture);
-  Table<std::vector<bool>, capture::Routine> entered(capture.routines.size());
-  Table<std::uint64_t, capture::Routine> effort(capture.routines.size());
-
-  // Returns the size of the run.
-  const auto learn = [&](const capture::Transfer& transfer, TraceId source) -> std::uint32_t {
-    const capture::RoutineId id = capture.contexts[transfer.context].routine;
-    const capture::Routine& routine = capture.routines[id];
-    const capture::Run* run = run_at(routine, transfer.to);
-    if (run == nullptr) return 0;
-    entered[id].resize(routine.runs.size());
-    entered[id][static_cast<std::size_t>(run - routine.runs.data())] = true;
-
-    const Address bias = bias_of(capture, routine);
-    const Trace::Edge edge{
-        transfer.to - bias,
-        transfer.arrival == Arrival::jump && !source ? Arrival::call : transfer.arrival, source,
-        source ? transfer.from - bias : 0};
-    std::vector<Trace::Edge>& edges = traces_[ids[id]].edges;
-    const auto at = std::ranges::lower_bound(edges, edge);
-    if (at == edges.end() || *at != edge) edges.insert(at, edge);
-    return static_cast<std::uint32_t>(run->bytes.size());
-  };
-
-  Recent<3, std::uint32_t> sizes(cache_size_for(capture));
+  Table<std::uint64_t, capture::Way> taken(capture.ways.size());
   for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
     for (const capture::Transfer& transfer : counts_of(thread).transfers) {
-      if (transfer.count == 0) continue;
-      const capture::RoutineId id = capture.contexts[transfer.context].routine;
-      TraceId source = transfer.arrival == Arrival::branch ? ids[id] : TraceId{};
-      if (transfer.arrival == Arrival::jump && transfer.source) {
-        const capture::RoutineId other = capture.contexts[transfer.source].routine;
-        if (capture.routines[other].module == capture.routines[id].module) source = ids[other];
-      }
-      const std::uint32_t size = sizes.get(key_of(capture, transfer, source.index),
-                                           [&] { return learn(transfer, source); });
-      if (transfer.count > 0) effort[id] += static_cast<std::uint64_t>(transfer.count) * size;
+      taken[transfer.way] += std::max<std::int64_t>(transfer.count, 1);
     }
   }
-
-  for (const capture::RoutineId id : entered.ids()) {
-    const capture::Routine& routine = capture.routines[id];
-    Trace& trace = traces_[ids[id]];
-    catalog_.add_effort(trace.module, effort[id]);
-    for (std::size_t i = 0; i < entered[id].size(); ++i) {
-      const capture::Run& run = routine.runs[i];
-      if (entered[id][i]) add_run(trace, run.address - bias_of(capture, routine), run.bytes);
-    }
+  for (const capture::WayId way : taken.ids()) {
+    if (taken[way] != 0) learn(capture, ids, capture.ways[way], taken[way]);
   }
   return ids;
+}
+
+void Traces::learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Way& way,
+                   std::uint64_t count) {
+  const capture::Routine& routine = capture.routines[way.routine];
+  const capture::Run* run = run_at(routine, way.to);
+  if (run == nullptr) return;
+  const Address bias = bias_of(capture, routine);
+  Trace& trace = traces_[ids[way.routine]];
+  add_run(trace, *run, bias);
+  catalog_.add_effort(trace.module, count * run->bytes.size());
+
+  TraceId source = way.arrival == Arrival::branch ? ids[way.routine] : TraceId{};
+  if (way.source && capture.routines[way.source].module == routine.module) source = ids[way.source];
+  const Trace::Edge edge{way.to - bias,
+                         way.arrival == Arrival::jump && !source ? Arrival::call : way.arrival,
+                         source, source ? way.from - bias : 0};
+  const auto at = std::ranges::lower_bound(trace.edges, edge);
+  if (at == trace.edges.end() || *at != edge) trace.edges.insert(at, edge);
 }
 
 void Traces::join_cold_parts() {

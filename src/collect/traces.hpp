@@ -5,9 +5,6 @@
 // From here on, an address is one in the module's file.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -24,6 +21,7 @@ struct Trace {
     Address address;
     std::uint32_t size;
     std::uint32_t offset;  // in `code`
+    std::uint8_t stub_instructions;
 
     auto operator<=>(const Run&) const = default;
   };
@@ -68,10 +66,16 @@ class Traces {
   void join_cold_parts();
 
   const Trace& operator[](TraceId id) const { return traces_[id]; }
+  // Itself, unless it is a cold part.
+  [[nodiscard]] TraceId whole_of(TraceId id) const {
+    return traces_[id].head ? traces_[id].head : id;
+  }
   [[nodiscard]] std::size_t size() const { return traces_.size(); }
 
  private:
   ByRoutine identify(const capture::Capture& capture);
+  void learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Way& way,
+             std::uint64_t count);
   bool is_cold_part(TraceId part, TraceId head);
 
   Catalog& catalog_;
@@ -81,19 +85,6 @@ class Traces {
 
 // The run that starts at a run-time address, or else one that holds it; or null.
 const capture::Run* run_at(const capture::Routine& routine, Address address);
-
-// Transfers of one routine recur in many contexts. This names one apart from its context, with
-// `detail` for what matters of its source.
-inline std::array<std::uint64_t, 3> key_of(const capture::Capture& capture,
-                                           const capture::Transfer& transfer,
-                                           std::uint32_t detail) {
-  return {transfer.to, transfer.from << 2 | static_cast<std::uint64_t>(transfer.arrival),
-          std::uint64_t{capture.contexts[transfer.context].routine.index} << 32 | detail};
-}
-
-inline std::size_t cache_size_for(const capture::Capture& capture) {
-  return std::bit_ceil(std::min<std::size_t>(capture.contexts.size(), 1 << 15));
-}
 
 inline Address bias_of(const capture::Capture& capture, const capture::Routine& routine) {
   return routine.module ? capture.modules[routine.module].bias : 0;

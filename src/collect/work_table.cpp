@@ -5,6 +5,30 @@
 
 namespace eaves::collect {
 
+namespace {
+
+std::optional<std::uint8_t> plain_index_of(const x86::Work& work) {
+  constexpr auto& operations = PlainMix<int>::operations;
+  const auto* found = std::ranges::find(operations, work.kind.operation);
+  if (found == operations.end() || is_vector_or_float(mix_of(work, 1, 0)) ||
+      work.operations.per_execution != 1 || work.operations.per_amount != 0) {
+    return std::nullopt;
+  }
+  return found - operations.begin();
+}
+
+}  // namespace
+
+WorkTable::WorkTable() {
+  constexpr std::array<std::uint8_t, 6> jump_through_pointer{0xff, 0x25};
+  constexpr std::array<std::uint8_t, 4> endbr64{0xf3, 0x0f, 0x1e, 0xfa};
+  const auto work_of = [&](std::span<const std::uint8_t> bytes) {
+    return intern(x86::work_of(x86::decode(bytes, 0).value()));
+  };
+  intern({});
+  stub_ = {work_of(jump_through_pointer), work_of(endbr64)};
+}
+
 WorkId WorkTable::of(const x86::Instruction& instruction, std::span<const std::uint8_t> bytes) {
   std::array<std::uint64_t, 2> key{};
   std::memcpy(key.data(), bytes.data(), bytes.size());
@@ -25,7 +49,10 @@ WorkId WorkTable::intern(const x86::Work& work) {
       static_cast<std::uint32_t>(kind.width), masked_lanes, operations.per_execution,
       operations.per_amount, operations.amount_divisor, read.per_execution, read.per_amount,
       read.amount_divisor, written.per_execution, written.per_amount, written.amount_divisor}];
-  if (!id) id = works_.add(work);
+  if (!id) {
+    id = works_.add(work);
+    plain_.add(plain_index_of(work));
+  }
   return id;
 }
 
@@ -35,16 +62,6 @@ profile::Mix mix_of(const x86::Work& work, std::int64_t executions, std::int64_t
           .operations = work.operations.of(executions, amount),
           .masked_lanes = executions * work.masked_lanes,
           .active_lanes = work.masked_lanes != 0 ? amount : 0};
-}
-
-std::optional<std::size_t> plain_index(const x86::Work& work) {
-  constexpr auto& operations = PlainMix<int>::operations;
-  const auto* found = std::ranges::find(operations, work.kind.operation);
-  if (found == operations.end() || is_vector_or_float(mix_of(work, 1, 0)) ||
-      work.operations.per_execution != 1 || work.operations.per_amount != 0) {
-    return std::nullopt;
-  }
-  return found - operations.begin();
 }
 
 void add_mix(std::vector<profile::Mix>& mixes, const profile::Mix& mix, std::int64_t times,

@@ -22,10 +22,17 @@ class WorkTable {
   // Of bytes that are no instruction.
   static constexpr WorkId nothing{0};
 
-  WorkTable() { intern({}); }
+  WorkTable();
 
   // `bytes` are the instruction's.
   WorkId of(const x86::Instruction& instruction, std::span<const std::uint8_t> bytes);
+
+  // Those of a PLT stub with so many instructions (capture::Run).
+  [[nodiscard]] std::span<const WorkId> of_stub(std::size_t instructions) const {
+    return std::span(stub_).first(instructions);
+  }
+  // Its index in a PlainMix, if that can stand for it.
+  [[nodiscard]] std::optional<std::uint8_t> plain_index(WorkId id) const { return plain_[id]; }
 
   const x86::Work& operator[](WorkId id) const { return works_[id]; }
 
@@ -33,6 +40,8 @@ class WorkTable {
   WorkId intern(const x86::Work& work);
 
   Table<x86::Work> works_;
+  Table<std::optional<std::uint8_t>, x86::Work> plain_;
+  std::array<WorkId, 2> stub_;
   std::map<std::array<std::uint32_t, 13>, WorkId> ids_;
   // Most instructions recur, and a look-up is far cheaper than decoding their operands.
   Recent<2, WorkId> recent_{1 << 13};
@@ -54,10 +63,6 @@ struct PlainMix {
   std::array<Count, operations.size()> instructions{};
 };
 
-// Its index in a PlainMix, if that can stand for it.
-std::optional<std::size_t> plain_index(const x86::Work& work);
-
-// Whether a node in which this runs lists its whole mix.
 inline bool is_vector_or_float(const profile::Mix& mix) {
   return mix.kind.precision != x86::Precision::none || mix.kind.width != x86::Width::scalar ||
          mix.masked_lanes != 0;

@@ -1,16 +1,21 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# The gate calls into these without saving the vector registers. What it reaches in them is marked
+# `flatten`, which keeps out other files' copies of inline functions.
+set(bare tree/contexts.cpp tree/follow.cpp tree/links.cpp tree/sprout.cpp mpi/calls.cpp
+  mpi/volumes.cpp)
+add_library(eaves_engine_bare OBJECT ${bare})
+target_link_libraries(eaves_engine_bare PUBLIC eaves_capture xbyak::xbyak)
+target_compile_options(eaves_engine_bare PRIVATE -O2 -mgeneral-regs-only -fno-builtin)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${bare})
 add_executable(eaves-engine ${sources})
-target_link_libraries(eaves-engine PRIVATE eaves_capture xbyak::xbyak)
+target_link_libraries(eaves-engine PRIVATE eaves_engine_bare)
 
 # The signal handler runs with the program's FS base, where a stack protector would find no canary.
 # Symbols are bound at the start, and few libraries loaded, because every process pays for this.
-target_compile_options(eaves-engine PRIVATE -fPIE -fno-stack-protector -fno-strict-aliasing)
-target_compile_definitions(eaves-engine PRIVATE XBYAK_NO_OP_NAMES)
+target_compile_options(eaves_engine_bare PUBLIC -fPIE -fno-stack-protector -fno-strict-aliasing)
+target_compile_definitions(eaves_engine_bare PUBLIC XBYAK_NO_OP_NAMES)
 target_link_options(eaves-engine PRIVATE -pie -static-libstdc++ -static-libgcc LINKER:-z,now)
-
-# The gate calls these without saving the vector registers.
-set_source_files_properties(tree/follow.cpp mpi/calls.cpp mpi/volumes.cpp PROPERTIES
-  COMPILE_OPTIONS "-O2;-mgeneral-regs-only;-fno-builtin")
 
 # Loaded by programs that use ITT. The engine looks for it in its own folder.
 add_library(eaves-itt MODULE itt/itt.c)

@@ -52,8 +52,9 @@ void make_move(Engine& engine, Thread& thread) {
 }
 
 // For the exits of generic code. Returns false if the thread still has a move to make.
-bool stay_in_routine(Engine& engine, Thread& thread, Exit& exit) {
+bool stay_in_routine(Engine& engine, Thread& thread) {
   const Locked locked(engine.lock);
+  Exit& exit = engine.cache.stored_exit(thread.exit);
   Context& context = *thread.context;
   Routine& routine = *context.routine;
   if (exit.kind == Exit::Kind::page) {
@@ -79,7 +80,7 @@ bool stay_in_routine(Engine& engine, Thread& thread, Exit& exit) {
 }
 
 void handle_exit(Engine& engine, Thread& thread) {
-  Exit& exit = engine.cache.exit(thread.exit);
+  const Exit exit = engine.cache.exit(thread.exit);
   switch (exit.kind) {
     case Exit::Kind::move: break;
     case Exit::Kind::watched:
@@ -89,7 +90,7 @@ void handle_exit(Engine& engine, Thread& thread) {
     case Exit::Kind::warm:
     case Exit::Kind::page:
     case Exit::Kind::stale:
-      if (stay_in_routine(engine, thread, exit)) return;
+      if (stay_in_routine(engine, thread)) return;
       break;
     case Exit::Kind::cpuid: emulate_cpuid(thread.regs); break;
     case Exit::Kind::mark: read_mark(engine, thread); break;

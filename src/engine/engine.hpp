@@ -17,6 +17,7 @@
 #include "capture/launch.hpp"
 #include "engine/code/mappings.hpp"
 #include "engine/code/routines.hpp"
+#include "engine/core/arena.hpp"
 #include "engine/core/layout.hpp"
 #include "engine/core/lock.hpp"
 #include "engine/core/threads.hpp"
@@ -49,10 +50,11 @@ struct Engine {
   Mappings mappings;
   Routines routines{mappings, journal};
   Zones zones{*this};
-  Contexts contexts{settings, journal, threads, zones};
-  Links links{journal, threads};
+  Arena arena;
+  Contexts contexts{*this};
+  Links links{arena, journal, threads};
   Coroutines coroutines;
-  Regions regions;
+  ParallelRegions parallel_regions;
   mpi::State* mpi = nullptr;  // once a module has named an MPI function
 
   CodeCache cache{layout.cache};

@@ -101,9 +101,9 @@ struct Mix {
   std::int64_t active_lanes = 0;  // and how many of them were on
 };
 
-// The mix of a node, over all threads, by class. To keep large trees small, a node in which no
-// floating-point, vector or masked instruction ran lists only its `integer` class; instructions
-// that no class accounts for are general-purpose ones.
+// The mix of a node, over all threads, by class. To keep large trees small, a node without
+// floating-point, masked or much vector work lists only `integer` of the general-purpose classes;
+// instructions that no class accounts for are general-purpose ones.
 struct NodeMix {
   NodeId node;
   Mix mix;

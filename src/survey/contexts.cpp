@@ -197,15 +197,15 @@ ContextId Contexts::intern(const capture::Context& context) {
   return id;
 }
 
-std::vector<capture::Transfer> Contexts::transfers() const {
+std::vector<capture::Transfer> Contexts::add_ways() {
   std::vector<capture::Transfer> transfers;
   std::set<RoutineId> described;
   for (const ContextId id : capture_.contexts.ids()) {
     const RoutineId routine = capture_.contexts[id].routine;
     if (!described.insert(routine).second) continue;
-    for (capture::Transfer transfer : outlines_[routine].transfers) {
-      transfer.context = id;
-      transfers.push_back(transfer);
+    for (capture::Way way : outlines_[routine].ways) {
+      way.routine = routine;
+      transfers.push_back({id, capture_.ways.add(way), 1});
     }
   }
   return transfers;

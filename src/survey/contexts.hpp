@@ -29,8 +29,8 @@ class Contexts {
   // beneath its opener also for other threads, provided that it has only one.
   void adopt_workers();
 
-  // Enough of them to describe all routines.
-  [[nodiscard]] std::vector<capture::Transfer> transfers() const;
+  // Gives the capture the ways of all routines, and returns a transfer along each.
+  std::vector<capture::Transfer> add_ways();
 
  private:
   struct Source {

@@ -79,14 +79,14 @@ class Sweep {
 
   Outline run() && {
     decode();
-    add_transfer(Arrival::call, 0, code_.start);
+    add_way(Arrival::call, 0, code_.start);
     for (const Jump& jump : jumps_) {
       if (!follow_table(jump) && !jump.follows_epilogue) unexplained_.push_back(jump);
     }
     connect_the_rest();
-    for (const capture::Run& run : outline_.runs) add_transfer(Arrival::branch, 0, run.address);
-    std::ranges::sort(outline_.transfers, {}, [](const capture::Transfer& transfer) {
-      return std::tuple(transfer.to, transfer.arrival, transfer.from);
+    for (const capture::Run& run : outline_.runs) add_way(Arrival::branch, 0, run.address);
+    std::ranges::sort(outline_.ways, {}, [](const capture::Way& way) {
+      return std::tuple(way.to, way.arrival, way.from);
     });
     return std::move(outline_);
   }
@@ -154,7 +154,7 @@ class Sweep {
     const Address slot = relative_operand(call);
     const bool returns =
         target != 0 ? outliner_.returns(target) : slot == 0 || !file_.is_dead_end(slot);
-    if (returns && code_.holds(call.end())) add_transfer(Arrival::resume, 0, call.end());
+    if (returns && code_.holds(call.end())) add_way(Arrival::resume, 0, call.end());
     return returns;
   }
 
@@ -173,7 +173,7 @@ class Sweep {
       }
     }
     for (const Address to : cases) {
-      add_transfer(Arrival::branch, jump.address, to);
+      add_way(Arrival::branch, jump.address, to);
       orphans_.erase(to);
     }
     return !cases.empty();
@@ -184,14 +184,14 @@ class Sweep {
   void connect_the_rest() {
     if (unexplained_.empty() || orphans_.size() < 2) return;
     const Jump& first = unexplained_.front();
-    for (const Address to : orphans_) add_transfer(Arrival::branch, first.address, to);
+    for (const Address to : orphans_) add_way(Arrival::branch, first.address, to);
     for (const Jump& jump : std::span(unexplained_).subspan(1)) {
-      add_transfer(Arrival::branch, jump.address, first.run);
+      add_way(Arrival::branch, jump.address, first.run);
     }
   }
 
-  void add_transfer(Arrival arrival, Address from, Address to) {
-    outline_.transfers.push_back({.arrival = arrival, .from = from, .to = to, .count = 1});
+  void add_way(Arrival arrival, Address from, Address to) {
+    outline_.ways.push_back({.arrival = arrival, .from = from, .to = to});
   }
 
   CodeFile& file_;

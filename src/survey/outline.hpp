@@ -1,5 +1,5 @@
 // The control flow of one routine, read from its code alone. A survey does not see which way
-// branches go, so this stands in for the transfers that the engine would have counted.
+// branches go, so this stands in for the ways that the engine would have seen.
 #pragma once
 
 #include <map>
@@ -18,9 +18,9 @@ struct Outline {
     Address to;  // 0 if it is indirect
   };
 
-  std::vector<capture::Run> runs;            // by address, and disjoint
-  std::vector<capture::Transfer> transfers;  // at least one to each run; without their context
-  std::map<Address, Address> calls;          // by their last byte: the target, or 0 if indirect
+  std::vector<capture::Run> runs;    // by address, and disjoint
+  std::vector<capture::Way> ways;    // at least one to each run; without their routine
+  std::map<Address, Address> calls;  // by their last byte: the target, or 0 if indirect
   std::vector<Exit> exits;
   std::set<Address> constants;  // what could be addresses that it takes
 };

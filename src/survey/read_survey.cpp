@@ -103,9 +103,10 @@ profile::Profile read_survey(const std::filesystem::path& path, const ProfileBui
   threads.reserve(times.size());
   for (const auto& [thread, ignored] : times) threads.push_back(thread);
   capture.threads = static_cast<std::uint32_t>(threads.size());
+  const std::vector<capture::Transfer> transfers = contexts.add_ways();
   capture.counts_of = [&](std::uint32_t thread) {
     capture::ThreadCounts counts{.times = times[threads[thread]]};
-    if (thread == 0) counts.transfers = contexts.transfers();
+    if (thread == 0) counts.transfers = transfers;
     return counts;
   };
 

@@ -99,8 +99,11 @@ void Merger::add_counts(const Profile& profile, const Placement& placement) {
   }
   for (const auto& [node, mix] : profile.mixes) {
     const ContextId id = placement.contexts[node];
-    own_costs_[id] += cost_of(mix, model_.flop_rule);
+    if (x86::is_flop(mix.kind.operation, model_.flop_rule)) {
+      own_costs_[id] += cost_of(mix, model_.flop_rule);
+    }
     model_[id].own_mixes.add(mix);
+    model_.mixes.add(mix);
   }
 }
 

@@ -74,12 +74,6 @@ MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule) {
   return figures;
 }
 
-Mixes mixes_of(const Model& model) {
-  Mixes all;
-  for (const Context& context : model.contexts) all += context.own_mixes;
-  return all;
-}
-
 std::string describe(const std::vector<Part>& parts) {
   std::vector<Part> used = parts;
   std::erase_if(used, [](const Part& part) { return part.flop == 0; });

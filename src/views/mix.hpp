@@ -33,9 +33,6 @@ struct MixFigures {
 
 MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule);
 
-// The mix of the whole program.
-Mixes mixes_of(const Model& model);
-
 // "98.0% DP, 2.0% SP".
 std::string describe(const std::vector<Part>& parts);
 

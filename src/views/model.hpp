@@ -192,6 +192,7 @@ struct Model {
   std::int64_t threads = 0;
   Cost total;                    // of the program,
   std::int64_t overhead_ns = 0;  // which leaves out what Eaves spent
+  Mixes mixes;                   // of the program
 
   eaves::Table<profile::Module> modules;
   eaves::Table<profile::File> files;

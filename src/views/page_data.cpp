@@ -153,7 +153,7 @@ Table result_record(const PageResult& result, const Limits& limits, bool with_so
                 {"command", shell_command(model.run.command)},
                 {"exact_flop", exact(model.total.flop)},
                 {"summary", nested(overview.rows)},
-                {"splits", nested(page_splits(figures_of(mixes_of(model), model.flop_rule)))},
+                {"splits", nested(page_splits(figures_of(model.mixes, model.flop_rule)))},
                 {"hottest", nested(by_code(std::get<Table>(hottest->body)))},
                 {"codes", nested(code_table(model, least, every_group(result.grouping)))},
                 {"contexts", nested(page_contexts(model, least))},

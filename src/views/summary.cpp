@@ -47,7 +47,7 @@ Table totals(const Model& model) {
   add_count("flop_sp", total.flop_sp);
   add_count("flop_half", total.flop_half);
   add_count("flop_x87", total.flop - total.flop_dp - total.flop_sp - total.flop_half);
-  add_count("integer_operations", figures_of(mixes_of(model), model.flop_rule).integer_operations);
+  add_count("integer_operations", figures_of(model.mixes, model.flop_rule).integer_operations);
   add_count("bytes", total.bytes(), Unit::bytes);
   add_count("bytes_read", total.bytes_read, Unit::bytes);
   add_count("bytes_written", total.bytes_written, Unit::bytes);
@@ -105,7 +105,7 @@ Facts count_facts(const Model& model) {
   const auto bytes = [](std::int64_t count) {
     return format(static_cast<double>(count), Unit::bytes);
   };
-  Facts facts = mix_facts(figures_of(mixes_of(model), model.flop_rule));
+  Facts facts = mix_facts(figures_of(model.mixes, model.flop_rule));
   facts.insert(facts.begin(), flop_fact(model));
   facts.push_back(
       {"Bytes", exact(total.bytes()),

@@ -41,11 +41,6 @@ void walk(const eaves::Table<Node>& nodes, Enter enter, Leave leave) {
 
 }  // namespace
 
-std::size_t TreeMerger::ContextHash::operator()(const ContextKey& key) const noexcept {
-  constexpr std::size_t odd = 0x9e3779b97f4a7c15;
-  return (key.call_site.line * odd + key.code.index) * odd + key.parent.index;
-}
-
 Placement TreeMerger::place(const profile::Profile& profile) {
   Placement placement;
   for (const profile::Module& module : profile.modules) {
@@ -107,8 +102,10 @@ CodeId TreeMerger::place(const profile::Loop& loop, const Placement& placement) 
 void TreeMerger::place_nodes(const eaves::Table<Node>& nodes, Placement& placement) {
   placement.contexts.resize(nodes.size());
   placement.folded.resize(nodes.size());
-  model_.contexts.reserve(nodes.size());
-  contexts_.reserve(nodes.size());
+  if (!grouping_.major) {
+    model_.contexts.reserve(nodes.size());
+    contexts_.reserve(nodes.size());
+  }
   const std::size_t known_contexts = model_.contexts.size();
 
   eaves::Table<CodeId, Node> codes(nodes.size());
@@ -138,12 +135,14 @@ void TreeMerger::place_nodes(const eaves::Table<Node>& nodes, Placement& placeme
 }
 
 ContextId TreeMerger::context_for(const ContextKey& key) {
-  return intern(contexts_, key, [&] {
-    const ContextId id = model_.contexts.add({.parent = key.parent,
-                                              .code = key.code,
-                                              .kind = key.kind,
-
-                                              .call_site = key.call_site});
+  const auto matches = [&](ContextId id) {
+    const Context& known = model_[id];
+    return key == ContextKey{known.parent, known.code, known.call_site, known.kind};
+  };
+  const std::uint32_t hash = hash_of(key.parent.index, key.code.index, key.call_site.line);
+  return contexts_.intern(hash, matches, [&] {
+    const ContextId id = model_.contexts.add(
+        {.parent = key.parent, .code = key.code, .kind = key.kind, .call_site = key.call_site});
     Context& context = model_[id];
     if (key.parent) context.depth = model_[key.parent].depth + 1;
     context.function = key.kind == Node::Kind::loop ? model_[key.parent].function : id;

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/index.hpp"
 #include "views/grouping.hpp"
 #include "views/model.hpp"
 
@@ -44,9 +45,6 @@ class TreeMerger {
 
     bool operator==(const ContextKey&) const = default;
   };
-  struct ContextHash {
-    std::size_t operator()(const ContextKey& key) const noexcept;
-  };
 
   CodeId place(const profile::Function& function, const Placement& placement);
   CodeId place(const profile::Loop& loop, const Placement& placement);
@@ -59,7 +57,7 @@ class TreeMerger {
   std::unordered_map<std::string, profile::FileId> files_;
   std::unordered_map<std::string, CodeId> functions_;
   std::map<std::tuple<profile::ModuleId, Address, CodeId>, CodeId> loops_;
-  std::unordered_map<ContextKey, ContextId, ContextHash> contexts_;
+  Index<Context> contexts_;
 };
 
 }  // namespace eaves::views

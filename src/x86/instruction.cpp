@@ -18,12 +18,16 @@ bool is_knights_corner(const ZydisDecodedInstruction& info) {
 
 }  // namespace
 
+bool decode(std::span<const std::uint8_t> bytes, Address address, Instruction& result) {
+  result.address = address;
+  const ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, &result.context, bytes.data(),
+                                                          bytes.size(), &result.info);
+  return ZYAN_SUCCESS(status) && !is_knights_corner(result.info);
+}
+
 std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address address) {
   std::optional<Instruction> result(std::in_place);
-  result->address = address;
-  const ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, &result->context, bytes.data(),
-                                                          bytes.size(), &result->info);
-  if (ZYAN_FAILED(status) || is_knights_corner(result->info)) result.reset();
+  if (!decode(bytes, address, *result)) result.reset();
   return result;
 }
 

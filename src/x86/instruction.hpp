@@ -52,5 +52,8 @@ struct Instruction {
 
 // The instruction at the start of `bytes`, or nothing if it is invalid, cut short or unknown to us.
 std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address address);
+// The same in place, for those who decode so much that copies count.
+[[nodiscard]] bool decode(std::span<const std::uint8_t> bytes, Address address,
+                          Instruction& result);
 
 }  // namespace eaves::x86

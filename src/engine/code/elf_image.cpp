@@ -133,9 +133,16 @@ std::vector<Range> ElfImage::unwind_ranges() const {
     if (name_of(section) == ".eh_frame")
       ranges =
           read_frames({table<std::uint8_t>(section.sh_offset, section.sh_size), section.sh_addr});
+  for (const Range& stubs : stub_ranges())
+    std::erase_if(ranges, [&](const Range& range) { return range.begin == stubs.begin; });
+  return ranges;
+}
+
+std::vector<Range> ElfImage::stub_ranges() const {
+  std::vector<Range> ranges;
   for (const Elf64_Shdr& section : sections())
-    if (name_of(section).starts_with(".plt"))
-      std::erase_if(ranges, [&](const Range& range) { return range.begin == section.sh_addr; });
+    if (name_of(section).starts_with(".plt") || name_of(section) == ".iplt")
+      ranges.push_back({section.sh_addr, section.sh_addr + section.sh_size});
   return ranges;
 }
 

@@ -32,6 +32,9 @@ class ElfImage {
   // one function, it would make unrelated calls look like recursion.
   [[nodiscard]] std::vector<Range> unwind_ranges() const;
 
+  // The sections that hold PLT stubs.
+  [[nodiscard]] std::vector<Range> stub_ranges() const;
+
   // Calls visit(name, range) for each function in the fuller of the two symbol tables.
   template <typename Visit>
   void for_each_function(Visit visit) const {

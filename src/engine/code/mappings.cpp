@@ -5,10 +5,13 @@
 namespace eaves::engine {
 
 const Mapping* Mappings::at(Address address) const {
+  if (latest_ != nullptr && latest_->range.holds(address)) return latest_;
   auto after = by_begin_.upper_bound(address);
   if (after == by_begin_.begin()) return nullptr;
   const Mapping& mapping = (--after)->second;
-  return mapping.range.holds(address) ? &mapping : nullptr;
+  if (!mapping.range.holds(address)) return nullptr;
+  if (mapping.executable()) latest_ = &mapping;
+  return &mapping;
 }
 
 bool Mappings::has_any_in(Range range) const {
@@ -27,6 +30,7 @@ void Mappings::split_at(Address address) {
 std::vector<Mapping> Mappings::unmap(Range range) {
   split_at(range.begin);
   split_at(range.end);
+  latest_ = nullptr;
   std::vector<Mapping> removed;
   auto next = by_begin_.lower_bound(range.begin);
   for (; next != by_begin_.end() && next->first < range.end; next = by_begin_.erase(next))

@@ -44,6 +44,7 @@ class Mappings {
   void split_at(Address address);
 
   std::map<Address, Mapping> by_begin_;
+  mutable const Mapping* latest_ = nullptr;  // of code; the translator asks again and again
 };
 
 }  // namespace eaves::engine

@@ -8,7 +8,7 @@
 namespace eaves::engine {
 
 Module::Module(capture::ModuleId id, const ElfImage& image, Address bias)
-    : id_(id), bias_(bias), unwind_entries_{image.unwind_ranges()} {
+    : id_(id), bias_(bias), stubs_(image.stub_ranges()), unwind_entries_{image.unwind_ranges()} {
   image.for_each_function([&](std::string_view name, Range range) {
     symbols_.ranges.push_back(range);
     mentions_mpi_ = mentions_mpi_ || mpi::may_be_mpi(name);
@@ -36,6 +36,10 @@ std::optional<Range> Module::function_at(Address address) {
     range = {std::max(range.begin, symbol.range.begin), std::min(range.end, symbol.range.end)};
   }
   return Range{range.begin + bias_, range.end + bias_};
+}
+
+bool Module::has_stub_at(Address address) const {
+  return std::ranges::any_of(stubs_, [&](Range range) { return range.holds(address - bias_); });
 }
 
 const Hook* Module::hook_at(Address address) const {

@@ -21,6 +21,7 @@ class Module {
 
   // By its unwind entry, or failing that by as much of a sized symbol as has none.
   std::optional<Range> function_at(Address address);
+  [[nodiscard]] bool has_stub_at(Address address) const;
   [[nodiscard]] const Hook* hook_at(Address address) const;
 
  private:
@@ -39,6 +40,7 @@ class Module {
   capture::ModuleId id_;
   Address bias_;
   bool mentions_mpi_ = false;
+  std::vector<Range> stubs_;
   Ranges unwind_entries_;
   Ranges symbols_;
   std::unordered_map<Address, const Hook*> hooks_;

@@ -45,11 +45,12 @@ struct Routine {
   bool changeable = false;  // whether any run has a snapshot
   bool has_return = false;  // among its runs
   bool has_callees = false;
+  bool is_ordinary = false;  // known to be a function whose calls mean nothing to the engine
   std::atomic<bool> retired = false;
   Fragment generic;
 
-  std::vector<Slot> slots;
-  std::uint32_t page_capacity = 0;  // of the page table of each of its contexts
+  std::vector<Slot> slots;          // after the fixed ones (capture/format.hpp)
+  std::uint32_t page_capacity = 2;  // of the page table of each of its contexts
   Context* contexts = nullptr;      // a list
   std::array<Context*, 4> roots{};  // for threads, signals, overflow and our own calls
   // Where its direct calls of itself return to.

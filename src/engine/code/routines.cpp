@@ -20,6 +20,16 @@ bool has_stale_run_in(const Routine& routine, Range range) {
   return false;
 }
 
+// As much as a PLT stub can take up, if that is what `step` calls or jumps to.
+std::optional<Range> stub_after(const Routine& routine, const Step& step) {
+  constexpr Address longest_stub = 16;
+  if (step.kind != Step::Kind::call && step.kind != Step::Kind::jump) return std::nullopt;
+  const std::optional<Address> target = step.instruction.target();
+  if (!target || routine.module == nullptr || !routine.module->has_stub_at(*target))
+    return std::nullopt;
+  return Range{*target, *target + longest_stub};
+}
+
 }  // namespace
 
 bool Routine::holds(Address address) const {
@@ -32,11 +42,6 @@ Module* Routines::add_module(const ElfImage& image, const capture::Module& file)
   journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns},
                std::span<const char>(file.path));
   return &modules_.add(capture::ModuleId{modules_.size()}, image, file.bias);
-}
-
-Run* Routines::recent_run(Address address) const {
-  Run* run = recent_[recent_index(address)];
-  return run != nullptr && run->range.begin == address && !run->routine->retired ? run : nullptr;
 }
 
 Run* Routines::run_at(Routine& routine, Address address) {
@@ -100,37 +105,39 @@ bool Routines::is_changeable(Range range) const {
   return false;
 }
 
-const std::vector<Step>& Routines::read_run(const Routine& routine, Address address) {
-  steps_.clear();
+Steps Routines::read_run(const Routine& routine, Address address) {
   Address limit = address;
   bool changeable = false;
-  while (steps_.empty() || steps_.back().kind == Step::Kind::plain) {
+  std::size_t count = 0;
+  while (count == 0 || steps_[count - 1].kind == Step::Kind::plain) {
     if (limit - address < ZYDIS_MAX_INSTRUCTION_LENGTH) {
       limit = code_limit(address);
       changeable = is_changeable({address, limit});
     }
     // A store may rewrite the very next instruction, and each run checks its bytes as it starts.
-    if (!steps_.empty() && ((changeable && steps_.back().may_write_code()) ||
-                            (routine.bounds && !routine.bounds->holds(address))))
+    if (count != 0 && ((changeable && steps_[count - 1].may_write_code()) ||
+                       (routine.bounds && !routine.bounds->holds(address))))
       break;
-    const std::optional<Step> step = read_step(address, limit);
-    if (!step) break;
-    steps_.push_back(*step);
-    if (!changeable && switches_stacks(*step, routine.entry))
-      steps_.back().kind = Step::Kind::stack_switch;
-    address = step->end();
+    Step& step = count < steps_.size() ? steps_[count] : steps_.emplace_back();
+    if (!read_step(address, limit, step)) break;
+    if (!changeable && switches_stacks(step, routine.entry)) step.kind = Step::Kind::stack_switch;
+    if (const auto stub = stub_after(routine, step); stub && !is_changeable(*stub))
+      take_in_stub(step, code_limit(stub->begin));
+    address = step.end();
+    ++count;
   }
-  return steps_;
+  return Steps(steps_).first(count);
 }
 
-Run* Routines::add_run(Routine& routine, const std::vector<Step>& steps) {
+Run* Routines::add_run(Routine& routine, Steps steps) {
   const Range range{steps.front().address(), steps.back().end()};
   if (routine.changeable && has_stale_run_in(routine, range)) return nullptr;
 
   bytes_.clear();
   for (const Step& step : steps)
     bytes_.insert(bytes_.end(), step.bytes().begin(), step.bytes().end());
-  journal_.add(format::RunRecord{range.begin, routine.id}, std::span<const std::uint8_t>(bytes_));
+  journal_.add(format::RunRecord{range.begin, routine.id, steps.back().stub_instructions},
+               std::span<const std::uint8_t>(bytes_));
   Run& run = routine.runs[range.begin];
   run.routine = &routine;
   run.range = range;
@@ -139,13 +146,26 @@ Run* Routines::add_run(Routine& routine, const std::vector<Step>& steps) {
     run.snapshot = bytes_;
     routine.changeable = true;
   }
+  watch_pages(routine, range);
+  if (const auto stub = stub_after(routine, steps.back())) watch_pages(routine, *stub);
+  return recent_[recent_index(range.begin)] = &run;
+}
+
+void Routines::watch_pages(Routine& routine, Range range) {
   for (Address page = align_down(range.begin); page < range.end; page += page_bytes) {
     std::vector<Routine*>& there = on_page_[page];
-    if (std::ranges::find(there, &routine) != there.end()) continue;
-    std::erase_if(there, [](const Routine* other) { return other->retired.load(); });
+    if (std::find(there.rbegin(), there.rend(), &routine) != there.rend()) continue;
+    if (there.size() == there.capacity())
+      std::erase_if(there, [](const Routine* other) { return other->retired.load(); });
     there.push_back(&routine);
   }
-  return &run;
+}
+
+const Nest& Routines::nest_of(const Routine& routine) {
+  if (const auto known = nests_.find(&routine); known != nests_.end()) return known->second;
+  const Address end =
+      routine.bounds ? std::min(routine.bounds->end, code_limit(routine.entry)) : routine.entry;
+  return nests_.emplace(&routine, Range{routine.entry, end}).first->second;
 }
 
 std::vector<Routine*> Routines::take_overlapping(Range range) {

@@ -9,6 +9,7 @@
 
 #include "engine/code/mappings.hpp"
 #include "engine/code/module.hpp"
+#include "engine/code/nest.hpp"
 #include "engine/code/routine.hpp"
 #include "engine/code/step.hpp"
 #include "engine/core/pool.hpp"
@@ -25,6 +26,11 @@ class Routines {
   // The routine that a call to `address` enters, or null if the memory is not executable.
   Routine* at(Address address);
   [[nodiscard]] bool is_code(Address address) const;
+  // A live run that starts at `address`, if it has been asked for lately.
+  [[nodiscard]] Run* recent_run(Address address) const {
+    Run* run = recent_[recent_index(address)];
+    return run != nullptr && run->range.begin == address && !run->routine->retired ? run : nullptr;
+  }
   // Null if it has no run that starts there.
   Run* run_at(Routine& routine, Address address);
   // Whether a jump from `routine` to `target` stays inside it.
@@ -32,11 +38,14 @@ class Routines {
 
   // The instructions of the run that starts at `address`, until the next call of this function.
   // There are none if the first cannot run.
-  const std::vector<Step>& read_run(const Routine& routine, Address address);
+  Steps read_run(const Routine& routine, Address address);
   // Null if `steps` contradict runs that the routine has already: it must then be retired.
-  Run* add_run(Routine& routine, const std::vector<Step>& steps);
+  Run* add_run(Routine& routine, Steps steps);
   // Where executable memory ends, seen from `address`, as far as one instruction goes.
   [[nodiscard]] Address code_limit(Address address) const;
+
+  // A routine without bounds has no loops.
+  const Nest& nest_of(const Routine& routine);
 
   // The routines with code in `range`, for retiring: some more than once, some retired already.
   std::vector<Routine*> take_overlapping(Range range);
@@ -49,13 +58,12 @@ class Routines {
 
  private:
   [[nodiscard]] bool is_changeable(Range range) const;
-  // A live run that starts at `address`, if it has been asked for lately.
-  [[nodiscard]] Run* recent_run(Address address) const;
+  void watch_pages(Routine& routine, Range range);
   static std::size_t recent_index(Address address) {
-    return (address ^ address >> 14) % recent_runs;
+    return (address ^ address >> 16) % recent_runs;
   }
 
-  static constexpr std::size_t recent_runs = 1 << 14;
+  static constexpr std::size_t recent_runs = 1 << 16;
 
   const Mappings& mappings_;
   Journal& journal_;
@@ -63,6 +71,7 @@ class Routines {
   Pool<Routine> routines_;
   std::unordered_map<Address, Routine*> live_;        // by entry
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
+  std::unordered_map<const Routine*, Nest> nests_;
   std::array<Run*, recent_runs> recent_{};
   std::vector<Step> steps_;
   std::vector<std::uint8_t> bytes_;

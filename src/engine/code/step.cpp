@@ -107,17 +107,33 @@ bool Step::may_write_code() const {
 
 // The bytes are copied first, so that what is decoded is what is translated and recorded, even
 // while another thread rewrites it.
+bool read_step(Address address, Address limit, Step& step) {
+  const std::size_t size = std::min<Address>(limit - address, step.buffer.size());
+  if (size == step.buffer.size())  // a constant, and so no call
+    std::memcpy(step.buffer.data(), pointer_to(address), step.buffer.size());
+  else
+    std::memcpy(step.buffer.data(), pointer_to(address), size);
+  if (!x86::decode({step.buffer.data(), size}, address, step.instruction)) return false;
+  step.kind = is_mark(step) ? Step::Kind::mark : kind_of(step.instruction);
+  step.stub_instructions = 0;
+  return !is_unsupported(step);
+}
+
 std::optional<Step> read_step(Address address, Address limit) {
   std::optional<Step> step(std::in_place);
-  const std::size_t size = std::min<Address>(limit - address, step->buffer.size());
-  std::memcpy(step->buffer.data(), pointer_to(address), size);
-  if (const auto decoded = x86::decode({step->buffer.data(), size}, address)) {
-    step->instruction = *decoded;
-    step->kind = is_mark(*step) ? Step::Kind::mark : kind_of(*decoded);
-    if (!is_unsupported(*step)) return step;
-  }
-  step.reset();
+  if (!read_step(address, limit, *step)) step.reset();
   return step;
+}
+
+void take_in_stub(Step& step, Address limit) {
+  std::optional<Step> jump = read_step(*step.instruction.target(), limit);
+  const bool is_marked = jump && jump->info().mnemonic == ZYDIS_MNEMONIC_ENDBR64;
+  if (is_marked) jump = read_step(jump->end(), limit);
+  if (!jump || jump->kind != Step::Kind::jump || jump->target()) return;
+  const ZydisDecodedOperand pointer = jump->instruction.operands()[0];
+  if (!is_based_on(pointer, ZYDIS_REGISTER_RIP) || pointer.mem.segment != ZYDIS_REGISTER_DS) return;
+  step.stub_instructions = is_marked ? 2 : 1;
+  step.stub_pointer = jump->end() + pointer.mem.disp.value;
 }
 
 // A switch is a short leaf function without a frame, which stores the stack pointer and loads

@@ -28,12 +28,22 @@ struct Step {
   x86::Instruction instruction;
   std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> buffer;
   Kind kind;
+  // A call or jump that leads to a PLT stub does the stub's work as well: it is translated as an
+  // indirect one. That saves a context for the stub, and there would be nearly as many as calls.
+  std::uint8_t stub_instructions;
+  Address stub_pointer;  // where the stub finds its target
 
   [[nodiscard]] Address address() const { return instruction.address; }
   [[nodiscard]] Address end() const { return instruction.end(); }
   [[nodiscard]] const ZydisDecodedInstruction& info() const { return instruction.info; }
   [[nodiscard]] std::span<const std::uint8_t> bytes() const {
     return {buffer.data(), info().length};
+  }
+  [[nodiscard]] std::optional<Address> target() const {
+    return stub_instructions != 0 ? std::nullopt : instruction.target();
+  }
+  [[nodiscard]] bool is_indirect() const {
+    return kind == Kind::ret || ((kind == Kind::jump || kind == Kind::call) && !target());
   }
   [[nodiscard]] Move move() const;
   [[nodiscard]] bool needs_engine() const { return kind >= Kind::system_call; }
@@ -44,8 +54,14 @@ struct Step {
   [[nodiscard]] bool may_write_code() const;
 };
 
+using Steps = std::span<const Step>;
+
 // Reads no further than `limit`. Gives nothing for what the engine cannot decode or cannot run.
 std::optional<Step> read_step(Address address, Address limit);
+[[nodiscard]] bool read_step(Address address, Address limit, Step& step);
+
+// Makes `step` stand for the stub that it leads to as well, if that only jumps through a pointer.
+void take_in_stub(Step& step, Address limit);
 
 // Whether `step`, which lies in the function that starts at `entry`, switches between coroutines.
 bool switches_stacks(const Step& step, Address entry);

@@ -69,15 +69,11 @@ Thread* Threads::add(Engine& engine) {
   return thread;
 }
 
-Counter Threads::new_counters(std::uint32_t count) {
-  const auto first = static_cast<Counter>(counters_end_);
-  counters_end_ += count * sizeof(std::int64_t);
-  if (const Address bytes = counters_end_ - Layout::counters_offset; bytes > counter_bytes_) {
-    counter_bytes_ = align_up(bytes + bytes / 8);
-    for (std::uint32_t i = 0; i < threads_.size(); ++i)
-      if (!threads_[i]->counters.grow_to(counter_bytes_)) journal_.report_loss();
-  }
-  return first;
+void Threads::grow_counters() {
+  const Address bytes = counters_end_ - Layout::counters_offset;
+  counter_bytes_ = align_up(bytes + bytes / 8);
+  for (std::uint32_t i = 0; i < threads_.size(); ++i)
+    if (!threads_[i]->counters.grow_to(counter_bytes_)) journal_.report_loss();
 }
 
 void Threads::fork(Thread& survivor) {

@@ -19,7 +19,16 @@ class Threads {
   // These need the engine's lock.
   // A living Thread with no detours, or null if there is no memory for one.
   Thread* add(Engine& engine);
-  Counter new_counters(std::uint32_t count);
+  // Whether so many counters can be had without a call of any function.
+  [[nodiscard]] bool has_room(std::uint32_t count) const {
+    return counters_end_ + count * sizeof(std::int64_t) <= Layout::counters_offset + counter_bytes_;
+  }
+  Counter new_counters(std::uint32_t count) {
+    const auto first = static_cast<Counter>(counters_end_);
+    counters_end_ += count * sizeof(std::int64_t);
+    if (!has_room(0)) grow_counters();
+    return first;
+  }
   // In a forked child: `survivor` is the only thread, and counts from zero in files of its own.
   void fork(Thread& survivor);
 
@@ -37,6 +46,7 @@ class Threads {
 
  private:
   Thread* build_home();
+  void grow_counters();
   void open_files(Thread& thread);
   void ask_to_rest(Thread& thread) const;
   [[nodiscard]] bool is_halted(const Thread& thread) const;

@@ -3,10 +3,10 @@
 
 #include <string_view>
 
-namespace eaves::engine {
+#include "engine/code/routine.hpp"
+#include "engine/tree/context.hpp"
 
-struct Engine;
-struct Thread;
+namespace eaves::engine {
 
 struct Hook {
   // Called with the engine's lock held, when the thread is in the function's context and is about
@@ -14,6 +14,14 @@ struct Hook {
   void (*entered)(Engine& engine, Thread& thread);
   bool returns_through_engine = false;
 };
+
+// Whether a return from `context` ends a function whose hook wants to hear of that.
+inline bool returns_through_engine(const Context& context) {
+  for (const Context* tail = &context;; tail = tail->parent) {
+    if (tail->routine->hook != nullptr && tail->routine->hook->returns_through_engine) return true;
+    if (tail->origin != capture::Origin::jump) return false;
+  }
+}
 
 // Is asked about every function symbol of every module.
 const Hook* find_hook(std::string_view name);

@@ -8,17 +8,17 @@ namespace {
 
 // GOMP_parallel(body, data, ...), and its kin for loops, sections, teams and tasks.
 constexpr Hook gnu{[](Engine& engine, Thread& thread) {
-  engine.regions.open(engine, *thread.context, thread.regs[rdi], thread.regs[rsi]);
+  engine.parallel_regions.open(engine, *thread.context, thread.regs[rdi], thread.regs[rsi]);
 }};
 
 // __kmpc_fork_call(location, count, body, ...)
 constexpr Hook llvm_fork{[](Engine& engine, Thread& thread) {
-  engine.regions.open(engine, *thread.context, thread.regs[rdx], 0);
+  engine.parallel_regions.open(engine, *thread.context, thread.regs[rdx], 0);
 }};
 
 // __kmpc_omp_task_alloc(location, thread, flags, size, shared size, body)
 constexpr Hook llvm_task{[](Engine& engine, Thread& thread) {
-  engine.regions.open(engine, *thread.context, thread.regs[r9], 0);
+  engine.parallel_regions.open(engine, *thread.context, thread.regs[r9], 0);
 }};
 
 }  // namespace
@@ -35,7 +35,7 @@ const Hook* find_openmp_hook(std::string_view name) {
   return name == "__kmpc_omp_task_alloc" ? &llvm_task : nullptr;
 }
 
-void Regions::open(Engine& engine, Context& opener, Address body, Address data) {
+void ParallelRegions::open(Engine& engine, Context& opener, Address body, Address data) {
   Routine* routine = engine.routines.at(body);
   if (routine == nullptr) return;
   Context*& context = contexts_[{&opener, routine}];

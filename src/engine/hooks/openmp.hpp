@@ -18,7 +18,7 @@ namespace eaves::engine {
 
 const Hook* find_openmp_hook(std::string_view name);
 
-class Regions {
+class ParallelRegions {
  public:
   // `data` is what the body will get as its first argument, where that is known.
   void open(Engine& engine, Context& opener, Address body, Address data);

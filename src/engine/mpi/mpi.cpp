@@ -134,13 +134,13 @@ void study(Engine& engine, const Module& module, const ElfImage& image,
   engine.mpi->library.add(module, image, file);
 }
 
-void watch(Engine& engine, Link& link) {
+bool watch(Engine& engine, Link& link) {
   const State& state = *engine.mpi;
   const Routine& routine = *link.context->routine;
   const Library::Function* function = state.library.entry_of(routine).function;
   if (function == nullptr || link.target != routine.entry || link.context->origin == Origin::own ||
       (link.arrival != Arrival::call && link.arrival != Arrival::jump))
-    return;
+    return function != nullptr;
   name_routine(engine, routine, *function);
   // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
   if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
@@ -151,6 +151,7 @@ void watch(Engine& engine, Link& link) {
       !is_within(state, link.source, [](auto outer) { return outer.function != nullptr; }))
     link.operation = &registration;
   if (link.operation != nullptr) link.hooked = true;
+  return true;
 }
 
 void enter(Engine& engine, Thread& thread, const Link& link) {

@@ -34,8 +34,9 @@ inline bool may_be_mpi(std::string_view symbol) {
 // These need the engine's lock. For a module with such a symbol:
 void study(Engine& engine, const Module& module, const ElfImage& image,
            const capture::Module& file);
-// Hooks a new link, if it enters a call that has to be watched.
-void watch(Engine& engine, Link& link);
+// Hooks a new link, if it enters a call that has to be watched. Returns whether it leads into an
+// MPI function at all.
+bool watch(Engine& engine, Link& link);
 // Before a link that has an `operation` is taken.
 void enter(Engine& engine, Thread& thread, const Link& link);
 // Before a move at which the stack pointer is `mpi_return`. May send the thread elsewhere first.

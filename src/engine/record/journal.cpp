@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstring>
 #include <utility>
 
 namespace eaves::engine {
@@ -43,19 +41,21 @@ format::NoteRecord& Journal::note(std::string_view sentence) {
 
 void* Journal::append(format::Type type, std::span<const std::byte> record,
                       std::span<const std::byte> tail) {
-  const format::RecordHead head{type, static_cast<std::uint32_t>(record.size() + tail.size())};
-  const Address end = size_ + sizeof head + head.size;
-  if (!ledger_.grow_to(end) || head.size != record.size() + tail.size()) {
+  const std::size_t size = record.size() + tail.size();
+  if (format::RecordHead{type, static_cast<std::uint32_t>(size)}.size != size) {
     freeze();
     report_loss();
   }
-  auto* body = pointer_to<std::byte>(room_.begin + size_ + sizeof head);
-  std::memcpy(body - sizeof head, &head, sizeof head);
+  std::byte* body = begin_record(type, size);
   std::ranges::copy(tail, std::ranges::copy(record, body).out);
-  size_ = end;
-  std::atomic_signal_fence(std::memory_order_seq_cst);  // a bus error above freezes the journal
-  if (!frozen_) header().size = end;
+  end_record();
   return body;
+}
+
+void Journal::grow(Address bytes) {
+  if (ledger_.grow_to(size_ + bytes)) return;
+  freeze();
+  report_loss();
 }
 
 }  // namespace eaves::engine

@@ -1,6 +1,7 @@
 // Writes this process image's journal (capture/format.hpp), under the engine's lock.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -23,9 +24,17 @@ class Journal {
   // header from before the fork, since the parent goes on writing.
   void fork(const format::Header& parent);
 
+  // Whether so much can be added without a call of any function.
+  [[nodiscard]] bool has_room(Address bytes) const { return size_ + bytes <= ledger_.size(); }
+
+  template <typename Record>
+  void add(const Record& record) {
+    __builtin_memcpy(begin_record(Record::type, sizeof record), &record, sizeof record);
+    end_record();
+  }
   // Returns where the record was put.
-  template <typename Record, typename Item = char>
-  void* add(const Record& record, std::span<const Item> tail = {}) {
+  template <typename Record, typename Item>
+  void* add(const Record& record, std::span<const Item> tail) {
     return append(Record::type, std::as_bytes(std::span(&record, 1)), std::as_bytes(tail));
   }
   // A sentence for the user.
@@ -43,6 +52,20 @@ class Journal {
  private:
   void* append(format::Type type, std::span<const std::byte> record,
                std::span<const std::byte> tail);
+  void grow(Address bytes);
+
+  std::byte* begin_record(format::Type type, std::size_t size) {
+    const format::RecordHead head{type, static_cast<std::uint32_t>(size)};
+    if (!has_room(sizeof head + size)) grow(sizeof head + size);
+    auto* start = pointer_to<std::byte>(room_.begin + size_);
+    __builtin_memcpy(start, &head, sizeof head);
+    size_ += sizeof head + size;
+    return start + sizeof head;
+  }
+  void end_record() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // a bus error freezes the journal
+    if (!frozen_) header().size = size_;
+  }
 
   std::string folder_;
   std::string name_;

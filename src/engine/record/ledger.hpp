@@ -20,6 +20,7 @@ class Ledger {
 
   void close();
 
+  [[nodiscard]] Address size() const { return mapped_.size(); }
   [[nodiscard]] bool holds(Address address) const { return mapped_.holds(address); }
 
   // After a bus error at `address`, which is how a full disk shows.

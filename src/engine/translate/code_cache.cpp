@@ -51,11 +51,19 @@ Site* CodeCache::last_site() const {
   return sites_.size() == 0 ? nullptr : &sites_[sites_.size() - 1];
 }
 
-Exit& CodeCache::emit_exit(const Exit& exit) {
+void CodeCache::emit_exit(const Exit& exit) {
   Assembler& a = *assembler_;
   a.mov(a.own_dword(field::exit), exits_.size());
+  auto* index = pointer_to<std::uint32_t>(a.here() - sizeof(std::uint32_t));
   a.jump_to(gate_.enter);
-  return exits_.add(exit);
+  if (exit.kind != Exit::Kind::move || exit.context != nullptr) {
+    exits_.add(exit);
+    return;
+  }
+  a.setSize(align_up(a.getSize(), alignof(Passage)));
+  *index = in_code + static_cast<std::uint32_t>(a.getSize());
+  const Passage passage{exit.move, exit.target};
+  a.append({pointer_to(word(&passage)), sizeof passage});
 }
 
 const Site* CodeCache::site_at(Address code) const {

@@ -42,8 +42,9 @@ struct Exit {
   Kind kind = Kind::move;
   Counter prepaid = 0;  // of the link that optimised code has counted, and then could not take
   std::uint32_t slot = 0;
-  Hole jump;           // edge: what leads here, until there is a probe
-  Address resume = 0;  // edge: its stub. page: the code to try again
+  Hole jump;  // edge: what leads here, until there is a probe
+  // edge: its stub until there is a probe, and then the code of its target. page: what to try again
+  Address resume = 0;
 };
 
 class CodeCache {
@@ -55,13 +56,19 @@ class CodeCache {
 
   [[nodiscard]] Assembler& assembler() const { return *assembler_; }
   [[nodiscard]] const Gate& gate() const { return gate_; }
-  [[nodiscard]] Exit& exit(std::uint32_t index) const { return exits_[index]; }
+  [[nodiscard]] Exit exit(std::uint32_t index) const {
+    if (index < in_code) return exits_[index];
+    const auto& passage = *pointer_to<const Passage>(memory_.begin + (index - in_code));
+    return {passage.move, passage.target};
+  }
+  // Of any kind but `move`.
+  [[nodiscard]] Exit& stored_exit(std::uint32_t index) const { return exits_[index]; }
 
   // Starts a site at the next byte, and returns it.
   Site& mark(Site site);
   [[nodiscard]] Site* last_site() const;
   // Emits a stub that leaves through `exit`.
-  Exit& emit_exit(const Exit& exit);
+  void emit_exit(const Exit& exit);
 
   // Safe in a signal handler. Null outside translated code.
   [[nodiscard]] const Site* site_at(Address code) const;
@@ -73,6 +80,14 @@ class CodeCache {
   void empty();
 
  private:
+  // The moves of generic code are read often, and each only now and then. So they lie right behind
+  // their stubs, which the processor has just fetched.
+  struct Passage {
+    Move move;
+    Address target;
+  };
+  static constexpr std::uint32_t in_code = 1 << 30;  // marks an index as an offset in the cache
+
   Range memory_;
   std::unique_ptr<Assembler> assembler_;
   Gate gate_;

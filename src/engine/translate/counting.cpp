@@ -40,14 +40,7 @@ void CountingEmitter::measure(Address instruction, const GaugeGroup& group) {
   const std::optional<Register> sum = lent_for(group.counter, loans);
   mark_probe(instruction, !sum);
   if (sum) return add_amount(group.gauge, *sum, *lent_for(0, loans));
-  if (group.gauge.kind == x86::Gauge::Kind::repeats) a.mov(a.own(field::repeats_after), a.rcx);
-  a.spill(rax);
-  a.spill(rdx);
-  a.mov(a.rax, a.own(group.counter));
-  add_amount(group.gauge, rax, rdx);
-  a.mov(a.own(group.counter), a.rax);
-  a.unspill(rdx);
-  a.unspill(rax);
+  add_amount_to(group.gauge, group.counter);
 }
 
 void CountingEmitter::body(const Block& block, BlockId id) {
@@ -74,18 +67,13 @@ void CountingEmitter::body(const Block& block, BlockId id) {
       copy(step);
       continue;
     }
-    const bool repeats = group->gauge.kind == x86::Gauge::Kind::repeats;
     Address& measured = measured_at[group - block.gauges.begin()];
-    if (repeats) {
-      mark_probe(step.address());
-      a.mov(a.own(field::repeats_before), a.rcx);
-    } else if (measured == 0) {
-      measure(step.address(), *group);
+    if (measured != 0) {
+      copy_prepaid(step, group->gauge, measured);
+      continue;
     }
-    if (measured == 0) measured = a.here();
-    copy(step);
-    fragment.prepaid.push_back({{measured, a.here()}, step.address(), group->gauge});
-    if (repeats) measure(step.address(), *group);
+    copy_gauged(step, group->gauge, [&] { measure(step.address(), *group); });
+    measured = fragment.prepaid.back().code.begin;
   }
 }
 

@@ -118,6 +118,16 @@ void Emitter::copy(const Step& step) {
   relocate(step, request_for(step, operands), registers_of(operands), site);
 }
 
+void Emitter::copy_prepaid(const Step& step, const x86::Gauge& gauge, Address measured) {
+  copy(step);
+  fragment.prepaid.push_back({{measured, a.here()}, step.address(), gauge});
+}
+
+void Emitter::keep_repeats(const Step& step, std::size_t field) {
+  mark_probe(step.address());
+  a.mov(a.own(field), a.rcx);
+}
+
 void Emitter::copy_gs_base_access(const Step& step) {
   mark_rewritten(step, false);
   const Xbyak::Reg64 reg(ZydisRegisterGetId(step.instruction.operands()[0].reg.value));
@@ -240,8 +250,13 @@ void Emitter::fetch_target(const Step& step, Site& site) {
     if (const std::uint16_t popped = step.move().popped) a.lea(a.rsp, a.ptr[a.rsp + popped]);
     return;
   }
-  const x86::Operands operands = step.instruction.operands();
-  if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+  if (step.stub_instructions != 0 && !force_far_ && a.reaches(step.stub_pointer)) {
+    a.mov(a.rcx, a.near_data(step.stub_pointer));
+  } else if (step.stub_instructions != 0) {
+    a.mov(a.rcx, step.stub_pointer);
+    a.mov(a.rcx, a.qword[a.rcx]);
+  } else if (const x86::Operands operands = step.instruction.operands();
+             operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER) {
     a.mov(a.rcx, Xbyak::Reg64(ZydisRegisterGetId(operands[0].reg.value)));
   } else {
     const ZydisEncoderRequest jump = request_for(step, operands);
@@ -303,6 +318,16 @@ void Emitter::load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits) {
   if (gauge.lane_bytes == 8) return a.vmovmskpd(bits.cvt32(), mask);
   if (gauge.lane_bytes == 4) return a.vmovmskps(bits.cvt32(), mask);
   a.pmovmskb(bits.cvt32(), mask);
+}
+
+void Emitter::add_amount_to(const x86::Gauge& gauge, const Xbyak::RegExp& offset) {
+  a.spill(rax);
+  a.spill(rdx);
+  a.mov(a.rax, a.own(offset));
+  add_amount(gauge, rax, rdx);
+  a.mov(a.own(offset), a.rax);
+  a.unspill(rdx);
+  a.unspill(rax);
 }
 
 void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,

@@ -39,6 +39,22 @@ class Emitter {
   // An instruction that falls through.
   void copy(const Step& step);
 
+  // One that has a gauge, which `measure` has to read: before it, or after it if it repeats.
+  template <typename Measure>
+  void copy_gauged(const Step& step, const x86::Gauge& gauge, Measure measure) {
+    const bool repeats = gauge.kind == x86::Gauge::Kind::repeats;
+    if (repeats)
+      keep_repeats(step, field::repeats_before);
+    else
+      measure();
+    copy_prepaid(step, gauge, a.here());
+    if (!repeats) return;
+    keep_repeats(step, field::repeats_after);
+    measure();
+  }
+  // One whose gauge was read in the code that ends at `measured`.
+  void copy_prepaid(const Step& step, const x86::Gauge& gauge, Address measured);
+
   // A conditional branch. Returns the jump that is taken; otherwise it falls through.
   Hole branch(const Step& step, bool patchable);
   void branch_back(const Step& step, Address code);
@@ -58,6 +74,8 @@ class Emitter {
   void load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits);
   // Adds the gauge's amount to `sum`. A tile gauge needs rax and rdx for the two.
   void add_amount(const x86::Gauge& gauge, Register sum, Register scratch);
+  // To the counter at `offset` from %gs, which may not depend on rax or rdx.
+  void add_amount_to(const x86::Gauge& gauge, const Xbyak::RegExp& offset);
 
  private:
   struct Literal {
@@ -66,6 +84,7 @@ class Emitter {
   };
 
   Site& mark(Site::Kind kind, Address instruction, bool overhead);
+  void keep_repeats(const Step& step, std::size_t field);
   void copy_bytes(const Step& step);
   void copy_gs_base_access(const Step& step);
   // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.

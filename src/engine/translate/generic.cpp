@@ -15,7 +15,7 @@ class GenericEmitter : public Emitter {
         engine_(engine),
         routine_(routine) {}
 
-  const std::uint8_t* run(const Run& run, const std::vector<Step>& steps) {
+  const std::uint8_t* run(const Run& run, Steps steps) {
     const Address start = run.snapshot.empty() ? a.here() : check_bytes(run);
     for (const Step& step : steps) {
       if (step.kind == Step::Kind::plain)
@@ -54,9 +54,9 @@ class GenericEmitter : public Emitter {
     find_page(edge.slot);
     a.jrcxz_to(no_page);
     a.spill(rax);
-    a.mov(a.rax, in_page(edge.slot));
+    a.mov(a.rax, a.own(in_page(edge.slot)));
     a.lea(a.rax, a.ptr[a.rax + 1]);
-    a.mov(in_page(edge.slot), a.rax);
+    a.mov(a.own(in_page(edge.slot)), a.rax);
     if (is_watched) {
       a.lea(a.ecx, a.ptr[a.rax * static_cast<int>(256 / period)]);
       a.movzx(a.ecx, a.cl);
@@ -76,26 +76,12 @@ class GenericEmitter : public Emitter {
     a.mov(a.ecx, a.dword[a.rcx + slot / format::slots_per_page * sizeof(Counter)]);
   }
 
-  Xbyak::Address in_page(std::uint32_t slot) {
-    return a.own(a.rcx + slot % format::slots_per_page * sizeof(std::int64_t));
+  Xbyak::RegExp in_page(std::uint32_t slot) {
+    return a.rcx + slot % format::slots_per_page * sizeof(std::int64_t);
   }
 
-  void add_to_slot(const x86::Gauge& gauge, std::uint32_t slot) {
-    a.spill(rax);
-    a.spill(rdx);
-    a.mov(a.rax, in_page(slot));
-    add_amount(gauge, rax, rdx);
-    a.mov(in_page(slot), a.rax);
-    a.unspill(rdx);
-    a.unspill(rax);
-  }
-
-  void plain(const Step& step) {
-    const x86::Gauge gauge = x86::gauge_of(step.instruction);
-    if (!gauge) return copy(step);
-    const bool repeats = gauge.kind == x86::Gauge::Kind::repeats;
-    const std::uint32_t slot = engine_.contexts.add_slot(routine_, {step.address(), 0});
-
+  // Leaves by a `page` exit unless the thread's context has one for `slot`.
+  void require_page(const Step& step, std::uint32_t slot) {
     mark_probe(step.address());
     const Address start = a.here();
     a.spill(rcx);
@@ -107,19 +93,20 @@ class GenericEmitter : public Emitter {
     a.land(to_lookup);
     find_page(slot);
     a.jrcxz_to(no_page);
-    if (!repeats) add_to_slot(gauge, slot);
     a.unspill(rcx);
-    if (repeats) a.mov(a.own(field::repeats_before), a.rcx);
+  }
 
-    const Address instruction = a.here();
-    copy(step);
-    fragment.prepaid.push_back({{instruction, a.here()}, step.address(), gauge});
-    if (!repeats) return;
-    mark_probe(step.address());
-    a.mov(a.own(field::repeats_after), a.rcx);
-    find_page(slot);
-    add_to_slot(gauge, slot);
-    a.mov(a.rcx, a.own(field::repeats_after));
+  void plain(const Step& step) {
+    const x86::Gauge gauge = x86::gauge_of(step.instruction);
+    if (!gauge) return copy(step);
+    const std::uint32_t slot = engine_.contexts.add_slot(routine_, {step.address(), 0});
+    require_page(step, slot);
+    copy_gauged(step, gauge, [&] {
+      a.spill(rcx);
+      find_page(slot);
+      add_amount_to(gauge, in_page(slot));
+      a.unspill(rcx);
+    });
   }
 
   // The stub for going from `step` to `target`. `jump` leads to it.
@@ -134,7 +121,7 @@ class GenericEmitter : public Emitter {
   void onward(const Step& step, Address target) { stub(step, target, a.patchable_jump_later()); }
 
   void ending(const Step& step) {
-    const std::optional<Address> target = step.instruction.target();
+    const std::optional<Address> target = step.target();
     if (step.needs_engine()) {
       cache.emit_exit(prepare_engine_exit(step));
       return;
@@ -167,7 +154,7 @@ std::uint32_t warm_period(std::uint32_t hot_threshold) {
   return hot_threshold >= usual ? usual : std::min(hot_threshold, 1U);
 }
 
-void translate_run(Engine& engine, Routine& routine, Run& run, const std::vector<Step>& steps) {
+void translate_run(Engine& engine, Routine& routine, Run& run, Steps steps) {
   run.code = GenericEmitter(engine, routine).run(run, steps);
 }
 

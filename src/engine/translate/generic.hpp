@@ -20,7 +20,7 @@ struct Engine;
 std::uint32_t warm_period(std::uint32_t hot_threshold);
 
 // Sets run.code.
-void translate_run(Engine& engine, Routine& routine, Run& run, const std::vector<Step>& steps);
+void translate_run(Engine& engine, Routine& routine, Run& run, Steps steps);
 
 // Emits the probe for an `edge` exit, and sets its slot. The probe jumps to the run that the edge
 // leads to, or, if that is yet to be translated, falls into what is emitted next. Returns its

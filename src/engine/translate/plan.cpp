@@ -52,8 +52,9 @@ class Planner {
 
  private:
   void add_generic_traffic() {
-    for (std::uint32_t slot = 0; slot < routine_.slots.size(); ++slot) {
-      const auto [from, to] = routine_.slots[slot];
+    for (std::uint32_t index = 0; index < routine_.slots.size(); ++index) {
+      const auto [from, to] = routine_.slots[index];
+      const std::uint32_t slot = format::fixed_slots + index;
       if (to == 0 || context_.pages[slot / format::slots_per_page] == 0) continue;
       if (const std::int64_t count = thread_.counter(engine_.contexts.counter_for(context_, slot)))
         traffic_[{from, to}] += count;
@@ -74,7 +75,7 @@ class Planner {
       if (routine_.runs.contains(address)) leaders_[address];
     };
     for (const auto& [move, weight] : traffic_)
-      if (engine_.links.find(&context_, move.first, move.second) == nullptr) lead(move.second);
+      if (Links::find(&context_, move.first, move.second) == nullptr) lead(move.second);
     for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
       if (is_entry(*link)) lead(link->target);
     std::uint32_t index = 0;
@@ -87,7 +88,7 @@ class Planner {
   }
 
   bool read_block(Address address) {
-    const std::vector<Step>& steps = engine_.routines.read_run(routine_, address);
+    const Steps steps = engine_.routines.read_run(routine_, address);
     if (steps.empty() || steps.back().end() != routine_.runs.at(address).range.end) return false;
     const auto cut = std::find_if(steps.begin() + 1, steps.end(), [&](const Step& step) {
       return leaders_.contains(step.address());
@@ -100,7 +101,7 @@ class Planner {
     const auto seen = traffic_.find({step.address(), target});
     Way way{target, seen != traffic_.end() ? seen->second : 0};
     if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.watched)) return way;
-    Link* link = engine_.links.find(&context_, step.move(), target);
+    Link* link = Links::find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
       if (!link->hooked && !link->adopts && !link->context->routine->retired) way.link = link;
     } else if (step.move().kind == Move::Kind::jump &&
@@ -114,7 +115,7 @@ class Planner {
     const Step& last = block.steps.back();
     if (!block.ends_run) return block.ways.push_back({last.end(), 0, block_at(last.end())});
     if (!block.is_indirect()) {
-      const std::optional<Address> target = last.instruction.target();
+      const std::optional<Address> target = last.target();
       if (target) block.ways.push_back(way_to(last, *target));
       if (!target || last.kind == Step::Kind::branch)
         block.ways.push_back(way_to(last, last.end()));
@@ -144,8 +145,7 @@ class Planner {
       if (!call->pushes_detour || call->hooked || call->source->routine->retired) continue;
       const std::optional<Step> step =
           read_step(call->from, engine_.routines.code_limit(call->from));
-      Link* back =
-          step ? engine_.links.find(call->source, Move::after_call(), step->end()) : nullptr;
+      Link* back = step ? Links::find(call->source, Move::after_call(), step->end()) : nullptr;
       if (back != nullptr && back->context == call->source)
         block.ways.push_back({.target = back->target,
                               .weight = count_of(*call) / returns_,

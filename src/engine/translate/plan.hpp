@@ -66,7 +66,7 @@ struct Block {
   std::uint32_t loop_bytes = 0;
 
   [[nodiscard]] Address address() const { return steps.front().address(); }
-  [[nodiscard]] bool is_indirect() const { return !steps.back().move().direct; }
+  [[nodiscard]] bool is_indirect() const { return steps.back().is_indirect(); }
 };
 
 constexpr std::uint32_t in_node(BlockId block) { return 2 * block.index + 1; }

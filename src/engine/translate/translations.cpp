@@ -12,12 +12,6 @@
 namespace eaves::engine {
 namespace {
 
-const std::uint8_t* optimised_code(const Context& context, Address address) {
-  if (!context.optimised) return nullptr;
-  const auto entry = context.unit->entries.find(address);
-  return entry == context.unit->entries.end() ? nullptr : entry->second;
-}
-
 const std::uint8_t* generic_code(Engine& engine, Routine& routine, Address address) {
   const Run* run = engine.routines.run_at(routine, address);
   return run != nullptr ? run->code : nullptr;
@@ -26,7 +20,7 @@ const std::uint8_t* generic_code(Engine& engine, Routine& routine, Address addre
 // Where there is no optimised code, the next thread to take the link looks up the generic code.
 void aim(Link& link) {
   if (link.adopts) return;
-  const std::uint8_t* code = optimised_code(*link.context, link.target);
+  const std::uint8_t* code = link.context->optimised_code(link.target);
   link.code = code;
   for (const Link::Shortcut& shortcut : link.shortcuts)
     shortcut.jump.aim(code != nullptr ? word(code) : shortcut.stub);
@@ -39,7 +33,7 @@ void aim_incoming(Context& context) {
 // Calls `before` just before it emits anything.
 template <typename Before>
 const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
-  const std::vector<Step>& steps = engine.routines.read_run(routine, address);
+  const Steps steps = engine.routines.read_run(routine, address);
   if (steps.empty()) return nullptr;
   Run* run = engine.routines.run_at(routine, address);
   if (run == nullptr) run = engine.routines.add_run(routine, steps);
@@ -74,7 +68,7 @@ void postpone(Context& context, std::uint64_t heat) {
 }  // namespace
 
 const std::uint8_t* code_for(Engine& engine, Context& context, Address address) {
-  if (const std::uint8_t* code = optimised_code(context, address)) return code;
+  if (const std::uint8_t* code = context.optimised_code(address)) return code;
   if (const std::uint8_t* code = generic_code(engine, *context.routine, address)) return code;
   return translate(engine, *context.routine, address, [] {});
 }
@@ -87,8 +81,10 @@ bool connect_edge(Engine& engine, Routine& routine, Exit& edge) {
   const auto emit_probe = [&] { probe = emit_edge_probe(engine, routine, edge, next); };
   if (next != nullptr)
     emit_probe();
-  else if (translate(engine, routine, edge.target, emit_probe) == nullptr)
-    return false;
+  else
+    next = translate(engine, routine, edge.target, emit_probe);
+  if (next == nullptr) return false;
+  edge.resume = word(next);
   std::exchange(edge.jump, {}).aim(probe);
   return true;
 }
@@ -142,12 +138,13 @@ void discard_translations(Engine& engine) {
     if (routine.changeable) retire(engine, routine);  // or it could change unseen
     for (auto& [address, run] : routine.runs) run.code = nullptr;
     routine.generic.prepaid.clear();
-  });
-  engine.contexts.for_each([&](Context& context) {
-    for (Link* link = context.incoming; link != nullptr; link = link->next_incoming)
-      link->shortcuts.clear();
-    deoptimise(context);
-    context.unit = nullptr;
+    for (Context* context = routine.contexts; context != nullptr;
+         context = context->next_of_routine) {
+      for (Link* link = context->incoming; link != nullptr; link = link->next_incoming)
+        link->shortcuts.clear();
+      deoptimise(*context);
+      context->unit = nullptr;
+    }
   });
   engine.units.clear();
   if (engine.watch != nullptr) engine.watch->code().discard();

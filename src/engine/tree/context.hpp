@@ -9,12 +9,13 @@
 
 #include "capture/capture.hpp"
 #include "engine/record/journal.hpp"
+#include "engine/translate/unit.hpp"
 
 namespace eaves::engine {
 
 struct Link;
+struct LinkTable;
 struct Routine;
-struct Unit;
 
 // Which of the trees a context is in (zones.hpp).
 struct Zone {
@@ -31,9 +32,10 @@ struct Context {
   std::uint32_t heat;
   std::uint32_t hot_at;
 
-  std::atomic<Link*> usual_return;  // to its caller, if that link could be made in advance
-  std::atomic<Link*> outgoing;      // a list of all others, newest first
-  std::atomic<std::uint32_t> outgoing_count;
+  std::atomic<Link*> usual_return;      // to its caller, if that link could be made in advance
+  std::atomic<Link*> outgoing;          // a list of all others, newest first
+  std::atomic<const LinkTable*> table;  // of those, once there are more than a few
+  std::uint32_t outgoing_count;
 
   capture::ContextId id;
   Context* parent;
@@ -48,13 +50,25 @@ struct Context {
   // The paths beneath it are of no interest, so there is one context for each routine. Only a flat
   // context has flat children.
   bool flat : 1;
-  Address site;
   Zone zone;
+  Address site;
 
   Context* next_of_routine;
-  Context* successor;  // once its routine is retired: the same call of the new code
-  Link* incoming;      // a list
-  Unit* unit;          // the latest
+  Link* incoming;  // a list
+  Unit* unit;      // the latest
+
+  // Null if it has none that can be entered there.
+  [[nodiscard]] const std::uint8_t* optimised_code(Address address) const {
+    if (!optimised) return nullptr;
+    const auto entry = unit->entries.find(address);
+    return entry == unit->entries.end() ? nullptr : entry->second;
+  }
+
+  // Of a slot for which it has a page.
+  [[nodiscard]] Counter counter(std::uint32_t slot) const {
+    return pages[slot / format::slots_per_page] +
+           slot % format::slots_per_page * sizeof(std::int64_t);
+  }
 
   // Where it returns to, if it was called.
   [[nodiscard]] bool returns_to(Address address) const {

@@ -4,47 +4,52 @@
 #include <atomic>
 #include <utility>
 
-#include "engine/tree/zones.hpp"
+#include "engine/engine.hpp"
+#include "engine/tree/folding.hpp"
 
 namespace eaves::engine {
 namespace {
 
 using capture::Origin;
 
+// Routines that jump to each other freely, as an interpreter's do, have more paths than can be
+// kept. So beyond a few jumps, a routine has one context for each call that began the chain.
+bool ends_long_chain(const Context& context) {
+  constexpr int exact_jumps = 6;
+  return context.depth >= context.called().depth + exact_jumps;
+}
+
 bool is_on_path(const Routine& routine, const Context* context) {
-  if (!routine.has_callees) return false;
+  if (!routine.has_callees) return context != nullptr && context->routine == &routine;
   while (context != nullptr && context->routine != &routine) context = context->parent;
   return context != nullptr;
 }
 
-// An ancestor can stand for a deeper call only if the same routines are on the path to both.
-// Otherwise work would drop out of the totals of the routines in between.
-Context* fold_target(Context& caller, const Routine& routine) {
-  for (Context* above = &caller; above != nullptr && above->distinct == caller.distinct;
-       above = above->parent)
-    if (above->routine == &routine) return above;
-  return nullptr;
+bool can_have_children(const Context& context) {
+  return context.depth < Contexts::max_depth && context.origin != Origin::overflow;
 }
 
 }  // namespace
 
-Counter* Contexts::new_page_table(std::uint32_t pages) {
-  auto* table =
-      static_cast<Counter*>(page_tables_.allocate(pages * sizeof(Counter), alignof(Counter)));
-  std::fill_n(table, pages, 0);
-  return table;
+bool Contexts::is_full() const { return count_ >= engine_.settings.max_contexts; }
+
+Context& Contexts::add(Routine& routine, Descent descent) {
+  return add(routine, descent, is_on_path(routine, descent.parent));
 }
 
-Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address site) {
-  journal_.add(format::ContextRecord{
-      {parent != nullptr ? parent->id : capture::ContextId{}, routine.id, origin, site}});
-  Context& context = contexts_.add();
-  context.id = {contexts_.size() - 1};
+Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
+  const auto [parent, origin, site, call_length] = descent;
+  const std::uint32_t threshold = engine_.settings.hot_threshold;
+  Context& context = engine_.arena.add<Context>();
+  context.pages = engine_.arena.zeros<Counter>(routine.page_capacity);
+  context.pages[0] = engine_.threads.new_counters(format::slots_per_page);
+  context.id = {count_++};
   context.parent = parent;
   context.routine = &routine;
   context.origin = origin;
   context.site = site;
-  context.hot_at = settings_.hot_threshold != 0 ? settings_.hot_threshold : UINT32_MAX;
+  context.call_length = call_length;
+  context.hot_at = threshold != 0 ? threshold : UINT32_MAX;
   context.returns_by_detour =
       origin == Origin::jump ? parent->returns_by_detour : origin != Origin::call;
   context.watched = origin == Origin::jump && parent->watched;
@@ -54,20 +59,19 @@ Context& Contexts::add(Context* parent, Routine& routine, Origin origin, Address
     context.zone = parent->zone;
     context.flat = parent->flat;
     context.depth += parent->depth;
-    context.distinct = parent->distinct + (is_on_path(routine, parent) ? 0 : 1);
+    context.distinct = parent->distinct + (is_on_path ? 0 : 1);
   }
   context.next_of_routine = std::exchange(routine.contexts, &context);
-  if (routine.page_capacity != 0) {
-    context.pages = new_page_table(routine.page_capacity);
-    counter_for(context, 0);  // the routine's first branch: it would only come back for that
-  }
+  engine_.journal.add(format::ContextRecord{site,
+                                            parent != nullptr ? parent->id : capture::ContextId{},
+                                            routine.id, context.pages[0], origin, call_length});
   return context;
 }
 
 Context& Contexts::root(Routine& routine, Origin origin) {
   constexpr std::array kinds{Origin::thread, Origin::signal, Origin::overflow, Origin::own};
   Context*& root = routine.roots[std::ranges::find(kinds, origin) - kinds.begin()];
-  if (root == nullptr) root = &add(nullptr, routine, origin, 0);
+  if (root == nullptr) root = &add(routine, {nullptr, origin});
   return *root;
 }
 
@@ -84,24 +88,22 @@ Context* Contexts::known_twin(Context& context, Zone zone) const {
 }
 
 Context& Contexts::add_twin(Context& model, Context* parent, Zone zone) {
-  Context& twin = add(parent, *model.routine, model.origin, model.site);
+  Context& twin = add(*model.routine, {parent, model.origin, model.site, model.call_length});
   twin.zone = zone;
-  twin.call_length = model.call_length;
   twin.watched = model.watched;
   Context& original = original_of(model);
   originals_[&twin] = &original;
   twins_[{&original, zone}] = &twin;
   if (parent == nullptr)
-    journal_.add(format::ZoneRecord{twin.id, zone.paused},
-                 std::span<const char>(zones_.describe(zone).regions));
+    engine_.journal.add(format::ZoneRecord{twin.id, zone.paused},
+                        std::span<const char>(engine_.zones.describe(zone).regions));
   return twin;
 }
 
 Context& Contexts::twin(Context& context, Zone zone) {
   if (context.zone == zone) return context;
   if (Context* known = known_twin(context, zone)) return *known;
-  if (context.parent != nullptr && contexts_.size() >= settings_.max_contexts)
-    return root(*context.routine, Origin::overflow, zone);
+  if (context.parent != nullptr && is_full()) return root(*context.routine, Origin::overflow, zone);
 
   // Without recursion: a path can be deeper than the engine's stack allows.
   std::vector<Context*> path;
@@ -120,64 +122,86 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
     Context* top = &caller;
     while (top->parent != nullptr && top->parent->flat) top = top->parent;
     Context*& shared = shared_[{top, &routine}];
-    if (shared == nullptr) shared = &add(top, routine, Origin::call, 0);
+    if (shared == nullptr) shared = &add(routine, {top, Origin::call});
     return {*shared, false};
   }
-  if (Context* ancestor = fold_target(caller, routine)) return {*ancestor, false};
-  if (contexts_.size() >= settings_.max_contexts || caller.depth >= max_depth ||
-      caller.origin == Origin::overflow)
+  const Descent descent = origin == Origin::call ? Descent{&caller, origin, move.from, move.length}
+                                                 : Descent{&caller, origin};
+  if (Context* ancestor = fold_target(engine_.routines, caller, routine, descent.site))
+    return {*ancestor, false};
+  if (is_full() || !can_have_children(caller))
     return {root(routine, Origin::overflow, caller.zone), false};
-  Context& child = add(&caller, routine, origin, origin == Origin::call ? move.from : 0);
-  if (origin == Origin::call) child.call_length = move.length;
-  return {child, true};
+  return {add(routine, descent), true};
 }
 
-// Routines that jump to each other freely, as an interpreter's do, have more paths than can be
-// kept. So beyond a few jumps, a routine has one context for each call that began the chain.
 Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
-  constexpr std::uint32_t exact_jumps = 6;
-  const Context& head = caller.called();
-  if (caller.depth < head.depth + exact_jumps) return add(&caller, routine, Origin::jump, site);
-  Context*& shared = shared_[{&head, &routine}];
-  if (shared == nullptr) shared = &add(&caller, routine, Origin::jump, site);
+  const Descent descent{&caller, Origin::jump, site};
+  if (!ends_long_chain(caller)) return add(routine, descent);
+  Context*& shared = shared_[{&caller.called(), &routine}];
+  if (shared == nullptr) shared = &add(routine, descent);
   return *shared;
 }
 
-Context& Contexts::successor(Context& retired, Routine& routine) {
-  if (contexts_.size() >= settings_.max_contexts)
-    return root(routine, Origin::overflow, retired.zone);
+[[gnu::flatten]] Context* Contexts::plain_child(Context& caller, Routine& routine,
+                                                const Move& move) {
+  const bool is_call = move.kind == Move::Kind::call;
+  if (caller.flat || is_full() || !can_have_children(caller) ||
+      (!is_call && ends_long_chain(caller)) || is_on_path(routine, &caller))
+    return nullptr;
+  return &add(routine,
+              is_call ? Descent{&caller, Origin::call, move.from, move.length}
+                      : Descent{&caller, Origin::jump, move.from},
+              false);
+}
+
+Context& Contexts::successor(Context& context, Address target) {
+  Routines& routines = engine_.routines;
+  Context* latest = &context;
+  while (latest->routine->retired && successors_.contains(latest)) latest = successors_[latest];
+  if (latest->routine->retired || !routines.stays_in(*latest->routine, target)) {
+    Routine* routine = routines.at(latest->routine->entry);
+    if (routine == nullptr || !routines.stays_in(*routine, target)) routine = routines.at(target);
+    Context& next = add_successor(*latest, *routine);
+    latest = successors_[latest] = &next;
+  }
+  return *(successors_[&context] = latest);
+}
+
+Context& Contexts::add_successor(Context& retired, Routine& routine) {
+  if (is_full()) return root(routine, Origin::overflow, retired.zone);
   Context& successor =
-      twin(add(retired.parent, routine, retired.origin, retired.site), retired.zone);
-  successor.call_length = retired.call_length;
+      twin(add(routine, {retired.parent, retired.origin, retired.site, retired.call_length}),
+           retired.zone);
   successor.returns_by_detour = retired.returns_by_detour;
   successor.watched = retired.watched;
   return successor;
 }
 
 std::uint32_t Contexts::add_slot(Routine& routine, Routine::Slot slot) {
-  const auto index = static_cast<std::uint32_t>(routine.slots.size());
-  journal_.add(format::SlotRecord{slot.from, slot.to, routine.id});
+  const auto index = static_cast<std::uint32_t>(format::fixed_slots + routine.slots.size());
+  engine_.journal.add(format::SlotRecord{slot.from, slot.to, routine.id});
   routine.slots.push_back(slot);
   if (index / format::slots_per_page < routine.page_capacity) return index;
 
+  // The old tables stay, as a thread may still be reading one.
   const std::uint32_t had = std::exchange(routine.page_capacity, 2 * routine.page_capacity + 2);
   for (Context* context = routine.contexts; context != nullptr;
        context = context->next_of_routine) {
-    Counter* larger = new_page_table(routine.page_capacity);
+    auto* larger = engine_.arena.zeros<Counter>(routine.page_capacity);
     std::copy_n(context->pages, had, larger);
     std::atomic_ref(context->pages).store(larger, std::memory_order_release);
   }
   return index;
 }
 
-Counter Contexts::counter_for(Context& context, std::uint32_t slot) {
+[[gnu::flatten]] Counter Contexts::counter_for(Context& context, std::uint32_t slot) {
   const std::uint32_t page = slot / format::slots_per_page;
   if (context.pages[page] == 0) {
-    const Counter first = threads_.new_counters(format::slots_per_page);
-    journal_.add(format::PageRecord{context.id, page, first});
+    const Counter first = engine_.threads.new_counters(format::slots_per_page);
+    engine_.journal.add(format::PageRecord{context.id, page, first});
     std::atomic_ref(context.pages[page]).store(first, std::memory_order_release);
   }
-  return context.pages[page] + slot % format::slots_per_page * sizeof(std::int64_t);
+  return context.counter(slot);
 }
 
 }  // namespace eaves::engine

@@ -3,26 +3,20 @@
 
 #include <cstdint>
 #include <map>
-#include <memory_resource>
 #include <utility>
 
-#include "capture/launch.hpp"
 #include "engine/code/routine.hpp"
-#include "engine/core/pool.hpp"
-#include "engine/core/threads.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {
 
-class Zones;
+struct Engine;
 
 class Contexts {
  public:
   static constexpr std::uint32_t max_depth = 2000;
 
-  Contexts(const capture::Settings& settings, Journal& journal, Threads& threads,
-           const Zones& zones)
-      : settings_(settings), journal_(journal), threads_(threads), zones_(zones) {}
+  explicit Contexts(Engine& engine) : engine_(engine) {}
 
   // For `thread`, `signal`, `overflow` or `own`.
   Context& root(Routine& routine, capture::Origin origin);
@@ -41,36 +35,42 @@ class Contexts {
   Callee descend(Context& caller, Routine& routine, capture::Origin origin, const Move& move);
   // Likewise for a jump into `routine`.
   Context& tail(Context& caller, Routine& routine, Address site);
-  // Stands in for `retired`, with the code that has replaced its routine.
-  Context& successor(Context& retired, Routine& routine);
+  // Does the same as those two for a routine that is not on the path yet, within all limits, and
+  // otherwise gives null. It calls no library if there is room (sprout.hpp), nor does
+  // counter_for().
+  Context* plain_child(Context& caller, Routine& routine, const Move& move);
+  // What stands in for `context`, which is retired, when a thread goes on in it at `target`: the
+  // same call of the code that is there now.
+  Context& successor(Context& context, Address target);
 
   std::uint32_t add_slot(Routine& routine, Routine::Slot slot);
   // Gives the context a page for the slot, if it has none.
   Counter counter_for(Context& context, std::uint32_t slot);
 
-  template <typename Visit>
-  void for_each(Visit visit) {
-    for (std::uint32_t i = 0; i < contexts_.size(); ++i) visit(contexts_[i]);
-  }
-
  private:
-  Context& add(Context* parent, Routine& routine, capture::Origin origin, Address site);
+  // How a context is reached.
+  struct Descent {
+    Context* parent;
+    capture::Origin origin;
+    Address site = 0;
+    std::uint8_t call_length = 0;
+  };
+
+  Context& add(Routine& routine, Descent descent);
+  Context& add(Routine& routine, Descent descent, bool is_on_path);
+  Context& add_successor(Context& retired, Routine& routine);
+  [[nodiscard]] bool is_full() const;
   Context& original_of(Context& context) const;
   Context* known_twin(Context& context, Zone zone) const;
   Context& add_twin(Context& model, Context* parent, Zone zone);
-  Counter* new_page_table(std::uint32_t pages);
 
-  const capture::Settings& settings_;
-  Journal& journal_;
-  Threads& threads_;
-  const Zones& zones_;
-  Pool<Context> contexts_;
+  Engine& engine_;
+  std::uint32_t count_ = 0;
   // One for each routine beneath a context: in long chains of tail calls, and where it is flat.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;
+  std::map<const Context*, Context*> successors_;
   std::map<const Context*, Context*> originals_;               // of twins
   std::map<std::pair<const Context*, Zone>, Context*> twins_;  // by original
-  // Never freed: a thread may still be reading a table that has been replaced.
-  std::pmr::monotonic_buffer_resource page_tables_;
 };
 
 }  // namespace eaves::engine

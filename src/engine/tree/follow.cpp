@@ -1,7 +1,7 @@
-// Built for general registers alone. `flatten` keeps out other files' copies of inline functions.
 #include "engine/tree/follow.hpp"
 
 #include "engine/engine.hpp"
+#include "engine/tree/sprout.hpp"
 
 namespace eaves::engine {
 
@@ -22,7 +22,8 @@ void take(Thread& thread, const Link& link, const std::uint8_t* code) {
 
 void adopt(Thread& thread, const Link& link) {
   thread.push_detour(thread.regs[rsp], thread.context);
-  thread.context = thread.engine->regions.context_of(*link.context->routine, thread.regs[rdi]);
+  thread.context =
+      thread.engine->parallel_regions.context_of(*link.context->routine, thread.regs[rdi]);
   thread.move = Move::beginning();
   if (thread.engine->zones.is_behind(thread)) thread.attention = true;
 }
@@ -30,11 +31,10 @@ void adopt(Thread& thread, const Link& link) {
 bool try_link(Thread& thread) {
   if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0 && !mpi::try_leave(thread))
     return false;
-  const Links& links = thread.engine->links;
-  const Link* link = links.find(thread.context, thread.move, thread.target);
+  const Link* link = Links::find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->adopts && !link->context->routine->retired) {
     adopt(thread, *link);
-    link = links.find(thread.context, thread.move, thread.target);
+    link = Links::find(thread.context, thread.move, thread.target);
   }
   if (link == nullptr || (link->hooked && link->operation == nullptr)) return false;
   const std::uint8_t* code = link->code.load(std::memory_order_acquire);
@@ -45,18 +45,18 @@ bool try_link(Thread& thread) {
 }
 
 [[gnu::flatten]] bool follow_link(Thread& thread) {
-  const Exit& exit = thread.engine->cache.exit(thread.exit);
+  const Exit exit = thread.engine->cache.exit(thread.exit);
   if (exit.context != nullptr) thread.context = exit.context;
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
-  if (exit.kind != Exit::Kind::move) return false;
+  if (exit.kind != Exit::Kind::move) return exit.kind == Exit::Kind::edge && try_new_page(thread);
 
   if (exit.prepaid != 0)
     --thread.counter(exit.prepaid);
   else if (++thread.context->heat >= thread.context->hot_at)
     thread.hot = thread.context;
   if (exit.move.kind == Move::Kind::ret) end_detour(thread);
-  return thread.hot == nullptr && try_link(thread);
+  return thread.hot == nullptr && (try_link(thread) || try_new_callee(thread));
 }
 
 }  // namespace eaves::engine

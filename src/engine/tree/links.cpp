@@ -1,9 +1,34 @@
 #include "engine/tree/links.hpp"
 
-#include <algorithm>
+#include <bit>
 #include <utility>
 
+#include "engine/code/routine.hpp"
+
 namespace eaves::engine {
+
+namespace {
+
+// Nearly all links are the way into a context or the way back. Those count in its fixed slots.
+Counter fixed_counter(const Link& link) {
+  using capture::Arrival;
+  using capture::Origin;
+  if (link.from == Move::usual_return().from) return link.source->counter(format::return_slot);
+  const Context& context = *link.context;
+  const Arrival usual = context.origin == Origin::call ? Arrival::call : Arrival::jump;
+  const bool is_entry = context.incoming == nullptr && context.parent == link.source &&
+                        context.site != 0 && context.site == link.from &&
+                        link.target == context.routine->entry && link.arrival == usual;
+  return is_entry ? context.counter(format::entry_slot) : 0;
+}
+
+// The size of the table that a context needs for its next link, if it needs a new one.
+std::size_t slots_for(std::uint32_t links) {
+  constexpr std::uint32_t longest_list = 4;
+  return links >= longest_list && std::has_single_bit(links) ? std::size_t{4} * links : 0;
+}
+
+}  // namespace
 
 format::Meaning meaning_of(const Link& link) {
   const Address from = link.from > Move::usual_return().from ? link.from : 0;
@@ -12,47 +37,37 @@ format::Meaning meaning_of(const Link& link) {
       link.arrival};
 }
 
-Links::Links(Journal& journal, Threads& threads) : journal_(journal), threads_(threads) { grow(); }
-
-Link& Links::add(Context& source, const Move& move, Address target, Context& context,
-                 capture::Arrival arrival) {
-  Link& link = links_.add(&source, move.from, target, &context, threads_.new_counters(1), arrival);
-  journal_.add(format::TallyRecord{meaning_of(link), link.counter});
+[[gnu::flatten]] Link& Links::add(Context& source, const Move& move, Address target,
+                                  Context& context, capture::Arrival arrival) {
+  Link& link = arena_.add<Link>(&source, move.from, target, &context, Counter{0}, arrival);
+  link.counter = fixed_counter(link);
+  if (link.counter == 0) {
+    link.counter = threads_.new_counters(1);
+    journal_.add(format::TallyRecord{meaning_of(link), link.counter});
+  }
   link.next_incoming = std::exchange(context.incoming, &link);
   return link;
 }
 
-void Links::publish(Link& link) {
+[[gnu::flatten]] void Links::publish(Link& link) {
   Context& source = *link.source;
   if (link.from == Move::usual_return().from)
     return source.usual_return.store(&link, std::memory_order_release);
-  const std::uint32_t count = source.outgoing_count.load() + 1;
-  if (count == longest_list + 1)
-    for (Link* older = source.outgoing; older != nullptr; older = older->next_outgoing)
-      if (find(&source, older->from, older->target) == older) insert(*older);
-  if (count > longest_list) insert(link);
-  link.next_outgoing = source.outgoing;
+  link.next_outgoing = source.outgoing.load(std::memory_order_relaxed);
   source.outgoing.store(&link, std::memory_order_release);
-  source.outgoing_count.store(count, std::memory_order_release);
+  if (const std::size_t slots = slots_for(source.outgoing_count++)) {
+    auto* table = new (arena_.zeros<std::uint64_t>(slots + 1)) LinkTable{slots - 1};
+    for (Link* each = &link; each != nullptr; each = each->next_outgoing)
+      if (const auto [newer, slot] = table->search(each->from, each->target); newer == nullptr)
+        slot->store(each, std::memory_order_relaxed);
+    source.table.store(table, std::memory_order_release);
+  } else if (const LinkTable* table = source.table.load(std::memory_order_relaxed)) {
+    table->search(link.from, link.target).second->store(&link, std::memory_order_release);
+  }
 }
 
-void Links::insert(Link& link) {
-  if (++hashed_ > table_.load()->mask / 2) grow();
-  search(*table_, link.source, link.from, link.target)
-      .slot->store(&link, std::memory_order_release);
-}
-
-void Links::grow() {
-  constexpr std::uint64_t first_size = 1 << 12;
-  const Table* old = table_;
-  const std::uint64_t old_size = old != nullptr ? old->mask + 1 : 0;
-  const std::uint64_t size = std::max(first_size, 4 * old_size);
-  const auto* larger = new Table{size - 1, new Slot[size]()};
-  for (std::uint64_t i = 0; i < old_size; ++i)
-    if (Link* link = old->slots[i])
-      search(*larger, link->source, link->from, link->target)
-          .slot->store(link, std::memory_order_relaxed);
-  table_ = larger;
+[[gnu::flatten]] std::size_t Links::bytes_to_publish(const Context& source) {
+  return sizeof(LinkTable) + slots_for(source.outgoing_count) * sizeof(LinkTable::Slot);
 }
 
 }  // namespace eaves::engine

@@ -5,8 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <forward_list>
+#include <utility>
 
-#include "engine/core/pool.hpp"
+#include "engine/core/arena.hpp"
 #include "engine/core/threads.hpp"
 #include "engine/translate/patch.hpp"
 #include "engine/tree/context.hpp"
@@ -43,20 +44,40 @@ struct Link {
 // What the counts of a link, or of the code that stands in for it, mean.
 format::Meaning meaning_of(const Link& link);
 
+// The links of one context, by hash. Each has a table of its own, which is then likely to be in the
+// processor's cache while the context runs. Old ones stay, for threads that are reading them.
+struct LinkTable {
+  using Slot = std::atomic<Link*>;
+
+  std::uint64_t mask;  // the slots follow
+
+  // Where the link is, or would go.
+  [[nodiscard]] std::pair<Link*, Slot*> search(Address from, Address target) const {
+    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+    auto* slots = pointer_to<Slot>(word(this + 1));
+    for (std::uint64_t i = (from * odd + target) * odd >> 32;; ++i) {
+      Link* link = slots[i & mask].load(std::memory_order_acquire);
+      if (link == nullptr || (link->from == from && link->target == target))
+        return {link, &slots[i & mask]};
+    }
+  }
+};
+
 class Links {
  public:
-  Links(Journal& journal, Threads& threads);
+  Links(Arena& arena, Journal& journal, Threads& threads)
+      : arena_(arena), journal_(journal), threads_(threads) {}
 
-  [[nodiscard]] Link* find(const Context* source, Address from, Address target) const {
-    if (source->outgoing_count.load(std::memory_order_acquire) > longest_list)
-      return search(*table_.load(std::memory_order_acquire), source, from, target).link;
+  [[nodiscard]] static Link* find(const Context* source, Address from, Address target) {
+    if (const LinkTable* table = source->table.load(std::memory_order_acquire))
+      return table->search(from, target).first;
     Link* link = source->outgoing.load(std::memory_order_acquire);
     while (link != nullptr && (link->from != from || link->target != target))
       link = link->next_outgoing;
     return link;
   }
   // The link that a move would take.
-  [[nodiscard]] Link* find(const Context* source, const Move& move, Address target) const {
+  [[nodiscard]] static Link* find(const Context* source, const Move& move, Address target) {
     Link* link = source->usual_return.load(std::memory_order_acquire);
     if (move.kind == Move::Kind::ret && link != nullptr && link->target == target) return link;
     return find(source, move.from, target);
@@ -66,40 +87,13 @@ class Links {
             capture::Arrival arrival);
   // Lets others find it, in place of any older link for the same move.
   void publish(Link& link);
+  // How much of the arena it takes to publish one more link from `source`.
+  [[nodiscard]] static std::size_t bytes_to_publish(const Context& source);
 
  private:
-  // Most contexts have a few links, made at about the same time and so close in memory. Only the
-  // links of those that have more go into the hash table.
-  static constexpr std::uint32_t longest_list = 4;
-
-  using Slot = std::atomic<Link*>;
-  struct Table {
-    std::uint64_t mask;
-    Slot* slots;
-  };
-
-  struct Found {
-    Link* link;
-    Slot* slot;  // where it is, or would go
-  };
-  static Found search(const Table& table, const Context* source, Address from, Address target) {
-    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
-    for (std::uint64_t i = ((word(source) ^ from * odd) + target) * odd >> 32;; ++i) {
-      Slot& slot = table.slots[i & table.mask];
-      Link* link = slot.load(std::memory_order_acquire);
-      if (link == nullptr ||
-          (link->source == source && link->from == from && link->target == target))
-        return {link, &slot};
-    }
-  }
-  void insert(Link& link);
-  void grow();
-
+  Arena& arena_;
   Journal& journal_;
   Threads& threads_;
-  Pool<Link> links_;
-  std::uint64_t hashed_ = 0;
-  std::atomic<const Table*> table_ = nullptr;  // old ones stay, for threads that are reading them
 };
 
 }  // namespace eaves::engine

@@ -7,19 +7,13 @@
 #include "engine/hooks/hook.hpp"
 #include "engine/translate/translations.hpp"
 #include "engine/tree/follow.hpp"
+#include "engine/tree/sprout.hpp"
 
 namespace eaves::engine {
 namespace {
 
 using capture::Arrival;
 using capture::Origin;
-
-bool returns_through_engine(const Context& context) {
-  for (const Context* tail = &context;; tail = tail->parent) {
-    if (tail->routine->hook != nullptr && tail->routine->hook->returns_through_engine) return true;
-    if (tail->origin != Origin::jump) return false;
-  }
-}
 
 class Navigator {
  public:
@@ -29,7 +23,7 @@ class Navigator {
   // thread is put in the right context, and resumes there.
   Link* link() {
     for (;;) {
-      Link* known = engine_.links.find(thread_.context, thread_.move, thread_.target);
+      Link* known = Links::find(thread_.context, thread_.move, thread_.target);
       if (known != nullptr && !known->context->routine->retired) return known;
       if (known != nullptr && known == thread_.context->usual_return) {
         thread_.context->usual_return = nullptr;
@@ -80,15 +74,16 @@ class Navigator {
     Routine& routine = target_routine();
     if (!move.direct && routine.region != nullptr)
       return {routine.region, Arrival::call, false, true};
-    if (move.direct && &routine == caller.routine) {
-      // Its return address says all, so plain recursion needs no detours.
+    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
+    if (move.direct && &callee.context == &caller) {
+      // Its return address says all, so the deeper levels of plain recursion need no detours.
       if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
         routine.own_returns.push_back(move.from + move.length);
       return {&caller, Arrival::call};
     }
-    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
-    if (!callee.is_child) expect_detours(callee.context);
-    return {&callee.context, Arrival::call, !callee.is_child};
+    const bool is_detour = !callee.is_child || &routine == caller.routine;
+    if (is_detour) expect_detours(callee.context);
+    return {&callee.context, Arrival::call, is_detour};
   }
 
   std::optional<Destination> jump(Context& here) {
@@ -156,52 +151,29 @@ class Navigator {
     return false;
   }
 
-  // The context that goes on with the code that has replaced that of `context`.
-  Context& live(Context& context) {
-    Context* latest = &context;
-    while (latest->routine->retired && latest->successor != nullptr) latest = latest->successor;
-    if (latest->routine->retired || !runs_in(*latest)) {
-      Routine* routine = engine_.routines.at(latest->routine->entry);
-      if (routine == nullptr || !engine_.routines.stays_in(*routine, target()))
-        routine = &target_routine();
-      latest = latest->successor = &engine_.contexts.successor(*latest, *routine);
-    }
-    return *(context.successor = latest);
-  }
-
   Link& add_link(Destination to) {
     if (to.context->routine->retired) {
-      to.context = &live(*to.context);
+      to.context = &engine_.contexts.successor(*to.context, target());
       if (to.arrival == Arrival::branch) to.arrival = Arrival::resume;
     }
     Link& link =
         engine_.links.add(*thread_.context, thread_.move, target(), *to.context, to.arrival);
-    const Routine& routine = *to.context->routine;
+    Routine& routine = *to.context->routine;
     link.pushes_detour = to.pushes_detour;
     link.adopts = to.adopts;
     link.hooked = routine.hook != nullptr && target() == routine.entry &&
                   (to.arrival == Arrival::call || to.arrival == Arrival::jump);
-    if (engine_.mpi != nullptr) mpi::watch(engine_, link);
+    if (!routine.is_ordinary) {
+      const bool is_mpi = engine_.mpi != nullptr && mpi::watch(engine_, link);
+      routine.is_ordinary = routine.bounds && routine.hook == nullptr && !is_mpi &&
+                            routine.entry != engine_.program_entry;
+    }
     if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
       link.hooked |= returns_through_engine(*thread_.context);
     engine_.links.publish(link);
     if (to.context->parent == link.source && link.next_incoming == nullptr)
-      foresee_return(*to.context);
+      foresee_return(engine_, *to.context);
     return link;
-  }
-
-  // Most new contexts are soon left by a plain return. That need not come back for its link.
-  void foresee_return(Context& callee) {
-    const Context& called = callee.called();
-    const Address address = called.site + called.call_length;
-    if (called.call_length == 0 || !callee.routine->has_return || called.parent->routine->retired ||
-        called.parent->routine == callee.routine || returns_through_engine(callee) ||
-        engine_.routines.run_at(*called.parent->routine, address) == nullptr)
-      return;
-    Link& link =
-        engine_.links.add(callee, Move::usual_return(), address, *called.parent, Arrival::resume);
-    link.code = code_for(engine_, *called.parent, address);
-    engine_.links.publish(link);
   }
 
   Engine& engine_;

@@ -116,7 +116,7 @@ void Analyst::follow(const Point& point, const std::uint64_t* words, LoopCell& l
   const memory::Account account{cell.traffic, loop.footprint};
   const Address address = words[0];
   if (point.form == Form::gather) return follow_gather(point, words, account);
-  if (point.pushes_or_pops)
+  if (point.is_plumbing)
     cell.strides.note(address);
   else
     cell.strides.see(address, loop.trips, burst_);

@@ -37,7 +37,7 @@ Recorder::Recorder(Engine& engine, WatchedRun& run, Edges& edges)
       run_(run),
       edges_(edges) {}
 
-void Recorder::translate(const Run& run, std::span<const Step> steps) {
+void Recorder::translate(const Run& run, Steps steps) {
   const Address start = run.snapshot.empty() ? a.here() : check_bytes(run);
   const Step& last = steps.back();
   fragment.loans = {Loans{}};
@@ -52,7 +52,7 @@ void Recorder::translate(const Run& run, std::span<const Step> steps) {
 
 // The cursor moves only at the end, so a stretch in which the thread stops leaves no record. All of
 // it runs here but an instruction that ends the run.
-void Recorder::stretch(const Stretch& stretch, std::span<const Step> steps) {
+void Recorder::stretch(const Stretch& stretch, Steps steps) {
   RegisterSet used = stretch.used;
   const Loans borrowed{{take_unused(used), 0}, {take_unused(used), 0}};
   cursor_ = Assembler::gpr(borrowed[0].reg);
@@ -106,6 +106,10 @@ void Recorder::record(const Step& step) {
       recorded_bytes_ += indices.getBit() / 8;
     }
   }
+  if (step.stub_instructions == 0) return;
+  mark_probe(step.address());
+  a.mov(scratch_, step.stub_pointer);
+  a.mov(next_word(), scratch_);
 }
 
 void Recorder::load_address(const Step& step, const ZydisDecodedOperandMem& operand) {
@@ -134,20 +138,7 @@ void Recorder::load_address(const Step& step, const ZydisDecodedOperandMem& oper
 void Recorder::plain(const Step& step) {
   const x86::Gauge gauge = x86::gauge_of(step.instruction);
   if (!gauge) return copy(step);
-  const bool repeats = gauge.kind == x86::Gauge::Kind::repeats;
-  mark_probe(step.address());
-  if (repeats)
-    a.mov(a.own(field::repeats_before), a.rcx);
-  else
-    measure(step, gauge);
-
-  const Address instruction = a.here();
-  copy(step);
-  fragment.prepaid.push_back({{instruction, a.here()}, step.address(), gauge});
-  if (!repeats) return;
-  mark_probe(step.address());
-  a.mov(a.own(field::repeats_after), a.rcx);
-  measure(step, gauge);
+  copy_gauged(step, gauge, [&] { measure(step, gauge); });
 }
 
 void Recorder::measure(const Step& step, const x86::Gauge& gauge) {
@@ -158,13 +149,8 @@ void Recorder::measure(const Step& step, const x86::Gauge& gauge) {
     engine_.journal.add(format::TallyRecord{
         {step.address(), 0, context, context, format::Meaning::Kind::amount}, counter});
   }
-  a.spill(rax);
-  a.spill(rdx);
-  a.mov(a.rax, a.own(counter));
-  add_amount(gauge, rax, rdx);
-  a.mov(a.own(counter), a.rax);
-  a.unspill(rdx);
-  a.unspill(rax);
+  mark_probe(step.address());
+  add_amount_to(gauge, counter);
 }
 
 void Recorder::ending(const Step& step) {
@@ -174,7 +160,7 @@ void Recorder::ending(const Step& step) {
     return;
   }
   Site& site = mark_rewritten(step, true);
-  const std::optional<Address> target = step.instruction.target();
+  const std::optional<Address> target = step.target();
   if (!target) return indirect(step, site);
   if (step.kind == Step::Kind::branch) {
     const Hole taken = branch(step, true);

@@ -46,12 +46,12 @@ class Recorder : public Emitter {
   Recorder(Engine& engine, WatchedRun& run, Edges& edges);
 
   // Sets the run's code.
-  void translate(const Run& run, std::span<const Step> steps);
+  void translate(const Run& run, Steps steps);
   // Makes `edge` take `link` to this run, for as long as the trail has room.
   void chain(Edge& edge, const Link& link);
 
  private:
-  void stretch(const Stretch& stretch, std::span<const Step> steps);
+  void stretch(const Stretch& stretch, Steps steps);
   void record(const Step& step);
   void load_address(const Step& step, const ZydisDecodedOperandMem& operand);
   Xbyak::Address next_word();

@@ -50,11 +50,11 @@ struct Point {
   Cell cell;
   std::uint16_t bytes;
   bool writes;
-  bool is_simple;  // plain, and neither a push nor a pop
+  bool is_simple;  // plain, and no plumbing
 
   Address instruction;
   Form form;
-  bool pushes_or_pops;
+  bool is_plumbing;  // a push, a pop or the load of a PLT stub: of interest to the caches alone
   std::uint8_t words;
   std::uint8_t lanes;
   std::uint8_t index_bytes;

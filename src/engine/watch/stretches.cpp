@@ -12,6 +12,7 @@ using Form = x86::Access::Form;
 
 // In place of an access's number, which for a call's push depends on how the call is written.
 constexpr std::uint32_t return_address = 255;
+constexpr std::uint32_t stub_pointer = 254;
 
 std::uint8_t words_of(const x86::Access& access) {
   if (access.form == Form::gather)
@@ -21,7 +22,7 @@ std::uint8_t words_of(const x86::Access& access) {
 
 }  // namespace
 
-std::vector<Stretch> Stretches::cut(const Context& context, std::span<const Step> steps) {
+std::vector<Stretch> Stretches::cut(const Context& context, Steps steps) {
   constexpr Address most_bytes_per_step = 4 * kib;
   if (cell_bytes_ + steps.size() * most_bytes_per_step > most_cell_bytes) {
     if (!std::exchange(has_run_out_, true))
@@ -29,7 +30,7 @@ std::vector<Stretch> Stretches::cut(const Context& context, std::span<const Step
     return {};
   }
 
-  const Nest& nest = nest_of(*context.routine);
+  const Nest& nest = routines_.nest_of(*context.routine);
   std::vector<Stretch> stretches;
   for (const Step& step : steps) {
     const x86::Operands operands = step.instruction.operands();
@@ -64,12 +65,20 @@ void Stretches::add_points(Stretch& stretch, const Step& step, const x86::Operan
                               .is_simple = access.form == Form::plain && !access.pushes_or_pops,
                               .instruction = step.address(),
                               .form = access.form,
-                              .pushes_or_pops = access.pushes_or_pops,
+                              .is_plumbing = access.pushes_or_pops,
                               .words = words_of(access),
                               .lanes = gauge.lanes,
                               .index_bytes = static_cast<std::uint8_t>(has_wide_indices ? 8 : 4),
                               .scale = access.operand.scale});
   }
+  if (step.stub_instructions == 0) return;
+  stretch.points.push_back({.mask = memory::Hierarchy::mask_of(sizeof(Address)),
+                            .cell = point_cell(*stretch.context, step.address(), stub_pointer),
+                            .bytes = sizeof(Address),
+                            .instruction = step.address(),
+                            .form = Form::plain,
+                            .is_plumbing = true,
+                            .words = 1});
 }
 
 Cell Stretches::slot_of(const Context& called) {
@@ -77,18 +86,14 @@ Cell Stretches::slot_of(const Context& called) {
   return point_cell(called, 0, return_address);
 }
 
-const Nest& Stretches::nest_of(const Routine& routine) {
-  return nests_.try_emplace(&routine, routines_, routine).first->second;
-}
-
 const WatchedLoop& Stretches::loop_at(const Context& context, Address instruction) {
-  return loop_of(context, nest_of(*context.routine).loop_at(instruction));
+  return loop_of(context, routines_.nest_of(*context.routine).loop_at(instruction));
 }
 
 const WatchedLoop& Stretches::loop_of(const Context& context, flow::LoopId id) {
   if (!id) return loop_around(context);
   if (const auto known = loops_.find({&context, id}); known != loops_.end()) return known->second;
-  const Nest& nest = nest_of(*context.routine);
+  const Nest& nest = routines_.nest_of(*context.routine);
   const WatchedLoop& outer = loop_of(context, nest.outer_of(id));
   return loops_[{&context, id}] = {&outer, outer.depth + 1,
                                    new_cell(Kind::loop, context, nest.header_of(id), 0)};

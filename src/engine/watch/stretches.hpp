@@ -9,18 +9,18 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/code/routines.hpp"
 #include "engine/tree/context.hpp"
-#include "engine/watch/nest.hpp"
 #include "engine/watch/stretch.hpp"
 
 namespace eaves::engine {
 
 class Stretches {
  public:
-  Stretches(const Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
+  Stretches(Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
 
   // There are none if the cells have run out.
-  std::vector<Stretch> cut(const Context& context, std::span<const Step> steps);
+  std::vector<Stretch> cut(const Context& context, Steps steps);
 
   // The point whose last address is where the return address of `called` lies on the stack. That is
   // a context which a call or an OpenMP region began.
@@ -33,7 +33,6 @@ class Stretches {
  private:
   using Kind = format::CellRecord::Kind;
 
-  const Nest& nest_of(const Routine& routine);
   const WatchedLoop& loop_at(const Context& context, Address instruction);
   const WatchedLoop& loop_of(const Context& context, flow::LoopId id);
   const WatchedLoop& loop_around(const Context& context);
@@ -41,12 +40,11 @@ class Stretches {
   Cell point_cell(const Context& context, Address instruction, std::uint32_t number);
   Cell new_cell(Kind kind, const Context& context, Address address, std::uint32_t number);
 
-  const Routines& routines_;
+  Routines& routines_;
   Journal& journal_;
   const WatchedLoop whole_thread_{nullptr, 0, 0};
   std::atomic<Address> cell_bytes_ = sizeof(capture::LoopCell);
   bool has_run_out_ = false;
-  std::unordered_map<const Routine*, Nest> nests_;
   std::unordered_map<const Context*, const WatchedLoop*> loops_around_;
   std::map<std::pair<const Context*, flow::LoopId>, WatchedLoop> loops_;
   std::map<std::tuple<const Context*, Address, std::uint32_t>, Cell> points_;

@@ -145,16 +145,16 @@ void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
   const Exit& exit = departure.exit;
   if (exit.kind != Exit::Kind::watched || departure.was_full || thread.move.from != exit.move.from)
     return;
-  const Link* link = engine_.links.find(departure.context, exit.move, thread.target);
+  const Link* link = Links::find(departure.context, exit.move, thread.target);
   if (link != nullptr && link->context == thread.context) code_.chain(exit.slot, *link, *run);
 }
 
 void Watch::sight(Thread& thread, const Stretch& stretch, Address stack_pointer) {
-  if (std::ranges::all_of(stretch.points, &Point::pushes_or_pops)) return;
+  if (std::ranges::all_of(stretch.points, &Point::is_plumbing)) return;
   const Analyst& analyst = thread.watcher->analyst;
   const Locked locked(engine_.lock);
   for (const Point& point : stretch.points) {
-    if (point.pushes_or_pops) continue;
+    if (point.is_plumbing) continue;
     auto& cell = analyst.at<capture::PointCell>(point.cell);
     const Address address = cell.strides.last();
     std::optional<capture::Sighting> sighting = heap_ ? heap_->sight(address) : std::nullopt;

@@ -21,7 +21,7 @@ WatchedRun* WatchedCode::run_at(const Context& context, Address address) {
   if (run.code != nullptr) return &run;
 
   const Run* known = engine_.routines.run_at(routine, address);
-  const std::vector<Step>& steps = engine_.routines.read_run(routine, address);
+  const Steps steps = engine_.routines.read_run(routine, address);
   if (known == nullptr || steps.empty() || steps.back().end() != known->range.end ||
       steps.size() * trail_bytes_per_step > trail::margin ||
       steps.size() * code_bytes_per_step > engine_.cache.room() / 2)

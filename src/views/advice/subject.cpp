@@ -16,7 +16,7 @@ std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership
   };
   std::set<profile::ModuleId> modules;
   for (const Context& context : model.contexts) {
-    if (std::ranges::none_of(context.own_mixes, is_fma)) continue;
+    if (context.total.flop == 0 || std::ranges::none_of(context.own_mixes, is_fma)) continue;
     const Code& code = model[context.code];
     if (!modules.contains(code.module) && ownership.is_users(code)) modules.insert(code.module);
   }
@@ -77,10 +77,10 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     }
   }
 
+  eaves::Table<Subject*, Code> subject_of(model.codes.size());
+  for (auto& [id, each] : subjects) subject_of[id] = &each;
   for (const ContextId id : model.contexts.ids()) {
-    if (model[id].own_mixes.empty()) continue;
-    const auto found = subjects.find(dot_holding(model, id));
-    if (found != subjects.end()) found->second.mixes += model[id].own_mixes;
+    if (Subject* holder = subject_of[dot_holding(model, id)]) holder->mixes += model[id].own_mixes;
   }
   for (const auto& [key, access] : model.access.rows) {
     if (subjects.contains(key.site)) subjects.at(key.site).accesses.push_back(&access);

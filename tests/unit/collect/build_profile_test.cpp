@@ -73,13 +73,19 @@ class BuildProfile : public testing::Test {
     image.contexts.add({{}, {0}, Origin::thread, 0});
     image.contexts.add({top, {1}, Origin::call, c.call_site});
     // Each jnz takes two bytes.
-    counts.transfers = {{top, top, Arrival::call, 0, c.start, 1},
-                        {top, top, Arrival::resume, 0, c.returned, 15},
-                        {top, top, Arrival::branch, c.outer_end - 2, c.inner, 12},
-                        {top, top, Arrival::branch, c.outer_end - 2, c.outer_end, 3},
-                        {top, top, Arrival::branch, c.copy - 2, c.outer, 2},
-                        {top, top, Arrival::branch, c.copy - 2, c.copy, 1},
-                        {leaf, leaf, Arrival::call, 0, leaf_address, 15}};
+    counts.transfers = {transfer(top, Arrival::call, 0, c.start, 1),
+                        transfer(top, Arrival::resume, 0, c.returned, 15),
+                        transfer(top, Arrival::branch, c.outer_end - 2, c.inner, 12),
+                        transfer(top, Arrival::branch, c.outer_end - 2, c.outer_end, 3),
+                        transfer(top, Arrival::branch, c.copy - 2, c.outer, 2),
+                        transfer(top, Arrival::branch, c.copy - 2, c.copy, 1),
+                        transfer(leaf, Arrival::call, 0, leaf_address, 15)};
+  }
+
+  capture::Transfer transfer(ContextId context, Arrival arrival, Address from, Address to,
+                             std::int64_t count) {
+    return {context, image.ways.add({image.contexts[context].routine, {}, arrival, from, to}),
+            count};
   }
 
   ImageReader reader(std::int32_t pid, const std::vector<capture::ThreadCounts>& threads) const {
@@ -166,8 +172,8 @@ TEST_F(BuildProfile, AmountsAndTimeGoToTheirInstruction) {
 }
 
 TEST_F(BuildProfile, ARunLeftInTheMiddleCountsOnlyWhatRan) {
-  counts.transfers = {{top, top, Arrival::call, 0, code.start, 1},
-                      {top, top, Arrival::resume, 0, code.add_site, -1}};
+  counts.transfers = {transfer(top, Arrival::call, 0, code.start, 1),
+                      transfer(top, Arrival::resume, 0, code.add_site, -1)};
   build();
   EXPECT_EQ(line_sum(&profile::Line::instructions), 2);
   EXPECT_EQ(line_sum(&profile::Line::flop), 0);
@@ -184,7 +190,7 @@ TEST_F(BuildProfile, NegativeSumsOfACaptureThatWasCutShortAreClamped) {
 
 TEST_F(BuildProfile, ThreadsShareNodesAndAProcessKeepsItsTalliesAcrossExec) {
   image.contexts[leaf] = {{}, {1}, Origin::thread, 0};
-  const capture::ThreadCounts once{{{leaf, leaf, Arrival::call, 0, leaf_address, 1}}};
+  const capture::ThreadCounts once{{transfer(leaf, Arrival::call, 0, leaf_address, 1)}};
   build({reader(1, {once, once}), reader(2, {once}), reader(1, {once})});
   EXPECT_EQ(result.nodes.size(), 1);
   EXPECT_EQ(result.threads.size(), 3);
@@ -196,8 +202,8 @@ TEST_F(BuildProfile, HandlersAndOverflowHaveNamedRoots) {
   const ContextId handler = image.contexts.add({{}, {1}, Origin::signal, 0});
   const ContextId excess = image.contexts.add({{}, {1}, Origin::overflow, 0});
   image.contexts.add({{}, {1}, Origin::thread, 0});
-  counts.transfers = {{handler, handler, Arrival::call, 0, leaf_address, 2},
-                      {excess, excess, Arrival::call, 0, leaf_address, 3}};
+  counts.transfers = {transfer(handler, Arrival::call, 0, leaf_address, 2),
+                      transfer(excess, Arrival::call, 0, leaf_address, 3)};
   build();
   EXPECT_THAT(roots(), testing::ElementsAre("[signal]", "[context overflow]"));
   EXPECT_EQ(sum(1, &Tally::calls), 5);
@@ -205,7 +211,7 @@ TEST_F(BuildProfile, HandlersAndOverflowHaveNamedRoots) {
 
 TEST_F(BuildProfile, AnOpenMpBodyIsSplicedIntoTheCallerOfTheRuntime) {
   const ContextId body = image.contexts.add({leaf, {1}, Origin::region, 0});
-  counts.transfers.push_back({body, body, Arrival::call, 0, leaf_address, 100});
+  counts.transfers.push_back(transfer(body, Arrival::call, 0, leaf_address, 100));
   build();
   EXPECT_EQ(sum(2, &Tally::instructions), 15 * 4 + 100 * 2);
   EXPECT_EQ(sum(2, &Tally::calls), 3);

@@ -1,21 +1,22 @@
-// The loops of a routine, read off its code before that has run. Watching needs them at once, to
-// tell a loop's next turn from its next entry. The loops that users see are found afterwards.
+// The loops of a routine, read off its code before that has run. The engine needs them at once: to
+// tell a loop's next turn from its next entry, and to see whether recursion goes through one. The
+// loops that users see are found afterwards.
 #pragma once
 
 #include <vector>
 
-#include "engine/code/routines.hpp"
+#include "engine/core/kernel.hpp"
 #include "flow/loop_nest.hpp"
 
 namespace eaves::engine {
 
 class Nest {
  public:
-  // A routine without bounds has no loops.
-  Nest(const Routines& routines, const Routine& routine);
+  explicit Nest(Range code);
 
   // The innermost, if any.
   [[nodiscard]] flow::LoopId loop_at(Address instruction) const;
+  [[nodiscard]] bool holds(flow::LoopId loop, Address instruction) const;
   [[nodiscard]] flow::LoopId outer_of(flow::LoopId loop) const { return nest_.loops[loop].parent; }
   [[nodiscard]] Address header_of(flow::LoopId loop) const {
     return starts_[nest_.loops[loop].header];

@@ -1,6 +1,8 @@
-#include "engine/watch/nest.hpp"
+#include "engine/code/nest.hpp"
 
 #include <algorithm>
+
+#include "engine/code/step.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -77,10 +79,8 @@ flow::Graph graph_of(const Outline& outline) {
 
 }  // namespace
 
-Nest::Nest(const Routines& routines, const Routine& routine) {
-  if (!routine.bounds) return;
-  const Address end = std::min(routine.bounds->end, routines.code_limit(routine.entry));
-  Outline outline = read_outline({routine.entry, end});
+Nest::Nest(Range code) {
+  Outline outline = read_outline(code);
   if (outline.turns.empty()) return;
   nest_ = flow::find_loops(graph_of(outline));
   if (!nest_.loops.empty()) starts_ = std::move(outline.starts);
@@ -89,6 +89,11 @@ Nest::Nest(const Routines& routines, const Routine& routine) {
 flow::LoopId Nest::loop_at(Address instruction) const {
   if (starts_.empty() || instruction < starts_.front()) return {};
   return nest_.innermost[block_holding(starts_, instruction)];
+}
+
+bool Nest::holds(flow::LoopId loop, Address instruction) const {
+  return instruction >= starts_.front() &&
+         nest_.contains(loop, block_holding(starts_, instruction));
 }
 
 }  // namespace eaves::engine

@@ -1,0 +1,228 @@
+#include "capture/journal_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/index.hpp"
+
+namespace eaves::capture {
+namespace {
+
+namespace fs = std::filesystem;
+using Bytes = std::span<const std::uint8_t>;
+
+// A journal lies in the program's address space, where a wild store can reach it: trust no index.
+class JournalReader {
+ public:
+  JournalReader(Capture& capture, Source& source) : capture_(capture), source_(source) {}
+
+  // Reads the first `limit` bytes of a journal, after those that it inherits.
+  format::Header read(const fs::path& path, std::uint64_t limit) {
+    Bytes bytes = source_.journals.emplace_back(path).head();
+    if (bytes.empty()) return {.counts_lost = true};
+    const std::size_t size = bytes.size();
+    auto header = take<format::Header>(bytes);
+    header.parent_file.back() = '\0';
+    if (header.inherited_size != 0) {
+      const fs::path parent = path.parent_path() / fs::path(header.parent_file.data()).filename();
+      check(parent < path);
+      read(parent, header.inherited_size);
+      capture_.notes.clear();
+    }
+    const std::uint64_t end = std::min(limit, header.size);
+    check(end >= sizeof header && end <= size);
+    for (bytes = bytes.first(end - sizeof header); !bytes.empty();) {
+      const auto head = take<format::RecordHead>(bytes);
+      check(head.size <= bytes.size());
+      read_record(head.type, bytes.first(head.size));
+      bytes = bytes.subspan(head.size);
+    }
+    return header;
+  }
+
+ private:
+  static void check(bool sound) {
+    if (!sound) fail("the record of what the program ran is damaged");
+  }
+
+  template <typename T>
+  static T take(Bytes& bytes) {
+    check(bytes.size() >= sizeof(T));
+    T value;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes = bytes.subspan(sizeof value);
+    return value;
+  }
+
+  template <typename T>
+  static T& row(std::vector<T>& table, std::uint32_t index) {
+    check(index < table.size());
+    return table[index];
+  }
+
+  WayId intern(const Way& way) {
+    return ways_.intern(
+        hash_of(way.routine.index, way.to, way.from, way.arrival),
+        [&](WayId id) { return capture_.ways[id] == way; }, [&] { return capture_.ways.add(way); });
+  }
+
+  WayId way_of(RoutineId routine, Arrival arrival, RoutineId source, Address from, Address to) {
+    const bool has_from = arrival == Arrival::branch || arrival == Arrival::jump;
+    return intern({routine, arrival == Arrival::jump ? source : RoutineId{}, arrival,
+                   has_from ? from : 0, to});
+  }
+
+  Legend::Entry entry_of(const format::Meaning& meaning) {
+    using Kind = format::Meaning::Kind;
+    if (meaning.kind == Kind::nothing) return {};
+    const RoutineId routine = row(capture_.contexts, meaning.context.index).routine;
+    const RoutineId source = row(capture_.contexts, meaning.source.index).routine;
+    if (meaning.kind == Kind::amount) return {meaning.context, {}, meaning.from};
+    return {meaning.context, way_of(routine, meaning.arrival, source, meaning.from, meaning.to)};
+  }
+
+  void read_context(const format::ContextRecord& record) {
+    Legend& legend = source_.legend;
+    const auto [site, parent, routine, first_page, origin, call_length] = record;
+    const Address entry = row(capture_.routines, routine.index).entry;
+    Legend::Frame frame{routine};
+    if (parent) {
+      const Legend::Frame& above = row(legend.frames, parent.index);
+      if (origin == Origin::jump) {
+        frame = {routine, way_of(routine, Arrival::jump, above.routine, site, entry), above.caller,
+                 above.back};
+      } else if (call_length != 0) {
+        frame = {routine, way_of(routine, Arrival::call, {}, 0, entry), parent,
+                 way_of(above.routine, Arrival::resume, {}, 0, site + call_length)};
+      }
+    }
+    const ContextId id = capture_.contexts.add({parent, routine, origin, site});
+    legend.frames.add(frame);
+    legend.pages.push_back({id, 0, first_page});
+    if (origin == Origin::own || legend.own.contains(parent)) legend.own.insert(id);
+  }
+
+  void read_slot(const format::SlotRecord& slot) {
+    const WayId way =
+        slot.to != 0 ? capture_.ways.add({slot.routine, {}, Arrival::branch, slot.from, slot.to})
+                     : WayId{};
+    row(source_.legend.slots, slot.routine.index).push_back({{}, way, slot.from});
+  }
+
+  void read_network(Bytes bytes) {
+    Legend::Network network{take<format::NetworkRecord>(bytes).nodes, {}};
+    check(network.nodes <= bytes.size());
+    while (!bytes.empty()) {
+      const auto arc = take<format::Arc>(bytes);
+      check(arc.from < network.nodes && arc.to < network.nodes);
+      network.arcs.push_back({{entry_of(arc.meaning), arc.counter}, arc.from, arc.to});
+    }
+    source_.legend.networks.push_back(std::move(network));
+  }
+
+  void read_record(format::Type type, Bytes bytes) {
+    using namespace format;
+    Legend& legend = source_.legend;
+    const auto text = [&] { return std::string(bytes.begin(), bytes.end()); };
+    switch (type) {
+      case Type::program:
+        take<ProgramRecord>(bytes);
+        capture_.program = text();
+        return;
+      case Type::note:
+        if (!take<NoteRecord>(bytes).withdrawn) capture_.notes.push_back(text());
+        return;
+      case Type::module: {
+        const auto module = take<ModuleRecord>(bytes);
+        capture_.modules.add({text(), module.bias, module.size, module.modified_ns});
+        return;
+      }
+      case Type::routine: {
+        const auto routine = take<RoutineRecord>(bytes);
+        check(!routine.module || routine.module.index < capture_.modules.size());
+        capture_.routines.add({routine.module, routine.entry, routine.bounded, {}});
+        legend.runs.emplace_back();
+        legend.slots.emplace_back();
+        return;
+      }
+      case Type::run: {
+        const auto run = take<RunRecord>(bytes);
+        row(legend.runs, run.routine.index).push_back({run.address, bytes, run.stub_instructions});
+        return check(run.stub_instructions <= 2);
+      }
+      case Type::context: return read_context(take<ContextRecord>(bytes));
+      case Type::zone: {
+        const auto zone = take<ZoneRecord>(bytes);
+        capture_.zones[zone.root] = {zone.paused, text()};
+        return;
+      }
+      case Type::slot: return read_slot(take<SlotRecord>(bytes));
+      case Type::page:
+        legend.pages.push_back(take<PageRecord>(bytes));
+        return check(legend.pages.back().context.index < capture_.contexts.size());
+      case Type::tally: {
+        const auto tally = take<TallyRecord>(bytes);
+        return legend.tallies.push_back({entry_of(tally.meaning), tally.counter});
+      }
+      case Type::mpi_routine: {
+        const auto record = take<MpiRoutineRecord>(bytes);
+        Routine& routine = row(capture_.routines, record.routine.index);
+        routine.is_mpi_callback = routine.is_mpi_callback || bytes.empty();
+        if (bytes.empty()) return;
+        routine.mpi_name = text();
+        routine.mpi_module = record.module;
+        return check(record.module.index < capture_.modules.size());
+      }
+      case Type::traffic:
+        legend.traffic.push_back(take<TrafficRecord>(bytes));
+        return check(legend.traffic.back().context.index < capture_.contexts.size());
+      case Type::watch:
+        capture_.watched_all = take<WatchRecord>(bytes).exact;
+        capture_.caches = text();
+        return;
+      case Type::cell:
+        source_.cells.push_back(take<CellRecord>(bytes));
+        return check(source_.cells.back().context.index < capture_.contexts.size());
+      case Type::network: return read_network(bytes);
+      case Type::leak: {
+        const auto leak = take<LeakRecord>(bytes);
+        Legend::Network& network = row(legend.networks, leak.network);
+        check(leak.node < network.nodes);
+        network.arcs.push_back({{{}, leak.counter}, leak.node, 0});
+        return;
+      }
+    }
+    check(false);
+  }
+
+  Capture& capture_;
+  Source& source_;
+  Index<Way> ways_;
+};
+
+// Where a thread was stopped and never went on, the rest of its run becomes a run.
+void complete_runs(const Capture& capture, Legend& legend) {
+  for (std::vector<Run>& runs : legend.runs) std::ranges::sort(runs, {}, &Run::address);
+  for (const Legend::Tally& tally : legend.tallies) {
+    if (!tally.entry.way) continue;
+    const Way& way = capture.ways[tally.entry.way];
+    std::vector<Run>& runs = legend.runs[way.routine];
+    const Run* whole = way.arrival == Arrival::resume ? run_holding(runs, way.to) : nullptr;
+    if (whole == nullptr || whole->address == way.to) continue;
+    const Run rest{way.to, whole->bytes.subspan(way.to - whole->address), whole->stub_instructions};
+    runs.insert(std::ranges::upper_bound(runs, way.to, {}, &Run::address), rest);
+  }
+}
+
+}  // namespace
+
+format::Header read_journal(const fs::path& path, Capture& capture, Source& source) {
+  const format::Header header = JournalReader(capture, source).read(path, UINT64_MAX);
+  complete_runs(capture, source.legend);
+  for (const RoutineId id : capture.routines.ids())
+    capture.routines[id].runs = source.legend.runs[id];
+  return header;
+}
+
+}  // namespace eaves::capture

@@ -1,0 +1,46 @@
+// Memory for small objects that last as long as the process. What is made at about the same time
+// lies together, whatever its type. Needs the engine's lock.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <new>
+#include <utility>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+
+class Arena {
+ public:
+  // Whether so much can be had without a call of the C library.
+  [[nodiscard]] bool has_room(std::size_t bytes) const { return bytes <= free_.size(); }
+
+  template <typename T, typename... Args>
+  T& add(Args&&... args) {
+    return *new (take(sizeof(T))) T{std::forward<Args>(args)...};
+  }
+
+  template <typename T>
+  T* zeros(std::size_t count) {
+    auto* first = static_cast<T*>(take(count * sizeof(T)));
+    for (std::size_t i = 0; i < count; ++i) first[i] = 0;
+    return first;
+  }
+
+ private:
+  void* take(std::size_t bytes) {
+    constexpr std::size_t chunk_bytes = 256 * kib;
+    bytes = align_up(bytes, alignof(void*));
+    if (!has_room(bytes)) {
+      const std::size_t size = std::max(bytes, chunk_bytes);
+      free_.begin = word(operator new(size));
+      free_.end = free_.begin + size;
+    }
+    return pointer_to(std::exchange(free_.begin, free_.begin + bytes));
+  }
+
+  Range free_;
+};
+
+}  // namespace eaves::engine

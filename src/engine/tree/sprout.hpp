@@ -1,0 +1,22 @@
+// The common ways in which the tree grows, which are most of what a large program's start costs.
+//
+// As in follow.hpp, the program's vector state is still in place, and no library can be called.
+// So each of these takes the engine's lock, and does nothing unless there is room at hand.
+#pragma once
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+// Makes the thread's move, if it is a first call from its context of code that has run before.
+bool try_new_callee(Thread& thread);
+
+// Takes the edge that the thread has left by, if all that it lacked was a page of counters in the
+// thread's context.
+bool try_new_page(Thread& thread);
+
+// Most new contexts are soon left by a plain return. That need not come back for its link. Needs
+// the engine's lock.
+void foresee_return(Engine& engine, Context& callee);
+
+}  // namespace eaves::engine

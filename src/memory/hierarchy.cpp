@@ -39,34 +39,42 @@ void Hierarchy::stream(Address address, std::uint64_t bytes, Account account) {
   }
 }
 
+// A write-back brings a whole line, so nothing is fetched for it.
+template <std::size_t index>
+void Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
+  if constexpr (index < most_levels) {
+    if (index == levels() || !level(index).models(line)) return;
+    Cache& cache = level(index);
+    const Cache::Outcome outcome = cache.use(line, writes);
+    if (outcome.hit) return;
+    const bool writes_back = outcome.written_back != no_line;
+    const std::int64_t lines = (writes_back ? 1 : 0) + (writes ? 0 : 1);
+    book(index, lines * cache.weight() * static_cast<std::int64_t>(line_bytes), traffic);
+    if (writes_back) pass<index + 1>(outcome.written_back, true, traffic);
+    if (!writes) pass<index + 1>(line, false, traffic);
+  }
+}
+
 void Hierarchy::fetch(FirstWay& way, Line line, Traffic& traffic) {
   if (way.fetcher != nullptr) {
     ++way.fetcher->lines_fetched;
     way.fetcher->bytes_used += std::popcount(way.used);
   }
   book(0, static_cast<std::int64_t>(way.is_dirty() ? 2 * line_bytes : line_bytes), traffic);
-  if (!outer_.empty()) {
-    if (way.is_dirty()) pass(1, way.line, true, traffic);
-    pass(1, line, false, traffic);
-  }
+  if (way.is_dirty()) pass<1>(way.line, true, traffic);
+  pass<1>(line, false, traffic);
   way.fill(line);
   way.used = 0;
   way.fetcher = &traffic;
   way.noted_in = nullptr;
 }
 
-// A write-back brings a whole line, so nothing is fetched for it.
-void Hierarchy::pass(std::size_t index, Line line, bool writes, Traffic& traffic) {
-  Cache& cache = level(index);
-  if (!cache.models(line)) return;
-  const Cache::Outcome outcome = cache.use(line, writes);
-  if (outcome.hit) return;
-  const bool writes_back = outcome.written_back != no_line;
-  const std::int64_t lines = (writes_back ? 1 : 0) + (writes ? 0 : 1);
-  book(index, lines * cache.weight() * static_cast<std::int64_t>(line_bytes), traffic);
-  if (index + 1 == levels()) return;
-  if (writes_back) pass(index + 1, outcome.written_back, true, traffic);
-  if (!writes) pass(index + 1, line, false, traffic);
+[[gnu::flatten]] bool Hierarchy::search(Line line, Traffic& traffic) {
+  FirstWay& way = first_.find(line);
+  hints_[line % hint_count] = &way;
+  if (way.line == line) return true;
+  fetch(way, line, traffic);
+  return false;
 }
 
 }  // namespace eaves::memory

@@ -61,8 +61,12 @@ class Hierarchy {
   void access(Address address, std::uint64_t bytes, std::uint64_t mask, bool writes,
               Account account) {
     const std::uint64_t offset = address % line_bytes;
-    if (offset + bytes > line_bytes) return access_lines(address, bytes, writes, account);
-    if (!touch(address / line_bytes, mask << offset, writes, account)) ++account.traffic.misses;
+    if (bytes > line_bytes) [[unlikely]]
+      return access_lines(address, bytes, writes, account);
+    bool hit = touch(address / line_bytes, mask << offset, writes, account);
+    if (offset + bytes > line_bytes)
+      hit &= touch(address / line_bytes + 1, mask >> (line_bytes - offset), writes, account);
+    if (!hit) ++account.traffic.misses;
   }
   // Of any length but 0.
   void access_lines(Address address, std::uint64_t bytes, bool writes, Account account);
@@ -80,12 +84,7 @@ class Hierarchy {
   // Returns whether it hit.
   bool touch(Line line, std::uint64_t bytes, bool writes, Account account) {
     FirstWay*& hint = hints_[line % hint_count];
-    bool hit = true;
-    if (hint->line != line) [[unlikely]] {
-      hint = &first_.find(line);
-      hit = hint->line == line;
-      if (!hit) fetch(*hint, line, account.traffic);
-    }
+    const bool hit = hint->line == line || search(line, account.traffic);
     FirstWay& way = *hint;
     way.use(now_ += Way::tick, writes);
     way.used |= bytes;
@@ -96,8 +95,11 @@ class Hierarchy {
     return hit;
   }
 
+  // Sets the line's hint. Returns whether it was there already.
+  bool search(Line line, Traffic& traffic);
   void fetch(FirstWay& way, Line line, Traffic& traffic);
-  void pass(std::size_t index, Line line, bool writes, Traffic& traffic);
+  template <std::size_t index>
+  void pass(Line line, bool writes, Traffic& traffic);
   void book(std::size_t level, std::int64_t bytes, Traffic& traffic) const {
     Traffic::Bytes& sums = traffic.beyond[level];
     (level < settled_ ? sums.settled : sums.warming) += bytes;

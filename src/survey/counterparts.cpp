@@ -113,6 +113,23 @@ Counterparts::Nodes Counterparts::folded(const Nodes& callers, const Node& wante
   return {found.begin(), found.end()};
 }
 
+// A survey folds all calls that a function makes of itself. The run keeps some of them apart.
+Counterparts::Nodes Counterparts::with_deeper_levels(Nodes found) const {
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (Nodes frame = children_[found[i]]; !frame.empty();) {
+      const NodeId id = frame.back();
+      frame.pop_back();
+      if (run_.nodes[id].kind != Node::Kind::called) {
+        frame.insert(frame.end(), children_[id].begin(), children_[id].end());
+      } else if (run_.nodes[id].function == run_.nodes[found[i]].function &&
+                 std::ranges::find(found, id) == found.end()) {
+        found.push_back(id);
+      }
+    }
+  }
+  return found;
+}
+
 // Whether what lies beneath this node of the survey may have been called from anywhere.
 bool Counterparts::hides_caller(NodeId id) const {
   if (!id) return true;
@@ -141,8 +158,9 @@ Counterparts::Nodes Counterparts::match(NodeId id) const {
     const bool is_mpi = run_.functions[function].is_mpi;
     if (found.empty() && (is_mpi || hides_caller(wanted.parent))) found = contexts_[function];
   }
+  if (wanted.kind == Node::Kind::called) return with_deeper_levels(std::move(found));
   // The code of a loop or an inlined function that the run does not have lies in the one around it.
-  return found.empty() && wanted.kind != Node::Kind::called ? callers : found;
+  return found.empty() ? callers : found;
 }
 
 }  // namespace eaves::survey

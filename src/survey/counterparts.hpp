@@ -30,6 +30,7 @@ class Counterparts {
   [[nodiscard]] Nodes match(profile::NodeId id) const;
   [[nodiscard]] Nodes beneath(Nodes level, const profile::Node& wanted, int levels) const;
   [[nodiscard]] Nodes folded(const Nodes& callers, const profile::Node& wanted) const;
+  [[nodiscard]] Nodes with_deeper_levels(Nodes found) const;
   [[nodiscard]] int likeness(const profile::Node& node, const profile::Node& wanted) const;
   [[nodiscard]] bool hides_caller(profile::NodeId id) const;
 

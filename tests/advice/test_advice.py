@@ -100,7 +100,7 @@ def test_rule_fires_until_it_is_followed(eaves, rule):
 
 def test_loop_at_its_roof_is_left_alone(eaves):
     pair = PAIRS["at-roof"]
-    fast = record(eaves, build(pair.source, pair.fixed), 2)
+    fast = record(eaves, build(pair.source, pair.fixed), 8)  # for enough time samples
     peak = fast.view("roofline")[0]["gflops"] / 0.9
     assert rules(with_roofs(fast, peak, widths=(128, 256, 512))) == ["at-roof"]
     row = finding(with_roofs(fast, peak), "at-roof")

@@ -148,6 +148,13 @@ def test_legal_oddities(eaves, mpi):
     assert {row["rank"]: row["mpi_bytes"] for row in shares} == {0: 8, 1: 24, 2: 8}
 
 
+def test_a_datatype_may_be_freed_during_its_first_use(eaves):
+    result = eaves.record(OPEN_MPI.build("freed_type.c", "-pthread"), launcher=OPEN_MPI.mpirun(2),
+                          env={"MALLOC_PERTURB_": 165})
+    result.outcome.ok()
+    assert messages(result) == {(0, 1): (2, 7 * 8), (1, 0): (1, 0)}
+
+
 def test_threads_share_requests(eaves):
     result = eaves.record(OPEN_MPI.build("threads.c", "-pthread"), launcher=OPEN_MPI.mpirun(2))
     result.outcome.ok()

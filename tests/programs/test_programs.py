@@ -21,3 +21,12 @@ def test_program(eaves, spec, variant, mode):
     result = eaves.profile(*spec.command(variant), env=spec.env | MODES[mode], status=spec.exit,
                            complete=spec.complete)
     check_expectations(spec, result)
+
+
+@pytest.mark.parametrize("flag", ["--access", "--access=exact"])
+@pytest.mark.parametrize("spec", [spec for spec in all_specs() if not spec.driver],
+                         ids=lambda spec: spec.name)
+def test_program_while_its_accesses_are_watched(eaves, spec, flag):
+    result = eaves.profile(*spec.command(), verb="run", flags=[flag], env=spec.env,
+                           status=spec.exit, complete=spec.complete)
+    check_expectations(spec, result)

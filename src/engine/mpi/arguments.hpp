@@ -59,6 +59,10 @@ class Arguments {
     return known(state.communicators, handle(Role::communicator), Need::Kind::communicator);
   }
 
+  const Datatype* datatype(Handle type) {
+    return known(state.datatypes, type, Need::Kind::datatype);
+  }
+
   // The bytes of one block, where a call has one for each process.
   std::int64_t sent(std::int32_t block = 0) {
     return bytes({Role::send_count, Role::send_counts, Role::send_type, Role::send_types}, block);
@@ -107,8 +111,8 @@ class Arguments {
     if (elements <= 0) return 0;
     const Handle type =
         call.has(buffer.types) ? handle_at(buffer.types, block) : handle(buffer.type);
-    const Datatype* datatype = known(state.datatypes, type, Need::Kind::datatype);
-    return datatype != nullptr ? elements * datatype->bytes : 0;
+    const Datatype* found = datatype(type);
+    return found != nullptr ? elements * found->bytes : 0;
   }
 
   Need& need_;

@@ -44,7 +44,7 @@ class Beginning : public Arguments {
         return false;
       case Kind::free_type:
       case Kind::free_communicator:
-        call.freed = handle_at(Role::freed);
+        call.freed = handle_at(Role::subject);
         forget_freed(state, call);
         return true;
       default: break;
@@ -121,6 +121,8 @@ class Ending : public Arguments {
     if (call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0) return;
     switch (kind) {
       case Kind::exchange: return exchange();
+      // By the end of its first use, another thread may have freed it.
+      case Kind::new_type: return void(datatype(handle_at(Role::subject)));
       case Kind::probe: return probe();
       case Kind::start: return start();
       case Kind::complete: return complete();

@@ -43,6 +43,8 @@ constexpr auto signatures = std::to_array<Signature>({
     {" Testany ", Kind::complete, "kqifS"},
     {" Waitsome Testsome ", Kind::complete, "kqKIS"},
     {" Request_free ", Kind::free_request, "q"},
+    {" Type_commit ", Kind::new_type, "h"},
+    {" Type_dup ", Kind::new_type, ".h"},
     {" Type_free ", Kind::free_type, "h"},
     {" Comm_free Comm_disconnect ", Kind::free_communicator, "h"},
 

@@ -33,7 +33,7 @@ enum class Role : char {
   index = 'i',    // of the request that completed
   indices = 'I',  // of the `completed` ones
   completed = 'K',
-  freed = 'h',  // a pointer to the handle
+  subject = 'h',  // a pointer to the handle that is made ready or freed
 };
 
 struct Operation {
@@ -43,6 +43,7 @@ struct Operation {
     start,
     complete,
     free_request,
+    new_type,
     free_type,
     free_communicator,
     // The rest have no single peer.

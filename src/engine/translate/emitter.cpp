@@ -293,16 +293,17 @@ Exit Emitter::prepare_engine_exit(const Step& step) {
 }
 
 // By table, because popcnt sets the flags.
-void Emitter::add_ones(std::uint8_t lanes, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits) {
+void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits) {
+  const std::uint8_t lanes = gauge.lanes;
   constexpr std::uint8_t per_table = 8;
   const std::size_t table =
       field::ones + std::countr_zero(std::min(lanes, per_table)) * sizeof(Thread::ones[0]);
   if (lanes > per_table) a.mov(a.own(field::gauged), bits);
   for (std::size_t byte = 0; byte * per_table < lanes; ++byte) {
-    if (byte == 0)
-      a.movzx(bits.cvt32(), bits.cvt8());
-    else
+    if (byte != 0)
       a.movzx(bits.cvt32(), a.own_byte(field::gauged + byte));
+    else if (gauge.kind == x86::Gauge::Kind::opmask || lanes > per_table)  // others have no more
+      a.movzx(bits.cvt32(), bits.cvt8());
     a.movzx(bits.cvt32(), a.own_byte(bits + table));
     a.lea(sum, a.ptr[sum + bits]);
   }
@@ -338,10 +339,10 @@ void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,
   switch (gauge.kind) {
     case Kind::none: return;
     case Kind::opmask:
-    case Kind::sign_bits: load_mask(gauge, scratch); return add_ones(gauge.lanes, sum, scratch);
+    case Kind::sign_bits: load_mask(gauge, scratch); return add_ones(gauge, sum, scratch);
     case Kind::mmx_sign_bits:
       a.pmovmskb(scratch.cvt32(), Xbyak::Mmx(gauge.reg));
-      return add_ones(gauge.lanes, sum, scratch);
+      return add_ones(gauge, sum, scratch);
     case Kind::repeats: {
       const auto load = [&](std::size_t offset) {
         if (gauge.lane_bytes == 4)

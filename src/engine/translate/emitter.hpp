@@ -89,7 +89,7 @@ class Emitter {
   void copy_gs_base_access(const Step& step);
   // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.
   void relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken, Site& site);
-  void add_ones(std::uint8_t lanes, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits);
+  void add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits);
 
   bool force_far_;
   std::vector<Literal> literals_;

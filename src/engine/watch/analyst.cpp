@@ -63,7 +63,7 @@ void Analyst::begin_burst() {
   words_ = 0;
 }
 
-void Analyst::analyse(const Sight& sight) {
+[[gnu::flatten]] void Analyst::analyse(const Sight& sight) {
   if (thread_.trail_cursor == empty_trail) return;
   grow();
   const auto* words = pointer_to<const std::uint64_t>(trail_.begin);
@@ -137,8 +137,8 @@ void Analyst::follow(const Point& point, const std::uint64_t* words, LoopCell& l
   }
 }
 
-void Analyst::follow_gather(const Point& point, const std::uint64_t* words,
-                            memory::Account account) {
+[[gnu::noinline]] void Analyst::follow_gather(const Point& point, const std::uint64_t* words,
+                                              memory::Account account) {
   memory::Strides& strides = at<PointCell>(point.cell).strides;
   const Address indices = word(words + 2);
   Address address = strides.last();

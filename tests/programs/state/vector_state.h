@@ -1,5 +1,5 @@
 // Fills all floating-point state with a pattern, and checks that every bit of it survives code that
-// has never run, a system call, and a signal whose handler overwrites it.
+// has never run, calls in new contexts, a system call, and a signal whose handler overwrites it.
 #pragma once
 
 #include "signals.h"
@@ -20,6 +20,9 @@ static void overwrite_state(int number, siginfo_t* info, void* context) {
   __asm__ volatile("xrstor64 %0" : : "m"(initial), "a"(components), "d"(0));
   handled++;
 }
+
+// It has more edges than a context starts with counters for.
+__asm__(ASM_FUNCTION(branches) ".rept 20; jmp 1f; 1:; .endr; ret" ASM_END(branches));
 
 static void fill(size_t start, size_t end) {
   for (size_t i = start; i < end; i++) filled[i] = 1 + rand() % 255;
@@ -45,6 +48,7 @@ static void check_vector_state(uint64_t wanted) {
   __asm__ volatile(
       "mov %[components], %%rax; xor %%edx, %%edx; xrstor64 %[filled]\n"
       ".rept 20; jmp 1f; 1:; .endr\n"
+      "lea -128(%%rsp), %%rsp; .rept 3000; call branches; .endr; lea 128(%%rsp), %%rsp\n"
       "mov $10000, %%ecx; 2: dec %%ecx; jnz 2b\n"
       "mov %[kill], %%eax; syscall\n"
       "mov %[components], %%rax; xsave64 %[found]; xrstor64 %[initial]"

@@ -69,6 +69,7 @@ struct Engine {
 
   std::string program;  // its absolute path
   Address program_entry = 0;
+  const Module* dynamic_loader = nullptr;
   Range heap;  // as brk sees it
 };
 

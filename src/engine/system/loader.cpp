@@ -218,6 +218,7 @@ void load_program(Engine& engine, Thread& thread, const capture::Launch& launch,
   if (first == nullptr)
     throw Error(fmt::format("{} has no code at its entry point", launch.elf),
                 Status::cannot_execute);
+  if (!program.interpreter.empty()) engine.dynamic_loader = first->module;
   thread.context =
       &engine.contexts.root(*first, capture::Origin::thread, engine.zones.start(thread));
   thread.go(Move::beginning(), loader.entry);

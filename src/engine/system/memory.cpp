@@ -109,6 +109,29 @@ std::int64_t sys_shmdt(Engine& engine, const SystemCall& call) {
   return result;
 }
 
+// Only a dynamic loader still asks for MAP_DENYWRITE. For a library that is aligned beyond a page,
+// glibc's first reserves more than enough.
+bool begins_library(const Engine& engine, const Thread& thread, const SystemCall& call) {
+  const auto& [address, bytes, protection, flags, fd, offset] = call.args;
+  if (call.number != SYS_mmap || address != 0 || (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0)
+    return false;
+  if ((flags & MAP_ANONYMOUS) == 0) return (flags & MAP_DENYWRITE) != 0;
+  return protection == PROT_NONE && engine.dynamic_loader != nullptr &&
+         thread.context->routine->module == engine.dynamic_loader;
+}
+
+// Near the code cache, if there is room. A mere hint would not do: the kernel passes over one for a
+// large file unless it has a huge page to spare.
+std::int64_t map_library(Engine& engine, const SystemCall& call) {
+  if (const auto room = engine.mappings.room_in(engine.layout.libraries, align_up(call.args[1]))) {
+    SystemCall near = call;
+    near.args[0] = *room;
+    near.args[3] |= MAP_FIXED_NOREPLACE;
+    if (const std::int64_t result = sys_mmap(engine, near); !failed(result)) return result;
+  }
+  return sys_mmap(engine, call);
+}
+
 // Whether the call is about private data alone, of which the engine keeps no record. It is then
 // made without the lock: it may take long, or wait for a userfaultfd monitor that needs the lock to
 // run.
@@ -140,9 +163,6 @@ std::int64_t sys_mmap(Engine& engine, SystemCall call) {
   auto& [address, bytes, protection, flags, fd, offset] = call.args;
   keep_readable(protection);
   const bool from_file = (flags & MAP_ANONYMOUS) == 0;
-  // Only a dynamic loader still asks for MAP_DENYWRITE. Its libraries are wanted near the cache.
-  if (address == 0 && from_file && (flags & (MAP_DENYWRITE | MAP_FIXED)) == MAP_DENYWRITE)
-    address = engine.mappings.room_in(engine.layout.libraries, align_up(bytes)).value_or(0);
   const std::int64_t result = call();
   if (failed(result)) return result;
 
@@ -182,7 +202,8 @@ std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
 // away.
 std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& call) {
   std::unique_lock locked(engine.lock);
-  if (is_plain_data(engine, call)) {
+  const bool is_library = begins_library(engine, thread, call);
+  if (!is_library && is_plain_data(engine, call)) {
     locked.unlock();
     return pass_on(engine, thread, call);
   }
@@ -190,7 +211,7 @@ std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& cal
   const std::int64_t result = [&] {
     switch (call.number) {
       case SYS_brk: return sys_brk(engine, call.args[0]);
-      case SYS_mmap: return sys_mmap(engine, call);
+      case SYS_mmap: return is_library ? map_library(engine, call) : sys_mmap(engine, call);
       case SYS_munmap: return sys_munmap(engine, call);
       case SYS_mremap: return sys_mremap(engine, call);
       case SYS_shmat: return sys_shmat(engine, call);

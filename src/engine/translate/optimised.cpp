@@ -146,12 +146,11 @@ class UnitEmitter : public CountingEmitter {
     for (const Way& way : std::span(block.ways.begin(), block.ways.end() - 1))
       (way.ends_detour != 0 ? detour_ends : plain).push_back(way);
 
-    std::optional<Hole> unknown_detour;
     if (last.kind == Step::Kind::ret && fragment.context->returns_by_detour &&
         block.ways.size() > 1)
-      unknown_detour = end_detour(block, detour_ends);
-    select(last, plain, &Way::target, [&](const Way& way) { go_from_selector(block, way); });
-    if (unknown_detour) a.land(*unknown_detour);
+      select_return(block, plain, detour_ends);
+    else
+      select_target(block, plain);
     mark_probe(last.address());
     store_target();
     go(block, block.ways.back(), {});
@@ -161,11 +160,13 @@ class UnitEmitter : public CountingEmitter {
   // and the program would seem faster than it is. Returns are easy to predict either way.
   template <typename Key>
   void select(const Step& step, std::span<const Way> ways, Key Way::*key,
-              const std::function<void(const Way&)>& arm) {
+              const std::function<void(const Way&)>& arm, std::function<void()> filler = {}) {
     std::vector<Selector::Case> cases;
     for (const Way& way : ways) cases.push_back({way.*key, way.weight});
     const std::size_t longest_chain = step.kind == Step::Kind::ret ? 6 : 1;
-    Selector(a).select(cases, longest_chain, [&](std::size_t index) { arm(ways[index]); });
+    Selector(a, std::move(filler)).select(cases, longest_chain, [&](std::size_t index) {
+      arm(ways[index]);
+    });
   }
 
   void go_from_selector(const Block& block, Way way) {
@@ -175,19 +176,52 @@ class UnitEmitter : public CountingEmitter {
     go(block, way, {});
   }
 
-  // Falls through unless the return that has just been made ends the newest detour. Returns a jump
-  // that is taken if none of `ways` is for that detour. In both cases the target is in rcx again.
-  Hole end_detour(const Block& block, std::span<const Way> ways) {
-    const Step& last = block.steps.back();
-    const auto slot = a.rsp - (sizeof(Address) + last.move().popped);
+  void select_target(const Block& block, std::span<const Way> ways,
+                     std::function<void()> filler = {}) {
+    select(
+        block.steps.back(), ways, &Way::target,
+        [&](const Way& way) { go_from_selector(block, way); }, std::move(filler));
+  }
+
+  // Of the return that has just been made.
+  Xbyak::RegExp return_slot(const Block& block) {
+    return a.rsp - (sizeof(Address) + block.steps.back().move().popped);
+  }
+
+  // For a return that may end the newest detour. The likelier kind of way gets the fewer jumps.
+  void select_return(const Block& block, std::span<const Way> plain,
+                     std::span<const Way> detour_ends) {
     a.mov(a.rcx, a.own(field::detour));
     a.mov(a.rcx, a.qword[a.rcx + offsetof(Detour, slot)]);
     a.not_(a.rcx);
-    a.lea(a.rcx, a.ptr[slot + a.rcx + 1]);
-    const Hole ends = a.jrcxz_later();
-    const Hole goes_on = a.jump_later();
+    a.lea(a.rcx, a.ptr[return_slot(block) + a.rcx + 1]);
+    Hole ends = a.jrcxz_later();
+    Hole unknown;
+    if (!plain.empty() && (detour_ends.empty() || plain[0].weight > detour_ends[0].weight)) {
+      a.mov(a.rcx, a.qword[return_slot(block)]);
+      select_target(block, plain, [&] {
+        a.land(ends);
+        ends = a.jump_later();
+      });
+      unknown = a.jump_later();
+      a.land(ends);
+      end_detour(block, detour_ends);
+    } else {
+      const Hole goes_on = a.jump_later();
+      a.land(ends);
+      end_detour(block, detour_ends);
+      unknown = a.jump_later();
+      a.land(goes_on);
+      a.mov(a.rcx, a.qword[return_slot(block)]);
+      select_target(block, plain);
+    }
+    a.land(unknown);
+  }
 
-    a.land(ends);
+  // Falls through, with the target in rcx again, if none of `ways` is for the newest detour.
+  void end_detour(const Block& block, std::span<const Way> ways) {
+    const Step& last = block.steps.back();
+    const Xbyak::RegExp slot = return_slot(block);
     a.mov(a.rcx, a.own(field::detour));
     a.mov(a.ecx, a.dword[a.rcx + offsetof(Detour, call)]);
     std::vector<Hole> elsewhere;
@@ -203,11 +237,6 @@ class UnitEmitter : public CountingEmitter {
     });
     for (const Hole hole : elsewhere) a.land(hole);
     a.mov(a.rcx, a.qword[slot]);
-    const Hole unknown = a.jump_later();
-
-    a.land(goes_on);
-    a.mov(a.rcx, a.qword[slot]);
-    return unknown;
   }
 
   const Plan& plan_;

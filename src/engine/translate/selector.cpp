@@ -27,6 +27,10 @@ void add_to_rcx(Assembler& a, std::int64_t addend) {
 
 }  // namespace
 
+void Selector::fill_gap() {
+  if (const auto filler = std::exchange(filler_, {})) filler();
+}
+
 // Takes away the value's lower half, swaps the bytes, and takes away what should be left. Only the
 // value itself comes to zero, and each step can be undone.
 void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
@@ -37,6 +41,7 @@ void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
   add_to_rcx(a_, -upper);
   const Hole equal = a_.jrcxz_later();
   const Hole unequal = a_.jump_later();
+  fill_gap();
   a_.land(equal);
   arm(index);
   a_.land(unequal);
@@ -56,6 +61,7 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
   a.lea(a.rdx, a.ptr[a.rip]);
   const Hole table_use{a.here()};
   a.jmp(a.qword[a.rdx + a.rax * sizeof(Address)]);
+  fill_gap();
   a.pad_to(sizeof(Address));
   a.land(table_use);
   const std::span table(pointer_to<Address>(a.here()), buckets);

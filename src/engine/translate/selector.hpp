@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "engine/translate/assembler.hpp"
 
@@ -18,7 +19,10 @@ class Selector {
   // Emits the code for a case. That finds rcx overwritten, and must not fall through.
   using Arm = std::function<void(std::size_t index)>;
 
-  explicit Selector(Assembler& a) : a_(a) {}
+  // `filler` emits something at the first place, a short jump away, that control does not fall
+  // into.
+  explicit Selector(Assembler& a, std::function<void()> filler = {})
+      : a_(a), filler_(std::move(filler)) {}
 
   // `cases` come likeliest first. Falls through, with rcx intact, if none matches. More than
   // `longest_chain` cases are told apart by a table, once those that dominate have been tested for.
@@ -27,8 +31,10 @@ class Selector {
  private:
   void test(std::uint64_t value, std::size_t index, const Arm& arm);
   void look_up(std::span<const Case> cases, std::size_t first, const Arm& arm);
+  void fill_gap();
 
   Assembler& a_;
+  std::function<void()> filler_;
 };
 
 }  // namespace eaves::engine

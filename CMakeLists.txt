@@ -31,7 +31,7 @@ set(stages base x86 flow memory capture engine binary machine profile survey sam
 if(EAVES_SANITIZE)
   # These share their address space with the program, and leave no room for a sanitizer.
   list(REMOVE_ITEM stages engine sampler)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1 -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()

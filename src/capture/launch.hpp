@@ -27,7 +27,7 @@ struct Settings {
   Zone zone;           // that the program starts in
   std::uint32_t max_contexts = 2'000'000;  // per process image
   // How often code runs in one context before it is optimised: a power of two, or 0 for never.
-  std::uint32_t hot_threshold = 2048;
+  std::uint32_t hot_threshold = 8192;
   std::uint32_t cache_kib = 256 * 1024;  // for translated code, which is made anew when it is full
   bool force_far = false;  // treat all data as out of the code cache's reach; for tests
   Watching watching;

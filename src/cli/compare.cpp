@@ -196,6 +196,11 @@ class Compare : public Command {
     if (!request_.of.empty()) report.next.insert(report.next.end(), {"--of", request_.of});
     for (const std::string& rename : renames_)
       report.next.insert(report.next.end(), {"--map", rename});
+    for (const auto& [option, value] :
+         {std::pair("--group-a", a_.group), std::pair("--group-b", b_.group),
+          std::pair("--processes-a", a_.processes), std::pair("--processes-b", b_.processes)}) {
+      if (!value.empty()) report.next.insert(report.next.end(), {option, value});
+    }
     for (std::string& word : reading_.arguments()) report.next.push_back(std::move(word));
   }
 

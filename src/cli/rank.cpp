@@ -59,6 +59,10 @@ void end_rank(const collect::Job& job, const store::Folder& folder, bool succeed
         "Roofs are not measured while a job runs. Call `eaves roofs` once on an idle node of this "
         "kind; reports of this result will then have them.");
   }
+  if (recording.open) {
+    report.notes.emplace_back(
+        "A job opens no browser, as its last rank may be on any node; the command below does.");
+  }
   report.next = report_command_line(folder, report.next);
   if (recording.with_page)
     report.page = views::shell_command(report_command_line(folder, {"--open"}));

@@ -6,6 +6,12 @@
 namespace eaves::collect {
 namespace {
 
+std::int64_t signed_value(std::span<const std::uint8_t> bytes) {
+  std::uint64_t value = 0;
+  for (const std::uint8_t byte : bytes) value = value >> 8 | std::uint64_t{byte} << 56;
+  return static_cast<std::int64_t>(value) >> (64 - 8 * bytes.size());
+}
+
 Step decode_step(Body& body, Address address, std::span<const std::uint8_t> bytes,
                  WorkTable& works) {
   Step step{.address = address,
@@ -13,13 +19,14 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
             .work = WorkTable::nothing,
             .length = static_cast<std::uint8_t>(std::min<std::size_t>(bytes.size(), UINT8_MAX)),
             .flow = x86::Flow::ret};
-  if (x86::Instruction instruction; x86::decode(bytes, address, instruction)) {
-    step.length = instruction.info.length;
-    step.flow = instruction.flow();
-    step.is_push = instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH;
-    step.work = works.of(instruction, bytes.first(step.length));
-    if (step.flow == x86::Flow::branch || step.flow == x86::Flow::jump) {
-      step.target = instruction.target().value_or(0);
+  if (const auto sketch = works.sketch(bytes)) {
+    step.length = sketch->length;
+    step.flow = sketch->flow;
+    step.is_push = sketch->is_push;
+    step.work = sketch->work;
+    if (sketch->distance_bytes != 0) {
+      step.target =
+          step.end() + signed_value(bytes.first(step.length).last(sketch->distance_bytes));
     }
   }
   body.code.insert(body.code.end(), bytes.begin(), bytes.begin() + step.length);

@@ -119,6 +119,11 @@ class Builder {
     const Traces::ByRoutine& traces = traced_[image];
     if (traces.empty()) return;
     const capture::Capture& capture = open_.open(images_[image]);
+    // Room that is not used costs nothing, whereas growing touches twice the memory.
+    if (profile_.nodes.empty()) {
+      profile_.nodes.reserve(2 * capture.contexts.size());
+      profile_.tallies.reserve(2 * capture.contexts.size());
+    }
     Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
     Counter counter(capture, frames, bodies.works(), tree_, ledger_, lines_);
     if (capture.watched_of && capture.routines.size() == traces.size()) {

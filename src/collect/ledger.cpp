@@ -32,7 +32,7 @@ void Ledger::open_thread(const profile::Thread& thread) {
 
 profile::Tally& Ledger::open_tally(profile::NodeId node) {
   if (node.index >= open_.size()) {
-    open_.resize(profile_.nodes.capacity(), closed);
+    open_.resize(profile_.nodes.size() + profile_.nodes.size() / 4, closed);
     plain_mixes_.resize(open_.size());
     mixes_.resize(open_.size());
   }

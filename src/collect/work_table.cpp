@@ -1,7 +1,6 @@
 #include "collect/work_table.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace eaves::collect {
 
@@ -29,17 +28,19 @@ WorkTable::WorkTable() {
   stub_ = {work_of(jump_through_pointer), work_of(endbr64)};
 }
 
-WorkId WorkTable::of(const x86::Instruction& instruction, std::span<const std::uint8_t> bytes) {
-  std::array<std::uint64_t, 2> key{};
-  std::memcpy(key.data(), bytes.data(), bytes.size());
-  // A displacement changes where an instruction works, and a relative target where it goes on.
-  const auto ignore = [&](const auto& field) {
-    std::memset(reinterpret_cast<char*>(key.data()) + field.offset, 0, field.size / 8U);
-  };
-  ignore(instruction.info.raw.disp);
-  if (instruction.info.raw.imm[0].is_relative != 0) ignore(instruction.info.raw.imm[0]);
-
-  return recent_.get(key, [&] { return intern(x86::work_of(instruction)); });
+std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t> bytes) {
+  if (const auto* known = forms_->find(bytes)) return known->facts;
+  x86::Instruction instruction;
+  if (!x86::decode(bytes, 0, instruction)) return std::nullopt;
+  const x86::Flow flow = instruction.flow();
+  const bool is_direct =
+      (flow == x86::Flow::branch || flow == x86::Flow::jump) && instruction.target();
+  const Sketch sketch{
+      intern(x86::work_of(instruction)), instruction.info.length, flow,
+      instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
+      static_cast<std::uint8_t>(is_direct ? instruction.info.raw.imm[0].size / 8 : 0)};
+  forms_->add(instruction, bytes, sketch);
+  return sketch;
 }
 
 WorkId WorkTable::intern(const x86::Work& work) {

@@ -4,13 +4,14 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "base/id.hpp"
-#include "collect/recent.hpp"
 #include "profile/profile.hpp"
+#include "x86/forms.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::collect {
@@ -24,8 +25,16 @@ class WorkTable {
 
   WorkTable();
 
-  // `bytes` are the instruction's.
-  WorkId of(const x86::Instruction& instruction, std::span<const std::uint8_t> bytes);
+  // What is needed of an instruction.
+  struct Sketch {
+    WorkId work;
+    std::uint8_t length;
+    x86::Flow flow;
+    bool is_push;
+    std::uint8_t distance_bytes;  // at its end, if it is a direct jump or branch
+  };
+  // Of the one at the start of `bytes`, if that is one.
+  std::optional<Sketch> sketch(std::span<const std::uint8_t> bytes);
 
   // Those of a PLT stub with so many instructions (capture::Run).
   [[nodiscard]] std::span<const WorkId> of_stub(std::size_t instructions) const {
@@ -43,8 +52,7 @@ class WorkTable {
   Table<std::optional<std::uint8_t>, x86::Work> plain_;
   std::array<WorkId, 2> stub_;
   std::map<std::array<std::uint32_t, 13>, WorkId> ids_;
-  // Most instructions recur, and a look-up is far cheaper than decoding their operands.
-  Recent<2, WorkId> recent_{1 << 13};
+  std::unique_ptr<x86::Forms<Sketch>> forms_ = std::make_unique<x86::Forms<Sketch>>();
 };
 
 // What `executions` of an instruction, with `amount` between them, add to their class.

@@ -160,8 +160,15 @@ Report access(const Model& model, const Request& request) {
                {"size", "Size", 2},
                {"site", "Site", 3}});
 
-  table.identity = table.each(
-      [](const AccessRow& row) { return Identity{.code = row.site, .order = row.number}; });
+  // Paired in the order of the source, as their counts may be just what has changed.
+  table.identity = table.each([](const AccessRow& row) {
+    const profile::Access& access = *row.access;
+    const std::uint64_t place =
+        access.location.line * std::uint64_t{4} + static_cast<int>(access.direction);
+    const auto variable = static_cast<std::uint16_t>(
+        access.variable.allocated_at.line + std::hash<std::string>{}(access.variable.name));
+    return Identity{.code = row.site, .order = place << 16 | variable};
+  });
   table.heading = "Access";
   table.top = request.top.value_or(table.top);
   table.label = table.each([&](const AccessRow& row) {

@@ -56,8 +56,10 @@ Report locality(const Model& model, const Request& request) {
   TableOf<LoopRow> table(loop_rows(model, request.of));
   table.add("id", Unit::none, [&](const LoopRow& row) { return id_of(model, row.loop); });
   add_code_columns(table, model, table.each(&LoopRow::loop));
-  table.add("time", Unit::seconds,
-            [&](const LoopRow& row) { return time_cell(model, model[row.loop].self.cpu_ns); });
+  table
+      .add("time", Unit::seconds,
+           [&](const LoopRow& row) { return time_cell(model, model[row.loop].self.cpu_ns); })
+      .samples = table.each([&](const LoopRow& row) { return model[row.loop].self.samples; });
   table.add("percent_unit", Unit::percent, [](const LoopRow& row) {
     return share_cell(row.all, {Pattern::uniform, Pattern::unit});
   });

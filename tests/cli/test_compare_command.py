@@ -48,6 +48,7 @@ def test_each_side_has_its_own_grouping(compare):
     assert rows_of(compare("--format=json", "--group=major"))["Application"]["self_flop"] == 3
     rows = rows_of(compare("--format=json", "--group-a=major"))
     assert {row["self_flop"] for row in rows.values()} == {"A missing", "B missing"}
+    assert "--group-a major" in compare("--group-a=major").ok().stdout, "in the next command"
 
 
 def test_fail_above_sets_the_exit_status(compare):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace eaves::engine {
 namespace {
@@ -105,37 +106,48 @@ bool Routines::is_changeable(Range range) const {
   return false;
 }
 
-Steps Routines::read_run(const Routine& routine, Address address) {
-  Address limit = address;
+Steps Routines::read_run(const Routine& routine, Address start, Reading reading) {
+  Address limit = start;
   bool changeable = false;
   std::size_t count = 0;
-  while (count == 0 || steps_[count - 1].kind == Step::Kind::plain) {
+  std::uint32_t skipped = 0;
+  for (Address address = start; count == 0 || steps_[count - 1].kind == Step::Kind::plain;) {
     if (limit - address < ZYDIS_MAX_INSTRUCTION_LENGTH) {
       limit = code_limit(address);
       changeable = is_changeable({address, limit});
     }
     // A store may rewrite the very next instruction, and each run checks its bytes as it starts.
-    if (count != 0 && ((changeable && steps_[count - 1].may_write_code()) ||
-                       (routine.bounds && !routine.bounds->holds(address))))
+    if ((count != 0 && changeable && steps_[count - 1].may_write_code()) ||
+        (address != start && routine.bounds && !routine.bounds->holds(address)))
       break;
+    const bool skims = reading == Reading::skimmed && !changeable;
+    if (const auto* form =
+            skims ? simple_forms_.find({pointer_to(address), limit - address}) : nullptr) {
+      address += form->length;
+      skipped += form->length;
+      continue;
+    }
     Step& step = count < steps_.size() ? steps_[count] : steps_.emplace_back();
     if (!read_step(address, limit, step)) break;
+    step.skipped = std::exchange(skipped, 0);
+    if (skims && step.is_simple()) simple_forms_.add(step.instruction, step.bytes());
     if (!changeable && switches_stacks(step, routine.entry)) step.kind = Step::Kind::stack_switch;
     if (const auto stub = stub_after(routine, step); stub && !is_changeable(*stub))
       take_in_stub(step, code_limit(stub->begin));
     address = step.end();
     ++count;
   }
-  return Steps(steps_).first(count);
+  return skipped == 0 ? Steps(steps_).first(count) : read_run(routine, start);
 }
 
 Run* Routines::add_run(Routine& routine, Steps steps) {
-  const Range range{steps.front().address(), steps.back().end()};
+  const Range range{steps.front().address() - steps.front().skipped, steps.back().end()};
   if (routine.changeable && has_stale_run_in(routine, range)) return nullptr;
 
   bytes_.clear();
   for (const Step& step : steps)
-    bytes_.insert(bytes_.end(), step.bytes().begin(), step.bytes().end());
+    for (const std::span<const std::uint8_t> part : {step.skipped_bytes(), step.bytes()})
+      bytes_.insert(bytes_.end(), part.begin(), part.end());
   journal_.add(format::RunRecord{range.begin, routine.id, steps.back().stub_instructions},
                std::span<const std::uint8_t>(bytes_));
   Run& run = routine.runs[range.begin];

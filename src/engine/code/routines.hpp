@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "engine/code/mappings.hpp"
@@ -14,6 +15,7 @@
 #include "engine/code/step.hpp"
 #include "engine/core/pool.hpp"
 #include "engine/record/journal.hpp"
+#include "x86/forms.hpp"
 
 namespace eaves::engine {
 
@@ -38,7 +40,9 @@ class Routines {
 
   // The instructions of the run that starts at `address`, until the next call of this function.
   // There are none if the first cannot run.
-  Steps read_run(const Routine& routine, Address address);
+  // Skimming may leave out simple ones, but never the last.
+  enum class Reading : std::uint8_t { whole, skimmed };
+  Steps read_run(const Routine& routine, Address address, Reading reading = Reading::whole);
   // Null if `steps` contradict runs that the routine has already: it must then be retired.
   Run* add_run(Routine& routine, Steps steps);
   // Where executable memory ends, seen from `address`, as far as one instruction goes.
@@ -73,6 +77,7 @@ class Routines {
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
   std::unordered_map<const Routine*, Nest> nests_;
   std::array<Run*, recent_runs> recent_{};
+  x86::Forms<std::monostate> simple_forms_;
   std::vector<Step> steps_;
   std::vector<std::uint8_t> bytes_;
 };

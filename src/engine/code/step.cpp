@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/core/kernel.hpp"
+#include "x86/gauge.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -89,6 +90,11 @@ Move Step::move() const {
   return move;
 }
 
+bool Step::is_simple() const {
+  return kind == Kind::plain && (info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0 && !uses_gs() &&
+         !x86::gauge_of(instruction) && !loads_stack_pointer(*this);
+}
+
 bool Step::uses_gs() const {
   if (info().mnemonic == ZYDIS_MNEMONIC_RDGSBASE || info().mnemonic == ZYDIS_MNEMONIC_WRGSBASE)
     return true;
@@ -116,6 +122,7 @@ bool read_step(Address address, Address limit, Step& step) {
   if (!x86::decode({step.buffer.data(), size}, address, step.instruction)) return false;
   step.kind = is_mark(step) ? Step::Kind::mark : kind_of(step.instruction);
   step.stub_instructions = 0;
+  step.skipped = 0;
   return !is_unsupported(step);
 }
 

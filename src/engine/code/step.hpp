@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "engine/core/kernel.hpp"
 #include "engine/tree/move.hpp"
 #include "x86/instruction.hpp"
 
@@ -32,12 +33,17 @@ struct Step {
   // indirect one. That saves a context for the stub, and there would be nearly as many as calls.
   std::uint8_t stub_instructions;
   Address stub_pointer;  // where the stub finds its target
+  // In a run that was skimmed: the bytes before this, of instructions that have no Step.
+  std::uint32_t skipped;
 
   [[nodiscard]] Address address() const { return instruction.address; }
   [[nodiscard]] Address end() const { return instruction.end(); }
   [[nodiscard]] const ZydisDecodedInstruction& info() const { return instruction.info; }
   [[nodiscard]] std::span<const std::uint8_t> bytes() const {
     return {buffer.data(), info().length};
+  }
+  [[nodiscard]] std::span<const std::uint8_t> skipped_bytes() const {
+    return {pointer_to(address() - skipped), skipped};
   }
   [[nodiscard]] std::optional<Address> target() const {
     return stub_instructions != 0 ? std::nullopt : instruction.target();
@@ -48,6 +54,8 @@ struct Step {
   [[nodiscard]] Move move() const;
   [[nodiscard]] bool needs_engine() const { return kind >= Kind::system_call; }
 
+  // Whether it can be copied as it is, with nothing to measure and nothing for the engine to see.
+  [[nodiscard]] bool is_simple() const;
   // Whether it has a %gs operand, or reads or writes the base.
   [[nodiscard]] bool uses_gs() const;
   // Stores through the stack pointer are taken not to.

@@ -1,6 +1,6 @@
 #include "engine/translate/assembler.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 #include "base/error.hpp"
 
@@ -31,6 +31,19 @@ ZydisEncoderRequest unary(ZydisMnemonic mnemonic, ZydisOperandType type) {
 }
 
 }  // namespace
+
+Assembler::Assembler(Range memory) : CodeGenerator(memory.size(), pointer_to(memory.begin)) {
+  const auto take = [&](Encoding& encoding) {
+    std::copy_n(getCode(), encoding.size(), encoding.begin());
+    setSize(0);
+  };
+  for (const Register reg : all_registers) {
+    mov(own(field::spilled(reg)), gpr(reg));
+    take(spills_[reg]);
+    mov(gpr(reg), own(field::spilled(reg)));
+    take(unspills_[reg]);
+  }
+}
 
 bool Assembler::reaches(Address address) const {
   constexpr Address reach = 2 * gib - page_bytes;
@@ -85,12 +98,6 @@ Hole Assembler::patchable_jump_later() {
 Hole Assembler::patchable_branch_later(Condition condition) {
   keep_in_one_line(2 + sizeof(std::int32_t));
   return branch_later(condition);
-}
-
-void Assembler::append(std::span<const std::uint8_t> bytes) {
-  auto* start = pointer_to(here());
-  setSize(getSize() + bytes.size());
-  std::memcpy(start, bytes.data(), bytes.size());
 }
 
 void Assembler::encode(ZydisEncoderRequest request) {

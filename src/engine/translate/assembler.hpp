@@ -5,8 +5,10 @@
 #include <Zydis/Zydis.h>
 #include <xbyak/xbyak.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "engine/core/thread.hpp"
@@ -50,7 +52,7 @@ class Assembler : public Xbyak::CodeGenerator {
   static constexpr Condition if_zero = 4;
   static constexpr Condition if_not_zero = 5;
 
-  explicit Assembler(Range memory) : CodeGenerator(memory.size(), pointer_to(memory.begin)) {}
+  explicit Assembler(Range memory);
 
   [[nodiscard]] Address here() const { return engine::word(getCurr()); }
   [[nodiscard]] bool reaches(Address address) const;
@@ -65,8 +67,8 @@ class Assembler : public Xbyak::CodeGenerator {
   Xbyak::Address own_byte(const Xbyak::RegExp& offset) { return in_gs(byte, offset); }
   Xbyak::Address near_data(Address address) { return ptr[rip + pointer_to<const void>(address)]; }
 
-  void spill(Register reg) { mov(own(field::spilled(reg)), gpr(reg)); }
-  void unspill(Register reg) { mov(gpr(reg), own(field::spilled(reg))); }
+  void spill(Register reg) { append(spills_[reg]); }
+  void unspill(Register reg) { append(unspills_[reg]); }
 
   void jump_to(Address target);
   void branch_to(Condition condition, Address target);
@@ -83,7 +85,11 @@ class Assembler : public Xbyak::CodeGenerator {
 
   void pad_to(std::size_t alignment) { nop(align_up(here(), alignment) - here()); }
 
-  void append(std::span<const std::uint8_t> bytes);
+  void append(std::span<const std::uint8_t> bytes) {
+    auto* start = pointer_to(here());
+    setSize(getSize() + bytes.size());
+    std::memcpy(start, bytes.data(), bytes.size());
+  }
   // Targets of RIP-relative operands are given as absolute addresses.
   void encode(ZydisEncoderRequest request);
 
@@ -102,6 +108,11 @@ class Assembler : public Xbyak::CodeGenerator {
   void keep_in_one_line(std::size_t bytes);
   void on_register(ZydisMnemonic mnemonic, const Xbyak::Reg64& reg);
   void on_area(ZydisMnemonic mnemonic, const Xbyak::Reg64& area);
+
+  // Half of all that is emitted, and so assembled in advance.
+  using Encoding = std::array<std::uint8_t, 9>;
+  std::array<Encoding, register_count> spills_;
+  std::array<Encoding, register_count> unspills_;
 };
 
 inline ZydisRegister zydis_register(Register reg) {

@@ -88,22 +88,22 @@ void Emitter::mark_probe(Address instruction, bool overhead) {
   mark(Site::Kind::probe, instruction, overhead);
 }
 
-void Emitter::copy_bytes(const Step& step) {
+void Emitter::copy_bytes(Address address, std::span<const std::uint8_t> bytes) {
   const Site* last = cache.last_site();
   const bool continues = !follows_jump && last->kind == Site::Kind::copy && last->node == node &&
-                         last->instruction + (a.here() - cache.start_of(*last)) == step.address();
-  if (!continues) mark(Site::Kind::copy, step.address(), false);
-  a.append(step.bytes());
+                         last->instruction + (a.here() - cache.start_of(*last)) == address;
+  if (!continues) mark(Site::Kind::copy, address, false);
+  a.append(bytes);
 }
 
 void Emitter::copy(const Step& step) {
   const ZydisDecodedInstruction& info = step.info();
   const bool uses_gs = step.uses_gs();
-  if (!uses_gs && !is_rip_relative(info)) return copy_bytes(step);
+  if (!uses_gs && !is_rip_relative(info)) return copy_bytes(step.address(), step.bytes());
   if (info.meta.category == ZYDIS_CATEGORY_RDWRFSGS) return copy_gs_base_access(step);
 
   if (!uses_gs && !force_far_ && info.address_width == 64 && a.reaches(rip_relative_target(step))) {
-    copy_bytes(step);
+    copy_bytes(step.address(), step.bytes());
     const auto distance = static_cast<std::int32_t>(rip_relative_target(step) - a.here());
     std::memcpy(pointer_to(a.here() - info.length + info.raw.disp.offset), &distance,
                 sizeof distance);

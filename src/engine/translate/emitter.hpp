@@ -36,6 +36,8 @@ class Emitter {
   // Leaves by a `stale` exit unless the run's code still is its snapshot. Returns where to begin.
   Address check_bytes(const Run& run);
 
+  // Simple instructions, which the program has at `address`.
+  void copy_bytes(Address address, std::span<const std::uint8_t> bytes);
   // An instruction that falls through.
   void copy(const Step& step);
 
@@ -85,7 +87,6 @@ class Emitter {
 
   Site& mark(Site::Kind kind, Address instruction, bool overhead);
   void keep_repeats(const Step& step, std::size_t field);
-  void copy_bytes(const Step& step);
   void copy_gs_base_access(const Step& step);
   // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.
   void relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken, Site& site);

@@ -18,6 +18,7 @@ class GenericEmitter : public Emitter {
   const std::uint8_t* run(const Run& run, Steps steps) {
     const Address start = run.snapshot.empty() ? a.here() : check_bytes(run);
     for (const Step& step : steps) {
+      if (step.skipped != 0) copy_bytes(step.address() - step.skipped, step.skipped_bytes());
       if (step.kind == Step::Kind::plain)
         plain(step);
       else

@@ -33,7 +33,7 @@ void aim_incoming(Context& context) {
 // Calls `before` just before it emits anything.
 template <typename Before>
 const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
-  const Steps steps = engine.routines.read_run(routine, address);
+  const Steps steps = engine.routines.read_run(routine, address, Routines::Reading::skimmed);
   if (steps.empty()) return nullptr;
   Run* run = engine.routines.run_at(routine, address);
   if (run == nullptr) run = engine.routines.add_run(routine, steps);

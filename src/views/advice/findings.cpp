@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "profile/names.hpp"
 #include "views/advice/rules.hpp"
 #include "views/units.hpp"
 
@@ -74,14 +75,20 @@ std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
   return sums;
 }
 
+// A region is a root of its own, which has been cut out of its thread's time.
 std::int64_t busiest_ns(const Model& model) {
   std::int64_t most = 0;
+  std::int64_t in_regions = 0;
   for (const Context& context : model.contexts) {
-    if (!context.parent && model[context.code].name != profile::overhead_name) {
+    if (context.parent) continue;
+    const std::string& name = model[context.code].name;
+    if (profile::is_region(name)) {
+      in_regions += model.elapsed_ns(context.total);
+    } else if (name != profile::overhead_name) {
       most = std::max(most, model.elapsed_ns(context.total));
     }
   }
-  return most;
+  return most + in_regions;
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The files that the engine writes for one process image. They are mapped into the process and
-// written in place, so they hold what ran however the process ends. They never outlive a
-// collection, and so carry no version.
+// written in place, so they hold what ran however the process ends. They outlive a
+// collection only if that was killed, and only the Eaves that wrote them reads them.
 //
 //   STEM.journal   a Header, then records that are only ever appended. It says what counters mean.
 //   STEM.N.counts  thread N's counters. Every thread has each counter at the same offset.
@@ -17,6 +17,9 @@
 #include "capture/capture.hpp"
 
 namespace eaves::capture::format {
+
+// Changes whenever these files do.
+constexpr int revision = 2;
 
 // The offset of a 64-bit counter in a counts file, or 0 for none.
 using Counter = std::uint32_t;

@@ -95,17 +95,20 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
   if (open) open_in_browser(path);
 }
 
-void add_run_page(const profile::Profile& profile, views::Model& model, const store::Folder& folder,
+views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule) {
+  views::Merger merger({.flop_rule = rule,
+                        .grouping = views::every_group({}),
+                        .members = views::Members::automatic});
+  merger.add(profile);
+  return std::move(merger).finish();
+}
+
+void add_run_page(views::Model& model, const views::Model& grouped, const store::Folder& folder,
                   bool open, views::Report& report) {
   if (!render::has_html()) {
     if (open) report.notes.emplace_back(no_html);
     return;
   }
-  views::Merger merger({.flop_rule = model.flop_rule,
-                        .grouping = views::every_group({}),
-                        .members = model.member_kind});
-  merger.add(profile);
-  const views::Model grouped = std::move(merger).finish();
   const views::PageResult result{folder.path(), {}, model, grouped};
 
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk

@@ -32,9 +32,12 @@ struct PageOutput {
 
 Option open_option(bool& open);
 
-// Leaves an abridged page in the result of a run, and says so in `report`. `model` was merged from
-// `profile`, with members. A failure becomes a note, as it is not the run's.
-void add_run_page(const profile::Profile& profile, views::Model& model, const store::Folder& folder,
+// What the page shows with its functions folded into groups.
+views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule);
+
+// Leaves an abridged page in the result of a run, and says so in `report`. `model` has members. A
+// failure becomes a note, as it is not the run's.
+void add_run_page(views::Model& model, const views::Model& grouped, const store::Folder& folder,
                   bool open, views::Report& report);
 
 }  // namespace eaves::cli

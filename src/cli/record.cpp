@@ -143,14 +143,18 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     end_rank(*job, *folder, wait_status == 0, *this, summarise);
     return pass_on(wait_status);
   }
-  // Where no thread can be had, the result is stored after the summary is made.
-  auto stored = std::async(std::launch::async | std::launch::deferred, [&] {
+  // Where no thread can be had, these are done when they are waited for.
+  constexpr auto meanwhile = std::launch::async | std::launch::deferred;
+  auto stored = std::async(meanwhile, [&] {
     if (folder) store_profile(profile, *folder);
     collection.discard();
   });
+  const x86::FlopRule rule = flop_rule_named(flop_rule);
+  std::future<views::Model> grouped;
+  if (folder && with_page) grouped = std::async(meanwhile, grouped_model, std::cref(profile), rule);
 
-  views::Merger merger({.flop_rule = flop_rule_named(flop_rule),
-                        .members = with_page ? views::Members::automatic : views::Members::none});
+  views::Merger merger(
+      {.flop_rule = rule, .members = with_page ? views::Members::automatic : views::Members::none});
   merger.add(profile);
   views::Model model = std::move(merger).finish();
   views::Report report = summarise(model);
@@ -158,7 +162,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.notes.push_back(fmt::format("This is rank {} alone; with -o, the job is summed.", rank));
   if (folder) {
     report.next = report_command_line(*folder, report.next);
-    if (with_page) add_run_page(profile, model, *folder, open, report);
+    if (with_page) add_run_page(model, grouped.get(), *folder, open, report);
   } else {
     report.next_purpose = "functions, loops and the roofline";
     report.next = selecting.arguments();
@@ -182,6 +186,7 @@ void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uin
   if (access(folder.file(rank).c_str(), F_OK) == 0) return abandon(folder, rank);
 
   Collection collection = Collection::reopen(folder.pending_link(rank));
+  collection.check_revision();
   profile::Profile profile = collection.read();
   profile.run.rank = rank;
   profile.run.world_size = std::max(profile.run.world_size, world_size);

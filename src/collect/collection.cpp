@@ -19,6 +19,7 @@
 
 #include "base/error.hpp"
 #include "capture/capture.hpp"
+#include "capture/format.hpp"
 #include "collect/build_profile.hpp"
 #include "survey/read_survey.hpp"
 #include "survey/sampling.hpp"
@@ -33,7 +34,8 @@ constexpr const char* captures_name = "captures";
 constexpr const char* samples_name = "samples";  // of a survey, which has no captures
 constexpr const char* start_name = "start";  // date, clock and host; then each word of the command
 constexpr const char* only_name = "only";    // the names given to --only
-constexpr const char* end_name = "end";      // wait status and clock
+constexpr const char* revision_name = "revision";  // of the captures' format
+constexpr const char* end_name = "end";            // wait status and clock
 
 std::int64_t monotonic_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -176,6 +178,7 @@ int Collection::run(const Program& program, const capture::Watching& watching) {
   capture::Settings settings = settings_for(captures);
   settings.zone.paused = start_paused_;
   settings.watching = watching;
+  std::ofstream(folder_.path() / revision_name) << capture::format::revision;
   if (mkdir(captures.c_str(), S_IRWXU) != 0) {
     fail_with_errno(fmt::format("cannot make {}", captures.string()));
   }
@@ -211,6 +214,14 @@ int Collection::launch(const Program& program, const Command& command,
   const int status = supervise(command, abandoned, started);
   std::fstream(folder_.path() / end_name) << status << ' ' << monotonic_ns() << '\n';
   return status;
+}
+
+void Collection::check_revision() const {
+  int revision = 0;
+  std::ifstream(folder_.path() / revision_name) >> revision;
+  if (revision != capture::format::revision && fs::exists(folder_.path() / captures_name)) {
+    fail("the run was cut short under another version of Eaves; report it once with that version");
+  }
 }
 
 profile::Profile Collection::read() const {

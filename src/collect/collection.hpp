@@ -45,6 +45,9 @@ class Collection {
   // The same, but the program runs natively and is only sampled.
   int survey(const Program& program);
 
+  // After reopen(): fails unless this version of Eaves can read the captures.
+  void check_revision() const;
+
   // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
   [[nodiscard]] profile::Profile read() const;
 

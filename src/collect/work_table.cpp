@@ -44,17 +44,15 @@ std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t>
 }
 
 WorkId WorkTable::intern(const x86::Work& work) {
-  const auto& [kind, operations, read, written, masked_lanes] = work;
-  WorkId& id = ids_[{
-      static_cast<std::uint32_t>(kind.operation), static_cast<std::uint32_t>(kind.precision),
-      static_cast<std::uint32_t>(kind.width), masked_lanes, operations.per_execution,
-      operations.per_amount, operations.amount_divisor, read.per_execution, read.per_amount,
-      read.amount_divisor, written.per_execution, written.per_amount, written.amount_divisor}];
-  if (!id) {
-    id = works_.add(work);
-    plain_.add(plain_index_of(work));
-  }
-  return id;
+  const std::uint32_t hash =
+      hash_of(work.kind.operation, work.kind.precision, work.kind.width,
+              work.bytes_read.per_execution, work.bytes_written.per_execution);
+  return index_.intern(
+      hash, [&](WorkId id) { return works_[id] == work; },
+      [&] {
+        plain_.add(plain_index_of(work));
+        return works_.add(work);
+      });
 }
 
 profile::Mix mix_of(const x86::Work& work, std::int64_t executions, std::int64_t amount) {

@@ -3,13 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "base/id.hpp"
+#include "base/index.hpp"
 #include "profile/profile.hpp"
 #include "x86/forms.hpp"
 #include "x86/work.hpp"
@@ -51,7 +50,7 @@ class WorkTable {
   Table<x86::Work> works_;
   Table<std::optional<std::uint8_t>, x86::Work> plain_;
   std::array<WorkId, 2> stub_;
-  std::map<std::array<std::uint32_t, 13>, WorkId> ids_;
+  Index<x86::Work> index_;
   std::unique_ptr<x86::Forms<Sketch>> forms_ = std::make_unique<x86::Forms<Sketch>>();
 };
 

@@ -17,6 +17,7 @@ struct Rate {
   [[nodiscard]] std::int64_t of(std::int64_t executions, std::int64_t amount) const {
     return executions * per_execution + amount / amount_divisor * per_amount;
   }
+  bool operator==(const Rate&) const = default;
 };
 
 struct Work {
@@ -28,6 +29,8 @@ struct Work {
   Rate bytes_written;
   // Of a masked instruction, whose amount is its active lanes: how many lanes it has. Otherwise 0.
   std::uint32_t masked_lanes = 0;
+
+  bool operator==(const Work&) const = default;
 };
 
 Work work_of(const Instruction& instruction);

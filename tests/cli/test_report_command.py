@@ -114,6 +114,20 @@ def test_report_finishes_what_a_killed_eaves_began(eaves):
     assert os.listdir(result.path) == ["rank-0.sqlite"]
 
 
+def test_captures_of_another_version_are_kept_for_it(eaves):
+    with eaves.start(eaves.binary, "count", "-o", "r.eaves", "--", "sh", "-c",
+                     "echo; read line") as running:
+        running.read_line()
+        running.kill()
+        running.finish()
+    revision = eaves.folder / "r.eaves" / "rank-0.pending" / "revision"
+    own = revision.read_text()
+    revision.unlink()
+    wait_until(lambda: "another version" in refusal(eaves("report")), "the program has gone too")
+    revision.write_text(own)
+    eaves("report").ok()
+
+
 def test_ranks_are_summed_selected_and_grouped(eaves):
     job = eaves.result(eaves.record(kernels()).path)
     as_job(job, 4)

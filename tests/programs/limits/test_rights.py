@@ -1,6 +1,7 @@
 """Eaves needs no rights, and keeps what it writes from other users."""
 
 import json
+import os
 import shutil
 import stat
 import tempfile
@@ -9,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from harness import program
+
+limits_address_space = pytest.mark.skipif("ASAN_OPTIONS" in os.environ,
+                                          reason="ASan reserves terabytes of address space")
 
 
 @pytest.fixture
@@ -19,6 +23,7 @@ def public():
         yield Path(name)
 
 
+@limits_address_space
 def test_run_works_without_rights_and_times_a_three_to_one_workload(eaves, public):
     for file in (eaves.binary, eaves.binary.with_name("eaves-engine"),
                  *program("time/shares").command()):
@@ -38,6 +43,7 @@ def test_run_works_without_rights_and_times_a_three_to_one_workload(eaves, publi
     assert share == pytest.approx(0.75, abs=0.05)
 
 
+@limits_address_space
 def test_many_threads_fit_in_four_gigabytes_of_address_space(eaves):
     result = eaves.profile(*program("limits/many_threads").command(),
                            launcher=["prlimit", f"--as={4 << 30}"])

@@ -16,6 +16,7 @@ from .workloads import Workload
 class Cost:
     seconds: float
     wall: float  # this and the others are relative to the native runs
+    best: float  # the fastest run over the fastest native one, which noise disturbs least
     cpu: float
     extra_mb: float
 
@@ -25,11 +26,12 @@ class Cost:
         pairs = list(zip(itertools.cycle(runs), natives))
         return Cost(median(run.wall for run in runs),
                     median(run.wall / native.wall for run, native in pairs),
+                    min(run.wall for run in runs) / min(native.wall for native in natives),
                     median(run.cpu / native.cpu for run, native in pairs),
                     median(run.peak_mb - native.peak_mb for run, native in pairs))
 
     def cells(self) -> list[str]:
-        return [f"{self.seconds:.3f}", f"{self.wall:.2f}x", f"{self.cpu:.2f}x",
+        return [f"{self.seconds:.3f}", f"{self.wall:.2f}x", f"{self.best:.2f}x", f"{self.cpu:.2f}x",
                 f"{self.extra_mb:+.0f}"]
 
 
@@ -65,8 +67,9 @@ def print_means(table: Table, group: str, modes: list[Mode], rows: list[dict[str
     cells = [""] * 4
     for mode in modes:
         costs = [row[mode.name] for row in rows if mode.name in row]
-        cells += ["", f"{geometric_mean(cost.wall for cost in costs):.2f}x",
-                  f"{geometric_mean(cost.cpu for cost in costs):.2f}x", ""] if costs else [""] * 4
+        means = [f"{geometric_mean(ratios):.2f}x"
+                 for ratios in zip(*((cost.wall, cost.best, cost.cpu) for cost in costs))]
+        cells += ["", *means, ""] if costs else [""] * 5
     table.row(f"**{group} mean**", *cells)
 
 
@@ -82,12 +85,12 @@ def print_leads(modes: list[Mode], rows: dict[str, dict[str, Cost]]) -> None:
 
 def main(options: Options) -> bool:
     caption = (f"Whole processes at length {options.length:g}, medians of {options.repeats}; means "
-               "are geometric. MB is the peak of the largest process.")
+               "are geometric. `best` compares the fastest runs.\nMB is the peak of the largest process.")
     if options.shorten < 1 and any(mode.slow for mode in options.modes):
         caption += (f"\nSlow modes are extrapolated from one run of {options.shorten:.0%} of "
                     "that length and one of a single repeat.")
     columns = [header for mode in options.modes
-               for header in (f"{mode.name} s", "wall", "CPU", "extra MB")]
+               for header in (f"{mode.name} s", "wall", "best", "CPU", "extra MB")]
     table = Table(caption, "workload", "native s", "range", "CPU s", "MB", *columns)
 
     succeeded = True
@@ -107,7 +110,7 @@ def main(options: Options) -> bool:
                      f"{median(run.cpu for run in natives):.3f}",
                      f"{median(run.peak_mb for run in natives):.0f}"]
             for mode in options.modes:
-                cells += costs[mode.name].cells() if mode.name in costs else ["fails", "", "", ""]
+                cells += costs[mode.name].cells() if mode.name in costs else ["fails"] + [""] * 4
             table.row(workload.name, *cells)
             if workload.repeats:
                 rows.append(costs)

@@ -43,6 +43,10 @@ def extrapolated(workload: Workload, mode: Mode, options: Options) -> Run:
     if few == whole:
         return short
     least = measure(workload, mode, 1)
+    # Otherwise the slope would be little more than the noise of start-up.
+    while few < whole and short.wall < 2.5 * least.wall:
+        few = min(whole, 4 * few)
+        short = measure(workload, mode, few)
     stretch = (whole - 1) / (few - 1)
     return replace(short, wall=least.wall + stretch * max(short.wall - least.wall, 0),
                    cpu=least.cpu + stretch * max(short.cpu - least.cpu, 0))
@@ -88,7 +92,8 @@ def main(options: Options) -> bool:
                "are geometric. `best` compares the fastest runs.\nMB is the peak of the largest process.")
     if options.shorten < 1 and any(mode.slow for mode in options.modes):
         caption += (f"\nSlow modes are extrapolated from one run of {options.shorten:.0%} of "
-                    "that length and one of a single repeat.")
+                    "that length and one of a single repeat,\nor of a longer one where start-up would "
+                    "outweigh it.")
     columns = [header for mode in options.modes
                for header in (f"{mode.name} s", "wall", "best", "CPU", "extra MB")]
     table = Table(caption, "workload", "native s", "range", "CPU s", "MB", *columns)

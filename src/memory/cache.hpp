@@ -1,12 +1,13 @@
-// One set-associative cache with true LRU replacement. It holds line numbers, and no data.
+// A level beyond the first: set-associative, with true LRU replacement. It holds line numbers, and
+// no data. A large one is modelled by a sample, one line of every 16 in a 16th of its sets, which
+// keeps the model itself inside the real caches.
 //
-// Threads may use one Cache at once. They race, which costs nothing but precision: whatever they
-// overwrite, a way keeps its place in its set.
+// Threads may use one Cache at once. They race, which costs nothing but precision.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "memory/geometry.hpp"
@@ -16,54 +17,24 @@ namespace eaves::memory {
 using Line = std::uint64_t;  // an address over line_bytes
 inline constexpr Line no_line = ~Line{0};
 
-struct Way {
-  static constexpr std::uint64_t dirty = 1;
-  static constexpr std::uint64_t tick = std::uint64_t{2} * most_ways;
-
-  Line line = no_line;
-  // From the top: when it was last used, its place in its set, and whether it is dirty. So the
-  // lowest stamp of a set says which way goes next.
-  std::uint64_t stamp = 0;
-
-  [[nodiscard]] bool is_dirty() const { return (stamp & dirty) != 0; }
-  void use(std::uint64_t now, bool writes) { stamp = now | stamp % tick | (writes ? dirty : 0); }
-  void fill(Line other) {
-    line = other;
-    stamp &= ~dirty;
-  }
-};
-
-// `W` is a Way, or derives from it.
-template <typename W>
-class Sets {
+// Where the ways of a line's set begin, among those of all sets.
+class SetIndex {
  public:
-  Sets(std::uint64_t sets, std::uint32_t ways)
-      : all_(sets * ways), sets_(sets), ways_(ways), by_mask_(std::has_single_bit(sets)) {
-    for (std::size_t i = 0; i < all_.size(); ++i) all_[i].stamp = i % ways * 2;
-  }
+  SetIndex(std::uint64_t sets, std::uint32_t ways)
+      : sets_(sets), ways_(ways), by_mask_(std::has_single_bit(sets)) {}
 
-  // The way that holds `line`, or else the one that has to make room for it.
-  W& find(Line line) {
-    W* set = &all_[(by_mask_ ? line & (sets_ - 1) : line % sets_) * ways_];
-    std::uint64_t oldest = ~std::uint64_t{0};
-    for (W *way = set, *end = set + ways_; way != end; ++way) {
-      if (way->line == line) return *way;
-      oldest = std::min(oldest, way->stamp);
-    }
-    return set[oldest % Way::tick / 2];
+  [[nodiscard]] std::uint64_t operator()(Line line) const {
+    return (by_mask_ ? line & (sets_ - 1) : line % sets_) * ways_;
   }
-
-  std::vector<W>& all() { return all_; }
+  [[nodiscard]] std::uint32_t ways() const { return ways_; }
+  [[nodiscard]] std::uint64_t size() const { return sets_ * ways_; }
 
  private:
-  std::vector<W> all_;
   std::uint64_t sets_;
   std::uint32_t ways_;
   bool by_mask_;
 };
 
-// A level beyond the first. A large one is modelled by a sample: one line of every 16, in a 16th of
-// its sets. That keeps the model itself inside the real caches.
 class Cache {
  public:
   struct Outcome {
@@ -73,7 +44,8 @@ class Cache {
 
   explicit Cache(const Level& level, bool may_sample)
       : shift_(may_sample && level.sets() >= fewest_sampled_sets ? sample_bits : 0),
-        sets_(level.sets() >> shift_, level.ways) {}
+        index_(level.sets() >> shift_, level.ways),
+        ways_(index_.size()) {}
 
   // For how many lines each modelled one stands.
   [[nodiscard]] std::int64_t weight() const { return std::int64_t{1} << shift_; }
@@ -84,36 +56,47 @@ class Cache {
 
   // Of a line that it models. `writes` is for a whole line that the level above writes back.
   Outcome use(Line line, bool writes) {
-    Way& way = sets_.find(line >> shift_);
-    const bool hit = way.line == line >> shift_;
-    const Outcome outcome{hit, !hit && way.is_dirty() ? way.line : no_line};
-    if (!hit || way.stamp < burst_start_) ++novelties_;
-    if (!hit) way.fill(line >> shift_);
-    way.use(now_ += Way::tick, writes);
-    return outcome;
+    const std::uint64_t tag = ((line >> shift_) + 1) & tag_bits;
+    std::uint64_t* const set = &ways_[index_(line >> shift_)];
+    // Each way moves down a place, until the line's own is reached or the last drops out.
+    std::uint64_t moved = set[0];
+    for (std::uint64_t *way = set + 1, *end = set + index_.ways();
+         (moved & tag_bits) != tag && way != end; ++way) {
+      moved = std::exchange(*way, moved);
+    }
+    const bool hit = (moved & tag_bits) == tag;
+    set[0] = tag | burst_ | (writes ? dirty : 0) | (hit ? moved & dirty : 0);
+    novelties_ += !hit || (moved & burst_bits) != burst_ ? 1 : 0;
+    return {hit, !hit && (moved & dirty) != 0 ? (moved & tag_bits) - 1 : no_line};
   }
 
   // What it holds is left from the last burst, and is no more than a guess.
   void begin_burst() {
-    burst_start_ = now_ + Way::tick;
+    burst_ += dirty << 1;
     novelties_ = 0;
   }
   // How many lines have come in, or been confirmed, during this burst.
   [[nodiscard]] std::uint64_t novelties() const { return novelties_; }
-  [[nodiscard]] std::uint64_t capacity() { return sets_.all().size(); }
+  [[nodiscard]] std::uint64_t capacity() const { return ways_.size(); }
 
  private:
   static constexpr unsigned sample_bits = 4;
   static constexpr std::uint64_t fewest_sampled_sets = 4096;
+
+  // A way holds, from the top: the burst that last used it, whether it is dirty, and its line plus
+  // one, or 0 for none.
+  static constexpr std::uint64_t dirty = std::uint64_t{1} << 52;
+  static constexpr std::uint64_t tag_bits = dirty - 1;
+  static constexpr std::uint64_t burst_bits = ~(dirty | tag_bits);
 
   static std::uint64_t scatter(Line group) {
     return group * 0x9e3779b97f4a7c15 >> (64 - sample_bits);
   }
 
   unsigned shift_;
-  Sets<Way> sets_;
-  std::uint64_t now_ = 0;
-  std::uint64_t burst_start_ = 0;
+  SetIndex index_;
+  std::vector<std::uint64_t> ways_;  // in each set, the latest first
+  std::uint64_t burst_ = 0;
   std::uint64_t novelties_ = 0;
 };
 

@@ -1,11 +1,14 @@
 #include "memory/hierarchy.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace eaves::memory {
 
-Hierarchy::Hierarchy(const Geometry& geometry) : first_(geometry[0].sets(), geometry[0].ways) {
-  hints_.fill(first_.all().data());
+Hierarchy::Hierarchy(const Geometry& geometry)
+    : index_(geometry[0].sets(), geometry[0].ways), ways_(index_.size()) {
+  hints_.fill(ways_.data());
   for (std::size_t level = 1; level < geometry.size(); ++level) {
     outer_.push_back(make_level(geometry, level));
   }
@@ -17,19 +20,7 @@ std::shared_ptr<Cache> Hierarchy::make_level(const Geometry& geometry, std::size
 }
 
 void Hierarchy::forget_use() {
-  for (FirstWay& way : first_.all()) way.fetcher = nullptr;
-}
-
-void Hierarchy::access_lines(Address address, std::uint64_t bytes, bool writes, Account account) {
-  bool hit = true;
-  while (bytes != 0) {
-    const std::uint64_t offset = address % line_bytes;
-    const std::uint64_t part = std::min(bytes, line_bytes - offset);
-    hit &= touch(address / line_bytes, mask_of(part) << offset, writes, account);
-    address += part;
-    bytes -= part;
-  }
-  if (!hit) ++account.traffic.misses;
+  for (Way& way : ways_) way.fetcher = nullptr;
 }
 
 void Hierarchy::stream(Address address, std::uint64_t bytes, Account account) {
@@ -55,26 +46,52 @@ void Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
   }
 }
 
-void Hierarchy::fetch(FirstWay& way, Line line, Traffic& traffic) {
+void Hierarchy::fetch(Way& way, Line line, Traffic& traffic) {
   if (way.fetcher != nullptr) {
     ++way.fetcher->lines_fetched;
     way.fetcher->bytes_used += std::popcount(way.used);
   }
-  book(0, static_cast<std::int64_t>(way.is_dirty() ? 2 * line_bytes : line_bytes), traffic);
-  if (way.is_dirty()) pass<1>(way.line, true, traffic);
+  book(0, static_cast<std::int64_t>(way.is_dirty ? 2 * line_bytes : line_bytes), traffic);
+  if (way.is_dirty) pass<1>(way.line, true, traffic);
   pass<1>(line, false, traffic);
-  way.fill(line);
-  way.used = 0;
-  way.fetcher = &traffic;
-  way.noted_in = nullptr;
+  way = {.line = line, .fetcher = &traffic};
 }
 
-[[gnu::flatten]] bool Hierarchy::search(Line line, Traffic& traffic) {
-  FirstWay& way = first_.find(line);
-  hints_[line % hint_count] = &way;
-  if (way.line == line) return true;
-  fetch(way, line, traffic);
-  return false;
+// The way that holds `line`, or else the one that has to make room for it.
+Hierarchy::Way& Hierarchy::way_for(Line line) {
+  Way* const set = &ways_[index_(line)];
+  // With its place in the lowest bits, the oldest is found without a branch.
+  std::uint64_t oldest = ~std::uint64_t{0};
+  for (std::uint32_t place = 0; place < index_.ways(); ++place) {
+    if (set[place].line == line) return set[place];
+    oldest = std::min(oldest, set[place].used_at * most_ways + place);
+  }
+  return set[oldest % most_ways];
+}
+
+bool Hierarchy::touch(Line line, std::uint64_t bytes, bool writes, Account account) {
+  Way*& way = hints_[line % hint_count];
+  if (way->line != line) way = &way_for(line);
+  const bool hit = way->line == line;
+  if (!hit) fetch(*way, line, account.traffic);
+  if (std::exchange(way->noted_in, &account.footprint) != &account.footprint) {
+    account.footprint.add(line);
+  }
+  use(*way, bytes, writes);
+  return hit;
+}
+
+[[gnu::flatten]] void Hierarchy::access(Address address, std::uint64_t bytes, bool writes,
+                                        Account account) {
+  bool hit = true;
+  while (bytes != 0) {
+    const std::uint64_t offset = address % line_bytes;
+    const std::uint64_t part = std::min(bytes, line_bytes - offset);
+    hit &= touch(address / line_bytes, mask_of(part) << offset, writes, account);
+    address += part;
+    bytes -= part;
+  }
+  if (!hit) ++account.traffic.misses;
 }
 
 }  // namespace eaves::memory

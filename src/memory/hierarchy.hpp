@@ -57,47 +57,43 @@ class Hierarchy {
     return bytes < line_bytes ? (std::uint64_t{1} << bytes) - 1 : ~std::uint64_t{0};
   }
 
-  // `mask` is mask_of(bytes), which callers have at hand.
-  void access(Address address, std::uint64_t bytes, std::uint64_t mask, bool writes,
-              Account account) {
-    const std::uint64_t offset = address % line_bytes;
-    if (bytes > line_bytes) [[unlikely]]
-      return access_lines(address, bytes, writes, account);
-    bool hit = touch(address / line_bytes, mask << offset, writes, account);
-    if (offset + bytes > line_bytes)
-      hit &= touch(address / line_bytes + 1, mask >> (line_bytes - offset), writes, account);
-    if (!hit) ++account.traffic.misses;
-  }
   // Of any length but 0.
-  void access_lines(Address address, std::uint64_t bytes, bool writes, Account account);
+  void access(Address address, std::uint64_t bytes, bool writes, Account account);
+
+  // Does the same for most accesses, which hit a line at hand, and otherwise nothing. `mask` is
+  // mask_of(bytes).
+  bool try_hit(Address address, std::uint64_t bytes, std::uint64_t mask, bool writes,
+               const Footprint& footprint) {
+    const Line line = address / line_bytes;
+    const std::uint64_t offset = address % line_bytes;
+    Way& way = *hints_[line % hint_count];
+    if (offset + bytes > line_bytes || way.line != line || way.noted_in != &footprint) return false;
+    use(way, mask << offset, writes);
+    return true;
+  }
   // A non-temporal store, which goes past every level.
   void stream(Address address, std::uint64_t bytes, Account account);
 
  private:
-  struct FirstWay : Way {
+  struct Way {
+    Line line = no_line;
+    std::uint64_t used_at = 0;
     std::uint64_t used = 0;  // a bit for each byte
-    Traffic* fetcher = nullptr;
     const Footprint* noted_in = nullptr;
+    Traffic* fetcher = nullptr;
+    bool is_dirty = false;
   };
   static constexpr std::size_t hint_count = 2048;
 
-  // Returns whether it hit.
-  bool touch(Line line, std::uint64_t bytes, bool writes, Account account) {
-    FirstWay*& hint = hints_[line % hint_count];
-    const bool hit = hint->line == line || search(line, account.traffic);
-    FirstWay& way = *hint;
-    way.use(now_ += Way::tick, writes);
+  void use(Way& way, std::uint64_t bytes, bool writes) {
+    way.used_at = ++now_;
     way.used |= bytes;
-    if (way.noted_in != &account.footprint) [[unlikely]] {
-      way.noted_in = &account.footprint;
-      account.footprint.add(line);
-    }
-    return hit;
+    way.is_dirty |= writes;
   }
-
-  // Sets the line's hint. Returns whether it was there already.
-  bool search(Line line, Traffic& traffic);
-  void fetch(FirstWay& way, Line line, Traffic& traffic);
+  // Returns whether it hit.
+  bool touch(Line line, std::uint64_t bytes, bool writes, Account account);
+  Way& way_for(Line line);
+  void fetch(Way& way, Line line, Traffic& traffic);
   template <std::size_t index>
   void pass(Line line, bool writes, Traffic& traffic);
   void book(std::size_t level, std::int64_t bytes, Traffic& traffic) const {
@@ -105,12 +101,13 @@ class Hierarchy {
     (level < settled_ ? sums.settled : sums.warming) += bytes;
   }
 
-  Sets<FirstWay> first_;
+  SetIndex index_;
+  std::vector<Way> ways_;  // of the first level
   std::uint64_t now_ = 0;
   std::size_t settled_ = most_levels;
   std::vector<std::shared_ptr<Cache>> outer_;
   // Where a line was last found, which saves nearly every search of the first level.
-  std::array<FirstWay*, hint_count> hints_{};
+  std::array<Way*, hint_count> hints_{};
 };
 
 }  // namespace eaves::memory

@@ -28,8 +28,21 @@ std::int64_t Strides::Summary::steps() const {
   return sum;
 }
 
-void Strides::see_change(Address address, const Trips& loop, std::uint64_t burst) {
-  if (loop.burst != burst || turn_ < loop.first_in_burst) return;
+[[gnu::flatten]] void Strides::see_change(Address address, const Trips& loop, std::uint64_t burst) {
+  const std::int64_t steps = foreseen();
+  last_ = last();
+  turn_ += steps;
+  streak_.count += steps;
+  executions_ += steps + 1;
+
+  if (loop.burst == burst && turn_ >= loop.first_in_burst) add_step(address, loop);
+  last_ = address;
+  turn_ = loop.turn;
+  next_ = streak_.count != 0 ? address + streak_.bytes : 0;
+  next_turn_ = streak_.count != 0 ? turn_ + 1 : 0;
+}
+
+void Strides::add_step(Address address, const Trips& loop) {
   const bool is_inner = turn_ >= loop.entered;
   if (has_inner_steps_ && !is_inner) return;
   if (anchor_ == 0 || is_inner != has_inner_steps_) {
@@ -67,8 +80,9 @@ void Strides::end_streak() {
 
 Strides::Summary Strides::summary() const {
   Strides all = *this;
+  all.streak_.count += foreseen();
   // A single step in all shows no pattern, but no lack of one either.
-  if (streak_.count == 1 && ended_.steps() == 0) return {};
+  if (all.streak_.count == 1 && ended_.steps() == 0) return {};
   all.end_streak();
   std::ranges::stable_sort(all.ended_.common, std::greater{}, &Steps::count);
   return all.ended_;

@@ -49,15 +49,10 @@ class Strides {
   };
 
   void see(Address address, const Trips& loop, std::uint64_t burst) {
-    ++executions_;
-    const auto step = static_cast<std::int64_t>(address - last_);
-    if (step == streak_.bytes && turn_ + 1 == loop.turn && streak_.count != 0) [[likely]] {
-      ++streak_.count;
-    } else {
-      see_change(address, loop, burst);
-    }
-    last_ = address;
-    turn_ = loop.turn;
+    if (address != next_ || loop.turn != next_turn_) [[unlikely]]
+      return see_change(address, loop, burst);
+    next_ = address + streak_.bytes;
+    ++next_turn_;
   }
   // For an instruction with many addresses.
   void note(Address address) {
@@ -66,18 +61,29 @@ class Strides {
   }
 
   [[nodiscard]] Summary summary() const;
-  [[nodiscard]] std::int64_t executions() const { return executions_; }
-  [[nodiscard]] Address last() const { return last_; }
+  [[nodiscard]] std::int64_t executions() const { return executions_ + foreseen(); }
+  [[nodiscard]] Address last() const {
+    return last_ + static_cast<Address>(streak_.bytes) * foreseen();
+  }
   // An address that it had in the same turn as the other instructions of its loop had theirs.
   [[nodiscard]] Address anchor() const { return anchor_; }
 
  private:
   void see_change(Address address, const Trips& loop, std::uint64_t burst);
+  void add_step(Address address, const Trips& loop);
   void end_streak();
+  // How many steps have come as they were expected to. The other members do not count them yet.
+  [[nodiscard]] std::int64_t foreseen() const {
+    return next_turn_ != 0 ? static_cast<std::int64_t>(next_turn_ - turn_ - 1) : 0;
+  }
 
+  // What continues the streak; both 0 without one.
+  Address next_ = 0;
+  std::uint64_t next_turn_ = 0;
+
+  Steps streak_;
   Address last_ = 0;
   std::uint64_t turn_ = 0;
-  Steps streak_;
   std::int64_t executions_ = 0;
 
   Address anchor_ = 0;

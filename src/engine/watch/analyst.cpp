@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "engine/watch/stretches.hpp"
 
@@ -27,6 +28,14 @@ std::int64_t next_sighting(const StretchCell& cell) {
 
 std::uint64_t active_lanes(const Point& point, std::uint64_t mask) {
   return mask & memory::Hierarchy::mask_of(point.lanes);
+}
+
+// Of a gather.
+Address lane_address(const Point& point, const std::uint64_t* words, std::uint64_t lane) {
+  const Address indices = word(words + 2);
+  const std::int64_t index = point.index_bytes == 4 ? pointer_to<std::int32_t>(indices)[lane]
+                                                    : pointer_to<std::int64_t>(indices)[lane];
+  return words[0] + word(index) * point.scale;
 }
 
 }  // namespace
@@ -63,93 +72,116 @@ void Analyst::begin_burst() {
   words_ = 0;
 }
 
-[[gnu::flatten]] void Analyst::analyse(const Sight& sight) {
+void Analyst::analyse(const Sight& sight) {
   if (thread_.trail_cursor == empty_trail) return;
   grow();
-  const auto* words = pointer_to<const std::uint64_t>(trail_.begin);
-  const auto* const end = words + (thread_.trail_cursor - empty_trail) / sizeof *words;
+  const auto* words = pointer_to<const Word>(trail_.begin);
+  const Word* const end = words + (thread_.trail_cursor - empty_trail) / sizeof(Word);
   words_ += end - words;
   thread_.trail_cursor = empty_trail;
+  follow_strides(words, end, sight);
+  follow_caches(words, end);
+}
 
+[[gnu::flatten]] void Analyst::follow_strides(const Word* words, const Word* end,
+                                              const Sight& sight) {
   const std::size_t settled = caches_.settled();
-  const std::uint64_t burst = burst_;
-  const Address cells = cells_;
-  const WatchedLoop* last_loop = last_loop_;
   while (words < end) {
     const Stretch& stretch = *pointer_to<const Stretch>(words[0]);
     const Address stack_pointer = words[1];
     words += trail::head_words;
 
-    auto& loop = *pointer_to<LoopCell>(cells + stretch.loop->cell);
-    if (stretch.at_header) {
-      const bool enters =
-          last_loop != stretch.loop && last_loop != nullptr && !stretch.loop->holds(last_loop);
-      loop.trips.pass(enters, burst);
-    }
-    last_loop = stretch.loop;
+    memory::Trips& trips = at<LoopCell>(stretch.loop_cell).trips;
+    const WatchedLoop* last_loop = std::exchange(last_loop_, stretch.loop);
+    if (stretch.at_header)
+      trips.pass(
+          last_loop != stretch.loop && last_loop != nullptr && !stretch.loop->holds(last_loop),
+          burst_);
 
-    for (const Point& point : stretch.points) {
-      if (!point.is_simple) [[unlikely]] {
-        follow(point, words, loop);
-        words += point.words;
-        continue;
+    if (stretch.is_plain) [[likely]] {
+      for (const Point& point : stretch.points) {
+        memory::Strides& strides = at<PointCell>(point.cell).strides;
+        point.is_plumbing ? strides.note(*words++) : strides.see(*words++, trips, burst_);
       }
-      auto& cell = *pointer_to<PointCell>(cells + point.cell);
-      const Address address = *words++;
-      cell.strides.see(address, loop.trips, burst);
-      caches_.access(address, point.bytes, point.mask, point.writes,
-                     {cell.traffic, loop.footprint});
+    } else {
+      words = see_any(stretch, words);
     }
 
-    auto& cell = *pointer_to<StretchCell>(cells + stretch.cell);
+    auto& cell = at<StretchCell>(stretch.cell);
     ++cell.executions[settled];
     if (--cell.until_sighting <= 0) [[unlikely]] {
       cell.until_sighting = next_sighting(cell);
       sight(stretch, stack_pointer);
     }
   }
-  last_loop_ = last_loop;
 }
 
-void Analyst::follow(const Point& point, const std::uint64_t* words, LoopCell& loop) {
-  auto& cell = at<PointCell>(point.cell);
-  const memory::Account account{cell.traffic, loop.footprint};
-  const Address address = words[0];
-  if (point.form == Form::gather) return follow_gather(point, words, account);
-  if (point.is_plumbing)
-    cell.strides.note(address);
-  else
-    cell.strides.see(address, loop.trips, burst_);
+[[gnu::noinline]] const Analyst::Word* Analyst::see_any(const Stretch& stretch, const Word* words) {
+  for (const Point& point : stretch.points) {
+    memory::Strides& strides = at<PointCell>(point.cell).strides;
+    if (point.form == Form::gather) {
+      const std::uint64_t lanes = active_lanes(point, words[1]);
+      strides.note(lanes != 0 ? lane_address(point, words, std::bit_width(lanes) - 1)
+                              : strides.last());
+    } else if (point.is_plumbing) {
+      strides.note(words[0]);
+    } else {
+      strides.see(words[0], at<LoopCell>(stretch.loop_cell).trips, burst_);
+    }
+    words += point.words;
+  }
+  return words;
+}
 
-  if (point.form == Form::plain) {
-    caches_.access(address, point.bytes, point.mask, point.writes, account);
-  } else if (point.form == Form::streaming) {
-    caches_.stream(address, point.bytes, account);
-  } else if (point.form == Form::repeated) {
-    if (words[1] != 0) caches_.access_lines(address, words[1] * point.bytes, point.writes, account);
-  } else if (const std::uint64_t lanes = active_lanes(point, words[1])) {
-    // From the first active lane to the last.
-    const std::uint64_t lane_bytes = std::max(point.bytes / point.lanes, 1);
-    const std::uint64_t first = std::countr_zero(lanes);
-    const std::uint64_t bytes = (std::bit_width(lanes) - first) * lane_bytes;
-    caches_.access(address + first * lane_bytes, bytes, memory::Hierarchy::mask_of(bytes),
-                   point.writes, account);
+[[gnu::flatten]] void Analyst::follow_caches(const Word* words, const Word* end) {
+  while (words < end) {
+    const Stretch& stretch = *pointer_to<const Stretch>(words[0]);
+    words += trail::head_words;
+    if (!stretch.is_plain) [[unlikely]] {
+      words = model_any(stretch, words);
+      continue;
+    }
+    memory::Footprint& footprint = at<LoopCell>(stretch.loop_cell).footprint;
+    for (const Point& point : stretch.points) model(point, *words++, footprint);
   }
 }
 
-[[gnu::noinline]] void Analyst::follow_gather(const Point& point, const std::uint64_t* words,
-                                              memory::Account account) {
-  memory::Strides& strides = at<PointCell>(point.cell).strides;
-  const Address indices = word(words + 2);
-  Address address = strides.last();
-  for (std::uint64_t lanes = active_lanes(point, words[1]); lanes != 0; lanes &= lanes - 1) {
-    const int lane = std::countr_zero(lanes);
-    const std::int64_t index = point.index_bytes == 4 ? pointer_to<std::int32_t>(indices)[lane]
-                                                      : pointer_to<std::int64_t>(indices)[lane];
-    address = words[0] + word(index) * point.scale;
-    caches_.access(address, point.bytes, point.mask, point.writes, account);
+[[gnu::noinline]] const Analyst::Word* Analyst::model_any(const Stretch& stretch,
+                                                          const Word* words) {
+  memory::Footprint& footprint = at<LoopCell>(stretch.loop_cell).footprint;
+  for (const Point& point : stretch.points) {
+    const Address address = words[0];
+    if (point.form == Form::plain) {
+      model(point, address, footprint);
+    } else if (point.form == Form::streaming) {
+      caches_.stream(address, point.bytes, {at<PointCell>(point.cell).traffic, footprint});
+    } else if (point.form == Form::repeated) {
+      if (words[1] != 0) model_slowly(point, address, words[1] * point.bytes, footprint);
+    } else if (point.form == Form::gather) {
+      for (std::uint64_t lanes = active_lanes(point, words[1]); lanes != 0; lanes &= lanes - 1)
+        model(point, lane_address(point, words, std::countr_zero(lanes)), footprint);
+    } else if (const std::uint64_t lanes = active_lanes(point, words[1])) {
+      // From the first active lane to the last.
+      const std::uint32_t lane_bytes = std::max(point.bytes / point.lanes, 1);
+      const Address first = address + Address{lane_bytes} * std::countr_zero(lanes);
+      const std::uint64_t bytes = address + lane_bytes * std::bit_width(lanes) - first;
+      if (!caches_.try_hit(first, bytes, memory::Hierarchy::mask_of(bytes), point.writes,
+                           footprint))
+        model_slowly(point, first, bytes, footprint);
+    }
+    words += point.words;
   }
-  strides.note(address);
+  return words;
+}
+
+inline void Analyst::model(const Point& point, Address address, memory::Footprint& footprint) {
+  if (!caches_.try_hit(address, point.bytes, point.mask, point.writes, footprint)) [[unlikely]]
+    model_slowly(point, address, point.bytes, footprint);
+}
+
+[[gnu::noinline]] void Analyst::model_slowly(const Point& point, Address address,
+                                             std::uint64_t bytes, memory::Footprint& footprint) {
+  caches_.access(address, bytes, point.writes, {at<PointCell>(point.cell).traffic, footprint});
 }
 
 }  // namespace eaves::engine

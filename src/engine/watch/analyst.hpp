@@ -43,8 +43,18 @@ class Analyst {
   }
 
  private:
-  void follow(const Point& point, const std::uint64_t* words, capture::LoopCell& loop);
-  void follow_gather(const Point& point, const std::uint64_t* words, memory::Account account);
+  using Word = std::uint64_t;
+
+  // Two passes over the trail, as one would need more registers than there are.
+  void follow_strides(const Word* words, const Word* end, const Sight& sight);
+  void follow_caches(const Word* words, const Word* end);
+  // These return where the stretch's words end.
+  const Word* see_any(const Stretch& stretch, const Word* words);
+  const Word* model_any(const Stretch& stretch, const Word* words);
+
+  void model(const Point& point, Address address, memory::Footprint& footprint);
+  void model_slowly(const Point& point, Address address, std::uint64_t bytes,
+                    memory::Footprint& footprint);
 
   Thread& thread_;
   const Stretches& stretches_;

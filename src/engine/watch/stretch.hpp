@@ -50,21 +50,21 @@ struct Point {
   Cell cell;
   std::uint16_t bytes;
   bool writes;
-  bool is_simple;  // plain, and no plumbing
-
-  Address instruction;
   Form form;
   bool is_plumbing;  // a push, a pop or the load of a PLT stub: of interest to the caches alone
   std::uint8_t words;
   std::uint8_t lanes;
   std::uint8_t index_bytes;
   std::uint8_t scale;
+  Address instruction;
 };
 
 // A part of a run that lies in one loop, and leaves two registers unused.
 struct Stretch {
   const WatchedLoop* loop;
+  Cell loop_cell;  // the loop's
   bool at_header;
+  bool is_plain = true;  // in all its points
   Cell cell;
   std::vector<Point> points;
 

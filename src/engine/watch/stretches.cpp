@@ -46,6 +46,7 @@ std::vector<Stretch> Stretches::cut(const Context& context, Steps steps) {
   }
   for (Stretch& stretch : stretches) {
     stretch.cell = new_cell(Kind::stretch, context, steps.front().address(), stretch.steps);
+    stretch.loop_cell = stretch.loop->cell;
     steps = steps.subspan(stretch.steps);
   }
   return stretches;
@@ -57,28 +58,28 @@ void Stretches::add_points(Stretch& stretch, const Step& step, const x86::Operan
   for (const x86::Access& access : x86::accesses_of(step.instruction, operands, gauge)) {
     const bool is_return_address = step.kind == Step::Kind::call && access.writes;
     const bool has_wide_indices = step.info().opcode % 2 != 0;
+    stretch.is_plain = stretch.is_plain && access.form == Form::plain;
     stretch.points.push_back({.mask = memory::Hierarchy::mask_of(access.bytes),
                               .cell = point_cell(*stretch.context, step.address(),
                                                  is_return_address ? return_address : number++),
                               .bytes = access.bytes,
                               .writes = access.writes,
-                              .is_simple = access.form == Form::plain && !access.pushes_or_pops,
-                              .instruction = step.address(),
                               .form = access.form,
                               .is_plumbing = access.pushes_or_pops,
                               .words = words_of(access),
                               .lanes = gauge.lanes,
                               .index_bytes = static_cast<std::uint8_t>(has_wide_indices ? 8 : 4),
-                              .scale = access.operand.scale});
+                              .scale = access.operand.scale,
+                              .instruction = step.address()});
   }
   if (step.stub_instructions == 0) return;
   stretch.points.push_back({.mask = memory::Hierarchy::mask_of(sizeof(Address)),
                             .cell = point_cell(*stretch.context, step.address(), stub_pointer),
                             .bytes = sizeof(Address),
-                            .instruction = step.address(),
                             .form = Form::plain,
                             .is_plumbing = true,
-                            .words = 1});
+                            .words = 1,
+                            .instruction = step.address()});
 }
 
 Cell Stretches::slot_of(const Context& called) {

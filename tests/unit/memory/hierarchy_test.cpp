@@ -46,7 +46,9 @@ struct Model {
   explicit Model(const Geometry& geometry) : caches(geometry) {}
 
   void access(Address address, std::uint64_t bytes, bool writes = false) {
-    caches.access(address, bytes, Hierarchy::mask_of(bytes), writes, {traffic, footprint});
+    if (!caches.try_hit(address, bytes, Hierarchy::mask_of(bytes), writes, footprint)) {
+      caches.access(address, bytes, writes, {traffic, footprint});
+    }
   }
 
   Hierarchy caches;

@@ -1,5 +1,7 @@
 """--access and its options, as a user meets them."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import build
@@ -59,3 +61,14 @@ def test_bad_options_are_refused_before_the_run(eaves, flags, complaint):
 def test_exact_mode_claims_no_times(eaves, command):
     result = eaves.record(*command, verb="run", flags=["--access=exact"])
     assert result.function("triangle")["self_time"] is None
+
+
+def test_a_hot_loop_is_watched_after_a_long_start(eaves):
+    program = build(Path(__file__).with_name("long_start.c"), "gcc -O1")
+    result = eaves.profile(program, verb="run", flags=["--access=exact"])
+    assert result.function("level8")["total_flop"] == sum(4**level for level in range(9))
+    (row,) = [row for row in result.view("access")
+              if row["function"] == "fill" and row["access"] == "write"]
+    assert (row["type"], row["stride"], row["variable"]) == ("constant", 3, "on_stack")
+    # The first few turns of cold code tell only the caches.
+    assert row["count"] == pytest.approx(100 * 1000, abs=16)

@@ -22,7 +22,7 @@ struct Layout {
   static constexpr Address times_offset = 1 * gib;
   static constexpr Address times_bytes = 512 * mib;
   static constexpr Address watch_offset = times_offset + times_bytes;
-  static constexpr Address watch_bytes = 256 * mib;
+  static constexpr Address watch_bytes = 1536 * mib;
   static constexpr Address home_bytes = below_thread + watch_offset + watch_bytes;
 
   static constexpr Address journal_bytes = 16 * gib;

@@ -123,6 +123,7 @@ struct Thread {
   // With --access (watch/watch.hpp).
   Watcher* watcher = nullptr;
   std::int64_t trail_cursor = 0;
+  Counter taken = 0;  // of the last link that it took through the gate
 
   std::uint32_t number = 0;   // in the names of its files
   Address lowest_detour = 0;  // mapped so far

@@ -15,7 +15,7 @@ void end_detour(Thread& thread) {
 
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
   if (link.pushes_detour) thread.push_detour(thread.regs[rsp], thread.context, link.counter);
-  ++thread.counter(link.counter);
+  ++thread.counter(thread.taken = link.counter);
   thread.context = link.context;
   thread.code = code;
 }

@@ -90,6 +90,10 @@ void Analyst::analyse(const Sight& sight) {
     const Stretch& stretch = *pointer_to<const Stretch>(words[0]);
     const Address stack_pointer = words[1];
     words += trail::head_words;
+    if (stretch.is_shared) [[unlikely]] {
+      for (const Point& point : stretch.points) words += point.words;
+      continue;
+    }
 
     memory::Trips& trips = at<LoopCell>(stretch.loop_cell).trips;
     const WatchedLoop* last_loop = std::exchange(last_loop_, stretch.loop);

@@ -193,7 +193,7 @@ void Recorder::indirect(const Step& step, Site& site) {
 
 void Recorder::leave(const Step& step, Address target, Hole jump) {
   a.land(jump);
-  edges_.push_back({jump, jump, a.here(), target == Exit::in_thread});
+  edges_.push_back({jump, jump, a.here(), target == Exit::in_thread, run_.is_shared});
   cache.emit_exit({.move = step.move(),
                    .target = target,
                    .kind = Exit::Kind::watched,

@@ -23,6 +23,8 @@ struct WatchedRun {
   std::map<Address, Counter> amounts;  // by instruction
   Fragment fragment;
   const std::uint8_t* code = nullptr;
+  bool has_gauges = false;
+  bool is_shared = false;  // by the contexts that have none of their own; it is never chained
 };
 
 struct Edge {
@@ -30,6 +32,7 @@ struct Edge {
   Hole last;  // the one that leads to the stub now: each target of an indirect edge adds another
   Address stub;
   bool is_indirect;
+  bool is_shared;
   std::uint32_t targets = 0;  // that are chained
 
   void unchain() {

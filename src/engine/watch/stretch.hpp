@@ -64,7 +64,8 @@ struct Stretch {
   const WatchedLoop* loop;
   Cell loop_cell;  // the loop's
   bool at_header;
-  bool is_plain = true;  // in all its points
+  bool is_shared = false;  // with other contexts, so that only the caches learn from it
+  bool is_plain = true;    // in all its points
   Cell cell;
   std::vector<Point> points;
 

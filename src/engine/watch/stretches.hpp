@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/index.hpp"
 #include "engine/code/routines.hpp"
 #include "engine/tree/context.hpp"
 #include "engine/watch/stretch.hpp"
@@ -32,6 +33,12 @@ class Stretches {
 
  private:
   using Kind = format::CellRecord::Kind;
+  using PointKey = std::tuple<const Context*, Address, std::uint32_t>;
+  struct PointHash {
+    std::size_t operator()(const PointKey& key) const {
+      return hash_of(word(std::get<0>(key)), std::get<1>(key), std::get<2>(key));
+    }
+  };
 
   const WatchedLoop& loop_at(const Context& context, Address instruction);
   const WatchedLoop& loop_of(const Context& context, flow::LoopId id);
@@ -47,7 +54,7 @@ class Stretches {
   bool has_run_out_ = false;
   std::unordered_map<const Context*, const WatchedLoop*> loops_around_;
   std::map<std::pair<const Context*, flow::LoopId>, WatchedLoop> loops_;
-  std::map<std::tuple<const Context*, Address, std::uint32_t>, Cell> points_;
+  std::unordered_map<PointKey, Cell, PointHash> points_;
 };
 
 }  // namespace eaves::engine

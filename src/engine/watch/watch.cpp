@@ -129,6 +129,12 @@ void Watch::share_last_level(Thread& thread) {
   thread.watcher->analyst.caches().share(cache);
 }
 
+// Whether cold code has to share its translations. Bursts keep out of cold code by themselves.
+bool Watch::is_large() const {
+  constexpr std::uint64_t translations_for_all = 50'000;
+  return settings_.exact && code_.translations() >= translations_for_all;
+}
+
 void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
   Watcher& watcher = *thread.watcher;
   if (thread.move.kind == Move::Kind::begin && settings_.stack_variables &&
@@ -136,8 +142,15 @@ void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
     find_frames(thread, stretches_, watcher.analyst);
 
   const std::uint64_t before = code_.translations();
-  WatchedRun* run = code_.run_at(*thread.context, thread.target);
+  constexpr std::int64_t warm_after = 8;
+  const bool is_cold = is_large() && thread.counter(thread.taken) < warm_after;
+  WatchedRun* run = is_cold ? code_.cold_run_at(*thread.context, thread.target)
+                            : code_.run_at(*thread.context, thread.target);
   watcher.translations += code_.translations() - before;
+  // Shared code has not told where the frames of this context's callers are.
+  if (is_large() && !is_cold && code_.translations() != before && settings_.stack_variables &&
+      std::exchange(watcher.framed, thread.context) != thread.context)
+    find_frames(thread, stretches_, watcher.analyst);
   watcher.is_astray = run == nullptr;
   if (run == nullptr) return;
   thread.code = run->code;

@@ -25,7 +25,8 @@ struct Watcher {
   Analyst analyst;
   Bursts bursts;
   Request request;
-  std::uint64_t translations = 0;  // in this burst
+  std::uint64_t translations = 0;   // in this burst
+  const Context* framed = nullptr;  // whose callers' frames were last looked for
   volatile bool is_watching = false;
   // Should be watched, and is not: its next tick brings it to the engine.
   volatile bool is_astray = false;
@@ -69,6 +70,7 @@ class Watch {
   void begin_watching(Thread& thread);
   void consider_glance(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
+  [[nodiscard]] bool is_large() const;
   void enter_watched_code(Thread& thread, const Departure& departure);
   void sight(Thread& thread, const Stretch& stretch, Address stack_pointer);
 

@@ -1,5 +1,7 @@
 #include "engine/watch/watched_code.hpp"
 
+#include <algorithm>
+
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -15,9 +17,21 @@ constexpr std::uint32_t most_indirect_targets = 24;
 }  // namespace
 
 WatchedRun* WatchedCode::run_at(const Context& context, Address address) {
+  return translate(context, address, runs_[{&context, address}]);
+}
+
+WatchedRun* WatchedCode::cold_run_at(const Context& context, Address address) {
+  if (runs_.contains({&context, address})) return run_at(context, address);
+  WatchedRun& run = runs_[{context.routine, address}];
+  run.is_shared = true;
+  // Amounts are counts of the program, and need their context.
+  return !run.has_gauges && translate(context, address, run) != nullptr ? &run
+                                                                        : run_at(context, address);
+}
+
+WatchedRun* WatchedCode::translate(const Context& context, Address address, WatchedRun& run) {
   Routine& routine = *context.routine;
   if (routine.retired) return nullptr;
-  WatchedRun& run = runs_[{&context, address}];
   if (run.code != nullptr) return &run;
 
   const Run* known = engine_.routines.run_at(routine, address);
@@ -26,8 +40,15 @@ WatchedRun* WatchedCode::run_at(const Context& context, Address address) {
       steps.size() * trail_bytes_per_step > trail::margin ||
       steps.size() * code_bytes_per_step > engine_.cache.room() / 2)
     return nullptr;
+  run.has_gauges = std::ranges::any_of(
+      steps, [](const Step& step) { return bool{x86::gauge_of(step.instruction)}; });
+  if (run.is_shared && run.has_gauges) return nullptr;
   if (run.stretches.empty()) run.stretches = stretches_.cut(context, steps);
   if (run.stretches.empty()) return nullptr;
+  for (Stretch& stretch : run.stretches) {
+    stretch.is_shared = run.is_shared;
+    if (run.is_shared) stretch.loop_cell = stretches_.whole_thread().cell;
+  }
   run.fragment = {.routine = &routine};
   Recorder(engine_, run, edges_).translate(*known, steps);
   ++translations_;
@@ -37,8 +58,9 @@ WatchedRun* WatchedCode::run_at(const Context& context, Address address) {
 void WatchedCode::chain(std::uint32_t index, const Link& link, WatchedRun& run) {
   Edge& edge = edges_[index];
   const bool may_end_mpi_call = link.source->watched && edge.is_indirect;
-  if (link.hooked || may_end_mpi_call || link.adopts || link.pushes_detour ||
-      engine_.cache.nearly_full() || edge.targets >= (edge.is_indirect ? most_indirect_targets : 1))
+  if (edge.is_shared || run.is_shared || link.hooked || may_end_mpi_call || link.adopts ||
+      link.pushes_detour || engine_.cache.nearly_full() ||
+      edge.targets >= (edge.is_indirect ? most_indirect_targets : 1))
     return;
   Recorder(engine_, run, edges_).chain(edge, link);
   edges_into_[link.context->routine].push_back(&edge);

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "base/index.hpp"
 #include "engine/watch/recorder.hpp"
 #include "engine/watch/stretches.hpp"
 
@@ -19,6 +19,10 @@ class WatchedCode {
 
   // Translates if need be. Null if the run cannot be watched just now.
   WatchedRun* run_at(const Context& context, Address address);
+  // The same, but unless the context has a translation of its own, one that others share. A large
+  // program runs millions of runs only a few times in their context. What their accesses cause is
+  // booked to the same instructions, in the first context that ran them.
+  WatchedRun* cold_run_at(const Context& context, Address address);
   [[nodiscard]] std::uint64_t translations() const { return translations_; }
 
   // A thread has come from the edge with this index, by `link`, to `run`. Others will not need the
@@ -31,9 +35,17 @@ class WatchedCode {
   void discard();
 
  private:
+  // A context or a routine, and an address.
+  using Key = std::pair<const void*, Address>;
+  struct Hash {
+    std::size_t operator()(const Key& key) const { return hash_of(word(key.first), key.second); }
+  };
+
+  WatchedRun* translate(const Context& context, Address address, WatchedRun& run);
+
   Engine& engine_;
   Stretches& stretches_;
-  std::map<std::pair<const Context*, Address>, WatchedRun> runs_;
+  std::unordered_map<Key, WatchedRun, Hash> runs_;
   Edges edges_;
   std::unordered_map<const Routine*, std::vector<Edge*>> edges_into_;
   std::uint64_t translations_ = 0;

@@ -15,9 +15,9 @@ struct Budget {
   std::int64_t percent;  // of the unwatched time
   std::int64_t advance_ns;
 };
-// By kind. Together they bound the cost of watching a long run at a third of it. The advances let a
+// By kind. Together they bound the cost of watching a long run at a fifth of it. The advances let a
 // short run have a deep burst after the one that its start-up got.
-constexpr std::array<Budget, 3> budgets{{{3, 20 * ms}, {5, 0}, {25, 100 * ms}}};
+constexpr std::array<Budget, 3> budgets{{{2, 20 * ms}, {3, 0}, {15, 100 * ms}}};
 
 constexpr std::uint64_t glance_words = 32 * kib;
 constexpr std::uint64_t glance_translations = 64;

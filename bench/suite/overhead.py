@@ -89,11 +89,11 @@ def print_leads(modes: list[Mode], rows: dict[str, dict[str, Cost]]) -> None:
 
 def main(options: Options) -> bool:
     caption = (f"Whole processes at length {options.length:g}, medians of {options.repeats}; means "
-               "are geometric. `best` compares the fastest runs.\nMB is the peak of the largest process.")
+               "are geometric. `best` compares the fastest runs.\n"
+               "MB is the peak of the largest process.")
     if options.shorten < 1 and any(mode.slow for mode in options.modes):
         caption += (f"\nSlow modes are extrapolated from one run of {options.shorten:.0%} of "
-                    "that length and one of a single repeat,\nor of a longer one where start-up would "
-                    "outweigh it.")
+                    "that length, or more, and one of a single repeat.")
     columns = [header for mode in options.modes
                for header in (f"{mode.name} s", "wall", "best", "CPU", "extra MB")]
     table = Table(caption, "workload", "native s", "range", "CPU s", "MB", *columns)

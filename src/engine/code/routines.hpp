@@ -38,11 +38,11 @@ class Routines {
   // Whether a jump from `routine` to `target` stays inside it.
   [[nodiscard]] bool stays_in(const Routine& routine, Address target) const;
 
-  // The instructions of the run that starts at `address`, until the next call of this function.
+  // The instructions of the run that starts at `start`, until the next call of this function.
   // There are none if the first cannot run.
   // Skimming may leave out simple ones, but never the last.
   enum class Reading : std::uint8_t { whole, skimmed };
-  Steps read_run(const Routine& routine, Address address, Reading reading = Reading::whole);
+  Steps read_run(const Routine& routine, Address start, Reading reading = Reading::whole);
   // Null if `steps` contradict runs that the routine has already: it must then be retired.
   Run* add_run(Routine& routine, Steps steps);
   // Where executable memory ends, seen from `address`, as far as one instruction goes.

@@ -62,7 +62,7 @@ Hierarchy::Way& Hierarchy::way_for(Line line) {
   Way* const set = &ways_[index_(line)];
   // With its place in the lowest bits, the oldest is found without a branch.
   std::uint64_t oldest = ~std::uint64_t{0};
-  for (std::uint32_t place = 0; place < index_.ways(); ++place) {
+  for (std::uint64_t place = 0, ways = index_.ways(); place < ways; ++place) {
     if (set[place].line == line) return set[place];
     oldest = std::min(oldest, set[place].used_at * most_ways + place);
   }
@@ -83,6 +83,12 @@ bool Hierarchy::touch(Line line, std::uint64_t bytes, bool writes, Account accou
 
 [[gnu::flatten]] void Hierarchy::access(Address address, std::uint64_t bytes, bool writes,
                                         Account account) {
+  const std::uint64_t first = address % line_bytes;
+  if (first + bytes <= line_bytes) [[likely]] {
+    if (!touch(address / line_bytes, mask_of(bytes) << first, writes, account))
+      ++account.traffic.misses;
+    return;
+  }
   bool hit = true;
   while (bytes != 0) {
     const std::uint64_t offset = address % line_bytes;

@@ -42,6 +42,26 @@ std::int64_t Strides::Summary::steps() const {
   next_turn_ = streak_.count != 0 ? turn_ + 1 : 0;
 }
 
+[[gnu::flatten]] void Strides::see_turns(const Address* address, std::size_t gap,
+                                         std::uint64_t turns, Trips loop) {
+  for (std::size_t at = 0; turns != 0;) {
+    if (next_turn_ == loop.turn + 1) {
+      const auto step = static_cast<Address>(streak_.bytes);
+      const std::uint64_t before = turns;
+      Address next = next_;
+      for (; turns != 0 && address[at] == next; --turns, at += gap) next += step;
+      next_ = next;
+      loop.turn += before - turns;
+      next_turn_ = loop.turn + 1;
+      if (turns == 0) return;
+    }
+    ++loop.turn;
+    see_change(address[at], loop, loop.burst);
+    at += gap;
+    --turns;
+  }
+}
+
 void Strides::add_step(Address address, const Trips& loop) {
   const bool is_inner = turn_ >= loop.entered;
   if (has_inner_steps_ && !is_inner) return;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "base/id.hpp"
@@ -54,6 +55,8 @@ class Strides {
     next_ = address + streak_.bytes;
     ++next_turn_;
   }
+  // The same for each of the next `turns` of the loop. Their addresses are `gap` apart in memory.
+  void see_turns(const Address* address, std::size_t gap, std::uint64_t turns, Trips loop);
   // For an instruction with many addresses.
   void note(Address address) {
     ++executions_;

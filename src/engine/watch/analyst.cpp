@@ -91,7 +91,7 @@ void Analyst::analyse(const Sight& sight) {
     const Address stack_pointer = words[1];
     words += trail::head_words;
     if (stretch.is_shared) [[unlikely]] {
-      for (const Point& point : stretch.points) words += point.words;
+      words += stretch.words - trail::head_words;
       continue;
     }
 
@@ -117,7 +117,31 @@ void Analyst::analyse(const Sight& sight) {
       cell.until_sighting = next_sighting(cell);
       sight(stretch, stack_pointer);
     }
+    if (stretch.can_repeat && words < end && *words == word(&stretch))
+      words = see_repeats(stretch, words, end);
   }
+}
+
+// Further turns of a loop that is one stretch, a point at a time. They stop short of a sighting.
+[[gnu::noinline]] const Analyst::Word* Analyst::see_repeats(const Stretch& stretch,
+                                                            const Word* words, const Word* end) {
+  auto& cell = at<StretchCell>(stretch.cell);
+  const std::size_t gap = stretch.words;
+  const std::int64_t most = cell.until_sighting - 1;
+  std::int64_t turns = 0;
+  const Word* after = words;
+  for (; turns < most && after < end && *after == word(&stretch); after += gap) ++turns;
+
+  memory::Trips& trips = at<LoopCell>(stretch.loop_cell).trips;
+  words += trail::head_words;
+  for (const Point& point : stretch.points) {
+    at<PointCell>(point.cell).strides.see_turns(words, gap, turns, trips);
+    words += point.words;
+  }
+  trips.turn += turns;
+  cell.executions[caches_.settled()] += turns;
+  cell.until_sighting -= turns;
+  return after;
 }
 
 [[gnu::noinline]] const Analyst::Word* Analyst::see_any(const Stretch& stretch, const Word* words) {

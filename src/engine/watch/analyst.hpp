@@ -50,6 +50,7 @@ class Analyst {
   void follow_caches(const Word* words, const Word* end);
   // These return where the stretch's words end.
   const Word* see_any(const Stretch& stretch, const Word* words);
+  const Word* see_repeats(const Stretch& stretch, const Word* words, const Word* end);
   const Word* model_any(const Stretch& stretch, const Word* words);
 
   void model(const Point& point, Address address, memory::Footprint& footprint);

@@ -64,8 +64,10 @@ struct Stretch {
   const WatchedLoop* loop;
   Cell loop_cell;  // the loop's
   bool at_header;
-  bool is_shared = false;  // with other contexts, so that only the caches learn from it
-  bool is_plain = true;    // in all its points
+  bool is_shared = false;   // with other contexts, so that only the caches learn from it
+  bool is_plain = true;     // in all its points
+  bool can_repeat = false;  // it may be a whole loop, and all its points have strides
+  std::uint32_t words = trail::head_words;  // of its record
   Cell cell;
   std::vector<Point> points;
 

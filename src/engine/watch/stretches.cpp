@@ -47,6 +47,11 @@ std::vector<Stretch> Stretches::cut(const Context& context, Steps steps) {
   for (Stretch& stretch : stretches) {
     stretch.cell = new_cell(Kind::stretch, context, steps.front().address(), stretch.steps);
     stretch.loop_cell = stretch.loop->cell;
+    stretch.can_repeat = stretch.at_header;
+    for (const Point& point : stretch.points) {
+      stretch.words += point.words;
+      stretch.can_repeat = stretch.can_repeat && !point.is_plumbing && point.form != Form::gather;
+    }
     steps = steps.subspan(stretch.steps);
   }
   return stretches;

@@ -95,5 +95,23 @@ TEST(Copies, AreDenseIfTheyCoverTheStep) {
   EXPECT_FALSE(is_dense(std::vector<Copy>{{8, 32}, {40, 16}}, 64));
 }
 
+TEST(Strides, ManyTurnsAtOnceAreLikeOneAfterAnother) {
+  // Four steps of 8, two that fit nothing, and three of 24. Every other word is not an address.
+  const std::array<Address, 20> words{800,  0, 808, 0, 816, 0, 824, 0, 832, 0,
+                                      4000, 0, 96,  0, 120, 0, 144, 0, 168, 0};
+  Trips trips;
+  Strides strides;
+  trips.pass(true, 1);
+  strides.see(words[0], trips, 1);
+  strides.see_turns(&words[2], 2, 9, trips);
+
+  const Strides::Summary summary = strides.summary();
+  EXPECT_EQ(std::pair(summary.common[0].bytes, summary.common[0].count), std::pair(8L, 4L));
+  EXPECT_EQ(std::pair(summary.common[1].bytes, summary.common[1].count), std::pair(24L, 3L));
+  EXPECT_EQ(summary.irregular, 2);
+  EXPECT_EQ(strides.executions(), 10);
+  EXPECT_EQ(strides.last(), 168);
+}
+
 }  // namespace
 }  // namespace eaves::memory

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "capture/legend.hpp"
+
 namespace eaves::collect {
 
 using capture::Arrival;
@@ -38,7 +40,7 @@ void Counter::add_transfer(const capture::Transfer& transfer) {
 Counter::Route Counter::route_of(const Body& body, const capture::Way& way) const {
   const capture::Routine& routine = capture_.routines[way.routine];
   const Address bias = bias_of(capture_, routine);
-  const capture::Run* run = run_at(routine, way.to);
+  const capture::Run* run = capture::run_holding(routine.runs, way.to);
   Route route{.first = body.block_at(way.to - bias), .is_known = true};
   if (run == nullptr || !route.first) return {.is_known = true};
 

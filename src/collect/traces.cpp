@@ -4,6 +4,7 @@
 #include <set>
 
 #include "binary/symbol_name.hpp"
+#include "capture/legend.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -18,7 +19,7 @@ bool same_start(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b
 // Code can be patched before it first runs, differently in each process.
 bool has_same_code(const Trace& trace, const capture::Routine& routine, Address bias) {
   return std::ranges::all_of(trace.runs, [&](const Trace::Run& known) {
-    const capture::Run* run = run_at(routine, known.address + bias);
+    const capture::Run* run = capture::run_holding(routine.runs, known.address + bias);
     return run == nullptr || same_start(run->bytes.subspan(known.address + bias - run->address),
                                         trace.bytes_of(known));
   });
@@ -34,15 +35,6 @@ void add_run(Trace& trace, const capture::Run& run, Address bias) {
 }
 
 }  // namespace
-
-const capture::Run* run_at(const capture::Routine& routine, Address address) {
-  auto run = std::ranges::upper_bound(routine.runs, address, {}, &capture::Run::address);
-  while (run != routine.runs.begin()) {
-    --run;
-    if (address - run->address < run->bytes.size()) return &*run;
-  }
-  return nullptr;
-}
 
 Traces::ByRoutine Traces::identify(const capture::Capture& capture) {
   Table<profile::ModuleId, capture::Module> modules;
@@ -88,7 +80,7 @@ Traces::ByRoutine Traces::add(
 void Traces::learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Way& way,
                    std::uint64_t count) {
   const capture::Routine& routine = capture.routines[way.routine];
-  const capture::Run* run = run_at(routine, way.to);
+  const capture::Run* run = capture::run_holding(routine.runs, way.to);
   if (run == nullptr) return;
   const Address bias = bias_of(capture, routine);
   Trace& trace = traces_[ids[way.routine]];

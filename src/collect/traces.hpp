@@ -83,9 +83,6 @@ class Traces {
   std::map<std::pair<profile::ModuleId, Address>, TraceId> by_entry_;
 };
 
-// The run that starts at a run-time address, or else one that holds it; or null.
-const capture::Run* run_at(const capture::Routine& routine, Address address);
-
 inline Address bias_of(const capture::Capture& capture, const capture::Routine& routine) {
   return routine.module ? capture.modules[routine.module].bias : 0;
 }

@@ -80,13 +80,6 @@ std::string variable_name(const Model& model, const Variable& variable) {
                                                                          : variable.name;
 }
 
-std::string snippet_of(const Model& model, const AccessRow& row) {
-  const auto found = model.excerpts.find(row.access->location);
-  if (found == model.excerpts.end()) return "";
-  const std::string& text = found->second;
-  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
-}
-
 void add_pattern_columns(TableOf<AccessRow>& table) {
   const auto add = [&](std::string key, Unit unit, auto get) -> Column& {
     return table.add(std::move(key), unit,
@@ -144,8 +137,9 @@ Report access(const Model& model, const Request& request) {
             [&](const AccessRow& row) { return file_cell(model, row.access->location); });
   table.add("line", Unit::none,
             [](const AccessRow& row) { return line_cell(row.access->location); });
-  table.add("source", Unit::none,
-            [&](const AccessRow& row) { return text_cell(snippet_of(model, row)); });
+  table.add("source", Unit::none, [&](const AccessRow& row) {
+    return text_cell(snippet_of(model, row.access->location));
+  });
   table.add("site", Unit::none, [&](const AccessRow& row) { return model[row.site].name; });
   table.add("site_id", Unit::none, [&](const AccessRow& row) { return id_of(model, row.site); });
   table.add("function", Unit::none, [&](const AccessRow& row) { return model[row.function].name; });
@@ -175,7 +169,7 @@ Report access(const Model& model, const Request& request) {
     const std::string place = model.place(row.access->location);
     return Label{
         fmt::format("P{} {}", row.number, place.empty() ? model[row.function].name : place),
-        snippet_of(model, row)};
+        snippet_of(model, row.access->location)};
   });
   table.weight = table.each([](const AccessRow& row) {
     return static_cast<double>(row.access->count) *

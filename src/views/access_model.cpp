@@ -83,8 +83,7 @@ void merge_accesses(Model& model, const profile::Profile& profile, const Placeme
     if (!is_new) known->second += row;
   }
   for (const auto& [node, traffic] : profile.cache_traffic) {
-    const Context& context = model[placement.contexts[node]];
-    all.traffic[model[context.loop ? context.loop : context.function].code] += traffic;
+    all.traffic[dot_holding(model, placement.contexts[node])] += traffic;
   }
   for (const profile::LoopSpan& span : profile.spans) {
     profile::LoopSpan& sum = all.spans[placement.loops[span.loop]];

@@ -56,6 +56,13 @@ Cell file_cell(const Model& model, Location location) {
   return location.file ? Cell(model.files[location.file].path) : Cell();
 }
 
+std::string snippet_of(const Model& model, Location location) {
+  const auto found = model.excerpts.find(location);
+  if (found == model.excerpts.end()) return "";
+  const std::string& text = found->second;
+  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+}
+
 Cell line_cell(Location location) {
   return location.line != 0 ? Cell(std::int64_t{location.line}) : Cell();
 }

@@ -21,6 +21,8 @@ Cell percent_cell(std::int64_t part, std::int64_t whole);
 Cell text_cell(std::string text);
 Cell file_cell(const Model& model, Location location);
 Cell line_cell(Location location);
+// The source line without its indent; empty if the result does not have it.
+std::string snippet_of(const Model& model, Location location);
 
 // Inlining makes a machine loop at each call site, and all have the same name. This is the line of
 // the site that tells such a loop from its twins, or 0.

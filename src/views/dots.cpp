@@ -9,6 +9,11 @@
 
 namespace eaves::views {
 
+CodeId dot_holding(const Model& model, ContextId id) {
+  const Context& context = model[id];
+  return model[context.loop ? context.loop : context.function].code;
+}
+
 const Effort& dot_of(const Code& code) {
   if (profile::is_region(code.name)) return code.total;
   return code.is_loop() ? code.self : code.loopless;

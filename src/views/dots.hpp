@@ -9,6 +9,7 @@
 
 namespace eaves::views {
 
+CodeId dot_holding(const Model& model, ContextId id);
 const Effort& dot_of(const Code& code);
 
 // The hottest first, whatever the order of `codes`.

@@ -292,7 +292,7 @@ Exit Emitter::prepare_engine_exit(const Step& step) {
   return exit;
 }
 
-// By table, because popcnt sets the flags.
+// By table, because popcnt sets the flags. Only an opmask can have bits set beyond its lanes.
 void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits) {
   const std::uint8_t lanes = gauge.lanes;
   constexpr std::uint8_t per_table = 8;
@@ -302,7 +302,7 @@ void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const X
   for (std::size_t byte = 0; byte * per_table < lanes; ++byte) {
     if (byte != 0)
       a.movzx(bits.cvt32(), a.own_byte(field::gauged + byte));
-    else if (gauge.kind == x86::Gauge::Kind::opmask || lanes > per_table)  // others have no more
+    else if (gauge.kind == x86::Gauge::Kind::opmask || lanes > per_table)
       a.movzx(bits.cvt32(), bits.cvt8());
     a.movzx(bits.cvt32(), a.own_byte(bits + table));
     a.lea(sum, a.ptr[sum + bits]);

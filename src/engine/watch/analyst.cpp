@@ -1,7 +1,5 @@
 #include "engine/watch/analyst.hpp"
 
-#include <sys/mman.h>
-
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -48,7 +46,7 @@ Analyst::Analyst(Thread& thread, const Stretches& stretches, const Journal& jour
       cells_(word(&thread) + cells_offset),
       trail_{word(&thread) + trail::begin, word(&thread) + trail::end + trail::margin},
       caches_(geometry) {
-  if (!map_fresh(trail_, PROT_READ | PROT_WRITE))
+  if (!map_fresh(trail_, read_write))
     give_up("there is no memory left for --access; raise 'ulimit -v' if it is set");
   const Range room{cells_, word(&thread) + Layout::watch_offset + Layout::watch_bytes};
   if (!ledger_.open(format::watched_path(journal.stem(), thread.number), room, 0, 16 * page_bytes))

@@ -17,13 +17,6 @@ using advising::Finding;
 constexpr std::size_t shown_in_summary = 3;
 constexpr std::size_t shown_in_view = 10;
 
-std::string source_of(const Model& model, const Finding& finding) {
-  const auto found = model.excerpts.find(finding.location);
-  if (found == model.excerpts.end()) return "";
-  const std::string& text = found->second;
-  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
-}
-
 // Such as "solver.c:12 in solve".
 std::string where(const Model& model, const Finding& finding) {
   const Code& code = model[finding.code];
@@ -54,7 +47,7 @@ TableOf<Finding> table_of(const Model& model, std::vector<Finding> findings) {
   table.add("file", Unit::none, [&](const Finding& row) { return file_cell(model, row.location); });
   table.add("line", Unit::none, [](const Finding& row) { return line_cell(row.location); });
   table.add("source", Unit::none,
-            [&](const Finding& row) { return text_cell(source_of(model, row)); });
+            [&](const Finding& row) { return text_cell(snippet_of(model, row.location)); });
   table.add("finding", Unit::none, &Finding::finding);
   table.add("evidence", Unit::none, &Finding::evidence);
   table.add("suggestion", Unit::none, &Finding::suggestion);
@@ -69,7 +62,7 @@ TableOf<Finding> table_of(const Model& model, std::vector<Finding> findings) {
 Section section_of(const Model& model, const Finding& finding, std::size_t number) {
   const std::string time = format(seconds(finding.elapsed_ns), Unit::seconds);
   Facts facts{{"Where", where(model, finding)},
-              {"Source", source_of(model, finding)},
+              {"Source", snippet_of(model, finding.location)},
               {"Evidence", finding.evidence},
               {"Advice", finding.suggestion}};
   const std::string gain = gain_text(finding);

@@ -23,11 +23,6 @@ std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership
   return modules;
 }
 
-CodeId dot_holding(const Model& model, ContextId id) {
-  const Context& context = model[id];
-  return model[context.loop ? context.loop : context.function].code;
-}
-
 void link_loops(const Model& model, Subjects& subjects) {
   std::map<std::tuple<CodeId, Location>, std::vector<Subject*>> by_source;
   for (auto& [id, subject] : subjects) {

@@ -110,8 +110,9 @@ Split split_of(const Subject& loop) {
 }
 
 bool is_part_of_short_vector_loop(const Subject& loop) {
-  return loop.mean_trips() < most_remainder_trips && !loop.versions.empty() &&
-         ratio(split_of(loop).left_over, split_of(loop).operations) > 0.1;
+  if (loop.mean_trips() >= most_remainder_trips || loop.versions.empty()) return false;
+  const Split split = split_of(loop);
+  return ratio(split.left_over, split.operations) > 0.1;
 }
 
 }  // namespace

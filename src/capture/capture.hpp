@@ -39,6 +39,9 @@ struct Run {
   // If it ends in a call of a PLT stub, or a jump to one, it may take in the stub: a jump through a
   // pointer, and before that an endbr64 if there are two.
   std::uint8_t stub_instructions = 0;
+  std::uint8_t last_bytes = 0;
+
+  [[nodiscard]] Address last() const { return address + bytes.size() - last_bytes; }  // instruction
 };
 
 // Machine code that the engine took for one function: the range of one unwind entry or sized
@@ -136,8 +139,9 @@ struct Traffic {
 };
 
 // What one thread did. A thread that starts after another has ended may continue its counts. The
-// lists are in no order, and the same key can occur more than once.
+// same key can occur more than once in a list.
 struct ThreadCounts {
+  // Are added up soonest if those of a context lie together, and so do those of a routine.
   std::vector<Transfer> transfers;
   std::vector<Amount> amounts;
   std::vector<Time> times;

@@ -19,7 +19,7 @@
 namespace eaves::capture::format {
 
 // Changes whenever these files do.
-constexpr int revision = 2;
+constexpr int revision = 3;
 
 // The offset of a 64-bit counter in a counts file, or 0 for none.
 using Counter = std::uint32_t;
@@ -55,6 +55,7 @@ enum class Type : std::uint8_t {
   context,
   zone,
   slot,
+  implied,
   page,
   tally,
   network,
@@ -98,6 +99,7 @@ struct RunRecord {  // tail: the code
   Address address;
   RoutineId routine;
   std::uint8_t stub_instructions;
+  std::uint8_t last_bytes;  // of its last instruction
 };
 
 struct ContextRecord {
@@ -138,8 +140,18 @@ constexpr std::uint32_t entry_slot = 0;  // control came from there to the routi
 constexpr std::uint32_t return_slot = 1;
 constexpr std::uint32_t fixed_slots = 2;
 
-struct SlotRecord {  // a branch, or without `to`, an amount
+struct SlotRecord {  // a branch; or without `to`, an amount; or without either, no count at all
   static constexpr Type type = Type::slot;
+  Address from;
+  Address to;
+  RoutineId routine;
+};
+
+// A forward edge that needs no counter: it was taken whenever its instruction ran, except for what
+// is counted as leaving from there, along this edge or another. It is the way that was taken first,
+// and so most often the usual one. A branch without `to` is one that left by no edge.
+struct ImpliedRecord {
+  static constexpr Type type = Type::implied;
   Address from;
   Address to;
   RoutineId routine;

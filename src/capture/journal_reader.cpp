@@ -41,6 +41,8 @@ class JournalReader {
     return header;
   }
 
+  std::vector<WayId> take_implied() { return std::move(implied_); }
+
  private:
   static void check(bool sound) {
     if (!sound) fail("the record of what the program ran is damaged");
@@ -148,7 +150,8 @@ class JournalReader {
       }
       case Type::run: {
         const auto run = take<RunRecord>(bytes);
-        row(legend.runs, run.routine.index).push_back({run.address, bytes, run.stub_instructions});
+        row(legend.runs, run.routine.index)
+            .push_back({run.address, bytes, run.stub_instructions, run.last_bytes});
         return check(run.stub_instructions <= 2);
       }
       case Type::context: return read_context(take<ContextRecord>(bytes));
@@ -158,6 +161,11 @@ class JournalReader {
         return;
       }
       case Type::slot: return read_slot(take<SlotRecord>(bytes));
+      case Type::implied: {
+        const auto [from, to, routine] = take<ImpliedRecord>(bytes);
+        implied_.push_back(capture_.ways.add({routine, {}, Arrival::branch, from, to}));
+        return check(routine.index < capture_.routines.size());
+      }
       case Type::page:
         legend.pages.push_back(take<PageRecord>(bytes));
         return check(legend.pages.back().context.index < capture_.contexts.size());
@@ -199,6 +207,7 @@ class JournalReader {
   Capture& capture_;
   Source& source_;
   Index<Way> ways_;
+  std::vector<WayId> implied_;
 };
 
 // Where a thread was stopped and never went on, the rest of its run becomes a run.
@@ -210,7 +219,8 @@ void complete_runs(const Capture& capture, Legend& legend) {
     std::vector<Run>& runs = legend.runs[way.routine];
     const Run* whole = way.arrival == Arrival::resume ? run_holding(runs, way.to) : nullptr;
     if (whole == nullptr || whole->address == way.to) continue;
-    const Run rest{way.to, whole->bytes.subspan(way.to - whole->address), whole->stub_instructions};
+    const Run rest{way.to, whole->bytes.subspan(way.to - whole->address), whole->stub_instructions,
+                   whole->last_bytes};
     runs.insert(std::ranges::upper_bound(runs, way.to, {}, &Run::address), rest);
   }
 }
@@ -218,10 +228,12 @@ void complete_runs(const Capture& capture, Legend& legend) {
 }  // namespace
 
 format::Header read_journal(const fs::path& path, Capture& capture, Source& source) {
-  const format::Header header = JournalReader(capture, source).read(path, UINT64_MAX);
+  JournalReader reader(capture, source);
+  const format::Header header = reader.read(path, UINT64_MAX);
   complete_runs(capture, source.legend);
   for (const RoutineId id : capture.routines.ids())
     capture.routines[id].runs = source.legend.runs[id];
+  source.legend.implied = ImpliedEdges(capture, reader.take_implied());
   return header;
 }
 

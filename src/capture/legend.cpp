@@ -28,7 +28,8 @@ void read_page(const Legend& legend, const format::PageRecord& page, const Spars
     if (value == 0) continue;
     if (slot == format::entry_slot && frame.entry) book(counts, {page.context, frame.entry}, value);
     if (slot == format::return_slot) book(counts, {frame.caller, frame.back}, value);
-    if (const std::size_t index = slot - format::fixed_slots; index < slots.size())
+    if (const std::size_t index = slot - format::fixed_slots;
+        index < slots.size() && slots[index].instruction != 0)
       book(counts, {page.context, slots[index].way, slots[index].instruction}, value);
   }
 }
@@ -118,6 +119,7 @@ ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) 
     if (file.has_data_at(page.first)) read_page(*this, page, file, counts);
   for (const Tally& tally : tallies) book(counts, tally.entry, file.number_at(tally.counter));
   for (const Network& network : networks) read_network(network, file, counts);
+  counts.transfers = implied.complete(counts.transfers);
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
   for (const format::TrafficRecord& record : traffic) read_traffic(record, file, counts);
   if (!own.empty()) drop_contexts(own, counts);

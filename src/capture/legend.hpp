@@ -8,6 +8,7 @@
 
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
+#include "capture/implied.hpp"
 
 namespace eaves::capture {
 
@@ -47,6 +48,7 @@ struct Legend {
   std::vector<Tally> tallies;
   std::vector<Network> networks;
   std::vector<format::TrafficRecord> traffic;
+  ImpliedEdges implied;
   std::set<ContextId> own;  // at or under a root of Origin::own
 
   [[nodiscard]] ThreadCounts read_thread(const std::string& stem, std::uint32_t thread) const;

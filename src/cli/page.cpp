@@ -21,9 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view no_html =
-    "this build lacks the interactive page; install Node.js and npm, and configure and build again";
-
 std::string temporary_page() {
   constexpr std::string_view suffix = ".html";
   std::string path = fs::temp_directory_path() / fmt::format("eaves-XXXXXX{}", suffix);
@@ -105,10 +102,6 @@ views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule) 
 
 void add_run_page(views::Model& model, const views::Model& grouped, const store::Folder& folder,
                   bool open, views::Report& report) {
-  if (!render::has_html()) {
-    if (open) report.notes.emplace_back(no_html);
-    return;
-  }
   const views::PageResult result{folder.path(), {}, model, grouped};
 
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk

@@ -10,6 +10,9 @@
 
 namespace eaves::cli {
 
+inline constexpr std::string_view no_html =
+    "this build lacks the interactive page; install Node.js and npm, and configure and build again";
+
 struct PageInput {
   store::Folder folder;
   Reading reading;

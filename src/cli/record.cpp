@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/meanwhile.hpp"
 #include "cli/busy.hpp"
 #include "cli/output.hpp"
 #include "cli/page.hpp"
@@ -19,6 +20,7 @@
 #include "collect/collection.hpp"
 #include "machine/host.hpp"
 #include "machine/roof_cache.hpp"
+#include "render/html.hpp"
 #include "store/result_file.hpp"
 #include "survey/sampling.hpp"
 
@@ -143,15 +145,14 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     end_rank(*job, *folder, wait_status == 0, *this, summarise);
     return pass_on(wait_status);
   }
-  // Where no thread can be had, these are done when they are waited for.
-  constexpr auto meanwhile = std::launch::async | std::launch::deferred;
-  auto stored = std::async(meanwhile, [&] {
+  auto stored = meanwhile([&] {
     if (folder) store_profile(profile, *folder);
     collection.discard();
   });
   const x86::FlopRule rule = flop_rule_named(flop_rule);
   std::future<views::Model> grouped;
-  if (folder && with_page) grouped = std::async(meanwhile, grouped_model, std::cref(profile), rule);
+  const bool has_page = folder && with_page && render::has_html();
+  if (has_page) grouped = meanwhile([&] { return grouped_model(profile, rule); });
 
   views::Merger merger(
       {.flop_rule = rule, .members = with_page ? views::Members::automatic : views::Members::none});
@@ -162,7 +163,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.notes.push_back(fmt::format("This is rank {} alone; with -o, the job is summed.", rank));
   if (folder) {
     report.next = report_command_line(*folder, report.next);
-    if (with_page) add_run_page(model, grouped.get(), *folder, open, report);
+    if (has_page) add_run_page(model, grouped.get(), *folder, open, report);
+    if (!has_page && open) report.notes.emplace_back(no_html);
   } else {
     report.next_purpose = "functions, loops and the roofline";
     report.next = selecting.arguments();

@@ -48,9 +48,9 @@ using OwnerId = Id<Owner>;
 // An instruction.
 struct Step {
   Address address;
-  Address target;      // of a direct jump or branch; otherwise 0
+  Address target;  // of a direct jump or branch; otherwise 0
+  const Work* work;
   std::uint32_t code;  // offset of its bytes in Body::code
-  WorkId work;
   std::uint8_t length;
   x86::Flow flow;
   bool is_push;
@@ -131,28 +131,6 @@ struct Body {
   [[nodiscard]] bool is_tail_call(const Block& from, const Block& to) const {
     return from.owner != to.owner || (to.is_entry && steps[from.last].flow == x86::Flow::jump);
   }
-};
-
-// Builds bodies as they are asked for.
-class Bodies {
- public:
-  Bodies(const Traces& traces, Catalog& catalog)
-      : traces_(traces), catalog_(catalog), bodies_(Body::copies * traces.size()) {}
-
-  Body& of(TraceId trace, Body::Copy copy = Body::Copy::kept);
-
-  [[nodiscard]] bool share_a_body(TraceId a, TraceId b) const {
-    return traces_.whole_of(a) == traces_.whole_of(b);
-  }
-  [[nodiscard]] const WorkTable& works() const { return works_; }
-  // Null for those never asked for.
-  [[nodiscard]] const std::vector<std::unique_ptr<Body>>& all() const { return bodies_; }
-
- private:
-  const Traces& traces_;
-  Catalog& catalog_;
-  WorkTable works_;
-  std::vector<std::unique_ptr<Body>> bodies_;  // by trace, then by copy
 };
 
 }  // namespace eaves::collect

@@ -15,8 +15,8 @@ std::int64_t signed_value(std::span<const std::uint8_t> bytes) {
 Step decode_step(Body& body, Address address, std::span<const std::uint8_t> bytes,
                  WorkTable& works) {
   Step step{.address = address,
+            .work = &no_work,
             .code = static_cast<std::uint32_t>(body.code.size()),
-            .work = WorkTable::nothing,
             .length = static_cast<std::uint8_t>(std::min<std::size_t>(bytes.size(), UINT8_MAX)),
             .flow = x86::Flow::ret};
   if (const auto sketch = works.sketch(bytes)) {
@@ -69,7 +69,7 @@ bool goes_round(const Body& body, const Step& jump, const Owner& owner, const Bl
 
 }  // namespace
 
-bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
+void decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
   std::vector<capture::Run> runs;
   std::size_t code_size = 0;
   for (const Trace* trace : pieces.traces) {
@@ -82,20 +82,19 @@ bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
   body.code.reserve(code_size);
   body.steps.reserve(code_size / 4);
 
-  bool decoded = true;
-  for (const auto& [start, bytes, stub_instructions] : runs) {
+  for (const capture::Run& run : runs) {
+    const Address start = run.address;
+    const std::span bytes = run.bytes;
     auto at = std::ranges::lower_bound(body.steps, start, {}, &Step::address);
     for (Address address = start; address - start < bytes.size(); address = at->end()) {
       while (at != body.steps.end() && at->address < address) ++at;
       if (at != body.steps.end() && at->address == address) continue;
       at = body.steps.insert(at, decode_step(body, address, bytes.subspan(address - start), works));
-      decoded &= at->flow != x86::Flow::ret || at->work != WorkTable::nothing;
     }
-    if (stub_instructions == 0 || bytes.empty()) continue;
-    at->stub_instructions = stub_instructions;
+    if (run.stub_instructions == 0 || bytes.empty()) continue;
+    at->stub_instructions = run.stub_instructions;
     at->target = 0;
   }
-  return decoded;
 }
 
 void cut_blocks(Body& body, const Pieces& pieces) {

@@ -18,8 +18,8 @@ struct Pieces {
   [[nodiscard]] const Trace& head() const { return *traces.front(); }
 };
 
-// Fills in `code` and `steps`. Returns whether all could be decoded.
-bool decode_steps(Body& body, const Pieces& pieces, WorkTable& works);
+// Fills in `code` and `steps`.
+void decode_steps(Body& body, const Pieces& pieces, WorkTable& works);
 
 // Fills in `owners`, `function`, `piece` and each step's owner.
 void find_owners(Body& body, const Trace& head, Catalog& catalog);

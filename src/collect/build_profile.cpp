@@ -121,13 +121,13 @@ class Builder {
     const capture::Capture& capture = open_.open(images_[image]);
     // Room that is not used costs nothing, whereas growing touches twice the memory.
     if (profile_.nodes.empty()) {
-      profile_.nodes.reserve(2 * capture.contexts.size());
+      tree_.expect(capture.contexts.size());
       profile_.tallies.reserve(2 * capture.contexts.size());
     }
     Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
-    Counter counter(capture, frames, bodies.works(), tree_, ledger_, lines_);
+    Counter counter(capture, frames, tree_, ledger_, lines_);
     if (capture.watched_of && capture.routines.size() == traces.size()) {
-      watch_book_.open_image(capture, frames, bodies.works());
+      watch_book_.open_image(capture, frames);
       return count_watched(capture, frames, counter);
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {

@@ -17,6 +17,13 @@ class ContextTree {
   ContextTree(profile::Profile& profile, Catalog& catalog)
       : nodes_(profile.nodes), catalog_(catalog) {}
 
+  // Makes room for about so many nodes.
+  void expect(std::size_t nodes) {
+    nodes_.reserve(2 * nodes);
+    columns_.reserve(2 * nodes);
+    index_.reserve(nodes);
+  }
+
   // Without a parent, a root.
   profile::NodeId function(profile::NodeId parent, Kind kind, profile::FunctionId function,
                            Site site);

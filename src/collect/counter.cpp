@@ -134,7 +134,7 @@ void Counter::add_amount(const capture::Amount& amount) {
       body.step_holding(amount.instruction - bias_of(capture_, routine_of(amount.context)));
   if (!id) return;  // its run was killed before it was counted
   const Step& step = body.steps[id];
-  const x86::Work& work = works_[step.work];
+  const x86::Work& work = *step.work;
   const profile::NodeId node = frames_.node_of(frame, step.slot);
   profile::Tally& tally = ledger_.tally(node);
   tally.bytes_read += work.bytes_read.of(0, amount.sum);

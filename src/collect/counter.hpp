@@ -11,14 +11,9 @@ namespace eaves::collect {
 class Counter {
  public:
   // Only PLT stubs go to `lines`, because their line is their caller's.
-  Counter(const capture::Capture& capture, Frames& frames, const WorkTable& works,
-          ContextTree& tree, Ledger& ledger, CopyLines& lines)
-      : capture_(capture),
-        frames_(frames),
-        works_(works),
-        tree_(tree),
-        ledger_(ledger),
-        lines_(lines) {}
+  Counter(const capture::Capture& capture, Frames& frames, ContextTree& tree, Ledger& ledger,
+          CopyLines& lines)
+      : capture_(capture), frames_(frames), tree_(tree), ledger_(ledger), lines_(lines) {}
 
   // To the ledger's open thread.
   void add(const capture::ThreadCounts& counts);
@@ -49,7 +44,6 @@ class Counter {
 
   const capture::Capture& capture_;
   Frames& frames_;
-  const WorkTable& works_;
   ContextTree& tree_;
   Ledger& ledger_;
   CopyLines& lines_;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "capture/capture.hpp"
-#include "collect/body.hpp"
+#include "collect/bodies.hpp"
 #include "collect/context_tree.hpp"
 #include "collect/selection.hpp"
 

@@ -27,13 +27,12 @@ std::int64_t sum_of(const std::unordered_map<StepId, std::int64_t>& sums, StepId
   return found != sums.end() ? found->second : 0;
 }
 
-profile::Line line_of(const Body& body, StepId id, std::int64_t executions,
-                      const WorkTable& works) {
+profile::Line line_of(const Body& body, StepId id, std::int64_t executions) {
   const Step& step = body.steps[id];
-  const x86::Work& work = works[step.work];
+  const x86::Work& work = *step.work;
   std::int64_t stub_bytes = 0;
-  for (const WorkId part : works.of_stub(step.stub_instructions)) {
-    stub_bytes += works[part].bytes_read.of(executions, 0);
+  for (const Work& part : stub_works(step.stub_instructions)) {
+    stub_bytes += part.bytes_read.of(executions, 0);
   }
   const std::int64_t amount = sum_of(body.amounts, id);
   const auto flop = [&](x86::FlopRule rule) {
@@ -47,8 +46,7 @@ profile::Line line_of(const Body& body, StepId id, std::int64_t executions,
           .cpu_ns = sum_of(body.cpu_ns, id)};
 }
 
-void sum_lines(const Body& body, const WorkTable& works, LineSums& lines,
-               std::vector<Region>& regions, Heat& total) {
+void sum_lines(const Body& body, LineSums& lines, std::vector<Region>& regions, Heat& total) {
   std::map<SlotId, Heat> heats;
   for (const BlockId id : body.blocks.ids()) {
     const Block& block = body.blocks[id];
@@ -56,7 +54,7 @@ void sum_lines(const Body& body, const WorkTable& works, LineSums& lines,
     for (StepId index = block.first; index <= block.last; ++index.index) {
       const Step& step = body.steps[index];
       if (step.slot == caller_slot) continue;
-      const profile::Line done = line_of(body, index, body.executions[id], works);
+      const profile::Line done = line_of(body, index, body.executions[id]);
       profile::Line& line = lines.of(body.slots[step.slot].function, step.site.location);
       line.instructions += done.instructions;
       line.flop += done.flop;
@@ -99,7 +97,7 @@ std::vector<profile::Disassembly> list_code(const Bodies& bodies, LineSums& line
   std::vector<Region> regions;
   Heat total = least_total;
   for (const auto& body : bodies.all()) {
-    if (body) sum_lines(*body, bodies.works(), lines, regions, total);
+    if (body) sum_lines(*body, lines, regions, total);
   }
   const auto share = [&](const Region& region) { return region.heat.share_of(total); };
   std::erase_if(regions, [&](const Region& region) { return share(region) < min_listed_share; });

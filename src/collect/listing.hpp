@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "collect/body.hpp"
+#include "collect/bodies.hpp"
 #include "collect/line_sums.hpp"
 
 namespace eaves::collect {

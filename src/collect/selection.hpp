@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "capture/capture.hpp"
-#include "collect/body.hpp"
+#include "collect/bodies.hpp"
 #include "collect/context_tree.hpp"
 #include "collect/line_sums.hpp"
 

@@ -39,12 +39,11 @@ void add(memory::Traffic& sum, const memory::Traffic& part) {
 }
 
 // Compilers move any vector with the shortest instruction, so the arithmetic around it knows best.
-std::uint32_t element_bytes_around(const Body& body, StepId step, const WorkTable& works,
-                                   std::uint32_t otherwise) {
-  if (works[body.steps[step].work].kind.operation != x86::Operation::move) return otherwise;
+std::uint32_t element_bytes_around(const Body& body, StepId step, std::uint32_t otherwise) {
+  if (body.steps[step].work->kind.operation != x86::Operation::move) return otherwise;
   for (const Step& other :
        body.steps_of(body.blocks[body.block_holding(body.steps[step].address)])) {
-    const x86::Class& kind = works[other.work].kind;
+    const x86::Class& kind = other.work->kind;
     if (!x86::is_flop(kind.operation, x86::FlopRule::standard)) continue;
     if (kind.precision == x86::Precision::dual) return sizeof(double);
     if (kind.precision == x86::Precision::single) return sizeof(float);
@@ -71,11 +70,9 @@ std::int64_t WatchBook::Sample::watched(std::size_t settled) const {
   return std::reduce(instructions.begin() + settled, instructions.end());
 }
 
-void WatchBook::open_image(const capture::Capture& capture, Frames& frames,
-                           const WorkTable& works) {
+void WatchBook::open_image(const capture::Capture& capture, Frames& frames) {
   capture_ = &capture;
   frames_ = &frames;
-  works_ = &works;
   variables_.emplace(capture, frames, catalog_, profile_);
   levels_ = memory::parse_geometry(capture.caches).size();
   profile_.watching = {.caches = capture.caches, .exact = capture.watched_all};
@@ -161,7 +158,7 @@ std::optional<Operand> WatchBook::operand_of(
   const memory::Strides::Summary strides = point.strides.summary();
   if (!loop || !has_rows(place) || point.sightings.front().kind == capture::Sighting::Kind::none)
     return {};
-  if (strides.steps() == 0 && (*works_)[step.work].kind.operation != x86::Operation::gather) {
+  if (strides.steps() == 0 && step.work->kind.operation != x86::Operation::gather) {
     return {};
   }
   // The jump of a PLT stub is no access of the programmer's.
@@ -187,10 +184,9 @@ std::optional<Operand> WatchBook::operand_of(
                  .direction = !access.writes ? read : (access.reads ? both : write),
                  .is_gather = access.form == x86::Access::Form::gather,
                  .bytes = access.bytes,
-                 .element_bytes = access.is_vector()
-                                      ? element_bytes_around(place.body, place.step, *works_,
-                                                             access.element_bytes)
-                                      : access.bytes,
+                 .element_bytes = access.is_vector() ? element_bytes_around(place.body, place.step,
+                                                                            access.element_bytes)
+                                                     : access.bytes,
                  .variable = variables_->variable_of(point.sightings),
                  .executions = scaled(point.strides.executions(), scale_of(node)),
                  .anchor = point.strides.anchor(),

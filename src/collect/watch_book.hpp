@@ -24,7 +24,7 @@ class WatchBook {
       : profile_(profile), catalog_(catalog), ledger_(ledger) {}
 
   // Both have to live until close_image().
-  void open_image(const capture::Capture& capture, Frames& frames, const WorkTable& works);
+  void open_image(const capture::Capture& capture, Frames& frames);
   // For the ledger's open thread, once its counts are in. Scales its times.
   void add_thread(const capture::Watched& watched, std::vector<capture::Time>& times);
   void close_image();
@@ -70,7 +70,6 @@ class WatchBook {
 
   const capture::Capture* capture_ = nullptr;
   Frames* frames_ = nullptr;
-  const WorkTable* works_ = nullptr;
   std::optional<VariableFinder> variables_;
   std::map<profile::NodeId, memory::Footprint> footprints_;
   std::unordered_map<profile::NodeId, Sample> samples_;

@@ -16,16 +16,20 @@ std::optional<std::uint8_t> plain_index_of(const x86::Work& work) {
   return found - operations.begin();
 }
 
+Work classified(const x86::Work& work) { return {work, plain_index_of(work)}; }
+
 }  // namespace
 
-WorkTable::WorkTable() {
-  constexpr std::array<std::uint8_t, 6> jump_through_pointer{0xff, 0x25};
-  constexpr std::array<std::uint8_t, 4> endbr64{0xf3, 0x0f, 0x1e, 0xfa};
-  const auto work_of = [&](std::span<const std::uint8_t> bytes) {
-    return intern(x86::work_of(x86::decode(bytes, 0).value()));
-  };
-  intern({});
-  stub_ = {work_of(jump_through_pointer), work_of(endbr64)};
+std::span<const Work> stub_works(std::size_t instructions) {
+  static const std::array works = [] {
+    constexpr std::array<std::uint8_t, 6> jump_through_pointer{0xff, 0x25};
+    constexpr std::array<std::uint8_t, 4> endbr64{0xf3, 0x0f, 0x1e, 0xfa};
+    const auto work_of = [](std::span<const std::uint8_t> bytes) {
+      return classified(x86::work_of(x86::decode(bytes, 0).value()));
+    };
+    return std::array{work_of(jump_through_pointer), work_of(endbr64)};
+  }();
+  return std::span(works).first(instructions);
 }
 
 std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t> bytes) {
@@ -36,23 +40,23 @@ std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t>
   const bool is_direct =
       (flow == x86::Flow::branch || flow == x86::Flow::jump) && instruction.target();
   const Sketch sketch{
-      intern(x86::work_of(instruction)), instruction.info.length, flow,
+      &intern(x86::work_of(instruction)), instruction.info.length, flow,
       instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
       static_cast<std::uint8_t>(is_direct ? instruction.info.raw.imm[0].size / 8 : 0)};
   forms_->add(instruction, bytes, sketch);
   return sketch;
 }
 
-WorkId WorkTable::intern(const x86::Work& work) {
+const Work& WorkTable::intern(const x86::Work& work) {
   const std::uint32_t hash =
       hash_of(work.kind.operation, work.kind.precision, work.kind.width,
               work.bytes_read.per_execution, work.bytes_written.per_execution);
-  return index_.intern(
-      hash, [&](WorkId id) { return works_[id] == work; },
-      [&] {
-        plain_.add(plain_index_of(work));
-        return works_.add(work);
-      });
+  const auto matches = [&](Id<Work> id) { return work == works_[id.index]; };
+  const auto add = [&] {
+    works_.push_back(classified(work));
+    return Id<Work>{static_cast<std::uint32_t>(works_.size() - 1)};
+  };
+  return works_[index_.intern(hash, matches, add).index];
 }
 
 profile::Mix mix_of(const x86::Work& work, std::int64_t executions, std::int64_t amount) {

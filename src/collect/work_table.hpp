@@ -1,8 +1,9 @@
-// The distinct kinds of work that instructions do. There are few, so an instruction keeps an id.
+// The distinct kinds of work that instructions do. There are few, so an instruction points to one.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,18 +16,20 @@
 
 namespace eaves::collect {
 
-using WorkId = Id<x86::Work>;
+struct Work : x86::Work {
+  std::optional<std::uint8_t> plain_index;  // in a PlainMix, if that can stand for it
+};
+
+// Of bytes that are no instruction.
+inline constexpr Work no_work{};
+// Of a PLT stub with so many instructions (capture::Run).
+std::span<const Work> stub_works(std::size_t instructions);
 
 class WorkTable {
  public:
-  // Of bytes that are no instruction.
-  static constexpr WorkId nothing{0};
-
-  WorkTable();
-
   // What is needed of an instruction.
   struct Sketch {
-    WorkId work;
+    const Work* work;  // valid while the table lives
     std::uint8_t length;
     x86::Flow flow;
     bool is_push;
@@ -35,22 +38,11 @@ class WorkTable {
   // Of the one at the start of `bytes`, if that is one.
   std::optional<Sketch> sketch(std::span<const std::uint8_t> bytes);
 
-  // Those of a PLT stub with so many instructions (capture::Run).
-  [[nodiscard]] std::span<const WorkId> of_stub(std::size_t instructions) const {
-    return std::span(stub_).first(instructions);
-  }
-  // Its index in a PlainMix, if that can stand for it.
-  [[nodiscard]] std::optional<std::uint8_t> plain_index(WorkId id) const { return plain_[id]; }
-
-  const x86::Work& operator[](WorkId id) const { return works_[id]; }
-
  private:
-  WorkId intern(const x86::Work& work);
+  const Work& intern(const x86::Work& work);
 
-  Table<x86::Work> works_;
-  Table<std::optional<std::uint8_t>, x86::Work> plain_;
-  std::array<WorkId, 2> stub_;
-  Index<x86::Work> index_;
+  std::deque<Work> works_;
+  Index<Work> index_;
   std::unique_ptr<x86::Forms<Sketch>> forms_ = std::make_unique<x86::Forms<Sketch>>();
 };
 

@@ -40,21 +40,33 @@ bool make_move_locked(Engine& engine, Thread& thread) {
   const Locked locked(engine.lock);
   if (Context* hot = std::exchange(thread.hot, nullptr)) optimise(engine, thread, *hot);
   const bool moved = navigate(engine, thread);
-  if (!moved) catch_fetch_fault(engine, thread);
+  if (!moved) {
+    leave_by_no_edge(engine, thread);
+    catch_fetch_fault(engine, thread);
+  }
   watch_cache(engine, thread);
   return moved;
 }
 
 void make_move(Engine& engine, Thread& thread) {
-  while (!(thread.hot == nullptr && try_link(thread)) && !make_move_locked(engine, thread))
+  while (!(thread.hot == nullptr && try_link(thread) != nullptr) &&
+         !make_move_locked(engine, thread))
     deliver(engine, thread);
   if (engine.zones.is_behind(thread)) thread.attention = true;
+}
+
+// From here on, the thread has left by one of the fork's edges.
+void pass_fork(Engine& engine, Thread& thread) {
+  const Locked locked(engine.lock);
+  thread.exit =
+      edge_taken(engine, *thread.context->routine, engine.cache.exit(thread.exit), thread.flags);
+  thread.target = engine.cache.exit(thread.exit).target;
 }
 
 // For the exits of generic code. Returns false if the thread still has a move to make.
 bool stay_in_routine(Engine& engine, Thread& thread) {
   const Locked locked(engine.lock);
-  Exit& exit = engine.cache.stored_exit(thread.exit);
+  Exit& exit = engine.cache.exit(thread.exit);
   Context& context = *thread.context;
   Routine& routine = *context.routine;
   if (exit.kind == Exit::Kind::page) {
@@ -64,7 +76,7 @@ bool stay_in_routine(Engine& engine, Thread& thread) {
   }
   if (exit.kind == Exit::Kind::edge) {
     if (!connect_edge(engine, routine, exit)) return false;
-    ++thread.counter(engine.contexts.counter_for(context, exit.slot));
+    if (exit.slot != 0) ++thread.counter(engine.contexts.counter_for(context, exit.slot));
     ++context.heat;
   } else if (exit.kind == Exit::Kind::warm && !routine.retired) {
     context.heat += warm_period(engine.settings.hot_threshold);
@@ -74,17 +86,18 @@ bool stay_in_routine(Engine& engine, Thread& thread) {
     return false;
   }
   optimise(engine, thread, context);
-  thread.code = code_for(engine, context, thread.target);
+  thread.code =
+      context.optimised ? code_for(engine, context, thread.target) : pointer_to(exit.resume);
   watch_cache(engine, thread);
   return true;
 }
 
 void handle_exit(Engine& engine, Thread& thread) {
-  const Exit exit = engine.cache.exit(thread.exit);
-  switch (exit.kind) {
-    case Exit::Kind::move: break;
+  switch (engine.cache.exit(thread.exit).kind) {
+    case Exit::Kind::move:
+    case Exit::Kind::fork: break;
     case Exit::Kind::watched:
-      if (exit.move.kind == Move::Kind::ret) end_detour(thread);
+      if (thread.move.kind == Move::Kind::ret) end_detour(thread);
       break;
     case Exit::Kind::edge:
     case Exit::Kind::warm:
@@ -119,6 +132,7 @@ void handle_exit(Engine& engine, Thread& thread) {
 void dispatch(Thread& thread) {
   try {
     Engine& engine = *thread.engine;
+    if (engine.cache.exit(thread.exit).kind == Exit::Kind::fork) pass_fork(engine, thread);
     if (engine.watch == nullptr) return handle_exit(engine, thread);
     const Watch::Departure departure = engine.watch->depart(thread);
     handle_exit(engine, thread);

@@ -60,8 +60,9 @@ struct Engine {
   CodeCache cache{layout.cache};
   std::deque<Unit> units;
   std::uint32_t networks = 0;
-  // Counters that take back what was counted ahead of a stop: by context, instruction and kind.
-  std::map<std::tuple<const Context*, Address, format::Meaning::Kind>, Counter> corrections;
+  // Counters that take back what was counted ahead of a stop: by the parts of their meaning.
+  std::map<std::tuple<capture::ContextId, Address, Address, format::Meaning::Kind>, Counter>
+      corrections;
 
   Watch* watch = nullptr;  // with --access
 

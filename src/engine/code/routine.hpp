@@ -5,7 +5,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -24,15 +23,23 @@ struct Routine;
 struct Run {
   Routine* routine = nullptr;
   Range range;
+  Address last = 0;                    // instruction
   const std::uint8_t* code = nullptr;  // its generic translation, if it has one now
   std::vector<std::uint8_t> snapshot;  // only of code that can change under our feet
 };
 
 struct Routine {
-  // What one of its counters in generic code counts: a branch, or without `to`, an amount.
-  struct Slot {
+  // From an instruction to an address.
+  struct Edge {
     Address from;
     Address to;
+  };
+  // What one of its counters in generic code counts: an edge, or without `to`, an amount. Without
+  // either, threads keep a link there.
+  using Slot = Edge;
+  struct Start {
+    Address address;
+    Run* run;
   };
 
   capture::RoutineId id;
@@ -41,7 +48,7 @@ struct Routine {
   std::optional<Range> bounds;
   const Hook* hook;
 
-  std::map<Address, Run> runs;
+  std::vector<Start> runs;  // by address
   bool changeable = false;  // whether any run has a snapshot
   bool has_return = false;  // among its runs
   bool has_callees = false;
@@ -50,6 +57,7 @@ struct Routine {
   Fragment generic;
 
   std::vector<Slot> slots;          // after the fixed ones (capture/format.hpp)
+  std::vector<Edge> implied;        // that generic code does not count; by `from`
   std::uint32_t page_capacity = 2;  // of the page table of each of its contexts
   Context* contexts = nullptr;      // a list
   std::array<Context*, 4> roots{};  // for threads, signals, overflow and our own calls
@@ -58,6 +66,8 @@ struct Routine {
   // If it is an OpenMP body: the context that it was last given to run in.
   std::atomic<Context*> region = nullptr;
 
+  // Null if it has no run that starts there.
+  [[nodiscard]] Run* run_at(Address address) const;
   // Without bounds, this goes by the runs met so far, and takes in the address after each.
   [[nodiscard]] bool holds(Address address) const;
 };

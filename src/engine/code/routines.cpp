@@ -12,12 +12,16 @@ bool is_stale(const Run& run) {
          std::memcmp(run.snapshot.data(), pointer_to(run.range.begin), run.snapshot.size()) != 0;
 }
 
+auto first_run_from(const Routine& routine, Address address) {
+  return std::ranges::lower_bound(routine.runs, address, {}, &Routine::Start::address);
+}
+
 // Runs that overlap end together, so those that reach into `range` from below are next to it.
 bool has_stale_run_in(const Routine& routine, Range range) {
-  auto run = routine.runs.lower_bound(range.begin);
-  while (run != routine.runs.begin() && std::prev(run)->second.range.end > range.begin) --run;
-  for (; run != routine.runs.end() && run->first < range.end; ++run)
-    if (is_stale(run->second)) return true;
+  auto start = first_run_from(routine, range.begin);
+  while (start != routine.runs.begin() && start[-1].run->range.end > range.begin) --start;
+  for (; start != routine.runs.end() && start->address < range.end; ++start)
+    if (is_stale(*start->run)) return true;
   return false;
 }
 
@@ -33,10 +37,15 @@ std::optional<Range> stub_after(const Routine& routine, const Step& step) {
 
 }  // namespace
 
+Run* Routine::run_at(Address address) const {
+  const auto start = first_run_from(*this, address);
+  return start != runs.end() && start->address == address ? start->run : nullptr;
+}
+
 bool Routine::holds(Address address) const {
   if (bounds) return bounds->holds(address);
-  const auto after = runs.upper_bound(address);
-  return after != runs.begin() && address <= std::prev(after)->second.range.end;
+  const auto after = first_run_from(*this, address + 1);
+  return after != runs.begin() && address <= after[-1].run->range.end;
 }
 
 Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
@@ -46,10 +55,9 @@ Module* Routines::add_module(const ElfImage& image, const capture::Module& file)
 }
 
 Run* Routines::run_at(Routine& routine, Address address) {
-  if (Run* run = recent_run(address); run != nullptr && run->routine == &routine) return run;
-  const auto found = routine.runs.find(address);
-  if (found == routine.runs.end()) return nullptr;
-  return recent_[recent_index(address)] = &found->second;
+  Run* run = routine.run_at(address);
+  if (run != nullptr) recent_[recent_index(address)] = run;
+  return run;
 }
 
 bool Routines::is_code(Address address) const {
@@ -148,19 +156,29 @@ Run* Routines::add_run(Routine& routine, Steps steps) {
   for (const Step& step : steps)
     for (const std::span<const std::uint8_t> part : {step.skipped_bytes(), step.bytes()})
       bytes_.insert(bytes_.end(), part.begin(), part.end());
-  journal_.add(format::RunRecord{range.begin, routine.id, steps.back().stub_instructions},
-               std::span<const std::uint8_t>(bytes_));
-  Run& run = routine.runs[range.begin];
-  run.routine = &routine;
-  run.range = range;
-  routine.has_return |= steps.back().kind == Step::Kind::ret;
+  const Step& last = steps.back();
+  journal_.add(
+      format::RunRecord{range.begin, routine.id, last.stub_instructions, last.info().length},
+      std::span<const std::uint8_t>(bytes_));
+  Run& run = runs_.add(&routine, range, last.address());
+  routine.runs.insert(first_run_from(routine, range.begin), {range.begin, &run});
+  routine.has_return |= last.kind == Step::Kind::ret;
   if (is_changeable(range)) {
     run.snapshot = bytes_;
     routine.changeable = true;
   }
   watch_pages(routine, range);
-  if (const auto stub = stub_after(routine, steps.back())) watch_pages(routine, *stub);
+  if (const auto stub = stub_after(routine, last)) watch_pages(routine, *stub);
   return recent_[recent_index(range.begin)] = &run;
+}
+
+bool Routines::imply(Routine& routine, Routine::Edge edge) {
+  if (!routine.bounds || edge.to <= edge.from) return false;
+  const auto known = std::ranges::lower_bound(routine.implied, edge.from, {}, &Routine::Edge::from);
+  if (known != routine.implied.end() && known->from == edge.from) return known->to == edge.to;
+  journal_.add(format::ImpliedRecord{edge.from, edge.to, routine.id});
+  routine.implied.insert(known, edge);
+  return true;
 }
 
 void Routines::watch_pages(Routine& routine, Range range) {

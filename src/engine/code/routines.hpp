@@ -33,7 +33,7 @@ class Routines {
     Run* run = recent_[recent_index(address)];
     return run != nullptr && run->range.begin == address && !run->routine->retired ? run : nullptr;
   }
-  // Null if it has no run that starts there.
+  // As Routine::run_at(), and the run becomes a recent one.
   Run* run_at(Routine& routine, Address address);
   // Whether a jump from `routine` to `target` stays inside it.
   [[nodiscard]] bool stays_in(const Routine& routine, Address target) const;
@@ -45,6 +45,9 @@ class Routines {
   Steps read_run(const Routine& routine, Address start, Reading reading = Reading::whole);
   // Null if `steps` contradict runs that the routine has already: it must then be retired.
   Run* add_run(Routine& routine, Steps steps);
+  // Whether the edge's count follows from others (capture/format.hpp). It does from now on, if it
+  // can. Its instruction must have no way out of the routine.
+  bool imply(Routine& routine, Routine::Edge edge);
   // Where executable memory ends, seen from `address`, as far as one instruction goes.
   [[nodiscard]] Address code_limit(Address address) const;
 
@@ -73,6 +76,7 @@ class Routines {
   Journal& journal_;
   Pool<Module> modules_;
   Pool<Routine> routines_;
+  Pool<Run> runs_;
   std::unordered_map<Address, Routine*> live_;        // by entry
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
   std::unordered_map<const Routine*, Nest> nests_;

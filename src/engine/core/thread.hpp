@@ -80,6 +80,7 @@ struct Thread {
   Context* hot = nullptr;    // has just become worth optimising
   Address left_stack = 0;    // the stack pointer before a switch of coroutines
   std::uint32_t exit = 0;    // by which it left the code cache
+  std::uint32_t slot = 0;    // in which it may have the link for that exit
   Address mpi_return = 0;    // the stack pointer at which a watched MPI call will have returned
   // Asks the thread to stop at its next chance and see why (dispatch.cpp).
   std::atomic<bool> attention = false;

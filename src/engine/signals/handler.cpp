@@ -146,6 +146,8 @@ class Interruption {
     thread_.attention = true;
     const Gate& gate = engine_.gate();
     if (gate.way_out.holds(pc())) pc() = gate.way_out.begin;
+    for (const Range way_out : engine_.cache.wicket().ways_out)
+      if (way_out.holds(pc())) pc() = way_out.begin;
     if (gate.before_system_call.holds(pc())) pc() = gate.abandon_system_call;
   }
 

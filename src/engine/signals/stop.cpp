@@ -7,19 +7,17 @@ namespace {
 
 using format::Meaning;
 
-std::int64_t& correction(Engine& engine, Thread& thread, const Context& where, Address instruction,
-                         Meaning::Kind kind) {
-  Counter& counter = engine.corrections[{&where, instruction, kind}];
+std::int64_t& correction(Engine& engine, Thread& thread, const Meaning& meaning) {
+  Counter& counter = engine.corrections[{meaning.context, meaning.from, meaning.to, meaning.kind}];
   if (counter == 0) {
     counter = engine.threads.new_counters(1);
-    const bool is_amount = kind == Meaning::Kind::amount;
-    const capture::ContextId context = where.id;
-    engine.journal.add(
-        format::TallyRecord{{is_amount ? instruction : 0, is_amount ? 0 : instruction, context,
-                             context, kind, capture::Arrival::resume},
-                            counter});
+    engine.journal.add(format::TallyRecord{meaning, counter});
   }
   return thread.counter(counter);
+}
+
+Meaning amount_of(const Context& context, Address instruction) {
+  return {instruction, 0, context.id, context.id, Meaning::Kind::amount};
 }
 
 void leave_network(Engine& engine, Thread& thread, const Site& site) {
@@ -42,12 +40,20 @@ std::int64_t amount_to_add(const Thread& thread, const x86::Gauge& gauge) {
 }  // namespace
 
 void take_back_run(Engine& engine, Thread& thread) {
-  --correction(engine, thread, *thread.context, thread.target, Meaning::Kind::transfer);
+  const capture::ContextId context = thread.context->id;
+  --correction(
+      engine, thread,
+      {0, thread.target, context, context, Meaning::Kind::transfer, capture::Arrival::resume});
   thread.move = Move::after_stop();
 }
 
+void leave_by_no_edge(Engine& engine, Thread& thread) {
+  if (thread.move.kind == Move::Kind::jump)
+    ++correction(engine, thread, no_edge(*thread.context, thread.move.from));
+}
+
 void count_entry(Engine& engine, Thread& thread, const Context& context) {
-  ++correction(engine, thread, context, capture::Amount::region_entries, Meaning::Kind::amount);
+  ++correction(engine, thread, amount_of(context, capture::Amount::region_entries));
 }
 
 void settle(Engine& engine, Thread& thread) {
@@ -57,7 +63,7 @@ void settle(Engine& engine, Thread& thread) {
   if (site->fragment->context != nullptr) leave_network(engine, thread, *site);
   for (const Fragment::Prepaid& prepaid : site->fragment->prepaid)
     if (prepaid.code.holds(thread.stop_code))
-      correction(engine, thread, *thread.context, prepaid.instruction, Meaning::Kind::amount) +=
+      correction(engine, thread, amount_of(*thread.context, prepaid.instruction)) +=
           amount_to_add(thread, prepaid.gauge);
 }
 

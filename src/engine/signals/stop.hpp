@@ -14,6 +14,9 @@ void take_back_run(Engine& engine, Thread& thread);
 // Likewise, and also for whatever was under way at its `stop_site`, if it has one.
 void settle(Engine& engine, Thread& thread);
 
+// The thread's move leads to no instruction that can run, and so has not been counted.
+void leave_by_no_edge(Engine& engine, Thread& thread);
+
 // Counts one more entry of the innermost region of `context`.
 void count_entry(Engine& engine, Thread& thread, const Context& context);
 

@@ -1,6 +1,7 @@
 #include "engine/translate/assembler.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.hpp"
 
@@ -33,7 +34,7 @@ ZydisEncoderRequest unary(ZydisMnemonic mnemonic, ZydisOperandType type) {
 }  // namespace
 
 Assembler::Assembler(Range memory) : CodeGenerator(memory.size(), pointer_to(memory.begin)) {
-  const auto take = [&](Encoding& encoding) {
+  const auto take = [&](auto& encoding) {
     std::copy_n(getCode(), encoding.size(), encoding.begin());
     setSize(0);
   };
@@ -43,6 +44,14 @@ Assembler::Assembler(Range memory) : CodeGenerator(memory.size(), pointer_to(mem
     mov(gpr(reg), own(field::spilled(reg)));
     take(unspills_[reg]);
   }
+  mov(own_dword(0), 0);
+  take(set_);
+}
+
+void Assembler::set(std::size_t field, std::uint32_t value) {
+  const std::array operands{static_cast<std::uint32_t>(field), value};
+  append(set_);
+  std::memcpy(pointer_to(here() - sizeof operands), &operands, sizeof operands);
 }
 
 bool Assembler::reaches(Address address) const {
@@ -98,6 +107,24 @@ Hole Assembler::patchable_jump_later() {
 Hole Assembler::patchable_branch_later(Condition condition) {
   keep_in_one_line(2 + sizeof(std::int32_t));
   return branch_later(condition);
+}
+
+Blank Assembler::blank() {
+  keep_in_one_line(sizeof(std::uint64_t));
+  const Blank blank{here()};
+  jump_later();
+  nop();
+  return blank;
+}
+
+void Blank::become_branch(Condition condition, Address target) const {
+  std::array<std::uint8_t, sizeof(std::uint64_t)> code{};
+  std::memcpy(code.data(), pointer_to(start), code.size());
+  code[0] = opcode::two_byte;
+  code[1] = opcode::jcc_near | condition;
+  const auto distance = static_cast<std::int32_t>(target - branch().end);
+  std::memcpy(&code[2], &distance, sizeof distance);
+  asm volatile("movq %1, (%0)" ::"r"(start), "r"(std::bit_cast<std::uint64_t>(code)) : "memory");
 }
 
 void Assembler::encode(ZydisEncoderRequest request) {

@@ -27,6 +27,8 @@ constexpr std::size_t code = offsetof(Thread, code);
 constexpr std::size_t detour = offsetof(Thread, detour);
 constexpr std::size_t left_stack = offsetof(Thread, left_stack);
 constexpr std::size_t exit = offsetof(Thread, exit);
+constexpr std::size_t slot = offsetof(Thread, slot);
+constexpr std::size_t mpi_return = offsetof(Thread, mpi_return);
 constexpr std::size_t attention = offsetof(Thread, attention);
 constexpr std::size_t flags = offsetof(Thread, flags);
 constexpr std::size_t fs_base = offsetof(Thread, fs_base);
@@ -47,14 +49,15 @@ constexpr std::size_t lent(Register r) { return offsetof(Thread, lent) + r * siz
 
 class Assembler : public Xbyak::CodeGenerator {
  public:
-  // As the low four bits of a jcc's opcode.
-  using Condition = std::uint8_t;
   static constexpr Condition if_zero = 4;
   static constexpr Condition if_not_zero = 5;
+  static constexpr Condition if_above = 7;
 
   explicit Assembler(Range memory);
 
   [[nodiscard]] Address here() const { return engine::word(getCurr()); }
+  // Emitting past it fails.
+  void set_end(Address end) { maxSize_ = end - engine::word(getCode()); }
   [[nodiscard]] bool reaches(Address address) const;
 
   static Xbyak::Reg64 gpr(Register reg) { return Xbyak::Reg64(reg); }
@@ -69,6 +72,8 @@ class Assembler : public Xbyak::CodeGenerator {
 
   void spill(Register reg) { append(spills_[reg]); }
   void unspill(Register reg) { append(unspills_[reg]); }
+  // Of a 32-bit field of the Thread.
+  void set(std::size_t field, std::uint32_t value);
 
   void jump_to(Address target);
   void branch_to(Condition condition, Address target);
@@ -79,6 +84,8 @@ class Assembler : public Xbyak::CodeGenerator {
   // These can be aimed again while threads run through them.
   Hole patchable_jump_later();
   Hole patchable_branch_later(Condition condition);
+  // A jump that can become a branch while threads run through it.
+  Blank blank();
   Hole short_jump_later();
   Hole jrcxz_later();
   void land(Hole hole) const { hole.aim(here()); }
@@ -113,6 +120,7 @@ class Assembler : public Xbyak::CodeGenerator {
   using Encoding = std::array<std::uint8_t, 9>;
   std::array<Encoding, register_count> spills_;
   std::array<Encoding, register_count> unspills_;
+  std::array<std::uint8_t, 12> set_;
 };
 
 inline ZydisRegister zydis_register(Register reg) {

@@ -8,6 +8,7 @@
 
 #include "engine/core/gate.hpp"
 #include "engine/core/pool.hpp"
+#include "engine/core/wicket.hpp"
 #include "engine/translate/fragment.hpp"
 #include "engine/translate/patch.hpp"
 
@@ -20,7 +21,8 @@ struct Exit {
     move,     // has not been counted; a link will
     watched,  // likewise, out of watched code
     // A branch inside a routine's generic code.
-    edge,  // has not been counted: its probe is yet to be emitted, or its page is missing
+    fork,  // is yet to be laid out; the flags say by which edge it leaves
+    edge,  // has not been counted: it is yet to be connected, or its page is missing
     warm,  // has been counted, and is taken often
     // Before an instruction of generic code.
     page,   // the page of its gauge is missing
@@ -40,10 +42,16 @@ struct Exit {
   Address target = in_thread;
   Context* context = nullptr;  // of optimised code
   Kind kind = Kind::move;
+  Condition condition = 0;      // of a fork
+  bool may_be_implied = false;  // of an edge: its instruction has no way out of the routine
+  bool is_connected = false;    // of an edge
   Counter prepaid = 0;  // of the link that optimised code has counted, and then could not take
+  // move: where threads keep its link. edge: where it is counted. Both may be 0, for nowhere.
+  // fork: once it is laid out, the exit for falling through, which that for its target follows.
   std::uint32_t slot = 0;
-  Hole jump;  // edge: what leads here, until there is a probe
-  // edge: its stub until there is a probe, and then the code of its target. page: what to try again
+  Hole jump;  // edge: what leads to its stub; none if control is to fall into it
+  // edge: its stub until it is connected. Then, as for warm, the code of its target.
+  // fork: its Blank. page: what to try again.
   Address resume = 0;
 };
 
@@ -56,19 +64,18 @@ class CodeCache {
 
   [[nodiscard]] Assembler& assembler() const { return *assembler_; }
   [[nodiscard]] const Gate& gate() const { return gate_; }
-  [[nodiscard]] Exit exit(std::uint32_t index) const {
-    if (index < in_code) return exits_[index];
-    const auto& passage = *pointer_to<const Passage>(memory_.begin + (index - in_code));
-    return {passage.move, passage.target};
-  }
-  // Of any kind but `move`.
-  [[nodiscard]] Exit& stored_exit(std::uint32_t index) const { return exits_[index]; }
+  [[nodiscard]] const Wicket& wicket() const { return wicket_; }
+  [[nodiscard]] Exit& exit(std::uint32_t index) const { return exits_[index]; }
+  [[nodiscard]] std::uint32_t next_exit() const { return exits_.size(); }
 
   // Starts a site at the next byte, and returns it.
   Site& mark(Site site);
   [[nodiscard]] Site* last_site() const;
-  // Emits a stub that leaves through `exit`.
-  void emit_exit(const Exit& exit);
+  // Emits code that leaves through `exit`, by the gate or by a door of the wicket.
+  Exit& emit_exit(const Exit& exit) { return emit_exit(exit, gate_.enter); }
+  Exit& emit_exit(const Exit& exit, Address door);
+  // The same for an exit that is seldom taken. Its stub lies out of the way, and has no site.
+  Address add_stub(const Exit& exit);
 
   // Safe in a signal handler. Null outside translated code.
   [[nodiscard]] const Site* site_at(Address code) const;
@@ -80,18 +87,12 @@ class CodeCache {
   void empty();
 
  private:
-  // The moves of generic code are read often, and each only now and then. So they lie right behind
-  // their stubs, which the processor has just fetched.
-  struct Passage {
-    Move move;
-    Address target;
-  };
-  static constexpr std::uint32_t in_code = 1 << 30;  // marks an index as an offset in the cache
-
   Range memory_;
   std::unique_ptr<Assembler> assembler_;
   Gate gate_;
-  Address translations_;  // where they start, after the gate
+  Wicket wicket_;
+  Address translations_;  // where they start, after those two
+  Address stubs_ = 0;     // they grow down from the end
   Pool<Site> sites_;
   Pool<Exit> exits_;
 };

@@ -32,14 +32,6 @@ Register scratch_besides(RegisterSet taken) {
   return *std::ranges::find_if(candidates, [&](Register reg) { return (taken & only(reg)) == 0; });
 }
 
-// None for loop and jrcxz, which come in a short form only.
-std::optional<Assembler::Condition> condition_of(const Step& branch) {
-  constexpr std::uint8_t first_loop_opcode = 0xe0;
-  const std::uint8_t opcode = branch.info().opcode;
-  return opcode < first_loop_opcode ? std::optional<Assembler::Condition>(opcode & 0x0f)
-                                    : std::nullopt;
-}
-
 ZydisEncoderRequest request_for(const Step& step, const x86::Operands& operands) {
   ZydisEncoderRequest request{};
   ZydisEncoderDecodedInstructionToEncoderRequest(&step.info(), operands.begin(),
@@ -48,6 +40,12 @@ ZydisEncoderRequest request_for(const Step& step, const x86::Operands& operands)
 }
 
 }  // namespace
+
+std::optional<Condition> condition_of(const Step& branch) {
+  constexpr std::uint8_t first_loop_opcode = 0xe0;
+  const std::uint8_t opcode = branch.info().opcode;
+  return opcode < first_loop_opcode ? std::optional<Condition>(opcode & 0x0f) : std::nullopt;
+}
 
 RegisterSet registers_of(const ZydisDecodedOperand& operand) {
   if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return enclosing(operand.reg.value);
@@ -74,8 +72,8 @@ Site& Emitter::mark(Site::Kind kind, Address instruction, bool overhead) {
                      .loans = loans});
 }
 
-Site& Emitter::mark_rewritten(const Step& step, bool overhead) {
-  return mark(Site::Kind::rewritten, step.address(), overhead);
+Site& Emitter::mark_rewritten(Address instruction, bool overhead) {
+  return mark(Site::Kind::rewritten, instruction, overhead);
 }
 
 void Emitter::mark_probe(Address instruction, bool overhead) {

@@ -13,6 +13,9 @@
 
 namespace eaves::engine {
 
+// None for loop and jrcxz, which come in a short form only.
+std::optional<Condition> condition_of(const Step& branch);
+
 // The general registers that are named or used implicitly.
 RegisterSet registers_of(const ZydisDecodedOperand& operand);
 RegisterSet registers_of(const x86::Operands& operands);
@@ -30,7 +33,10 @@ class Emitter {
   std::uint16_t loans = 0;
   bool follows_jump = true;
 
-  Site& mark_rewritten(const Step& step, bool overhead);
+  Site& mark_rewritten(Address instruction, bool overhead);
+  Site& mark_rewritten(const Step& step, bool overhead) {
+    return mark_rewritten(step.address(), overhead);
+  }
   void mark_probe(Address instruction, bool overhead = true);
 
   // Leaves by a `stale` exit unless the run's code still is its snapshot. Returns where to begin.

@@ -26,30 +26,62 @@ class GenericEmitter : public Emitter {
     }
     if (steps.back().kind == Step::Kind::plain) {
       mark_probe(steps.back().address());
-      onward(steps.back(), steps.back().end());
+      onward(steps.back(), steps.back().end(), false);
     }
     place_literals();
     return pointer_to(start);
+  }
+
+  Blank fork(Exit& fork, bool is_taken) {
+    const Move move = fork.move;
+    Blank blank{fork.resume};
+    if (a.here() != blank.branch().end) {
+      mark_rewritten(move.from, false);
+      blank = a.blank();
+    }
+    fork.slot = cache.next_exit();
+    add_edge(move, move.from + move.length, is_taken ? blank.branch() : Hole{});
+    add_edge(move, fork.target, is_taken ? Hole{} : blank.branch());
+    return blank;
+  }
+
+  void jump(const Exit& edge, Address code) {
+    mark_probe(edge.move.from, false);
+    a.jump_to(code);
+  }
+
+  Hole jump_to_stub(const Exit& edge) {
+    mark_probe(edge.move.from);
+    const Hole jump = a.patchable_jump_later();
+    jump.aim(edge.resume);
+    return jump;
   }
 
   Address edge_probe(Exit& edge, const std::uint8_t* next) {
     const Address from = edge.move.from;
     const std::uint32_t period = warm_period(engine_.settings.hot_threshold);
     const bool is_watched = edge.target <= from && period != 0;
+    const bool is_fallen_into = edge.jump.end == 0;
     edge.slot = engine_.contexts.add_slot(routine_, {from, edge.target});
 
     mark_probe(from);
-    if (is_watched && period == 1) return edge.resume;
-    const Address warm = a.here();
+    if (is_watched && period == 1) {
+      if (is_fallen_into) a.jump_to(edge.resume);
+      return edge.resume;
+    }
+    const Hole to_start = is_fallen_into ? a.short_jump_later() : Hole{};
+    const Address to_warm = a.here();
+    Exit* warm = nullptr;
     if (is_watched) {
       a.unspill(rax);
       a.unspill(rcx);
-      cache.emit_exit({.target = edge.target, .kind = Exit::Kind::warm});
+      warm = &cache.emit_exit({.target = edge.target, .kind = Exit::Kind::warm});
     }
     const Address no_page = a.here();
     a.unspill(rcx);
     a.jump_to(edge.resume);
 
+    if (is_fallen_into) a.land(to_start);
     const Address start = a.here();
     a.spill(rcx);
     find_page(edge.slot);
@@ -61,11 +93,12 @@ class GenericEmitter : public Emitter {
     if (is_watched) {
       a.lea(a.ecx, a.ptr[a.rax * static_cast<int>(256 / period)]);
       a.movzx(a.ecx, a.cl);
-      a.jrcxz_to(warm);
+      a.jrcxz_to(to_warm);
     }
     a.unspill(rax);
     a.unspill(rcx);
     if (next != nullptr) a.jump_to(word(next));
+    if (warm != nullptr) warm->resume = next != nullptr ? word(next) : a.here();
     return start;
   }
 
@@ -110,16 +143,60 @@ class GenericEmitter : public Emitter {
     });
   }
 
-  // The stub for going from `step` to `target`. `jump` leads to it.
-  void stub(const Step& step, Address target, Hole jump) {
-    a.land(jump);
-    if (!engine_.routines.stays_in(routine_, target))
-      cache.emit_exit({step.move(), target});
-    else
-      cache.emit_exit({step.move(), target, nullptr, Exit::Kind::edge, 0, 0, jump, a.here()});
+  // Returns its stub.
+  Address add_edge(const Move& move, Address target, Hole jump, bool may_be_implied = true) {
+    const Address stub = cache.add_stub({.move = move,
+                                         .target = target,
+                                         .kind = Exit::Kind::edge,
+                                         .may_be_implied = may_be_implied,
+                                         .jump = jump});
+    return cache.exit(cache.next_exit() - 1).resume = stub;
   }
 
-  void onward(const Step& step, Address target) { stub(step, target, a.patchable_jump_later()); }
+  [[nodiscard]] bool has_wicket() const { return warm_period(engine_.settings.hot_threshold) != 1; }
+
+  // By a link, which the thread keeps in a slot.
+  void leave(const Step& step, Address target) {
+    const bool is_direct = target != Exit::in_thread;
+    if (!has_wicket() || step.move().popped != 0) {
+      if (!is_direct) store_target();
+      cache.emit_exit({step.move(), target});
+    } else if (step.kind == Step::Kind::ret) {
+      cache.emit_exit({step.move()}, cache.wicket().ret);
+    } else {
+      const std::uint32_t slot = engine_.contexts.add_slot(routine_, {});
+      a.set(field::slot, slot);
+      cache.emit_exit({.move = step.move(), .target = target, .slot = slot},
+                      is_direct ? cache.wicket().direct : cache.wicket().indirect);
+    }
+  }
+
+  void onward(const Step& step, Address target, bool may_be_implied) {
+    if (!stays(target)) return leave(step, target);
+    const Hole jump = a.patchable_jump_later();
+    jump.aim(add_edge(step.move(), target, jump, may_be_implied));
+  }
+
+  [[nodiscard]] bool stays(Address target) const {
+    return engine_.routines.stays_in(routine_, target);
+  }
+
+  void conditional(const Step& step, Address target) {
+    const std::optional<Condition> condition = condition_of(step);
+    if (condition && stays(target) && stays(step.end())) {
+      const Blank blank = a.blank();
+      blank.jump().aim(cache.add_stub({.move = step.move(),
+                                       .target = target,
+                                       .kind = Exit::Kind::fork,
+                                       .condition = *condition,
+                                       .resume = blank.start}));
+      return;
+    }
+    const Hole taken = branch(step, true);
+    onward(step, step.end(), false);
+    a.land(taken);
+    onward(step, target, false);
+  }
 
   void ending(const Step& step) {
     const std::optional<Address> target = step.target();
@@ -127,20 +204,17 @@ class GenericEmitter : public Emitter {
       cache.emit_exit(prepare_engine_exit(step));
       return;
     }
-    Site& site = mark_rewritten(step, true);
+    Site& site = mark_rewritten(step, !target || step.kind == Step::Kind::call);
     if (step.kind == Step::Kind::branch) {
-      const Hole taken = branch(step, true);
-      onward(step, step.end());
-      stub(step, *target, taken);
+      conditional(step, *target);
     } else if (target && step.kind == Step::Kind::jump) {
-      onward(step, *target);
+      onward(step, *target, true);
     } else if (target) {
       push_return_address(step);
-      cache.emit_exit({step.move(), *target});
+      leave(step, *target);
     } else {
       fetch_target(step, site);
-      store_target();
-      cache.emit_exit({step.move()});
+      leave(step, Exit::in_thread);
     }
   }
 
@@ -151,16 +225,28 @@ class GenericEmitter : public Emitter {
 }  // namespace
 
 std::uint32_t warm_period(std::uint32_t hot_threshold) {
-  constexpr std::uint32_t usual = 64;
-  return hot_threshold >= usual ? usual : std::min(hot_threshold, 1U);
+  return hot_threshold >= Wicket::period ? Wicket::period : std::min(hot_threshold, 1U);
 }
 
 void translate_run(Engine& engine, Routine& routine, Run& run, Steps steps) {
   run.code = GenericEmitter(engine, routine).run(run, steps);
 }
 
-Address emit_edge_probe(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next) {
-  return GenericEmitter(engine, routine).edge_probe(edge, next);
+Blank begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken) {
+  return GenericEmitter(engine, routine).fork(fork, is_taken);
+}
+
+Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next) {
+  GenericEmitter emitter(engine, routine);
+  if (!edge.may_be_implied || !engine.routines.imply(routine, {edge.move.from, edge.target}))
+    return emitter.edge_probe(edge, next);
+  if (next == nullptr) return emitter.a.here();
+  if (edge.jump.end == 0) emitter.jump(edge, word(next));
+  return word(next);
+}
+
+void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& edge) {
+  edge.jump = GenericEmitter(engine, routine).jump_to_stub(edge);
 }
 
 }  // namespace eaves::engine

@@ -1,8 +1,9 @@
 // Generic code: one translation of a run serves all contexts, and finds its counters through the
 // thread's current context. It is quick to make, and all code starts as this.
 //
-// Runs of one routine jump to each other through probes, which are emitted as edges are first
-// taken. Every other move leaves through the gate.
+// The runs of a routine are joined as edges are first taken. Where a branch goes first, it falls
+// through and is not counted, so code that runs as it did at first has neither jumps nor probes.
+// Every other move leaves through the wicket or the gate.
 #pragma once
 
 #include <cstdint>
@@ -22,9 +23,14 @@ std::uint32_t warm_period(std::uint32_t hot_threshold);
 // Sets run.code.
 void translate_run(Engine& engine, Routine& routine, Run& run, Steps steps);
 
-// Emits the probe for an `edge` exit, and sets its slot. The probe jumps to the run that the edge
-// leads to, or, if that is yet to be translated, falls into what is emitted next. Returns its
-// start.
-Address emit_edge_probe(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next);
+// Gives a fork its two edges. What is emitted next follows the returned Blank, and must be the edge
+// that it takes now. No thread can come there before the Blank has become a branch.
+Blank begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken);
+
+// Emits the way along an edge, with a probe unless it is implied. That leads to `next`, or, if the
+// target is yet to be translated, into what is emitted next. Returns its start.
+Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next);
+// For an edge that is fallen into, and cannot be connected yet.
+void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& edge);
 
 }  // namespace eaves::engine

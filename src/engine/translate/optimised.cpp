@@ -117,7 +117,8 @@ class UnitEmitter : public CountingEmitter {
       link.shortcuts.push_front({jump, a.here()});
       a.land(jump);
       const Move move = link.from == Move::after_call().from ? Move::after_call() : step.move();
-      cache.emit_exit({move, link.target, link.source, Exit::Kind::move, link.counter});
+      cache.emit_exit(
+          {.move = move, .target = link.target, .context = link.source, .prepaid = link.counter});
     });
   }
 
@@ -254,6 +255,7 @@ void emit_unit(Engine& engine, Context& context, Plan& plan, Unit& unit) {
   tune_loops(plan);
   unit.nodes = node_count(plan);
   unit.earlier = std::move(plan.earlier);
+  unit.generic_arrivals = std::move(plan.generic_arrivals);
   unit.fragment = {.routine = context.routine,
                    .context = &context,
                    .network = engine.networks++,

@@ -1,4 +1,4 @@
-// The displacement of a jump in the code cache, to be filled in or changed later.
+// Parts of jumps in the code cache, to be filled in or changed later.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,20 @@ struct Hole {
     else
       throw std::logic_error("a short jump in a probe is out of reach");
   }
+};
+
+// As the low four bits of a jcc's opcode. The lowest negates.
+using Condition = std::uint8_t;
+
+// The room for a conditional branch, which holds a jump until it is known which way to lay that
+// out.
+struct Blank {
+  Address start = 0;
+
+  [[nodiscard]] Hole jump() const { return {start + 5}; }
+  [[nodiscard]] Hole branch() const { return {start + 6}; }
+  // In one store, as Hole::aim().
+  void become_branch(Condition condition, Address target) const;
 };
 
 }  // namespace eaves::engine

@@ -3,31 +3,12 @@
 #include <algorithm>
 
 #include "engine/engine.hpp"
-#include "flow/circulation.hpp"
+#include "engine/translate/traffic.hpp"
 
 namespace eaves::engine {
 namespace {
 
 using capture::Arrival;
-
-// What the context's optimised code has counted, in all its generations.
-Traffic optimised_traffic(const Context& context, Thread& thread) {
-  if (context.unit == nullptr) return {};
-  const Unit& unit = *context.unit;
-  std::vector<flow::Arc> arcs;
-  arcs.reserve(unit.arcs.size());
-  for (const format::Arc& arc : unit.arcs)
-    arcs.push_back(
-        {arc.from, arc.to, arc.counter != 0, arc.counter != 0 ? thread.counter(arc.counter) : 0});
-  flow::complete_flows(unit.nodes, arcs);
-
-  Traffic traffic = unit.earlier;
-  for (std::size_t i = 0; i < arcs.size(); ++i)
-    if (const format::Meaning& meaning = unit.arcs[i].meaning;
-        meaning.from != 0 && arcs[i].flow > 0)
-      traffic[{meaning.from, meaning.to}] += arcs[i].flow;
-  return traffic;
-}
 
 class Planner {
  public:
@@ -36,7 +17,8 @@ class Planner {
 
   std::optional<Plan> make() {
     traffic_ = plan_.earlier = optimised_traffic(context_, thread_);
-    add_generic_traffic();
+    for (const auto& [move, count] : generic_traffic(context_, thread_, plan_.generic_arrivals))
+      traffic_[move] += count;
     for (const auto& [move, weight] : traffic_) plan_.earlier.try_emplace(move, 0);
     find_leaders();
     for (const auto& [address, id] : leaders_)
@@ -51,18 +33,6 @@ class Planner {
   }
 
  private:
-  void add_generic_traffic() {
-    for (std::uint32_t index = 0; index < routine_.slots.size(); ++index) {
-      const auto [from, to] = routine_.slots[index];
-      const std::uint32_t slot = format::fixed_slots + index;
-      if (to == 0 || context_.pages[slot / format::slots_per_page] == 0) continue;
-      if (const std::int64_t count = thread_.counter(engine_.contexts.counter_for(context_, slot)))
-        traffic_[{from, to}] += count;
-    }
-    for (const Link* link = context_.outgoing; link != nullptr; link = link->next_outgoing)
-      if (meaning_of(*link).from != 0) traffic_[{link->from, link->target}] += count_of(*link);
-  }
-
   [[nodiscard]] std::int64_t count_of(const Link& link) const {
     return std::max<std::int64_t>(thread_.counter(link.counter), 0);
   }
@@ -72,7 +42,7 @@ class Planner {
 
   void find_leaders() {
     const auto lead = [&](Address address) {
-      if (routine_.runs.contains(address)) leaders_[address];
+      if (routine_.run_at(address) != nullptr) leaders_[address];
     };
     for (const auto& [move, weight] : traffic_)
       if (Links::find(&context_, move.first, move.second) == nullptr) lead(move.second);
@@ -89,7 +59,7 @@ class Planner {
 
   bool read_block(Address address) {
     const Steps steps = engine_.routines.read_run(routine_, address);
-    if (steps.empty() || steps.back().end() != routine_.runs.at(address).range.end) return false;
+    if (steps.empty() || steps.back().end() != routine_.run_at(address)->range.end) return false;
     const auto cut = std::find_if(steps.begin() + 1, steps.end(), [&](const Step& step) {
       return leaders_.contains(step.address());
     });

@@ -76,6 +76,7 @@ struct Plan {
   Table<Block> blocks;  // by address
   std::vector<Loans> loans{Loans{}};
   Traffic earlier;
+  Arrivals generic_arrivals;
 };
 
 inline std::uint32_t node_count(const Plan& plan) {

@@ -1,6 +1,7 @@
 #include "engine/translate/translations.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "engine/engine.hpp"
@@ -15,6 +16,19 @@ namespace {
 const std::uint8_t* generic_code(Engine& engine, Routine& routine, Address address) {
   const Run* run = engine.routines.run_at(routine, address);
   return run != nullptr ? run->code : nullptr;
+}
+
+bool holds(Condition condition, std::uint64_t flags) {
+  const auto flag = [&](int bit) { return (flags >> bit & 1) != 0; };
+  const bool carry = flag(0);
+  const bool parity = flag(2);
+  const bool zero = flag(6);
+  const bool sign = flag(7);
+  const bool overflow = flag(11);
+  const bool less = sign != overflow;
+  const std::array conditions{overflow, carry,  zero, carry || zero,
+                              sign,     parity, less, less || zero};
+  return conditions[condition / 2] != (condition % 2 != 0);
 }
 
 // Where there is no optimised code, the next thread to take the link looks up the generic code.
@@ -35,7 +49,7 @@ template <typename Before>
 const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
   const Steps steps = engine.routines.read_run(routine, address, Routines::Reading::skimmed);
   if (steps.empty()) return nullptr;
-  Run* run = engine.routines.run_at(routine, address);
+  Run* run = routine.run_at(address);
   if (run == nullptr) run = engine.routines.add_run(routine, steps);
   if (run == nullptr || run->range.end != steps.back().end()) {
     retire(engine, routine);
@@ -75,18 +89,31 @@ const std::uint8_t* code_for(Engine& engine, Context& context, Address address) 
 
 bool connect_edge(Engine& engine, Routine& routine, Exit& edge) {
   if (routine.retired) return false;
-  if (edge.jump.end == 0) return true;
+  if (edge.is_connected) return true;
   const std::uint8_t* next = generic_code(engine, routine, edge.target);
-  Address probe = 0;
-  const auto emit_probe = [&] { probe = emit_edge_probe(engine, routine, edge, next); };
+  Address start = 0;
+  const auto emit = [&] { start = emit_edge(engine, routine, edge, next); };
   if (next != nullptr)
-    emit_probe();
+    emit();
   else
-    next = translate(engine, routine, edge.target, emit_probe);
+    next = translate(engine, routine, edge.target, emit);
   if (next == nullptr) return false;
   edge.resume = word(next);
-  std::exchange(edge.jump, {}).aim(probe);
+  edge.is_connected = true;
+  if (edge.jump.end != 0) edge.jump.aim(start);
   return true;
+}
+
+std::uint32_t edge_taken(Engine& engine, Routine& routine, Exit& fork, std::uint64_t flags) {
+  const std::uint32_t way = holds(fork.condition, flags) ? 1 : 0;
+  if (fork.slot != 0) return fork.slot + way;
+
+  const Blank blank = begin_fork(engine, routine, fork, way != 0);
+  Exit& first = engine.cache.exit(fork.slot + way);
+  if (!connect_edge(engine, routine, first)) emit_unconnected_edge(engine, routine, first);
+  blank.become_branch(fork.condition ^ way, engine.cache.exit(fork.slot + 1 - way).resume);
+  if (blank.start != fork.resume) Blank{fork.resume}.jump().aim(blank.start);
+  return fork.slot + way;
 }
 
 void optimise(Engine& engine, Thread& thread, Context& context) {
@@ -126,7 +153,7 @@ void retire(Engine& engine, Routine& routine) {
   if (engine.watch != nullptr) engine.watch->code().retire(routine);
   for (Context* context = routine.contexts; context != nullptr; context = context->next_of_routine)
     deoptimise(*context);
-  for (auto& [address, run] : routine.runs) run.snapshot = {};
+  for (auto& [address, run] : routine.runs) run->snapshot = {};
 }
 
 void retire_code_in(Engine& engine, Range range) {
@@ -136,7 +163,7 @@ void retire_code_in(Engine& engine, Range range) {
 void discard_translations(Engine& engine) {
   engine.routines.for_each([&](Routine& routine) {
     if (routine.changeable) retire(engine, routine);  // or it could change unseen
-    for (auto& [address, run] : routine.runs) run.code = nullptr;
+    for (auto& [address, run] : routine.runs) run->code = nullptr;
     routine.generic.prepaid.clear();
     for (Context* context = routine.contexts; context != nullptr;
          context = context->next_of_routine) {

@@ -14,8 +14,10 @@ namespace eaves::engine {
 // been rewritten, and is now retired.
 const std::uint8_t* code_for(Engine& engine, Context& context, Address address);
 
-// Makes sure that an `edge` exit has its probe and its slot. Fails as code_for() does.
+// Makes sure that an `edge` exit leads to its target, and has its slot. Fails as code_for() does.
 bool connect_edge(Engine& engine, Routine& routine, Exit& edge);
+// The exit of the edge by which a fork is left under `flags`. Lays the fork out, if it is new.
+std::uint32_t edge_taken(Engine& engine, Routine& routine, Exit& fork, std::uint64_t flags);
 
 // Translates all that the context has run as one piece, if it is still as hot as `thread` found it.
 void optimise(Engine& engine, Thread& thread, Context& context);

@@ -52,6 +52,7 @@ struct Context {
   bool flat : 1;
   Zone zone;
   Address site;
+  std::uint64_t on_path;  // a bit for each routine on its path, which many routines share
 
   Context* next_of_routine;
   Link* incoming;  // a list

@@ -19,10 +19,13 @@ bool ends_long_chain(const Context& context) {
   return context.depth >= context.called().depth + exact_jumps;
 }
 
+std::uint64_t bit_of(const Routine& routine) { return std::uint64_t{1} << routine.id.index % 64; }
+
 bool is_on_path(const Routine& routine, const Context* context) {
   if (!routine.has_callees) return context != nullptr && context->routine == &routine;
-  while (context != nullptr && context->routine != &routine) context = context->parent;
-  return context != nullptr;
+  for (; context != nullptr && (context->on_path & bit_of(routine)) != 0; context = context->parent)
+    if (context->routine == &routine) return true;
+  return false;
 }
 
 bool can_have_children(const Context& context) {
@@ -54,6 +57,7 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
       origin == Origin::jump ? parent->returns_by_detour : origin != Origin::call;
   context.watched = origin == Origin::jump && parent->watched;
   context.depth = context.distinct = 1;
+  context.on_path = bit_of(routine) | (parent != nullptr ? parent->on_path : 0);
   if (parent != nullptr) {
     parent->routine->has_callees = true;
     context.zone = parent->zone;

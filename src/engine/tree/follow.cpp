@@ -4,6 +4,40 @@
 #include "engine/tree/sprout.hpp"
 
 namespace eaves::engine {
+namespace {
+
+bool try_move(Thread& thread, const Exit& exit) {
+  Context& source = *thread.context;
+  if (exit.prepaid != 0)
+    --thread.counter(exit.prepaid);
+  else if (++source.heat >= source.hot_at)
+    thread.hot = &source;
+  if (exit.move.kind == Move::Kind::ret) end_detour(thread);
+  if (thread.hot != nullptr) return false;
+
+  Link* link = try_link(thread);
+  if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
+  if (exit.prepaid != 0) ++link->prepaid;
+  // Most links are taken only once, so none is kept as it is made.
+  if (exit.slot != 0 && link->from == exit.move.from && link->is_plain())
+    keep_link(thread, *link, exit.slot);
+  if (exit.context == nullptr && thread.counter(link->counter) % Wicket::period == 0)
+    source.heat += Wicket::period;
+  return true;
+}
+
+// As long as there is nothing to do but add to the heat.
+bool try_warming(Thread& thread, const Exit& exit) {
+  Context& context = *thread.context;
+  if (context.heat + Wicket::period >= context.hot_at || context.optimised ||
+      context.routine->retired || thread.engine->watch != nullptr)
+    return false;
+  context.heat += Wicket::period;
+  thread.code = pointer_to(exit.resume);
+  return true;
+}
+
+}  // namespace
 
 void end_detour(Thread& thread) {
   const Address slot = thread.regs[rsp] - sizeof(Address) - thread.move.popped;
@@ -28,35 +62,33 @@ void adopt(Thread& thread, const Link& link) {
   if (thread.engine->zones.is_behind(thread)) thread.attention = true;
 }
 
-bool try_link(Thread& thread) {
+Link* try_link(Thread& thread) {
   if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0 && !mpi::try_leave(thread))
-    return false;
-  const Link* link = Links::find(thread.context, thread.move, thread.target);
+    return nullptr;
+  Link* link = Links::find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->adopts && !link->context->routine->retired) {
     adopt(thread, *link);
     link = Links::find(thread.context, thread.move, thread.target);
   }
-  if (link == nullptr || (link->hooked && link->operation == nullptr)) return false;
+  if (link == nullptr || (link->hooked && link->operation == nullptr)) return nullptr;
   const std::uint8_t* code = link->code.load(std::memory_order_acquire);
   if (code == nullptr || (link->operation != nullptr && !mpi::try_enter(thread, *link)))
-    return false;
+    return nullptr;
   take(thread, *link, code);
-  return true;
+  return link;
 }
 
 [[gnu::flatten]] bool follow_link(Thread& thread) {
-  const Exit exit = thread.engine->cache.exit(thread.exit);
+  const Exit& exit = thread.engine->cache.exit(thread.exit);
   if (exit.context != nullptr) thread.context = exit.context;
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
-  if (exit.kind != Exit::Kind::move) return exit.kind == Exit::Kind::edge && try_new_page(thread);
-
-  if (exit.prepaid != 0)
-    --thread.counter(exit.prepaid);
-  else if (++thread.context->heat >= thread.context->hot_at)
-    thread.hot = thread.context;
-  if (exit.move.kind == Move::Kind::ret) end_detour(thread);
-  return thread.hot == nullptr && (try_link(thread) || try_new_callee(thread));
+  switch (exit.kind) {
+    case Exit::Kind::move: return try_move(thread, exit);
+    case Exit::Kind::edge: return try_new_page(thread);
+    case Exit::Kind::warm: return try_warming(thread, exit);
+    default: return false;
+  }
 }
 
 }  // namespace eaves::engine

@@ -14,8 +14,8 @@ bool follow_link(Thread& thread);
 // If the return that the thread has just made ends a detour, it resumes where that began.
 void end_detour(Thread& thread);
 
-// Makes the thread's move, if there is a link for it that needs no more than that.
-bool try_link(Thread& thread);
+// Makes the thread's move, if there is a link for it that needs no more than that, and returns it.
+Link* try_link(Thread& thread);
 
 // Counts the link, and puts the thread in its context.
 void take(Thread& thread, const Link& link, const std::uint8_t* code);

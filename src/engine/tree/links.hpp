@@ -34,15 +34,26 @@ struct Link {
   // being run, and the count goes to a second link, from there.
   bool adopts;
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
+  // How often optimised code has counted it, and then come by the gate. Threads race on this.
+  std::uint64_t prepaid;
 
   const mpi::Operation* operation;  // of MPI. That needs the gate, but seldom the slow one
   Link* next_incoming;
   Link* next_outgoing;
   std::forward_list<Shortcut> shortcuts;
+
+  // Whether counting it is all that there is to do.
+  [[nodiscard]] bool is_plain() const { return !pushes_detour && !hooked && !adopts; }
 };
 
 // What the counts of a link, or of the code that stands in for it, mean.
 format::Meaning meaning_of(const Link& link);
+
+// For control that has left the instruction `from` by none of its edges (format::ImpliedRecord).
+inline format::Meaning no_edge(const Context& context, Address from) {
+  return {
+      from, 0, context.id, context.id, format::Meaning::Kind::transfer, capture::Arrival::branch};
+}
 
 // The links of one context, by hash. Each has a table of its own, which is then likely to be in the
 // processor's cache while the context runs. Old ones stay, for threads that are reading them.

@@ -152,12 +152,18 @@ class Navigator {
   }
 
   Link& add_link(Destination to) {
-    if (to.context->routine->retired) {
+    Context& source = *thread_.context;
+    const bool is_cut_off = to.context->routine->retired && to.arrival == Arrival::branch;
+    if (to.context->routine->retired)
       to.context = &engine_.contexts.successor(*to.context, target());
-      if (to.arrival == Arrival::branch) to.arrival = Arrival::resume;
-    }
-    Link& link =
-        engine_.links.add(*thread_.context, thread_.move, target(), *to.context, to.arrival);
+    if (is_cut_off) to.arrival = Arrival::resume;
+    const bool is_usual = thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume &&
+                          to.context == usual_caller(source) &&
+                          source.called().returns_to(target());
+    Link& link = engine_.links.add(source, is_usual ? Move::usual_return() : thread_.move, target(),
+                                   *to.context, to.arrival);
+    if (is_cut_off)
+      engine_.journal.add(format::TallyRecord{no_edge(source, link.from), link.counter});
     Routine& routine = *to.context->routine;
     link.pushes_detour = to.pushes_detour;
     link.adopts = to.adopts;
@@ -169,7 +175,7 @@ class Navigator {
                             routine.entry != engine_.program_entry;
     }
     if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
-      link.hooked |= returns_through_engine(*thread_.context);
+      link.hooked |= returns_through_engine(source);
     engine_.links.publish(link);
     if (to.context->parent == link.source && link.next_incoming == nullptr)
       foresee_return(engine_, *to.context);

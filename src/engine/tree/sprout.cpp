@@ -7,15 +7,24 @@
 namespace eaves::engine {
 namespace {
 
-// For a page of counters, the record of that or of a context, and `arena_bytes`.
+// For a page of counters, the record of that, of a context or of a link, and `arena_bytes`.
 bool has_room(const Engine& engine, std::size_t arena_bytes) {
   return engine.arena.has_room(arena_bytes) && engine.threads.has_room(format::slots_per_page) &&
-         engine.journal.has_room(sizeof(format::RecordHead) + sizeof(format::ContextRecord));
+         engine.journal.has_room(sizeof(format::RecordHead) + sizeof(format::TallyRecord));
 }
 
 std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
   return sizeof(Context) + align_up(routine.page_capacity * sizeof(Counter), alignof(Context)) +
          2 * sizeof(Link) + Links::bytes_to_publish(caller);
+}
+
+// For a link to `run`. Returns its code.
+const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
+  const std::uint8_t* optimised = link.context->optimised_code(link.target);
+  const std::uint8_t* code = optimised != nullptr ? optimised : run.code;
+  link.code.store(code, std::memory_order_relaxed);
+  engine.links.publish(link);
+  return code;
 }
 
 }  // namespace
@@ -40,11 +49,38 @@ std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
 
   Link& link = engine.links.add(caller, move, thread.target, *callee,
                                 is_call ? capture::Arrival::call : capture::Arrival::jump);
-  link.code.store(run->code, std::memory_order_relaxed);
-  engine.links.publish(link);
+  take(thread, link, publish(engine, link, *run));
   foresee_return(engine, *callee);
-  take(thread, link, run->code);
   return true;
+}
+
+[[gnu::flatten]] bool try_new_case(Thread& thread) {
+  const Move& move = thread.move;
+  Context& context = *thread.context;
+  const Routine& routine = *context.routine;
+  if (move.kind != Move::Kind::jump || !routine.is_ordinary ||
+      !routine.bounds->holds(thread.target) || thread.regs[rsp] == thread.mpi_return)
+    return false;
+  Engine& engine = *thread.engine;
+  const Locked locked(engine.lock);
+  const Run* run = engine.routines.recent_run(thread.target);
+  if (run == nullptr || run->code == nullptr || run->routine != &routine ||
+      !has_room(engine, sizeof(Link) + Links::bytes_to_publish(context)) ||
+      Links::find(&context, move, thread.target) != nullptr)
+    return false;
+  Link& link = engine.links.add(context, move, thread.target, context, capture::Arrival::branch);
+  take(thread, link, publish(engine, link, *run));
+  return true;
+}
+
+[[gnu::flatten]] void keep_link(Thread& thread, const Link& link, std::uint32_t slot) {
+  Context& source = *link.source;
+  if (source.pages[slot / format::slots_per_page] == 0) {
+    const Locked locked(thread.engine->lock);
+    if (!has_room(*thread.engine, 0)) return;
+    thread.engine->contexts.counter_for(source, slot);
+  }
+  thread.counter(source.counter(slot)) = static_cast<std::int64_t>(word(&link));
 }
 
 // A backward edge goes the long way, which is where loops are noticed.
@@ -53,29 +89,31 @@ std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
   Engine& engine = *thread.engine;
   Context& context = *thread.context;
   const Locked locked(engine.lock);
-  const Exit& edge = engine.cache.stored_exit(thread.exit);
-  if (edge.jump.end != 0 || context.routine->retired || !has_room(engine, 0)) return false;
+  const Exit& edge = engine.cache.exit(thread.exit);
+  if (edge.slot == 0 || context.routine->retired || !has_room(engine, 0)) return false;
   ++thread.counter(engine.contexts.counter_for(context, edge.slot));
   thread.code = pointer_to(edge.resume);
   return true;
 }
 
-[[gnu::flatten]] void foresee_return(Engine& engine, Context& callee) {
+[[gnu::flatten]] Context* usual_caller(const Context& callee) {
   const Context& called = callee.called();
-  if (called.call_length == 0 || !callee.routine->has_return || returns_through_engine(callee))
-    return;
-  Context& caller = *called.parent;
-  const Address address = called.site + called.call_length;
-  const Run* run = engine.routines.recent_run(address);
+  if (called.call_length == 0 || returns_through_engine(callee)) return nullptr;
   // In recursion, deeper levels return to the same address.
-  if (run == nullptr || run->routine != caller.routine || caller.routine == called.routine ||
-      caller.routine == callee.routine)
-    return;
-  Link& link =
-      engine.links.add(callee, Move::usual_return(), address, caller, capture::Arrival::resume);
-  const std::uint8_t* optimised = caller.optimised_code(address);
-  link.code.store(optimised != nullptr ? optimised : run->code, std::memory_order_relaxed);
-  engine.links.publish(link);
+  const Routine* routine = called.parent->routine;
+  return routine != called.routine && routine != callee.routine ? called.parent : nullptr;
+}
+
+[[gnu::flatten]] void foresee_return(Engine& engine, Context& callee) {
+  Context* caller = callee.routine->has_return ? usual_caller(callee) : nullptr;
+  if (caller == nullptr) return;
+  const Address address = callee.called().site + callee.called().call_length;
+  const Run* run = engine.routines.recent_run(address);
+  if (run == nullptr || run->routine != caller->routine) return;
+  publish(
+      engine,
+      engine.links.add(callee, Move::usual_return(), address, *caller, capture::Arrival::resume),
+      *run);
 }
 
 }  // namespace eaves::engine

@@ -5,15 +5,25 @@
 #pragma once
 
 #include "engine/core/thread.hpp"
+#include "engine/tree/links.hpp"
 
 namespace eaves::engine {
 
 // Makes the thread's move, if it is a first call from its context of code that has run before.
 bool try_new_callee(Thread& thread);
 
+// Likewise for a first jump within its context to such code, as by a switch.
+bool try_new_case(Thread& thread);
+
+// So that the wicket finds the link in this slot of its source.
+void keep_link(Thread& thread, const Link& link, std::uint32_t slot);
+
 // Takes the edge that the thread has left by, if all that it lacked was a page of counters in the
 // thread's context.
 bool try_new_page(Thread& thread);
+
+// Where its usual return leads, if it can have one.
+Context* usual_caller(const Context& callee);
 
 // Most new contexts are soon left by a plain return. That need not come back for its link. Needs
 // the engine's lock.

@@ -1,0 +1,16 @@
+// How often control has taken each way in one context, as far as one thread has counted. It guides
+// the plan of an optimised translation, and so may be rough. Needs the engine's lock.
+#pragma once
+
+#include "engine/core/thread.hpp"
+#include "engine/translate/unit.hpp"
+
+namespace eaves::engine {
+
+// In the context's optimised code, in all its generations.
+Traffic optimised_traffic(const Context& context, Thread& thread);
+
+// In generic code, and along links. Fills in `arrivals`, for Unit::generic_arrivals.
+Traffic generic_traffic(const Context& context, Thread& thread, Arrivals& arrivals);
+
+}  // namespace eaves::engine

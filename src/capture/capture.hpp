@@ -141,8 +141,7 @@ struct Traffic {
 // What one thread did. A thread that starts after another has ended may continue its counts. The
 // same key can occur more than once in a list.
 struct ThreadCounts {
-  // Are added up soonest if those of a context lie together, and so do those of a routine.
-  std::vector<Transfer> transfers;
+  std::vector<Transfer> transfers;  // those of a context together, and without the implied ones
   std::vector<Amount> amounts;
   std::vector<Time> times;
   std::vector<Traffic> traffic;
@@ -169,8 +168,9 @@ struct Capture {
 
   Table<Module> modules;
   Table<Routine> routines;
-  Table<Way> ways;          // some may never have been taken, and some may be alike
-  Table<Context> contexts;  // a forked child inherits its parent's, so many may have no counts
+  Table<Way> ways;             // some may never have been taken, and some may be alike
+  std::vector<WayId> implied;  // have no counts of their own (implied.hpp)
+  Table<Context> contexts;     // a forked child inherits its parent's, so many may have no counts
   // By root context, for all of its tree. Absent outside pauses and regions.
   std::map<ContextId, Zone> zones;
 

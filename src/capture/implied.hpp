@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <queue>
+#include <span>
 #include <vector>
 
 #include "capture/capture.hpp"
@@ -10,13 +13,11 @@ namespace eaves::capture {
 
 class ImpliedEdges {
  public:
-  ImpliedEdges() = default;
-  // `capture` has its runs and all its ways, among which are the `implied` ones.
-  ImpliedEdges(const Capture& capture, std::vector<WayId> implied);
+  explicit ImpliedEdges(const Capture& capture);
 
-  // The transfers that were counted, and those that follow from them, in the order of
-  // ThreadCounts::transfers.
-  [[nodiscard]] std::vector<Transfer> complete(const std::vector<Transfer>& counted) const;
+  // Appends what follows from `transfers`, which are all that one thread counted in one context, or
+  // a sum of such.
+  void complete(std::vector<Transfer>& transfers);
 
  private:
   // An instruction that has an implied edge. These are in order of routine and address, so an
@@ -24,17 +25,18 @@ class ImpliedEdges {
   struct Fork {
     WayId way;
     Id<Fork> next;  // where the run ends that this leads to
+    std::int64_t surplus = 0;
   };
   struct Ends {
     Id<Fork> from;
     Id<Fork> to;
   };
 
-  [[nodiscard]] std::vector<Transfer> in_order(const std::vector<Transfer>& transfers) const;
+  void add(Id<Fork> fork, std::int64_t count);
 
   Table<Fork> forks_;
   Table<Ends, Way> ends_;
-  Table<std::uint32_t, Context> ranks_;  // in order of routine
+  std::priority_queue<Id<Fork>, std::vector<Id<Fork>>, std::greater<>> pending_;
 };
 
 }  // namespace eaves::capture

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/counting_sort.hpp"
 #include "base/error.hpp"
 #include "base/index.hpp"
 
@@ -32,6 +33,7 @@ class JournalReader {
     }
     const std::uint64_t end = std::min(limit, header.size);
     check(end >= sizeof header && end <= size);
+    make_room(end);
     for (bytes = bytes.first(end - sizeof header); !bytes.empty();) {
       const auto head = take<format::RecordHead>(bytes);
       check(head.size <= bytes.size());
@@ -41,11 +43,17 @@ class JournalReader {
     return header;
   }
 
-  std::vector<WayId> take_implied() { return std::move(implied_); }
-
  private:
   static void check(bool sound) {
     if (!sound) fail("the record of what the program ran is damaged");
+  }
+
+  // Room that is not used costs nothing, whereas growing touches twice the memory.
+  void make_room(std::uint64_t journal_bytes) {
+    const std::size_t records = journal_bytes / sizeof(format::ContextRecord) / 2;
+    capture_.contexts.reserve(records);
+    source_.legend.frames.reserve(records);
+    source_.legend.pages.reserve(2 * records);
   }
 
   template <typename T>
@@ -163,7 +171,7 @@ class JournalReader {
       case Type::slot: return read_slot(take<SlotRecord>(bytes));
       case Type::implied: {
         const auto [from, to, routine] = take<ImpliedRecord>(bytes);
-        implied_.push_back(capture_.ways.add({routine, {}, Arrival::branch, from, to}));
+        capture_.implied.push_back(capture_.ways.add({routine, {}, Arrival::branch, from, to}));
         return check(routine.index < capture_.routines.size());
       }
       case Type::page:
@@ -207,7 +215,6 @@ class JournalReader {
   Capture& capture_;
   Source& source_;
   Index<Way> ways_;
-  std::vector<WayId> implied_;
 };
 
 // Where a thread was stopped and never went on, the rest of its run becomes a run.
@@ -225,15 +232,24 @@ void complete_runs(const Capture& capture, Legend& legend) {
   }
 }
 
+void rank_contexts(const Capture& capture, Legend& legend) {
+  std::vector<ContextId> order;
+  order.reserve(capture.contexts.size());
+  for (const ContextId id : capture.contexts.ids()) order.push_back(id);
+  counting_sort(order, capture.routines.size(),
+                [&](ContextId id) { return capture.contexts[id].routine.index; });
+  legend.ranks.resize(order.size());
+  for (std::uint32_t rank = 0; rank < order.size(); ++rank) legend.ranks[order[rank]] = rank;
+}
+
 }  // namespace
 
 format::Header read_journal(const fs::path& path, Capture& capture, Source& source) {
-  JournalReader reader(capture, source);
-  const format::Header header = reader.read(path, UINT64_MAX);
+  const format::Header header = JournalReader(capture, source).read(path, UINT64_MAX);
   complete_runs(capture, source.legend);
   for (const RoutineId id : capture.routines.ids())
     capture.routines[id].runs = source.legend.runs[id];
-  source.legend.implied = ImpliedEdges(capture, reader.take_implied());
+  rank_contexts(capture, source.legend);
   return header;
 }
 

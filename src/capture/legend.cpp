@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/counting_sort.hpp"
 #include "capture/sparse_file.hpp"
 #include "flow/circulation.hpp"
 #include "x86/instruction.hpp"
@@ -119,7 +120,8 @@ ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) 
     if (file.has_data_at(page.first)) read_page(*this, page, file, counts);
   for (const Tally& tally : tallies) book(counts, tally.entry, file.number_at(tally.counter));
   for (const Network& network : networks) read_network(network, file, counts);
-  counts.transfers = implied.complete(counts.transfers);
+  counting_sort(counts.transfers, ranks.size(),
+                [&](const Transfer& transfer) { return ranks[transfer.context]; });
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
   for (const format::TrafficRecord& record : traffic) read_traffic(record, file, counts);
   if (!own.empty()) drop_contexts(own, counts);

@@ -8,7 +8,6 @@
 
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
-#include "capture/implied.hpp"
 
 namespace eaves::capture {
 
@@ -44,11 +43,11 @@ struct Legend {
   Table<std::vector<Run>, Routine> runs;     // a copy of the Capture's, which its user may change
   Table<std::vector<Entry>, Routine> slots;  // after the fixed ones, and without a context
   Table<Frame, Context> frames;
+  Table<std::uint32_t, Context> ranks;  // in order of routine, in which they are added up soonest
   std::vector<format::PageRecord> pages;
   std::vector<Tally> tallies;
   std::vector<Network> networks;
   std::vector<format::TrafficRecord> traffic;
-  ImpliedEdges implied;
   std::set<ContextId> own;  // at or under a root of Origin::own
 
   [[nodiscard]] ThreadCounts read_thread(const std::string& stem, std::uint32_t thread) const;

@@ -13,6 +13,10 @@ Id<T> id_before(Iterator after, Iterator begin) {
 }  // namespace
 
 StepId Body::step_holding(Address address) const {
+  // Most often it is a call, which ends a block, and blocks are searched sooner.
+  if (const BlockId block = block_holding(address);
+      block && steps[blocks[block].last].address == address)
+    return blocks[block].last;
   const StepId step =
       id_before<Step>(std::ranges::upper_bound(steps, address, {}, &Step::address), steps.begin());
   return step && address < steps[step].end() ? step : StepId{};

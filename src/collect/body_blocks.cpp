@@ -116,7 +116,9 @@ void cut_blocks(Body& body, const Pieces& pieces) {
 
   for (const BlockId id : body.blocks.ids()) {
     Block& block = body.blocks[id];
-    block.next = body.block_at(block.end);
+    const BlockId after{id.index + 1};
+    const bool abuts = after.index < body.blocks.size() && body.starts[after] == block.end;
+    block.next = abuts ? after : body.block_at(block.end);
     block.is_entry = body.starts[id] == body.owners[block.owner].entry;
   }
   for (const Block& block : body.blocks) {

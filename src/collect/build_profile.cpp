@@ -21,10 +21,13 @@ class OpenImage {
       reader_ = nullptr;
       thread_.reset();
       capture_ = reader();
+      implied_.emplace(capture_);
       reader_ = &reader;
     }
     return capture_;
   }
+
+  capture::ImpliedEdges& implied() { return *implied_; }
 
   const capture::ThreadCounts& counts_of(std::uint32_t thread) {
     if (thread_ != thread) {
@@ -39,6 +42,7 @@ class OpenImage {
  private:
   const ImageReader* reader_ = nullptr;
   capture::Capture capture_;
+  std::optional<capture::ImpliedEdges> implied_;
   std::optional<std::uint32_t> thread_;
   capture::ThreadCounts counts_;
 };
@@ -109,10 +113,10 @@ class Builder {
       catalog_.note(
           fmt::format("{} was cut short, so its last counts may be missing.", capture.program));
     }
-    traced_[image] =
-        traces_.add(capture, [&](std::uint32_t thread) -> const capture::ThreadCounts& {
-          return open_.counts_of(thread);
-        });
+    traced_[image] = traces_.add(capture, open_.implied(),
+                                 [&](std::uint32_t thread) -> const capture::ThreadCounts& {
+                                   return open_.counts_of(thread);
+                                 });
   }
 
   void count(std::size_t image, Bodies& bodies) {
@@ -125,7 +129,7 @@ class Builder {
       profile_.tallies.reserve(2 * capture.contexts.size());
     }
     Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
-    Counter counter(capture, frames, tree_, ledger_, lines_);
+    Counter counter(capture, open_.implied(), frames, tree_, ledger_, lines_);
     if (capture.watched_of && capture.routines.size() == traces.size()) {
       watch_book_.open_image(capture, frames);
       return count_watched(capture, frames, counter);

@@ -9,31 +9,46 @@ namespace eaves::collect {
 using capture::Arrival;
 
 void Counter::add(const capture::ThreadCounts& counts) {
-  for (const capture::Transfer& transfer : counts.transfers) add_transfer(transfer);
+  for (auto next = counts.transfers.begin();
+       next != counts.transfers.end() && capture_.is_counted;) {
+    const capture::ContextId context = next->context;
+    for (transfers_.clear(); next != counts.transfers.end() && next->context == context; ++next) {
+      transfers_.push_back(*next);
+    }
+    add_context(context);
+  }
   for (const capture::Amount& amount : counts.amounts) add_amount(amount);
   for (const capture::Time& time : counts.times) add_time(time);
   if (counts.own_ns > 0)
     ledger_.tally(tree_.stand_in(profile::overhead_name)).cpu_ns += counts.own_ns;
 }
 
-void Counter::add_transfer(const capture::Transfer& transfer) {
-  if (transfer.count == 0 || !capture_.is_counted) return;
-  const Frame& frame = frames_.of(transfer.context);
+void Counter::add_context(capture::ContextId context) {
+  const Frame& frame = frames_.of(context);
   const Body& body = *frame.body;
-  Route& route = routes_[transfer.way];
-  if (!route.is_known) route = route_of(body, capture_.ways[transfer.way]);
-  if (!route.first) return;  // new code of a process that is still running
-
-  if (route.enters) {
-    enter(frame, route.from ? &body.blocks[route.from] : nullptr, body.blocks[route.first],
-          transfer.count);
+  if (sums_.size() < body.slots.size()) sums_.resize(body.slots.size());
+  implied_.complete(transfers_);
+  for (const capture::Transfer& transfer : transfers_) {
+    Route& route = routes_[transfer.way];
+    if (!route.is_known) route = route_of(body, capture_.ways[transfer.way]);
+    // There is none into new code of a process that is still running.
+    if (route.first && transfer.count != 0) follow(frame, route, transfer.count);
   }
-  execute(frame, route.first, transfer.count);
-  for (BlockId id = route.first; id != route.last;) {
-    const Block& block = body.blocks[id];
-    id = block.next;
-    enter(frame, &block, body.blocks[id], transfer.count);
-    execute(frame, id, transfer.count);
+  for (const SlotId slot : used_) book(frame, slot, std::exchange(sums_[slot], {}));
+  used_.clear();
+}
+
+void Counter::follow(const Frame& frame, const Route& route, std::int64_t count) {
+  const Table<Block>& blocks = frame.body->blocks;
+  if (route.enters)
+    enter(frame, route.from ? &blocks[route.from] : nullptr, blocks[route.first], count);
+  for (BlockId id = route.first;; id = blocks[id].next) {
+    const Block& block = blocks[id];
+    if (!route.is_level && block.is_header && !frame.leaf)
+      ledger_.tally(frames_.node_of(frame, block.loop)).iterations += count;
+    execute(frame, id, count);
+    if (id == route.last) return;
+    if (!route.is_level) enter(frame, &block, blocks[block.next], count);
   }
 }
 
@@ -45,11 +60,14 @@ Counter::Route Counter::route_of(const Body& body, const capture::Way& way) cons
   if (run == nullptr || !route.first) return {.is_known = true};
 
   const Address end = run->address + run->bytes.size() - bias;
+  const Block& to = body.blocks[route.first];
+  route.is_level = !to.is_header;
   route.last = route.first;
   while (body.blocks[route.last].end < end && body.blocks[route.last].next) {
     route.last = body.blocks[route.last].next;
+    const Block& block = body.blocks[route.last];
+    route.is_level &= !block.is_header && block.loop == to.loop && block.owner == to.owner;
   }
-  const Block& to = body.blocks[route.first];
   if (way.arrival == Arrival::branch ||
       (way.source && frames_.share_a_body(way.source, way.routine))) {
     route.from = body.block_holding(way.from - bias);
@@ -93,32 +111,37 @@ void Counter::enter(const Frame& frame, const Block* from, const Block& to, std:
   }
 }
 
-void Counter::execute(const Frame& frame, BlockId id, std::int64_t count) {
+inline void Counter::execute(const Frame& frame, BlockId id, std::int64_t count) {
   Body& body = *frame.body;
   const Block& block = body.blocks[id];
   body.executions[id] += count;
-  if (block.is_header && !frame.leaf)
-    ledger_.tally(frames_.node_of(frame, block.loop)).iterations += count;
   for (std::uint32_t i = block.first_cost; i < block.end_cost; ++i) {
     const Cost& cost = body.costs[i];
-    const profile::NodeId node = frames_.node_of(frame, cost.slot);
-    profile::Tally& tally = ledger_.tally(node);
-    tally.instructions += count * cost.instructions;
-    tally.bytes_read += count * cost.bytes_read;
-    tally.bytes_written += count * cost.bytes_written;
-    auto& plain = ledger_.plain_mix(node).instructions;
-    for (std::size_t kind = 0; kind < plain.size(); ++kind) {
-      plain[kind] += count * cost.plain.instructions[kind];
-    }
+    Sum& sum = sums_[cost.slot];
+    if (!std::exchange(sum.is_used, true)) used_.push_back(cost.slot);
+    sum.instructions += count * cost.instructions;
+    sum.bytes_read += count * cost.bytes_read;
+    sum.bytes_written += count * cost.bytes_written;
+    sum.plain.add(cost.plain, count);
+    if (cost.first_mix == cost.end_mix) continue;
+    std::vector<profile::Mix>& mixes = ledger_.mixes(frames_.node_of(frame, cost.slot));
     for (std::uint32_t mix = cost.first_mix; mix < cost.end_mix; ++mix) {
-      add_mix(ledger_.mixes(node), body.mixes[mix], count);
-    }
-    if (cost.slot == caller_slot) {
-      profile::Line& line = line_of_caller(frame);
-      line.instructions += count * cost.instructions;
-      line.bytes += count * (cost.bytes_read + cost.bytes_written);
+      add_mix(mixes, body.mixes[mix], count);
     }
   }
+}
+
+void Counter::book(const Frame& frame, SlotId slot, const Sum& sum) {
+  const profile::NodeId node = frames_.node_of(frame, slot);
+  profile::Tally& tally = ledger_.tally(node);
+  tally.instructions += sum.instructions;
+  tally.bytes_read += sum.bytes_read;
+  tally.bytes_written += sum.bytes_written;
+  ledger_.plain_mix(node).add(sum.plain, 1);
+  if (slot != caller_slot) return;
+  profile::Line& line = line_of_caller(frame);
+  line.instructions += sum.instructions;
+  line.bytes += sum.bytes_read + sum.bytes_written;
 }
 
 void Counter::add_amount(const capture::Amount& amount) {

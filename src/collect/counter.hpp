@@ -1,7 +1,7 @@
 // Books what the threads of one process image recorded to nodes, and to the bodies' own sums.
 #pragma once
 
-#include "capture/capture.hpp"
+#include "capture/implied.hpp"
 #include "collect/frames.hpp"
 #include "collect/ledger.hpp"
 #include "collect/line_sums.hpp"
@@ -11,9 +11,14 @@ namespace eaves::collect {
 class Counter {
  public:
   // Only PLT stubs go to `lines`, because their line is their caller's.
-  Counter(const capture::Capture& capture, Frames& frames, ContextTree& tree, Ledger& ledger,
-          CopyLines& lines)
-      : capture_(capture), frames_(frames), tree_(tree), ledger_(ledger), lines_(lines) {}
+  Counter(const capture::Capture& capture, capture::ImpliedEdges& implied, Frames& frames,
+          ContextTree& tree, Ledger& ledger, CopyLines& lines)
+      : capture_(capture),
+        implied_(implied),
+        frames_(frames),
+        tree_(tree),
+        ledger_(ledger),
+        lines_(lines) {}
 
   // To the ledger's open thread.
   void add(const capture::ThreadCounts& counts);
@@ -25,16 +30,28 @@ class Counter {
     BlockId first;
     BlockId last;
     bool is_known = false;
-    bool enters = false;  // there may be a call or loop entries to count
+    bool enters = false;    // there may be a call or loop entries to count
+    bool is_level = false;  // after that there are none, and no turn of a loop
   };
 
-  void add_transfer(const capture::Transfer& transfer);
+  // What the context in hand has done in one slot.
+  struct Sum {
+    std::int64_t instructions = 0;
+    std::int64_t bytes_read = 0;
+    std::int64_t bytes_written = 0;
+    PlainMix<std::int64_t> plain;
+    bool is_used = false;
+  };
+
+  void add_context(capture::ContextId context);
+  void follow(const Frame& frame, const Route& route, std::int64_t count);
   void add_amount(const capture::Amount& amount);
   void add_time(const capture::Time& time);
 
   [[nodiscard]] Route route_of(const Body& body, const capture::Way& way) const;
   void enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count);
   void execute(const Frame& frame, BlockId id, std::int64_t count);
+  void book(const Frame& frame, SlotId slot, const Sum& sum);
 
   [[nodiscard]] const capture::Routine& routine_of(capture::ContextId context) const {
     return capture_.routines[capture_.contexts[context].routine];
@@ -43,11 +60,15 @@ class Counter {
   profile::Line& line_of(const Frame& frame, profile::NodeId node, profile::Location location);
 
   const capture::Capture& capture_;
+  capture::ImpliedEdges& implied_;
   Frames& frames_;
   ContextTree& tree_;
   Ledger& ledger_;
   CopyLines& lines_;
   Table<Route, capture::Way> routes_ = Table<Route, capture::Way>(capture_.ways.size());
+  std::vector<capture::Transfer> transfers_;  // of the context in hand
+  Table<Sum, Slot> sums_;
+  std::vector<SlotId> used_;
 };
 
 }  // namespace eaves::collect

@@ -115,8 +115,9 @@ void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine
 bool Frames::continues_caller(const Frame& frame, Origin origin) const {
   if (origin == Origin::region) return true;
   const Body& body = *frame.body;
+  if (body.piece == binary::Piece::whole) return false;
   const profile::FunctionId caller = tree_[frame.caller].function;
-  if (body.function == caller && body.piece != binary::Piece::whole) {
+  if (body.function == caller) {
     // A specialised copy is a whole function, unless the original merely hands over to it.
     return body.piece != binary::Piece::copy || origin == Origin::jump;
   }

@@ -32,7 +32,12 @@ void Ledger::open_thread(const profile::Thread& thread) {
 
 profile::Tally& Ledger::open_tally(profile::NodeId node) {
   if (node.index >= open_.size()) {
-    open_.resize(profile_.nodes.size() + profile_.nodes.size() / 4, closed);
+    // They grow in place, as far as the nodes do.
+    constexpr std::size_t step = 1024;
+    open_.reserve(profile_.nodes.capacity() + step);
+    plain_mixes_.reserve(open_.capacity());
+    mixes_.reserve(open_.capacity());
+    open_.resize(profile_.nodes.size() + step, closed);
     plain_mixes_.resize(open_.size());
     mixes_.resize(open_.size());
   }

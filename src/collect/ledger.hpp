@@ -19,9 +19,15 @@ class Ledger {
     return profile_.tallies[open_[node]];
   }
 
-  // The two parts of a node's mix over all threads, once it has a tally. Valid as long as that is.
-  PlainMix<std::int64_t>& plain_mix(profile::NodeId node) { return plain_mixes_[node]; }
-  std::vector<profile::Mix>& mixes(profile::NodeId node) { return mixes_[node]; }
+  // The two parts of a node's mix over all threads. Likewise valid until the next call.
+  PlainMix<std::int64_t>& plain_mix(profile::NodeId node) {
+    tally(node);
+    return plain_mixes_[node];
+  }
+  std::vector<profile::Mix>& mixes(profile::NodeId node) {
+    tally(node);
+    return mixes_[node];
+  }
 
   // A process keeps its threads' numbers across an exec, so a thread can be opened again.
   void open_thread(const profile::Thread& thread);

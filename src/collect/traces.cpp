@@ -1,6 +1,7 @@
 #include "collect/traces.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "binary/symbol_name.hpp"
@@ -62,17 +63,22 @@ Traces::ByRoutine Traces::identify(const capture::Capture& capture) {
 }
 
 Traces::ByRoutine Traces::add(
-    const capture::Capture& capture,
+    const capture::Capture& capture, capture::ImpliedEdges& implied,
     const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of) {
   ByRoutine ids = identify(capture);
-  Table<std::uint64_t, capture::Way> taken(capture.ways.size());
+  Table<std::optional<std::int64_t>, capture::Way> sums(capture.ways.size());
   for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
     for (const capture::Transfer& transfer : counts_of(thread).transfers) {
-      taken[transfer.way] += std::max<std::int64_t>(transfer.count, 1);
+      sums[transfer.way] = sums[transfer.way].value_or(0) + transfer.count;
     }
   }
-  for (const capture::WayId way : taken.ids()) {
-    if (taken[way] != 0) learn(capture, ids, capture.ways[way], taken[way]);
+  std::vector<capture::Transfer> taken;
+  for (const capture::WayId way : sums.ids()) {
+    if (sums[way]) taken.push_back({{}, way, *sums[way]});
+  }
+  implied.complete(taken);
+  for (const capture::Transfer& transfer : taken) {
+    learn(capture, ids, capture.ways[transfer.way], std::max<std::int64_t>(transfer.count, 1));
   }
   return ids;
 }

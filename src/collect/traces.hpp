@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "capture/capture.hpp"
+#include "capture/implied.hpp"
 #include "collect/catalog.hpp"
 
 namespace eaves::collect {
@@ -59,7 +59,7 @@ class Traces {
   explicit Traces(Catalog& catalog) : catalog_(catalog) {}
 
   // Adds an image. `counts_of` stands in for the capture's own, so that the caller can keep them.
-  ByRoutine add(const capture::Capture& capture,
+  ByRoutine add(const capture::Capture& capture, capture::ImpliedEdges& implied,
                 const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of);
 
   // Call this after the last image.

@@ -60,6 +60,13 @@ struct PlainMix {
                                          x86::Operation::shuffle, x86::Operation::move,
                                          x86::Operation::control, x86::Operation::other};
   std::array<Count, operations.size()> instructions{};
+
+  template <typename Other>
+  void add(const PlainMix<Other>& other, Count times) {
+#pragma GCC unroll 6
+    for (std::size_t i = 0; i < instructions.size(); ++i)
+      instructions[i] += times * other.instructions[i];
+  }
 };
 
 inline bool is_vector_or_float(const profile::Mix& mix) {

@@ -16,6 +16,8 @@ namespace {
 
 // Starting a statement costs more than a row does.
 constexpr std::size_t rows_per_insert = 64;
+// Large pages are written sooner, but each table takes at least one.
+constexpr std::size_t many_nodes = 20'000;
 
 template <typename T>
 concept ClassPart = requires(T part) {
@@ -98,6 +100,7 @@ void write_table(const Database& database, std::string_view name, std::span<cons
 
 void write_database(const profile::Profile& profile, const std::filesystem::path& path) {
   const Database database(path, Database::Mode::create);
+  if (profile.nodes.size() > many_nodes) database.execute("PRAGMA page_size = 65536");
   database.execute("PRAGMA journal_mode = OFF");
   database.execute("PRAGMA synchronous = OFF");
   database.execute("BEGIN");

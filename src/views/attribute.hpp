@@ -27,6 +27,19 @@ class Sparse {
 
   // In order of first use.
   [[nodiscard]] const std::vector<Id<Key>>& ids() const { return ids_; }
+  [[nodiscard]] std::vector<Id<Key>> highest_first() const {
+    std::vector<Id<Key>> ids = ids_;
+    // Unless they are few, it is quicker to look at every slot than to sort.
+    if (ids.size() < slots_.size() / 16) {
+      std::ranges::sort(ids, std::greater{});
+      return ids;
+    }
+    auto next = ids.rbegin();
+    for (std::uint32_t index = 0; index < slots_.size(); ++index) {
+      if (slots_[index] != unused) *next++ = {index};
+    }
+    return ids;
+  }
 
   void reserve(std::size_t size) { values_.reserve(size); }
 
@@ -76,9 +89,7 @@ void attribute(const Model& model, Sparse<T, Context>& own, Book book) {
   for (std::size_t i = 0; i < own.ids().size(); ++i) {
     if (const ContextId parent = model[own.ids()[i]].parent) own[parent];
   }
-  std::vector<ContextId> children_first(own.ids().rbegin(), own.ids().rend());
-  std::ranges::stable_sort(children_first, std::greater{});
-  for (const ContextId id : children_first) {
+  for (const ContextId id : own.highest_first()) {
     const Context& context = model[id];
     book(id, Extent::total, own[id]);
     if (!context.recursive) book(context.code, Extent::total, own[id]);

@@ -94,9 +94,20 @@ void add_mixes(const Model& model, std::vector<PageSubject>& subjects) {
   for (PageSubject& subject : subjects) {
     (subject.context ? of_context[subject.context] : of_code[subject.code]) = &subject;
   }
+  // A context that bears on the subjects only through its parent's total is folded into the nearest
+  // such one above it, which leaves few.
+  const auto is_subject = [&](ContextId id) {
+    return id && (of_context[id] != nullptr || of_code[model[id].code] != nullptr);
+  };
   Sparse<Mixes, Context> own;
-  own.reserve(model.contexts.size());
-  for (const ContextId id : model.contexts.ids()) own[id] = model[id].own_mixes;
+  eaves::Table<ContextId, Context> stand_ins(model.contexts.size());
+  for (const ContextId id : model.contexts.ids()) {
+    const Context& context = model[id];
+    const bool matters = is_subject(id) || is_subject(context.function) || is_subject(context.loop);
+    if (!matters && context.parent) stand_ins[id] = stand_ins[context.parent];
+    if (!matters && !stand_ins[id]) stand_ins[id] = id;
+    own[matters ? id : stand_ins[id]] += context.own_mixes;
+  }
   attribute(model, own, [&]<typename PageRow>(Id<PageRow> id, Extent extent, const Mixes& mixes) {
     PageSubject* subject = nullptr;
     if constexpr (std::is_same_v<PageRow, Code>) {

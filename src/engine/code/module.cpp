@@ -19,7 +19,8 @@ Module::Module(capture::ModuleId id, const ElfImage& image, Address bias)
 Module::Ranges::Found Module::Ranges::find(Address address) {
   if (!sorted) {
     std::erase_if(ranges, [](const Range& range) { return range.end <= range.begin; });
-    std::ranges::stable_sort(ranges, {}, &Range::begin);
+    if (!std::ranges::is_sorted(ranges, {}, &Range::begin))
+      std::ranges::stable_sort(ranges, {}, &Range::begin);
     sorted = true;
   }
   const auto after = std::ranges::upper_bound(ranges, address, {}, &Range::begin);

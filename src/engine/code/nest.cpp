@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/code/step.hpp"
-
 namespace eaves::engine {
 namespace {
 
@@ -21,10 +19,15 @@ struct Outline {
 };
 
 // Compilers put no data among x86 code, so it can be read from end to end.
-Outline read_outline(Range code) {
+Outline read_outline(Range code, const SimpleForms& simple_forms) {
   Outline outline;
   bool is_reached = false;  // by falling through; the padding after a jump is not
   for (Address at = code.begin; at < code.end;) {
+    if (const auto* form =
+            is_reached ? simple_forms.find({pointer_to(at), code.end - at}) : nullptr) {
+      at += form->length;
+      continue;
+    }
     const std::optional<Step> step = read_step(at, code.end);
     if (!step) break;
     if (!is_reached && (step->info().mnemonic != ZYDIS_MNEMONIC_NOP || at == code.begin)) {
@@ -79,8 +82,8 @@ flow::Graph graph_of(const Outline& outline) {
 
 }  // namespace
 
-Nest::Nest(Range code) {
-  Outline outline = read_outline(code);
+Nest::Nest(Range code, const SimpleForms& simple_forms) {
+  Outline outline = read_outline(code, simple_forms);
   if (outline.turns.empty()) return;
   nest_ = flow::find_loops(graph_of(outline));
   if (!nest_.loops.empty()) starts_ = std::move(outline.starts);

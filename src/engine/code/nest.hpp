@@ -5,14 +5,14 @@
 
 #include <vector>
 
-#include "engine/core/kernel.hpp"
+#include "engine/code/step.hpp"
 #include "flow/loop_nest.hpp"
 
 namespace eaves::engine {
 
 class Nest {
  public:
-  explicit Nest(Range code);
+  Nest(Range code, const SimpleForms& simple_forms);
 
   // The innermost, if any.
   [[nodiscard]] flow::LoopId loop_at(Address instruction) const;

@@ -48,9 +48,10 @@ struct Routine {
   std::optional<Range> bounds;
   const Hook* hook;
 
-  std::vector<Start> runs;  // by address
-  bool changeable = false;  // whether any run has a snapshot
-  bool has_return = false;  // among its runs
+  std::vector<Start> runs;     // by address
+  std::vector<Address> pages;  // on which those lie, and the stubs that they take in
+  bool changeable = false;     // whether any run has a snapshot
+  bool has_return = false;     // among its runs
   bool has_callees = false;
   bool is_ordinary = false;  // known to be a function whose calls mean nothing to the engine
   std::atomic<bool> retired = false;

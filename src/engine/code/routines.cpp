@@ -183,8 +183,10 @@ bool Routines::imply(Routine& routine, Routine::Edge edge) {
 
 void Routines::watch_pages(Routine& routine, Range range) {
   for (Address page = align_down(range.begin); page < range.end; page += page_bytes) {
+    if (std::find(routine.pages.rbegin(), routine.pages.rend(), page) != routine.pages.rend())
+      continue;
+    routine.pages.push_back(page);
     std::vector<Routine*>& there = on_page_[page];
-    if (std::find(there.rbegin(), there.rend(), &routine) != there.rend()) continue;
     if (there.size() == there.capacity())
       std::erase_if(there, [](const Routine* other) { return other->retired.load(); });
     there.push_back(&routine);
@@ -195,7 +197,7 @@ const Nest& Routines::nest_of(const Routine& routine) {
   if (const auto known = nests_.find(&routine); known != nests_.end()) return known->second;
   const Address end =
       routine.bounds ? std::min(routine.bounds->end, code_limit(routine.entry)) : routine.entry;
-  return nests_.emplace(&routine, Range{routine.entry, end}).first->second;
+  return nests_.emplace(&routine, Nest({routine.entry, end}, simple_forms_)).first->second;
 }
 
 std::vector<Routine*> Routines::take_overlapping(Range range) {

@@ -5,7 +5,6 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-#include <variant>
 #include <vector>
 
 #include "engine/code/mappings.hpp"
@@ -15,7 +14,6 @@
 #include "engine/code/step.hpp"
 #include "engine/core/pool.hpp"
 #include "engine/record/journal.hpp"
-#include "x86/forms.hpp"
 
 namespace eaves::engine {
 
@@ -81,7 +79,7 @@ class Routines {
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
   std::unordered_map<const Routine*, Nest> nests_;
   std::array<Run*, recent_runs> recent_{};
-  x86::Forms<std::monostate> simple_forms_;
+  SimpleForms simple_forms_;
   std::vector<Step> steps_;
   std::vector<std::uint8_t> bytes_;
 };

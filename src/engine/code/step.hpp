@@ -5,10 +5,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <variant>
 
 #include "engine/core/kernel.hpp"
 #include "engine/tree/move.hpp"
-#include "x86/instruction.hpp"
+#include "x86/forms.hpp"
 
 namespace eaves::engine {
 
@@ -63,6 +64,8 @@ struct Step {
 };
 
 using Steps = std::span<const Step>;
+// Of simple steps, which can be passed over without decoding.
+using SimpleForms = x86::Forms<std::monostate>;
 
 // Reads no further than `limit`. Gives nothing for what the engine cannot decode or cannot run.
 std::optional<Step> read_step(Address address, Address limit);

@@ -15,10 +15,13 @@ std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership
     return mix.kind.operation == x86::Operation::fma;
   };
   std::set<profile::ModuleId> modules;
-  for (const Context& context : model.contexts) {
-    if (context.total.flop == 0 || std::ranges::none_of(context.own_mixes, is_fma)) continue;
-    const Code& code = model[context.code];
-    if (!modules.contains(code.module) && ownership.is_users(code)) modules.insert(code.module);
+  const auto has_fma = [&](ContextId id) {
+    return std::ranges::any_of(model[id].own_mixes, is_fma);
+  };
+  for (const Code& code : model.codes) {
+    if (code.total.flop != 0 && !modules.contains(code.module) &&
+        std::ranges::any_of(code.contexts, has_fma) && ownership.is_users(code))
+      modules.insert(code.module);
   }
   return modules;
 }
@@ -63,12 +66,14 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     subject(instruction.loop ? instruction.loop : instruction.function)
         .listing.push_back(&instruction);
   }
-  for (const ContextId id : model.contexts.ids()) {
-    const Context& context = model[id];
-    const bool is_call = context.parent && context.kind == profile::Node::Kind::called;
-    if (is_call && context.total.cpu_ns != 0 && is_math_function(model[context.code].bare_name) &&
-        !ownership.is_users(model[context.code])) {
-      subject(dot_holding(model, context.parent)).math_calls.push_back(id);
+  for (const Code& code : model.codes) {
+    if (code.total.cpu_ns == 0 || !is_math_function(code.bare_name) || ownership.is_users(code))
+      continue;
+    for (const ContextId id : code.contexts) {
+      const Context& context = model[id];
+      if (context.parent && context.kind == profile::Node::Kind::called &&
+          context.total.cpu_ns != 0)
+        subject(dot_holding(model, context.parent)).math_calls.push_back(id);
     }
   }
 

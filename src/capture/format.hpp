@@ -177,6 +177,7 @@ struct Arc {
   std::uint32_t from;
   std::uint32_t to;
   Counter counter;
+  std::int32_t unit = 1;  // what each pass adds to the counter
 };
 
 struct NetworkRecord {  // tail: the Arcs

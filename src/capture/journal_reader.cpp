@@ -52,6 +52,7 @@ class JournalReader {
   void make_room(std::uint64_t journal_bytes) {
     const std::size_t records = journal_bytes / sizeof(format::ContextRecord) / 2;
     capture_.contexts.reserve(records);
+    capture_.ways.reserve(records);
     source_.legend.frames.reserve(records);
     source_.legend.pages.reserve(2 * records);
   }
@@ -125,8 +126,8 @@ class JournalReader {
     check(network.nodes <= bytes.size());
     while (!bytes.empty()) {
       const auto arc = take<format::Arc>(bytes);
-      check(arc.from < network.nodes && arc.to < network.nodes);
-      network.arcs.push_back({{entry_of(arc.meaning), arc.counter}, arc.from, arc.to});
+      check(arc.from < network.nodes && arc.to < network.nodes && arc.unit != 0);
+      network.arcs.push_back({{entry_of(arc.meaning), arc.counter}, arc.from, arc.to, arc.unit});
     }
     source_.legend.networks.push_back(std::move(network));
   }

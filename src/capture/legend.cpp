@@ -38,8 +38,8 @@ void read_page(const Legend& legend, const format::PageRecord& page, const Spars
 void read_network(const Legend::Network& network, const SparseFile& file, ThreadCounts& counts) {
   std::vector<flow::Arc> arcs;
   arcs.reserve(network.arcs.size());
-  for (const auto& [tally, from, to] : network.arcs)
-    arcs.push_back({from, to, tally.counter != 0, file.number_at(tally.counter)});
+  for (const auto& [tally, from, to, unit] : network.arcs)
+    arcs.push_back({from, to, tally.counter != 0, file.number_at(tally.counter) / unit});
   if (std::ranges::all_of(arcs, [](const flow::Arc& arc) { return arc.flow == 0; })) return;
   flow::complete_flows(network.nodes, arcs);
   for (std::size_t i = 0; i < arcs.size(); ++i)

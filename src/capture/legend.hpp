@@ -27,6 +27,7 @@ struct Legend {
     Tally tally;
     std::uint32_t from;
     std::uint32_t to;
+    std::int32_t unit = 1;
   };
   struct Network {
     std::uint32_t nodes;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <future>
 #include <optional>
 
@@ -180,7 +181,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     fail("{}; the run is kept, and `eaves report` stores it once that is mended", error.what());
   }
   if (no_such_loop) throw Error(*no_such_loop);
-  return pass_on(wait_status);
+  // Not by a return, which would first free a large tree piece by piece.
+  std::exit(pass_on(wait_status));
 }
 
 void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size) {

@@ -1,5 +1,6 @@
 #include "collect/build_profile.hpp"
 
+#include <memory>
 #include <optional>
 
 #include "base/error.hpp"
@@ -12,37 +13,26 @@
 namespace eaves::collect {
 namespace {
 
-// The image that was read last, and the counts of its thread that was. Most programs have one of
-// each, which then need not be read again for the second pass.
+// An image, and the counts of the thread that was read last. Most programs have one of each, which
+// then need not be read again for the second pass.
 class OpenImage {
  public:
-  const capture::Capture& open(const ImageReader& reader) {
-    if (reader_ != &reader) {
-      reader_ = nullptr;
-      thread_.reset();
-      capture_ = reader();
-      implied_.emplace(capture_);
-      reader_ = &reader;
-    }
-    return capture_;
-  }
-
-  capture::ImpliedEdges& implied() { return *implied_; }
+  explicit OpenImage(const ImageReader& read) : capture(read()), implied(capture) {}
 
   const capture::ThreadCounts& counts_of(std::uint32_t thread) {
     if (thread_ != thread) {
       thread_.reset();
       counts_ = {};
-      counts_ = capture_.counts_of(thread);
+      counts_ = capture.counts_of(thread);
       thread_ = thread;
     }
     return counts_;
   }
 
+  const capture::Capture capture;
+  capture::ImpliedEdges implied;
+
  private:
-  const ImageReader* reader_ = nullptr;
-  capture::Capture capture_;
-  std::optional<capture::ImpliedEdges> implied_;
   std::optional<std::uint32_t> thread_;
   capture::ThreadCounts counts_;
 };
@@ -82,7 +72,6 @@ class Builder {
     Bodies bodies(traces_, catalog_);
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
 
-    open_ = {};
     ledger_.finish();
     traffic_.finish(profile_, catalog_);
     watch_book_.finish();
@@ -104,8 +93,13 @@ class Builder {
     }
   }
 
+  std::unique_ptr<OpenImage> take(std::size_t image) {
+    return image == 0 && first_ ? std::move(first_) : std::make_unique<OpenImage>(images_[image]);
+  }
+
   void trace(std::size_t image) {
-    const capture::Capture& capture = open_.open(images_[image]);
+    std::unique_ptr<OpenImage> open = take(image);
+    const capture::Capture& capture = open->capture;
     for (const std::string& note : capture.notes) catalog_.note(note);
     if (capture.counts_lost) profile_.run.complete = false;
     if (capture.ending == capture::Ending::cut_short) {
@@ -113,26 +107,28 @@ class Builder {
       catalog_.note(
           fmt::format("{} was cut short, so its last counts may be missing.", capture.program));
     }
-    traced_[image] = traces_.add(capture, open_.implied(),
+    traced_[image] = traces_.add(capture, open->implied,
                                  [&](std::uint32_t thread) -> const capture::ThreadCounts& {
-                                   return open_.counts_of(thread);
+                                   return open->counts_of(thread);
                                  });
+    if (image == 0) first_ = std::move(open);
   }
 
   void count(std::size_t image, Bodies& bodies) {
     const Traces::ByRoutine& traces = traced_[image];
     if (traces.empty()) return;
-    const capture::Capture& capture = open_.open(images_[image]);
+    const std::unique_ptr<OpenImage> open = take(image);
+    const capture::Capture& capture = open->capture;
     // Room that is not used costs nothing, whereas growing touches twice the memory.
     if (profile_.nodes.empty()) {
       tree_.expect(capture.contexts.size());
       profile_.tallies.reserve(2 * capture.contexts.size());
     }
     Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
-    Counter counter(capture, open_.implied(), frames, tree_, ledger_, lines_);
+    Counter counter(capture, open->implied, frames, tree_, ledger_, lines_);
     if (capture.watched_of && capture.routines.size() == traces.size()) {
       watch_book_.open_image(capture, frames);
-      return count_watched(capture, frames, counter);
+      return count_watched(*open, frames, counter);
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       ledger_.open_thread({capture.pid, thread});
@@ -141,18 +137,19 @@ class Builder {
         traffic_.add(frames, counts);
       };
       if (capture.routines.size() == traces.size()) {
-        add(open_.counts_of(thread));
+        add(open->counts_of(thread));
       } else {
-        add(within(traces.size(), capture, open_.counts_of(thread)));
+        add(within(traces.size(), capture, open->counts_of(thread)));
       }
     }
   }
 
   // Times come last, because they are scaled by the counts.
-  void count_watched(const capture::Capture& capture, Frames& frames, Counter& counter) {
+  void count_watched(OpenImage& open, Frames& frames, Counter& counter) {
+    const capture::Capture& capture = open.capture;
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       ledger_.open_thread({capture.pid, thread});
-      capture::ThreadCounts counts = open_.counts_of(thread);
+      capture::ThreadCounts counts = open.counts_of(thread);
       capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
       counter.add(counts);
       traffic_.add(frames, counts);
@@ -165,7 +162,7 @@ class Builder {
   profile::Profile& profile_;
   const std::vector<ImageReader>& images_;
   std::vector<Traces::ByRoutine> traced_;
-  OpenImage open_;
+  std::unique_ptr<OpenImage> first_;  // between the passes, as it is mostly the largest
   Catalog catalog_{profile_};
   Traces traces_{catalog_};
   ContextTree tree_{profile_, catalog_};

@@ -137,11 +137,12 @@ std::vector<std::int32_t> lasting_processes(const fs::path& captures) {
 }
 
 // Page faults would be a third of the cost of a large profile. So from here on, freed memory is
-// kept for reuse, and the heap lies on huge pages where the kernel has them.
+// kept for reuse by any thread, and the heap lies on huge pages where the kernel has them.
 void prepare_heap() {
   constexpr std::size_t size = 512 << 20;
   constexpr std::uintptr_t page = 4096;
   mallopt(M_MMAP_MAX, 0);
+  mallopt(M_ARENA_MAX, 1);
   mallopt(M_TRIM_THRESHOLD, -1);
   void* block = std::malloc(size);
   if (block == nullptr) return;

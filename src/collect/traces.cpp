@@ -80,6 +80,11 @@ Traces::ByRoutine Traces::add(
   for (const capture::Transfer& transfer : taken) {
     learn(capture, ids, capture.ways[transfer.way], std::max<std::int64_t>(transfer.count, 1));
   }
+  for (const TraceId id : ids) {
+    std::vector<Trace::Edge>& edges = traces_[id].edges;
+    std::ranges::sort(edges);
+    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  }
   return ids;
 }
 
@@ -98,8 +103,7 @@ void Traces::learn(const capture::Capture& capture, const ByRoutine& ids, const 
   const Trace::Edge edge{way.to - bias,
                          way.arrival == Arrival::jump && !source ? Arrival::call : way.arrival,
                          source, source ? way.from - bias : 0};
-  const auto at = std::ranges::lower_bound(trace.edges, edge);
-  if (at == trace.edges.end() || *at != edge) trace.edges.insert(at, edge);
+  trace.edges.push_back(edge);
 }
 
 void Traces::join_cold_parts() {

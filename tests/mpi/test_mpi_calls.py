@@ -148,8 +148,10 @@ def test_legal_oddities(eaves, mpi):
     assert {row["rank"]: row["mpi_bytes"] for row in shares} == {0: 8, 1: 24, 2: 8}
 
 
-def test_a_datatype_may_be_freed_during_its_first_use(eaves):
-    result = eaves.record(OPEN_MPI.build("freed_type.c", "-pthread"), launcher=OPEN_MPI.mpirun(2),
+@pytest.mark.parametrize("mpi, flags", [(OPEN_MPI, ""), (MPICH, ""), (MPICH, "-DNONBLOCKING")],
+                         ids=["openmpi", "mpich", "mpich-idup"])
+def test_handles_may_be_freed_during_their_first_use(eaves, mpi, flags):
+    result = eaves.record(mpi.build("freed_handles.c", f"-pthread {flags}"), launcher=mpi.mpirun(2),
                           env={"MALLOC_PERTURB_": 165})
     result.outcome.ok()
     assert messages(result) == {(0, 1): (2, 7 * 8), (1, 0): (1, 0)}

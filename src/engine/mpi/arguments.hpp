@@ -38,9 +38,7 @@ class Arguments {
     return read<T>(call[role] + index * sizeof(T));
   }
 
-  [[nodiscard]] Handle handle(Role role) const {
-    return abi.handle_bytes == sizeof(Handle) ? call[role] : static_cast<std::uint32_t>(call[role]);
-  }
+  [[nodiscard]] Handle handle(Role role) const { return abi.handle_in(call[role]); }
   [[nodiscard]] Handle handle_at(Role role, std::int64_t index = 0) const {
     return abi.handle_bytes == sizeof(Handle) ? element<Handle>(role, index)
                                               : element<std::uint32_t>(role, index);

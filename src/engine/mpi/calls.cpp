@@ -47,6 +47,10 @@ class Beginning : public Arguments {
         call.freed = handle_at(Role::subject);
         forget_freed(state, call);
         return true;
+      case Kind::initialise:
+        state.has_threads = call.integer(Role::thread_level) == thread_multiple;
+        return false;
+      case Kind::new_communicator: return state.has_threads;
       default: break;
     }
     if (call.operation->kind == Kind::exchange && call.has(Role::message)) {
@@ -121,8 +125,11 @@ class Ending : public Arguments {
     if (call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0) return;
     switch (kind) {
       case Kind::exchange: return exchange();
-      // By the end of its first use, another thread may have freed it.
+      // By the end of their first use, another thread may have freed these.
       case Kind::new_type: return void(datatype(handle_at(Role::subject)));
+      case Kind::new_communicator:
+        if (call.booked == 0) lack(Need::Kind::new_communicator, handle_at(Role::subject));
+        return;
       case Kind::probe: return probe();
       case Kind::start: return start();
       case Kind::complete: return complete();

@@ -99,4 +99,18 @@ Inquiry ask_for_peers(State& state, Handle communicator) {
   state.communicators[communicator].peers = &*state.peers.insert(std::move(peers)).first;
 }
 
+Inquiry ask_about_new_communicator(State& state, Handle communicator, Handle model) {
+  Handle null = state.library.abi->null_communicator;
+  if (null == 0) {
+    co_yield ask("MPI_Comm_f2c", 2);
+    null = this_thread().regs[rax];
+  }
+  if (communicator == null) co_return;
+  for (const auto make : {ask_about_communicator, ask_for_peers}) {
+    const Inquiry part = make(state, model);
+    while (const Question* question = part.next()) co_yield *question;
+  }
+  state.communicators[communicator] = state.communicators[model];
+}
+
 }  // namespace eaves::engine::mpi

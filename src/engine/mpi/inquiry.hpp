@@ -69,5 +69,8 @@ Inquiry ask_about_datatype(State& state, Handle datatype);
 Inquiry ask_about_communicator(State& state, Handle communicator);
 // After ask_about_communicator().
 Inquiry ask_for_peers(State& state, Handle communicator);
+// Both of those, unless it is null. MPI is asked about `model`, as one from MPI_Comm_idup cannot be
+// used yet.
+Inquiry ask_about_new_communicator(State& state, Handle communicator, Handle model);
 
 }  // namespace eaves::engine::mpi

@@ -24,7 +24,8 @@ using Handle = std::uint64_t;
 // What a family of MPIs has compiled into the programs that use it.
 struct Abi {
   std::uint32_t handle_bytes;
-  Handle world;  // 0 where it is an address, which MPI_Comm_f2c(0) gives
+  Handle world;              // 0 where it is an address, which MPI_Comm_f2c(0) gives
+  Handle null_communicator;  // likewise, by MPI_Comm_f2c(2)
   std::int32_t null_process;
   std::int32_t own_root;  // MPI_ROOT
   Address in_place;
@@ -32,12 +33,17 @@ struct Abi {
   std::int32_t cartesian;
   std::int32_t graph;
   std::uint32_t status_bytes;
+
+  [[nodiscard]] Handle handle_in(std::uint64_t argument) const {
+    return handle_bytes == sizeof(Handle) ? argument : static_cast<std::uint32_t>(argument);
+  }
 };
 
-inline constexpr Abi open_mpi{8, 0, -2, -4, 1, 0, 1, 2, 24};
+inline constexpr Abi open_mpi{8, 0, 0, -2, -4, 1, 0, 1, 2, 24};
 // Also that of Intel MPI, MVAPICH and Cray MPICH.
-inline constexpr Abi mpich{4, 0x44000000, -1, -3, ~Address{0}, 1, 2, 1, 20};
+inline constexpr Abi mpich{4, 0x44000000, 0x04000000, -1, -3, ~Address{0}, 1, 2, 1, 20};
 inline constexpr std::int32_t distributed_graph = 3;
+inline constexpr std::int32_t thread_multiple = 3;
 
 struct OpenMpiStatus {
   std::int32_t source;

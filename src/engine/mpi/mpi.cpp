@@ -86,6 +86,15 @@ void supply(Engine& engine, Calls& calls) {
     case Need::Kind::datatype: calls.inquiry = ask_about_datatype(state, need.key); break;
     case Need::Kind::communicator: calls.inquiry = ask_about_communicator(state, need.key); break;
     case Need::Kind::peers: calls.inquiry = ask_for_peers(state, need.key); break;
+    case Need::Kind::new_communicator: {
+      Call& call = calls.top();
+      call.booked = 1;
+      const Handle model = call.has(Role::communicator)
+                               ? state.library.abi->handle_in(call[Role::communicator])
+                               : need.key;
+      calls.inquiry = ask_about_new_communicator(state, need.key, model);
+      break;
+    }
   }
 }
 

@@ -33,6 +33,7 @@ enum class Role : char {
   index = 'i',    // of the request that completed
   indices = 'I',  // of the `completed` ones
   completed = 'K',
+  thread_level = 'L',
   subject = 'h',  // a pointer to the handle that is made ready or freed
 };
 
@@ -45,7 +46,9 @@ struct Operation {
     free_request,
     new_type,
     free_type,
+    new_communicator,  // like its `communicator`, if it has one
     free_communicator,
+    initialise,
     // The rest have no single peer.
     access,  // to a window or a file
     broadcast,

@@ -74,6 +74,7 @@ struct Need {
     datatype,
     communicator,
     peers,
+    new_communicator,  // all about the one that the call has made
   };
 
   Kind kind = Kind::nothing;
@@ -143,6 +144,7 @@ struct State {
   std::pmr::monotonic_buffer_resource memory;
 
   Epoch epoch = 1;
+  bool has_threads = false;  // that may call MPI at once
   std::uint64_t receives = 0;
   std::int32_t world_rank = no_peer;
   std::unordered_map<Handle, Datatype> datatypes;

@@ -69,7 +69,8 @@ class Interruption {
   void store_lent_counters() {
     for (const Loan& loan : loans())
       if (loan.counter != 0)
-        thread_.counter(loan.counter) = static_cast<std::int64_t>(reg(loan.reg));
+        thread_.counter(loan.counter) =
+            static_cast<std::int64_t>(reg(loan.reg) + (loan.induction ? reg(*loan.induction) : 0));
   }
 
   void tick() {

@@ -14,6 +14,7 @@ constexpr int two_byte = 0x0f;
 constexpr int jcc_near = 0x80;
 constexpr int jmp_short = 0xeb;
 constexpr int jmp_near = 0xe9;
+constexpr int loop = 0xe2;
 constexpr int jrcxz = 0xe3;
 }  // namespace opcode
 
@@ -79,6 +80,11 @@ Hole Assembler::short_jump_later() {
 
 Hole Assembler::jrcxz_later() {
   dw(opcode::jrcxz);
+  return {here(), true};
+}
+
+Hole Assembler::loop_later() {
+  dw(opcode::loop);
   return {here(), true};
 }
 

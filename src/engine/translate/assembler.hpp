@@ -88,6 +88,7 @@ class Assembler : public Xbyak::CodeGenerator {
   Blank blank();
   Hole short_jump_later();
   Hole jrcxz_later();
+  Hole loop_later();
   void land(Hole hole) const { hole.aim(here()); }
 
   void pad_to(std::size_t alignment) { nop(align_up(here(), alignment) - here()); }

@@ -31,6 +31,8 @@ std::int64_t cost_on(const Block& block, const Way& way) {
   return is_taken ? cost::with_extra_jump : cost::in_line;
 }
 
+flow::Node end_of(const Way& way) { return way.block ? in_node(way.block) : 0; }
+
 Meaning meaning_on(const Context& context, const Block& block, const Way& way) {
   if (way.link != nullptr) return meaning_of(*way.link);
   if (!way.block || !block.ends_run) return {};
@@ -40,25 +42,22 @@ Meaning meaning_on(const Context& context, const Block& block, const Way& way) {
 
 }  // namespace
 
-std::vector<format::Arc> place_counters(Engine& engine, const Context& context, Plan& plan) {
-  std::vector<format::Arc> network;
+void place_counters(Engine& engine, const Context& context, Plan& plan) {
   std::vector<flow::Arc> arcs;
   std::vector<std::int64_t> costs;
   std::vector<Counter*> counters;
-  const auto add = [&](format::Arc arc, std::int64_t weight, std::int64_t cost, Counter& counter) {
-    network.push_back(arc);
-    arcs.push_back({arc.from, arc.to});
+  const auto add = [&](flow::Arc arc, std::int64_t weight, std::int64_t cost, Counter& counter) {
+    arcs.push_back(arc);
     costs.push_back((std::max<std::int64_t>(weight, 0) + 1) * cost);
     counters.push_back(&counter);
   };
   for (const BlockId id : plan.blocks.ids()) {
     Block& block = plan.blocks[id];
     if (block.entry)
-      add({{}, 0, in_node(id)}, block.entry->weight, cost::with_extra_jump, block.entry->counter);
-    add({{}, in_node(id), out_node(id)}, block.weight, cost_in(block), block.counter);
+      add({0, in_node(id)}, block.entry->weight, cost::with_extra_jump, block.entry->counter);
+    add({in_node(id), out_node(id)}, block.weight, cost_in(block), block.counter);
     for (Way& way : block.ways)
-      add({meaning_on(context, block, way), out_node(id), way.block ? in_node(way.block) : 0},
-          way.weight, cost_on(block, way), way.counter);
+      add({out_node(id), end_of(way)}, way.weight, cost_on(block, way), way.counter);
 
     for (GaugeGroup& group : block.gauges) {
       group.counter = engine.threads.new_counters(1);
@@ -70,7 +69,22 @@ std::vector<format::Arc> place_counters(Engine& engine, const Context& context, 
   }
   flow::choose_measured(node_count(plan), arcs, costs);
   for (std::size_t i = 0; i < arcs.size(); ++i)
-    if (arcs[i].measured) network[i].counter = *counters[i] = engine.threads.new_counters(1);
+    if (arcs[i].measured) *counters[i] = engine.threads.new_counters(1);
+}
+
+std::vector<format::Arc> record_network(Engine& engine, const Context& context, const Plan& plan) {
+  std::vector<format::Arc> network;
+  for (const BlockId id : plan.blocks.ids()) {
+    const Block& block = plan.blocks[id];
+    if (block.entry) network.push_back({{}, 0, in_node(id), block.entry->counter});
+    network.push_back({{},
+                       in_node(id),
+                       out_node(id),
+                       block.counter,
+                       block.counted_by ? block.counted_by->addend : 1});
+    for (const Way& way : block.ways)
+      network.push_back({meaning_on(context, block, way), out_node(id), end_of(way), way.counter});
+  }
   engine.journal.add(format::NetworkRecord{node_count(plan)},
                      std::span<const format::Arc>(network));
   return network;

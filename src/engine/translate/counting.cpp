@@ -48,8 +48,8 @@ void CountingEmitter::body(const Block& block, BlockId id) {
   follows_jump = true;
   const bool at_opening = block.counter != 0 && block.opening.kind != Opening::Kind::none &&
                           !is_lent(block.counter, loans);
-  node = at_opening ? in_node(id) : out_node(id);
-  if (block.counter != 0 && !at_opening) count(block.address(), block.counter);
+  node = at_opening || block.counted_by ? in_node(id) : out_node(id);
+  if (block.counter != 0 && node == out_node(id)) count(block.address(), block.counter);
 
   std::vector<Address> measured_at(block.gauges.size());
   for (std::size_t index = 0; index < block.steps.size(); ++index) {
@@ -65,6 +65,7 @@ void CountingEmitter::body(const Block& block, BlockId id) {
     });
     if (group == block.gauges.end()) {
       copy(step);
+      if (block.counted_by && index == block.counted_by->step) node = out_node(id);
       continue;
     }
     Address& measured = measured_at[group - block.gauges.begin()];
@@ -82,15 +83,31 @@ void CountingEmitter::cross(Address instruction, Counter counter, std::uint16_t 
   loans = from_loans;
   if (counter != 0) count(instruction, counter);
   if (from_loans == to_loans) return;
+  const Loans& from = fragment.loans[from_loans];
+  const Loans& to = fragment.loans[to_loans];
+  const bool keeps_registers = std::ranges::equal(from, to, [](const Loan& x, const Loan& y) {
+    return x.reg == y.reg && x.counter == y.counter;
+  });
   loans = 0;
-  mark_probe(instruction);
-  for (const Loan& loan : fragment.loans[from_loans]) {
-    if (loan.counter != 0) a.mov(a.own(loan.counter), Assembler::gpr(loan.reg));
-    a.mov(Assembler::gpr(loan.reg), a.own(field::lent(loan.reg)));
+  mark_probe(instruction, !keeps_registers);
+  for (const Loan& loan : from) {
+    const Xbyak::Reg64 value = Assembler::gpr(loan.reg);
+    if (loan.induction) a.lea(value, a.ptr[value + Assembler::gpr(*loan.induction)]);
+    if (keeps_registers) continue;
+    if (loan.counter != 0) a.mov(a.own(loan.counter), value);
+    a.mov(value, a.own(field::lent(loan.reg)));
   }
-  for (const Loan& loan : fragment.loans[to_loans]) {
-    a.mov(a.own(field::lent(loan.reg)), Assembler::gpr(loan.reg));
-    if (loan.counter != 0) a.mov(Assembler::gpr(loan.reg), a.own(loan.counter));
+  for (const Loan& loan : to) {
+    const Xbyak::Reg64 value = Assembler::gpr(loan.reg);
+    if (!keeps_registers) {
+      a.mov(a.own(field::lent(loan.reg)), value);
+      if (loan.counter != 0) a.mov(value, a.own(loan.counter));
+    }
+    if (!loan.induction) continue;
+    // A subtraction that leaves the flags alone.
+    a.not_(value);
+    a.lea(value, a.ptr[value + Assembler::gpr(*loan.induction)]);
+    a.not_(value);
   }
 }
 

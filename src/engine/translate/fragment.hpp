@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "engine/core/thread.hpp"
@@ -18,6 +19,8 @@ struct Routine;
 struct Loan {
   Register reg;
   Counter counter;  // none for a register that gauges use as scratch
+  // If there is one, nothing counts: the counter's value is the sum of the two registers.
+  std::optional<Register> induction;
 };
 using Loans = std::vector<Loan>;
 

@@ -1,6 +1,8 @@
 // A counter in memory costs a short loop several cycles a turn, since each store has to reach the
 // next load. In a register it costs one slot of the front end. Calls leave the network, so every
-// cycle in it is free of calls, and may borrow any register that its own blocks do not use.
+// cycle in it is free of calls, and may borrow any register that its own blocks do not use. And a
+// loop that steps a register of its own needs no probe at all: how far that has moved says how many
+// turns there were.
 #include <algorithm>
 #include <bit>
 
@@ -13,6 +15,7 @@ namespace {
 // Borrowing a register and giving it back costs about as much as this many counts in memory.
 constexpr std::int64_t cost_of_loan = 2;
 constexpr std::int64_t turns_worth_padding = 4;
+constexpr std::int64_t turns_worth_induction = 6;  // which takes four instructions for each entry
 constexpr std::uint32_t longest_aligned_loop = 256;
 
 class LoopTuner {
@@ -28,7 +31,6 @@ class LoopTuner {
       const flow::LoopId id{index};
       Offer& offer = offers_[id];
       make_offer(id, offer);
-      if (!offer.has_inner_loops) consider_aligning(id);
       if (const flow::LoopId parent = nest_.loops[id].parent) {
         offers_[parent].inner_gain += std::max(offer.gain, offer.inner_gain);
         offers_[parent].has_inner_loops = true;
@@ -43,6 +45,11 @@ class LoopTuner {
       for (const flow::Node node : loop.nodes)
         block(node).loans = static_cast<std::uint16_t>(plan_.loans.size());
       plan_.loans.push_back(offer.loans);
+    }
+    for (const flow::LoopId id : nest_.loops.ids()) {
+      if (offers_[id].has_inner_loops) continue;
+      consider_inductions(id);
+      consider_aligning(id);
     }
   }
 
@@ -124,6 +131,37 @@ class LoopTuner {
     }
   }
 
+  // One of the member's that nothing else in the loop disturbs.
+  std::optional<Induction> induction_in(const flow::Loop& loop, flow::Node member) {
+    RegisterSet changed = 0;
+    for (const flow::Node node : loop.nodes)
+      if (node != member) changed |= block(node).changed;
+    for (const Induction& induction : block(member).inductions)
+      if ((changed & only(induction.reg)) == 0) return induction;
+    return std::nullopt;
+  }
+
+  // The loop's blocks get loans of their own, in the same registers.
+  void consider_inductions(flow::LoopId id) {
+    const flow::Loop& loop = nest_.loops[id];
+    if (plan_.loans.size() > UINT16_MAX) return;
+    Loans loans = plan_.loans[block(loop.header).loans];
+    for (const flow::Node node : loop.nodes) {
+      Block& member = block(node);
+      const auto loan = std::ranges::find(loans, member.counter, &Loan::counter);
+      if (member.counter == 0 || loan == loans.end() ||
+          member.weight < turns_worth_induction * offers_[id].entries)
+        continue;
+      member.counted_by = induction_in(loop, node);
+      if (member.counted_by) loan->induction = member.counted_by->reg;
+    }
+    if (std::ranges::none_of(loans, [](const Loan& loan) { return loan.induction.has_value(); }))
+      return;
+    for (const flow::Node node : loop.nodes)
+      block(node).loans = static_cast<std::uint16_t>(plan_.loans.size());
+    plan_.loans.push_back(std::move(loans));
+  }
+
   void consider_aligning(flow::LoopId id) {
     constexpr std::uint32_t counter_bytes = 4;
     constexpr std::uint32_t longer_branch_bytes = 4;
@@ -133,7 +171,7 @@ class LoopTuner {
     for (flow::Node node = loop.nodes.front(); node <= loop.nodes.back(); ++node) {
       const Block& member = block(node);
       bytes += member.steps.back().end() - member.address() +
-               (member.counter != 0 ? counter_bytes : 0) +
+               (member.counter != 0 && !member.counted_by ? counter_bytes : 0) +
                (node != loop.nodes.back() ? longer_branch_bytes : 0);
       if (bytes > longest_aligned_loop) return;
     }

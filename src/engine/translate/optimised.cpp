@@ -1,5 +1,6 @@
 #include "engine/translate/optimised.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 
@@ -161,13 +162,13 @@ class UnitEmitter : public CountingEmitter {
   // and the program would seem faster than it is. Returns are easy to predict either way.
   template <typename Key>
   void select(const Step& step, std::span<const Way> ways, Key Way::*key,
-              const std::function<void(const Way&)>& arm, std::function<void()> filler = {}) {
+              const std::function<void(const Way&)>& arm, bool has_short_arms = false,
+              std::function<void()> filler = {}) {
     std::vector<Selector::Case> cases;
     for (const Way& way : ways) cases.push_back({way.*key, way.weight});
     const std::size_t longest_chain = step.kind == Step::Kind::ret ? 6 : 1;
-    Selector(a, std::move(filler)).select(cases, longest_chain, [&](std::size_t index) {
-      arm(ways[index]);
-    });
+    Selector(a, has_short_arms, std::move(filler))
+        .select(cases, longest_chain, [&](std::size_t index) { arm(ways[index]); });
   }
 
   void go_from_selector(const Block& block, Way way) {
@@ -179,9 +180,12 @@ class UnitEmitter : public CountingEmitter {
 
   void select_target(const Block& block, std::span<const Way> ways,
                      std::function<void()> filler = {}) {
+    const bool has_short_arms = std::ranges::all_of(ways, [&](const Way& way) {
+      return loans_after(way) == block.loans && (way.link == nullptr || !way.link->pushes_detour);
+    });
     select(
         block.steps.back(), ways, &Way::target,
-        [&](const Way& way) { go_from_selector(block, way); }, std::move(filler));
+        [&](const Way& way) { go_from_selector(block, way); }, has_short_arms, std::move(filler));
   }
 
   // Of the return that has just been made.
@@ -251,8 +255,9 @@ class UnitEmitter : public CountingEmitter {
 
 void emit_unit(Engine& engine, Context& context, Plan& plan, Unit& unit) {
   study_blocks(plan);
-  unit.arcs = place_counters(engine, context, plan);
+  place_counters(engine, context, plan);
   tune_loops(plan);
+  unit.arcs = record_network(engine, context, plan);
   unit.nodes = node_count(plan);
   unit.earlier = std::move(plan.earlier);
   unit.generic_arrivals = std::move(plan.generic_arrivals);

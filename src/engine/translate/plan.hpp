@@ -41,6 +41,13 @@ struct Opening {
   std::size_t step = 0;
 };
 
+// A step that adds a constant to a whole register, which no other step of its block changes.
+struct Induction {
+  Register reg;
+  std::int32_t addend;
+  std::size_t step;
+};
+
 // Steps whose amounts are equal, because they share a mask. It is measured before the first.
 struct GaugeGroup {
   x86::Gauge gauge;
@@ -59,6 +66,9 @@ struct Block {
   Counter counter = 0;
 
   RegisterSet used = 0;
+  RegisterSet changed = 0;
+  std::vector<Induction> inductions;
+  std::optional<Induction> counted_by;  // then its counter is in units of the addend
   Opening opening;
   std::vector<GaugeGroup> gauges;
   std::uint16_t loans = 0;  // in Plan::loans
@@ -86,15 +96,18 @@ inline std::uint32_t node_count(const Plan& plan) {
 // The blocks and ways, weighted by what `thread` has counted.
 std::optional<Plan> make_plan(Engine& engine, Thread& thread, Context& context);
 
-// Finds each block's registers, opening and gauge groups.
+// Finds each block's registers, opening, inductions and gauge groups.
 void study_blocks(Plan& plan);
 
-// Gives counters to the cheapest arcs that determine all others, and to the gauges, and records
-// what they mean. Returns the network.
-std::vector<format::Arc> place_counters(Engine& engine, const Context& context, Plan& plan);
+// Gives counters to the cheapest arcs that determine all others, and to the gauges.
+void place_counters(Engine& engine, const Context& context, Plan& plan);
 
-// Borrows registers for the counters of loops, and picks the loops to align.
+// Borrows registers for the counters of loops, lets induction variables count where they can, and
+// picks the loops to align.
 void tune_loops(Plan& plan);
+
+// Says in the journal what the counters of the arcs mean, and returns those arcs.
+std::vector<format::Arc> record_network(Engine& engine, const Context& context, const Plan& plan);
 
 // An upper bound on the size of the code.
 Address most_bytes_for(const Plan& plan);

@@ -16,6 +16,9 @@ std::uint8_t bucket_of(std::uint64_t value) {
   return static_cast<std::uint8_t>(sum);
 }
 
+// Unlike jrcxz, `loop` lets a match fall through. But Intel's processors take five cycles over it.
+bool has_fast_loop() { return __builtin_cpu_is("amd"); }
+
 // lea adds no more than 31 bits at a time.
 void add_to_rcx(Assembler& a, std::int64_t addend) {
   while (addend != 0) {
@@ -38,12 +41,19 @@ void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
   const auto upper = static_cast<std::int64_t>(__builtin_bswap64(value - lower));
   add_to_rcx(a_, -lower);
   if (upper != 0) a_.bswap(a_.rcx);
-  add_to_rcx(a_, -upper);
-  const Hole equal = a_.jrcxz_later();
-  const Hole unequal = a_.jump_later();
-  fill_gap();
-  a_.land(equal);
+  Hole unequal;
+  if (has_short_arms_ && has_fast_loop()) {
+    add_to_rcx(a_, 1 - upper);
+    unequal = a_.loop_later();
+  } else {
+    add_to_rcx(a_, -upper);
+    const Hole equal = a_.jrcxz_later();
+    unequal = a_.jump_later();
+    fill_gap();
+    a_.land(equal);
+  }
   arm(index);
+  fill_gap();
   a_.land(unequal);
   add_to_rcx(a_, upper);
   if (upper != 0) a_.bswap(a_.rcx);

@@ -20,9 +20,9 @@ class Selector {
   using Arm = std::function<void(std::size_t index)>;
 
   // `filler` emits something at the first place, a short jump away, that control does not fall
-  // into.
-  explicit Selector(Assembler& a, std::function<void()> filler = {})
-      : a_(a), filler_(std::move(filler)) {}
+  // into. A short arm takes at most 64 bytes.
+  explicit Selector(Assembler& a, bool has_short_arms = false, std::function<void()> filler = {})
+      : a_(a), has_short_arms_(has_short_arms), filler_(std::move(filler)) {}
 
   // `cases` come likeliest first. Falls through, with rcx intact, if none matches. More than
   // `longest_chain` cases are told apart by a table, once those that dominate have been tested for.
@@ -34,6 +34,7 @@ class Selector {
   void fill_gap();
 
   Assembler& a_;
+  bool has_short_arms_;
   std::function<void()> filler_;
 };
 

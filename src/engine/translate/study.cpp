@@ -5,6 +5,7 @@
 // calls an operand written also where the processor may leave it alone.
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 #include "engine/translate/emitter.hpp"
 #include "engine/translate/plan.hpp"
@@ -62,6 +63,44 @@ Opening opening_at(const Step& step, const x86::Operands& operands, std::size_t 
   return {};
 }
 
+RegisterSet changed_by(const x86::Operands& operands) {
+  RegisterSet changed = 0;
+  for (const ZydisDecodedOperand& operand : operands) {
+    // Such as the pointers of a string instruction.
+    const bool is_hidden = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    if (is_hidden || (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                      (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0))
+      changed |= registers_of(operand);
+  }
+  return changed;
+}
+
+// What the step adds to its first operand, if that is a constant; otherwise 0.
+std::int64_t addend_of(const Step& step, const x86::Operands& operands) {
+  const auto constant = [&] {
+    return operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? operands[1].imm.value.s : 0;
+  };
+  switch (step.info().mnemonic) {
+    case ZYDIS_MNEMONIC_INC: return 1;
+    case ZYDIS_MNEMONIC_DEC: return -1;
+    case ZYDIS_MNEMONIC_ADD: return constant();
+    case ZYDIS_MNEMONIC_SUB: return -constant();
+    default: return 0;
+  }
+}
+
+std::optional<Induction> induction_at(const Step& step, const x86::Operands& operands,
+                                      std::size_t index) {
+  constexpr std::int64_t largest_addend = 4096;  // so that a counter holds 2^51 turns
+  const std::int64_t addend = addend_of(step, operands);
+  if (addend == 0 || std::abs(addend) > largest_addend ||
+      operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER || operands[0].size != 64 ||
+      operands[0].reg.value == ZYDIS_REGISTER_RSP)
+    return std::nullopt;
+  return Induction{static_cast<Register>(std::countr_zero(registers_of(operands[0]))),
+                   static_cast<std::int32_t>(addend), index};
+}
+
 bool may_change_mask(const Step& step, const x86::Operands& operands, const x86::Gauge& gauge) {
   const bool is_opmask = gauge.kind == x86::Gauge::Kind::opmask;
   if (!is_opmask && gauge.kind != x86::Gauge::Kind::sign_bits) return true;
@@ -85,6 +124,13 @@ void study(Block& block) {
     const Step& step = block.steps[index];
     const x86::Operands operands = step.instruction.operands();
     block.used |= registers_of(operands);
+    const RegisterSet changed = changed_by(operands);
+    std::erase_if(block.inductions,
+                  [&](const Induction& earlier) { return (changed & only(earlier.reg)) != 0; });
+    if (const auto induction = induction_at(step, operands, index);
+        induction && (changed & block.changed) == 0)
+      block.inductions.push_back(*induction);
+    block.changed |= changed;
     if (block.opening.kind != Opening::Kind::dead_flags)
       if (const Opening opening = opening_at(step, operands, index);
           opening.kind != Opening::Kind::none)

@@ -51,8 +51,8 @@ Traffic optimised_traffic(const Context& context, Thread& thread) {
   std::vector<flow::Arc> arcs;
   arcs.reserve(unit.arcs.size());
   for (const format::Arc& arc : unit.arcs)
-    arcs.push_back(
-        {arc.from, arc.to, arc.counter != 0, arc.counter != 0 ? thread.counter(arc.counter) : 0});
+    arcs.push_back({arc.from, arc.to, arc.counter != 0,
+                    arc.counter != 0 ? thread.counter(arc.counter) / arc.unit : 0});
   flow::complete_flows(unit.nodes, arcs);
 
   Traffic traffic = unit.earlier;

@@ -191,18 +191,17 @@ void Analyst::analyse(const Sight& sight) {
       const std::uint32_t lane_bytes = std::max(point.bytes / point.lanes, 1);
       const Address first = address + Address{lane_bytes} * std::countr_zero(lanes);
       const std::uint64_t bytes = address + lane_bytes * std::bit_width(lanes) - first;
-      if (!caches_.try_hit(first, bytes, memory::Hierarchy::mask_of(bytes), point.writes,
-                           footprint))
-        model_slowly(point, first, bytes, footprint);
+      model(point, first, bytes, memory::Hierarchy::mask_of(bytes), footprint);
     }
     words += point.words;
   }
   return words;
 }
 
-inline void Analyst::model(const Point& point, Address address, memory::Footprint& footprint) {
-  if (!caches_.try_hit(address, point.bytes, point.mask, point.writes, footprint)) [[unlikely]]
-    model_slowly(point, address, point.bytes, footprint);
+inline void Analyst::model(const Point& point, Address address, std::uint64_t bytes,
+                           std::uint64_t mask, memory::Footprint& footprint) {
+  if (!caches_.try_hit(address, bytes, mask, point.writes, footprint)) [[unlikely]]
+    model_slowly(point, address, bytes, footprint);
 }
 
 [[gnu::noinline]] void Analyst::model_slowly(const Point& point, Address address,

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "cli/busy.hpp"
 #include "cli/record.hpp"
+#include "collect/selection.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
 #include "views/merger.hpp"
@@ -102,7 +103,7 @@ class OnlyInJob {
   void apply(profile::Profile& rank) {
     if (!kept_all(rank.run) || !is_found_by_some()) return;
     for (std::string& note : rank.run.notes) {
-      if (const std::size_t at = note.find(clause); at != std::string::npos)
+      if (const std::size_t at = note.find(collect::kept_all_clause); at != std::string::npos)
         note.replace(at, std::string::npos, ".");
     }
     rank = profile::Profile{
@@ -110,11 +111,10 @@ class OnlyInJob {
   }
 
  private:
-  static constexpr std::string_view clause = ", so it left nothing out";
-
   static bool kept_all(const profile::Run& run) {
-    return std::ranges::any_of(
-        run.notes, [](const std::string& note) { return note.find(clause) != std::string::npos; });
+    return std::ranges::any_of(run.notes, [](const std::string& note) {
+      return note.find(collect::kept_all_clause) != std::string::npos;
+    });
   }
 
   bool is_found_by_some() {

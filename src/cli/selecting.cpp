@@ -19,7 +19,7 @@ std::vector<std::string> Selecting::arguments() const {
 
 void Selecting::edit_notes(profile::Profile& profile, std::uint32_t rank) const {
   for (std::string& note : profile.run.notes) {
-    if (rank != 0 && note.starts_with("Left out ")) {
+    if (rank != 0 && note.starts_with(collect::left_out_start)) {
       note.replace(note.rfind(':'), std::string::npos, ": only rank 0 gives figures.");
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "collect/selection.hpp"
 #include "store/folder.hpp"
 #include "store/result_file.hpp"
 #include "survey/time_from.hpp"
@@ -43,7 +44,9 @@ void TimeFrom::give_times(profile::Profile& run) const {
         "The counts are incomplete, so the times are this run's, not those of {}.", name_));
     return;
   }
-  const auto tells_of_pause = [](const std::string& note) { return note.starts_with("Left out "); };
+  const auto tells_of_pause = [](const std::string& note) {
+    return note.starts_with(collect::left_out_start);
+  };
   if (std::ranges::any_of(run.run.notes, tells_of_pause)) {
     run.run.notes.push_back(fmt::format(
         "A survey sees no pauses, so the times are this run's, not those of {}.", name_));

@@ -6,10 +6,14 @@
 namespace eaves::collect {
 
 profile::Line& LineSums::of(profile::FunctionId function, profile::Location location) {
-  if (lines_.empty() || lines_[latest_].function != function ||
-      lines_[latest_].location != location) {
-    latest_ = index_.try_emplace({function, location}, lines_.size()).first->second;
-    if (latest_ == lines_.size()) lines_.push_back({function, location});
+  const auto matches = [&](Id<profile::Line> id) {
+    return lines_[id].function == function && lines_[id].location == location;
+  };
+  if (!latest_ || !matches(latest_)) {
+    latest_ =
+        index_.intern(hash_of(function.index, location.file.index, location.line), matches, [&] {
+          return lines_.add({function, location});
+        });
   }
   return lines_[latest_];
 }

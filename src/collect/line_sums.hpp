@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
+#include "base/index.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -18,22 +18,9 @@ class LineSums {
   std::vector<profile::Line> take() &&;
 
  private:
-  struct Key {
-    profile::FunctionId function;
-    profile::Location location;
-
-    bool operator==(const Key&) const = default;
-  };
-
-  struct Hash {
-    std::size_t operator()(const Key& key) const noexcept {
-      return std::size_t{key.function.index} << 20 ^ key.location.line;
-    }
-  };
-
-  std::unordered_map<Key, std::size_t, Hash> index_;
-  std::vector<profile::Line> lines_;
-  std::size_t latest_ = 0;
+  Index<profile::Line> index_;
+  Table<profile::Line> lines_;
+  Id<profile::Line> latest_;
 };
 
 // A capture that was cut short can be off by one, even below zero.

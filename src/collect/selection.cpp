@@ -67,11 +67,11 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines) {
   for (const auto& body : bodies.all()) {
     if (body && body->copy != Copy::kept) hide_steps(*body);
   }
-  if (paused_) tell_what_is_left_out(Copy::paused, "Left out while paused");
+  if (paused_) tell_what_is_left_out(Copy::paused, "while paused");
   if (!only_.empty()) {
     std::string names;
     for (const std::string& name : only_) names += " --only " + name;
-    tell_what_is_left_out(Copy::outside, "Left out by" + names);
+    tell_what_is_left_out(Copy::outside, "by" + names);
   }
   prune();
   return std::move(kept);
@@ -93,8 +93,8 @@ void Selection::check_names() {
     return true;
   });
   for (const std::string& name : missing) {
-    profile_.run.notes.push_back(unmatched_note(name) +
-                                 (only_.empty() ? ", so it left nothing out." : "."));
+    profile_.run.notes.push_back(unmatched_note(name).append(only_.empty() ? kept_all_clause : "") +
+                                 ".");
   }
   copies_.clear();
 }
@@ -128,9 +128,9 @@ void Selection::tell_what_is_left_out(Copy part, const std::string& which) {
     }
   }
   constexpr double ns_per_second = 1e9;
-  profile_.run.notes.push_back(fmt::format("{}: {} FLOP, {} instructions and {:.2f} s of CPU time.",
-                                           which, flop, instructions,
-                                           static_cast<double>(cpu_ns) / ns_per_second));
+  profile_.run.notes.push_back(
+      fmt::format("{}{}: {} FLOP, {} instructions and {:.2f} s of CPU time.", left_out_start, which,
+                  flop, instructions, static_cast<double>(cpu_ns) / ns_per_second));
 }
 
 // The callers of what is kept stay as its path, with no work of their own.

@@ -51,7 +51,12 @@ class Selection {
   Table<Body::Copy, profile::Node> copies_;  // for as many nodes as have been asked about
 };
 
-// How a note starts if it is about a name that --only did not find.
+// Notes are all that a result keeps of a selection, and stored ones are read by their wording.
+// How one starts if it is about a name that --only did not find.
 std::string unmatched_note(const std::string& name);
+// What follows if no name was found.
+inline constexpr std::string_view kept_all_clause = ", so it left nothing out";
+// How one starts that gives the figures of a part that was dropped.
+inline constexpr std::string_view left_out_start = "Left out ";
 
 }  // namespace eaves::collect

@@ -35,6 +35,14 @@ class SetIndex {
   bool by_mask_;
 };
 
+// Calls `work` with the number of ways: as a constant if it is a usual one, so that loops unroll.
+[[gnu::flatten]] auto with_usual_ways(std::uint32_t ways, auto work) {
+  if (ways == 8) return work(8);
+  if (ways == 12) return work(12);
+  if (ways == 16) return work(16);
+  return work(ways);
+}
+
 class Cache {
  public:
   struct Outcome {
@@ -58,12 +66,8 @@ class Cache {
   Outcome use(Line line, bool writes) {
     const std::uint64_t tag = ((line >> shift_) + 1) & tag_bits;
     std::uint64_t* const set = &ways_[index_(line >> shift_)];
-    // Each way moves down a place, until the line's own is reached or the last drops out.
-    std::uint64_t moved = set[0];
-    for (std::uint64_t *way = set + 1, *end = set + index_.ways();
-         (moved & tag_bits) != tag && way != end; ++way) {
-      moved = std::exchange(*way, moved);
-    }
+    const std::uint64_t moved = with_usual_ways(
+        index_.ways(), [&](std::uint32_t ways) { return make_room(set, ways, tag); });
     const bool hit = (moved & tag_bits) == tag;
     set[0] = tag | burst_ | (writes ? dirty : 0) | (hit ? moved & dirty : 0);
     novelties_ += !hit || (moved & burst_bits) != burst_ ? 1 : 0;
@@ -89,6 +93,19 @@ class Cache {
   static constexpr std::uint64_t tag_bits = dirty - 1;
   static constexpr std::uint64_t burst_bits = ~(dirty | tag_bits);
 
+  // Each way moves down a place, up to the line's own or else the last. Returns that one.
+  static std::uint64_t make_room(std::uint64_t* set, std::uint32_t ways, std::uint64_t tag) {
+    std::uint64_t moved = set[0];
+#pragma GCC unroll 16
+    for (std::uint32_t place = 1; place < ways; ++place) {
+      // The lower half is compared first, which takes one instruction.
+      if (static_cast<std::uint32_t>(moved) == static_cast<std::uint32_t>(tag) &&
+          (moved & tag_bits) == tag)
+        break;
+      moved = std::exchange(set[place], moved);
+    }
+    return moved;
+  }
   static std::uint64_t scatter(Line group) {
     return group * 0x9e3779b97f4a7c15 >> (64 - sample_bits);
   }

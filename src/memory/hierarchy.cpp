@@ -7,11 +7,13 @@
 namespace eaves::memory {
 
 Hierarchy::Hierarchy(const Geometry& geometry)
-    : index_(geometry[0].sets(), geometry[0].ways), ways_(index_.size()) {
+    : index_(geometry[0].sets(), geometry[0].ways),
+      ways_(index_.size()),
+      hints_are_by_set_(hint_count % geometry[0].sets() == 0),
+      levels_(geometry.size()) {
   hints_.fill(ways_.data());
-  for (std::size_t level = 1; level < geometry.size(); ++level) {
-    outer_.push_back(make_level(geometry, level));
-  }
+  for (std::size_t level = 1; level < levels_; ++level)
+    outer_[level - 1] = make_level(geometry, level);
 }
 
 // Only the last level can be sampled: any other has to pass all its misses on.
@@ -57,21 +59,30 @@ void Hierarchy::fetch(Way& way, Line line, Traffic& traffic) {
   way = {.line = line, .fetcher = &traffic};
 }
 
-// The way that holds `line`, or else the one that has to make room for it.
-Hierarchy::Way& Hierarchy::way_for(Line line) {
+// The way that holds `line`, or else the one that has to make room for it. Its hint has led to the
+// line `hinted` instead.
+Hierarchy::Way& Hierarchy::way_for(Line line, Line hinted) {
   Way* const set = &ways_[index_(line)];
-  // With its place in the lowest bits, the oldest is found without a branch.
-  std::uint64_t oldest = ~std::uint64_t{0};
-  for (std::uint64_t place = 0, ways = index_.ways(); place < ways; ++place) {
-    if (set[place].line == line) return set[place];
-    oldest = std::min(oldest, set[place].used_at * most_ways + place);
+  // Otherwise the last line to have the hint is gone, and so are all that were used before it.
+  if (!hints_are_by_set_ || (line ^ hinted) % hint_count == 0) {
+    for (Way* way = set; way != set + index_.ways(); ++way) {
+      if (way->line == line) return *way;
+    }
   }
-  return set[oldest % most_ways];
+  // With its place in the lowest bits, the oldest is found without a branch.
+  const auto find_oldest = [&](std::uint32_t ways) {
+    std::uint64_t oldest = set[0].used_at;
+#pragma GCC unroll 16
+    for (std::uint32_t place = 1; place < ways; ++place)
+      oldest = std::min(oldest, set[place].used_at + place);
+    return oldest % most_ways;
+  };
+  return set[with_usual_ways(index_.ways(), find_oldest)];
 }
 
 bool Hierarchy::touch(Line line, std::uint64_t bytes, bool writes, Account account) {
   Way*& way = hints_[line % hint_count];
-  if (way->line != line) way = &way_for(line);
+  if (way->line != line) way = &way_for(line, way->line);
   const bool hit = way->line == line;
   if (!hit) fetch(*way, line, account.traffic);
   if (std::exchange(way->noted_in, &account.footprint) != &account.footprint) {

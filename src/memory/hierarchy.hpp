@@ -40,10 +40,10 @@ class Hierarchy {
   explicit Hierarchy(const Geometry& geometry);
 
   // Makes the last of the geometry's several levels one that others use too.
-  void share(std::shared_ptr<Cache> last) { outer_.back() = std::move(last); }
+  void share(std::shared_ptr<Cache> last) { outer_[levels_ - 2] = std::move(last); }
   static std::shared_ptr<Cache> make_level(const Geometry& geometry, std::size_t level);
 
-  [[nodiscard]] std::size_t levels() const { return outer_.size() + 1; }
+  [[nodiscard]] std::size_t levels() const { return levels_; }
   // From 1: the first level is not a Cache.
   Cache& level(std::size_t index) { return *outer_[index - 1]; }
 
@@ -77,8 +77,8 @@ class Hierarchy {
  private:
   struct Way {
     Line line = no_line;
-    std::uint64_t used_at = 0;
-    std::uint64_t used = 0;  // a bit for each byte
+    std::uint64_t used_at = 0;  // a multiple of most_ways
+    std::uint64_t used = 0;     // a bit for each byte
     const Footprint* noted_in = nullptr;
     Traffic* fetcher = nullptr;
     bool is_dirty = false;
@@ -86,13 +86,13 @@ class Hierarchy {
   static constexpr std::size_t hint_count = 2048;
 
   void use(Way& way, std::uint64_t bytes, bool writes) {
-    way.used_at = ++now_;
+    way.used_at = now_ += most_ways;
     way.used |= bytes;
     way.is_dirty |= writes;
   }
   // Returns whether it hit.
   bool touch(Line line, std::uint64_t bytes, bool writes, Account account);
-  Way& way_for(Line line);
+  Way& way_for(Line line, Line hinted);
   void fetch(Way& way, Line line, Traffic& traffic);
   template <std::size_t index>
   void pass(Line line, bool writes, Traffic& traffic);
@@ -103,9 +103,11 @@ class Hierarchy {
 
   SetIndex index_;
   std::vector<Way> ways_;  // of the first level
+  bool hints_are_by_set_;  // lines that share a hint share a set
   std::uint64_t now_ = 0;
   std::size_t settled_ = most_levels;
-  std::vector<std::shared_ptr<Cache>> outer_;
+  std::size_t levels_;
+  std::array<std::shared_ptr<Cache>, most_levels - 1> outer_;
   // Where a line was last found, which saves nearly every search of the first level.
   std::array<Way*, hint_count> hints_{};
 };

@@ -29,11 +29,13 @@ std::int64_t Strides::Summary::steps() const {
 }
 
 [[gnu::flatten]] void Strides::see_change(Address address, const Trips& loop, std::uint64_t burst) {
-  const std::int64_t steps = foreseen();
-  last_ = last();
-  turn_ += steps;
-  streak_.count += steps;
-  executions_ += steps + 1;
+  if (const std::int64_t steps = foreseen(); steps != 0) {
+    last_ = last();
+    turn_ += steps;
+    streak_.count += steps;
+    executions_ += steps;
+  }
+  ++executions_;
 
   if (loop.burst == burst && turn_ >= loop.first_in_burst) add_step(address, loop);
   last_ = address;
@@ -54,12 +56,38 @@ std::int64_t Strides::Summary::steps() const {
       loop.turn += before - turns;
       next_turn_ = loop.turn + 1;
       if (turns == 0) return;
+      const std::uint64_t jumps = see_jumps(address + at, gap, turns, loop);
+      loop.turn += jumps;
+      at += jumps * gap;
+      if ((turns -= jumps) == 0) return;
     }
     ++loop.turn;
     see_change(address[at], loop, loop.burst);
     at += gap;
     --turns;
   }
+}
+
+// Takes the first of the turns, for as long as each step is unlike the one before. Returns how
+// many.
+std::uint64_t Strides::see_jumps(const Address* address, std::size_t gap, std::uint64_t turns,
+                                 const Trips& loop) {
+  if (streak_.count != 1 || turn_ != loop.turn || !has_inner_steps_) return 0;
+  Address last = last_;
+  auto step = static_cast<Address>(streak_.bytes);
+  std::uint64_t jumps = 0;
+  for (; jumps < turns && address[jumps * gap] - last != step; ++jumps) {
+    step = address[jumps * gap] - last;
+    last += step;
+  }
+  ended_.irregular += static_cast<std::int64_t>(jumps);
+  executions_ += static_cast<std::int64_t>(jumps);
+  streak_.bytes = static_cast<std::int64_t>(step);
+  last_ = last;
+  turn_ += jumps;
+  next_ = last + step;
+  next_turn_ = turn_ + 1;
+  return jumps;
 }
 
 void Strides::add_step(Address address, const Trips& loop) {
@@ -76,7 +104,15 @@ void Strides::add_step(Address address, const Trips& loop) {
   // a[i], or have waited, as in a[n++].
   auto step = static_cast<std::int64_t>(address - last_);
   const auto turns = static_cast<std::int64_t>(loop.turn - turn_);
-  if (is_inner && turns > 1 && step != streak_.bytes && step % turns == 0) step /= turns;
+  if (is_inner && turns > 1 && step != streak_.bytes) {
+    // The first test saves a division, which would take half of the time here.
+    std::int64_t expected = 0;
+    if (!__builtin_mul_overflow(streak_.bytes, turns, &expected) && step == expected) {
+      step = streak_.bytes;
+    } else if (step % turns == 0) {
+      step /= turns;
+    }
+  }
   if (step != streak_.bytes) end_streak();
   streak_ = {step, streak_.count + 1};
 }

@@ -73,6 +73,8 @@ class Strides {
 
  private:
   void see_change(Address address, const Trips& loop, std::uint64_t burst);
+  std::uint64_t see_jumps(const Address* address, std::size_t gap, std::uint64_t turns,
+                          const Trips& loop);
   void add_step(Address address, const Trips& loop);
   void end_streak();
   // How many steps have come as they were expected to. The other members do not count them yet.

@@ -105,3 +105,13 @@ def test_variables_can_be_turned_off(eaves):
                           flags=["--access", "--no-stack-variables", "--no-heap-variables"])
     assert {row["variable_kind"] for row in result.view("access")} == {"global", None}
     assert pattern(C.row(result, "backwards", access="write")) == ("unit", -1)
+
+
+@pytest.mark.parametrize("flags, expected", [([], {8: 2048, 2: 8192}),
+                                             (["--only", "coarse"], {8: 2048})])
+def test_only_what_is_measured_has_rows(eaves, flags, expected):
+    source = Source("paused.c")
+    program = build(source.path, f"gcc -O1 -I{source.path.parents[2] / 'include'}")
+    result = eaves.profile(program, verb="run", flags=[EXACT, *flags])
+    rows = source.rows(result, "walk", access="write", variable="table")
+    assert {row["stride"]: row["count"] for row in rows} == expected

@@ -157,6 +157,20 @@ def test_handles_may_be_freed_during_their_first_use(eaves, mpi, flags):
     assert messages(result) == {(0, 1): (2, 7 * 8), (1, 0): (1, 0)}
 
 
+@pytest.mark.parametrize("mpi, flag", [(OPEN_MPI, "--access"), (MPICH, "--access=exact")],
+                         ids=["openmpi-bursts", "mpich-exact"])
+def test_accesses_are_watched_in_every_rank(eaves, mpi, flag):
+    result = eaves.record(mpi.build("ring.c", "-O1"), verb="run", flags=[flag],
+                          launcher=mpi.mpirun(2))
+    assert result.outcome.ok().stdout == "6\n"
+    assert messages(result) == {(0, 1): (3, 2400), (1, 0): (3, 2400)}
+    assert result.function("accumulate")["self_flop"] == 2 * 3 * 100
+    rows = [row for row in result.view("access") if row["function"] == "accumulate"]
+    assert {(row["variable"], row["access"]): (row["type"], row["count"]) for row in rows} \
+        == {key: ("unit", 2 * 3 * 100)
+            for key in [("in", "read"), ("sum", "read"), ("sum", "write")]}
+
+
 def test_threads_share_requests(eaves):
     result = eaves.record(OPEN_MPI.build("threads.c", "-pthread"), launcher=OPEN_MPI.mpirun(2))
     result.outcome.ok()

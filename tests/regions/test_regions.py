@@ -95,3 +95,15 @@ def test_only_a_mistyped_name_keeps_everything(eaves):
     result = profile(eaves, "inlined", "--only", "kernle")
     assert result.summary["flop"] == sum(row["flop"] for row in result.view("lines")) == 11111
     assert "did you mean 'kernel'" in notes(result)
+
+
+@pytest.mark.parametrize("flag", ["--access", "--access=exact"])
+@pytest.mark.parametrize("case, expected", [
+    ("overlapping", {"a": (1, 11), "b": (1, 110)}),
+    ("recursive", {"return": (200, 200 * 101), "descend": (100, 100)}),
+    ("openmp", {"first": (1, 3), "opened": (5, 15000), "each": (15, 150)}),
+])
+def test_counts_while_accesses_are_watched(eaves, flag, case, expected):
+    result = eaves.profile(marked("cases.c", "gcc -O2 -fopenmp"), case, verb="run", flags=[flag],
+                           env={"OMP_WAIT_POLICY": "passive"})
+    assert regions(result) == expected

@@ -35,6 +35,13 @@ def test_each_context_has_its_own_counts_and_the_time_of_the_survey(eaves):
     assert sum(row["time"] for row in result.view("lines")) == pytest.approx(result.summary["time"])
 
 
+def test_a_recursion_gets_all_its_time_however_it_was_folded(eaves):
+    survey = eaves.record(cases(), "deep", verb="survey")
+    result = timed_run(eaves, survey, cases(), "deep")
+    assert result.function("burn")["self_time"] == pytest.approx(
+        survey.function("burn")["self_time"])
+
+
 def test_time_that_matches_no_context_stays_visible(eaves):
     survey = eaves.record(cases(), "fixed", verb="survey", env={"DETOUR": 1})
     result = timed_run(eaves, survey, cases(), "fixed")

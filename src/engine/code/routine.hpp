@@ -62,6 +62,7 @@ struct Routine {
   std::uint32_t page_capacity = 2;  // of the page table of each of its contexts
   Context* contexts = nullptr;      // a list
   std::array<Context*, 4> roots{};  // for threads, signals, overflow and our own calls
+  std::vector<Address> own_calls;   // the first few by which it has called itself
   // Where its direct calls of itself return to.
   std::vector<Address> own_returns;
   // If it is an OpenMP body: the context that it was last given to run in.

@@ -1,5 +1,7 @@
 #include "engine/tree/folding.hpp"
 
+#include <algorithm>
+
 namespace eaves::engine {
 namespace {
 
@@ -15,17 +17,24 @@ bool has_loops_above(Routines& routines, const Context& context, const Routine& 
   return false;
 }
 
-// The engine cannot know whether the call lies in an inlined function, whose total would then lack
-// the deeper levels. So those are kept apart from the first, and `collect` joins what it can.
-bool is_first_level(const Context& caller, const Routine& routine) {
-  return caller.routine == &routine &&
-         (caller.parent == nullptr || caller.parent->routine != &routine);
+// The engine cannot know whether a function's call of itself lies in an inlined function, whose
+// total has to take in the deeper levels. So those are kept apart, and `collect` joins what it can.
+// Each order of the calls takes a context, so with more than a few, only the first level is.
+bool needs_own_level(const Context& caller, Routine& routine, Address site) {
+  constexpr std::size_t few = 3;
+  std::vector<Address>& sites = routine.own_calls;
+  if (sites.size() <= few && std::ranges::count(sites, site) == 0) sites.push_back(site);
+  const Context* level = &caller;
+  for (; level->parent != nullptr && level->parent->routine == &routine; level = level->parent)
+    if (level->site == site || sites.size() > few) return false;
+  return true;
 }
 
 }  // namespace
 
-Context* fold_target(Routines& routines, Context& caller, const Routine& routine, Address site) {
-  if (site != 0 && is_first_level(caller, routine)) return nullptr;
+Context* fold_target(Routines& routines, Context& caller, Routine& routine, Address site) {
+  if (site != 0 && caller.routine == &routine && needs_own_level(caller, routine, site))
+    return nullptr;
   Context* ancestor = &caller;
   while (ancestor->routine != &routine) {
     ancestor = ancestor->parent;

@@ -10,6 +10,6 @@
 namespace eaves::engine {
 
 // For a call of `routine` by the instruction `site`, if any. Null if it needs a context of its own.
-Context* fold_target(Routines& routines, Context& caller, const Routine& routine, Address site);
+Context* fold_target(Routines& routines, Context& caller, Routine& routine, Address site);
 
 }  // namespace eaves::engine

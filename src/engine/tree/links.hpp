@@ -7,6 +7,7 @@
 #include <forward_list>
 #include <utility>
 
+#include "base/index.hpp"
 #include "engine/core/arena.hpp"
 #include "engine/core/threads.hpp"
 #include "engine/translate/patch.hpp"
@@ -64,9 +65,8 @@ struct LinkTable {
 
   // Where the link is, or would go.
   [[nodiscard]] std::pair<Link*, Slot*> search(Address from, Address target) const {
-    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
     auto* slots = pointer_to<Slot>(word(this + 1));
-    for (std::uint64_t i = (from * odd + target) * odd >> 32;; ++i) {
+    for (std::uint64_t i = hash_of(from, target);; ++i) {
       Link* link = slots[i & mask].load(std::memory_order_acquire);
       if (link == nullptr || (link->from == from && link->target == target))
         return {link, &slots[i & mask]};

@@ -188,8 +188,8 @@ void Analyst::analyse(const Sight& sight) {
         model(point, lane_address(point, words, std::countr_zero(lanes)), footprint);
     } else if (const std::uint64_t lanes = active_lanes(point, words[1])) {
       // From the first active lane to the last.
-      const std::uint32_t lane_bytes = std::max(point.bytes / point.lanes, 1);
-      const Address first = address + Address{lane_bytes} * std::countr_zero(lanes);
+      const Address lane_bytes = point.lane_bytes;
+      const Address first = address + lane_bytes * std::countr_zero(lanes);
       const std::uint64_t bytes = address + lane_bytes * std::bit_width(lanes) - first;
       model(point, first, bytes, memory::Hierarchy::mask_of(bytes), footprint);
     }
@@ -204,8 +204,8 @@ inline void Analyst::model(const Point& point, Address address, std::uint64_t by
     model_slowly(point, address, bytes, footprint);
 }
 
-[[gnu::noinline]] void Analyst::model_slowly(const Point& point, Address address,
-                                             std::uint64_t bytes, memory::Footprint& footprint) {
+inline void Analyst::model_slowly(const Point& point, Address address, std::uint64_t bytes,
+                                  memory::Footprint& footprint) {
   caches_.access(address, bytes, point.writes, {at<PointCell>(point.cell).traffic, footprint});
 }
 

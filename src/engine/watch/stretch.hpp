@@ -54,6 +54,7 @@ struct Point {
   bool is_plumbing;  // a push, a pop or the load of a PLT stub: of interest to the caches alone
   std::uint8_t words;
   std::uint8_t lanes;
+  std::uint8_t lane_bytes;  // of a masked one
   std::uint8_t index_bytes;
   std::uint8_t scale;
   Address instruction;

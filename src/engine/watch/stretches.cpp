@@ -1,5 +1,6 @@
 #include "engine/watch/stretches.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "engine/translate/emitter.hpp"
@@ -18,6 +19,10 @@ std::uint8_t words_of(const x86::Access& access) {
   if (access.form == Form::gather)
     return 2 + ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, access.operand.index) / 64;
   return access.form == Form::masked || access.form == Form::repeated ? 2 : 1;
+}
+
+std::uint8_t lane_bytes_of(const x86::Access& access, const x86::Gauge& gauge) {
+  return access.form == Form::masked ? std::max(access.bytes / gauge.lanes, 1) : 0;
 }
 
 }  // namespace
@@ -73,6 +78,7 @@ void Stretches::add_points(Stretch& stretch, const Step& step, const x86::Operan
                               .is_plumbing = access.pushes_or_pops,
                               .words = words_of(access),
                               .lanes = gauge.lanes,
+                              .lane_bytes = lane_bytes_of(access, gauge),
                               .index_bytes = static_cast<std::uint8_t>(has_wide_indices ? 8 : 4),
                               .scale = access.operand.scale,
                               .instruction = step.address()});

@@ -19,11 +19,6 @@ constexpr std::int64_t conversion_cost = 3;
 constexpr double vector_math_speed_up = 3;
 constexpr double optimiser_speed_up = 3;
 
-// The share of the subject's time that goes if `count` instructions of that cost become ordinary.
-double excess_of(const Subject& subject, std::int64_t count, std::int64_t cost) {
-  return ratio(count * (cost - 1), subject.dot.instructions + count * (cost - 1));
-}
-
 // The line that runs most instructions which have one of `words` in their name.
 Location busiest_line(const Subject& subject, std::initializer_list<std::string_view> words) {
   std::map<Location, std::int64_t> counts{{subject.code.location, 0}};
@@ -80,7 +75,7 @@ Verdict division(const Subject& subject) {
   const std::int64_t real = subject.instructions_of(Operation::divide);
   const std::int64_t roots = subject.instructions_of(Operation::sqrt);
   const std::int64_t all = integer + real + roots;
-  const double saved = excess_of(subject, all, division_cost);
+  const double saved = subject.excess_of(all, division_cost);
   if (saved < 0.3) return {};
 
   const std::int64_t most = std::max({integer, real, roots});

@@ -54,6 +54,10 @@ std::int64_t Subject::instructions_of(x86::Operation operation) const {
   return count;
 }
 
+double Subject::excess_of(std::int64_t count, std::int64_t cost) const {
+  return ratio(count * (cost - 1), dot.instructions + count * (cost - 1));
+}
+
 Subjects subjects_of(const Model& model, const Ownership& ownership) {
   Subjects subjects;
   const auto subject = [&](CodeId id) -> Subject& {

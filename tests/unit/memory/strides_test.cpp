@@ -1,6 +1,7 @@
 #include "memory/strides.hpp"
 
 #include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
 
 #include <vector>
 
@@ -111,6 +112,31 @@ TEST(Strides, ManyTurnsAtOnceAreLikeOneAfterAnother) {
   EXPECT_EQ(summary.irregular, 2);
   EXPECT_EQ(strides.executions(), 10);
   EXPECT_EQ(strides.last(), 168);
+}
+
+RC_GTEST_PROP(Strides, AnyTurnsAtOnceAreLikeOneAfterAnother, ()) {
+  Trips trips;
+  Strides singly;
+  Strides at_once;
+  const auto address = rc::gen::inRange<Address>(1000, 1005);
+  using Entry = std::vector<Address>;
+  for (const Entry& entry : *rc::gen::container<std::vector<Entry>>(
+           rc::gen::nonEmpty(rc::gen::container<Entry>(address)))) {
+    trips.pass(true, 1);
+    singly.see(entry[0], trips, 1);
+    at_once.see(entry[0], trips, 1);
+    at_once.see_turns(entry.data() + 1, 1, entry.size() - 1, trips);
+    for (const Address next : std::span(entry).subspan(1)) {
+      trips.pass(false, 1);
+      singly.see(next, trips, 1);
+    }
+  }
+  const auto figures = [](const Strides& strides) {
+    const Strides::Summary summary = strides.summary();
+    return std::tuple(strides.executions(), strides.last(), summary.irregular, summary.steps(),
+                      summary.common[0].bytes, summary.common[0].count);
+  };
+  RC_ASSERT(figures(at_once) == figures(singly));
 }
 
 }  // namespace

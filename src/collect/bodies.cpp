@@ -59,6 +59,7 @@ void sum_costs(Body& body) {
     }
     block.end_cost = static_cast<std::uint32_t>(body.costs.size());
   }
+  body.mixes.shrink_to_fit();
 }
 
 std::unique_ptr<Body> decoded(const Pieces& pieces, WorkTable& works) {

@@ -95,6 +95,7 @@ void decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
     at->stub_instructions = run.stub_instructions;
     at->target = 0;
   }
+  body.steps.shrink_to_fit();  // they are a third of all that a large program takes here
 }
 
 void cut_blocks(Body& body, const Pieces& pieces) {
@@ -114,6 +115,7 @@ void cut_blocks(Body& body, const Pieces& pieces) {
     before = &step;
   }
 
+  body.blocks.shrink_to_fit();
   for (const BlockId id : body.blocks.ids()) {
     Block& block = body.blocks[id];
     const BlockId after{id.index + 1};

@@ -33,7 +33,11 @@ std::span<const Work> stub_works(std::size_t instructions) {
 }
 
 std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t> bytes) {
-  if (const auto* known = forms_->find(bytes)) return known->facts;
+  if (const auto known = forms_->find(bytes)) {
+    Sketch sketch = known->facts;
+    sketch.length = known->length;
+    return sketch;
+  }
   x86::Instruction instruction;
   if (!x86::decode(bytes, 0, instruction)) return std::nullopt;
   const x86::Flow flow = instruction.flow();

@@ -46,7 +46,8 @@ Contexts::Contexts(const Book& book, capture::Capture& capture) : book_(book), c
 }
 
 Contexts::Source& Contexts::source_of(ModuleId module) {
-  if (!sources_[module]) sources_[module] = std::make_unique<Source>(capture_.modules[module]);
+  if (!sources_[module])
+    sources_[module] = std::make_unique<Source>(capture_.modules[module], *dull_forms_);
   return *sources_[module];
 }
 

@@ -34,10 +34,10 @@ class Contexts {
 
  private:
   struct Source {
-    explicit Source(const capture::Module& module)
-        : file(module.path, module.size, module.modified_ns) {}
+    Source(const capture::Module& module, DullForms& dull_forms)
+        : file(module.path, module.size, module.modified_ns), outliner(file, dull_forms) {}
     CodeFile file;
-    Outliner outliner{file};
+    Outliner outliner;
   };
 
   capture::RoutineId routine_at(const Book::Context& context, Address instruction);
@@ -58,6 +58,7 @@ class Contexts {
 
   const Book& book_;
   capture::Capture& capture_;
+  std::unique_ptr<DullForms> dull_forms_ = std::make_unique<DullForms>();
   std::map<Ref, capture::ModuleId> modules_;
   Table<std::unique_ptr<Source>, capture::Module> sources_;
   std::map<std::pair<capture::ModuleId, Address>, capture::RoutineId> routines_;

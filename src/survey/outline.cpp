@@ -33,6 +33,19 @@ bool is_padding(const Instruction& instruction) {
          instruction.info.mnemonic == ZYDIS_MNEMONIC_INT3;
 }
 
+// Whether nothing of its form says anything about jumps, their tables or the addresses taken.
+bool is_dull(const Instruction& instruction) {
+  const ZydisDecodedInstruction& info = instruction.info;
+  const bool is_mov = info.mnemonic == ZYDIS_MNEMONIC_MOV;
+  const bool may_load_case =
+      is_mov && info.operand_width == 64 && info.raw.modrm.mod != 3 && info.opcode == 0x8b;
+  constexpr std::array telling{ZYDIS_MNEMONIC_LEA, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_MOVSXD,
+                               ZYDIS_MNEMONIC_POP};
+  return instruction.flow() == Flow::next && !may_load_case &&
+         !(is_mov && info.raw.imm[0].size >= 32) &&
+         std::ranges::find(telling, info.mnemonic) == telling.end();
+}
+
 // Follows the instructions before an indirect jump, for the table that a `switch` would use.
 class SwitchTables {
  public:
@@ -74,8 +87,11 @@ class SwitchTables {
 
 class Sweep {
  public:
-  Sweep(CodeFile& file, Outliner& outliner, const CodeFile::Extent& extent)
-      : file_(file), outliner_(outliner), code_{code_of(file, extent), extent.start} {}
+  Sweep(CodeFile& file, Outliner& outliner, DullForms& dull_forms, const CodeFile::Extent& extent)
+      : file_(file),
+        outliner_(outliner),
+        dull_forms_(dull_forms),
+        code_{code_of(file, extent), extent.start} {}
 
   Outline run() && {
     decode();
@@ -102,7 +118,15 @@ class Sweep {
   void decode() {
     bool falls_in = true;
     for (Address address = code_.start; code_.holds(address);) {
+      if (const auto dull = falls_in ? dull_forms_.find(code_.from(address)) : std::nullopt) {
+        extend_run(address, address + dull->length);
+        in_run_ = true;
+        after_pop_ = false;
+        address += dull->length;
+        continue;
+      }
       const std::optional<Instruction> instruction = x86::decode(code_.from(address), address);
+      if (instruction && is_dull(*instruction)) dull_forms_.add(*instruction, code_.from(address));
       if (!instruction || (!falls_in && is_padding(*instruction))) {
         address = instruction ? instruction->end() : address + 1;
         falls_in = in_run_ = false;
@@ -115,12 +139,17 @@ class Sweep {
     for (const Address target : targets_) orphans_.erase(target);
   }
 
+  const capture::Run& extend_run(Address instruction, Address end) {
+    if (!in_run_) outline_.runs.push_back({instruction});
+    capture::Run& run = outline_.runs.back();
+    run.bytes = code_.from(run.address).first(end - run.address);
+    starts_.push_back(instruction);
+    return run;
+  }
+
   // Returns whether control can go on to the next instruction.
   bool add(const Instruction& instruction) {
-    if (!in_run_) outline_.runs.push_back({instruction.address});
-    capture::Run& run = outline_.runs.back();
-    run.bytes = code_.from(run.address).first(instruction.end() - run.address);
-    starts_.push_back(instruction.address);
+    const capture::Run& run = extend_run(instruction.address, instruction.end());
     tables_.pass(instruction);
 
     const ZydisMnemonic mnemonic = instruction.info.mnemonic;
@@ -196,6 +225,7 @@ class Sweep {
 
   CodeFile& file_;
   Outliner& outliner_;
+  DullForms& dull_forms_;
   Region code_;
   Outline outline_;
   bool in_run_ = false;
@@ -233,7 +263,7 @@ bool can_return(CodeFile& file, Address function) {
 Outline Outliner::outline(const CodeFile::Extent& extent) {
   if (extent.start == extent.end) return {};
   if (!extent.is_function && extent.end - extent.start > max_gap_bytes) return {};
-  return Sweep(file_, *this, extent).run();
+  return Sweep(file_, *this, dull_forms_, extent).run();
 }
 
 bool Outliner::returns(Address function) {

@@ -4,10 +4,12 @@
 
 #include <map>
 #include <set>
+#include <variant>
 #include <vector>
 
 #include "capture/capture.hpp"
 #include "survey/code_file.hpp"
+#include "x86/forms.hpp"
 
 namespace eaves::survey {
 
@@ -25,10 +27,13 @@ struct Outline {
   std::set<Address> constants;  // what could be addresses that it takes
 };
 
+// Of instructions that can be passed over without decoding.
+using DullForms = x86::Forms<std::monostate>;
+
 class Outliner {
  public:
   // `file` has to outlive the outlines.
-  explicit Outliner(CodeFile& file) : file_(file) {}
+  Outliner(CodeFile& file, DullForms& dull_forms) : file_(file), dull_forms_(dull_forms) {}
 
   Outline outline(const CodeFile::Extent& extent);
 
@@ -37,6 +42,7 @@ class Outliner {
 
  private:
   CodeFile& file_;
+  DullForms& dull_forms_;
   std::map<Address, bool> returns_;
 };
 

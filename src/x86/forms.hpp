@@ -1,12 +1,12 @@
-// Remembers facts about instructions by their form: their bytes up to the displacement or the
-// immediate. A large program has some thousand forms, and a look-up is ten times as fast as
-// decoding. Any form may be forgotten, so that the table stays small.
+// Remembers facts about instructions by their form, which leaves out what has no bearing on their
+// length, flow or work: the immediate, how an address is made, and which vector registers they
+// name. A large program has a few thousand forms, and a look-up is ten times as fast as decoding.
+// Any form may be forgotten, so that the table stays small.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
+#include <optional>
 #include <span>
 
 #include "base/index.hpp"
@@ -14,51 +14,53 @@
 
 namespace eaves::x86 {
 
-// 0 if the rest of the instruction can bear on its length, its flow or its work.
-std::size_t form_bytes(const Instruction& instruction);
+// The start of an instruction. Only the whole says whether it has a ModRM byte, so there are two.
+struct Head {
+  std::uint64_t key;    // not 0
+  std::uint8_t length;  // all but the immediate
+};
+struct Heads {
+  Head with_modrm;
+  Head without;
+};
+Heads heads_of(std::span<const std::uint8_t> bytes);
+
+// The right one of those; none if the rest of the instruction matters too.
+std::optional<Head> head_of(const Instruction& instruction, std::span<const std::uint8_t> bytes);
 
 template <typename Facts>
 class Forms {
  public:
-  struct Entry {
-    std::uint64_t key;
+  struct Found {
     std::uint8_t length;  // of the whole instruction
     [[no_unique_address]] Facts facts;
   };
 
-  // For the instruction at the start of `bytes`. No form is the start of another, so the first that
-  // fits is the one.
-  [[nodiscard]] const Entry* find(std::span<const std::uint8_t> bytes) const {
-    const std::uint64_t start = start_of(bytes);
-    for (std::size_t size = 1; size <= longest; ++size) {
-      const std::uint64_t key = key_of(start, size);
-      const Entry& entry = entries_[hash_of(key) % entries_.size()];
-      if (entry.key == key) return entry.length <= bytes.size() ? &entry : nullptr;
+  // For the instruction at the start of `bytes`, if that is a valid one.
+  [[nodiscard]] std::optional<Found> find(std::span<const std::uint8_t> bytes) const {
+    const Heads heads = heads_of(bytes);
+    for (const Head& head : {heads.with_modrm, heads.without}) {
+      const Entry& entry = entries_[hash_of(head.key) % entries_.size()];
+      if (entry.key != head.key) continue;
+      const auto length = static_cast<std::uint8_t>(head.length + entry.immediate_bytes);
+      if (length <= bytes.size()) return Found{length, entry.facts};
     }
-    return nullptr;
+    return std::nullopt;
   }
 
   void add(const Instruction& instruction, std::span<const std::uint8_t> bytes, Facts facts = {}) {
-    const std::size_t size = form_bytes(instruction);
-    if (size == 0 || size > longest) return;
-    const std::uint64_t key = key_of(start_of(bytes), size);
-    entries_[hash_of(key) % entries_.size()] = {key, instruction.info.length, facts};
+    if (const std::optional<Head> head = head_of(instruction, bytes)) {
+      entries_[hash_of(head->key) % entries_.size()] = {
+          head->key, static_cast<std::uint8_t>(instruction.info.length - head->length), facts};
+    }
   }
 
  private:
-  static constexpr std::size_t longest = 7;
-
-  static std::uint64_t start_of(std::span<const std::uint8_t> bytes) {
-    std::uint64_t start = 0;
-    if (bytes.size() >= sizeof start)
-      std::memcpy(&start, bytes.data(), sizeof start);
-    else
-      std::ranges::copy(bytes, reinterpret_cast<std::uint8_t*>(&start));
-    return start;
-  }
-  static std::uint64_t key_of(std::uint64_t start, std::size_t size) {
-    return start << (64 - 8 * size) | size;
-  }
+  struct Entry {
+    std::uint64_t key;
+    std::uint8_t immediate_bytes;
+    [[no_unique_address]] Facts facts;
+  };
 
   std::array<Entry, 1 << 13> entries_{};
 };

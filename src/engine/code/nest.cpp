@@ -23,8 +23,8 @@ Outline read_outline(Range code, const SimpleForms& simple_forms) {
   Outline outline;
   bool is_reached = false;  // by falling through; the padding after a jump is not
   for (Address at = code.begin; at < code.end;) {
-    if (const auto* form =
-            is_reached ? simple_forms.find({pointer_to(at), code.end - at}) : nullptr) {
+    if (const auto form =
+            is_reached ? simple_forms.find({pointer_to(at), code.end - at}) : std::nullopt) {
       at += form->length;
       continue;
     }

@@ -129,8 +129,8 @@ Steps Routines::read_run(const Routine& routine, Address start, Reading reading)
         (address != start && routine.bounds && !routine.bounds->holds(address)))
       break;
     const bool skims = reading == Reading::skimmed && !changeable;
-    if (const auto* form =
-            skims ? simple_forms_.find({pointer_to(address), limit - address}) : nullptr) {
+    if (const auto form =
+            skims ? simple_forms_.find({pointer_to(address), limit - address}) : std::nullopt) {
       address += form->length;
       skipped += form->length;
       continue;

@@ -64,17 +64,19 @@ Step::Kind kind_of(const x86::Instruction& instruction) {
   return instruction.info.mnemonic == ZYDIS_MNEMONIC_CPUID ? Step::Kind::cpuid : Step::Kind::plain;
 }
 
-bool loads_stack_pointer(const Step& step) {
+bool sets_stack_pointer(const Step& step) {
   const ZydisDecodedInstruction& info = step.info();
   constexpr int rsp_number = 4;
-  if (info.mnemonic != ZYDIS_MNEMONIC_MOV ||
-      (info.raw.modrm.reg != rsp_number &&
-       (info.raw.modrm.rm != rsp_number || info.raw.modrm.mod != 3)))
-    return false;
-  const x86::Operands operands = step.instruction.operands();
-  return is_register(operands[0], ZYDIS_REGISTER_RSP) &&
-         !is_register(operands[1], ZYDIS_REGISTER_RBP) &&
-         !is_based_on(operands[1], ZYDIS_REGISTER_RSP);
+  return info.mnemonic == ZYDIS_MNEMONIC_MOV &&
+         (info.raw.modrm.reg == rsp_number ||
+          (info.raw.modrm.rm == rsp_number && info.raw.modrm.mod == 3)) &&
+         is_register(step.instruction.operands()[0], ZYDIS_REGISTER_RSP);
+}
+
+bool loads_stack_pointer(const Step& step) {
+  if (!sets_stack_pointer(step)) return false;
+  const ZydisDecodedOperand source = step.instruction.operands()[1];
+  return !is_register(source, ZYDIS_REGISTER_RBP) && !is_based_on(source, ZYDIS_REGISTER_RSP);
 }
 
 }  // namespace
@@ -92,7 +94,7 @@ Move Step::move() const {
 
 bool Step::is_simple() const {
   return kind == Kind::plain && (info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0 && !uses_gs() &&
-         !x86::gauge_of(instruction) && !loads_stack_pointer(*this);
+         !x86::gauge_of(instruction) && !sets_stack_pointer(*this);
 }
 
 bool Step::uses_gs() const {

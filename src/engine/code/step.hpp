@@ -56,6 +56,7 @@ struct Step {
   [[nodiscard]] bool needs_engine() const { return kind >= Kind::system_call; }
 
   // Whether it can be copied as it is, with nothing to measure and nothing for the engine to see.
+  // That is so for all of its form or for none.
   [[nodiscard]] bool is_simple() const;
   // Whether it has a %gs operand, or reads or writes the base.
   [[nodiscard]] bool uses_gs() const;

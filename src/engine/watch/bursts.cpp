@@ -14,14 +14,18 @@ constexpr std::int64_t ms = 1'000'000;
 struct Budget {
   std::int64_t percent;  // of the unwatched time
   std::int64_t advance_ns;
+  // Or a long run would spend what it has saved on the cold code at its end, and take memory there.
+  std::int64_t most_saved_ns;
 };
 // By kind. Together they bound the cost of watching a long run at a fifth of it. The advances let a
 // short run have a deep burst after the one that its start-up got.
-constexpr std::array<Budget, 3> budgets{{{2, 20 * ms}, {3, 0}, {15, 100 * ms}}};
+constexpr std::array<Budget, 3> budgets{
+    {{2, 20 * ms, 20 * ms}, {3, 0, 5 * ms}, {15, 100 * ms, 2000 * ms}}};
 
 constexpr std::uint64_t glance_words = 32 * kib;
 constexpr std::uint64_t glance_translations = 64;
 constexpr std::uint64_t cold_translations = 256;
+constexpr std::uint64_t most_saved_translations = 1024;
 constexpr std::uint64_t words_per_cold_translation = 200;
 constexpr std::int64_t shortest_rest_ns = 8 * ms;
 constexpr std::int64_t longest_brief_ns = 3 * ms;
@@ -46,10 +50,10 @@ std::int64_t Bursts::unwatched_ns() const {
   return earlier_threads_ns_ + cpu_ns() - std::reduce(spent_ns_.begin(), spent_ns_.end());
 }
 
-bool Bursts::can_afford(Kind kind) const {
+std::int64_t Bursts::saved_ns(Kind kind) const {
   const auto index = static_cast<std::size_t>(kind);
-  return spent_ns_[index] <=
-         unwatched_ns() * budgets[index].percent / 100 + budgets[index].advance_ns;
+  return unwatched_ns() * budgets[index].percent / 100 + budgets[index].advance_ns -
+         spent_ns_[index] - forfeited_ns_[index];
 }
 
 std::optional<Bursts::Kind> Bursts::due() const {
@@ -73,9 +77,12 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
     std::int64_t until = rally_;
     leads_ = until <= now && rally_.compare_exchange_strong(until, now + limit_ns);
   }
+  const auto index = static_cast<std::size_t>(kind);
+  forfeited_ns_[index] += std::max<std::int64_t>(saved_ns(kind) - budgets[index].most_saved_ns, 0);
   kind_ = kind;
   clock_ns_ = cpu_ns();
   deadline_ns_ = clock_ns_ + limit_ns;
+  forfeited_translations_ = 0;
   mark_ = {};
   caches.set_settled(0);
   for (std::size_t level = 1; level + 1 < caches.levels(); ++level)
@@ -114,8 +121,12 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
   }
 
   if (kind_ == Kind::glance) return words < glance_words && translations < glance_translations;
-  // Code that runs only once, as at the start, would use up the budget on translations.
-  const bool is_cold = translations > cold_translations + words / words_per_cold_translation;
+  // Code that runs only once, as at the start and the end, would use up the budget and much memory
+  // on translations. So they have to be earned, and few can be saved up.
+  const std::uint64_t earned = cold_translations + words / words_per_cold_translation;
+  forfeited_translations_ = std::max(
+      forfeited_translations_, earned - std::min(earned, translations + most_saved_translations));
+  const bool is_cold = translations > earned - forfeited_translations_;
   if (clock_ns_ >= deadline_ns_ || is_cold) return false;
   if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < rally_;
   const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;

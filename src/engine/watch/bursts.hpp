@@ -31,7 +31,7 @@ class Bursts {
 
   // Safe in a signal handler.
   [[nodiscard]] std::optional<Kind> due() const;
-  [[nodiscard]] bool can_afford(Kind kind) const;
+  [[nodiscard]] bool can_afford(Kind kind) const { return saved_ns(kind) >= 0; }
 
   // Returns whether it has begun a deep burst for all threads.
   bool begin(Kind kind, memory::Hierarchy& caches);
@@ -43,10 +43,12 @@ class Bursts {
 
  private:
   [[nodiscard]] std::int64_t unwatched_ns() const;
+  [[nodiscard]] std::int64_t saved_ns(Kind kind) const;
   bool has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words);
 
   Rally& rally_;
   std::array<std::int64_t, 3> spent_ns_{};  // by kind
+  std::array<std::int64_t, 3> forfeited_ns_{};
   std::int64_t earlier_threads_ns_ = 0;
   std::int64_t clock_ns_ = 0;  // the thread's CPU time, as last read
   std::int64_t unwatched_at_deep_ns_ = 0;
@@ -57,6 +59,7 @@ class Bursts {
   bool leads_ = false;
   std::int64_t deadline_ns_ = 0;
   std::uint64_t settled_at_ = 0;
+  std::uint64_t forfeited_translations_ = 0;
   struct Mark {
     std::uint64_t words;
     std::uint64_t novelties;

@@ -6,6 +6,14 @@
 #include "engine/watch/stack_frames.hpp"
 
 namespace eaves::engine {
+namespace {
+
+bool is_in_program(const Context& context) {
+  const Module* module = context.routine->module;
+  return module != nullptr && module->id().index == 0;
+}
+
+}  // namespace
 
 Watch::Watch(Engine& engine)
     : engine_(engine),
@@ -92,8 +100,7 @@ void Watch::steer(Thread& thread, const Departure& departure) {
 // A program that ends before its first tick is seen this way alone. Its own loops get a glance at
 // their second turn, and those of libraries once they are warm.
 void Watch::consider_glance(Thread& thread, const Exit& exit) {
-  const Module* module = thread.context->routine->module;
-  const bool is_free = module != nullptr && module->id().index == 0 && free_glances_ != 0;
+  const bool is_free = is_in_program(*thread.context) && free_glances_ != 0;
   const std::pair<const Context*, Address> loop{thread.context, thread.target};
   if ((!is_free && exit.kind != Exit::Kind::warm) || glanced_.contains(loop)) return;
   if (!is_free && !thread.watcher->bursts.can_afford(Bursts::Kind::glance)) return;
@@ -129,12 +136,6 @@ void Watch::share_last_level(Thread& thread) {
   thread.watcher->analyst.caches().share(cache);
 }
 
-// Whether cold code has to share its translations. Bursts keep out of cold code by themselves.
-bool Watch::is_large() const {
-  constexpr std::uint64_t translations_for_all = 50'000;
-  return settings_.exact && code_.translations() >= translations_for_all;
-}
-
 void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
   Watcher& watcher = *thread.watcher;
   if (thread.move.kind == Move::Kind::begin && settings_.stack_variables &&
@@ -143,12 +144,17 @@ void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
 
   const std::uint64_t before = code_.translations();
   constexpr std::int64_t warm_after = 8;
-  const bool is_cold = is_large() && thread.counter(thread.taken) < warm_after;
+  // Only so much code is spared sharing. Bursts keep out of cold code by themselves.
+  constexpr std::uint64_t translations_for_all = 50'000;
+  std::uint64_t& made = is_in_program(*thread.context) ? made_for_program_ : made_for_libraries_;
+  const bool is_large = settings_.exact && made >= translations_for_all;
+  const bool is_cold = is_large && thread.counter(thread.taken) < warm_after;
   WatchedRun* run = is_cold ? code_.cold_run_at(*thread.context, thread.target)
                             : code_.run_at(*thread.context, thread.target);
   watcher.translations += code_.translations() - before;
+  made += code_.translations() - before;
   // Shared code has not told where the frames of this context's callers are.
-  if (is_large() && !is_cold && code_.translations() != before && settings_.stack_variables &&
+  if (is_large && !is_cold && code_.translations() != before && settings_.stack_variables &&
       std::exchange(watcher.framed, thread.context) != thread.context)
     find_frames(thread, stretches_, watcher.analyst);
   watcher.is_astray = run == nullptr;

@@ -70,7 +70,6 @@ class Watch {
   void begin_watching(Thread& thread);
   void consider_glance(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
-  [[nodiscard]] bool is_large() const;
   void enter_watched_code(Thread& thread, const Departure& departure);
   void sight(Thread& thread, const Stretch& stretch, Address stack_pointer);
 
@@ -88,6 +87,9 @@ class Watch {
   Bursts::Rally rally_ = 0;
   std::set<std::pair<const Context*, Address>> glanced_;  // loops, by where they jump back to
   std::uint32_t free_glances_ = 256;
+  // Translations.
+  std::uint64_t made_for_program_ = 0;
+  std::uint64_t made_for_libraries_ = 0;
 };
 
 }  // namespace eaves::engine

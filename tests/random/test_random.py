@@ -10,8 +10,9 @@ from harness.machine import cpu_features
 from random_executable import Executable
 
 SEEDS_PER_EXECUTABLE = 25
-# The optimiser borrows registers only for loops that it has seen make several trips.
-ALL_MODES = MODES | {f"hot after {runs}": {"EAVES_HOT_THRESHOLD": runs} for runs in (8, 32)}
+# The optimiser borrows registers only for loops that it has seen make several trips. From 64 on,
+# generic code uses the wicket.
+ALL_MODES = MODES | {f"hot after {runs}": {"EAVES_HOT_THRESHOLD": runs} for runs in (8, 64)}
 
 
 def pytest_generate_tests(metafunc):

@@ -1,6 +1,7 @@
 // Updates the elements that pass a test, under a mask that differs from vector to vector: in a mask
-// register if compiled for AVX-512, and otherwise with AVX's masked loads and stores. It does not
-// update in place, as the native time of that varies threefold on Zen 3.
+// register if compiled for AVX-512, and otherwise with AVX's masked loads and stores. On Zen 3, the
+// native time varies threefold if a load follows a masked store to the same offset in a page. So it
+// does not update in place, and the arrays lie whole pages apart.
 #include <immintrin.h>
 
 #include "workload.h"
@@ -27,7 +28,7 @@ KERNEL static void update_where(double* z, const double* y, const double* x, dou
 }
 
 int main(int argc, char** argv) {
-  double *x = random_doubles(n), *y = random_doubles(n), *z = random_doubles(n);
+  double *x = random_doubles(3 * n), *y = x + n, *z = y + n;
   const double start = cpu_seconds();
   for (long i = repeats_from(argc, argv); i > 0; --i) update_where(z, y, x, 0.5);
   print_clock("update_where", start);

@@ -2,7 +2,7 @@
 
 #include "engine/hooks/markers.hpp"
 #include "engine/hooks/openmp.hpp"
-#include "engine/watch/heap.hpp"
+#include "engine/watch/allocators.hpp"
 
 namespace eaves::engine {
 

@@ -9,10 +9,11 @@
 namespace eaves::engine {
 
 struct Hook {
-  // Called with the engine's lock held, when the thread is in the function's context and is about
-  // to run its first instruction.
+  // Called when the thread is in the function's context and is about to run its first instruction.
   void (*entered)(Engine& engine, Thread& thread);
   bool returns_through_engine = false;
+  // It can run where follow_link() does. Otherwise it is called with the engine's lock held.
+  bool is_bare = false;
 };
 
 // Whether a return from `context` ends a function whose hook wants to hear of that.

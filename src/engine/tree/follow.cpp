@@ -1,6 +1,7 @@
 #include "engine/tree/follow.hpp"
 
 #include "engine/engine.hpp"
+#include "engine/hooks/hook.hpp"
 #include "engine/tree/sprout.hpp"
 
 namespace eaves::engine {
@@ -70,11 +71,15 @@ Link* try_link(Thread& thread) {
     adopt(thread, *link);
     link = Links::find(thread.context, thread.move, thread.target);
   }
-  if (link == nullptr || (link->hooked && link->operation == nullptr)) return nullptr;
+  if (link == nullptr) return nullptr;
+  const Hook* hook = link->hook();
+  if (link->hooked && link->operation == nullptr && (hook == nullptr || !hook->is_bare))
+    return nullptr;
   const std::uint8_t* code = link->code.load(std::memory_order_acquire);
   if (code == nullptr || (link->operation != nullptr && !mpi::try_enter(thread, *link)))
     return nullptr;
   take(thread, *link, code);
+  if (hook != nullptr) hook->entered(*thread.engine, thread);
   return link;
 }
 

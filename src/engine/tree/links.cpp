@@ -3,8 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "engine/code/routine.hpp"
-
 namespace eaves::engine {
 
 namespace {

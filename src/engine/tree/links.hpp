@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/index.hpp"
+#include "engine/code/routine.hpp"
 #include "engine/core/arena.hpp"
 #include "engine/core/threads.hpp"
 #include "engine/translate/patch.hpp"
@@ -43,6 +44,11 @@ struct Link {
   Link* next_outgoing;
   std::forward_list<Shortcut> shortcuts;
 
+  // Of the function that it enters, unless that is MPI's.
+  [[nodiscard]] const Hook* hook() const {
+    const bool enters = hooked && operation == nullptr && arrival != capture::Arrival::resume;
+    return enters ? context->routine->hook : nullptr;
+  }
   // Whether counting it is all that there is to do.
   [[nodiscard]] bool is_plain() const { return !pushes_detour && !hooked && !adopts; }
 };

@@ -203,8 +203,7 @@ bool navigate(Engine& engine, Thread& thread) {
     if (link->code == nullptr) return false;
     if (link->operation != nullptr) mpi::enter(engine, thread, *link);
     take(thread, *link, link->code);
-    if (link->hooked && link->operation == nullptr && link->arrival != Arrival::resume)
-      routine.hook->entered(engine, thread);
+    if (const Hook* hook = link->hook()) hook->entered(engine, thread);
     return true;
   }
 }

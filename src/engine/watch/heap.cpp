@@ -1,76 +1,10 @@
 #include "engine/watch/heap.hpp"
 
-#include <sys/mman.h>
-
 #include "engine/engine.hpp"
-#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
-namespace {
 
-bool is_wanted = false;
-
-// Allocators call each other, and only the outermost knows what the program gets.
-bool is_within(const Context* context, const Request& outer) {
-  constexpr int deepest_allocator = 12;
-  for (int depth = 0; context != nullptr && depth < deepest_allocator; ++depth) {
-    context = context->parent;
-    if (context == outer.context) return context != nullptr;
-  }
-  return false;
-}
-
-void ask(Engine& engine, Thread& thread, std::uint64_t bytes, Address answer_at = 0) {
-  Request& request = thread.watcher->request;
-  if (is_within(thread.context, request)) return;
-  request = {thread.context, thread.regs[rsp], 0, bytes, answer_at};
-  if (!engine.gate().read(request.return_address, request.slot)) request = {};
-}
-
-template <Register size>
-constexpr Hook sized{[](Engine& engine, Thread& thread) { ask(engine, thread, thread.regs[size]); },
-                     true};
-
-// calloc(count, size)
-constexpr Hook zeroed{[](Engine& engine, Thread& thread) {
-                        ask(engine, thread, thread.regs[rdi] * thread.regs[rsi]);
-                      },
-                      true};
-
-// posix_memalign(where, alignment, size)
-constexpr Hook placed{
-    [](Engine& engine, Thread& thread) { ask(engine, thread, thread.regs[rdx], thread.regs[rdi]); },
-    true};
-
-// mmap(address, length, protection, flags, ...). What lies on a thread's stack has better names.
-constexpr Hook mapped{[](Engine& engine, Thread& thread) {
-                        if ((thread.regs[rcx] & MAP_STACK) == 0)
-                          ask(engine, thread, thread.regs[rsi]);
-                      },
-                      true};
-
-// munmap(address, length)
-constexpr Hook unmapped{[](Engine& engine, Thread& thread) {
-  engine.watch->heap()->forget({thread.regs[rdi], thread.regs[rdi] + thread.regs[rsi]});
-}};
-
-}  // namespace
-
-const Hook* find_heap_hook(std::string_view name) {
-  if (!is_wanted || name.find('.') != std::string_view::npos) return nullptr;
-  name = name.substr(0, name.find('@'));
-  const bool is_new = (name.starts_with("_Znwm") || name.starts_with("_Znam")) &&
-                      (name.size() == 5 || name.ends_with("nothrow_t") || name.ends_with("val_t"));
-  if (is_new || name == "malloc" || name == "valloc" || name == "pvalloc") return &sized<rdi>;
-  if (name == "realloc" || name == "aligned_alloc" || name == "memalign") return &sized<rsi>;
-  if (name == "mremap") return &sized<rdx>;
-  if (name == "calloc") return &zeroed;
-  if (name == "posix_memalign") return &placed;
-  if (name == "mmap" || name == "mmap64") return &mapped;
-  return name == "munmap" ? &unmapped : nullptr;
-}
-
-Heap::Heap() { is_wanted = true; }
+Heap::Heap() { hook_allocators(); }
 
 void Heap::answer(const Thread& thread, const Request& request) {
   Address block = thread.regs[rax];
@@ -79,6 +13,12 @@ void Heap::answer(const Thread& thread, const Request& request) {
     return;
   const Range range{block, block + request.bytes};
   if (block == 0 || range.end <= range.begin) return;  // MAP_FAILED wraps around
+  // A loop that allocates and frees mostly gets the same block again.
+  const auto same = blocks_.find(block);
+  if (same != blocks_.end() && same->second.end == range.end) {
+    same->second.context = request.context->id;
+    return;
+  }
   forget(range);
   blocks_.emplace(block, Block{range.end, request.context->id});
 }

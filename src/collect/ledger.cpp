@@ -11,8 +11,13 @@ namespace {
 // Most code moves a few structures through vector registers, and is no kernel for that.
 bool makes_mix_matter(const profile::Mix& mix) {
   constexpr std::int64_t many = 10'000;
+  if (mix.instructions <= 0) return false;
   return x86::is_flop(mix.kind.operation, x86::FlopRule::advisor) || mix.masked_lanes != 0 ||
          (is_vector_or_float(mix) && mix.instructions >= many);
+}
+
+bool is_always_listed(const profile::Mix& mix) {
+  return is_vector_or_float(mix) || mix.kind.operation == x86::Operation::integer;
 }
 
 }  // namespace
@@ -56,19 +61,17 @@ void Ledger::finish() {
   profile_.mixes.reserve(profile_.nodes.size() * 2);
   for (const profile::NodeId node : mixes_.ids()) {
     mixes = mixes_[node];
-    const PlainMix<std::int64_t>& plain = plain_mixes_[node];
-    for (std::size_t i = 0; i < plain.instructions.size(); ++i) {
-      const std::int64_t count = plain.instructions[i];
-      if (count != 0) add_mix(mixes, {{PlainMix<std::int64_t>::operations[i]}, count, count});
-    }
-    std::erase_if(mixes, [](const profile::Mix& mix) { return mix.instructions <= 0; });
-    std::ranges::sort(mixes, {}, &profile::Mix::kind);
     const bool lists_all = std::ranges::any_of(mixes, makes_mix_matter);
+    for (std::size_t i = 0; i < plain_mixes_[node].instructions.size(); ++i) {
+      const std::int64_t count = plain_mixes_[node].instructions[i];
+      const profile::Mix mix{{PlainMix<std::int64_t>::operations[i]}, count, count};
+      if (count != 0 && (lists_all || is_always_listed(mix))) add_mix(mixes, mix);
+    }
+    std::ranges::sort(mixes, {}, &profile::Mix::kind);
     for (profile::Mix& mix : mixes) {
       clamp_to_zero(mix.operations, mix.masked_lanes, mix.active_lanes);
-      if (lists_all || is_vector_or_float(mix) || mix.kind.operation == x86::Operation::integer) {
+      if (mix.instructions > 0 && (lists_all || is_always_listed(mix)))
         profile_.mixes.push_back({node, mix});
-      }
     }
   }
 }

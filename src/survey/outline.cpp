@@ -238,7 +238,7 @@ class Sweep {
   std::vector<Jump> unexplained_;
 };
 
-bool can_return(CodeFile& file, Address function) {
+bool can_return(CodeFile& file, const DullForms& dull_forms, Address function) {
   const bool is_stub = file.is_stub(function);
   const std::optional<UnwindEntry> entry = is_stub ? std::nullopt : file.unwind_entry(function);
   if (!is_stub && (!entry || entry->start != function)) return true;
@@ -247,6 +247,11 @@ bool can_return(CodeFile& file, Address function) {
   if (!is_stub && !code.bytes.empty() && code.bytes.back() == ret) return true;
   Flow flow = Flow::next;
   for (Address address = function; code.holds(address);) {
+    if (const auto dull = dull_forms.find(code.from(address))) {
+      flow = Flow::next;
+      address += dull->length;
+      continue;
+    }
     const std::optional<Instruction> instruction = x86::decode(code.from(address), address);
     if (!instruction) return true;
     flow = instruction->flow();
@@ -268,7 +273,7 @@ Outline Outliner::outline(const CodeFile::Extent& extent) {
 
 bool Outliner::returns(Address function) {
   const auto [known, is_new] = returns_.try_emplace(function);
-  if (is_new) known->second = can_return(file_, function);
+  if (is_new) known->second = can_return(file_, dull_forms_, function);
   return known->second;
 }
 

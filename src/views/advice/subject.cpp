@@ -83,8 +83,13 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
 
   eaves::Table<Subject*, Code> subject_of(model.codes.size());
   for (auto& [id, each] : subjects) subject_of[id] = &each;
-  for (const ContextId id : model.contexts.ids()) {
-    if (Subject* holder = subject_of[dot_holding(model, id)]) holder->mixes += model[id].own_mixes;
+  for (const CodeId code : model.codes.ids()) {
+    // Only inlined code lies in a dot other than its own.
+    if (subject_of[code] == nullptr && !model[code].inlined) continue;
+    for (const ContextId id : model[code].contexts) {
+      if (Subject* holder = subject_of[dot_holding(model, id)])
+        holder->mixes += model[id].own_mixes;
+    }
   }
   for (const auto& [key, access] : model.access.rows) {
     if (subjects.contains(key.site)) subjects.at(key.site).accesses.push_back(&access);

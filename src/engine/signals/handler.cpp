@@ -12,8 +12,9 @@ namespace {
 
 // The few probes of optimised code run in the shadow of the program's own stalls, such as a branch
 // that was mispredicted, and those get sampled there. Against native runs (`bench/run times`),
-// about this much of the time that is sampled in them is extra.
-constexpr int own_percent_of_probes = 40;
+// about this much of the time that is sampled in them is extra. A look-up also delays the jump that
+// it stands for.
+int own_percent_of(const Site& probe) { return probe.looks_up ? 45 : 27; }
 
 bool is_fault(int signal, const siginfo_t& info) {
   constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
@@ -98,7 +99,7 @@ class Interruption {
     if (!blamed.overhead || after_jump)
       thread_.times.sample((context != nullptr ? context : thread_.context)->id, instruction);
     else if (context != nullptr)
-      thread_.times.sample(context->id, instruction, own_percent_of_probes);
+      thread_.times.sample(context->id, instruction, own_percent_of(blamed));
     else
       thread_.times.sample_own();
 

@@ -38,7 +38,7 @@ void CountingEmitter::count_at_opening(const Step& step, const Opening& opening,
 
 void CountingEmitter::measure(Address instruction, const GaugeGroup& group) {
   const std::optional<Register> sum = lent_for(group.counter, loans);
-  mark_probe(instruction);
+  mark_probe(instruction, !sum);
   if (sum) return add_amount(group.gauge, *sum, *lent_for(0, loans));
   add_amount_to(group.gauge, group.counter);
 }

@@ -58,6 +58,7 @@ struct Site {
   Kind kind;
   bool overhead;        // whether time spent here is ours, not the program's
   bool follows_jump;    // whether control can come from elsewhere than the site before
+  bool looks_up;        // its target in a table
   RegisterSet spilled;  // when a rewritten instruction faults
   std::uint16_t loans;
 };

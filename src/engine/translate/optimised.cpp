@@ -70,6 +70,7 @@ class UnitEmitter : public CountingEmitter {
     }
     Site& site = mark_rewritten(last, block.is_indirect());
     if (block.is_indirect()) {
+      site.looks_up = last.kind != Step::Kind::ret && block.ways.size() > 2;
       fetch_target(last, site);
       return indirect(block);
     }

@@ -1,6 +1,7 @@
 #include "capture/implied.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/counting_sort.hpp"
 #include "capture/legend.hpp"
@@ -20,15 +21,15 @@ ImpliedEdges::ImpliedEdges(const Capture& capture) {
   const std::vector<std::uint32_t> ends = counting_sort(
       starts, capture.routines.size(), [](const Start& start) { return start.routine.index; });
   const auto those_of = [&](RoutineId id) {
-    return std::ranges::subrange(starts.begin() + (id.index == 0 ? 0 : ends[id.index - 1]),
-                                 starts.begin() + ends[id.index]);
+    return std::span(starts).first(ends[id.index]).subspan(id.index == 0 ? 0 : ends[id.index - 1]);
   };
   for (const RoutineId id : capture.routines.ids())
     std::ranges::sort(those_of(id), {}, &Start::from);
   const auto fork_at = [&](RoutineId id, Address instruction) {
-    const auto at = std::ranges::lower_bound(those_of(id), instruction, {}, &Start::from);
-    if (at == those_of(id).end() || at->from != instruction) return Id<Fork>{};
-    return Id<Fork>{static_cast<std::uint32_t>(at - starts.begin())};
+    const std::span own = those_of(id);
+    const auto at = std::ranges::lower_bound(own, instruction, {}, &Start::from);
+    if (at == own.end() || at->from != instruction) return Id<Fork>{};
+    return Id<Fork>{static_cast<std::uint32_t>(&*at - starts.data())};
   };
 
   ends_.reserve(capture.ways.size());

@@ -63,7 +63,8 @@ TEST(Hierarchy, AgreesWithANaiveLru) {
     };
     Geometry geometry(1 + below(most_levels));
     for (Level& level : geometry) {
-      level.ways = 1 + below(5);
+      // The model has code of its own for 8, 12 and 16 ways.
+      level.ways = below(2) == 0 ? 1 + below(5) : 8 + (4 * below(3));
       level.bytes = line_bytes * level.ways * (1 + below(6));
     }
     Model model(geometry);

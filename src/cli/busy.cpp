@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "base/meanwhile.hpp"
 #include "render/page.hpp"
 #include "render/utf8.hpp"
 
@@ -34,8 +35,9 @@ void draw_until(const std::future<void>& ended, const std::string& activity) {
 // Where no thread can be had, the drawing is put off until there is nothing left to draw.
 Busy::Busy(std::string_view activity) {
   if (!isatty(STDERR_FILENO)) return;
-  drawing_ = std::async(std::launch::async | std::launch::deferred, draw_until, ended_.get_future(),
-                        render::printable(activity));
+  drawing_ = meanwhile([ended = ended_.get_future(), text = render::printable(activity)] {
+    draw_until(ended, text);
+  });
 }
 
 void Busy::end() {

@@ -13,6 +13,7 @@
 #include <queue>
 
 #include "base/error.hpp"
+#include "base/meanwhile.hpp"
 #include "survey/event_reader.hpp"
 
 namespace eaves::survey {
@@ -139,7 +140,7 @@ std::vector<std::string> Sampling::environment(std::vector<std::string> variable
 // Where no thread can be had, the rings are read once, at the end.
 void Sampling::begin() {
   if (rings_.empty()) return;
-  reader_ = std::async(std::launch::async | std::launch::deferred, [this] { read_events(); });
+  reader_ = meanwhile([this] { read_events(); });
 }
 
 void Sampling::read_events() {

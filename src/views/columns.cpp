@@ -56,10 +56,13 @@ Cell file_cell(const Model& model, Location location) {
   return location.file ? Cell(model.files[location.file].path) : Cell();
 }
 
-std::string snippet_of(const Model& model, Location location) {
+std::string source_at(const Model& model, Location location) {
   const auto found = model.excerpts.find(location);
-  if (found == model.excerpts.end()) return "";
-  const std::string& text = found->second;
+  return found == model.excerpts.end() ? "" : found->second;
+}
+
+std::string snippet_of(const Model& model, Location location) {
+  const std::string text = source_at(model, location);
   return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
 }
 

@@ -21,7 +21,9 @@ Cell percent_cell(std::int64_t part, std::int64_t whole);
 Cell text_cell(std::string text);
 Cell file_cell(const Model& model, Location location);
 Cell line_cell(Location location);
-// The source line without its indent; empty if the result does not have it.
+// Empty if the result does not have that line.
+std::string source_at(const Model& model, Location location);
+// The same without its indent.
 std::string snippet_of(const Model& model, Location location);
 
 // Inlining makes a machine loop at each call site, and all have the same name. This is the line of

@@ -36,11 +36,6 @@ Cost as_cost(const LineCost& line) {
   return {.instructions = line.instructions, .flop = line.flop, .cpu_ns = line.cpu_ns};
 }
 
-std::string source_at(const Model& model, Location location) {
-  const auto found = model.excerpts.find(location);
-  return found == model.excerpts.end() ? "" : found->second;
-}
-
 Label line_label(const Model& model, const Line& line) {
   const std::string& function = model[line.function].name;
   const std::string place = model.place(line.location);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "views/columns.hpp"
 #include "views/lookup.hpp"
 
 namespace eaves::views {
@@ -113,8 +114,7 @@ eaves::Table<std::vector<Likeness>, Code> loops_by_function(const Model& model) 
     const Code& loop = model[id];
     if (!loop.is_loop() || loop.contexts.empty()) continue;
     const Context& holder = model[model[loop.contexts.front()].function];
-    const auto excerpt = model.excerpts.find(loop.location);
-    std::string text = excerpt == model.excerpts.end() ? "" : excerpt->second;
+    std::string text = source_at(model, loop.location);
     std::erase_if(text, [](unsigned char c) { return std::isspace(c); });
     loops[loop.function].push_back(
         {.id = id,

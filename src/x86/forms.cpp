@@ -1,7 +1,6 @@
 #include "x86/forms.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace eaves::x86 {
 namespace {

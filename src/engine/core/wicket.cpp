@@ -31,32 +31,23 @@ class WicketEmitter {
     return start;
   }
 
-  Address indirect(Range& way_out) {
-    const Address start = begin();
-    a.mov(a.own(field::target), a.rcx);
-    save();
-    load_kept_link();
-    check_target();
-    way_out = take();
-    return start;
-  }
-
-  Address ret(Range& way_out) {
-    const Address start = begin();
-    a.mov(a.own(field::target), a.rcx);
-    save();
-    a.mov(a.rdx, a.own(field::detour));
-    a.cmp(a.rsp, a.qword[a.rdx + offsetof(Detour, slot)]);
-    a.branch_to(Assembler::if_above, to_gate_);  // it ends a detour
-    a.mov(a.rdx, a.own(field::context));
-    a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
-    require(a.rdx);
-    check_target();
-    way_out = take();
-    return start;
-  }
+  Address indirect(Range& way_out) { return checked(&WicketEmitter::load_kept_link, way_out); }
+  Address ret(Range& way_out) { return checked(&WicketEmitter::load_usual_return, way_out); }
 
  private:
+  // For a target in rcx, to which the link has to lead.
+  Address checked(void (WicketEmitter::*load_link)(), Range& way_out) {
+    const Address start = begin();
+    a.mov(a.own(field::target), a.rcx);
+    save();
+    (this->*load_link)();
+    a.mov(a.rcx, a.own(field::target));
+    a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
+    a.branch_to(Assembler::if_not_zero, to_gate_);
+    way_out = take();
+    return start;
+  }
+
   Address begin() {
     constexpr std::size_t cache_line = 64;
     a.pad_to(cache_line);
@@ -96,10 +87,13 @@ class WicketEmitter {
     require(a.rdx);
   }
 
-  void check_target() {
-    a.mov(a.rcx, a.own(field::target));
-    a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
-    a.branch_to(Assembler::if_not_zero, to_gate_);
+  void load_usual_return() {
+    a.mov(a.rdx, a.own(field::detour));
+    a.cmp(a.rsp, a.qword[a.rdx + offsetof(Detour, slot)]);
+    a.branch_to(Assembler::if_above, to_gate_);  // it ends a detour
+    a.mov(a.rdx, a.own(field::context));
+    a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
+    require(a.rdx);
   }
 
   Range take() {

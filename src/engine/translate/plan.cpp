@@ -33,12 +33,8 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] std::int64_t count_of(const Link& link) const {
-    return std::max<std::int64_t>(thread_.counter(link.counter), 0);
-  }
-
   // A thread can be stopped anywhere, so where it went on is no reason to cut a block.
-  static bool is_entry(const Link& link) { return link.from != Move::after_stop().from; }
+  static bool is_entry(const Link& link) { return !link.follows_stop(); }
 
   void find_leaders() {
     const auto lead = [&](Address address) {
@@ -93,7 +89,7 @@ class Planner {
     }
     // Which of the returns took the usual way is not known.
     if (const Link* usual = context_.usual_return; usual != nullptr && last.kind == Step::Kind::ret)
-      traffic_[{last.address(), usual->target}] += count_of(*usual) / returns_;
+      traffic_[{last.address(), usual->target}] += passes_of(*usual, thread_) / returns_;
     Way others;
     for (auto seen = traffic_.lower_bound({last.address(), 0});
          seen != traffic_.end() && seen->first.first == last.address(); ++seen) {
@@ -118,7 +114,7 @@ class Planner {
       Link* back = step ? Links::find(call->source, Move::after_call(), step->end()) : nullptr;
       if (back != nullptr && back->context == call->source)
         block.ways.push_back({.target = back->target,
-                              .weight = count_of(*call) / returns_,
+                              .weight = passes_of(*call, thread_) / returns_,
                               .link = back,
                               .ends_detour = call->counter});
     }
@@ -133,7 +129,7 @@ class Planner {
     };
     for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
       if (const BlockId id = block_at(link->target); id && is_entry(*link))
-        enter(id, link->arrival == Arrival::branch ? 0 : count_of(*link));
+        enter(id, link->arrival == Arrival::branch ? 0 : passes_of(*link, thread_));
     for (const Block& block : plan_.blocks)
       for (const Way& way : block.ways)
         if (way.block && way.target <= block.steps.back().address()) enter(way.block, 0);

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "engine/code/routine.hpp"
-#include "engine/tree/links.hpp"
 #include "flow/circulation.hpp"
 
 namespace eaves::engine {
@@ -15,7 +14,7 @@ namespace {
 Arrivals arrivals_by_links(const Context& context, Thread& thread) {
   Arrivals arrivals;
   for (const Link* link = context.incoming; link != nullptr; link = link->next_incoming)
-    if (link->from != Move::after_stop().from)
+    if (!link->follows_stop())
       arrivals[link->target] +=
           thread.counter(link->counter) + static_cast<std::int64_t>(link->prepaid);
   if (context.unit == nullptr) return arrivals;
@@ -45,6 +44,10 @@ void add_implied(Traffic& traffic, const Routine& routine, const Arrivals& arriv
 
 }  // namespace
 
+std::int64_t passes_of(const Link& link, Thread& thread) {
+  return std::max<std::int64_t>(thread.counter(link.counter), 0);
+}
+
 Traffic optimised_traffic(const Context& context, Thread& thread) {
   if (context.unit == nullptr) return {};
   const Unit& unit = *context.unit;
@@ -70,7 +73,7 @@ Traffic generic_traffic(const Context& context, Thread& thread, Arrivals& arriva
   for (std::uint32_t index = 0; index < routine.slots.size(); ++index) {
     const auto [from, to] = routine.slots[index];
     const std::uint32_t slot = format::fixed_slots + index;
-    if (to == 0 || context.pages[slot / format::slots_per_page] == 0) continue;
+    if (to == 0 || !context.has_page(slot)) continue;
     if (const std::int64_t count = thread.counter(context.counter(slot))) {
       traffic[{from, to}] += count;
       all[to] += count;
@@ -78,8 +81,7 @@ Traffic generic_traffic(const Context& context, Thread& thread, Arrivals& arriva
   }
   for (const Link* link = context.outgoing; link != nullptr; link = link->next_outgoing)
     if (meaning_of(*link).from != 0)
-      traffic[{link->from, link->target}] +=
-          std::max<std::int64_t>(thread.counter(link->counter), 0);
+      traffic[{link->from, link->target}] += passes_of(*link, thread);
   add_implied(traffic, routine, all);
   return traffic;
 }

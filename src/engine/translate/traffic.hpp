@@ -4,8 +4,11 @@
 
 #include "engine/core/thread.hpp"
 #include "engine/translate/unit.hpp"
+#include "engine/tree/links.hpp"
 
 namespace eaves::engine {
+
+std::int64_t passes_of(const Link& link, Thread& thread);
 
 // In the context's optimised code, in all its generations.
 Traffic optimised_traffic(const Context& context, Thread& thread);

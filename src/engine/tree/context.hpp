@@ -65,6 +65,9 @@ struct Context {
     return entry == unit->entries.end() ? nullptr : entry->second;
   }
 
+  [[nodiscard]] bool has_page(std::uint32_t slot) const {
+    return pages[slot / format::slots_per_page] != 0;
+  }
   // Of a slot for which it has a page.
   [[nodiscard]] Counter counter(std::uint32_t slot) const {
     return pages[slot / format::slots_per_page] +

@@ -49,6 +49,7 @@ struct Link {
     const bool enters = hooked && operation == nullptr && arrival != capture::Arrival::resume;
     return enters ? context->routine->hook : nullptr;
   }
+  [[nodiscard]] bool follows_stop() const { return from == Move::after_stop().from; }
   // Whether counting it is all that there is to do.
   [[nodiscard]] bool is_plain() const { return !pushes_detour && !hooked && !adopts; }
 };

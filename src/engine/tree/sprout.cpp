@@ -75,7 +75,7 @@ const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
 
 [[gnu::flatten]] void keep_link(Thread& thread, const Link& link, std::uint32_t slot) {
   Context& source = *link.source;
-  if (source.pages[slot / format::slots_per_page] == 0) {
+  if (!source.has_page(slot)) {
     const Locked locked(thread.engine->lock);
     if (!has_room(*thread.engine, 0)) return;
     thread.engine->contexts.counter_for(source, slot);

@@ -1,5 +1,6 @@
 """Compiles a program once, and again only when its source, headers, flags or compiler change."""
 
+import fcntl
 import hashlib
 import os
 import shlex
@@ -29,8 +30,11 @@ def build(source: Path, command: str = "gcc -O2", name: str | None = None) -> Pa
     output = folder / (name or source.stem)
 
     finished = folder / ".finished"
-    if not finished.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        run([compiler, "-g", f"-I{HEADERS}", source, *flags, "-o", output], cwd=folder).ok()
-        finished.touch()
+    folder.mkdir(parents=True, exist_ok=True)
+    # Tests run side by side: a second link would replace the file under a test that runs it.
+    with open(folder / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not finished.exists():
+            run([compiler, "-g", f"-I{HEADERS}", source, *flags, "-o", output], cwd=folder).ok()
+            finished.touch()
     return output

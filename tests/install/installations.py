@@ -44,7 +44,9 @@ class User(Eaves):
         super().__init__(home)
         self.binary = prefix / "bin/eaves"
         (home / "tmp").mkdir(parents=True)
-        shutil.copytree(CACHE / "xdg/eaves", home / ".cache/eaves")
+        # Another test may be writing there, under a hidden name that is soon gone.
+        shutil.copytree(CACHE / "xdg/eaves", home / ".cache/eaves",
+                        ignore=shutil.ignore_patterns(".*"))
         self.environment = {"PATH": os.defpath, "HOME": str(home), "TMPDIR": str(home / "tmp"),
                             "LANG": "C.UTF-8"}
         if os.geteuid() == 0:

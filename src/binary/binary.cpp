@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/debug_places.hpp"
 #include "binary/debug_file.hpp"
 #include "binary/symbol_name.hpp"
 
@@ -30,7 +31,7 @@ Binary::Binary(const Identity& identity, std::uint64_t system_dwarf_limit) {
 
   if (file_->has_dwarf()) {
     debug_info_ = std::make_unique<DebugInfo>(*file_);
-  } else {
+  } else if (!identity.is_lineless) {
     debug_file_ = find_debug_file(*file_, notes_);
   }
   if (debug_file_ && debug_file_->has_dwarf() &&

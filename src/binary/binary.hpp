@@ -24,6 +24,7 @@ struct Identity {
   std::string path;  // or "[vdso]"
   std::uint64_t size = 0;
   std::int64_t modified_ns = 0;
+  bool is_lineless = false;  // it had no debug file then, and none is to be sought now
 
   auto operator<=>(const Identity&) const = default;
 };

@@ -5,37 +5,19 @@
 #include <zlib.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <sstream>
+
+#include "base/debug_places.hpp"
 
 namespace eaves::binary {
 namespace {
 
 std::vector<std::string> debug_folders() {
   std::vector<std::string> folders;
-  const char* variable = std::getenv("EAVES_DEBUG_PATH");
+  const char* variable = std::getenv(debug_path_variable);
   std::istringstream list(variable != nullptr ? variable : "");
   for (std::string folder; std::getline(list, folder, ':');) folders.push_back(folder);
-  folders.emplace_back(system_debug_folder);
   return folders;
-}
-
-std::vector<std::string> candidates(const std::string& module, const std::string& build_id,
-                                    const char* link) {
-  const std::vector<std::string> folders = debug_folders();
-  const std::string home = std::filesystem::path(module).parent_path();
-  std::vector<std::string> paths;
-  if (link != nullptr) {
-    paths = {fmt::format("{}/{}", home, link), fmt::format("{}/.debug/{}", home, link)};
-  }
-  for (const std::string& folder : folders) {
-    if (build_id.size() > 2) {
-      paths.push_back(fmt::format("{}/.build-id/{}/{}.debug", folder, build_id.substr(0, 2),
-                                  build_id.substr(2)));
-    }
-    if (link != nullptr) paths.push_back(fmt::format("{}{}/{}", folder, home, link));
-  }
-  return paths;
 }
 
 GElf_Word checksum_of(const ElfFile& file) {
@@ -51,7 +33,8 @@ std::optional<ElfFile> find_debug_file(const ElfFile& module, std::vector<std::s
   GElf_Word checksum = 0;
   const char* link = dwelf_elf_gnu_debuglink(module.handle(), &checksum);
   std::string refusal;
-  for (const std::string& path : candidates(module.path(), build_id, link)) {
+  for (const std::string& path :
+       debug_places(module.path(), build_id, link != nullptr ? link : "", debug_folders())) {
     std::optional<ElfFile> file = path != module.path() ? ElfFile::open(path) : std::nullopt;
     if (!file) continue;
     const bool damaged = file->is_damaged();

@@ -2,34 +2,16 @@
 
 #include <elfutils/libdw.h>
 
-#include <string_view>
 #include <unordered_map>
 #include <utility>
 
-#include "binary/cursor.hpp"
+#include "base/cursor.hpp"
 
 namespace eaves::binary {
 namespace {
 
 Bytes bytes_of(const Elf_Data& data) {
   return {static_cast<const std::uint8_t*>(data.d_buf), data.d_buf != nullptr ? data.d_size : 0};
-}
-
-struct Encodings {
-  std::uint8_t range = DW_EH_PE_absptr;
-  std::uint8_t table = DW_EH_PE_omit;
-};
-
-Encodings encodings_of(const Dwarf_CIE& cie) {
-  Encodings encodings;
-  if (cie.augmentation[0] != 'z') return encodings;
-  Cursor data({cie.augmentation_data, cie.augmentation_data_size}, 0);
-  for (const char letter : std::string_view(cie.augmentation)) {
-    if (letter == 'P') data.encoded(data.byte());
-    if (letter == 'L') encodings.table = data.byte();
-    if (letter == 'R') encodings.range = data.byte();
-  }
-  return encodings;
 }
 
 }  // namespace
@@ -44,22 +26,19 @@ LandingPads::LandingPads(const ElfFile& file) {
   tables_address_ = tables->header.sh_addr;
 
   const auto* ident = reinterpret_cast<const unsigned char*>(elf_getident(file.handle(), nullptr));
-  std::unordered_map<Dwarf_Off, Encodings> cies;
+  std::unordered_map<Dwarf_Off, FrameEncodings> cies;
   Dwarf_CFI_Entry entry;
   for (Dwarf_Off offset = 0, next = 0;
        dwarf_next_cfi(ident, frame_data, true, offset, &next, &entry) == 0; offset = next) {
     if (dwarf_cfi_cie_p(&entry)) {
-      cies[offset] = encodings_of(entry.cie);
+      cies[offset] = {entry.cie.augmentation,
+                      {{entry.cie.augmentation_data, entry.cie.augmentation_data_size}, 0}};
       continue;
     }
-    const Encodings encodings = cies[entry.fde.CIE_pointer];
-    if (encodings.table == DW_EH_PE_omit) continue;
     const auto position = static_cast<Address>(entry.fde.start - bytes_of(*frame_data).data());
-    Cursor fde({entry.fde.start, entry.fde.end}, frames->header.sh_addr + position);
-    const Address start = fde.encoded(encodings.range);
-    const std::uint64_t size = fde.encoded(encodings.range & 0x0f);
-    fde.encoded(DW_EH_PE_uleb128);  // the size of what follows
-    functions_.add(start, start + size, {start, fde.encoded(encodings.table)});
+    const auto [start, end, table] = cies[entry.fde.CIE_pointer].read_entry(
+        {{entry.fde.start, entry.fde.end}, frames->header.sh_addr + position});
+    if (table != 0) functions_.add(start, end, {start, table});
   }
   functions_.sort();
 }

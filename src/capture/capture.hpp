@@ -27,6 +27,8 @@ struct Module {
   // Of the file as it was mapped, to notice that it has been replaced since.
   std::uint64_t size;
   std::int64_t modified_ns;
+  // The engine found no debug information for it, and has let its calls share contexts.
+  bool is_lineless = false;
 };
 using ModuleId = Id<Module>;
 
@@ -78,7 +80,9 @@ struct Context {
   Id<Context> parent;  // has a lower id
   RoutineId routine;
   Origin origin;
-  Address site;  // an instruction of the parent's routine, for `call` and `jump`; otherwise 0
+  // An instruction of the parent's routine, for `call` and `jump`; otherwise 0. In a lineless
+  // module, a call outside all loops may stand for other such calls.
+  Address site;
 };
 using ContextId = Id<Context>;
 

@@ -19,7 +19,7 @@
 namespace eaves::capture::format {
 
 // Changes whenever these files do.
-constexpr int revision = 3;
+constexpr int revision = 4;
 
 // The offset of a 64-bit counter in a counts file, or 0 for none.
 using Counter = std::uint32_t;
@@ -85,6 +85,7 @@ struct ModuleRecord {  // tail: the path
   Address bias;
   std::uint64_t size;
   std::int64_t modified_ns;
+  bool is_lineless;
 };
 
 struct RoutineRecord {

@@ -146,7 +146,8 @@ class JournalReader {
         return;
       case Type::module: {
         const auto module = take<ModuleRecord>(bytes);
-        capture_.modules.add({text(), module.bias, module.size, module.modified_ns});
+        capture_.modules.add(
+            {text(), module.bias, module.size, module.modified_ns, module.is_lineless});
         return;
       }
       case Type::routine: {

@@ -21,6 +21,7 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.hot_threshold);
   visit(launch.settings.cache_kib);
   visit(launch.settings.force_far);
+  visit(launch.settings.shares_contexts);
   visit(launch.settings.watching.caches);
   visit(launch.settings.watching.cache_of_cpu);
   visit(launch.settings.watching.exact);

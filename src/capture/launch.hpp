@@ -30,6 +30,8 @@ struct Settings {
   std::uint32_t hot_threshold = 8192;
   std::uint32_t cache_kib = 256 * 1024;  // for translated code, which is made anew when it is full
   bool force_far = false;  // treat all data as out of the code cache's reach; for tests
+  // Whether calls that a result could not tell apart may share a context (engine/tree/sharing.hpp).
+  bool shares_contexts = false;
   Watching watching;
 };
 

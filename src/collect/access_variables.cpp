@@ -75,9 +75,7 @@ Variable VariableFinder::global(Address address) {
     }
   }
   if (nearest == nullptr) return {};
-  binary::Variables* variables =
-      catalog_.binary_of(catalog_.module({nearest->path, nearest->size, nearest->modified_ns}))
-          ->variables();
+  binary::Variables* variables = catalog_.binary_of(catalog_.mapped_module(*nearest))->variables();
   const auto found = variables ? variables->global_at(address - nearest->bias) : std::nullopt;
   if (!found) return {};
   return {Variable::Kind::global, found->name, {}, found->start + nearest->bias, found->bytes};

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "binary/binary.hpp"
+#include "capture/capture.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -26,6 +27,9 @@ class Catalog {
   explicit Catalog(profile::Profile& profile) : profile_(profile) {}
 
   profile::ModuleId module(const binary::Identity& identity);
+  profile::ModuleId mapped_module(const capture::Module& file) {
+    return module({file.path, file.size, file.modified_ns, file.is_lineless});
+  }
   profile::ModuleId generated_module();
 
   // The more of a module's code ran, the more debug information is worth reading for it. Call this

@@ -17,6 +17,7 @@
 #include <fstream>
 #include <thread>
 
+#include "base/debug_places.hpp"
 #include "base/error.hpp"
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
@@ -179,6 +180,8 @@ int Collection::run(const Program& program, const capture::Watching& watching) {
   capture::Settings settings = settings_for(captures);
   settings.zone.paused = start_paused_;
   settings.watching = watching;
+  // Strides are followed for each call apart, and the engine knows only the system's debug folder.
+  settings.shares_contexts = watching.caches.empty() && std::getenv(debug_path_variable) == nullptr;
   std::ofstream(folder_.path() / revision_name) << capture::format::revision;
   if (mkdir(captures.c_str(), S_IRWXU) != 0) {
     fail_with_errno(fmt::format("cannot make {}", captures.string()));

@@ -94,9 +94,8 @@ void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine
     frame.site = {};
     if (!routine.is_mpi_callback) frame.leaf = parent->leaf;
   } else if (!routine.mpi_name.empty()) {
-    const capture::Module& file = capture_.modules[routine.mpi_module];
     const profile::FunctionId function = catalog_.mpi_function(
-        catalog_.module({file.path, file.size, file.modified_ns}), routine.mpi_name);
+        catalog_.mapped_module(capture_.modules[routine.mpi_module]), routine.mpi_name);
     frame.leaf = tree_.function(frame.caller, Kind::called, function, frame.site);
     frame.opens_leaf = true;
   }

@@ -40,7 +40,7 @@ void add_run(Trace& trace, const capture::Run& run, Address bias) {
 Traces::ByRoutine Traces::identify(const capture::Capture& capture) {
   Table<profile::ModuleId, capture::Module> modules;
   for (const capture::Module& module : capture.modules) {
-    modules.add(catalog_.module({module.path, module.size, module.modified_ns}));
+    modules.add(catalog_.mapped_module(module));
   }
   ByRoutine ids;
   // A routine that occurs twice in one mapping has been rewritten.

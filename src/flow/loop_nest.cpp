@@ -22,12 +22,12 @@ class NestBuilder {
     for (const Node entry : graph.entries) is_entry_[entry] = true;
   }
 
-  LoopNest build() && {
+  LoopNest build(std::uint32_t depth) && {
     std::vector<Node> all(graph_.successors.size());
     std::iota(all.begin(), all.end(), 0);
     split({}, all);
     for (LoopId loop{0}; loop.index < nest_.loops.size(); ++loop.index) {
-      split(loop, std::vector(nest_.loops[loop].nodes));
+      if (nest_.loops[loop].depth < depth) split(loop, std::vector(nest_.loops[loop].nodes));
     }
     return std::move(nest_);
   }
@@ -115,6 +115,8 @@ bool LoopNest::contains(LoopId loop, Node node) const {
   return around == loop;
 }
 
-LoopNest find_loops(const Graph& graph) { return NestBuilder(graph).build(); }
+LoopNest find_loops(const Graph& graph, std::uint32_t depth) {
+  return NestBuilder(graph).build(depth);
+}
 
 }  // namespace eaves::flow

@@ -38,6 +38,7 @@ struct LoopNest {
   }
 };
 
-LoopNest find_loops(const Graph& graph);
+// Leaves out those that are nested deeper than `depth`.
+LoopNest find_loops(const Graph& graph, std::uint32_t depth = UINT32_MAX);
 
 }  // namespace eaves::flow

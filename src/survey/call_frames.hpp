@@ -8,12 +8,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "binary/cursor.hpp"
+#include "base/cursor.hpp"
 
 namespace eaves::survey {
-
-using binary::Bytes;
-using binary::Cursor;
 
 // Some of a module's contents.
 struct Region {

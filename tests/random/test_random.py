@@ -13,6 +13,8 @@ SEEDS_PER_EXECUTABLE = 25
 # The optimiser borrows registers only for loops that it has seen make several trips. From 64 on,
 # generic code uses the wicket.
 ALL_MODES = MODES | {f"hot after {runs}": {"EAVES_HOT_THRESHOLD": runs} for runs in (8, 64)}
+# Where a debug file might give them lines, no two calls share a context.
+ALL_MODES["unshared"] = {"EAVES_DEBUG_PATH": "debug"}
 
 
 def pytest_generate_tests(metafunc):
@@ -21,6 +23,11 @@ def pytest_generate_tests(metafunc):
                for start in range(0, len(alike), SEEDS_PER_EXECUTABLE)]
     batches.sort(key=min)
     metafunc.parametrize("seeds", batches, ids=lambda batch: f"{batch[0]}..{batch[-1]}")
+
+
+def tree_of(result):
+    return sorted((row["path"], row["name"], row["calls"], row["self_instructions"])
+                  for row in result.view("top-down") if row["self_instructions"])
 
 
 def test_random_programs(eaves, seeds):
@@ -35,6 +42,7 @@ def test_random_programs(eaves, seeds):
         counts = oracle.count([executable.path], stdout=stdout)
     assert executable.final_states(output.read_bytes()) == native, "stepping changed the program"
 
+    trees = {}
     for mode, settings in ALL_MODES.items():
         with output.open("wb") as stdout:
             result = eaves.record(executable.path, env=settings, stdout=stdout)
@@ -42,3 +50,5 @@ def test_random_programs(eaves, seeds):
         states = executable.final_states(output.read_bytes())
         assert [part for part in native if states[part] != native[part]] == [], mode
         assert oracle.differences(counts, result.functions(), "random") == [], mode
+        trees[mode] = tree_of(result)
+    assert [mode for mode, tree in trees.items() if tree != trees["unshared"]] == []

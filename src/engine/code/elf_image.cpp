@@ -1,85 +1,48 @@
 #include "engine/code/elf_image.hpp"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+
 #include <map>
+
+#include "base/debug_places.hpp"
 
 namespace eaves::engine {
 namespace {
 
-// Reads .eh_frame, whose layout the Linux Standard Base describes. Past the end it reads zeros.
-class Cursor {
- public:
-  static constexpr std::uint8_t absolute = 0x00;  // DW_EH_PE_absptr
-
-  Cursor(ElfImage::Bytes bytes, Address address) : bytes_(bytes), address_(address) {}
-
-  std::size_t offset = 0;
-
-  template <typename T>
-  T fixed() {
-    T value{};
-    if (offset < bytes_.size() && sizeof value <= bytes_.size() - offset)
-      std::memcpy(&value, &bytes_[offset], sizeof value);
-    offset += sizeof value;
-    return value;
-  }
-
-  void skip_leb128() {
-    while ((fixed<std::uint8_t>() & 0x80) != 0) {
-    }
-  }
-
-  std::uint64_t number(std::uint8_t encoding) {
-    switch (encoding & 0x0f) {
-      case 0x03: return fixed<std::uint32_t>();
-      case 0x0b: return fixed<std::int32_t>();
-      default: return fixed<std::uint64_t>();
-    }
-  }
-
-  Address pointer(std::uint8_t encoding) {
-    const bool relative = (encoding & 0x70) == 0x10;
-    const Address base = relative ? address_ + offset : 0;
-    return base + number(encoding);
-  }
-
- private:
-  ElfImage::Bytes bytes_;
-  Address address_;
-};
-
-// How the entries that belong to a CIE encode addresses. `cie` stands after its id.
-std::uint8_t address_encoding(Cursor cie) {
-  cie.fixed<std::uint8_t>();  // version
-  Cursor augmentation = cie;
-  while (cie.fixed<char>() != '\0') {
-  }
-  if (augmentation.fixed<char>() != 'z') return Cursor::absolute;
+// `cie` stands after its id. The Linux Standard Base has the layout.
+FrameEncodings encodings_of(Cursor cie) {
+  cie.byte();  // version
+  std::string augmentation;
+  while (const std::uint8_t letter = cie.byte()) augmentation += static_cast<char>(letter);
   constexpr int fields_before_data = 4;  // two alignments, the return column, the data's length
-  for (int field = 0; field < fields_before_data; ++field) cie.skip_leb128();
-  for (char letter = 0; (letter = augmentation.fixed<char>()) != '\0';) {
-    if (letter == 'R') return cie.fixed<std::uint8_t>();
-    if (letter == 'P') cie.number(cie.fixed<std::uint8_t>());
-    if (letter == 'L') cie.fixed<std::uint8_t>();
-  }
-  return Cursor::absolute;
+  for (int field = 0; field < fields_before_data; ++field) cie.leb128();
+  return {augmentation, cie};
 }
 
-std::vector<Range> read_frames(Cursor frames) {
-  std::vector<Range> ranges;
-  std::map<std::size_t, std::uint8_t> encodings;  // by a CIE's offset
+// A function's table names types only for its handlers. It is at `address`, among `tables`.
+bool may_catch(Cursor tables, Address address) {
+  tables.take(address - tables.address());
+  const bool has_base_for_pads = tables.byte() != DW_EH_PE_omit;
+  return has_base_for_pads || tables.byte() != DW_EH_PE_omit;
+}
+
+ElfImage::UnwindRanges read_frames(Cursor frames, const Cursor& tables) {
+  ElfImage::UnwindRanges ranges;
+  std::map<Address, FrameEncodings> cies;
   for (;;) {
-    const std::size_t start = frames.offset;
-    const auto length = frames.fixed<std::uint32_t>();
-    if (length == 0) return ranges;
-    const std::size_t body = frames.offset;
-    const auto back_to_cie = frames.fixed<std::uint32_t>();
+    const Address start = frames.address();
+    Cursor entry = frames.take(frames.encoded(DW_EH_PE_udata4));
+    if (entry.at_end()) return ranges;
+    const Address body = entry.address();
+    const std::uint64_t back_to_cie = entry.encoded(DW_EH_PE_udata4);
     if (back_to_cie == 0) {
-      encodings[start] = address_encoding(frames);
-    } else if (const auto cie = encodings.find(body - back_to_cie); cie != encodings.end()) {
-      const Address begin = frames.pointer(cie->second);
-      ranges.push_back({begin, begin + frames.number(cie->second)});
+      cies[start] = encodings_of(entry);
+    } else if (const auto cie = cies.find(body - back_to_cie); cie != cies.end()) {
+      const auto [begin, end, table] = cie->second.read_entry(entry);
+      ranges.all.push_back({begin, end});
+      if (table != 0 && may_catch(tables, table)) ranges.catching.push_back({begin, end});
     }
-    frames.offset = body + length;
   }
 }
 
@@ -120,22 +83,54 @@ std::string_view ElfImage::name_of(const Elf64_Shdr& section) const {
   return text_at(sections()[header().e_shstrndx].sh_offset + section.sh_name);
 }
 
-ElfImage::Bytes ElfImage::section(std::string_view name) const {
+const Elf64_Shdr* ElfImage::section_named(std::string_view name) const {
   for (const Elf64_Shdr& section : sections())
-    if (name_of(section) == name) return table<std::uint8_t>(section.sh_offset, section.sh_size);
-  return {};
+    if (name_of(section) == name) return &section;
+  return nullptr;
+}
+
+Bytes ElfImage::section(std::string_view name) const {
+  const Elf64_Shdr* found = section_named(name);
+  return found != nullptr ? table<std::uint8_t>(found->sh_offset, found->sh_size) : Bytes();
+}
+
+Cursor ElfImage::cursor_on(std::string_view name) const {
+  const Elf64_Shdr* found = section_named(name);
+  return found != nullptr ? Cursor(section(name), found->sh_addr) : Cursor();
+}
+
+std::span<const Elf64_Sym> ElfImage::symbols() const {
+  const Elf64_Shdr* found = symbol_table();
+  if (found == nullptr) return {};
+  return table<Elf64_Sym>(found->sh_offset, found->sh_size);
 }
 
 // By its section: a static program has no PT_GNU_EH_FRAME.
-std::vector<Range> ElfImage::unwind_ranges() const {
-  std::vector<Range> ranges;
-  for (const Elf64_Shdr& section : sections())
-    if (name_of(section) == ".eh_frame")
-      ranges =
-          read_frames({table<std::uint8_t>(section.sh_offset, section.sh_size), section.sh_addr});
+ElfImage::UnwindRanges ElfImage::unwind_ranges() const {
+  UnwindRanges ranges = read_frames(cursor_on(".eh_frame"), cursor_on(".gcc_except_table"));
   for (const Range& stubs : stub_ranges())
-    std::erase_if(ranges, [&](const Range& range) { return range.begin == stubs.begin; });
+    std::erase_if(ranges.all, [&](const Range& range) { return range.begin == stubs.begin; });
   return ranges;
+}
+
+std::string ElfImage::build_id() const {
+  Cursor note = cursor_on(".note.gnu.build-id");
+  note.take(sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU);
+  std::string digits;
+  while (!note.at_end()) digits += fmt::format("{:02x}", note.byte());
+  return digits;
+}
+
+bool ElfImage::may_have_lines(std::string_view path) const {
+  if (section_named(".debug_info") != nullptr || section_named(".zdebug_info") != nullptr)
+    return true;
+  const Elf64_Shdr* link = section_named(".gnu_debuglink");
+  return std::ranges::any_of(
+      debug_places(path, build_id(), link != nullptr ? text_at(link->sh_offset) : ""),
+      [&](const std::string& place) {
+        struct stat status {};
+        return place != path && stat(place.c_str(), &status) == 0;
+      });
 }
 
 std::vector<Range> ElfImage::stub_ranges() const {

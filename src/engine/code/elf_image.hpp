@@ -8,17 +8,17 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/cursor.hpp"
 #include "engine/core/kernel.hpp"
 
 namespace eaves::engine {
 
 class ElfImage {
  public:
-  using Bytes = std::span<const std::uint8_t>;
-
   static std::optional<ElfImage> open(Bytes file);
 
   [[nodiscard]] const Elf64_Ehdr& header() const {
@@ -28,20 +28,29 @@ class ElfImage {
   [[nodiscard]] std::string_view text_at(std::uint64_t offset) const;
   [[nodiscard]] Bytes section(std::string_view name) const;
 
-  // The code that each entry of .eh_frame covers, in no order. A PLT's entry is left out: taken for
+  // The code that the entries of .eh_frame cover, in no order. A PLT's entry is left out: taken for
   // one function, it would make unrelated calls look like recursion.
-  [[nodiscard]] std::vector<Range> unwind_ranges() const;
+  struct UnwindRanges {
+    std::vector<Range> all;
+    std::vector<Range> catching;  // where an exception may end, and is not only cleaned up after
+  };
+  [[nodiscard]] UnwindRanges unwind_ranges() const;
+
+  // Whether it has DWARF, or there is a file where its debug file would be. It lies at `path`.
+  [[nodiscard]] bool may_have_lines(std::string_view path) const;
 
   // The sections that hold PLT stubs.
   [[nodiscard]] std::vector<Range> stub_ranges() const;
 
-  // Calls visit(name, range) for each function in the fuller of the two symbol tables.
+  // The fuller of the two symbol tables.
+  [[nodiscard]] std::span<const Elf64_Sym> symbols() const;
+
+  // Calls visit(name, range) for each function among those.
   template <typename Visit>
   void for_each_function(Visit visit) const {
-    const Elf64_Shdr* symbols = symbol_table();
-    if (symbols == nullptr) return;
-    const std::uint64_t names = sections()[symbols->sh_link].sh_offset;
-    for (const Elf64_Sym& symbol : table<Elf64_Sym>(symbols->sh_offset, symbols->sh_size))
+    if (symbol_table() == nullptr) return;
+    const std::uint64_t names = sections()[symbol_table()->sh_link].sh_offset;
+    for (const Elf64_Sym& symbol : symbols())
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
         visit(text_at(names + symbol.st_name),
               Range{symbol.st_value, symbol.st_value + symbol.st_size});
@@ -58,7 +67,10 @@ class ElfImage {
   }
   [[nodiscard]] std::span<const Elf64_Shdr> sections() const;
   [[nodiscard]] std::string_view name_of(const Elf64_Shdr& section) const;
+  [[nodiscard]] const Elf64_Shdr* section_named(std::string_view name) const;
+  [[nodiscard]] Cursor cursor_on(std::string_view name) const;
   [[nodiscard]] const Elf64_Shdr* symbol_table() const;
+  [[nodiscard]] std::string build_id() const;
 
   Bytes file_;
 };

@@ -7,12 +7,19 @@
 
 namespace eaves::engine {
 
-Module::Module(capture::ModuleId id, const ElfImage& image, Address bias)
-    : id_(id), bias_(bias), stubs_(image.stub_ranges()), unwind_entries_{image.unwind_ranges()} {
+Module::Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file)
+    : id_(id), bias_(file.bias), is_lineless_(file.is_lineless), stubs_(image.stub_ranges()) {
+  auto [all, catching] = image.unwind_ranges();
+  unwind_entries_ = {std::move(all)};
+  catching_ = {std::move(catching)};
+  if (is_lineless_)
+    for (const Elf64_Sym& symbol : image.symbols())
+      if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) != STT_TLS)
+        labels_.ranges.push_back({symbol.st_value, symbol.st_value + 1});
   image.for_each_function([&](std::string_view name, Range range) {
     symbols_.ranges.push_back(range);
     mentions_mpi_ = mentions_mpi_ || mpi::may_be_mpi(name);
-    if (const Hook* hook = find_hook(name)) hooks_.emplace(bias + range.begin, hook);
+    if (const Hook* hook = find_hook(name)) hooks_.emplace(bias_ + range.begin, hook);
   });
 }
 
@@ -37,6 +44,11 @@ std::optional<Range> Module::function_at(Address address) {
     range = {std::max(range.begin, symbol.range.begin), std::min(range.end, symbol.range.end)};
   }
   return Range{range.begin + bias_, range.end + bias_};
+}
+
+bool Module::is_plain_function(Range code) {
+  const auto [unlabelled, is_gap] = labels_.find(code.begin + 1 - bias_);
+  return is_gap && unlabelled.end >= code.end - bias_ && catching_.find(code.begin - bias_).is_gap;
 }
 
 bool Module::has_stub_at(Address address) const {

@@ -14,13 +14,16 @@ struct Hook;
 
 class Module {
  public:
-  Module(capture::ModuleId id, const ElfImage& image, Address bias);
+  Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file);
 
   [[nodiscard]] capture::ModuleId id() const { return id_; }
   [[nodiscard]] bool mentions_mpi() const { return mentions_mpi_; }
+  [[nodiscard]] bool is_lineless() const { return is_lineless_; }
 
   // By its unwind entry, or failing that by as much of a sized symbol as has none.
   std::optional<Range> function_at(Address address);
+  // Whether it catches no exception, and no symbol starts in its middle. Needs is_lineless().
+  bool is_plain_function(Range code);
   [[nodiscard]] bool has_stub_at(Address address) const;
   [[nodiscard]] const Hook* hook_at(Address address) const;
 
@@ -39,10 +42,13 @@ class Module {
 
   capture::ModuleId id_;
   Address bias_;
+  bool is_lineless_;
   bool mentions_mpi_ = false;
   std::vector<Range> stubs_;
   Ranges unwind_entries_;
+  Ranges catching_;
   Ranges symbols_;
+  Ranges labels_;  // the first byte of each symbol of any kind
   std::unordered_map<Address, const Hook*> hooks_;
 };
 

@@ -65,6 +65,10 @@ struct Routine {
   std::vector<Address> own_calls;   // the first few by which it has called itself
   // Where its direct calls of itself return to.
   std::vector<Address> own_returns;
+  // Where its calls can share contexts (tree/sharing.hpp), in order. Until two calls would, it is
+  // not studied, and this is all that might.
+  std::vector<Range> loopless;
+  bool is_studied = false;
   // If it is an OpenMP body: the context that it was last given to run in.
   std::atomic<Context*> region = nullptr;
 

@@ -49,9 +49,9 @@ bool Routine::holds(Address address) const {
 }
 
 Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
-  journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns},
+  journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns, file.is_lineless},
                std::span<const char>(file.path));
-  return &modules_.add(capture::ModuleId{modules_.size()}, image, file.bias);
+  return &modules_.add(capture::ModuleId{modules_.size()}, image, file);
 }
 
 Run* Routines::run_at(Routine& routine, Address address) {
@@ -81,6 +81,7 @@ Routine* Routines::at(Address address) {
   routine = &routines_.add(capture::RoutineId{routines_.size()}, module, entry, bounds,
                            module != nullptr ? module->hook_at(entry) : nullptr);
   routine->generic.routine = routine;
+  if (bounds && module->is_lineless()) routine->loopless = {*bounds};
   return routine;
 }
 
@@ -112,6 +113,10 @@ bool Routines::is_changeable(Range range) const {
     address = mapping->range.end;
   }
   return false;
+}
+
+bool Routines::is_fixed_code(Range range) const {
+  return code_limit(range.begin) >= range.end && !is_changeable(range);
 }
 
 Steps Routines::read_run(const Routine& routine, Address start, Reading reading) {

@@ -49,6 +49,10 @@ class Routines {
   // Where executable memory ends, seen from `address`, as far as one instruction goes.
   [[nodiscard]] Address code_limit(Address address) const;
 
+  // Whether all of it is executable, and cannot change unseen.
+  [[nodiscard]] bool is_fixed_code(Range range) const;
+  [[nodiscard]] const SimpleForms& simple_forms() const { return simple_forms_; }
+
   // A routine without bounds has no loops.
   const Nest& nest_of(const Routine& routine);
 

@@ -60,7 +60,7 @@ constexpr Hook pcontrol{[](Engine& engine, Thread& thread) {
   if (level == 0 || level == 1) post(engine, thread, level == 0 ? Kind::pause : Kind::resume);
 }};
 
-bool holds(ElfImage::Bytes bytes, std::string_view text) {
+bool holds(Bytes bytes, std::string_view text) {
   return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
 }
 

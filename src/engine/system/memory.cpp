@@ -42,9 +42,10 @@ Module* module_for(Engine& engine, int fd, Address offset, Address address) {
         !Range{align_down(segment.p_offset), segment.p_offset + segment.p_filesz}.holds(offset))
       continue;
     const Address bias = address - offset - (segment.p_vaddr - segment.p_offset);
-    const capture::Module identity{path_of_descriptor(fd), bias,
-                                   static_cast<std::uint64_t>(status.st_size),
-                                   status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+    capture::Module identity{path_of_descriptor(fd), bias,
+                             static_cast<std::uint64_t>(status.st_size),
+                             status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+    identity.is_lineless = engine.settings.shares_contexts && !image->may_have_lines(identity.path);
     Module* module = engine.routines.add_module(*image, identity);
     if (module->mentions_mpi()) mpi::study(engine, *module, *image, identity);
     return module;

@@ -87,9 +87,7 @@ class Planner {
         block.ways.push_back(way_to(last, last.end()));
       return;
     }
-    // Which of the returns took the usual way is not known.
-    if (const Link* usual = context_.usual_return; usual != nullptr && last.kind == Step::Kind::ret)
-      traffic_[{last.address(), usual->target}] += passes_of(*usual, thread_) / returns_;
+    if (last.kind == Step::Kind::ret) add_foreseen_returns(last);
     Way others;
     for (auto seen = traffic_.lower_bound({last.address(), 0});
          seen != traffic_.end() && seen->first.first == last.address(); ++seen) {
@@ -102,6 +100,16 @@ class Planner {
     if (last.kind == Step::Kind::ret && !context_.watched) add_detour_ends(block);
     std::ranges::stable_sort(block.ways, std::greater{}, &Way::weight);
     block.ways.push_back(others);
+  }
+
+  // Which of the routine's returns took these is not known.
+  void add_foreseen_returns(const Step& ret) {
+    const auto add = [&](const Link& link) {
+      traffic_[{ret.address(), link.target}] += passes_of(link, thread_) / returns_;
+    };
+    if (const Link* usual = context_.usual_return) add(*usual);
+    for (const Link* link = context_.outgoing; link != nullptr; link = link->next_outgoing)
+      if (link->from == Move::shared_return().from) add(*link);
   }
 
   // A way back for each call that has come here by a detour, and has been seen to return.

@@ -4,8 +4,10 @@
 #include <atomic>
 #include <utility>
 
+#include "engine/code/loopless.hpp"
 #include "engine/engine.hpp"
 #include "engine/tree/folding.hpp"
+#include "engine/tree/sharing.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -120,6 +122,13 @@ Context& Contexts::twin(Context& context, Zone zone) {
   return *copy;
 }
 
+Context* Contexts::shared_child(Context& caller, const Routine& routine, Address site) {
+  Context* child = child_to_share(caller, routine, site);
+  if (child == nullptr || std::exchange(caller.routine->is_studied, true)) return child;
+  caller.routine->loopless = loopless_parts(engine_.routines, *caller.routine);
+  return child_to_share(caller, routine, site);
+}
+
 Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin origin,
                                    const Move& move) {
   if (caller.flat) {
@@ -133,6 +142,8 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
                                                  : Descent{&caller, origin};
   if (Context* ancestor = fold_target(engine_.routines, caller, routine, descent.site))
     return {*ancestor, false};
+  if (Context* child = origin == Origin::call ? shared_child(caller, routine, move.from) : nullptr)
+    return {*child, true};
   if (is_full() || !can_have_children(caller))
     return {root(routine, Origin::overflow, caller.zone), false};
   return {add(routine, descent), true};
@@ -152,6 +163,8 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
   if (caller.flat || is_full() || !can_have_children(caller) ||
       (!is_call && ends_long_chain(caller)) || is_on_path(routine, &caller))
     return nullptr;
+  if (Context* child = is_call ? child_to_share(caller, routine, move.from) : nullptr)
+    return caller.routine->is_studied ? child : nullptr;
   return &add(routine,
               is_call ? Descent{&caller, Origin::call, move.from, move.length}
                       : Descent{&caller, Origin::jump, move.from},

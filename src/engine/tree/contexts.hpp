@@ -27,7 +27,7 @@ class Contexts {
   Context& twin(Context& context, Zone zone);
 
   // The context that `routine` has when it is called, or opened as a region, from `caller`. That is
-  // a new child, unless recursion folds onto an ancestor or a limit has been reached.
+  // a child, new or shared, unless recursion folds onto an ancestor or a limit has been reached.
   struct Callee {
     Context& context;
     bool is_child;
@@ -58,6 +58,7 @@ class Contexts {
 
   Context& add(Routine& routine, Descent descent);
   Context& add(Routine& routine, Descent descent, bool is_on_path);
+  Context* shared_child(Context& caller, const Routine& routine, Address site);
   Context& add_successor(Context& retired, Routine& routine);
   [[nodiscard]] bool is_full() const;
   Context& original_of(Context& context) const;

@@ -96,9 +96,11 @@ class Links {
   }
   // The link that a move would take.
   [[nodiscard]] static Link* find(const Context* source, const Move& move, Address target) {
+    if (move.kind != Move::Kind::ret) return find(source, move.from, target);
     Link* link = source->usual_return.load(std::memory_order_acquire);
-    if (move.kind == Move::Kind::ret && link != nullptr && link->target == target) return link;
-    return find(source, move.from, target);
+    if (link != nullptr && link->target == target) return link;
+    link = find(source, move.from, target);
+    return link != nullptr ? link : find(source, Move::shared_return().from, target);
   }
 
   Link& add(Context& source, const Move& move, Address target, Context& context,

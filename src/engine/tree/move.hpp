@@ -27,7 +27,8 @@ struct Move {
   static constexpr Move after_stop() { return {0, Kind::resume}; }
   static constexpr Move after_call() { return {1, Kind::resume}; }
   static constexpr Move beginning() { return {2, Kind::begin}; }
-  static constexpr Move usual_return() { return {3, Kind::ret}; }  // by whichever instruction
+  static constexpr Move usual_return() { return {3, Kind::ret}; }   // by whichever instruction
+  static constexpr Move shared_return() { return {4, Kind::ret}; }  // likewise (sharing.hpp)
 };
 
 }  // namespace eaves::engine

@@ -104,7 +104,9 @@ class Navigator {
     for (Context* tail = &here;; tail = tail->parent) {
       if (std::ranges::count(tail->routine->own_returns, target()) != 0 && runs_in(*tail))
         return Destination{tail, Arrival::resume};
-      if (tail->returns_to(target()) && runs_in(*tail->parent))
+      const bool returns_there = tail->returns_to(target()) ||
+                                 Links::find(tail, Move::shared_return().from, target()) != nullptr;
+      if (returns_there && runs_in(*tail->parent))
         return Destination{tail->parent, Arrival::resume};
       if (tail->origin != Origin::jump) break;
     }
@@ -177,8 +179,7 @@ class Navigator {
     if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
       link.hooked |= returns_through_engine(source);
     engine_.links.publish(link);
-    if (to.context->parent == link.source && link.next_incoming == nullptr)
-      foresee_return(engine_, *to.context);
+    foresee_return(engine_, link, thread_.move);
     return link;
   }
 

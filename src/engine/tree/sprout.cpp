@@ -7,10 +7,10 @@
 namespace eaves::engine {
 namespace {
 
-// For a page of counters, the record of that, of a context or of a link, and `arena_bytes`.
+// For a page of counters, the records of a context or of two links, and `arena_bytes`.
 bool has_room(const Engine& engine, std::size_t arena_bytes) {
   return engine.arena.has_room(arena_bytes) && engine.threads.has_room(format::slots_per_page) &&
-         engine.journal.has_room(sizeof(format::RecordHead) + sizeof(format::TallyRecord));
+         engine.journal.has_room(2 * (sizeof(format::RecordHead) + sizeof(format::TallyRecord)));
 }
 
 std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
@@ -25,6 +25,17 @@ const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
   link.code.store(code, std::memory_order_relaxed);
   engine.links.publish(link);
   return code;
+}
+
+// Its link is also the record that the callee may return there, so it is made even without code.
+void add_shared_return(Engine& engine, Context& callee, Address address) {
+  Link& link = engine.links.add(callee, Move::shared_return(), address, *callee.parent,
+                                capture::Arrival::resume);
+  const Run* run = engine.routines.recent_run(address);
+  if (run != nullptr && run->routine == callee.parent->routine)
+    publish(engine, link, *run);
+  else
+    engine.links.publish(link);
 }
 
 }  // namespace
@@ -46,11 +57,15 @@ const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
     return false;
   Context* callee = engine.contexts.plain_child(caller, routine, move);
   if (callee == nullptr) return false;
+  const bool is_shared = callee->incoming != nullptr;
+  if (is_shared &&
+      !has_room(engine, bytes_for_callee(caller, routine) + Links::bytes_to_publish(*callee)))
+    return false;
 
   Link& link = engine.links.add(caller, move, thread.target, *callee,
                                 is_call ? capture::Arrival::call : capture::Arrival::jump);
   take(thread, link, publish(engine, link, *run));
-  foresee_return(engine, *callee);
+  foresee_return(engine, link, move);
   return true;
 }
 
@@ -104,7 +119,14 @@ const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
   return routine != called.routine && routine != callee.routine ? called.parent : nullptr;
 }
 
-[[gnu::flatten]] void foresee_return(Engine& engine, Context& callee) {
+[[gnu::flatten]] void foresee_return(Engine& engine, const Link& arrival, const Move& move) {
+  Context& callee = *arrival.context;
+  if (callee.parent != arrival.source) return;
+  if (arrival.next_incoming != nullptr) {
+    if (move.kind == Move::Kind::call && arrival.is_plain() && callee.site != move.from)
+      add_shared_return(engine, callee, move.from + move.length);
+    return;
+  }
   Context* caller = callee.routine->has_return ? usual_caller(callee) : nullptr;
   if (caller == nullptr) return;
   const Address address = callee.called().site + callee.called().call_length;

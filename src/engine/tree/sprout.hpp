@@ -25,8 +25,8 @@ bool try_new_page(Thread& thread);
 // Where its usual return leads, if it can have one.
 Context* usual_caller(const Context& callee);
 
-// Most new contexts are soon left by a plain return. That need not come back for its link. Needs
-// the engine's lock.
-void foresee_return(Engine& engine, Context& callee);
+// Most calls soon end in a plain return. That need not come back for its link, if `arrival`, just
+// made for `move`, leads to a new child or a shared one. Needs the engine's lock.
+void foresee_return(Engine& engine, const Link& arrival, const Move& move);
 
 }  // namespace eaves::engine

@@ -7,10 +7,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "base/id.hpp"
 
-namespace eaves::binary {
+namespace eaves {
 
 using Bytes = std::span<const std::uint8_t>;
 
@@ -68,4 +69,36 @@ class Cursor {
   Address address_ = 0;
 };
 
-}  // namespace eaves::binary
+// How the entries that belong to one CIE encode their addresses.
+class FrameEncodings {
+ public:
+  struct Entry {
+    Address begin;
+    Address end;
+    Address table;  // of its calls and handlers; 0 without one
+  };
+
+  FrameEncodings() = default;
+  FrameEncodings(std::string_view augmentation, Cursor data) {
+    if (!augmentation.starts_with('z')) return;
+    for (const char letter : augmentation) {
+      if (letter == 'P') data.encoded(data.byte());
+      if (letter == 'L') table_ = data.byte();
+      if (letter == 'R') range_ = data.byte();
+    }
+  }
+
+  // `entry` stands after its pointer to the CIE.
+  [[nodiscard]] Entry read_entry(Cursor entry) const {
+    const Address begin = entry.encoded(range_);
+    const std::uint64_t size = entry.encoded(range_ & 0x0f);
+    entry.leb128();  // the size of what follows
+    return {begin, begin + size, entry.encoded(table_)};
+  }
+
+ private:
+  std::uint8_t range_ = DW_EH_PE_absptr;
+  std::uint8_t table_ = DW_EH_PE_omit;
+};
+
+}  // namespace eaves

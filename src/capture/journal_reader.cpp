@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/counting_sort.hpp"
 #include "base/error.hpp"
 #include "base/index.hpp"
 
@@ -234,16 +233,6 @@ void complete_runs(const Capture& capture, Legend& legend) {
   }
 }
 
-void rank_contexts(const Capture& capture, Legend& legend) {
-  std::vector<ContextId> order;
-  order.reserve(capture.contexts.size());
-  for (const ContextId id : capture.contexts.ids()) order.push_back(id);
-  counting_sort(order, capture.routines.size(),
-                [&](ContextId id) { return capture.contexts[id].routine.index; });
-  legend.ranks.resize(order.size());
-  for (std::uint32_t rank = 0; rank < order.size(); ++rank) legend.ranks[order[rank]] = rank;
-}
-
 }  // namespace
 
 format::Header read_journal(const fs::path& path, Capture& capture, Source& source) {
@@ -251,7 +240,6 @@ format::Header read_journal(const fs::path& path, Capture& capture, Source& sour
   complete_runs(capture, source.legend);
   for (const RoutineId id : capture.routines.ids())
     capture.routines[id].runs = source.legend.runs[id];
-  rank_contexts(capture, source.legend);
   return header;
 }
 

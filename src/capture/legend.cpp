@@ -120,8 +120,8 @@ ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) 
     if (file.has_data_at(page.first)) read_page(*this, page, file, counts);
   for (const Tally& tally : tallies) book(counts, tally.entry, file.number_at(tally.counter));
   for (const Network& network : networks) read_network(network, file, counts);
-  counting_sort(counts.transfers, ranks.size(),
-                [&](const Transfer& transfer) { return ranks[transfer.context]; });
+  counting_sort(counts.transfers, frames.size(),
+                [&](const Transfer& transfer) { return transfer.context.index; });
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
   for (const format::TrafficRecord& record : traffic) read_traffic(record, file, counts);
   if (!own.empty()) drop_contexts(own, counts);

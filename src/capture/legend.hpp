@@ -44,7 +44,6 @@ struct Legend {
   Table<std::vector<Run>, Routine> runs;     // a copy of the Capture's, which its user may change
   Table<std::vector<Entry>, Routine> slots;  // after the fixed ones, and without a context
   Table<Frame, Context> frames;
-  Table<std::uint32_t, Context> ranks;  // in order of routine, in which they are added up soonest
   std::vector<format::PageRecord> pages;
   std::vector<Tally> tallies;
   std::vector<Network> networks;

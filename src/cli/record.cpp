@@ -7,7 +7,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <future>
 #include <optional>
 
 #include "base/error.hpp"
@@ -151,10 +150,6 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     collection.discard();
   });
   const x86::FlopRule rule = flop_rule_named(flop_rule);
-  std::future<views::Model> grouped;
-  const bool has_page = folder && with_page && render::has_html();
-  if (has_page) grouped = meanwhile([&] { return grouped_model(profile, rule); });
-
   views::Merger merger(
       {.flop_rule = rule, .members = with_page ? views::Members::automatic : views::Members::none});
   merger.add(profile);
@@ -164,7 +159,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.notes.push_back(fmt::format("This is rank {} alone; with -o, the job is summed.", rank));
   if (folder) {
     report.next = report_command_line(*folder, report.next);
-    if (has_page) add_run_page(model, grouped.get(), *folder, open, report);
+    const bool has_page = with_page && render::has_html();
+    if (has_page) add_run_page(model, grouped_model(profile, rule), *folder, open, report);
     if (!has_page && open) report.notes.emplace_back(no_html);
   } else {
     report.next_purpose = "functions, loops and the roofline";

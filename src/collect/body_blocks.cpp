@@ -6,12 +6,6 @@
 namespace eaves::collect {
 namespace {
 
-std::int64_t signed_value(std::span<const std::uint8_t> bytes) {
-  std::uint64_t value = 0;
-  for (const std::uint8_t byte : bytes) value = value >> 8 | std::uint64_t{byte} << 56;
-  return static_cast<std::int64_t>(value) >> (64 - 8 * bytes.size());
-}
-
 Step decode_step(Body& body, Address address, std::span<const std::uint8_t> bytes,
                  WorkTable& works) {
   Step step{.address = address,
@@ -21,13 +15,11 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
             .flow = x86::Flow::ret};
   if (const auto sketch = works.sketch(bytes)) {
     step.length = sketch->length;
-    step.flow = sketch->flow;
+    step.flow = sketch->contour.flow;
     step.is_push = sketch->is_push;
     step.work = sketch->work;
-    if (sketch->distance_bytes != 0) {
-      step.target =
-          step.end() + signed_value(bytes.first(step.length).last(sketch->distance_bytes));
-    }
+    if (step.flow != x86::Flow::call)
+      step.target = sketch->contour.target(bytes.first(step.length), step.end());
   }
   body.code.insert(body.code.end(), bytes.begin(), bytes.begin() + step.length);
   return step;

@@ -40,13 +40,9 @@ std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t>
   }
   x86::Instruction instruction;
   if (!x86::decode(bytes, 0, instruction)) return std::nullopt;
-  const x86::Flow flow = instruction.flow();
-  const bool is_direct =
-      (flow == x86::Flow::branch || flow == x86::Flow::jump) && instruction.target();
-  const Sketch sketch{
-      &intern(x86::work_of(instruction)), instruction.info.length, flow,
-      instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
-      static_cast<std::uint8_t>(is_direct ? instruction.info.raw.imm[0].size / 8 : 0)};
+  const Sketch sketch{&intern(x86::work_of(instruction)), instruction.info.length,
+                      instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
+                      x86::Contour::of(instruction)};
   forms_->add(instruction, bytes, sketch);
   return sketch;
 }

@@ -11,7 +11,7 @@
 
 #include "base/index.hpp"
 #include "profile/profile.hpp"
-#include "x86/forms.hpp"
+#include "x86/skimmer.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::collect {
@@ -31,9 +31,8 @@ class WorkTable {
   struct Sketch {
     const Work* work;  // valid while the table lives
     std::uint8_t length;
-    x86::Flow flow;
     bool is_push;
-    std::uint8_t distance_bytes;  // at its end, if it is a direct jump or branch
+    x86::Contour contour;
   };
   // Of the one at the start of `bytes`, if that is one.
   std::optional<Sketch> sketch(std::span<const std::uint8_t> bytes);

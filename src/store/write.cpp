@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -41,6 +44,8 @@ struct Declare {
 // Binds one field after another. Text is not copied: it outlives the step.
 struct Bind {
   sqlite3_stmt* statement;
+  // What each parameter holds from the step before. Most numbers repeat, and need no binding.
+  std::vector<std::optional<std::int64_t>>& held;
   int index = 0;
 
   void operator()(std::string_view, const auto& field) {
@@ -48,7 +53,11 @@ struct Bind {
     bind(field);
   }
 
-  void bind(std::integral auto value) const { sqlite3_bind_int64(statement, index, value); }
+  void bind(std::optional<std::int64_t> number) const {
+    if (std::exchange(held[index - 1], number) == number) return;
+    number ? sqlite3_bind_int64(statement, index, *number) : sqlite3_bind_null(statement, index);
+  }
+  void bind(std::integral auto value) const { bind(std::optional<std::int64_t>(value)); }
   void bind(double value) const { sqlite3_bind_double(statement, index, value); }
   void bind(std::string_view text) const {
     sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(),
@@ -66,8 +75,7 @@ struct Bind {
   // SQLite numbers rows from 1.
   template <typename T>
   void bind(Id<T> id) const {
-    if (id) return bind(id.index + 1);
-    sqlite3_bind_null(statement, index);
+    bind(id ? std::optional<std::int64_t>(id.index + 1) : std::nullopt);
   }
 };
 
@@ -90,15 +98,17 @@ void write_table(const Database& database, std::string_view name, std::span<cons
   for (const std::size_t batch : {rows_per_insert, std::size_t{1}}) {
     if (rows.size() < batch) continue;
     Statement insert = database.prepare(insert_sql(name, column_list<Row>(), declare.count, batch));
+    std::vector<std::optional<std::int64_t>> held(declare.count * batch);
     for (; rows.size() >= batch; rows = rows.subspan(batch)) {
-      Bind bind{insert.get()};
+      Bind bind{insert.get(), held};
       for (const Row& row : rows.first(batch)) columns(bind, row);
       insert.step();
     }
   }
 }
 
-void write_database(const profile::Profile& profile, const std::filesystem::path& path) {
+void write_database(const profile::Profile& profile, const std::filesystem::path& path,
+                    const Descriptor& file) {
   const Database database(path, Database::Mode::create);
   if (profile.nodes.size() > many_nodes) database.execute("PRAGMA page_size = 65536");
   database.execute("PRAGMA journal_mode = OFF");
@@ -108,6 +118,8 @@ void write_database(const profile::Profile& profile, const std::filesystem::path
   database.execute(fmt::format("PRAGMA user_version = {}", format_version));
   auto write = [&](std::string_view name, const auto& rows) {
     write_table(database, name, std::span(rows.data(), rows.size()));
+    // The disk can work while the next table is made.
+    if (rows.size() > many_nodes) sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
   };
   tables(write, profile, Detail::source);
   database.execute("COMMIT");
@@ -122,7 +134,7 @@ void write_profile(const profile::Profile& profile, const std::filesystem::path&
     // Opened first, since a network file system may tell of a full disk only when it is synced.
     const Descriptor file(open(unfinished.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file) throw Error(std::strerror(errno));
-    write_database(profile, unfinished);
+    write_database(profile, unfinished, file);
     if (fdatasync(file.get()) != 0 || rename(unfinished.c_str(), path.c_str()) != 0) {
       throw Error(std::strerror(errno));
     }

@@ -61,17 +61,17 @@ Label path_label(const Model& model, ContextId id) {
 
 Table context_table(const Model& model, const Code& code) {
   std::vector<ContextId> contexts = code.contexts;
-  std::ranges::stable_sort(
-      contexts, is_hotter, [&](ContextId id) -> auto& { return model[id].total; });
+  std::ranges::stable_sort(contexts, is_hotter, [&](ContextId id) { return model.total_of(id); });
   TableOf<ContextId> table(std::move(contexts));
   table.add("id", Unit::none, [](ContextId id) { return id_of(id); });
   table.add("path", Unit::none, [&](ContextId id) { return model.path_of(id); });
   table.add("call_line", Unit::none, [&](ContextId id) { return line_cell(model[id].call_site); });
-  add_figure_columns(table, model, table.each([&](ContextId id) { return figures_of(model[id]); }));
+  add_figure_columns(table, model, table.each([&](ContextId id) { return figures_of(model, id); }));
   table.add("percent_of_its_flop", Unit::percent,
-            [&](ContextId id) { return percent_cell(model[id].total.flop, code.total.flop); });
-  table.add("percent_of_its_time", Unit::percent,
-            [&](ContextId id) { return percent_cell(model[id].total.cpu_ns, code.total.cpu_ns); });
+            [&](ContextId id) { return percent_cell(model.total_of(id).flop, code.total.flop); });
+  table.add("percent_of_its_time", Unit::percent, [&](ContextId id) {
+    return percent_cell(model.total_of(id).cpu_ns, code.total.cpu_ns);
+  });
   show(table, {{"calls", code.is_loop() ? "Entries" : "Calls", 5},
                {"total_time", "Total time", 7},
                {"percent_of_its_time", "Share", 6},
@@ -79,7 +79,7 @@ Table context_table(const Model& model, const Code& code) {
                {"percent_of_its_flop", "Share", 8}});
   table.heading = "Called from";
   table.label = table.each([&](ContextId id) { return path_label(model, id); });
-  table.weight = table.each([&](ContextId id) { return weight_of(model, model[id].total); });
+  table.weight = table.each([&](ContextId id) { return weight_of(model, model.total_of(id)); });
   return table;
 }
 
@@ -224,8 +224,7 @@ Report analytics(const Model& model, const Request& request) {
             [code](const Subject& row) -> std::int64_t { return std::ssize(code(row).contexts); });
   add_figure_columns(table, model,
                      table.each([code](const Subject& row) { return figures_of(code(row)); }));
-  add_roof_columns(table, model,
-                   table.each([code](const Subject& row) { return &code(row).self; }));
+  add_roof_columns(table, model, table.each([code](const Subject& row) { return code(row).self; }));
   table.add("mean_trip_count", Unit::count,
             [code](const Subject& row) { return number_cell(mean_trips(code(row))); });
   add_mix_columns(table, model);

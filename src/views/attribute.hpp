@@ -41,7 +41,11 @@ class Sparse {
     return ids;
   }
 
-  void reserve(std::size_t size) { values_.reserve(size); }
+  void reserve(std::size_t size) {
+    slots_.resize(std::max(size, slots_.size()), unused);
+    values_.reserve(size);
+    ids_.reserve(size);
+  }
 
   void clear() {
     for (const Id<Key> id : ids_) slots_[id.index] = unused;
@@ -59,11 +63,19 @@ class Sparse {
 
 enum class Extent : std::uint8_t { self, total, loopless };
 
-inline Effort& effort_of(Context& context, Extent extent) {
-  return extent == Extent::total ? context.total : context.self;
+// Without the Basics.
+inline Effort& effort_of(Model& model, ContextId id, Extent extent) {
+  Id<Extras>& known = model[id].extras;
+  if (!known) {
+    known = {static_cast<std::uint32_t>(model.extras.size())};
+    model.extras.emplace_back();
+  }
+  Extras& extras = model.extras[known.index];
+  return extent == Extent::total ? extras.total : extras.self;
 }
 
-inline Effort& effort_of(Code& code, Extent extent) {
+inline Effort& effort_of(Model& model, CodeId id, Extent extent) {
+  Code& code = model[id];
   return extent == Extent::total ? code.total : extent == Extent::self ? code.self : code.loopless;
 }
 

@@ -41,8 +41,8 @@ std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes)
       Edge& edge = edges.try_emplace({is_callee, other}, Edge{is_callee, other}).first->second;
       edge.has_calls |= context.kind != profile::Node::Kind::inlined;
       edge.calls += context.calls;
-      edge.self += context.self;
-      if (!repeats_edge(model, id)) edge.total += context.total;
+      edge.self += model.self_of(id);
+      if (!repeats_edge(model, id)) edge.total += model.total_of(id);
     };
     const CodeId caller = model[model.caller_of(id)].code;
     if (chosen[context.code]) add(false, caller);

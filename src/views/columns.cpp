@@ -19,11 +19,11 @@ auto column_adder(Table& table, const PerRow<Row>& row) {
   };
 }
 
-void make_rate(Table& table, Column& column, const PerRow<const Effort*>& effort) {
+void make_rate(Table& table, Column& column, const PerRow<Effort>& effort) {
   column.more_is_better = true;
-  column.samples = [effort](std::size_t row) { return effort(row)->samples; };
+  column.samples = [effort](std::size_t row) { return effort(row).samples; };
   column.mark = [effort](std::size_t row) {
-    const bool is_rough = effort(row)->flop > 0 && effort(row)->samples < enough_samples;
+    const bool is_rough = effort(row).flop > 0 && effort(row).samples < enough_samples;
     return is_rough ? Mark::uncertain : Mark::none;
   };
   table.legend = fmt::format("uncertain: from fewer than {} time samples", enough_samples);
@@ -110,14 +110,15 @@ Figures figures_of(const Code& code) {
   return {code.is_loop(), code.called, code.calls, code.iterations, code.self, code.total};
 }
 
-Figures figures_of(const Context& context) {
+Figures figures_of(const Model& model, ContextId id) {
+  const Context& context = model[id];
   using Kind = profile::Node::Kind;
   return {context.kind == Kind::loop,
           context.kind != Kind::inlined,
           context.calls,
           context.iterations,
-          context.self,
-          context.total};
+          model.self_of(id),
+          model.total_of(id)};
 }
 
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures) {
@@ -128,30 +129,30 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
       [&](const Figures& row) { return row.is_loop ? count_cell(model, row.iterations) : Cell(); });
 
   for (const bool total : {false, true}) {
-    const PerRow<const Effort*> effort = [figures, total](std::size_t row) {
-      return total ? &figures(row).total : &figures(row).self;
+    const PerRow<Effort> effort = [figures, total](std::size_t row) {
+      return total ? figures(row).total : figures(row).self;
     };
     const auto add_part = column_adder(table, effort);
-    const PerRow<std::int64_t> samples = [effort](std::size_t row) { return effort(row)->samples; };
+    const PerRow<std::int64_t> samples = [effort](std::size_t row) { return effort(row).samples; };
     const std::string prefix = total ? "total_" : "self_";
     const std::string bare_for_total = total ? "" : prefix;
     add_part(prefix + "flop", Unit::count,
-             [&](const Effort* part) { return count_cell(model, part->flop); });
+             [&](const Effort& part) { return count_cell(model, part.flop); });
     add_part(prefix + "bytes", Unit::bytes,
-             [&](const Effort* part) { return count_cell(model, part->bytes()); });
+             [&](const Effort& part) { return count_cell(model, part.bytes()); });
     add_part(prefix + "instructions", Unit::count,
-             [&](const Effort* part) { return count_cell(model, part->instructions); });
-    add_part(prefix + "time", Unit::seconds, [&](const Effort* part) {
-      return time_cell(model, part->cpu_ns);
+             [&](const Effort& part) { return count_cell(model, part.instructions); });
+    add_part(prefix + "time", Unit::seconds, [&](const Effort& part) {
+      return time_cell(model, part.cpu_ns);
     }).samples = samples;
-    add_part(prefix + "time_percent", Unit::percent, [&](const Effort* part) {
+    add_part(prefix + "time_percent", Unit::percent, [&](const Effort& part) {
       if (!model.run.timed) return Cell();
-      return percent_cell(part->cpu_ns, model.total.cpu_ns + model.overhead_ns);
+      return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
     }).samples = samples;
     add_part(bare_for_total + "wait_time", Unit::seconds,
-             [&](const Effort* part) { return wait_cell(model, part->wait_ns); });
-    add_part(bare_for_total + "elapsed", Unit::seconds, [&](const Effort* part) {
-      return time_cell(model, model.elapsed_ns(*part));
+             [&](const Effort& part) { return wait_cell(model, part.wait_ns); });
+    add_part(bare_for_total + "elapsed", Unit::seconds, [&](const Effort& part) {
+      return time_cell(model, model.elapsed_ns(part));
     }).samples = samples;
   }
 
@@ -167,32 +168,32 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
     if (row.calls == 0 || !model.run.timed) return Cell();
     return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));
   }).samples = [figures](std::size_t row) { return figures(row).self.samples; };
-  add_rate_columns(table, model, [figures](std::size_t row) { return &figures(row).self; });
+  add_rate_columns(table, model, [figures](std::size_t row) { return figures(row).self; });
 }
 
-void add_rate_columns(Table& table, const Model& model, const PerRow<const Effort*>& effort) {
+void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
   const auto add = column_adder(table, effort);
-  add("intensity", Unit::number, [](const Effort* row) {
-    return number_cell(intensity_of(*row));
+  add("intensity", Unit::number, [](const Effort& row) {
+    return number_cell(intensity_of(row));
   }).more_is_better = true;
-  const auto gflops = [&](const Effort* row) { return number_cell(gflops_of(model, *row)); };
+  const auto gflops = [&](const Effort& row) { return number_cell(gflops_of(model, row)); };
   make_rate(table, add("gflops", Unit::number, gflops), effort);
-  add("samples", Unit::count, [](const Effort* row) { return row->samples; }).samples =
-      [effort](std::size_t row) { return effort(row)->samples; };
-  add("uncertain", Unit::none, [](const Effort* row) { return row->samples < enough_samples; });
+  add("samples", Unit::count, [](const Effort& row) { return row.samples; }).samples =
+      [effort](std::size_t row) { return effort(row).samples; };
+  add("uncertain", Unit::none, [](const Effort& row) { return row.samples < enough_samples; });
 }
 
-void add_roof_columns(Table& table, const Model& model, const PerRow<const Effort*>& effort) {
+void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
   const auto add = column_adder(table, effort);
   const auto of_bounds = [&model](auto get) {
-    return [&model, get](const Effort* row) {
-      const std::optional<Bounds> bounds = bounds_of(model, *row);
-      return bounds ? Cell(get(*bounds, gflops_of(model, *row))) : Cell();
+    return [&model, get](const Effort& row) {
+      const std::optional<Bounds> bounds = bounds_of(model, row);
+      return bounds ? Cell(get(*bounds, gflops_of(model, row))) : Cell();
     };
   };
   using Rate = std::optional<double>;
   add("threads", Unit::count,
-      [](const Effort* row) { return std::int64_t{std::max(row->pace.threads, 1U)}; });
+      [](const Effort& row) { return std::int64_t{std::max(row.pace.threads, 1U)}; });
   add("roof", Unit::none, of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.name; }));
   add("roof_gflops", Unit::number,
       of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.gflops; }));

@@ -41,20 +41,20 @@ struct Figures {
   bool has_calls;  // an inlined function has none
   std::int64_t calls;
   std::int64_t iterations;
-  const Effort& self;
-  const Effort& total;
+  Effort self;
+  Effort total;
 };
 Figures figures_of(const Code& code);
-Figures figures_of(const Context& context);
+Figures figures_of(const Model& model, ContextId id);
 
 // Times, FLOPs, bytes and instructions, both self and total; calls and iterations.
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
 
 // intensity, gflops, and whether that is uncertain.
-void add_rate_columns(Table& table, const Model& model, const PerRow<const Effort*>& effort);
+void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
 
 // roof, percent_of_roof and what goes with them.
-void add_roof_columns(Table& table, const Model& model, const PerRow<const Effort*>& effort);
+void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
 
 // Makes these the columns that text shows, in this order.
 struct Shown {

@@ -7,7 +7,7 @@
 namespace eaves::views {
 
 std::string describe_share(const Model& model, ContextId id) {
-  const Cost& part = model[id].total;
+  const Cost part = model.total_of(id);
   const Code& code = model[model[id].code];
   if (code.contexts.size() < 2) return "";
 

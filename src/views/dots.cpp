@@ -24,7 +24,7 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
   std::ranges::stable_sort(codes, is_hotter, dot);
 
   TableOf<CodeId> table(std::move(codes));
-  const auto effort = table.each([dot](CodeId id) { return &dot(id); });
+  const auto effort = table.each([dot](CodeId id) { return dot(id); });
   const auto samples = table.each([dot](CodeId id) { return dot(id).samples; });
   table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
   add_code_columns(table, model, table.each(std::identity{}));

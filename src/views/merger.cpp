@@ -84,15 +84,13 @@ void Merger::add_run(const Profile& profile) {
 }
 
 void Merger::add_counts(const Profile& profile, const Placement& placement) {
-  own_costs_.reserve(profile.nodes.size());
+  own_basics_.reserve(profile.nodes.size());
   for (const Tally& tally : profile.tallies) {
     const ContextId id = placement.contexts[tally.node];
-    own_costs_[id] += {.instructions = tally.instructions,
-                       .bytes_read = tally.bytes_read,
-                       .bytes_written = tally.bytes_written,
-                       .cpu_ns = tally.cpu_ns,
-                       .wait_ns = tally.wait_ns,
-                       .samples = tally.samples};
+    own_basics_[id] += {tally.instructions, tally.bytes_read, tally.bytes_written};
+    if (tally.cpu_ns != 0 || tally.wait_ns != 0 || tally.samples != 0)
+      own_costs_[id] +=
+          {.cpu_ns = tally.cpu_ns, .wait_ns = tally.wait_ns, .samples = tally.samples};
     if (placement.folded[tally.node]) continue;
     model_[id].calls += tally.calls;
     model_[id].iterations += tally.iterations;
@@ -145,6 +143,7 @@ MemberId Merger::member_for(const Profile& profile, profile::ThreadId thread) {
 }
 
 void Merger::add_shares(MemberId member, Tallies tallies, const Placement& placement) {
+  own_parts_.reserve(model_.contexts.size());
   for (const Tally* tally : tallies) {
     const ContextId id = placement.contexts[tally->node];
     own_parts_[id] += {.instructions = tally->instructions,
@@ -220,7 +219,14 @@ void Merger::finish_notes() {
 
 Model Merger::finish() && {
   attribute(model_, own_costs_, [&](auto id, Extent extent, const Cost& cost) {
-    effort_of(model_[id], extent) += cost;
+    effort_of(model_, id, extent) += cost;
+  });
+  attribute(model_, own_basics_, [&]<typename Row>(Id<Row> id, Extent extent, const Basics& part) {
+    if constexpr (std::is_same_v<Row, Code>) {
+      effort_of(model_, id, extent).add(part);
+    } else {
+      (extent == Extent::total ? model_[id].basic_total : model_[id].basic_self) += part;
+    }
   });
   for (const Context& context : model_.contexts) {
     model_[context.code].calls += context.calls;

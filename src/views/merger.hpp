@@ -50,7 +50,8 @@ class Merger {
   Model model_;
   TreeMerger tree_;
   Timeline timeline_;
-  Sparse<Cost, Context> own_costs_;
+  Sparse<Basics, Context> own_basics_;
+  Sparse<Cost, Context> own_costs_;         // without those
   Sparse<Share::Part, Context> own_parts_;  // of the member in hand
   std::set<std::string> hosts_;
   std::map<std::string, MemberId> members_;

@@ -9,6 +9,19 @@ std::string base_name(const std::string& path) { return path.substr(path.rfind('
 
 }  // namespace
 
+Basics& Basics::operator+=(const Basics& other) {
+  instructions += other.instructions;
+  bytes_read += other.bytes_read;
+  bytes_written += other.bytes_written;
+  return *this;
+}
+
+void Cost::add(const Basics& basics) {
+  instructions += basics.instructions;
+  bytes_read += basics.bytes_read;
+  bytes_written += basics.bytes_written;
+}
+
 Cost& Cost::operator+=(const Cost& other) {
   instructions += other.instructions;
   flop += other.flop;
@@ -60,6 +73,18 @@ void Mixes::add(const profile::Mix& mix) {
 Mixes& Mixes::operator+=(const Mixes& other) {
   for (const profile::Mix& mix : other) add(mix);
   return *this;
+}
+
+Effort Model::self_of(ContextId id) const {
+  Effort self = contexts[id].extras ? extras[contexts[id].extras.index].self : Effort{};
+  self.add(contexts[id].basic_self);
+  return self;
+}
+
+Effort Model::total_of(ContextId id) const {
+  Effort total = contexts[id].extras ? extras[contexts[id].extras.index].total : Effort{};
+  total.add(contexts[id].basic_total);
+  return total;
 }
 
 ContextId Model::caller_of(ContextId id) const {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,6 +18,15 @@
 namespace eaves::views {
 
 using profile::Location;
+
+// The part of a Cost that every context has. Most have no more.
+struct Basics {
+  std::int64_t instructions = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+
+  Basics& operator+=(const Basics& other);
+};
 
 // What adds up over contexts, threads and ranks.
 struct Cost {
@@ -36,6 +46,7 @@ struct Cost {
 
   [[nodiscard]] std::int64_t bytes() const { return bytes_read + bytes_written; }
   Cost& operator+=(const Cost& other);
+  void add(const Basics& basics);
 };
 
 // How CPU time was spread over the clock.
@@ -117,6 +128,12 @@ struct Code {
 };
 using CodeId = Id<Code>;
 
+// What a context has beyond its Basics: FLOPs, time or messages.
+struct Extras {
+  Effort self;
+  Effort total;
+};
+
 struct Context {
   ContextId parent;  // has a lower id
   CodeId code;
@@ -131,8 +148,10 @@ struct Context {
 
   std::int64_t calls = 0;
   std::int64_t iterations = 0;
-  Effort self;
-  Effort total;
+  // Model::self_of() and total_of() put these together.
+  Basics basic_self;
+  Basics basic_total;
+  Id<Extras> extras;
   Mixes own_mixes;
 };
 
@@ -198,6 +217,7 @@ struct Model {
   eaves::Table<profile::File> files;
   eaves::Table<Code> codes;
   eaves::Table<Context> contexts;
+  std::deque<Extras> extras;  // never moved
 
   Members member_kind = Members::none;
   eaves::Table<Member> members;
@@ -214,6 +234,9 @@ struct Model {
   const Code& operator[](CodeId id) const { return codes[id]; }
   Context& operator[](ContextId id) { return contexts[id]; }
   const Context& operator[](ContextId id) const { return contexts[id]; }
+
+  [[nodiscard]] Effort self_of(ContextId id) const;
+  [[nodiscard]] Effort total_of(ContextId id) const;
 
   // The context of the function that called or inlined this function, or that holds this loop.
   [[nodiscard]] ContextId caller_of(ContextId id) const;

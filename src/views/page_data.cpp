@@ -55,7 +55,8 @@ double least_weight(const Model& model, std::size_t most) {
   if (model.contexts.size() <= most) return -1;
   std::vector<double> weights;
   weights.reserve(model.contexts.size());
-  for (const Context& context : model.contexts) weights.push_back(weight_of(model, context.total));
+  for (const ContextId id : model.contexts.ids())
+    weights.push_back(weight_of(model, model.total_of(id)));
   std::ranges::nth_element(weights, weights.begin() + static_cast<long>(most), std::greater{});
   return weights[most];
 }

@@ -41,13 +41,13 @@ std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
     }
     const std::int64_t above = row_of[context.parent];
     const bool is_top = rows[above].id == context.parent;
-    if (is_top && weight_of(model, context.total) > least_weight) {
+    if (is_top && weight_of(model, model.total_of(id)) > least_weight) {
       rows.push_back({id, above});
       continue;
     }
     TreeRow& rest = rests[row_of[id] = above];
     if (rest.folded++ == 0) rest = {{}, above, 1, std::make_shared<Effort>()};
-    if (is_top) *rest.sum += context.total;
+    if (is_top) *rest.sum += model.total_of(id);
   }
   for (auto& [parent, rest] : rests) rows.push_back(std::move(rest));
   return rows;
@@ -56,13 +56,13 @@ std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
 struct PageSubject {
   CodeId code;
   ContextId context;  // none for the sum over all
-  const Effort* self;
-  const Effort* total;
+  Effort self;
+  Effort total;
   Mixes self_mixes;
   Mixes total_mixes;
 
   // A function that only hands the work on is judged by what it hands on.
-  [[nodiscard]] bool by_total() const { return self->flop == 0; }
+  [[nodiscard]] bool by_total() const { return self.flop == 0; }
 };
 
 std::vector<PageSubject> notable_subjects(const Model& model, std::size_t most) {
@@ -73,16 +73,16 @@ std::vector<PageSubject> notable_subjects(const Model& model, std::size_t most) 
   for (const CodeId id : model.codes.ids()) {
     const Code& code = model[id];
     if (!is_notable(code.total)) continue;
-    subjects.push_back({id, {}, &code.self, &code.total});
+    subjects.push_back({id, {}, code.self, code.total});
     if (code.contexts.size() < 2) continue;
     for (const ContextId at : code.contexts) {
-      if (is_notable(model[at].total))
-        subjects.push_back({id, at, &model[at].self, &model[at].total});
+      if (is_notable(model.total_of(at)))
+        subjects.push_back({id, at, model.self_of(at), model.total_of(at)});
     }
   }
   // Work of its own counts for more, or the chains of callers would take every place.
   std::ranges::stable_sort(subjects, std::greater{}, [&](const PageSubject& subject) {
-    return 10 * weight_of(model, *subject.self) + weight_of(model, *subject.total);
+    return 10 * weight_of(model, subject.self) + weight_of(model, subject.total);
   });
   subjects.resize(std::min(most, subjects.size()));
   return subjects;
@@ -166,8 +166,7 @@ Table page_contexts(const Model& model, double least_weight) {
   add("call_line", [](const Context& context) { return line_cell(context.call_site); });
   add("inlined", [](const Context& row) { return row.kind == profile::Node::Kind::inlined; });
   add_figure_columns(table, model, table.each([&](const TreeRow& row) {
-    static const Effort nothing;
-    return row.id ? figures_of(model[row.id]) : Figures{false, false, 0, 0, nothing, *row.sum};
+    return row.id ? figures_of(model, row.id) : Figures{.total = *row.sum};
   }));
   return without(table, {"self_time_percent", "total_time_percent", "self_wait_time", "elapsed",
                          "self_elapsed", "self_time_per_call", "samples", "uncertain"});
@@ -209,13 +208,13 @@ Table page_analytics(const Model& model, std::size_t most) {
     return percent_cell(figures.active_lanes, figures.masked_lanes);
   });
   table.add("splits", Unit::none, [judged](const PageSubject& row) {
-    return row.total->flop == 0 ? Cell() : nested(page_splits(judged(row)));
+    return row.total.flop == 0 ? Cell() : nested(page_splits(judged(row)));
   });
   table.add("mix", Unit::none, [](const PageSubject& row) {
-    return nested(without(
-        mix_table({.self = *row.self, .total = *row.total}, row.self_mixes, row.total_mixes),
-        {"operation", "precision", "width", "self_lane_use", "total_lane_use", "self_operations",
-         "total_operations", "self_percent", "total_percent"}));
+    return nested(
+        without(mix_table({.self = row.self, .total = row.total}, row.self_mixes, row.total_mixes),
+                {"operation", "precision", "width", "self_lane_use", "total_lane_use",
+                 "self_operations", "total_operations", "self_percent", "total_percent"}));
   });
   return table;
 }
@@ -228,7 +227,7 @@ Table page_total_dots(const Model& model, std::size_t most) {
   codes.resize(std::min(most, codes.size()));
 
   TableOf<CodeId> table(std::move(codes));
-  const auto effort = table.each([total](CodeId id) { return &total(id); });
+  const auto effort = table.each(total);
   table.add("code", Unit::none, code_cell);
   table.add("flop", Unit::count, [total](CodeId id) { return total(id).flop; });
   table.add("bytes", Unit::bytes, [total](CodeId id) { return total(id).bytes(); });

@@ -33,7 +33,7 @@ void Timeline::add_thread(Model& model, const Placement& placement,
   const auto gather = [&](auto& by_extent) {
     for (std::size_t extent = 0; extent < by_extent.size(); ++extent) {
       for (const auto id : by_extent[extent].ids()) {
-        Effort& effort = effort_of(model[id], static_cast<Extent>(extent));
+        Effort& effort = effort_of(model, id, static_cast<Extent>(extent));
         entries_.push_back({&effort.pace, by_extent[extent][id]});
       }
       by_extent[extent].clear();

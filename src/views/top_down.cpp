@@ -19,7 +19,7 @@ std::vector<ContextId> preorder(const Model& model) {
   for (const Context& context : model.contexts) parents.add(context.parent);
   std::ranges::stable_sort(sorted, [&](ContextId a, ContextId b) {
     return parents[a] != parents[b] ? parents[a] < parents[b]
-                                    : is_hotter(model[a].total, model[b].total);
+                                    : is_hotter(model.total_of(a), model.total_of(b));
   });
 
   std::vector<ContextId> order;
@@ -69,9 +69,9 @@ void add_tree_columns(TableOf<ContextId>& table, const Model& model) {
   table.add("contexts", Unit::count, [&](ContextId id) -> std::int64_t {
     return std::ssize(model[model[id].code].contexts);
   });
-  add_figure_columns(table, model, table.each([&](ContextId id) { return figures_of(model[id]); }));
+  add_figure_columns(table, model, table.each([&](ContextId id) { return figures_of(model, id); }));
   table.add("percent_of_its_flop", Unit::percent, [&](ContextId id) {
-    return percent_cell(model[id].total.flop, model[model[id].code].total.flop);
+    return percent_cell(model.total_of(id).flop, model[model[id].code].total.flop);
   });
 }
 
@@ -92,7 +92,7 @@ Table context_table(const Model& model, std::vector<ContextId> contexts) {
                {"mpi_bytes", "MPI bytes", 2}});
   table.heading = "Calling context";
   table.label = table.each([&](ContextId id) { return context_label(model, id); });
-  table.weight = table.each([&](ContextId id) { return weight_of(model, model[id].total); });
+  table.weight = table.each([&](ContextId id) { return weight_of(model, model.total_of(id)); });
   table.identity = table.each([&model, row_of](ContextId id) {
     const Context& context = model[id];
     return Identity{.code = context.code,
@@ -118,7 +118,7 @@ Report instances(const Model& model, const std::string& name) {
   for (const CodeId code : codes) {
     named[code] = true;
     for (const ContextId id : model[code].contexts) {
-      const double weight = weight_of(model, model[id].total);
+      const double weight = weight_of(model, model.total_of(id));
       for (ContextId at = id; at && weights[at] < weight; at = model[at].parent)
         weights[at] = weight;
     }

@@ -23,17 +23,17 @@ struct Piece {
 constexpr flow::Node anywhere = 0;
 
 // None if its ways cannot be known.
-std::optional<Piece> read_piece(const Routines& routines, Module& module, Address address) {
+std::optional<Piece> read_piece(Routines& routines, Module& module, Address address) {
   const std::optional<Range> code = module.function_at(address);
   if (!code || !module.is_plain_function(*code) || !routines.is_fixed_code(*code))
     return std::nullopt;
-  Piece piece{*code, {*code, routines.simple_forms()}};
+  Piece piece{*code, {*code, routines.skimmer()}};
   return piece.outline.is_whole ? std::optional(std::move(piece)) : std::nullopt;
 }
 
 class Ways {
  public:
-  Ways(const Routines& routines, Module& module, Piece own) : module_(module) {
+  Ways(Routines& routines, Module& module, Piece own) : module_(module) {
     const Range code = own.code;
     for (const Outline::Turn& turn : own.outline.turns) {
       if (turn.target == 0 || code.holds(turn.target) || is_known(turn.target)) continue;
@@ -101,7 +101,7 @@ class Ways {
 
 }  // namespace
 
-std::vector<Range> loopless_parts(const Routines& routines, const Routine& routine) {
+std::vector<Range> loopless_parts(Routines& routines, const Routine& routine) {
   std::optional<Piece> own = read_piece(routines, *routine.module, routine.entry);
   if (!own) return {};
   const Ways ways(routines, *routine.module, std::move(*own));

@@ -11,6 +11,6 @@
 namespace eaves::engine {
 
 // In order. `routine` has bounds and a module.
-std::vector<Range> loopless_parts(const Routines& routines, const Routine& routine);
+std::vector<Range> loopless_parts(Routines& routines, const Routine& routine);
 
 }  // namespace eaves::engine

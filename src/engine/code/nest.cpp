@@ -33,8 +33,8 @@ flow::Graph graph_of(const Outline& outline, Range code) {
 
 }  // namespace
 
-Nest::Nest(Range code, const SimpleForms& simple_forms) {
-  Outline outline(code, simple_forms);
+Nest::Nest(Range code, x86::Skimmer& skimmer) {
+  Outline outline(code, skimmer);
   if (outline.turns.empty()) return;
   nest_ = flow::find_loops(graph_of(outline, code));
   if (!nest_.loops.empty()) starts_ = std::move(outline.starts);

@@ -5,14 +5,15 @@
 
 #include <vector>
 
-#include "engine/code/step.hpp"
+#include "engine/core/kernel.hpp"
 #include "flow/loop_nest.hpp"
+#include "x86/skimmer.hpp"
 
 namespace eaves::engine {
 
 class Nest {
  public:
-  Nest(Range code, const SimpleForms& simple_forms);
+  Nest(Range code, x86::Skimmer& skimmer);
 
   // The innermost, if any.
   [[nodiscard]] flow::LoopId loop_at(Address instruction) const;

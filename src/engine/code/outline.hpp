@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/code/step.hpp"
+#include "engine/core/kernel.hpp"
 #include "flow/loop_nest.hpp"
+#include "x86/skimmer.hpp"
 
 namespace eaves::engine {
 
@@ -18,11 +19,11 @@ struct Outline {
     bool is_switch;
   };
 
-  Outline(Range code, const SimpleForms& simple_forms);
+  Outline(Range code, x86::Skimmer& skimmer);
 
   std::vector<Address> starts;  // of the blocks, in order
   std::vector<Turn> turns;
-  bool is_whole = false;  // if not, it ends at what the engine cannot read
+  bool is_whole = false;  // if not, it ends at what is no instruction
 };
 
 inline flow::Node block_holding(const std::vector<Address>& starts, Address address) {

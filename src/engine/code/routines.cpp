@@ -202,7 +202,7 @@ const Nest& Routines::nest_of(const Routine& routine) {
   if (const auto known = nests_.find(&routine); known != nests_.end()) return known->second;
   const Address end =
       routine.bounds ? std::min(routine.bounds->end, code_limit(routine.entry)) : routine.entry;
-  return nests_.emplace(&routine, Nest({routine.entry, end}, simple_forms_)).first->second;
+  return nests_.emplace(&routine, Nest({routine.entry, end}, skimmer_)).first->second;
 }
 
 std::vector<Routine*> Routines::take_overlapping(Range range) {

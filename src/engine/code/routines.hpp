@@ -51,7 +51,7 @@ class Routines {
 
   // Whether all of it is executable, and cannot change unseen.
   [[nodiscard]] bool is_fixed_code(Range range) const;
-  [[nodiscard]] const SimpleForms& simple_forms() const { return simple_forms_; }
+  x86::Skimmer& skimmer() { return skimmer_; }
 
   // A routine without bounds has no loops.
   const Nest& nest_of(const Routine& routine);
@@ -84,6 +84,7 @@ class Routines {
   std::unordered_map<const Routine*, Nest> nests_;
   std::array<Run*, recent_runs> recent_{};
   SimpleForms simple_forms_;
+  x86::Skimmer skimmer_;
   std::vector<Step> steps_;
   std::vector<std::uint8_t> bytes_;
 };

@@ -37,7 +37,8 @@ std::vector<Metric> metrics_of(const views::Model& model) {
 CallTree::CallTree(const views::Model& model, Shape shape) {
   eaves::Table<CallId, views::Context> places;
   std::map<std::tuple<CallId, views::CodeId, views::Location>, CallId> known;
-  for (const views::Context& context : model.contexts) {
+  for (const views::ContextId context_id : model.contexts.ids()) {
+    const views::Context& context = model[context_id];
     const CallId parent = context.parent ? places[context.parent] : CallId{};
     const views::Code& code = model[context.code];
     if (code.is_loop() && !shape.loops) {
@@ -53,7 +54,7 @@ CallTree::CallTree(const views::Model& model, Shape shape) {
     }
     places.add(id);
 
-    const views::Cost& cost = context.total;
+    const views::Cost cost = model.total_of(context_id);
     const Amounts total = amounts_of({cost.instructions, cost.flop, cost.bytes(), cost.cpu_ns});
     calls[id].calls += context.calls;
     calls[id].total += total;

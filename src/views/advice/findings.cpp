@@ -79,13 +79,14 @@ std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
 std::int64_t busiest_ns(const Model& model) {
   std::int64_t most = 0;
   std::int64_t in_regions = 0;
-  for (const Context& context : model.contexts) {
+  for (const ContextId id : model.contexts.ids()) {
+    const Context& context = model[id];
     if (context.parent) continue;
     const std::string& name = model[context.code].name;
     if (profile::is_region(name)) {
-      in_regions += model.elapsed_ns(context.total);
+      in_regions += model.elapsed_ns(model.total_of(id));
     } else if (name != profile::overhead_name) {
-      most = std::max(most, model.elapsed_ns(context.total));
+      most = std::max(most, model.elapsed_ns(model.total_of(id)));
     }
   }
   return most + in_regions;

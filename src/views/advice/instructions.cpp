@@ -122,11 +122,11 @@ Verdict math_calls(const Subject& subject) {
   std::int64_t calls = 0;
   std::set<std::string> names;
   for (const ContextId id : subject.math_calls) {
-    elapsed_ns += model.elapsed_ns(model[id].total);
+    elapsed_ns += model.elapsed_ns(model.total_of(id));
     calls += model[id].calls;
     names.insert(model[model[id].code].name);
   }
-  const auto cost = [&](ContextId id) { return model[id].total.instructions; };
+  const auto cost = [&](ContextId id) { return model.total_of(id).instructions; };
   const Location site = model[std::ranges::max(subject.math_calls, {}, cost)].call_site;
   const bool has_power = std::ranges::any_of(
       names, [](const std::string& name) { return name.find("pow") != std::string::npos; });

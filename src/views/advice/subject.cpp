@@ -76,7 +76,7 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     for (const ContextId id : code.contexts) {
       const Context& context = model[id];
       if (context.parent && context.kind == profile::Node::Kind::called &&
-          context.total.cpu_ns != 0)
+          model.total_of(id).cpu_ns != 0)
         subject(dot_holding(model, context.parent)).math_calls.push_back(id);
     }
   }

@@ -22,7 +22,6 @@
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
 #include "collect/build_profile.hpp"
-#include "survey/read_survey.hpp"
 #include "survey/sampling.hpp"
 
 namespace eaves::collect {
@@ -200,7 +199,11 @@ int Collection::survey(const Program& program) {
   const Command command{executable.name,
                         executable.name == executable.elf ? executable.arguments : program.command,
                         sampling.environment(own_environment())};
-  const int status = launch(program, command, [&] { sampling.begin(); });
+  reading_ = std::make_unique<survey::Reading>(folder_.path() / samples_name);
+  const int status = launch(program, command, [&] {
+    sampling.begin();
+    reading_->follow();
+  });
   sampling.end();
   return status;
 }
@@ -228,7 +231,7 @@ void Collection::check_revision() const {
   }
 }
 
-profile::Profile Collection::read() const {
+profile::Profile Collection::read() {
   prepare_heap();
   const bool is_survey = fs::exists(folder_.path() / samples_name);
   profile::Run run;
@@ -257,9 +260,10 @@ profile::Profile Collection::read() const {
   const auto build_survey = [&](const capture::Capture& capture) {
     return build_profile(run, {[&] { return capture; }}, {});
   };
-  profile::Profile profile = is_survey
-                                 ? survey::read_survey(folder_.path() / samples_name, build_survey)
-                                 : build_profile(std::move(run), images, read_words(only));
+  if (is_survey && !reading_)
+    reading_ = std::make_unique<survey::Reading>(folder_.path() / samples_name);
+  profile::Profile profile = is_survey ? reading_->finish(build_survey)
+                                       : build_profile(std::move(run), images, read_words(only));
   if (profile.run.exit_code < 0) {
     for (const profile::Tally& tally : profile.tallies) {
       profile.run.elapsed_ns = std::max(profile.run.elapsed_ns, tally.last_ns - start_ns);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <utility>
 
 #include "capture/launch.hpp"
@@ -18,6 +19,7 @@
 #include "collect/program.hpp"
 #include "collect/supervisor.hpp"
 #include "profile/profile.hpp"
+#include "survey/read_survey.hpp"
 
 namespace eaves::collect {
 
@@ -49,7 +51,7 @@ class Collection {
   void check_revision() const;
 
   // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
-  [[nodiscard]] profile::Profile read() const;
+  [[nodiscard]] profile::Profile read();
 
   // Removes the captures and the link. Call it once the profile is safely stored.
   void discard();
@@ -60,6 +62,7 @@ class Collection {
   int launch(const Program& program, const Command& command, const std::function<void()>& started);
 
   CaptureFolder folder_;
+  std::unique_ptr<survey::Reading> reading_;  // of a survey that we have run
   bool worth_keeping_ = false;
   bool start_paused_ = false;
 };

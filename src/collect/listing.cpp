@@ -1,7 +1,6 @@
 #include "collect/listing.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "collect/heat.hpp"
 
@@ -21,20 +20,13 @@ struct Region {
   Heat heat;
 };
 
-std::int64_t sum_of(const std::unordered_map<StepId, std::int64_t>& sums, StepId step) {
-  if (sums.empty()) return 0;
-  const auto found = sums.find(step);
-  return found != sums.end() ? found->second : 0;
-}
-
-profile::Line line_of(const Body& body, StepId id, std::int64_t executions) {
-  const Step& step = body.steps[id];
+profile::Line line_of(const Step& step, std::int64_t executions, std::int64_t amount) {
   const x86::Work& work = *step.work;
   std::int64_t stub_bytes = 0;
-  for (const Work& part : stub_works(step.stub_instructions)) {
-    stub_bytes += part.bytes_read.of(executions, 0);
+  if (step.stub_instructions != 0) {
+    for (const Work& part : stub_works(step.stub_instructions))
+      stub_bytes += part.bytes_read.of(executions, 0);
   }
-  const std::int64_t amount = sum_of(body.amounts, id);
   const auto flop = [&](x86::FlopRule rule) {
     return x86::is_flop(work.kind.operation, rule) ? work.operations.of(executions, amount) : 0;
   };
@@ -42,30 +34,37 @@ profile::Line line_of(const Body& body, StepId id, std::int64_t executions) {
           .flop = flop(x86::FlopRule::standard),
           .advisor_flop = flop(x86::FlopRule::advisor),
           .bytes = work.bytes_read.of(executions, amount) +
-                   work.bytes_written.of(executions, amount) + stub_bytes,
-          .cpu_ns = sum_of(body.cpu_ns, id)};
+                   work.bytes_written.of(executions, amount) + stub_bytes};
 }
 
 void sum_lines(const Body& body, LineSums& lines, std::vector<Region>& regions, Heat& total) {
-  std::map<SlotId, Heat> heats;
+  Table<Heat, Slot> heats(body.slots.size());  // by loop, and in caller_slot what is outside all
+  const auto add = [&](const Block& block, const Step& step, const profile::Line& done) {
+    if (step.slot == caller_slot) return;
+    profile::Line& line = lines.of(body.slots[step.slot].function, step.site.location);
+    line.instructions += done.instructions;
+    line.flop += done.flop;
+    line.advisor_flop += done.advisor_flop;
+    line.bytes += done.bytes;
+    line.cpu_ns += done.cpu_ns;
+    heats[block.loop ? block.loop : caller_slot] += done;
+    total += done;
+  };
   for (const BlockId id : body.blocks.ids()) {
-    const Block& block = body.blocks[id];
-    Heat& heat = heats[block.loop];
-    for (StepId index = block.first; index <= block.last; ++index.index) {
-      const Step& step = body.steps[index];
-      if (step.slot == caller_slot) continue;
-      const profile::Line done = line_of(body, index, body.executions[id]);
-      profile::Line& line = lines.of(body.slots[step.slot].function, step.site.location);
-      line.instructions += done.instructions;
-      line.flop += done.flop;
-      line.advisor_flop += done.advisor_flop;
-      line.bytes += done.bytes;
-      line.cpu_ns += done.cpu_ns;
-      heat += done;
-      total += done;
-    }
+    if (body.executions[id] == 0) continue;
+    for (const Step& step : body.steps_of(body.blocks[id]))
+      add(body.blocks[id], step, line_of(step, body.executions[id], 0));
   }
-  for (const auto& [loop, heat] : heats) regions.push_back({&body, loop, heat});
+  const auto add_to_step = [&](StepId id, const profile::Line& done) {
+    add(*std::ranges::lower_bound(body.blocks, id, {}, &Block::last), body.steps[id], done);
+  };
+  for (const auto& [id, amount] : body.amounts) add_to_step(id, line_of(body.steps[id], 0, amount));
+  for (const auto& [id, cpu_ns] : body.cpu_ns) add_to_step(id, {.cpu_ns = cpu_ns});
+
+  for (const SlotId slot : heats.ids()) {
+    if (heats[slot].instructions != 0 || heats[slot].cpu_ns != 0)
+      regions.push_back({&body, slot == caller_slot ? SlotId{} : slot, heats[slot]});
+  }
 }
 
 void disassemble(const Region& region, std::vector<profile::Disassembly>& listing) {
@@ -86,7 +85,7 @@ void disassemble(const Region& region, std::vector<profile::Disassembly>& listin
                          .location = step.site.location,
                          .text = instruction ? instruction->text() : "(bad)",
                          .executions = body.executions[id],
-                         .cpu_ns = sum_of(body.cpu_ns, index)});
+                         .cpu_ns = body.cpu_ns.contains(index) ? body.cpu_ns.at(index) : 0});
     }
   }
 }

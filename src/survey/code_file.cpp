@@ -198,6 +198,7 @@ Address CodeFile::landing_pad(Address call) {
 }
 
 bool CodeFile::is_dead_end(Address slot) {
+  if (slot == 0) return false;
   if (!dead_ends_) dead_ends_ = find_dead_ends(*file_);
   return dead_ends_->contains(slot);
 }

@@ -25,29 +25,29 @@ Origin origin_of(Ref root) {
 
 }  // namespace
 
-Contexts::Contexts(const Book& book, capture::Capture& capture) : book_(book), capture_(capture) {
-  for (Ref ref = book.header().modules; const auto* module = book.find<Book::Module>(ref);
+void Contexts::add_modules() {
+  for (Ref ref = book_.header().modules; const auto* module = book_.find<Book::Module>(ref);
        ref = module->next) {
-    if (module->path_size > book.size() - ref - sizeof *module) break;
+    if (module->path_size > book_.size() - ref - sizeof *module) break;
     if (!modules_.emplace(ref, ModuleId{}).second) break;
   }
-  std::map<std::tuple<std::string, std::uint64_t, std::int64_t>, ModuleId> by_identity;
   for (auto& [ref, id] : modules_) {
-    const Book::Module& module = *book.find<Book::Module>(ref);
+    if (id) continue;
+    const Book::Module& module = *book_.find<Book::Module>(ref);
     std::error_code error;
     std::string path(module.path());
     const std::string real = path.starts_with('/') ? std::filesystem::canonical(path, error) : "";
     if (!real.empty()) path = real;
-    ModuleId& shared = by_identity[{path, module.size, module.modified_ns}];
-    if (!shared) shared = capture.modules.add({path, 0, module.size, module.modified_ns});
+    ModuleId& shared = by_identity_[{path, module.size, module.modified_ns}];
+    if (!shared) shared = capture_.modules.add({path, 0, module.size, module.modified_ns});
     id = shared;
   }
-  sources_.resize(capture.modules.size());
+  sources_.resize(capture_.modules.size());
 }
 
 Contexts::Source& Contexts::source_of(ModuleId module) {
   if (!sources_[module])
-    sources_[module] = std::make_unique<Source>(capture_.modules[module], *dull_forms_);
+    sources_[module] = std::make_unique<Source>(capture_.modules[module], *skimmer_);
   return *sources_[module];
 }
 
@@ -153,7 +153,7 @@ Address Contexts::direct_jump(RoutineId from, RoutineId to) {
 RoutineId Contexts::body_for(RoutineId opener, RoutineId routine) {
   const ModuleId module = capture_.routines[opener].module;
   if (module != capture_.routines[routine].module) return {};
-  const std::set<Address> constants = outlines_[opener].constants;
+  const std::set<Address> constants = outlines_[opener].constants();
   if (constants.contains(capture_.routines[routine].entry)) return routine;
   for (const Address constant : constants) {
     const std::optional<UnwindEntry> entry = source_of(module).file.unwind_entry(constant);

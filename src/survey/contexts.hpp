@@ -19,8 +19,11 @@ namespace eaves::survey {
 
 class Contexts {
  public:
-  // Adds the modules to `capture`. This has to outlive its runs.
-  Contexts(const Book& book, capture::Capture& capture);
+  // This has to outlive the runs of `capture`.
+  Contexts(const Book& book, capture::Capture& capture) : book_(book), capture_(capture) {}
+
+  // Gives the capture those that are new in the book, as of() needs.
+  void add_modules();
 
   // The context that ran `instruction`; none if the book is damaged.
   capture::ContextId of(Ref context, Address instruction);
@@ -34,8 +37,8 @@ class Contexts {
 
  private:
   struct Source {
-    Source(const capture::Module& module, DullForms& dull_forms)
-        : file(module.path, module.size, module.modified_ns), outliner(file, dull_forms) {}
+    Source(const capture::Module& module, x86::Skimmer& skimmer)
+        : file(module.path, module.size, module.modified_ns), outliner(file, skimmer) {}
     CodeFile file;
     Outliner outliner;
   };
@@ -58,8 +61,9 @@ class Contexts {
 
   const Book& book_;
   capture::Capture& capture_;
-  std::unique_ptr<DullForms> dull_forms_ = std::make_unique<DullForms>();
+  std::unique_ptr<x86::Skimmer> skimmer_ = std::make_unique<x86::Skimmer>();
   std::map<Ref, capture::ModuleId> modules_;
+  std::map<std::tuple<std::string, std::uint64_t, std::int64_t>, capture::ModuleId> by_identity_;
   Table<std::unique_ptr<Source>, capture::Module> sources_;
   std::map<std::pair<capture::ModuleId, Address>, capture::RoutineId> routines_;
   Table<Outline, capture::Routine> outlines_;

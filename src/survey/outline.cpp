@@ -11,6 +11,7 @@ namespace {
 using capture::Arrival;
 using x86::Flow;
 using x86::Instruction;
+using Skim = x86::Skimmer::Skim;
 
 // Code that no table or symbol divides can be a whole program.
 constexpr std::size_t max_gap_bytes = 256 << 10;
@@ -28,22 +29,21 @@ Address relative_operand(const Instruction& instruction) {
   return has_one ? instruction.end() + static_cast<Address>(info.raw.disp.value) : 0;
 }
 
-bool is_padding(const Instruction& instruction) {
-  return instruction.info.mnemonic == ZYDIS_MNEMONIC_NOP ||
-         instruction.info.mnemonic == ZYDIS_MNEMONIC_INT3;
+// The same for the instruction at an address. A form can match bytes that are none.
+Address slot_of(const Region& code, Address instruction) {
+  const std::optional<Instruction> decoded = x86::decode(code.from(instruction), instruction);
+  return decoded ? relative_operand(*decoded) : 0;
 }
 
-// Whether nothing of its form says anything about jumps, their tables or the addresses taken.
-bool is_dull(const Instruction& instruction) {
-  const ZydisDecodedInstruction& info = instruction.info;
-  const bool is_mov = info.mnemonic == ZYDIS_MNEMONIC_MOV;
-  const bool may_load_case =
-      is_mov && info.operand_width == 64 && info.raw.modrm.mod != 3 && info.opcode == 0x8b;
-  constexpr std::array telling{ZYDIS_MNEMONIC_LEA, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_MOVSXD,
-                               ZYDIS_MNEMONIC_POP};
-  return instruction.flow() == Flow::next && !may_load_case &&
-         !(is_mov && info.raw.imm[0].size >= 32) &&
-         std::ranges::find(telling, info.mnemonic) == telling.end();
+// Decoding is slow, so it is left to the few routines that need more than their flow.
+template <typename Visit>
+void for_each_instruction(const std::vector<capture::Run>& runs, Visit visit) {
+  Instruction instruction;
+  for (const capture::Run& run : runs) {
+    for (Address at = run.address;
+         x86::decode(run.bytes.subspan(at - run.address), at, instruction); at = instruction.end())
+      visit(run, instruction);
+  }
 }
 
 // Follows the instructions before an indirect jump, for the table that a `switch` would use.
@@ -87,18 +87,16 @@ class SwitchTables {
 
 class Sweep {
  public:
-  Sweep(CodeFile& file, Outliner& outliner, DullForms& dull_forms, const CodeFile::Extent& extent)
+  Sweep(CodeFile& file, Outliner& outliner, x86::Skimmer& skimmer, const CodeFile::Extent& extent)
       : file_(file),
         outliner_(outliner),
-        dull_forms_(dull_forms),
+        skimmer_(skimmer),
         code_{code_of(file, extent), extent.start} {}
 
   Outline run() && {
-    decode();
+    skim();
     add_way(Arrival::call, 0, code_.start);
-    for (const Jump& jump : jumps_) {
-      if (!follow_table(jump) && !jump.follows_epilogue) unexplained_.push_back(jump);
-    }
+    if (may_switch_) follow_jumps();
     connect_the_rest();
     for (const capture::Run& run : outline_.runs) add_way(Arrival::branch, 0, run.address);
     std::ranges::sort(outline_.ways, {}, [](const capture::Way& way) {
@@ -111,88 +109,74 @@ class Sweep {
   struct Jump {
     Address address;
     Address run;
-    SwitchTables::Table table;
-    bool follows_epilogue;
   };
 
-  void decode() {
+  void skim() {
+    constexpr std::uint8_t int3 = 0xcc;
     bool falls_in = true;
     for (Address address = code_.start; code_.holds(address);) {
-      if (const auto dull = falls_in ? dull_forms_.find(code_.from(address)) : std::nullopt) {
-        extend_run(address, address + dull->length);
-        in_run_ = true;
-        after_pop_ = false;
-        address += dull->length;
-        continue;
-      }
-      const std::optional<Instruction> instruction = x86::decode(code_.from(address), address);
-      if (instruction && is_dull(*instruction)) dull_forms_.add(*instruction, code_.from(address));
-      if (!instruction || (!falls_in && is_padding(*instruction))) {
-        address = instruction ? instruction->end() : address + 1;
+      const Bytes bytes = code_.from(address);
+      const std::optional<Skim> step = skimmer_.read(bytes, address);
+      if (!step || (!falls_in && (step->is_nop || bytes.front() == int3))) {
+        address = step ? step->end : address + 1;
         falls_in = in_run_ = false;
         continue;
       }
       if (!falls_in) orphans_.insert(address);
-      falls_in = add(*instruction);
-      address = instruction->end();
+      falls_in = add(address, *step);
+      address = step->end;
     }
     for (const Address target : targets_) orphans_.erase(target);
   }
 
-  const capture::Run& extend_run(Address instruction, Address end) {
-    if (!in_run_) outline_.runs.push_back({instruction});
-    capture::Run& run = outline_.runs.back();
-    run.bytes = code_.from(run.address).first(end - run.address);
-    starts_.push_back(instruction);
-    return run;
-  }
-
   // Returns whether control can go on to the next instruction.
-  bool add(const Instruction& instruction) {
-    const capture::Run& run = extend_run(instruction.address, instruction.end());
-    tables_.pass(instruction);
+  bool add(Address address, const Skim& step) {
+    if (!in_run_) outline_.runs.push_back({address});
+    capture::Run& run = outline_.runs.back();
+    run.bytes = code_.from(run.address).first(step.end - run.address);
+    starts_.push_back(address);
 
-    const ZydisMnemonic mnemonic = instruction.info.mnemonic;
-    const bool follows_pop = std::exchange(after_pop_, mnemonic == ZYDIS_MNEMONIC_POP);
-    if (mnemonic == ZYDIS_MNEMONIC_LEA) outline_.constants.insert(relative_operand(instruction));
-    if (mnemonic == ZYDIS_MNEMONIC_MOV && instruction.info.raw.imm[0].size >= 32) {
-      outline_.constants.insert(instruction.info.raw.imm[0].value.u);
-    }
-
-    const Flow flow = instruction.flow();
-    const Address target = instruction.target().value_or(0);
-    in_run_ = flow == Flow::next;
-    if (flow == Flow::call) return add_call(instruction, target);
-    if (flow == Flow::jump || flow == Flow::branch) {
-      if (code_.holds(target)) {
-        targets_.push_back(target);
+    in_run_ = step.flow == Flow::next;
+    if (step.flow == Flow::call) return add_call(address, step);
+    if (step.flow == Flow::jump || step.flow == Flow::branch) {
+      if (code_.holds(step.target)) {
+        targets_.push_back(step.target);
       } else {
-        outline_.exits.push_back({instruction.address, target});
+        outline_.exits.push_back({address, step.target});
       }
-      if (target == 0 && relative_operand(instruction) == 0) {
-        jumps_.push_back({instruction.address, run.address, tables_.table(), follows_pop});
-      }
+      may_switch_ = may_switch_ || (step.target == 0 && slot_of(code_, address) == 0);
     }
-    return flow == Flow::next || flow == Flow::branch;
+    return step.flow == Flow::next || step.flow == Flow::branch;
   }
 
   // What follows a call that never returns is unrelated code, and could close a false loop.
-  bool add_call(const Instruction& call, Address target) {
-    outline_.calls[call.end() - 1] = target;
-    targets_.push_back(file_.landing_pad(call.address));
-    const Address slot = relative_operand(call);
-    const bool returns =
-        target != 0 ? outliner_.returns(target) : slot == 0 || !file_.is_dead_end(slot);
-    if (returns && code_.holds(call.end())) add_way(Arrival::resume, 0, call.end());
+  bool add_call(Address address, const Skim& call) {
+    outline_.calls[call.end - 1] = call.target;
+    targets_.push_back(file_.landing_pad(address));
+    const bool returns = call.target != 0 ? outliner_.returns(call.target)
+                                          : !file_.is_dead_end(slot_of(code_, address));
+    if (returns && code_.holds(call.end)) add_way(Arrival::resume, 0, call.end);
     return returns;
   }
 
-  bool follow_table(const Jump& jump) {
-    const SwitchTables::Table& table = jump.table;
+  // An indirect jump that follows an epilogue is a tail call.
+  void follow_jumps() {
+    SwitchTables tables;
+    bool after_pop = false;
+    for_each_instruction(outline_.runs, [&](const capture::Run& run, const Instruction& next) {
+      tables.pass(next);
+      const bool follows_pop = std::exchange(after_pop, next.info.mnemonic == ZYDIS_MNEMONIC_POP);
+      if (next.flow() != Flow::jump || next.target() || relative_operand(next) != 0) return;
+      if (!follow_table(next.address, tables.table()) && !follows_pop)
+        unexplained_.push_back({next.address, run.address});
+    });
+  }
+
+  bool follow_table(Address jump, const SwitchTables::Table& table) {
     Cursor entries(table.address != 0 ? file_.bytes_from(table.address) : Bytes{}, table.address);
     std::set<Address> cases;
     for (std::uint64_t i = 0; (table.size == 0 || i < table.size) && !entries.at_end(); ++i) {
-      if (i > 0 && outline_.constants.contains(entries.address())) break;  // the next table
+      if (i > 0 && outline_.constants().contains(entries.address())) break;  // the next table
       const Address to = table.is_relative ? table.address + entries.encoded(DW_EH_PE_sdata4)
                                            : entries.encoded(DW_EH_PE_udata8);
       if (std::ranges::binary_search(starts_, to)) {
@@ -202,7 +186,7 @@ class Sweep {
       }
     }
     for (const Address to : cases) {
-      add_way(Arrival::branch, jump.address, to);
+      add_way(Arrival::branch, jump, to);
       orphans_.erase(to);
     }
     return !cases.empty();
@@ -225,20 +209,18 @@ class Sweep {
 
   CodeFile& file_;
   Outliner& outliner_;
-  DullForms& dull_forms_;
+  x86::Skimmer& skimmer_;
   Region code_;
   Outline outline_;
   bool in_run_ = false;
-  bool after_pop_ = false;
-  SwitchTables tables_;
-  std::vector<Address> starts_;   // of all instructions
-  std::vector<Address> targets_;  // of direct jumps, and landing pads
-  std::set<Address> orphans_;     // that no known edge leads to
-  std::vector<Jump> jumps_;       // indirect ones
-  std::vector<Jump> unexplained_;
+  bool may_switch_ = false;
+  std::vector<Address> starts_;    // of all instructions
+  std::vector<Address> targets_;   // of direct jumps, and landing pads
+  std::set<Address> orphans_;      // that no known edge leads to
+  std::vector<Jump> unexplained_;  // indirect ones
 };
 
-bool can_return(CodeFile& file, const DullForms& dull_forms, Address function) {
+bool can_return(CodeFile& file, x86::Skimmer& skimmer, Address function) {
   const bool is_stub = file.is_stub(function);
   const std::optional<UnwindEntry> entry = is_stub ? std::nullopt : file.unwind_entry(function);
   if (!is_stub && (!entry || entry->start != function)) return true;
@@ -247,33 +229,40 @@ bool can_return(CodeFile& file, const DullForms& dull_forms, Address function) {
   if (!is_stub && !code.bytes.empty() && code.bytes.back() == ret) return true;
   Flow flow = Flow::next;
   for (Address address = function; code.holds(address);) {
-    if (const auto dull = dull_forms.find(code.from(address))) {
-      flow = Flow::next;
-      address += dull->length;
-      continue;
-    }
-    const std::optional<Instruction> instruction = x86::decode(code.from(address), address);
-    if (!instruction) return true;
-    flow = instruction->flow();
-    if (is_stub && flow == Flow::jump) return !file.is_dead_end(relative_operand(*instruction));
+    const std::optional<Skim> step = skimmer.read(code.from(address), address);
+    if (!step) return true;
+    flow = step->flow;
+    if (is_stub && flow == Flow::jump) return !file.is_dead_end(slot_of(code, address));
     const bool jumps = flow == Flow::jump || flow == Flow::branch;
-    if (flow == Flow::ret || (jumps && !code.holds(instruction->target().value_or(0)))) return true;
-    address = instruction->end();
+    if (flow == Flow::ret || (jumps && !code.holds(step->target))) return true;
+    address = step->end;
   }
   return flow == Flow::next;  // assembly can run on into the next function
 }
 
 }  // namespace
 
+const std::set<Address>& Outline::constants() const {
+  if (constants_) return *constants_;
+  constants_.emplace();
+  for_each_instruction(runs, [&](const capture::Run&, const Instruction& instruction) {
+    const ZydisDecodedInstruction& info = instruction.info;
+    if (info.mnemonic == ZYDIS_MNEMONIC_LEA) constants_->insert(relative_operand(instruction));
+    if (info.mnemonic == ZYDIS_MNEMONIC_MOV && info.raw.imm[0].size >= 32)
+      constants_->insert(info.raw.imm[0].value.u);
+  });
+  return *constants_;
+}
+
 Outline Outliner::outline(const CodeFile::Extent& extent) {
   if (extent.start == extent.end) return {};
   if (!extent.is_function && extent.end - extent.start > max_gap_bytes) return {};
-  return Sweep(file_, *this, dull_forms_, extent).run();
+  return Sweep(file_, *this, skimmer_, extent).run();
 }
 
 bool Outliner::returns(Address function) {
   const auto [known, is_new] = returns_.try_emplace(function);
-  if (is_new) known->second = can_return(file_, dull_forms_, function);
+  if (is_new) known->second = can_return(file_, skimmer_, function);
   return known->second;
 }
 

@@ -3,13 +3,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
-#include <variant>
 #include <vector>
 
 #include "capture/capture.hpp"
 #include "survey/code_file.hpp"
-#include "x86/forms.hpp"
+#include "x86/skimmer.hpp"
 
 namespace eaves::survey {
 
@@ -24,16 +24,18 @@ struct Outline {
   std::vector<capture::Way> ways;    // at least one to each run; without their routine
   std::map<Address, Address> calls;  // by their last byte: the target, or 0 if indirect
   std::vector<Exit> exits;
-  std::set<Address> constants;  // what could be addresses that it takes
-};
 
-// Of instructions that can be passed over without decoding.
-using DullForms = x86::Forms<std::monostate>;
+  // What could be addresses that it takes.
+  [[nodiscard]] const std::set<Address>& constants() const;
+
+ private:
+  mutable std::optional<std::set<Address>> constants_;  // few routines are asked for them
+};
 
 class Outliner {
  public:
   // `file` has to outlive the outlines.
-  Outliner(CodeFile& file, DullForms& dull_forms) : file_(file), dull_forms_(dull_forms) {}
+  Outliner(CodeFile& file, x86::Skimmer& skimmer) : file_(file), skimmer_(skimmer) {}
 
   Outline outline(const CodeFile::Extent& extent);
 
@@ -42,7 +44,7 @@ class Outliner {
 
  private:
   CodeFile& file_;
-  DullForms& dull_forms_;
+  x86::Skimmer& skimmer_;
   std::map<Address, bool> returns_;
 };
 

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 
+#include <chrono>
 #include <map>
-#include <memory>
 
 #include "base/error.hpp"
-#include "survey/contexts.hpp"
+#include "base/meanwhile.hpp"
 
 namespace eaves::survey {
 namespace {
@@ -14,6 +14,8 @@ namespace {
 // Less than both of these is the ordinary start and end of a process.
 constexpr std::int64_t notable_ns = 50'000'000;
 constexpr std::int64_t notable_percent = 5;
+
+constexpr std::chrono::milliseconds first_pause{200};
 
 using ThreadKey = std::pair<std::int32_t, std::uint32_t>;
 
@@ -80,21 +82,45 @@ profile::NodeId stand_in(profile::Profile& profile, std::string_view name) {
   return profile.nodes.add({.function = profile.functions.add({std::string(name), "", module})});
 }
 
-profile::Profile read_survey(const std::filesystem::path& path, const ProfileBuilder& build) {
-  Book book = Book::map(Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)).get());
-  if (!book) fail_with_errno(fmt::format("cannot read {}", path.string()));
-  const std::unique_ptr<Book, void (*)(Book*)> unmapper(&book, [](Book* open) { open->unmap(); });
+Reading::Reading(const std::filesystem::path& path)
+    : book_(Book::map(Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)).get())) {
+  if (!book_) fail_with_errno(fmt::format("cannot read {}", path.string()));
+}
 
-  capture::Capture capture{.ending = capture::Ending::exited, .is_counted = false};
-  Contexts contexts(book, capture);
-  const std::vector<Book::Cell> cells = cells_of(book);
-  for (const Book::Cell& cell : cells) contexts.of(cell.context, cell.instruction);
-  contexts.adopt_workers();
+Reading::~Reading() {
+  stop_following();
+  book_.unmap();
+}
+
+void Reading::follow() {
+  follower_ = meanwhile([this, ended = ended_.get_future()] {
+    for (auto pause = first_pause; ended.wait_for(pause) == std::future_status::timeout; pause *= 2)
+      catch_up();
+  });
+}
+
+void Reading::stop_following() {
+  if (!follower_.valid()) return;
+  ended_.set_value();
+  std::exchange(follower_, {}).wait();
+}
+
+std::vector<Book::Cell> Reading::catch_up() {
+  std::vector<Book::Cell> cells = cells_of(book_);
+  contexts_.add_modules();
+  for (const Book::Cell& cell : cells) contexts_.of(cell.context, cell.instruction);
+  return cells;
+}
+
+profile::Profile Reading::finish(const ProfileBuilder& build) {
+  stop_following();
+  const std::vector<Book::Cell> cells = catch_up();
+  contexts_.adopt_workers();
 
   // The book's addresses are those in the files, so one Capture can hold all processes.
   std::map<ThreadKey, std::vector<capture::Time>> times;
   for (const Book::Cell& cell : cells) {
-    if (const capture::ContextId context = contexts.of(cell.context, cell.instruction)) {
+    if (const capture::ContextId context = contexts_.of(cell.context, cell.instruction)) {
       times[{cell.pid, cell.thread}].push_back(
           {context, cell.instruction, cell.cpu_ns, 0, cell.samples, cell.first_ns, cell.last_ns});
     }
@@ -102,15 +128,15 @@ profile::Profile read_survey(const std::filesystem::path& path, const ProfileBui
   std::vector<ThreadKey> threads;
   threads.reserve(times.size());
   for (const auto& [thread, ignored] : times) threads.push_back(thread);
-  capture.threads = static_cast<std::uint32_t>(threads.size());
-  const std::vector<capture::Transfer> transfers = contexts.add_ways();
-  capture.counts_of = [&](std::uint32_t thread) {
+  capture_.threads = static_cast<std::uint32_t>(threads.size());
+  const std::vector<capture::Transfer> transfers = contexts_.add_ways();
+  capture_.counts_of = [&](std::uint32_t thread) {
     capture::ThreadCounts counts{.times = times[threads[thread]]};
     if (thread == 0) counts.transfers = transfers;
     return counts;
   };
 
-  profile::Profile profile = build(capture);
+  profile::Profile profile = build(capture_);
   profile.run.counted = false;
   for (profile::Thread& thread : profile.threads) {
     std::tie(thread.pid, thread.number) = threads[thread.number];
@@ -120,7 +146,7 @@ profile::Profile read_survey(const std::filesystem::path& path, const ProfileBui
       module.build_id = fingerprint_of(module.path);
     }
   }
-  add_the_rest(profile, book.header().totals);
+  add_the_rest(profile, book_.header().totals);
   return profile;
 }
 

@@ -4,17 +4,44 @@
 
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <string_view>
+#include <vector>
 
 #include "capture/capture.hpp"
 #include "profile/profile.hpp"
+#include "survey/contexts.hpp"
 
 namespace eaves::survey {
 
 using ProfileBuilder = std::function<profile::Profile(const capture::Capture&)>;
 
-// Fails if the book cannot be opened.
-profile::Profile read_survey(const std::filesystem::path& path, const ProfileBuilder& build);
+class Reading {
+ public:
+  // Fails if the book cannot be opened.
+  explicit Reading(const std::filesystem::path& path);
+  Reading(const Reading&) = delete;
+  Reading& operator=(const Reading&) = delete;
+  ~Reading();
+
+  // From now on, a thread outlines the functions that are sampled, so that few are left to do when
+  // the program ends. It looks ever more seldom, as most are met early.
+  void follow();
+
+  // Call it once.
+  profile::Profile finish(const ProfileBuilder& build);
+
+ private:
+  // Returns the cells.
+  std::vector<Book::Cell> catch_up();
+  void stop_following();
+
+  Book book_;
+  capture::Capture capture_{.ending = capture::Ending::exited, .is_counted = false};
+  Contexts contexts_{book_, capture_};
+  std::promise<void> ended_;
+  std::future<void> follower_;
+};
 
 // A root that stands for no code, made if there is none of that name.
 profile::NodeId stand_in(profile::Profile& profile, std::string_view name);

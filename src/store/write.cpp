@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -44,8 +43,9 @@ struct Declare {
 // Binds one field after another. Text is not copied: it outlives the step.
 struct Bind {
   sqlite3_stmt* statement;
-  // What each parameter holds from the step before. Most numbers repeat, and need no binding.
-  std::vector<std::optional<std::int64_t>>& held;
+  // What each parameter holds from the step before, if any. Most numbers repeat.
+  std::vector<std::int64_t>& held;
+  bool is_first;
   int index = 0;
 
   void operator()(std::string_view, const auto& field) {
@@ -53,20 +53,24 @@ struct Bind {
     bind(field);
   }
 
-  void bind(std::optional<std::int64_t> number) const {
-    if (std::exchange(held[index - 1], number) == number) return;
-    number ? sqlite3_bind_int64(statement, index, *number) : sqlite3_bind_null(statement, index);
+  [[nodiscard]] bool is_new(std::int64_t number) const {
+    return std::exchange(held[index - 1], number) != number || is_first;
   }
-  void bind(std::integral auto value) const { bind(std::optional<std::int64_t>(value)); }
+  void bind(std::integral auto value) const {
+    if (is_new(value)) sqlite3_bind_int64(statement, index, value);
+  }
   void bind(double value) const { sqlite3_bind_double(statement, index, value); }
   void bind(std::string_view text) const {
     sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(),
                         SQLITE_STATIC, SQLITE_UTF8);
   }
-  void bind(ClassPart auto part) const { bind(x86::name_of(part)); }
+  void bind(ClassPart auto part) const {
+    if (is_new(static_cast<std::int64_t>(part))) bind(x86::name_of(part));
+  }
   template <typename E>
   void bind(Named<E> named) const {
-    bind(named.names[static_cast<std::size_t>(named.value)]);
+    const auto number = static_cast<std::int64_t>(named.value);
+    if (is_new(number)) bind(named.names[number]);
   }
   template <typename I>
   void bind(MayBeNone<I> optional) const {
@@ -75,7 +79,8 @@ struct Bind {
   // SQLite numbers rows from 1.
   template <typename T>
   void bind(Id<T> id) const {
-    bind(id ? std::optional<std::int64_t>(id.index + 1) : std::nullopt);
+    if (!is_new(id.index)) return;
+    id ? sqlite3_bind_int64(statement, index, id.index + 1) : sqlite3_bind_null(statement, index);
   }
 };
 
@@ -98,9 +103,9 @@ void write_table(const Database& database, std::string_view name, std::span<cons
   for (const std::size_t batch : {rows_per_insert, std::size_t{1}}) {
     if (rows.size() < batch) continue;
     Statement insert = database.prepare(insert_sql(name, column_list<Row>(), declare.count, batch));
-    std::vector<std::optional<std::int64_t>> held(declare.count * batch);
-    for (; rows.size() >= batch; rows = rows.subspan(batch)) {
-      Bind bind{insert.get(), held};
+    std::vector<std::int64_t> held(declare.count * batch);
+    for (bool is_first = true; rows.size() >= batch; rows = rows.subspan(batch)) {
+      Bind bind{insert.get(), held, std::exchange(is_first, false)};
       for (const Row& row : rows.first(batch)) columns(bind, row);
       insert.step();
     }

@@ -58,8 +58,7 @@ LineCost& LineCost::operator+=(const LineCost& other) {
 }
 
 void Mixes::add(const profile::Mix& mix) {
-  const auto at =
-      std::ranges::find_if(*this, [&](const auto& each) { return each.kind >= mix.kind; });
+  const auto at = std::ranges::lower_bound(*this, mix.kind, {}, &profile::Mix::kind);
   if (at == end() || at->kind != mix.kind) {
     insert(at, mix);
     return;

@@ -46,7 +46,13 @@ struct Class {
   Precision precision = Precision::none;
   Width width = Width::scalar;
 
-  auto operator<=>(const Class&) const = default;
+  // In the order of the members, by one comparison.
+  [[nodiscard]] constexpr unsigned rank() const {
+    return static_cast<unsigned>(operation) << 16 | static_cast<unsigned>(precision) << 8 |
+           static_cast<unsigned>(width);
+  }
+  constexpr auto operator<=>(const Class& other) const { return rank() <=> other.rank(); }
+  bool operator==(const Class&) const = default;
 };
 
 enum class FlopRule : std::uint8_t { standard, advisor };

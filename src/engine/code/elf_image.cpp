@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <map>
 
 #include "base/debug_places.hpp"
@@ -114,11 +116,27 @@ ElfImage::UnwindRanges ElfImage::unwind_ranges() const {
 }
 
 std::string ElfImage::build_id() const {
-  Cursor note = cursor_on(".note.gnu.build-id");
-  note.take(sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU);
-  std::string digits;
-  while (!note.at_end()) digits += fmt::format("{:02x}", note.byte());
-  return digits;
+  for (const Elf64_Phdr& segment : segments()) {
+    if (segment.p_type != PT_NOTE) continue;
+    const std::uint64_t alignment = std::max<std::uint64_t>(segment.p_align, 4);
+    for (Cursor notes(table<std::uint8_t>(segment.p_offset, segment.p_filesz), 0); !notes.at_end();) {
+      const auto take_padded = [&](std::uint64_t size) {
+        const Cursor field = notes.take(size);
+        notes.take(-notes.address() % alignment);
+        return field;
+      };
+      const std::uint64_t name_size = notes.encoded(DW_EH_PE_udata4);
+      const std::uint64_t size = notes.encoded(DW_EH_PE_udata4);
+      const std::uint64_t type = notes.encoded(DW_EH_PE_udata4);
+      take_padded(name_size);
+      Cursor contents = take_padded(size);
+      if (type != NT_GNU_BUILD_ID || name_size != sizeof ELF_NOTE_GNU) continue;
+      std::string digits;
+      while (!contents.at_end()) digits += fmt::format("{:02x}", contents.byte());
+      return digits;
+    }
+  }
+  return "";
 }
 
 bool ElfImage::may_have_lines(std::string_view path) const {
@@ -129,7 +147,7 @@ bool ElfImage::may_have_lines(std::string_view path) const {
       debug_places(path, build_id(), link != nullptr ? text_at(link->sh_offset) : ""),
       [&](const std::string& place) {
         struct stat status {};
-        return place != path && stat(place.c_str(), &status) == 0;
+        return place != path && (stat(place.c_str(), &status) == 0 || errno != ENOENT);
       });
 }
 

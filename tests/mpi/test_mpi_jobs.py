@@ -66,6 +66,13 @@ def test_ranks_are_recognised_and_may_come_late(eaves, launcher):
     assert (summary["ranks"], summary["complete"]) == (2, True)
 
 
+def test_a_job_opens_no_browser_and_gives_the_command_that_does(eaves):
+    for rank in (0, 1):
+        last = eaves("run", "--open", "-o", "a.eaves", "--", "true", env=slurm(rank)).ok()
+    assert "A job opens no browser" in last.stderr
+    assert "eaves report a.eaves --open" in last.stderr
+
+
 def test_a_batch_script_is_no_rank(eaves):
     result = eaves.record("true", env={"SLURM_JOB_ID": 41, "SLURM_PROCID": 0, "SLURM_NTASKS": 64})
     assert (result.summary["world_size"], result.summary["complete"]) == (1, True)

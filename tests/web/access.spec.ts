@@ -1,4 +1,4 @@
-import { cli, expect, expectSame, grid, open, read, rowOf, test } from "./page";
+import { cli, expect, expectSame, grid, open, read, rowOf, test, valueOf } from "./page";
 
 test("sites and their problems lead to the source", async ({ page }) => {
   await open(page, "a.html", { tab: "access" });
@@ -31,6 +31,14 @@ test("sites and their problems lead to the source", async ({ page }) => {
   await expect(page.locator(".snippet [aria-current]")).toContainText("i += stride");
   await row.dblclick();
   await expect(page.locator(".listing [aria-current] .number")).toHaveText(String(strided.line));
+});
+
+test("accesses stay paired when their counts change places", async ({ page }) => {
+  await open(page, "either.html", { tab: "access", op: "B-A" });
+  const change = (variable: string) =>
+    valueOf(page.locator(`[data-id]:has(td[title=${variable}])`), "count");
+  await expect(change("early")).toHaveAttribute("data-value", "700");
+  await expect(change("late")).toHaveAttribute("data-value", "-700");
 });
 
 test("advice is the command line's", async ({ page }) => {

@@ -55,6 +55,10 @@ def test_the_page_in_a_browser(eaves):
                  eaves.binary, "run", "-o", "job.eaves", "--",
                  build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
     eaves("report", "job", "-o", "job.html").ok()
+    for few in (100, 800):
+        eaves("run", "--access=exact", "-o", f"{few}.eaves", "--",
+              build(HERE / "either.c", "gcc -O1"), few).ok()
+    eaves("compare", "100.eaves", "800.eaves", "-o", "either.html").ok()
 
     outcome = eaves.native(
         PACKAGES / ".bin" / "playwright", "test", "--config", HERE, timeout=600,

@@ -12,6 +12,9 @@ Outline::Outline(Range code, x86::Skimmer& skimmer) {
       is_reached = true;
     }
     at = step->end;
+    if (at == code.end &&
+        (step->flow == x86::Flow::branch || (step->flow == x86::Flow::next && is_reached)))
+      turns.push_back({at, at, true, false});  // assembly can run on into the next function
     if (step->flow == x86::Flow::next || step->flow == x86::Flow::call) continue;
     const bool is_branch = step->flow == x86::Flow::branch;
     const Address target = step->target;

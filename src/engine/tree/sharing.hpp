@@ -19,7 +19,9 @@ inline Context* child_to_share(const Context& caller, const Routine& callee, Add
     return part != parts.end() && part->holds(call);
   };
   if (!callee.is_ordinary || &callee == caller.routine || !is_loopless(site)) return nullptr;
-  for (const Link* link = caller.outgoing; link != nullptr; link = link->next_outgoing) {
+  int links_left = 256;  // so that a function of very many calls takes no quadratic time
+  for (const Link* link = caller.outgoing; link != nullptr && links_left-- > 0;
+       link = link->next_outgoing) {
     if (link->target != callee.entry || link->arrival != capture::Arrival::call ||
         !link->is_plain())
       continue;

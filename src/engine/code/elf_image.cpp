@@ -119,7 +119,8 @@ std::string ElfImage::build_id() const {
   for (const Elf64_Phdr& segment : segments()) {
     if (segment.p_type != PT_NOTE) continue;
     const std::uint64_t alignment = std::max<std::uint64_t>(segment.p_align, 4);
-    for (Cursor notes(table<std::uint8_t>(segment.p_offset, segment.p_filesz), 0); !notes.at_end();) {
+    for (Cursor notes(table<std::uint8_t>(segment.p_offset, segment.p_filesz), 0);
+         !notes.at_end();) {
       const auto take_padded = [&](std::uint64_t size) {
         const Cursor field = notes.take(size);
         notes.take(-notes.address() % alignment);

@@ -13,8 +13,8 @@
 namespace eaves::collect {
 namespace {
 
-// An image, and the counts of the thread that was read last. Most programs have one of each, which
-// then need not be read again for the second pass.
+// An image, and the counts of the thread that was read last, which then need not be read again for
+// the second pass.
 class OpenImage {
  public:
   explicit OpenImage(const ImageReader& read) : capture(read()), implied(capture) {}

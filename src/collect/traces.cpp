@@ -67,7 +67,8 @@ Traces::ByRoutine Traces::add(
     const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of) {
   ByRoutine ids = identify(capture);
   Table<std::optional<std::int64_t>, capture::Way> sums(capture.ways.size());
-  for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
+  // Backwards, so that the main thread, which has most contexts, is at hand for the next pass.
+  for (std::uint32_t thread = capture.threads; thread-- > 0;) {
     for (const capture::Transfer& transfer : counts_of(thread).transfers) {
       sums[transfer.way] = sums[transfer.way].value_or(0) + transfer.count;
     }

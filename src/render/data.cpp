@@ -31,7 +31,7 @@ struct Buffer {
   }
   Buffer& operator+=(std::string_view text) {
     bytes.resize(size() + text.size());
-    std::ranges::copy(text, bytes.end() - text.size());
+    text.copy(bytes.end() - text.size(), text.size());
     return *this;
   }
   [[nodiscard]] const char* data() const { return bytes.data(); }
@@ -194,16 +194,22 @@ class ColumnarJson {
 };
 
 void append_csv_text(Buffer& out, std::string_view text) {
-  const bool quoted = text.find_first_of(",;\"\t\r\n") != std::string_view::npos;
+  const bool quoted = std::ranges::any_of(text, [](char c) {
+    return c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n';
+  });
   const std::size_t start = text.find_first_not_of(" \t\r\n");
   const bool is_formula = start != std::string_view::npos &&
                           std::string_view("=+-@").find(text[start]) != std::string_view::npos;
   if (quoted) out += '"';
   if (is_formula || text.starts_with('\t') || text.starts_with('\r')) out += '\'';
   append_text(out, text, [&](Character c) {
-    if (c.value == '"') out += '"';
-    const bool is_space = c.value == '\t' || c.value == '\r' || c.value == '\n';
-    out += is_space ? std::string(c.bytes) : printable(c.bytes);
+    if (c.value == '"') {
+      out += R"("")";
+    } else if (c.value == '\t' || c.value == '\r' || c.value == '\n') {
+      out += c.bytes;
+    } else {
+      out += printable(c.bytes);
+    }
   });
   if (quoted) out += '"';
 }

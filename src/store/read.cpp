@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "base/error.hpp"
@@ -21,7 +22,7 @@ std::size_t size_of(const profile::Profile& profile) {
   auto find = [&](std::string_view, const auto& rows) {
     if constexpr (Is<std::remove_reference_t<decltype(rows)>, Table<T>>) size = rows.size();
   };
-  tables(find, profile, Detail::source);
+  visit_tables(find, profile, Detail::source);
   return size;
 }
 
@@ -41,9 +42,18 @@ struct Fetch {
     value = static_cast<T>(statement.integer(index));
     return true;
   }
+  // A process that was killed between two increments can leave a derived count just below zero.
+  bool fetch(std::int64_t& count) const {
+    count = std::max<std::int64_t>(statement.integer(index), 0);
+    return count == statement.integer(index) || !profile.run.complete;
+  }
+  [[nodiscard]] bool fetch(Signed<std::int64_t> number) const {
+    number.value = statement.integer(index);
+    return true;
+  }
   bool fetch(double& value) const {
     value = sqlite3_column_double(statement.get(), index);
-    return true;
+    return std::isfinite(value) && value >= 0;
   }
   bool fetch(std::string& text) const {
     text = statement.text(index);
@@ -84,28 +94,33 @@ struct Fetch {
   }
 };
 
-template <typename Row>
-void read_table(const Database& database, const profile::Profile& profile, std::string_view name,
-                std::vector<Row>& rows) {
-  Statement count = database.prepare(fmt::format("SELECT count(*) FROM {}", name));
-  if (count.step()) rows.reserve(count.integer(0));
-  Statement select =
-      database.prepare(fmt::format("SELECT id, {} FROM {} ORDER BY id", column_list<Row>(), name));
-  while (select.step()) {
-    Fetch fetch{select, profile};
-    columns(fetch, rows.emplace_back());
-    if (select.integer(0) != std::ssize(rows)) fail("rows are missing from its {}", name);
-  }
-}
+// Fills one table after another from a file of format `version`.
+struct ReadTable {
+  const Database& database;
+  const profile::Profile& profile;
+  std::int64_t version;
 
-template <typename Row>
-void read_table(const Database& database, const profile::Profile& profile, std::string_view name,
-                std::span<Row> only) {
-  std::vector<Row> rows;
-  read_table(database, profile, name, rows);
-  if (rows.size() != 1) fail("it does not describe one {}", name);
-  only.front() = std::move(rows.front());
-}
+  template <typename Row>
+  void operator()(std::string_view name, std::vector<Row>& rows) const {
+    Statement count = database.prepare(fmt::format("SELECT count(*) FROM {}", name));
+    if (count.step()) rows.reserve(count.integer(0));
+    Statement select = database.prepare(
+        fmt::format("SELECT id, {} FROM {} ORDER BY id", column_list<Row>(version), name));
+    while (select.step()) {
+      Fetch fetch{select, profile};
+      visit_columns(fetch, rows.emplace_back(), version);
+      if (select.integer(0) != std::ssize(rows)) fail("rows are missing from its {}", name);
+    }
+  }
+
+  template <typename Row>
+  void operator()(std::string_view name, std::span<Row> only) const {
+    std::vector<Row> rows;
+    (*this)(name, rows);
+    if (rows.size() != 1) fail("it does not describe one {}", name);
+    only.front() = std::move(rows.front());
+  }
+};
 
 }  // namespace
 
@@ -116,15 +131,14 @@ profile::Profile read_profile(const std::filesystem::path& path, Detail detail) 
     const Database database(path, Database::Mode::read);
     if (database.pragma("application_id") != application_id) fail("it is not a result of Eaves");
     version = database.pragma("user_version");
+    if (version < 1) fail("it has no format version");
     if (version <= format_version) {
       // SQLite would fill the rest of a last page with zeros.
       if (std::filesystem::file_size(path) % database.pragma("page_size") != 0)
         fail("it is cut short");
       profile::Profile profile;
-      auto read = [&](std::string_view name, auto&& rows) {
-        read_table(database, profile, name, rows);
-      };
-      tables(read, profile, detail);
+      const ReadTable read{database, profile, version};
+      visit_tables(read, profile, detail, version);
       if (!profile::is_well_formed(profile.nodes)) fail("its nodes do not form a tree");
       if (profile.run.world_size > most_ranks) fail("its job has an impossible size");
       return profile;
@@ -132,7 +146,7 @@ profile::Profile read_profile(const std::filesystem::path& path, Detail detail) 
   } catch (const Error& error) {
     fail("{} is damaged: {}", path.string(), error.what());
   }
-  fail("{} has format version {}, and this Eaves reads version {}; use a newer Eaves",
+  fail("{} has format version {}, and this Eaves reads up to version {}; use a newer Eaves",
        path.string(), version, format_version);
 }
 

@@ -8,7 +8,7 @@
 
 namespace eaves::store {
 
-inline constexpr std::int64_t format_version = 1;
+inline constexpr std::int64_t format_version = 2;
 
 // A file has this after its name until it is whole.
 inline constexpr std::string_view unfinished_suffix = ".part";

@@ -1,8 +1,11 @@
 // The one description of a result file. Its tables are created, written and read from this.
 //
 // To store something new, give its row type a columns() and add a line to tables(). A `column` is
-// called with a name and a field: a number, a string, an Id, a MayBeNone, a Named or a part of
-// an x86::Class.
+// called with a name and a field: a number, a string, an Id, a MayBeNone, a Named, a Signed or a
+// part of an x86::Class.
+//
+// A table or a column that format version 1 lacks takes a Since as its last argument. When an older
+// file is read, such a table is empty and such a field keeps the default of its row type.
 #pragma once
 
 #include <array>
@@ -35,6 +38,19 @@ struct Named {
 };
 template <typename E, typename Names>
 Named(E&, const Names&) -> Named<E>;
+
+// A 64-bit integer that may be negative. A bare one is a count or a time, and may not.
+template <typename I>
+struct Signed {
+  I& value;
+};
+template <typename I>
+Signed(I&) -> Signed<I>;
+
+// The first format version that has a table or a column.
+struct Since {
+  std::int64_t version = 1;
+};
 
 inline constexpr std::array<std::string_view, 3> node_kinds{"called", "inlined", "loop"};
 inline constexpr std::array<std::string_view, 2> roof_kinds{"compute", "memory"};
@@ -190,7 +206,7 @@ void columns(auto& column, Is<profile::Access> auto& access) {
   columns(column, access.location);
   column("direction", Named{access.direction, profile::Access::direction_names});
   column("pattern", Named{access.pattern, memory::pattern_names});
-  column("stride_bytes", access.stride_bytes);
+  column("stride_bytes", Signed{access.stride_bytes});
   column("element_bytes", access.element_bytes);
   column("variable_kind", Named{access.variable.kind, profile::Variable::kind_names});
   column("variable", access.variable.name);
@@ -256,15 +272,33 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("disassembly", profile.disassembly);
 }
 
+// Wraps a visitor of tables or of columns, so that it sees only those which `version` has.
+auto as_of(std::int64_t version, auto& visit) {
+  return [version, &visit](std::string_view name, auto&& item, Since since = {}) {
+    if (since.version <= version) visit(name, item);
+  };
+}
+
+void visit_columns(auto& visit, auto& row, std::int64_t version = format_version) {
+  auto column = as_of(version, visit);
+  columns(column, row);
+}
+
+void visit_tables(auto& visit, Is<profile::Profile> auto& profile, Detail detail,
+                  std::int64_t version = format_version) {
+  auto table = as_of(version, visit);
+  tables(table, profile, detail);
+}
+
 // The names of the columns of `Row`, joined by commas.
 template <typename Row>
-std::string column_list() {
+std::string column_list(std::int64_t version = format_version) {
   std::string list;
   auto add = [&](std::string_view name, const auto&) {
     list.append(list.empty() ? "" : ", ").append(name);
   };
   const Row row{};
-  columns(add, row);
+  visit_columns(add, row, version);
   return list;
 }
 

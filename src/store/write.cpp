@@ -73,6 +73,10 @@ struct Bind {
     if (is_new(number)) bind(named.names[number]);
   }
   template <typename I>
+  void bind(Signed<I> number) const {
+    bind(number.value);
+  }
+  template <typename I>
   void bind(MayBeNone<I> optional) const {
     bind(optional.id);
   }
@@ -97,7 +101,7 @@ template <typename Row>
 void write_table(const Database& database, std::string_view name, std::span<const Row> rows) {
   Declare declare;
   const Row blank{};
-  columns(declare, blank);
+  visit_columns(declare, blank);
   database.execute(fmt::format("CREATE TABLE {} (id INTEGER PRIMARY KEY{})", name, declare.sql));
 
   for (const std::size_t batch : {rows_per_insert, std::size_t{1}}) {
@@ -106,7 +110,7 @@ void write_table(const Database& database, std::string_view name, std::span<cons
     std::vector<std::int64_t> held(declare.count * batch);
     for (bool is_first = true; rows.size() >= batch; rows = rows.subspan(batch)) {
       Bind bind{insert.get(), held, std::exchange(is_first, false)};
-      for (const Row& row : rows.first(batch)) columns(bind, row);
+      for (const Row& row : rows.first(batch)) visit_columns(bind, row);
       insert.step();
     }
   }
@@ -126,7 +130,7 @@ void write_database(const profile::Profile& profile, const std::filesystem::path
     // The disk can work while the next table is made.
     if (rows.size() > many_nodes) sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
   };
-  tables(write, profile, Detail::source);
+  visit_tables(write, profile, Detail::source);
   database.execute("COMMIT");
 }
 

@@ -93,7 +93,7 @@ def test_what_cannot_be_read_gets_one_line(eaves):
 
     file = eaves.record(kernels()).path / "rank-0.sqlite"
     assert "did you mean 'kernel'" in refusal(eaves("report", "--of", "kernal"))
-    execute(file, "PRAGMA user_version = 2")
+    execute(file, "PRAGMA user_version = 1000")
     assert "newer" in refusal(eaves("report"))
     file.write_bytes(file.read_bytes()[:5000])
     assert "rank-0.sqlite is damaged" in refusal(eaves("report"))

@@ -82,7 +82,7 @@ TEST_F(ResultFile, ReadsBackWhatWasWritten) {
 }
 
 TEST_F(ResultFile, RefusesWhatIsNewerOrNotOurs) {
-  expect_refusal_after("PRAGMA user_version = 2", "use a newer Eaves");
+  expect_refusal_after("PRAGMA user_version = 1000", "use a newer Eaves");
   expect_refusal_after("PRAGMA application_id = 0", "not a result");
 }
 

@@ -1,4 +1,4 @@
-#include "views/compare.hpp"
+#include "views/compare/compare.hpp"
 
 #include <charconv>
 #include <cmath>

@@ -6,7 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
-#include "views/page_data.hpp"
+#include "views/page/page_data.hpp"
 
 namespace eaves::cli {
 

@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "views/page_data.hpp"
+#include "views/page/page_data.hpp"
 
 namespace eaves::render {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "render/utf8.hpp"
-#include "views/compare.hpp"
+#include "views/compare/compare.hpp"
 #include "views/sample.hpp"
 
 namespace eaves::test {

@@ -1,4 +1,4 @@
-// What the page shows: one result, or A and B. src/views/page_data.hpp is the other half of this
+// What the page shows: one result, or A and B. src/views/page/page_data.hpp is the other half of this
 // contract.
 import { Sheet } from "./sheet";
 import { type Code, Table, total } from "./table";

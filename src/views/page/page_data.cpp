@@ -1,4 +1,4 @@
-#include "views/page_data.hpp"
+#include "views/page/page_data.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "views/columns.hpp"
 #include "views/lookup.hpp"
-#include "views/page_tables.hpp"
+#include "views/page/page_tables.hpp"
 #include "views/view.hpp"
 
 namespace eaves::views {

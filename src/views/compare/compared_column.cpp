@@ -1,4 +1,4 @@
-#include "views/compared_column.hpp"
+#include "views/compare/compared_column.hpp"
 
 #include <algorithm>
 #include <cmath>

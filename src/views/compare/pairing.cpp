@@ -1,4 +1,4 @@
-#include "views/pairing.hpp"
+#include "views/compare/pairing.hpp"
 
 #include <algorithm>
 #include <map>

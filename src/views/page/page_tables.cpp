@@ -1,4 +1,4 @@
-#include "views/page_tables.hpp"
+#include "views/page/page_tables.hpp"
 
 #include <fmt/core.h>
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "views/pairing.hpp"
-#include "views/partners.hpp"
+#include "views/compare/pairing.hpp"
+#include "views/compare/partners.hpp"
 #include "views/view.hpp"
 
 namespace eaves::views {

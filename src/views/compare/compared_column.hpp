@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "views/pairing.hpp"
+#include "views/compare/pairing.hpp"
 
 namespace eaves::views {
 

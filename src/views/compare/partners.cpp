@@ -1,4 +1,4 @@
-#include "views/partners.hpp"
+#include "views/compare/partners.hpp"
 
 #include <algorithm>
 #include <tuple>

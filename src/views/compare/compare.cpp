@@ -1,10 +1,10 @@
-#include "views/compare.hpp"
+#include "views/compare/compare.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
-#include "views/compared_column.hpp"
+#include "views/compare/compared_column.hpp"
 #include "views/lookup.hpp"
 #include "views/nearest.hpp"
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "views/compare/partners.hpp"
 #include "views/grouping.hpp"
 #include "views/model.hpp"
-#include "views/partners.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

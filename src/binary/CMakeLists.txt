@@ -1,2 +1,4 @@
 find_package(ZLIB REQUIRED)
-eaves_stage(binary eaves_base PkgConfig::elfutils ZLIB::ZLIB)
+find_package(LibLZMA REQUIRED)
+find_library(iberty_library iberty REQUIRED)
+eaves_stage(binary eaves_base PkgConfig::elfutils ZLIB::ZLIB LibLZMA::LibLZMA ${iberty_library})

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/debug_places.hpp"
+#include "base/words.hpp"
 #include "binary/debug_file.hpp"
 #include "binary/symbol_name.hpp"
 
@@ -13,6 +16,31 @@ bool is_unchanged(const ElfFile& file, const Identity& identity) {
   const struct stat& status = file.status();
   return static_cast<std::uint64_t>(status.st_size) == identity.size &&
          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec == identity.modified_ns;
+}
+
+// A C library gives many a function further names, which are weak or reserved. Those are not what
+// a linker made of several functions.
+bool is_further_name(const Symbol& symbol) {
+  return (symbol.is_weak || *symbol.name == '_') && !is_mangled(parse_symbol(symbol.name).base);
+}
+
+std::vector<std::string> aliases_of(const Function& function, const Symbol& symbol,
+                                    std::span<const Symbol> others) {
+  std::set<std::string> names;
+  const auto add = [&](const Symbol& each) {
+    if (!is_further_name(each)) names.insert(function_named(parse_symbol(each.name).base).name);
+  };
+  if (others.empty()) return {};
+  add(symbol);
+  std::ranges::for_each(others, add);
+  if (names.size() < 2) return {};
+  // The debug information may spell the function's own name otherwise than its symbol does.
+  const auto last_part = [](std::string_view name) { return name.substr(name.rfind(':') + 1); };
+  if (names.erase(function.name) == 0) {
+    const auto own = std::ranges::find(names, last_part(function.name), last_part);
+    if (own != names.end()) names.erase(own);
+  }
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -68,27 +96,42 @@ void Binary::open(const Identity& identity) {
 void Binary::read_symbols() {
   const auto read = [&](const std::optional<ElfFile>& file, GElf_Word type) {
     const Section* table = file ? file->section_of_type(type) : nullptr;
-    if (table != nullptr) symbols_ = SymbolTable(*file, *table);
+    if (table != nullptr) symbol_sections_.push_back({&*file, table});
     return table != nullptr;
   };
-  if (!read(debug_file_, SHT_SYMTAB) && !read(file_, SHT_SYMTAB)) read(file_, SHT_DYNSYM);
+  if (!read(debug_file_, SHT_SYMTAB) && !read(file_, SHT_SYMTAB)) {
+    read(file_, SHT_DYNSYM);
+    embedded_file_ = embedded_debug_file(*file_);
+    read(embedded_file_, SHT_SYMTAB);
+  }
+  symbols_ = SymbolTable(symbol_sections_);
 }
 
 std::optional<Function> Binary::function_at(Address address, const Symbol* symbol) {
-  const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
-  if (symbol == nullptr) return described != nullptr ? std::optional(*described) : std::nullopt;
+  if (symbol == nullptr) {
+    const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
+    return described != nullptr ? std::optional(*described) : std::nullopt;
+  }
+  Function function = function_of(address, *symbol);
+  function.aliases = aliases_of(function, *symbol, symbols_.aliases_of(*symbol));
+  return function;
+}
 
-  const std::string_view base = parse_symbol(symbol->name).base;
-  if (described == nullptr) {
+Function Binary::function_of(Address address, const Symbol& symbol) {
+  const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
+  const std::string_view base = parse_symbol(symbol.name).base;
+  // With line tables only, a function has a bare name and no position. Its symbol says more.
+  if (described == nullptr || (described->position.file == nullptr && described->is_compiled)) {
     Function function = function_named(base);
-    function.position = place_of(address).position;
-    if (symbol->is_local && symbols_.is_ambiguous(base)) function.private_to = symbol->file;
+    function.position = place_of(address).outermost_position();
+    function.is_compiled = described != nullptr;
+    if (symbol.is_local && symbols_.is_ambiguous(base)) function.private_to = symbol.file;
     return function;
   }
   Function function = *described;
   // Libraries define a function under a reserved name, and export the known one as an alias.
   if (function.name.starts_with("__") && function.name.find("::") == std::string::npos &&
-      !base.starts_with("_Z")) {
+      !is_mangled(base)) {
     function.name = base;
   }
   return function;
@@ -103,9 +146,14 @@ Address Binary::landing_pad(Address address) {
 Variables* Binary::variables() {
   if (!file_) return nullptr;
   if (!variables_) {
-    variables_.emplace(*file_, debug_file_ ? &*debug_file_ : nullptr, debug_info_.get());
+    variables_.emplace(*file_, symbol_sections_, debug_info_.get());
   }
   return &*variables_;
+}
+
+std::map<std::string_view, std::set<std::string>> Binary::source_digests() {
+  if (!debug_info_) return {};
+  return debug_info_->source_digests();
 }
 
 std::vector<std::string> Binary::notes() const {
@@ -114,6 +162,13 @@ std::vector<std::string> Binary::notes() const {
     notes.push_back(
         fmt::format("The debug information of {} {}, so lines or inlined functions are missing.",
                     file_->path(), debug_info_->problem()));
+  }
+  if (file_ && debug_info_ && !debug_info_->ambiguous_names().empty()) {
+    notes.push_back(fmt::format(
+        "The debug information of {} has only line tables, which cannot tell apart inlined "
+        "functions of the same name, so one row may sum several: {}. Build with -g to separate "
+        "them.",
+        file_->path(), first_few(debug_info_->ambiguous_names(), 10)));
   }
   return notes;
 }

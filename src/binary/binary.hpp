@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,15 +53,21 @@ class Binary {
   // Null if the file cannot be read.
   Variables* variables();
 
+  // As DebugInfo gives them.
+  std::map<std::string_view, std::set<std::string>> source_digests();
+
   // Sentences for the user about what could not be read so far.
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
   void open(const Identity& identity);
   void read_symbols();
+  Function function_of(Address address, const Symbol& symbol);
 
   std::optional<ElfFile> file_;
   std::optional<ElfFile> debug_file_;
+  std::optional<ElfFile> embedded_file_;
+  std::vector<SymbolSection> symbol_sections_;
   std::string build_id_;
   SymbolTable symbols_;
   RangeIndex<bool> stubs_;

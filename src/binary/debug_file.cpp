@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fmt/core.h>
+#include <lzma.h>
 #include <zlib.h>
 
 #include <cstdlib>
@@ -46,6 +47,26 @@ std::optional<ElfFile> find_debug_file(const ElfFile& module, std::vector<std::s
                           damaged ? "damaged" : "from another build", module.path());
   }
   if (!refusal.empty()) notes.push_back(refusal);
+  return std::nullopt;
+}
+
+std::optional<ElfFile> embedded_debug_file(const ElfFile& module) {
+  constexpr std::size_t most_bytes = 1 << 30;
+  constexpr std::size_t usual_ratio = 8;
+  const Bytes packed = contents_of(module.section_named(".gnu_debugdata"));
+  for (std::size_t room = usual_ratio * packed.size(); room != 0 && room <= most_bytes; room *= 2) {
+    std::vector<char> bytes(room);
+    std::uint64_t memory_limit = most_bytes;
+    std::size_t read = 0;
+    std::size_t written = 0;
+    const lzma_ret result =
+        lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed.data(), &read, packed.size(),
+                                  reinterpret_cast<std::uint8_t*>(bytes.data()), &written, room);
+    if (result == LZMA_BUF_ERROR) continue;
+    if (result != LZMA_OK) break;
+    bytes.resize(written);
+    return ElfFile::from_bytes(module.path(), std::move(bytes));
+  }
   return std::nullopt;
 }
 

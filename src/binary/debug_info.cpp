@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "binary/file_digests.hpp"
 #include "binary/symbol_name.hpp"
 
 namespace eaves::binary {
@@ -17,7 +18,7 @@ bool has_code(Dwarf_Die die) {
 }  // namespace
 
 DebugInfo::DebugInfo(const ElfFile& file)
-    : dwarf_(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), dwarf_end) {
+    : file_(file), dwarf_(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), dwarf_end) {
   if (!dwarf_) {
     problem_ = "is damaged, or compressed in a way that elfutils cannot read";
     return;
@@ -88,6 +89,28 @@ std::vector<Dwarf_Die> DebugInfo::unit_entries() const {
     entries.push_back(split.addr != nullptr ? split : unit.die);
   }
   return entries;
+}
+
+std::map<std::string_view, std::set<std::string>> DebugInfo::source_digests() {
+  std::map<std::string_view, std::set<std::string>> by_path;
+  for (Unit& unit : units_) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset = 0;
+    Dwarf_Files* files = nullptr;
+    std::size_t count = 0;
+    if (unit.searched == Unit::Search::none ||
+        dwarf_formudata(dwarf_attr(&unit.die, DW_AT_stmt_list, &attribute), &offset) != 0 ||
+        dwarf_getsrcfiles(&unit.die, &files, &count) != 0) {
+      continue;
+    }
+    const std::vector<std::string> digests = file_digests(file_, offset);
+    for (std::size_t i = 0; i < std::min(count, digests.size()); ++i) {
+      if (digests[i].empty()) continue;
+      const std::string* path = names_.path_of(unit.die, dwarf_filesrc(files, i, nullptr, nullptr));
+      if (path != nullptr) by_path[*path].insert(digests[i]);
+    }
+  }
+  return by_path;
 }
 
 Place DebugInfo::place_of(Address address) {

@@ -8,8 +8,10 @@
 #include <elfutils/libdw.h>
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +35,13 @@ class DebugInfo {
   // For reading variables. Of a split unit, the entry is that of the part with the contents.
   std::optional<Dwarf_Die> function_entry(Address address);
   [[nodiscard]] std::vector<Dwarf_Die> unit_entries() const;
+
+  // By path: the MD5 digests that the units read so far have for a source file. There are several
+  // if the file was edited between two compilations.
+  std::map<std::string_view, std::set<std::string>> source_digests();
+  [[nodiscard]] const std::set<std::string>& ambiguous_names() const {
+    return names_.ambiguous_names();
+  }
 
   // A clause, such as "is damaged", if anything asked for so far could not be read.
   [[nodiscard]] const std::string& problem() const { return problem_; }
@@ -65,6 +74,7 @@ class DebugInfo {
   void add_inlined(Scope& scope, Dwarf_Die parent, int depth);
   Position line_of(Unit& unit, Address address);
 
+  const ElfFile& file_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   RangeIndex<bool> code_;
   DwarfNames names_;

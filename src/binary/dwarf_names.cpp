@@ -7,64 +7,11 @@
 #include <filesystem>
 #include <optional>
 
+#include "binary/demangle.hpp"
 #include "binary/symbol_name.hpp"
 
 namespace eaves::binary {
 namespace {
-
-std::string_view text_of(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-  return text != nullptr ? text : "";
-}
-
-std::uint32_t number_of(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &value);
-  return static_cast<std::uint32_t>(value);
-}
-
-bool has_flag(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute;
-  bool value = false;
-  dwarf_formflag(dwarf_attr_integrate(&die, name, &attribute), &value);
-  return value;
-}
-
-std::optional<Dwarf_Die> follow(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute;
-  if (dwarf_formref_die(dwarf_attr(&die, name, &attribute), &die) == nullptr) return std::nullopt;
-  return die;
-}
-
-Dwarf_Die follow_to_end(Dwarf_Die die, unsigned name) {
-  for (int step = 0; step < max_dwarf_depth; ++step) {
-    const std::optional<Dwarf_Die> next = follow(die, name);
-    if (!next) break;
-    die = *next;
-  }
-  return die;
-}
-
-// The entry that all copies of a function share.
-Dwarf_Die origin_of(Dwarf_Die die) { return follow_to_end(die, DW_AT_abstract_origin); }
-
-// The entry that stands inside the function's namespace or class.
-Dwarf_Die declaration_of(Dwarf_Die die) {
-  return follow_to_end(origin_of(die), DW_AT_specification);
-}
-
-int language_of(Dwarf_Die die) {
-  Dwarf_Die unit;
-  return dwarf_diecu(&die, &unit, nullptr, nullptr) != nullptr ? dwarf_srclang(&unit) : -1;
-}
-
-bool is_cpp(Dwarf_Die die) {
-  const int language = language_of(die);
-  return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-         language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
-}
 
 // Spelled as the demangler would, but for qualifiers and typedefs.
 std::string type_of(Dwarf_Die owner) {
@@ -117,6 +64,13 @@ Function DwarfNames::describe(Dwarf_Die die, int depth) {
   std::string_view linkage = text_of(die, DW_AT_linkage_name);
   if (linkage.empty()) linkage = text_of(die, DW_AT_MIPS_linkage_name);
 
+  if (const std::optional<Dwarf_Die> frame = coroutine_frame_of(die)) {
+    const std::optional<Dwarf_Die> coroutine = closures_.coroutine_with(*frame);
+    if (const Function* whole = coroutine ? function_of(*coroutine, depth) : nullptr) return *whole;
+    linkage = text_of(*frame, DW_AT_name);
+    linkage.remove_suffix(coroutine_frame_suffix.size());
+  }
+
   Function function;
   if (const SymbolName symbol = parse_symbol(name); symbol.piece == Piece::outlined) {
     for (Dwarf_Die host : ancestors_of(die)) {
@@ -124,19 +78,54 @@ Function DwarfNames::describe(Dwarf_Die die, int depth) {
       if (const Function* named = function_of(host, depth)) return *named;
     }
     function = function_named(symbol.base);
-  } else if (linkage.starts_with("_Z")) {
+  } else if (is_mangled(linkage) && linkage != flang_main_program) {
     function = function_named(parse_symbol(linkage).base);
+    // Rust's legacy symbols give all closures of a function one name.
+    function.is_known_by_line = language_of(die) == DW_LANG_Rust;
   } else if (!name.empty()) {
     // gcc gives no linkage name to what is private to a unit.
     function.name = qualifier_of(declaration_of(die), depth) + std::string(name);
-    if (is_cpp(die) && !has_flag(die, DW_AT_external)) function.parameters = parameters_of(die);
+    if (is_cpp(die) && !has_flag(die, DW_AT_external)) {
+      function.parameters = parameters_of(die);
+      function.is_known_by_line = true;  // -g1 leaves out namespaces, classes and parameters
+    }
   }
   function.is_compiled = language_of(die) != DW_LANG_Mips_Assembler;
-  function.position = position_of(die, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
+  function.position = declared_at(die);
+  const bool is_bare = function.position.file == nullptr && linkage.empty() &&
+                       dwarf_hasattr(&die, DW_AT_inline) != 0 && !has_flag(die, DW_AT_artificial);
+  if (is_bare && !bare_names_.insert(function.name).second) ambiguous_names_.insert(function.name);
   if (function.position.file != nullptr && !has_flag(die, DW_AT_external)) {
     function.private_to = *function.position.file;
   }
   return function;
+}
+
+// gcc gives a position to the class of a lambda, but not to its members.
+Position DwarfNames::declared_at(Dwarf_Die function) {
+  const auto of = [&](Dwarf_Die die) {
+    return position_of(die, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
+  };
+  const Position own = of(function);
+  if (own.file != nullptr || !has_flag(function, DW_AT_artificial)) return own;
+  const std::vector<Dwarf_Die> scopes = ancestors_of(declaration_of(function));
+  return !scopes.empty() && is_closure(scopes.front()) ? of(scopes.front()) : own;
+}
+
+// A lambda is numbered, so that its name stays the same when lines are added above it.
+std::string DwarfNames::name_of_class(Dwarf_Die type) {
+  if (const std::string_view name = text_of(type, DW_AT_name); !name.empty()) {
+    return std::string(name);
+  }
+  if (!is_closure(type)) return "{unnamed type}";
+  Dwarf_Die host = type;
+  dwarf_diecu(&type, &host, nullptr, nullptr);
+  for (Dwarf_Die scope : ancestors_of(type)) {
+    if (dwarf_tag(&scope) == DW_TAG_lexical_block) continue;
+    host = scope;
+    break;
+  }
+  return fmt::format("{{lambda#{}}}", closures_.number_of_lambda(type, host));
 }
 
 std::string DwarfNames::qualifier_of(Dwarf_Die die, int depth) {
@@ -153,13 +142,7 @@ std::string DwarfNames::qualifier_of(Dwarf_Die die, int depth) {
         break;
       case DW_TAG_class_type:
       case DW_TAG_structure_type:
-      case DW_TAG_union_type:
-        if (name.empty()) {
-          const std::uint32_t line = number_of(scope, DW_AT_decl_line);
-          name = fmt::format("{{lambda at line {}}}",
-                             line != 0 ? line : number_of(die, DW_AT_decl_line));
-        }
-        break;
+      case DW_TAG_union_type: name = name_of_class(scope); break;
       case DW_TAG_module: break;
       default: continue;
     }
@@ -188,7 +171,8 @@ std::vector<Dwarf_Die> DwarfNames::ancestors_of(Dwarf_Die die) {
 
 bool DwarfNames::is_wrapper(Dwarf_Die die) {
   // Lambdas and implicit members are artificial too, but lie in a class.
-  return has_flag(die, DW_AT_artificial) && ancestors_of(declaration_of(die)).empty();
+  return has_flag(die, DW_AT_artificial) && ancestors_of(declaration_of(die)).empty() &&
+         !coroutine_frame_of(die);
 }
 
 Position DwarfNames::call_of(Dwarf_Die inlined) {

@@ -3,26 +3,16 @@
 
 #include <elfutils/libdw.h>
 
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
+#include "binary/dwarf_closures.hpp"
 #include "binary/source.hpp"
 
 namespace eaves::binary {
-
-// Entries nest no deeper, and refer to each other in no longer chains, unless they are damaged.
-inline constexpr int max_dwarf_depth = 256;
-
-template <typename Visit>
-void for_each_child(Dwarf_Die parent, Visit visit) {
-  Dwarf_Die child;
-  if (dwarf_child(&parent, &child) != 0) return;
-  do {
-    visit(child);
-  } while (dwarf_siblingof(&child, &child) == 0);
-}
 
 class DwarfNames {
  public:
@@ -34,6 +24,10 @@ class DwarfNames {
 
   Position call_of(Dwarf_Die inlined);
 
+  // Debug information that holds only line tables gives an inlined function a bare name and nothing
+  // else. These are the bare names that several entries have had so far.
+  [[nodiscard]] const std::set<std::string>& ambiguous_names() const { return ambiguous_names_; }
+
   // `name` is a string of libdw's, from the line table of `unit`.
   const std::string* path_of(Dwarf_Die unit, const char* name);
 
@@ -41,6 +35,8 @@ class DwarfNames {
   const Function* function_of(Dwarf_Die die, int depth);
   Function describe(Dwarf_Die die, int depth);
   std::string qualifier_of(Dwarf_Die die, int depth);
+  std::string name_of_class(Dwarf_Die type);
+  Position declared_at(Dwarf_Die function);
   std::vector<Dwarf_Die> ancestors_of(Dwarf_Die die);
   Position position_of(Dwarf_Die die, unsigned file, unsigned line, unsigned column);
 
@@ -49,6 +45,9 @@ class DwarfNames {
   std::unordered_map<const void*, std::vector<Dwarf_Die>> children_;
   std::unordered_map<const char*, const std::string*> path_by_name_;
   std::unordered_set<std::string> paths_;
+  Closures closures_;
+  std::unordered_set<std::string> bare_names_;
+  std::set<std::string> ambiguous_names_;
 };
 
 }  // namespace eaves::binary

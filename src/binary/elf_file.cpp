@@ -10,27 +10,36 @@
 namespace eaves::binary {
 
 std::optional<ElfFile> ElfFile::open(const std::string& path) {
+  return open(path, open_regular_file(path));
+}
+
+std::optional<ElfFile> ElfFile::open(const std::string& path, Descriptor descriptor) {
   elf_version(EV_CURRENT);
   ElfFile file;
   file.path_ = path;
-  file.descriptor_ = open_regular_file(path);
+  file.descriptor_ = std::move(descriptor);
   const int fd = file.descriptor_.get();
   if (fstat(fd, &file.status_) != 0) return std::nullopt;
   if (!file.adopt(elf_begin(fd, ELF_C_READ_MMAP, nullptr))) return std::nullopt;
   return file;
 }
 
-std::optional<ElfFile> ElfFile::open_vdso() {
+std::optional<ElfFile> ElfFile::from_bytes(const std::string& path, std::vector<char> bytes) {
   elf_version(EV_CURRENT);
+  ElfFile file;
+  file.path_ = path;
+  file.copy_ = std::move(bytes);
+  if (!file.adopt(elf_memory(file.copy_.data(), file.copy_.size()))) return std::nullopt;
+  return file;
+}
+
+std::optional<ElfFile> ElfFile::open_vdso() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the auxiliary vector holds addresses as numbers
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
   if (header == nullptr) return std::nullopt;
   const auto* start = reinterpret_cast<const char*>(header);
-  ElfFile file;
-  file.path_ = "[vdso]";
-  file.copy_.assign(start, start + header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
-  if (!file.adopt(elf_memory(file.copy_.data(), file.copy_.size()))) return std::nullopt;
-  return file;
+  return from_bytes("[vdso]",
+                    {start, start + header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)});
 }
 
 bool ElfFile::adopt(Elf* elf) {
@@ -82,6 +91,12 @@ bool ElfFile::is_damaged() const {
 
 void ElfFile::close_descriptor() {
   if (descriptor_ && elf_cntl(handle(), ELF_C_FDREAD) == 0) descriptor_ = Descriptor();
+}
+
+Bytes contents_of(const Section* section) {
+  const Elf_Data* data = section != nullptr ? elf_getdata(section->handle, nullptr) : nullptr;
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const std::uint8_t*>(data->d_buf), data->d_size};
 }
 
 std::string build_id_of(Elf* elf) {

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cursor.hpp"
 #include "base/file.hpp"
 
 namespace eaves::binary {
@@ -26,6 +27,10 @@ class ElfFile {
  public:
   // Nothing unless `path` is a readable, regular file that starts as ELF does.
   static std::optional<ElfFile> open(const std::string& path);
+  // The same, for a file that is open already and may no longer be at `path`.
+  static std::optional<ElfFile> open(const std::string& path, Descriptor descriptor);
+  // An ELF file that lies in memory. `path` is only its name.
+  static std::optional<ElfFile> from_bytes(const std::string& path, std::vector<char> bytes);
   // The kernel's own shared object, which is the same in every 64-bit process.
   static std::optional<ElfFile> open_vdso();
 
@@ -56,6 +61,9 @@ class ElfFile {
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
   std::vector<Section> sections_;
 };
+
+// Empty if `section` is null or cannot be read.
+Bytes contents_of(const Section* section);
 
 // In hex; empty if there is none.
 std::string build_id_of(Elf* elf);

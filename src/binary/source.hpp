@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace eaves::binary {
 
@@ -18,8 +19,11 @@ struct Function {
   std::string name;        // qualified
   std::string parameters;  // of a C++ function, such as "(int, double) const"
   Position position;
-  bool is_compiled = false;     // known not to be written in assembly
-  std::string_view private_to;  // a file's name, if other files may have their own of this name
+  bool is_compiled = false;       // known not to be written in assembly
+  std::string_view private_to;    // a file's name, if other files may have their own of this name
+  bool is_known_by_line = false;  // its own file too may have others of this name
+  // The other functions that have this very code, mostly because the linker folded them.
+  std::vector<std::string> aliases;
 };
 
 // What a compiler made of a source function.
@@ -41,6 +45,13 @@ struct Inlining {
 struct Place {
   const Inlining* inlining = nullptr;  // the innermost, if any
   Position position;
+
+  // Where the code stands in the function that is not inlined.
+  [[nodiscard]] Position outermost_position() const {
+    Position outermost = position;
+    for (const Inlining* at = inlining; at != nullptr; at = at->parent) outermost = at->call;
+    return outermost;
+  }
 };
 
 }  // namespace eaves::binary

@@ -1,13 +1,11 @@
 #include "binary/symbol_name.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 #include <utility>
+
+#include "binary/demangle.hpp"
 
 namespace eaves::binary {
 namespace {
@@ -21,6 +19,7 @@ constexpr auto suffixes = std::to_array<std::pair<std::string_view, Piece>>({
     {"._omp_fn.", Piece::outlined},
     {"._omp_cpyfn.", Piece::outlined},
     {".omp_outlined", Piece::outlined},
+    {"..omp_par", Piece::outlined},
     {".constprop.", Piece::copy},
     {".isra.", Piece::copy},
     {".lto_priv.", Piece::whole},
@@ -29,6 +28,27 @@ constexpr auto suffixes = std::to_array<std::pair<std::string_view, Piece>>({
     {".__uniq.", Piece::whole},
     {".specialized.", Piece::copy},
 });
+
+// The functions into which gcc and clang split a C++ coroutine.
+constexpr auto coroutine_suffixes =
+    std::to_array<std::string_view>({".actor", ".resume", ".destroy", ".cleanup"});
+
+// The symbol of the coroutine that `base` is a part of, or else `base`.
+std::string_view whole_coroutine(std::string_view base) {
+  if (!base.starts_with("_Z")) return base;
+  for (const std::string_view suffix : coroutine_suffixes) {
+    if (base.ends_with(suffix)) base.remove_suffix(suffix.size());
+  }
+  if (!base.ends_with(coroutine_frame_suffix)) return base;
+  // The last parameter is the frame, and the name of its type comes after the name's length.
+  for (std::size_t start = 1; start + coroutine_frame_suffix.size() < base.size(); ++start) {
+    const std::size_t length = base.size() - start;
+    if (base.substr(0, start).ends_with(std::to_string(length))) {
+      return base.substr(start, length - coroutine_frame_suffix.size());
+    }
+  }
+  return base;
+}
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == npos;
@@ -87,7 +107,7 @@ Function split_signature(std::string text) {
 
 SymbolName parse_symbol(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('@'));
-  const std::size_t dot = symbol.find('.');
+  const std::size_t dot = symbol.find('.', end_of_rust_hash(symbol));
   if (dot == npos) return {symbol};
   // gcc numbers nested functions, Fortran's contained procedures among them.
   const auto unnumbered = [&](std::string_view base) {
@@ -97,7 +117,7 @@ SymbolName parse_symbol(std::string_view symbol) {
   std::size_t end = symbol.size();
   Piece piece = Piece::whole;
   for (const auto& [suffix, kind] : suffixes) {
-    const std::size_t at = symbol.find(suffix);
+    const std::size_t at = symbol.find(suffix, dot);
     const std::size_t after = at + suffix.size();
     if (at == npos || (after < symbol.size() && std::isalpha(symbol[after] & 0x7f) != 0 &&
                        kind != Piece::outlined)) {
@@ -107,21 +127,32 @@ SymbolName parse_symbol(std::string_view symbol) {
     if (piece == Piece::whole) piece = kind;
   }
   // Before version 17, clang does not say whose body it has outlined.
-  return {end == 0 ? symbol : unnumbered(symbol.substr(0, end)), piece};
+  return {end == 0 ? symbol : whole_coroutine(unnumbered(symbol.substr(0, end))), piece};
 }
 
 Function function_named(std::string_view base) {
-  if (base.starts_with("_Z")) {
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        abi::__cxa_demangle(std::string(base).c_str(), nullptr, nullptr, nullptr), std::free);
-    if (text) return split_signature(text.get());
+  // A legacy Rust symbol is valid C++ too, so Rust comes first.
+  if (auto name = demangle_rust(base)) return {.name = std::move(*name)};
+  if (auto text = demangle_cpp(base)) return split_signature(std::move(*text));
+  return {.name = demangle_fortran(base).value_or(std::string(base))};
+}
+
+std::string variable_named(std::string_view symbol) {
+  symbol = symbol.substr(0, symbol.find('@'));
+  if (auto name = demangle_rust(symbol)) return *name;
+  if (auto name = demangle_fortran(parse_symbol(symbol).base)) return *name;
+  // A static local is `name.1` to gcc and `function.name` to clang; LTO adds more.
+  if (const std::size_t dot = symbol.find('.'); dot != npos) {
+    const std::string_view rest = symbol.substr(dot + 1, symbol.find('.', dot + 1) - dot - 1);
+    const bool is_suffix =
+        rest.empty() || std::isdigit(rest.front()) != 0 || rest == "lto_priv" || rest == "llvm";
+    symbol = is_suffix ? symbol.substr(0, dot) : rest;
   }
-  constexpr std::string_view separator = "_MOD_";
-  if (const std::size_t at = base.find(separator); base.starts_with("__") && at != npos && at > 2) {
-    return {.name = std::string(base.substr(2, at - 2)) +
-                    "::" + std::string(base.substr(at + separator.size()))};
-  }
-  return {.name = std::string(base)};
+  return demangle_cpp(symbol).value_or(std::string(symbol));
+}
+
+bool is_mangled(std::string_view base) {
+  return base.starts_with("_Z") || demangle_rust(base) || demangle_fortran(base);
 }
 
 }  // namespace eaves::binary

@@ -1,6 +1,7 @@
 // From a linker's name for code to the programmer's.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "binary/source.hpp"
@@ -14,7 +15,14 @@ struct SymbolName {
 
 SymbolName parse_symbol(std::string_view symbol);
 
-// Demangles C++ names and those of gfortran's module procedures; others stay as they are.
+// gcc gives the frame of a coroutine a type whose name is the coroutine's symbol and then this.
+inline constexpr std::string_view coroutine_frame_suffix = ".Frame";
+
+// Demangles the names of C++, Rust and Fortran; others stay as they are.
 Function function_named(std::string_view base);
+std::string variable_named(std::string_view symbol);
+
+// Whether function_named() finds more in `base` than its letters, such as scopes.
+bool is_mangled(std::string_view base);
 
 }  // namespace eaves::binary

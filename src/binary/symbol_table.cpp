@@ -7,9 +7,8 @@
 namespace eaves::binary {
 namespace {
 
-std::vector<Symbol> code_symbols(const ElfFile& file, const Section& table) {
+void add_code_symbols(const ElfFile& file, const Section& table, std::vector<Symbol>& symbols) {
   Elf_Data* data = elf_getdata(table.handle, nullptr);
-  std::vector<Symbol> symbols;
   const char* source = "";
   GElf_Sym entry;
   for (int i = 1; gelf_getsym(data, i, &entry) != nullptr; ++i) {
@@ -32,9 +31,9 @@ std::vector<Symbol> code_symbols(const ElfFile& file, const Section& table) {
                        .file = is_local ? source : "",
                        .has_size = has_size,
                        .is_local = is_local,
+                       .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK,
                        .is_label = is_local && !has_size && type == STT_NOTYPE});
   }
-  return symbols;
 }
 
 // Of aliases, the lowest wins: malloc over __libc_malloc, and free over the obsolete cfree.
@@ -47,14 +46,19 @@ auto alias_rank(const Symbol& symbol) {
 
 }  // namespace
 
-SymbolTable::SymbolTable(const ElfFile& file, const Section& table) {
-  std::vector<Symbol> all = code_symbols(file, table);
+SymbolTable::SymbolTable(std::span<const SymbolSection> sections) {
+  std::vector<Symbol> all;
+  for (const auto& [file, table] : sections) add_code_symbols(*file, *table, all);
   std::ranges::sort(all, [](const Symbol& a, const Symbol& b) {
     return a.start != b.start ? a.start < b.start : alias_rank(a) < alias_rank(b);
   });
   symbols_.reserve(all.size());
   for (const Symbol& symbol : all) {
     Symbol* last = symbols_.empty() ? nullptr : &symbols_.back();
+    if (last != nullptr && symbol.has_size && last->start == symbol.start &&
+        last->end == symbol.end) {
+      aliases_.push_back(symbol);
+    }
     // An alias, or another way into the same function.
     if (last != nullptr &&
         (last->start == symbol.start || (last->has_size && symbol.end <= last->end) ||
@@ -78,6 +82,10 @@ const Symbol* SymbolTable::find(Address address) const {
 const Symbol* SymbolTable::find_label(Address address) const {
   const auto found = std::ranges::lower_bound(labels_, address, {}, &Symbol::start);
   return found != labels_.end() && found->start == address ? &*found : nullptr;
+}
+
+std::span<const Symbol> SymbolTable::aliases_of(const Symbol& symbol) const {
+  return std::ranges::equal_range(aliases_, symbol.start, {}, &Symbol::start);
 }
 
 bool SymbolTable::is_ambiguous(std::string_view name) {

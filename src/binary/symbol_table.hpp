@@ -1,6 +1,7 @@
 // The symbols that name code in one module, one for each address.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -17,19 +18,29 @@ struct Symbol {
   const char* file = "";  // of a local symbol
   bool has_size = false;
   bool is_local = false;
+  bool is_weak = false;
   bool is_label = false;  // local and without a type: it may be no function at all
+};
+
+// A section of symbols, and the file that it lies in.
+struct SymbolSection {
+  const ElfFile* file;
+  const Section* table;
 };
 
 class SymbolTable {
  public:
   SymbolTable() = default;
-  // Reads `table`, a symbol table of `file`, which has to outlive this.
-  SymbolTable(const ElfFile& file, const Section& table);
+  // The files of `sections` have to outlive this.
+  explicit SymbolTable(std::span<const SymbolSection> sections);
 
   // The symbol that holds `address`. Where it has no size that is a guess, for the caller to check.
   [[nodiscard]] const Symbol* find(Address address) const;
   // The label at exactly `address`, outside every function with a size.
   [[nodiscard]] const Symbol* find_label(Address address) const;
+
+  // The other symbols of exactly the same code as `symbol`, which find() gave.
+  [[nodiscard]] std::span<const Symbol> aliases_of(const Symbol& symbol) const;
 
   // Whether several functions in the module have this name.
   bool is_ambiguous(std::string_view name);
@@ -37,6 +48,7 @@ class SymbolTable {
  private:
   std::vector<Symbol> symbols_;  // by address, and disjoint
   std::vector<Symbol> labels_;   // by address
+  std::vector<Symbol> aliases_;  // by address
   std::unordered_map<std::string_view, int> uses_;
 };
 

@@ -1,12 +1,12 @@
 #include "binary/variables.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 
-#include <cctype>
 #include <cstdlib>
 #include <span>
 #include <string_view>
+
+#include "binary/symbol_name.hpp"
 
 namespace eaves::binary {
 namespace {
@@ -16,27 +16,6 @@ constexpr unsigned frame_pointer = 6;
 constexpr unsigned stack_pointer = 7;
 
 using Expression = std::span<const Dwarf_Op>;
-
-std::string source_name(std::string_view symbol) {
-  symbol = symbol.substr(0, symbol.find('@'));
-  // A static local is `name.1` to gcc and `function.name` to clang; LTO adds more.
-  if (const std::size_t dot = symbol.find('.'); dot != std::string_view::npos) {
-    const std::string_view rest = symbol.substr(dot + 1, symbol.find('.', dot + 1) - dot - 1);
-    const bool is_suffix =
-        rest.empty() || std::isdigit(rest.front()) != 0 || rest == "lto_priv" || rest == "llvm";
-    symbol = is_suffix ? symbol.substr(0, dot) : rest;
-  }
-  std::string name(symbol);
-  if (name.starts_with("_Z")) {
-    const std::unique_ptr<char, decltype(&std::free)> plain(
-        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-    return plain ? plain.get() : name;
-  }
-  constexpr std::string_view of_module = "_MOD_";
-  const std::size_t split = name.find(of_module);
-  if (!name.starts_with("__") || split == std::string::npos || split < 2) return name;
-  return name.replace(split, of_module.size(), "::").substr(2);
-}
 
 bool is_fortran(Dwarf_Die unit) {
   const int language = dwarf_srclang(&unit);
@@ -54,6 +33,15 @@ Expression expression_of(Dwarf_Die die, unsigned name, Address instruction) {
     return {};
   }
   return {operations, size};
+}
+
+// The address after `operations`, if all of them add a constant.
+std::optional<Address> moved(Address address, Expression operations) {
+  for (const Dwarf_Op& operation : operations) {
+    if (operation.atom != DW_OP_plus_uconst) return {};
+    address += operation.number;
+  }
+  return address;
 }
 
 // 0 if it is not a constant.
@@ -105,14 +93,10 @@ class FrameSearch {
     if (place[0].atom == DW_OP_breg0 + frame_pointer) start = frame_.frame_pointer;
     if (place[0].atom == DW_OP_breg0 + stack_pointer) start = frame_.stack_pointer;
     if (start == 0) return {};
-    start += place[0].number;
-    for (const Dwarf_Op& operation : place.subspan(1)) {
-      if (operation.atom != DW_OP_plus_uconst) return {};
-      start += operation.number;
-    }
+    const std::optional<Address> first = moved(start + place[0].number, place.subspan(1));
     const std::uint64_t bytes = size_of(variable);
-    if (address_ - start >= bytes) return {};
-    return Variable{name, start, bytes};
+    if (!first || address_ - *first >= bytes) return {};
+    return Variable{name, *first, bytes};
   }
 
   const StackFrame& frame_;
@@ -122,44 +106,44 @@ class FrameSearch {
 
 }  // namespace
 
-Variables::Variables(const ElfFile& file, const ElfFile* debug_file, DebugInfo* debug_info)
+Variables::Variables(const ElfFile& file, std::span<const SymbolSection> symbols,
+                     DebugInfo* debug_info)
     : debug_info_(debug_info), unwind_tables_(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end) {
-  if (!read_symbols(debug_file, SHT_SYMTAB) && !read_symbols(&file, SHT_SYMTAB)) {
-    read_symbols(&file, SHT_DYNSYM);
-  }
-  symbols_.sort();
+  for (const SymbolSection& section : symbols) read_symbols(section);
+  globals_.symbols.sort();
+  thread_locals_.symbols.sort();
 }
 
-bool Variables::read_symbols(const ElfFile* file, GElf_Word type) {
-  const Section* table = file != nullptr ? file->section_of_type(type) : nullptr;
-  if (table == nullptr) return false;
+void Variables::read_symbols(const SymbolSection& section) {
+  const auto& [file, table] = section;
   Elf_Data* data = elf_getdata(table->handle, nullptr);
   GElf_Sym entry;
   for (int i = 1; gelf_getsym(data, i, &entry) != nullptr; ++i) {
-    if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF) continue;
+    const int type = GELF_ST_TYPE(entry.st_info);
+    if ((type != STT_OBJECT && type != STT_TLS) || entry.st_shndx == SHN_UNDEF) continue;
     if (const char* name = elf_strptr(file->handle(), table->header.sh_link, entry.st_name)) {
-      symbols_.add(entry.st_value, entry.st_value + entry.st_size,
-                   {name, entry.st_value, entry.st_size});
+      Storage& storage = type == STT_TLS ? thread_locals_ : globals_;
+      storage.symbols.add(entry.st_value, entry.st_value + entry.st_size,
+                          {name, entry.st_value, entry.st_size});
     }
   }
-  return true;
 }
 
-std::optional<Variable> Variables::global_at(Address address) {
-  const Global* symbol = symbols_.find(address);
+std::optional<Variable> Variables::find(const Storage& storage, Address address) {
+  const Global* symbol = storage.symbols.find(address);
   if (symbol == nullptr) return {};
   // A common block is one symbol, which ends in an underscore. Only DWARF has its members.
   if (debug_info_ != nullptr && std::string_view(symbol->name).ends_with('_')) {
-    if (!common_members_) {
-      common_members_.emplace();
+    if (!std::exchange(has_read_common_blocks_, true)) {
       for (const Dwarf_Die& unit : debug_info_->unit_entries()) {
         if (is_fortran(unit)) read_common_blocks(unit, 0);
       }
-      common_members_->sort();
+      globals_.common_members.sort();
+      thread_locals_.common_members.sort();
     }
-    if (const Variable* member = common_members_->find(address)) return *member;
+    if (const Variable* member = storage.common_members.find(address)) return *member;
   }
-  return Variable{source_name(symbol->name), symbol->start, symbol->bytes};
+  return Variable{variable_named(symbol->name), symbol->start, symbol->bytes};
 }
 
 void Variables::read_common_blocks(Dwarf_Die parent, int depth) {
@@ -171,11 +155,19 @@ void Variables::read_common_blocks(Dwarf_Die parent, int depth) {
     }
     const Expression place = expression_of(die, DW_AT_location, 0);
     const char* name = dwarf_diename(&die);
-    if (name == nullptr || place.size() != 1 || place[0].atom != DW_OP_addr) return;
+    if (name == nullptr || place.empty()) return;
+    // A thread-local place is an offset, the operation that resolves it, and perhaps a further one.
+    const bool is_thread_local = place.size() > 1 && (place[1].atom == DW_OP_form_tls_address ||
+                                                      place[1].atom == DW_OP_GNU_push_tls_address);
+    if (!is_thread_local && place[0].atom != DW_OP_addr) return;
+    const std::optional<Address> start =
+        moved(place[0].number, place.subspan(is_thread_local ? 2 : 1));
+    if (!start) return;
     const std::string scope =
         std::string_view(block) == "__BLNK__" ? "" : block + std::string("::");
-    const Variable member{scope + name, place[0].number, size_of(die)};
-    common_members_->add(member.start, member.start + member.bytes, member);
+    const Variable member{scope + name, *start, size_of(die)};
+    Storage& storage = is_thread_local ? thread_locals_ : globals_;
+    storage.common_members.add(member.start, member.start + member.bytes, member);
   });
 }
 

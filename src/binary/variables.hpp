@@ -1,4 +1,5 @@
-// The names of a module's variables: those with a fixed address, and those in a stack frame.
+// The names of a module's variables: those with a fixed address, those of each thread, and those in
+// a stack frame.
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -6,12 +7,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "base/id.hpp"
 #include "binary/debug_info.hpp"
 #include "binary/elf_file.hpp"
 #include "binary/range_index.hpp"
+#include "binary/symbol_table.hpp"
 
 namespace eaves::binary {
 
@@ -31,11 +34,13 @@ struct StackFrame {
 
 class Variables {
  public:
-  // These have to outlive this. The last two may be null.
-  Variables(const ElfFile& file, const ElfFile* debug_file, DebugInfo* debug_info);
+  // All the files have to outlive this, and so has `debug_info`, which may be null.
+  Variables(const ElfFile& file, std::span<const SymbolSection> symbols, DebugInfo* debug_info);
 
   // By an address in the file. Fortran's are `module::name` and `common_block::name`.
-  std::optional<Variable> global_at(Address address);
+  std::optional<Variable> global_at(Address address) { return find(globals_, address); }
+  // By an offset in the module's block of thread-local storage.
+  std::optional<Variable> thread_local_at(Address offset) { return find(thread_locals_, offset); }
   std::optional<Variable> local_at(StackFrame frame, Address address);
 
  private:
@@ -45,14 +50,22 @@ class Variables {
     std::uint64_t bytes;
   };
 
-  bool read_symbols(const ElfFile* file, GElf_Word type);
+  // The variables of one kind of storage.
+  struct Storage {
+    RangeIndex<Global> symbols;
+    RangeIndex<Variable> common_members;
+  };
+
+  void read_symbols(const SymbolSection& section);
+  std::optional<Variable> find(const Storage& storage, Address address);
   void read_common_blocks(Dwarf_Die parent, int depth);
   void find_frame_pointer(StackFrame& frame);
 
   DebugInfo* debug_info_;
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> unwind_tables_;
-  RangeIndex<Global> symbols_;
-  std::optional<RangeIndex<Variable>> common_members_;
+  Storage globals_;
+  Storage thread_locals_;
+  bool has_read_common_blocks_ = false;
 };
 
 }  // namespace eaves::binary

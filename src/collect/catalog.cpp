@@ -54,8 +54,9 @@ Site Catalog::site(const binary::Position& position) {
 }
 
 profile::FunctionId Catalog::function(profile::ModuleId module, const binary::Function& function) {
-  profile::FunctionId& id = functions_[fmt::format("{}\n{}\n{}\n{}", module.index, function.name,
-                                                   function.parameters, function.private_to)];
+  profile::FunctionId& id = functions_[fmt::format(
+      "{}\n{}\n{}\n{}\n{}", module.index, function.name, function.parameters, function.private_to,
+      function.is_known_by_line ? function.position.line : 0)];
   if (!id) {
     id = profile_.functions.add(
         {function.name, function.parameters, module, site(function.position).location});

@@ -172,7 +172,9 @@ const binary::SymbolTable& CodeFile::symbols() {
   if (!symbols_) {
     const binary::Section* table = file_->section_of_type(SHT_SYMTAB);
     if (table == nullptr) table = file_->section_of_type(SHT_DYNSYM);
-    symbols_ = table != nullptr ? binary::SymbolTable(*file_, *table) : binary::SymbolTable();
+    symbols_ = table != nullptr
+                   ? binary::SymbolTable(std::array{binary::SymbolSection{&*file_, table}})
+                   : binary::SymbolTable();
   }
   return *symbols_;
 }

@@ -132,7 +132,7 @@ int main(int argc, char**) {
   shell("g++ -g a.cpp");
   EXPECT_THAT(survey(), IsSupersetOf({"ns::(anonymous namespace)::Grid::fill<double>(double)",
                                       "norm(double const*)", "norm(int&)",
-                                      "main::{lambda at line 7}::operator()(int)"}));
+                                      "main::{lambda#1}::operator()(int)"}));
 }
 
 TEST_F(BinaryTest, IntrinsicsArePartOfTheirCaller) {
@@ -168,6 +168,28 @@ void (*pointer)(void) = hidden;
   const GElf_Shdr text = ElfFile::open(root / "a.out")->section_named(".text")->header;
   EXPECT_STREQ(binary.symbols().find(text.sh_addr)->name, "exported");
   EXPECT_EQ(binary.symbols().find(text.sh_addr + text.sh_size - 1), nullptr);
+}
+
+TEST_F(BinaryTest, EmbeddedSymbolsAddToTheExportedOnes) {
+  write("a.c", R"(static void hidden(void) {}
+void exported(void) { hidden(); }
+)");
+  shell(
+      "gcc -shared -fPIC a.c && objcopy --only-keep-debug -S -K hidden a.out few && xz few && "
+      "objcopy -S --add-section .gnu_debugdata=few.xz a.out");
+  EXPECT_THAT(survey(), IsSupersetOf({"hidden", "exported"}));
+}
+
+TEST_F(BinaryTest, LineTablesAloneDoNotMergeFunctionsInSilence) {
+  write("a.cpp", R"(volatile int sink;
+namespace a { __attribute__((always_inline)) static inline void twin() { sink = 1; } }
+namespace b { __attribute__((always_inline)) static inline void twin() { sink = 2; } }
+namespace c { __attribute__((noinline)) void host() { a::twin(); b::twin(); } }
+int main() { c::host(); })");
+  shell("clang++ -O1 -gline-tables-only a.cpp");
+  Binary binary(identity());
+  EXPECT_THAT(survey(binary), Contains("c::host()"));
+  EXPECT_THAT(binary.notes(), ElementsAre(HasSubstr("several: twin.")));
 }
 
 TEST_F(BinaryTest, AReplacedFileGivesNoNames) {

@@ -11,8 +11,9 @@ void expect_symbol(std::string_view symbol, std::string_view base, Piece piece) 
 }
 
 void expect_function(std::string_view symbol, std::string_view name, std::string_view parameters) {
-  EXPECT_EQ(function_named(symbol).name, name);
-  EXPECT_EQ(function_named(symbol).parameters, parameters);
+  const Function function = function_named(parse_symbol(symbol).base);
+  EXPECT_EQ(function.name, name);
+  EXPECT_EQ(function.parameters, parameters);
 }
 
 TEST(SymbolName, CompilerMadeSuffixesComeOff) {
@@ -51,6 +52,40 @@ TEST(SymbolName, ATemplateLosesItsReturnType) {
 TEST(SymbolName, OperatorsAndLambdas) {
   expect_function("_Znwm", "operator new", "(unsigned long)");
   expect_function("_ZZ4mainENKUliE_clEi", "main::{lambda(int)#1}::operator()", "(int) const");
+}
+
+// The names of Rust are those that `c++filt --no-verbose` gives.
+TEST(SymbolName, RustNamesHaveNoHash) {
+  expect_function("_ZN4heat4step17h0123456789abcdefE", "heat::step", "");
+  expect_function("_ZN38_$LT$grid..part..Cell$u20$as$u20$T$GT$4area17h0123456789abcdefE.llvm.42",
+                  "<grid::part::Cell as T>::area", "");
+  expect_function("_RNvNtCs1234_4heat6solver4step", "heat::solver::step", "");
+  expect_function("_RINvCs1234_4heat3sumdEB2_", "heat::sum::<f64>", "");
+  expect_function("_Rb_tree_increment", "_Rb_tree_increment", "");
+}
+
+TEST(SymbolName, FlangNames) {
+  expect_function("_QPsolve", "solve", "");
+  expect_function("_QMheat_2dPstep", "heat_2d::step", "");
+  expect_function("_QMheatFstepPinner", "heat::step::inner", "");
+  expect_function("_QMheatSimplPhelper", "heat.impl::helper", "");
+  expect_function("_QMheatPstep..omp_par.1", "heat::step", "");
+  expect_function("_QQmain", "MAIN__", "");
+  expect_function("_Qx", "_Qx", "");
+}
+
+TEST(SymbolName, ThePartsOfACoroutineHaveItsName) {
+  expect_function("_ZN3sim3runEPZNS_3runEiE19_ZN3sim3runEi.Frame.actor.cold", "sim::run", "(int)");
+  expect_function("_ZN3sim3runEi.resume", "sim::run", "(int)");
+  expect_symbol("runtime.resume", "runtime.resume", Piece::whole);
+}
+
+TEST(SymbolName, Variables) {
+  EXPECT_EQ(variable_named("table.0"), "table");
+  EXPECT_EQ(variable_named("_ZN7physics5fieldE"), "physics::field");
+  EXPECT_EQ(variable_named("__heat.impl_MOD_grid"), "heat.impl::grid");
+  EXPECT_EQ(variable_named("_QMheatEgrid"), "heat::grid");
+  EXPECT_EQ(variable_named("_ZN4heat4GRID17h0123456789abcdefE"), "heat::GRID");
 }
 
 TEST(SymbolName, FortranAndPlainNames) {

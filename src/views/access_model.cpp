@@ -151,6 +151,7 @@ void add_cache_columns(Table& table, const Model& model, const PerRow<CodeId>& c
   const auto misses = [&model, code](std::size_t row) {
     return cell_of(for_whole(model.access.traffic_of(code(row)).l1_misses, model[code(row)]));
   };
+  const std::size_t first = table.columns.size();
   table.columns.push_back({"l1_misses", misses, Unit::count});
   for (std::size_t level = 0; level < levels.size(); ++level) {
     const auto bytes = [&model, code, level](std::size_t row) {
@@ -158,15 +159,18 @@ void add_cache_columns(Table& table, const Model& model, const PerRow<CodeId>& c
     };
     table.columns.push_back({fmt::format("{}_bytes", levels[level].key), bytes, Unit::bytes});
   }
+  cover_from(table, first, Covers::dot);
 }
 
 void add_level_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
+  const std::size_t first = table.columns.size();
   for (std::size_t level = 0; level < levels.size(); ++level) {
     const auto intensity = [&model, code, level](std::size_t row) {
       return number_cell(intensity_at(model, code(row), level));
     };
     table.columns.push_back(
         {fmt::format("{}_intensity", levels[level].key), intensity, Unit::number});
+    table.columns.back().more_is_better = true;
   }
   const auto add = [&](std::string key, Unit unit, auto get) {
     const auto cell = [&model, code, get](std::size_t row) {
@@ -181,6 +185,8 @@ void add_level_columns(Table& table, const Model& model, const PerRow<CodeId>& c
   add("percent_of_bound", Unit::percent, [](const Ceiling& bound, Rate gflops) {
     return gflops ? Cell(100 * *gflops / bound.gflops) : Cell();
   });
+  table.columns.back().more_is_better = true;
+  cover_from(table, first, Covers::dot);
 }
 
 }  // namespace eaves::views

@@ -107,6 +107,7 @@ void add_share_columns(TableOf<Row>& table, const Model& model, const auto& shar
     });
     table.add(prefix + "bytes", Unit::bytes,
               [&model, part](Row row) { return count_cell(model, part(row).bytes); });
+    set_wholes(table, model, prefix);
   }
   table.add("mpi_bytes", Unit::bytes, [&model, share](Row row) {
     const bool is_known = model.traffic.any && model.member_kind != Members::thread;

@@ -134,6 +134,7 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
     };
     const auto add_part = column_adder(table, effort);
     const PerRow<std::int64_t> samples = [effort](std::size_t row) { return effort(row).samples; };
+    const std::size_t first = table.columns.size();
     const std::string prefix = total ? "total_" : "self_";
     const std::string bare_for_total = total ? "" : prefix;
     add_part(prefix + "flop", Unit::count,
@@ -149,26 +150,41 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
       if (!model.run.timed) return Cell();
       return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
     }).samples = samples;
-    add_part(bare_for_total + "wait_time", Unit::seconds,
-             [&](const Effort& part) { return wait_cell(model, part.wait_ns); });
+    add_part(bare_for_total + "wait_time", Unit::seconds, [&](const Effort& part) {
+      return wait_cell(model, part.wait_ns);
+    }).whole = seconds(model.total.cpu_ns + model.total.wait_ns);
     add_part(bare_for_total + "elapsed", Unit::seconds, [&](const Effort& part) {
       return time_cell(model, model.elapsed_ns(part));
     }).samples = samples;
+    cover_from(table, first, total ? Covers::total : Covers::self);
+    set_wholes(table, model, prefix);
   }
 
   const auto add_mpi = [&](std::string key, std::int64_t Cost::*bytes) {
     add(std::move(key), Unit::bytes, [&model, bytes](const Figures& row) {
       return model.traffic.any ? count_cell(model, row.total.*bytes) : Cell();
-    });
+    }).whole = static_cast<double>(model.total.*bytes);
   };
   add_mpi("mpi_bytes", &Cost::mpi_bytes);
   add_mpi("mpi_bytes_sent", &Cost::mpi_bytes_sent);
   add_mpi("mpi_bytes_received", &Cost::mpi_bytes_received);
+  const std::size_t first_rate = table.columns.size();
   add("self_time_per_call", Unit::seconds, [&](const Figures& row) {
     if (row.calls == 0 || !model.run.timed) return Cell();
     return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));
   }).samples = [figures](std::size_t row) { return figures(row).self.samples; };
   add_rate_columns(table, model, [figures](std::size_t row) { return figures(row).self; });
+  cover_from(table, first_rate, Covers::self);
+}
+
+void set_wholes(Table& table, const Model& model, const std::string& prefix) {
+  const Cost& all = model.total;
+  for (Column& column : table.columns) {
+    if (column.key == prefix + "flop") column.whole = static_cast<double>(all.flop);
+    if (column.key == prefix + "bytes") column.whole = static_cast<double>(all.bytes());
+    if (column.key == prefix + "instructions") column.whole = static_cast<double>(all.instructions);
+    if (column.key == prefix + "time") column.whole = seconds(all.cpu_ns);
+  }
 }
 
 void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {

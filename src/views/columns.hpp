@@ -50,6 +50,10 @@ Figures figures_of(const Model& model, ContextId id);
 // Times, FLOPs, bytes and instructions, both self and total; calls and iterations.
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
 
+// Gives the columns PREFIX + flop, bytes, instructions and time, as far as the table has them, the
+// figures of the whole program that they are parts of.
+void set_wholes(Table& table, const Model& model, const std::string& prefix);
+
 // intensity, gflops, and whether that is uncertain.
 void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
 

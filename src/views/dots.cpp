@@ -44,6 +44,8 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
       .samples = samples;
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
+  cover_from(table, 0, Covers::dot);
+  set_wholes(table, model, "");
   table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
 
   const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };

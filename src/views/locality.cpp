@@ -60,21 +60,31 @@ Report locality(const Model& model, const Request& request) {
       .add("time", Unit::seconds,
            [&](const LoopRow& row) { return time_cell(model, model[row.loop].self.cpu_ns); })
       .samples = table.each([&](const LoopRow& row) { return model[row.loop].self.samples; });
-  table.add("percent_unit", Unit::percent, [](const LoopRow& row) {
-    return share_cell(row.all, {Pattern::uniform, Pattern::unit});
-  });
+  table
+      .add("percent_unit", Unit::percent,
+           [](const LoopRow& row) {
+             return share_cell(row.all, {Pattern::uniform, Pattern::unit});
+           })
+      .more_is_better = true;
   table.add("percent_constant", Unit::percent,
             [](const LoopRow& row) { return share_cell(row.all, {Pattern::constant}); });
   table.add("percent_variable", Unit::percent, [](const LoopRow& row) {
     return share_cell(row.all, {Pattern::irregular, Pattern::gather});
   });
+  cover_from(table, 0, Covers::dot);
+  set_wholes(table, model, "");
   table.add("footprint", Unit::bytes,
             [](const LoopRow& row) { return if_seen(row.span.footprint_bytes); });
-  table.add("percent_line_used", Unit::percent, [&](const LoopRow& row) {
-    const profile::CacheTraffic traffic = model.access.traffic_of(row.loop);
-    return percent_cell(traffic.bytes_used,
-                        traffic.lines_fetched * static_cast<std::int64_t>(memory::line_bytes));
-  });
+  table
+      .add("percent_line_used", Unit::percent,
+           [&](const LoopRow& row) {
+             const profile::CacheTraffic traffic = model.access.traffic_of(row.loop);
+             return percent_cell(
+                 traffic.bytes_used,
+                 traffic.lines_fetched * static_cast<std::int64_t>(memory::line_bytes));
+           })
+      .more_is_better = true;
+  table.columns.back().covers = Covers::dot;
   table.add("min_trips", Unit::count,
             [](const LoopRow& row) { return if_seen(row.span.fewest_trips); });
   table.add("mean_trips", Unit::number, [&](const LoopRow& row) {
@@ -88,6 +98,13 @@ Report locality(const Model& model, const Request& request) {
   table.weight =
       table.each([&](const LoopRow& row) { return weight_of(model, model[row.loop].self); });
   table.top = 10;
+
+  show(table, {{"time", "Time", 9},
+               {"percent_unit", "Unit stride", 8},
+               {"footprint", "Footprint", 7},
+               {"percent_line_used", "Line used", 6},
+               {"l2_bytes", "L2", 3},
+               {"dram_bytes", "DRAM", 5}});
 
   Table strides = table;
   show(strides, {{"percent_unit", "Unit", 9},

@@ -53,9 +53,8 @@ Table totals(const Model& model) {
   add_count("bytes_written", total.bytes_written, Unit::bytes);
   add_count("instructions", total.instructions);
   add("elapsed", run.elapsed_ns == 0 ? Cell() : Cell(seconds(run.elapsed_ns)), Unit::seconds);
-  add("time", time_cell(model, total.cpu_ns), Unit::seconds).samples = [&](std::size_t) {
-    return total.samples;
-  };
+  // Samples only divide this time among the rows, so it has no sampling noise of its own.
+  add("time", time_cell(model, total.cpu_ns), Unit::seconds);
   add("wait_time", wait_cell(model, total.wait_ns), Unit::seconds);
   add("overhead_time", time_cell(model, model.overhead_ns), Unit::seconds);
   const Traffic& mpi = model.traffic;

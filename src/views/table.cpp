@@ -36,6 +36,10 @@ std::vector<std::size_t> Table::top_rows() const {
   return rows;
 }
 
+void cover_from(Table& table, std::size_t first, Covers covers) {
+  for (; first < table.columns.size(); ++first) table.columns[first].covers = covers;
+}
+
 Table subset(const Table& table, std::vector<std::size_t> rows) {
   Table part = table;
   part.size = rows.size();

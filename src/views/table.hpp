@@ -35,6 +35,9 @@ enum class Mark : std::uint8_t { none, uncertain, better, worse };
 // Which part of its row's Identity a column names. A comparison shows such a name for both sides.
 enum class Names : std::uint8_t { nothing, code, first_position, second_position };
 
+// Which of a row's work a figure covers. `dot` is that of dots.hpp.
+enum class Covers : std::uint8_t { other, self, total, dot };
+
 struct Column {
   std::string key;  // in CSV and JSON
   PerRow<Cell> cell;
@@ -51,6 +54,8 @@ struct Column {
   bool more_is_better = false;   // as of a rate
   PerRow<std::int64_t> samples;  // that a time, or a figure derived from it, rests on
   PerRow<Mark> mark;
+  Covers covers = Covers::other;
+  double whole = 0;  // the same figure of the whole program, if the rows are parts of that
 
   Column& shown(std::string text_title, int text_priority);
 };
@@ -71,6 +76,8 @@ struct Identity {
   std::optional<std::size_t> parent;        // a row before this one
   std::array<std::uint64_t, 2> position{};  // such as that of a process
   std::uint64_t order = 0;
+  ContextId context;                        // of a row that is one calling context
+  const profile::Access* access = nullptr;  // of a row that is one of the Model's accesses
 };
 
 struct Table {
@@ -93,6 +100,9 @@ struct Table {
   // The rows that text shows.
   [[nodiscard]] std::vector<std::size_t> top_rows() const;
 };
+
+// Says what the columns from number `first` on cover.
+void cover_from(Table& table, std::size_t first, Covers covers);
 
 // The given rows of `table`, in the given order.
 Table subset(const Table& table, std::vector<std::size_t> rows);

@@ -1,6 +1,7 @@
 // The views, by name. To add one, write its function in a file of its own and list it in view.cpp.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -25,6 +26,8 @@ struct View {
   bool comparable = false;    // its rows have an identity
   bool needs_source = false;  // lines and excerpts
   bool needs_members = false;
+  // The keys by which a comparison tells how much a row changed, the most telling first.
+  std::array<std::string_view, 4> measures{};
 };
 
 std::span<const View> all_views();

@@ -69,10 +69,16 @@ enum class Origin : std::uint8_t {
   jump,      // `site` jumped to it: a tail call, a PLT stub's jump, or a jump to a cold part
   signal,    // a root: a signal handler
   region,    // an OpenMP body, run by any thread; the parent is the runtime call that opened it
+  task,      // the same for TBB, OpenBLAS and std::async, whose bodies are functions of their own
   overflow,  // a root: stands for all calls of its routine that came past a limit
   own,       // a root: a call that the engine had the program make; nothing under it has counts
   unknown,   // a root: the outermost frame that a survey could find, of a stack that goes on
 };
+
+// Whether the parent may have run on another thread.
+constexpr bool is_handed_over(Origin origin) {
+  return origin == Origin::region || origin == Origin::task;
+}
 
 // A routine on one call path. All threads share these. Recursion is folded onto an ancestor
 // wherever that leaves the routines and loops on the path as they are.

@@ -68,7 +68,7 @@ void Frames::find_caller(Frame& frame, const capture::Context& context) {
   const Frame& parent = *by_context_[context.parent];
   frame.caller = parent.caller;
   frame.site = parent.site;
-  if (context.origin == Origin::region || (context.origin == Origin::jump && parent.is_resolver)) {
+  if (is_handed_over(context.origin) || (context.origin == Origin::jump && parent.is_resolver)) {
     return;
   }
   const Body& body = *parent.body;

@@ -1,7 +1,7 @@
 # The gate calls into these without saving the vector registers. What it reaches in them is marked
 # `flatten`, which keeps out other files' copies of inline functions.
 set(bare tree/contexts.cpp tree/follow.cpp tree/links.cpp tree/sprout.cpp mpi/calls.cpp
-  mpi/volumes.cpp watch/allocators.cpp)
+  mpi/volumes.cpp hooks/handovers.cpp hooks/runtimes.cpp watch/allocators.cpp)
 add_library(eaves_engine_bare OBJECT ${bare})
 target_link_libraries(eaves_engine_bare PUBLIC eaves_capture xbyak::xbyak)
 target_compile_options(eaves_engine_bare PRIVATE -O2 -mgeneral-regs-only -fno-builtin)

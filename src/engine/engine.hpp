@@ -21,7 +21,7 @@
 #include "engine/core/layout.hpp"
 #include "engine/core/lock.hpp"
 #include "engine/core/threads.hpp"
-#include "engine/hooks/openmp.hpp"
+#include "engine/hooks/handovers.hpp"
 #include "engine/mpi/mpi.hpp"
 #include "engine/record/journal.hpp"
 #include "engine/translate/code_cache.hpp"
@@ -54,7 +54,7 @@ struct Engine {
   Contexts contexts{*this};
   Links links{arena, journal, threads};
   Coroutines coroutines;
-  ParallelRegions parallel_regions;
+  Handovers handovers;
   mpi::State* mpi = nullptr;  // once a module has named an MPI function
 
   CodeCache cache{layout.cache};

@@ -69,8 +69,6 @@ struct Routine {
   // not studied, and this is all that might.
   std::vector<Range> loopless;
   bool is_studied = false;
-  // If it is an OpenMP body: the context that it was last given to run in.
-  std::atomic<Context*> region = nullptr;
 
   // Null if it has no run that starts there.
   [[nodiscard]] Run* run_at(Address address) const;

@@ -25,14 +25,9 @@ std::optional<Kind> kind_of(std::uint32_t tag) {
   }
 }
 
-// Up to a NUL, to `size` bytes, or to memory that cannot be read. Fortran pads with blanks.
+// Fortran pads a name with blanks.
 std::string read_name(const Gate& gate, Address address, std::size_t size) {
-  std::string name(std::min(size, longest_name), '\0');
-  const std::size_t in_page = std::min(name.size(), page_bytes - address % page_bytes);
-  if (!gate.copy(name.data(), pointer_to(address), in_page)) return {};
-  if (name.find('\0') >= in_page)
-    gate.copy(name.data() + in_page, pointer_to(address + in_page), name.size() - in_page);
-  name.resize(std::strlen(name.c_str()));
+  std::string name = read_text(gate, address, std::min(size, longest_name));
   std::ranges::replace_if(
       name, [](unsigned char c) { return c < ' '; }, ' ');
   name.resize(name.find_last_not_of(' ') + 1);

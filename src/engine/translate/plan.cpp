@@ -69,7 +69,7 @@ class Planner {
     if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.watched)) return way;
     Link* link = Links::find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
-      if (!link->hooked && !link->adopts && !link->context->routine->retired) way.link = link;
+      if (!link->hooked && !link->adopts() && !link->context->routine->retired) way.link = link;
     } else if (step.move().kind == Move::Kind::jump &&
                engine_.routines.stays_in(routine_, target)) {
       way.block = block_at(target);

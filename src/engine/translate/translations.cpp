@@ -33,7 +33,7 @@ bool holds(Condition condition, std::uint64_t flags) {
 
 // Where there is no optimised code, the next thread to take the link looks up the generic code.
 void aim(Link& link) {
-  if (link.adopts) return;
+  if (link.adopts()) return;
   const std::uint8_t* code = link.context->optimised_code(link.target);
   link.code = code;
   for (const Link::Shortcut& shortcut : link.shortcuts)

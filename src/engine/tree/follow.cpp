@@ -27,6 +27,15 @@ bool try_move(Thread& thread, const Exit& exit) {
   return true;
 }
 
+// Returns whether the link can be taken without the engine's lock, in spite of its hook.
+bool try_hook(Thread& thread, const Link& link) {
+  if (link.operation != nullptr) return mpi::try_enter(thread, link);
+  const Hook* hook = link.hook();
+  return hook != nullptr &&
+         (hook->is_bare || (hook->try_entered != nullptr &&
+                            hook->try_entered(*thread.engine, thread, *link.context)));
+}
+
 // As long as there is nothing to do but add to the heat.
 bool try_warming(Thread& thread, const Exit& exit) {
   Context& context = *thread.context;
@@ -55,31 +64,20 @@ void take(Thread& thread, const Link& link, const std::uint8_t* code) {
   thread.code = code;
 }
 
-void adopt(Thread& thread, const Link& link) {
-  thread.push_detour(thread.regs[rsp], thread.context);
-  thread.context =
-      thread.engine->parallel_regions.context_of(*link.context->routine, thread.regs[rdi]);
-  thread.move = Move::beginning();
-  if (thread.engine->zones.is_behind(thread)) thread.attention = true;
-}
-
 Link* try_link(Thread& thread) {
   if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0 && !mpi::try_leave(thread))
     return nullptr;
   Link* link = Links::find(thread.context, thread.move, thread.target);
-  if (link != nullptr && link->adopts && !link->context->routine->retired) {
-    adopt(thread, *link);
+  if (link != nullptr && link->adopts()) {
+    thread.engine->handovers.adopt(thread, *link);
     link = Links::find(thread.context, thread.move, thread.target);
   }
   if (link == nullptr) return nullptr;
   const Hook* hook = link->hook();
-  if (link->hooked && link->operation == nullptr && (hook == nullptr || !hook->is_bare))
-    return nullptr;
   const std::uint8_t* code = link->code.load(std::memory_order_acquire);
-  if (code == nullptr || (link->operation != nullptr && !mpi::try_enter(thread, *link)))
-    return nullptr;
+  if (code == nullptr || (link->hooked && !try_hook(thread, *link))) return nullptr;
   take(thread, *link, code);
-  if (hook != nullptr) hook->entered(*thread.engine, thread);
+  if (hook != nullptr && hook->is_bare) hook->entered(*thread.engine, thread);
   return link;
 }
 

@@ -20,7 +20,4 @@ Link* try_link(Thread& thread);
 // Counts the link, and puts the thread in its context.
 void take(Thread& thread, const Link& link, const std::uint8_t* code);
 
-// For a link that `adopts`: moves the thread to the region's context, to begin there.
-void adopt(Thread& thread, const Link& link);
-
 }  // namespace eaves::engine

@@ -29,7 +29,7 @@ std::size_t slots_for(std::uint32_t links) {
 }  // namespace
 
 format::Meaning meaning_of(const Link& link) {
-  const Address from = link.from > Move::shared_return().from ? link.from : 0;
+  const Address from = Move::is_instruction(link.from) ? link.from : 0;
   return {
       from,        link.target, link.context->id, link.source->id, format::Meaning::Kind::transfer,
       link.arrival};

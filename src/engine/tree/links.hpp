@@ -16,6 +16,9 @@
 
 namespace eaves::engine {
 
+// How a runtime's call of a body tells which context handed it over (hooks/handovers.hpp).
+enum class Adoption : std::uint8_t { none, by_handle, by_task };
+
 struct Link {
   // A jump by which optimised code takes the link without the gate, if it leads to optimised code.
   struct Shortcut {
@@ -32,9 +35,9 @@ struct Link {
   capture::Arrival arrival;
   bool pushes_detour;  // the return will not lead to the parent of `context`
   bool hooked;         // it enters a function that has a hook, or an `operation`
-  // It calls an OpenMP body. Such a link only says which: the context is that of the region that is
-  // being run, and the count goes to a second link, from there.
-  bool adopts;
+  // If it calls a body, the link is neither taken nor counted: the thread takes a second link, from
+  // the context that handed the body over.
+  Adoption adoption;
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
   // How often optimised code has counted it, and then come by the gate. Threads race on this.
   std::uint64_t prepaid;
@@ -49,9 +52,10 @@ struct Link {
     const bool enters = hooked && operation == nullptr && arrival != capture::Arrival::resume;
     return enters ? context->routine->hook : nullptr;
   }
+  [[nodiscard]] bool adopts() const { return adoption != Adoption::none; }
   [[nodiscard]] bool follows_stop() const { return from == Move::after_stop().from; }
   // Whether counting it is all that there is to do.
-  [[nodiscard]] bool is_plain() const { return !pushes_detour && !hooked && !adopts; }
+  [[nodiscard]] bool is_plain() const { return !pushes_detour && !hooked && !adopts(); }
 };
 
 // What the counts of a link, or of the code that stands in for it, mean.

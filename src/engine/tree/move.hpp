@@ -12,8 +12,9 @@ struct Move {
     jump,  // or a branch, or falling through
     call,
     ret,
-    resume,  // in the thread's context, which is known already
-    begin,   // likewise, as a thread, a handler or an OpenMP body
+    resume,    // in the thread's context, which is known already
+    begin,     // likewise, as a thread or a handler
+    handover,  // from the context that handed work to a runtime, to its body (hooks/handovers.hpp)
   };
 
   // The instruction. A move that has none has one of the small numbers below instead, which tells
@@ -27,8 +28,12 @@ struct Move {
   static constexpr Move after_stop() { return {0, Kind::resume}; }
   static constexpr Move after_call() { return {1, Kind::resume}; }
   static constexpr Move beginning() { return {2, Kind::begin}; }
-  static constexpr Move usual_return() { return {3, Kind::ret}; }   // by whichever instruction
-  static constexpr Move shared_return() { return {4, Kind::ret}; }  // likewise (sharing.hpp)
+  static constexpr Move usual_return() { return {3, Kind::ret}; }    // by whichever instruction
+  static constexpr Move shared_return() { return {4, Kind::ret}; }   // likewise (sharing.hpp)
+  static constexpr Move to_region() { return {5, Kind::handover}; }  // an OpenMP body
+  static constexpr Move to_task() { return {6, Kind::handover}; }    // any other body
+
+  static constexpr bool is_instruction(Address from) { return from > to_task().from; }
 };
 
 }  // namespace eaves::engine

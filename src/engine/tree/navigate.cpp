@@ -24,11 +24,14 @@ class Navigator {
   Link* link() {
     for (;;) {
       Link* known = Links::find(thread_.context, thread_.move, thread_.target);
-      if (known != nullptr && !known->context->routine->retired) return known;
+      if (known != nullptr && (known->adopts() || !known->context->routine->retired)) return known;
       if (known != nullptr && known == thread_.context->usual_return) {
         thread_.context->usual_return = nullptr;
         continue;
       }
+      if (const Adoption adoption = engine_.handovers.adoption_of(thread_);
+          adoption != Adoption::none)
+        return &add_adopting_link(adoption);
       if (!engine_.routines.is_code(thread_.target)) return nullptr;
       if (const std::optional<Destination> destination = resolve()) return &add_link(*destination);
     }
@@ -39,7 +42,6 @@ class Navigator {
     Context* context;
     Arrival arrival;
     bool pushes_detour = false;
-    bool adopts = false;
   };
 
   [[nodiscard]] Address target() const { return thread_.target; }
@@ -62,6 +64,7 @@ class Navigator {
       case Move::Kind::jump: return jump(here);
       case Move::Kind::ret: return ret(here);
       case Move::Kind::begin: return Destination{&here, Arrival::call};
+      case Move::Kind::handover: return hand_over(here);
       case Move::Kind::resume: break;
     }
     if (runs_in(here)) return Destination{&here, Arrival::resume};
@@ -72,8 +75,6 @@ class Navigator {
   Destination call(Context& caller) {
     const Move& move = thread_.move;
     Routine& routine = target_routine();
-    if (!move.direct && routine.region != nullptr)
-      return {routine.region, Arrival::call, false, true};
     const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
     if (move.direct && &callee.context == &caller) {
       // Its return address says all, so the deeper levels of plain recursion need no detours.
@@ -84,6 +85,14 @@ class Navigator {
     const bool is_detour = !callee.is_child || &routine == caller.routine;
     if (is_detour) expect_detours(callee.context);
     return {&callee.context, Arrival::call, is_detour};
+  }
+
+  Destination hand_over(Context& opener) {
+    const Origin origin =
+        thread_.move.from == Move::to_region().from ? Origin::region : Origin::task;
+    Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}).context;
+    expect_detours(body);
+    return {&body, Arrival::call};
   }
 
   std::optional<Destination> jump(Context& here) {
@@ -153,6 +162,14 @@ class Navigator {
     return false;
   }
 
+  Link& add_adopting_link(Adoption adoption) {
+    Context& source = *thread_.context;
+    Link& link = engine_.links.add(source, thread_.move, target(), source, Arrival::call);
+    link.adoption = adoption;
+    engine_.links.publish(link);
+    return link;
+  }
+
   Link& add_link(Destination to) {
     Context& source = *thread_.context;
     const bool is_cut_off = to.context->routine->retired && to.arrival == Arrival::branch;
@@ -168,7 +185,6 @@ class Navigator {
       engine_.journal.add(format::TallyRecord{no_edge(source, link.from), link.counter});
     Routine& routine = *to.context->routine;
     link.pushes_detour = to.pushes_detour;
-    link.adopts = to.adopts;
     link.hooked = routine.hook != nullptr && target() == routine.entry &&
                   (to.arrival == Arrival::call || to.arrival == Arrival::jump);
     if (!routine.is_ordinary) {
@@ -178,6 +194,7 @@ class Navigator {
     }
     if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
       link.hooked |= returns_through_engine(source);
+    if (thread_.move.kind == Move::Kind::handover) engine_.handovers.add_handle(link);
     engine_.links.publish(link);
     foresee_return(engine_, link, thread_.move);
     return link;
@@ -194,8 +211,8 @@ bool navigate(Engine& engine, Thread& thread) {
   for (;;) {
     Link* link = Navigator(engine, thread).link();
     if (link == nullptr) return false;
-    if (link->adopts) {
-      adopt(thread, *link);
+    if (link->adopts()) {
+      engine.handovers.adopt(thread, *link);
       continue;
     }
     Routine& routine = *link->context->routine;
@@ -207,6 +224,14 @@ bool navigate(Engine& engine, Thread& thread) {
     if (const Hook* hook = link->hook()) hook->entered(engine, thread);
     return true;
   }
+}
+
+const Link* link_for(Engine& engine, Thread& thread, const Move& move, Address target) {
+  const Move own_move = std::exchange(thread.move, move);
+  const Address own_target = std::exchange(thread.target, target);
+  const Link* link = engine.routines.is_code(target) ? Navigator(engine, thread).link() : nullptr;
+  thread.go(own_move, own_target);
+  return link;
 }
 
 void switch_stacks(Engine& engine, Thread& thread) {

@@ -51,8 +51,9 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   const Run* run = engine.routines.recent_run(thread.target);
   if (run == nullptr || run->code == nullptr) return false;
   Routine& routine = *run->routine;
-  if (!routine.is_ordinary || routine.entry != thread.target || routine.region != nullptr ||
-      caller.routine->retired || !has_room(engine, bytes_for_callee(caller, routine)) ||
+  if (!routine.is_ordinary || routine.entry != thread.target ||
+      engine.handovers.starts_task(thread) || caller.routine->retired ||
+      !has_room(engine, bytes_for_callee(caller, routine)) ||
       Links::find(&caller, move, thread.target) != nullptr)
     return false;
   Context* callee = engine.contexts.plain_child(caller, routine, move);

@@ -16,7 +16,7 @@ constexpr Address largest_frame = 256 * mib;
 constexpr Address red_zone = 128;
 
 bool has_frame(const Context& called) {
-  return called.origin == Origin::call || called.origin == Origin::region;
+  return called.origin == Origin::call || capture::is_handed_over(called.origin);
 }
 
 bool holds_word(const Gate& gate, Address slot, Address wanted) {
@@ -83,7 +83,7 @@ void find_frames(const Thread& thread, Stretches& stretches, Analyst& analyst) {
     analyst.grow();
     const Address return_address = called.site + called.call_length;
     Address slot = slot_in(analyst, cell);
-    if (called.origin == Origin::region) {
+    if (capture::is_handed_over(called.origin)) {
       while (detour->slot < from) ++detour;
       slot = detour->context != nullptr ? detour->slot : 0;
     } else if (slot < from || !holds_word(gate, slot, return_address)) {
@@ -101,7 +101,7 @@ std::optional<capture::Sighting> sight_frame(Address address, Standing standing,
                                              std::span<const Analyst* const> all) {
   if (const auto found = climb(address, standing, stretches, own)) return found;
   const Context* region = standing.context;
-  while (region != nullptr && region->origin != Origin::region) region = region->parent;
+  while (region != nullptr && !capture::is_handed_over(region->origin)) region = region->parent;
   if (region == nullptr) return std::nullopt;
   for (const Analyst* other : all)
     if (const auto found = climb(address, {region->parent, 0, 0}, stretches, *other)) return found;

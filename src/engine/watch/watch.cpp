@@ -138,8 +138,7 @@ void Watch::share_last_level(Thread& thread) {
 
 void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
   Watcher& watcher = *thread.watcher;
-  if (thread.move.kind == Move::Kind::begin && settings_.stack_variables &&
-      thread.context->origin == capture::Origin::region)
+  if (thread.move.kind == Move::Kind::handover && settings_.stack_variables)
     find_frames(thread, stretches_, watcher.analyst);
 
   const std::uint64_t before = code_.translations();

@@ -58,7 +58,7 @@ WatchedRun* WatchedCode::translate(const Context& context, Address address, Watc
 void WatchedCode::chain(std::uint32_t index, const Link& link, WatchedRun& run) {
   Edge& edge = edges_[index];
   const bool may_end_mpi_call = link.source->watched && edge.is_indirect;
-  if (edge.is_shared || run.is_shared || link.hooked || may_end_mpi_call || link.adopts ||
+  if (edge.is_shared || run.is_shared || link.hooked || may_end_mpi_call || link.adopts() ||
       link.pushes_detour || engine_.cache.nearly_full() ||
       edge.targets >= (edge.is_indirect ? most_indirect_targets : 1))
     return;

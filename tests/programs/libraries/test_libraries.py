@@ -36,9 +36,9 @@ def test_dgemm_counts_two_n_cubed_and_is_on_the_roofline(eaves, caller, threads)
 
     assert result.outcome.stdout == f"{4 * N}\n"
     assert result.summary["flop_dp"] == pytest.approx(2 * N**3, rel=0.01)
-    # The main thread and OpenBLAS's worker have different outermost functions.
-    roots = [row for row in result.contexts() if len(row["path"]) == 1]
-    assert sum(row["total_flop"] > N**3 / 2 for row in roots) == threads
+    assert result.function("cblas_dgemm")["total_flop"] == pytest.approx(2 * N**3, rel=0.01)
+    shares = result.view("balance", "--of", "cblas_dgemm")
+    assert len([row for row in shares if row["total_bytes"] > N**2]) == threads
     kernel = max(result.view("roofline"), key=lambda row: row["flop"])
     assert kernel["flop"] > N**3 / 2
     assert kernel["gflops"] > 0 and kernel["intensity"] > 0 and kernel["roof"]

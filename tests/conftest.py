@@ -1,5 +1,8 @@
 """Fixtures for every end-to-end test. All else is imported from the package `harness`."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -18,3 +21,11 @@ def pytest_addoption(parser):
 def eaves(tmp_path):
     """The built `eaves`, working in a folder of this test's own."""
     return Eaves(tmp_path)
+
+
+@pytest.fixture
+def public():
+    """A folder that any user can reach and write, as pytest's own are not."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o1777)
+        yield Path(name)

@@ -41,7 +41,7 @@ Capture read_capture(const fs::path& path) {
   if (header.counts_lost)
     capture.notes.push_back(
         fmt::format("Some counts are missing: they could not be written in {}. It is full, or the "
-                    "program changed its user or its root.",
+                    "program cut itself off from both that folder and Eaves.",
                     path.parent_path().parent_path().string()));
   capture.threads = header.threads;
   capture.counts_of = [source,

@@ -15,6 +15,9 @@ template <typename Visit>
 void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.engine);
   visit(launch.settings.folder);
+  visit(launch.settings.server.name);
+  visit(launch.settings.server.request_secret);
+  visit(launch.settings.server.answer_secret);
   visit(launch.settings.zone.paused);
   visit(launch.settings.zone.regions);
   visit(launch.settings.max_contexts);
@@ -27,6 +30,8 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.watching.exact);
   visit(launch.settings.watching.stack_variables);
   visit(launch.settings.watching.heap_variables);
+  visit(launch.settings.limits);
+  visit(launch.settings.seccomp_filters);
   visit(launch.name);
   visit(launch.elf);
 }

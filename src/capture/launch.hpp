@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/file_request.hpp"
 #include "capture/zone.hpp"
 
 namespace eaves::capture {
@@ -24,6 +25,7 @@ struct Watching {
 struct Settings {
   std::string engine;  // absolute path of eaves-engine
   std::string folder;  // absolute path of an existing, private folder for the captures
+  ServerKey server;    // of the `eaves` that makes the files in there
   Zone zone;           // that the program starts in
   std::uint32_t max_contexts = 2'000'000;  // per process image
   // How often code runs in one context before it is optimised: a power of two, or 0 for never.
@@ -33,6 +35,9 @@ struct Settings {
   // Whether calls that a result could not tell apart may share a context (engine/tree/sharing.hpp).
   bool shares_contexts = false;
   Watching watching;
+  // What the program has imposed on itself before an exec, packed by engine/system.
+  std::string limits;
+  std::string seccomp_filters;
 };
 
 // What the kernel would make of a request to execute a file.

@@ -23,7 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr std::string_view prefix = "eaves-capture-";
+// Hidden, so that `rm -rf "$TMPDIR"/*` in a job's script passes it by.
+constexpr std::string_view prefix = ".eaves-capture-";
 constexpr const char* link_back = "result";
 constexpr std::uintmax_t roomy_bytes = 1 << 30;
 constexpr auto kept_for_result = 7 * 24h;
@@ -130,7 +131,7 @@ CaptureFolder CaptureFolder::take_over(const fs::path& link) {
 void CaptureFolder::remove() {
   if (!lock_) return;
   std::error_code ignored;
-  // With --force, another run may have put its own link there.
+  // The program may have removed the result, and another run have put its own link there.
   if (fs::read_symlink(link_, ignored) == path_) fs::remove(link_, ignored);
   fs::remove_all(path_, ignored);
   lock_ = Descriptor();

@@ -177,6 +177,7 @@ void Collection::select(bool start_paused, const std::vector<std::string>& only)
 int Collection::run(const Program& program, const capture::Watching& watching) {
   const fs::path captures = folder_.path() / captures_name;
   capture::Settings settings = settings_for(captures);
+  settings.server = files_->listen(captures, settings.engine);
   settings.zone.paused = start_paused_;
   settings.watching = watching;
   // Strides are followed for each call apart, and the engine knows only the system's debug folder.
@@ -188,7 +189,7 @@ int Collection::run(const Program& program, const capture::Watching& watching) {
   const Command command{
       settings.engine, program.executable.arguments,
       capture::engine_environment(settings, program.executable, own_environment())};
-  return launch(program, command, [] {});
+  return launch(program, command, [&] { files_->start(); });
 }
 
 int Collection::survey(const Program& program) {
@@ -213,14 +214,27 @@ int Collection::launch(const Program& program, const Command& command,
   // Made now, so that there is room for the answer even if the captures take all that is left.
   std::ofstream(folder_.path() / end_name) << ' ';
   write_start(folder_.path(), program.command);
+  files_->hold_files_in(folder_.path());
 
   worth_keeping_ = folder_.is_linked();
   const auto abandoned = [&] {
     if (!worth_keeping_) discard();
   };
   const int status = supervise(command, abandoned, started);
-  std::fstream(folder_.path() / end_name) << status << ' ' << monotonic_ns() << '\n';
+  const std::int64_t end_ns = monotonic_ns();
+  files_->stop();
+  if (files_->has_removed_files()) recover_removed_files();
+  std::fstream(folder_.path() / end_name) << status << ' ' << end_ns << '\n';
   return status;
+}
+
+// The program has cleared the folder that the captures were in, but we still have them open.
+void Collection::recover_removed_files() {
+  CaptureFolder removed = std::exchange(folder_, CaptureFolder::create({}));
+  files_->link_files(removed.path(), folder_.path());
+  removed.remove();
+  worth_keeping_ = false;
+  has_lost_files_ = !files_->holds_all();
 }
 
 void Collection::check_revision() const {
@@ -237,6 +251,12 @@ profile::Profile Collection::read() {
   profile::Run run;
   const std::int64_t start_ns = read_start(folder_.path(), run);
   read_end(folder_.path(), start_ns, run);
+  if (has_lost_files_) {
+    run.complete = false;
+    run.notes.emplace_back(
+        "The counts of later processes are missing: the program removed Eaves' files, and "
+        "'ulimit -Hn' was too low to keep them all open.");
+  }
 
   const fs::path captures = folder_.path() / captures_name;
   std::vector<ImageReader> images;

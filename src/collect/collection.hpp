@@ -16,6 +16,7 @@
 
 #include "capture/launch.hpp"
 #include "collect/capture_folder.hpp"
+#include "collect/file_server.hpp"
 #include "collect/program.hpp"
 #include "collect/supervisor.hpp"
 #include "profile/profile.hpp"
@@ -53,6 +54,9 @@ class Collection {
   // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
   [[nodiscard]] profile::Profile read();
 
+  // Whether a later `eaves` can still finish the collection if this one fails.
+  [[nodiscard]] bool is_kept() const { return worth_keeping_; }
+
   // Removes the captures and the link. Call it once the profile is safely stored.
   void discard();
 
@@ -60,11 +64,14 @@ class Collection {
   explicit Collection(CaptureFolder folder) : folder_(std::move(folder)) {}
 
   int launch(const Program& program, const Command& command, const std::function<void()>& started);
+  void recover_removed_files();
 
   CaptureFolder folder_;
+  std::unique_ptr<FileServer> files_ = std::make_unique<FileServer>();
   std::unique_ptr<survey::Reading> reading_;  // of a survey that we have run
   bool worth_keeping_ = false;
   bool start_paused_ = false;
+  bool has_lost_files_ = false;
 };
 
 }  // namespace eaves::collect

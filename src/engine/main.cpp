@@ -8,9 +8,11 @@
 #include <climits>
 
 #include "base/error.hpp"
+#include "engine/core/own_memory.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/loader.hpp"
+#include "engine/system/seccomp.hpp"
 #include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
@@ -34,6 +36,8 @@ Address cache_bytes(const capture::Settings& settings) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   const capture::Launch launch = capture::unpack_launch(environment);
+  measure_own_memory();
+  Ledger::use_server(launch.settings.server);
   Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings));
   engine.journal.open();
   if (!engine.settings.watching.caches.empty()) engine.watch = new Watch(engine);
@@ -41,6 +45,7 @@ Address cache_bytes(const capture::Settings& settings) {
   if (thread == nullptr) fail("there is no memory left for the engine");
   thread->process = std::make_shared<Process>();
   thread->process->owns_journal = true;
+  thread->seccomp_filter = unpack_filters(engine.settings.seccomp_filters);
   asm volatile("wrgsbase %0" ::"r"(thread));
   take_over_signals(engine, *thread);
   unblock_reserved_signals();
@@ -49,6 +54,7 @@ Address cache_bytes(const capture::Settings& settings) {
   constexpr Address room_for_loading = 32 * kib;
   load_program(engine, *thread, launch, arguments,
                align_down(word(__builtin_frame_address(0)) - room_for_loading));
+  thread->process->limits.start(engine.settings.limits);
   engine.gate().run(thread);
   __builtin_unreachable();
 }

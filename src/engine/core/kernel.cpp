@@ -4,14 +4,17 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "engine/core/own_memory.hpp"
+
 namespace eaves::engine {
 
 bool map_fresh(Range range, int protection) {
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-  return !failed(system_call(SYS_mmap, range.begin, range.size(), protection, flags, -1, 0));
+  return map_own({SYS_mmap, {range.begin, range.size(), word(protection), flags, word(-1), 0}},
+                 range.size(), Sharing::not_shared);
 }
 
-void unmap(Range range) { system_call(SYS_munmap, range.begin, range.size()); }
+void unmap(Range range) { unmap_own(range, Sharing::not_shared); }
 
 std::int64_t now_ns(clockid_t clock) {
   timespec time{};

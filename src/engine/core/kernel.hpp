@@ -75,7 +75,7 @@ constexpr bool failed(std::int64_t result) { return result < 0 && result > -4096
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
 
-// Maps private, zeroed memory at exactly `range`, unless something is there already.
+// Maps private, zeroed memory for the engine at exactly `range`, unless something is there already.
 bool map_fresh(Range range, int protection);
 void unmap(Range range);
 

@@ -5,6 +5,10 @@
 // Libraries and a position-independent program lie within 2 GiB of the code cache, so that their
 // RIP-relative operands stay in reach. Nothing is reserved: what has to grow does so in place, far
 // from where the kernel puts mappings, and so `ulimit -v` sees only what is used.
+//
+// A sanitizer's runtime lays its shadow over most of the address space, and ThreadSanitizer refuses
+// to start if it finds a mapping there. All of them leave free the range in which the kernel puts
+// position-independent programs, so all but the later threads' homes lie in that range.
 #pragma once
 
 #include <cstdint>
@@ -28,9 +32,13 @@ struct Layout {
   static constexpr Address journal_bytes = 16 * gib;
   static constexpr Address library_bytes = 1536 * mib;
 
+  // Where that range begins. The kernel puts the engine 341 GiB or more above it.
+  static constexpr Address sanitizer_floor = 0x5500'0000'0000;
+
   explicit Layout(Address cache_bytes) {
     static const char in_engine = 0;
-    const Address anchor = align_down(word(&in_engine) - 1024 * gib, 2 * mib);
+    const Address at_random = align_down(word(&in_engine) % (64 * gib), 2 * mib);
+    const Address anchor = sanitizer_floor + 32 * gib + at_random;
     cache = {anchor, anchor + cache_bytes};
     libraries = {anchor - library_bytes, anchor};
     journal = {libraries.begin - journal_bytes, libraries.begin};

@@ -15,12 +15,14 @@
 #include "engine/record/timesheet.hpp"
 #include "engine/signals/state.hpp"
 #include "engine/signals/vector_state.hpp"
+#include "engine/system/limits.hpp"
 #include "engine/tree/move.hpp"
 
 namespace eaves::engine {
 
 struct Context;
 struct Engine;
+struct SeccompFilter;
 struct Site;
 struct Watcher;
 
@@ -65,6 +67,8 @@ struct Process {
   bool owns_journal = false;
   std::atomic<std::uint32_t> threads = 1;
   SignalActions actions{};
+  Limits limits;
+  std::atomic<const SeccompFilter*> seccomp_filter = nullptr;  // the newest for all its threads
 };
 
 struct Thread {
@@ -117,7 +121,8 @@ struct Thread {
   std::int32_t pid = 0;
   std::int32_t tid = 0;
   std::shared_ptr<Process> process;
-  std::vector<std::string> exec_strings;  // what execve reads must outlive a vfork child
+  const SeccompFilter* seccomp_filter = nullptr;  // its own newest
+  std::vector<std::string> exec_strings;          // what execve reads must outlive a vfork child
   std::vector<const char*> exec_pointers;
 
   mpi::Calls* mpi_calls = nullptr;

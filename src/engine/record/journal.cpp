@@ -26,7 +26,11 @@ void Journal::fork(const format::Header& parent) {
   const std::int64_t held = system_call(SYS_mremap, room_.begin, 0, page_bytes, MREMAP_MAYMOVE);
   ledger_.close();
   open();
-  if (!failed(held)) system_call(SYS_munmap, held, page_bytes);
+  if (!failed(held)) {
+    // Without a journal of our own, only the parent's can say that we are missing.
+    if (frozen_) pointer_to<format::Header>(held)->counts_lost = true;
+    system_call(SYS_munmap, held, page_bytes);
+  }
   header().inherited_size = parent.size;
   parent_file.copy(header().parent_file.data(), header().parent_file.size() - 1);
   if (was_frozen) {

@@ -1,57 +1,44 @@
 #include "engine/record/ledger.hpp"
 
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 
-#include "base/file.hpp"
+#include "capture/new_capture.hpp"
+#include "engine/core/descriptors.hpp"
+#include "engine/core/own_memory.hpp"
 
 namespace eaves::engine {
 namespace {
 
-// A longer file would earn the program a SIGXFSZ.
-Address longest_file() {
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  return align_down(limit.rlim_cur);
-}
+capture::ServerKey file_server;
 
-// The program may have used up its descriptors. One more is allowed for a moment then.
-Descriptor create(const std::string& path) {
-  const auto attempt = [&] {
-    return Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  };
-  Descriptor file = attempt();
-  if (rlimit limit{}; !file && errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    const rlimit widest{limit.rlim_max, limit.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &widest);
-    file = attempt();
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
-  return file;
+// The server is out of reach from another network namespace, and once the main process has ended.
+Descriptor create(const std::string& path, Address length) {
+  Descriptor file = capture::request_capture(file_server, path.substr(path.rfind('/') + 1), length);
+  return file || errno == EMFILE ? std::move(file) : capture::create_capture(path, length);
 }
 
 }  // namespace
 
+void Ledger::use_server(const capture::ServerKey& key) { file_server = key; }
+
 bool Ledger::open(const std::string& path, Range room, Address file_offset, Address bytes) {
   mapped_ = {room.begin, room.begin + align_up(bytes)};
   limit_ = room.end;
-  const Descriptor file = create(path);
-  const auto length = static_cast<off_t>(std::min(file_offset + room.size(), longest_file()));
-  if (file && fchmod(file.get(), 0600) == 0 && ftruncate(file.get(), length) == 0 &&
-      !failed(system_call(SYS_mmap, mapped_.begin, mapped_.size(), read_write,
-                          MAP_SHARED | MAP_FIXED_NOREPLACE, file.get(), file_offset))) {
+  const bool is_mapped = with_spare_descriptors([&] {
+    const Descriptor file = create(path, file_offset + room.size());
+    if (!file) return false;
     flock(file.get(), LOCK_EX);
-    return true;
-  }
-  map_private(mapped_);
-  return false;
+    errno = ENOMEM;
+    return map_own({SYS_mmap,
+                    {mapped_.begin, mapped_.size(), read_write, MAP_SHARED | MAP_FIXED_NOREPLACE,
+                     word(file.get()), file_offset}},
+                   mapped_.size(), Sharing::shared);
+  });
+  if (!is_mapped) map_private(mapped_);
+  return is_mapped;
 }
 
 bool Ledger::grow_to(Address bytes) {
@@ -59,15 +46,15 @@ bool Ledger::grow_to(Address bytes) {
   const Range added{mapped_.end, align_up(mapped_.begin + bytes + bytes / 4, 16 * page_bytes)};
   if (added.end > limit_) give_up("the program ran more different code than Eaves can record");
   const Address last_page = added.begin - page_bytes;
-  const bool grew =
-      !failed(system_call(SYS_mremap, last_page, page_bytes, added.end - last_page, 0));
+  const bool grew = map_own({SYS_mremap, {last_page, page_bytes, added.end - last_page, 0}},
+                            added.size(), Sharing::shared);
   if (!grew) map_private(added);
   mapped_.end = added.end;  // last, because another thread may read whatever holds() admits
   return grew;
 }
 
 void Ledger::close() {
-  unmap(mapped_);
+  unmap_own(mapped_, Sharing::shared);
   mapped_ = {};
 }
 

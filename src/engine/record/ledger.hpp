@@ -7,12 +7,16 @@
 
 #include <string>
 
+#include "capture/file_request.hpp"
 #include "engine/core/kernel.hpp"
 
 namespace eaves::engine {
 
 class Ledger {
  public:
+  // Says whom to ask for files. Where that fails, the engine tries to make them itself.
+  static void use_server(const capture::ServerKey& key);
+
   // Each of these returns whether the file holds all that is mapped.
   // The file is locked for as long as it is mapped.
   [[nodiscard]] bool open(const std::string& path, Range room, Address file_offset, Address bytes);

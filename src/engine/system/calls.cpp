@@ -10,8 +10,10 @@
 #include "engine/signals/delivery.hpp"
 #include "engine/system/exec.hpp"
 #include "engine/system/memory.hpp"
+#include "engine/system/memory_file.hpp"
 #include "engine/system/own_path.hpp"
 #include "engine/system/process.hpp"
+#include "engine/system/seccomp.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -108,6 +110,16 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
       if (read_written_mark(engine, thread, call)) return -EBADF;
       break;
 
+    case SYS_getrlimit:
+    case SYS_setrlimit:
+    case SYS_prlimit64:
+      if (const auto result = answer_for_limit(engine, thread, call)) return *result;
+      break;
+    case SYS_prctl:
+    case SYS_seccomp:
+      if (const auto result = answer_for_seccomp(engine, thread, call)) return *result;
+      break;
+
     case SYS_arch_prctl: return sys_arch_prctl(engine, thread, call);
     // The kernel would look for a critical section at the program's addresses, not the cache's.
     case SYS_rseq: return -ENOSYS;
@@ -148,8 +160,11 @@ bool make_system_call(Engine& engine, Thread& thread) {
   const Registers& regs = thread.regs;
   const SystemCall call{static_cast<std::uint32_t>(regs[rax]),
                         {regs[rdi], regs[rsi], regs[rdx], regs[r10], regs[r8], regs[r9]}};
+  if (const Screening screening = screen(engine, thread, call); screening != Screening::allowed)
+    return screening == Screening::refused;
   if (call.number == SYS_rt_sigreturn) return return_from_handler(engine, thread);
   const std::int64_t result = perform(engine, thread, call);
+  if (!failed(result)) watch_memory_file(engine, thread, call, result);
   if (result != Gate::abandoned) set_result(thread, result);
   return result != Gate::abandoned;
 }

@@ -7,10 +7,12 @@
 #include <cerrno>
 #include <cstring>
 
+#include "engine/core/descriptors.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/own_path.hpp"
 #include "engine/system/process.hpp"
+#include "engine/system/seccomp.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -37,6 +39,11 @@ bool read_strings(const Gate& gate, Address list, Strings& strings) {
   return true;
 }
 
+// With the rights that the process has now.
+bool may_access(const std::string& path, int mode) {
+  return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0;
+}
+
 class Exec {
  public:
   Exec(Engine& engine, Thread& thread, const SystemCall& call)
@@ -59,22 +66,29 @@ class Exec {
       path = fmt::format("/dev/fd/{}{}{}", folder, path.empty() ? "" : "/", path);
 
     const bool is_own = names_own_executable(thread_, path);
-    capture::Executable program = capture::examine(is_own ? engine_.program : path, arguments);
+    capture::Executable program;
+    with_spare_descriptors([&] {
+      errno = 0;
+      program = capture::examine(is_own ? engine_.program : path, arguments);
+      return errno != EMFILE;
+    });
     program.name = path;
-    if (program.verdict == Verdict::runnable && (!may_access(engine_.settings.engine, X_OK) ||
-                                                 !may_access(engine_.settings.folder, W_OK))) {
-      program.verdict = Verdict::native_only;
-      program.reason = "it was started by another user or under another root";
-    }
     if (program.verdict == Verdict::runnable && thread_.context->flat) {
       program.verdict = Verdict::native_only;
       program.reason = "it is a helper that MPI started for itself";
     }
+    if (program.verdict == Verdict::runnable && !can_reach_eaves()) {
+      program.verdict = Verdict::native_only;
+      program.reason = "it was started where Eaves' own files are out of reach";
+    }
+    verdict_ = program.verdict;
     if (program.verdict == Verdict::runnable) {
       keep_reachable(program);
       run_engine(program, environment);
-    } else if (program.verdict == Verdict::native_only || program.error == ENOEXEC) {
-      // The kernel may know of an interpreter for it.
+    } else if (program.verdict == Verdict::native_only ||
+               (program.error == ENOEXEC && filter_of(thread_) == nullptr)) {
+      // The kernel may know of an interpreter for it. Under a seccomp filter that is not tried,
+      // since the filter could not be taken back from the kernel after the usual failure.
       note_ = &engine_.journal.note(
           fmt::format("{} ran natively and is not counted: {}.", path, program.reason));
     } else {
@@ -88,7 +102,8 @@ class Exec {
     close_books(engine_, thread_, capture::Ending::replaced);
     std::int64_t result = Gate::abandoned;
     thread_.at_rest = true;
-    if (hand_back_signals(engine_, thread_)) result = engine_.gate().system_call(&call_);
+    if (hand_back_signals(engine_, thread_)) result = replace_image();
+    thread_.process->limits.install();
     reclaim_signals(engine_, thread_);
     reopen_books(engine_, thread_);
     engine_.threads.leave_rest(thread_);
@@ -98,6 +113,33 @@ class Exec {
   }
 
  private:
+  // After a change of user, the `eaves` that launched us hands out the files. Under another root
+  // that would not help, as the engine's libraries are not there.
+  bool can_reach_eaves() {
+    const capture::Settings& settings = engine_.settings;
+    if (!may_access(settings.engine, X_OK)) {
+      if (errno != EACCES) return false;
+      engine_file_ = capture::request_engine(settings.server);
+      return engine_file_ &&
+             faccessat(engine_file_.get(), "", X_OK, AT_EACCESS | AT_EMPTY_PATH) == 0;
+    }
+    return may_access(settings.folder, W_OK) || with_spare_descriptors([&] {
+             return static_cast<bool>(capture::request_engine(settings.server));
+           });
+  }
+
+  // A native program gets its limits and filters from the kernel. The next engine gets them in its
+  // settings, and needs a few descriptors to start.
+  std::int64_t replace_image() {
+    if (verdict_ == Verdict::runnable) {
+      lift_limit(RLIMIT_NOFILE);
+    } else {
+      thread_.process->limits.hand_over(verdict_ == Verdict::native_only);
+      if (const std::int64_t error = hand_over_filters(filter_of(thread_))) return error;
+    }
+    return engine_.gate().system_call(&call_);
+  }
+
   // A path through a descriptor may lead nowhere after the exec. The next engine closes `kept_`.
   void keep_reachable(capture::Executable& program) {
     if (!program.elf.starts_with("/dev/fd/") && !program.elf.starts_with("/proc/self/fd/")) return;
@@ -109,6 +151,8 @@ class Exec {
     Strings& strings = thread_.exec_strings = program.arguments;
     capture::Settings settings = engine_.settings;
     settings.zone = engine_.zones.describe(thread_.context->zone);
+    settings.limits = thread_.process->limits.pack();
+    settings.seccomp_filters = pack_filters(thread_);
     for (std::string& variable : capture::engine_environment(settings, program, environment))
       strings.push_back(std::move(variable));
     std::vector<const char*>& pointers = thread_.exec_pointers = {};
@@ -119,20 +163,22 @@ class Exec {
     call_ = {
         SYS_execve,
         {word(engine_.settings.engine.c_str()), word(pointers.data()), word(&pointers[count + 1])}};
+    if (engine_file_) {
+      call_ = {SYS_execveat,
+               {word(engine_file_.get()), word(""), call_.args[1], call_.args[2], AT_EMPTY_PATH}};
+    }
   }
 
   Engine& engine_;
   Thread& thread_;
   SystemCall call_;
   format::NoteRecord* note_ = nullptr;
+  Verdict verdict_ = Verdict::refused;
+  Descriptor engine_file_;
   int kept_ = -1;
 };
 
 }  // namespace
-
-bool may_access(const std::string& path, int mode) {
-  return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0;
-}
 
 std::int64_t sys_exec(Engine& engine, Thread& thread, const SystemCall& call) {
   Exec exec(engine, thread, call);

@@ -14,9 +14,6 @@ namespace eaves::engine {
 // alone.
 constexpr std::string_view kept_descriptor_prefix = "/dev/fd/kept/";
 
-// With the rights that the process has now.
-bool may_access(const std::string& path, int mode);
-
 std::int64_t sys_exec(Engine& engine, Thread& thread, const SystemCall& call);
 
 }  // namespace eaves::engine

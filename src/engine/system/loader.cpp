@@ -80,7 +80,8 @@ Loaded load(Engine& engine, const Descriptor& file, const std::string& path, Pla
   loaded.entry = loaded.bias + header.e_entry;
   loaded.header_count = header.e_phnum;
   map(engine, loaded.range, PROT_NONE, MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_NORESERVE);
-  unmap(loaded.range);  // it is free, and holes between segments must stay so
+  // It is free, and holes between segments must stay so.
+  system_call(SYS_munmap, loaded.range.begin, loaded.range.size());
   for (const Elf64_Phdr& segment : image->segments()) {
     if (segment.p_type == PT_INTERP) loaded.interpreter = image->text_at(segment.p_offset);
     if (segment.p_type == PT_GNU_STACK) loaded.executable_stack = (segment.p_flags & PF_X) != 0;
@@ -193,13 +194,16 @@ Address build_stack(const capture::Launch& launch, char** arguments, const Loade
 
 void load_program(Engine& engine, Thread& thread, const capture::Launch& launch, char** arguments,
                   Address stack_top) {
-  const Descriptor file = open_program(launch.elf);
+  Descriptor file = open_program(launch.elf);
   engine.program = path_of_descriptor(file.get());
   engine.journal.add(format::ProgramRecord{}, std::span<const char>(engine.program));
   const Loaded program =
       load(engine, file, launch.elf, [&](Address) { return engine.layout.program(); });
   engine.program_entry = program.entry;
   engine.heap = {program.range.end, program.range.end};
+  capture::Launch offered = launch;
+  offer_itt(engine.settings, *ElfImage::open(MappedFile(file.get()).bytes()), offered.environment);
+  file = Descriptor();  // there may be no second descriptor for the dynamic loader
 
   Loaded loader{.entry = program.entry};
   if (!program.interpreter.empty())
@@ -207,8 +211,6 @@ void load_program(Engine& engine, Thread& thread, const capture::Launch& launch,
                   [&](Address bytes) { return engine.layout.libraries.end - bytes; });
   add_vdso(engine);
 
-  capture::Launch offered = launch;
-  offer_itt(engine.settings, *ElfImage::open(MappedFile(file.get()).bytes()), offered.environment);
   thread.regs[rsp] = build_stack(offered, arguments, program, loader.bias, stack_top);
   if (program.executable_stack)
     sys_mprotect(engine, {SYS_mprotect,

@@ -25,6 +25,17 @@ void keep_readable(std::uint64_t& protection) {
   if ((protection & PROT_EXEC) != 0) protection |= PROT_READ;
 }
 
+std::int64_t within_limits(const SystemCall& call) {
+  return this_thread().process->limits.request_memory(call);
+}
+
+// ThreadSanitizer fences off the space that it does not use, only to catch stray mappings. That is
+// where the homes of further threads go (core/layout.hpp).
+bool is_sanitizer_fence(const Mapping& mapping) {
+  return mapping.protection == PROT_NONE && mapping.range.end == Layout::sanitizer_floor &&
+         mapping.range.size() > 1024 * gib;
+}
+
 std::vector<Mapping> forget(Engine& engine, Range range) {
   retire_code_in(engine, range);
   return engine.mappings.unmap(range);
@@ -62,12 +73,13 @@ std::int64_t sys_brk(Engine& engine, Address wanted) {
     forget(engine, {change.end, change.begin});
     heap.end = wanted;
     engine.lock.unlock();  // see is_plain_data()
-    unmap({change.end, change.begin});
+    system_call(SYS_munmap, change.end, change.begin - change.end);
     engine.lock.lock();
   }
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-  if (change.end <= change.begin || !failed(system_call(SYS_mmap, change.begin, change.size(),
-                                                        PROT_READ | PROT_WRITE, flags, -1, 0)))
+  if (change.end <= change.begin ||
+      !failed(
+          within_limits({SYS_mmap, {change.begin, change.size(), read_write, flags, word(-1), 0}})))
     heap.end = wanted;
   return static_cast<std::int64_t>(heap.end);
 }
@@ -79,7 +91,7 @@ std::int64_t sys_munmap(Engine& engine, const SystemCall& call) {
 }
 
 std::int64_t sys_mremap(Engine& engine, const SystemCall& call) {
-  const std::int64_t result = call();
+  const std::int64_t result = within_limits(call);
   if (failed(result)) return result;
   const Mapping* old = engine.mappings.at(call.args[0]);
   Mapping moved = old != nullptr ? *old : Mapping{};
@@ -92,7 +104,7 @@ std::int64_t sys_mremap(Engine& engine, const SystemCall& call) {
 }
 
 std::int64_t sys_shmat(Engine& engine, const SystemCall& call) {
-  const std::int64_t result = call();
+  const std::int64_t result = within_limits(call);
   shmid_ds segment{};
   if (failed(result) || failed(system_call(SYS_shmctl, call.args[0], IPC_STAT, &segment)))
     return result;
@@ -142,13 +154,15 @@ bool is_plain_data(const Engine& engine, const SystemCall& call) {
     return !engine.layout.libraries.holds(begin) &&
            !engine.mappings.has_any_in(pages(begin, bytes));
   };
+  if (call.number == SYS_munmap) return is_unknown(args[0], args[1]);
+  if (this_thread().process->limits.limits_memory()) return false;
   switch (call.number) {
-    case SYS_munmap: return is_unknown(args[0], args[1]);
     case SYS_mremap: return (args[3] & MREMAP_FIXED) == 0 && is_unknown(args[0], args[1]);
     case SYS_mmap:
       return (args[2] & PROT_EXEC) == 0 &&
              (args[3] & (MAP_ANONYMOUS | MAP_SHARED)) == MAP_ANONYMOUS &&
-             is_unknown(args[0], args[1]);
+             is_unknown(args[0], args[1]) &&
+             !is_sanitizer_fence({pages(args[0], args[1]), static_cast<int>(args[2])});
     default: return false;
   }
 }
@@ -164,12 +178,13 @@ std::int64_t sys_mmap(Engine& engine, SystemCall call) {
   auto& [address, bytes, protection, flags, fd, offset] = call.args;
   keep_readable(protection);
   const bool from_file = (flags & MAP_ANONYMOUS) == 0;
-  const std::int64_t result = call();
+  const std::int64_t result = within_limits(call);
   if (failed(result)) return result;
 
   // A library's .bss counts as part of its file, or its place would be offered to the next library.
   Mapping mapping{pages(result, bytes), static_cast<int>(protection & access_bits),
                   (flags & MAP_SHARED) != 0, from_file || engine.layout.libraries.holds(result)};
+  if (is_sanitizer_fence(mapping)) system_call(SYS_munmap, result, bytes);
   if (from_file && mapping.executable())
     mapping.module = module_for(engine, static_cast<int>(fd), offset, mapping.range.begin);
   forget(engine, mapping.range);
@@ -180,7 +195,7 @@ std::int64_t sys_mmap(Engine& engine, SystemCall call) {
 std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
   std::uint64_t& protection = call.args[2];
   keep_readable(protection);
-  const std::int64_t result = call();
+  const std::int64_t result = within_limits(call);
   if (failed(result)) return result;
 
   Range range = pages(call.args[0], call.args[1]);

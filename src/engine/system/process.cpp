@@ -8,7 +8,6 @@
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/calls.hpp"
-#include "engine/system/exec.hpp"
 #include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
@@ -76,6 +75,8 @@ class Birth {
 std::shared_ptr<Process> copy_of(const Process& process, bool owns_journal) {
   auto copy = std::make_shared<Process>();
   copy->actions = process.actions;
+  copy->limits = process.limits;
+  copy->seccomp_filter = process.seccomp_filter.load();
   copy->owns_journal = owns_journal;
   return copy;
 }
@@ -88,8 +89,6 @@ std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
   if (result != 0) return result;
 
   unblock_reserved_signals();
-  // While it can still be said: the child may be unable to make a journal of its own.
-  if (!may_access(engine.settings.folder, W_OK)) engine.journal.report_loss();
   engine.journal.fork(parent);
   engine.threads.fork(thread);
   if (engine.watch != nullptr) engine.watch->fork(thread);
@@ -109,6 +108,7 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth)
   const bool is_thread = (birth.flags & CLONE_THREAD) != 0;
   child->process = is_thread ? parent.process : copy_of(*parent.process, false);
   if (is_thread) ++child->process->threads;
+  child->seccomp_filter = parent.seccomp_filter;
   child->regs = parent.regs;
   child->flags = parent.flags;
   child->fs_base = parent.fs_base;

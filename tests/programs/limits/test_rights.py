@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import stat
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,14 +12,6 @@ from harness import program
 
 limits_address_space = pytest.mark.skipif("ASAN_OPTIONS" in os.environ,
                                           reason="ASan reserves terabytes of address space")
-
-
-@pytest.fixture
-def public():
-    """A folder that any user can reach and write, as pytest's own are not."""
-    with tempfile.TemporaryDirectory() as name:
-        Path(name).chmod(0o1777)
-        yield Path(name)
 
 
 @limits_address_space

@@ -1,0 +1,59 @@
+#include "engine/core/descriptors.hpp"
+
+#include <sched.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+namespace {
+
+// Does `work` on a thread that has a copy of the descriptor table, and has emptied that copy. The
+// program's descriptors and its locks on files are not touched. The caller sleeps meanwhile, so
+// the thread can use the caller's thread-local storage.
+bool in_empty_table(const std::function<bool()>& work) {
+  struct Task {
+    const std::function<bool()>& work;
+    bool succeeded = false;
+  } task{work};
+  const auto run = [](void* argument) {
+    Task& own = *static_cast<Task*>(argument);
+    system_call(SYS_close_range, 0, ~0U, 0);
+    own.succeeded = own.work();
+    return 0;
+  };
+  alignas(16) static std::array<std::byte, 64 * kib> stack;
+  const std::uint64_t all_signals = ~std::uint64_t{0};
+  std::uint64_t mask = 0;
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
+  clone(run, stack.data() + stack.size(),
+        CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, &task);
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+  return task.succeeded;
+}
+
+}  // namespace
+
+rlimit lift_limit(int resource) {
+  rlimit limit{};
+  system_call(SYS_prlimit64, 0, resource, nullptr, &limit);
+  const rlimit lifted{limit.rlim_max, limit.rlim_max};
+  system_call(SYS_prlimit64, 0, resource, &lifted, nullptr);
+  return limit;
+}
+
+bool with_spare_descriptors(const std::function<bool()>& work) {
+  if (work()) return true;
+  if (errno != EMFILE) return false;
+  if (in_empty_table(work)) return true;
+  // This comes last because the program's other threads could pass their limit meanwhile. The
+  // kernel's hard limit is still the one that Eaves was started with (system/limits.hpp).
+  const rlimit limit = lift_limit(RLIMIT_NOFILE);
+  const bool succeeded = work();
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return succeeded;
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,61 @@
+// The resource limits that would hit the engine along with the program. The program sets and reads
+// its own values here, and the kernel's hard limits are never lowered.
+//
+// The kernel's limits on memory are in force only during the program's own requests for memory, and
+// are then higher by what the engine has mapped. So the kernel decides as it would natively.
+#pragma once
+
+#include <sys/resource.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+
+struct Engine;
+struct Thread;
+
+// All of this needs the engine's lock, or the other threads halted.
+class Limits {
+ public:
+  // Takes what pack() gave before an exec, or the kernel's limits if `packed` is empty.
+  void start(const std::string& packed);
+  [[nodiscard]] std::string pack();
+
+  [[nodiscard]] static bool manages(std::uint64_t resource);
+  [[nodiscard]] rlimit get(int resource);
+  // Returns 0 or minus errno.
+  std::int64_t set(int resource, rlimit wanted);
+
+  [[nodiscard]] bool limits_memory() const;
+  // Makes a call that may give the program more memory.
+  [[nodiscard]] std::int64_t request_memory(const SystemCall& call) const;
+
+  // Gives the kernel the program's own values, for a program that is about to run natively. A hard
+  // limit cannot be raised again, so those are left out unless the exec is sure to succeed.
+  void hand_over(bool with_hard_limits) const;
+  // Gives the kernel the values under which the engine runs.
+  void install();
+
+ private:
+  struct Limit {
+    int resource;
+    rlimit own{RLIM_INFINITY, RLIM_INFINITY};  // as the program sees it
+    rlimit installed{};                        // in the kernel
+  };
+
+  static std::int64_t install(Limit& limit, rlimit own);
+  Limit& refreshed(int resource);
+
+  std::array<Limit, 3> limits_{{{RLIMIT_AS}, {RLIMIT_DATA}, {RLIMIT_NOFILE}}};
+};
+
+// The result of getrlimit, setrlimit or prlimit, if it is about one of those limits.
+std::optional<std::int64_t> answer_for_limit(Engine& engine, Thread& thread,
+                                             const SystemCall& call);
+
+}  // namespace eaves::engine

@@ -1,0 +1,15 @@
+// /proc/PID/mem, through which a program can rewrite code that is not writable. The file is known
+// by what a descriptor leads to, so the path by which it was opened does not matter.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/core/thread.hpp"
+
+namespace eaves::engine {
+
+// Call this after any system call that has succeeded with `result`.
+void watch_memory_file(Engine& engine, const Thread& thread, const SystemCall& call,
+                       std::int64_t result);
+
+}  // namespace eaves::engine

@@ -63,8 +63,9 @@ the machine's roofs. It needs no rebuild, no root and no hardware counters.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/finish_package.cmake)
-# A file from each library that consists of headers, and so is compiled into ours.
-set(CPACK_EAVES_COMPILED_IN ${CLI11_CONFIG} ${nlohmann_json_CONFIG} ${xbyak_CONFIG})
+# A file from each library that is static or consists of headers, and so is compiled into ours.
+set(CPACK_EAVES_COMPILED_IN ${CLI11_CONFIG} ${nlohmann_json_CONFIG} ${xbyak_CONFIG}
+  ${iberty_library})
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)

@@ -1,6 +1,8 @@
 // Owners of a file descriptor and of a read-only mapping of a whole file.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -29,6 +31,11 @@ class Descriptor {
 
 // For reading. Holds nothing unless `path` is a regular file, so that a pipe cannot block us.
 Descriptor open_regular_file(const std::string& path);
+
+// Since 1970.
+inline std::int64_t modified_ns(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
 
 class MappedFile {
  public:

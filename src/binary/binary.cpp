@@ -7,16 +7,11 @@
 #include "base/debug_places.hpp"
 #include "base/words.hpp"
 #include "binary/debug_file.hpp"
+#include "binary/kept_files.hpp"
 #include "binary/symbol_name.hpp"
 
 namespace eaves::binary {
 namespace {
-
-bool is_unchanged(const ElfFile& file, const Identity& identity) {
-  const struct stat& status = file.status();
-  return static_cast<std::uint64_t>(status.st_size) == identity.size &&
-         status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec == identity.modified_ns;
-}
 
 // A C library gives many a function further names, which are weak or reserved. Those are not what
 // a linker made of several functions.
@@ -73,17 +68,12 @@ Binary::Binary(const Identity& identity, std::uint64_t system_dwarf_limit) {
 }
 
 void Binary::open(const Identity& identity) {
-  if (identity.path == "[vdso]") {
-    file_ = ElfFile::open_vdso();
-    return;
-  }
-  file_ = ElfFile::open(identity.path);
+  file_ = open_as_mapped(identity.path, identity.size, identity.modified_ns);
+  if (identity.path == "[vdso]") return;
   const char* problem = nullptr;
   if (!file_) {
-    problem = "is gone or cannot be read";
-  } else if (!is_unchanged(*file_, identity)) {
-    problem = "has changed since the program loaded it";
-    file_.reset();
+    problem = ElfFile::open(identity.path) ? "has changed since the program loaded it"
+                                           : "is gone or cannot be read";
   } else if (file_->is_damaged()) {
     problem = "is truncated or damaged";
   }

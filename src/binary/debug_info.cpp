@@ -93,6 +93,7 @@ std::vector<Dwarf_Die> DebugInfo::unit_entries() const {
 
 std::map<std::string_view, std::set<std::string>> DebugInfo::source_digests() {
   std::map<std::string_view, std::set<std::string>> by_path;
+  for (const std::string& path : names_.paths()) by_path[path];
   for (Unit& unit : units_) {
     Dwarf_Attribute attribute;
     Dwarf_Word offset = 0;

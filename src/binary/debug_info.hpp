@@ -36,8 +36,8 @@ class DebugInfo {
   std::optional<Dwarf_Die> function_entry(Address address);
   [[nodiscard]] std::vector<Dwarf_Die> unit_entries() const;
 
-  // By path: the MD5 digests that the units read so far have for a source file. There are several
-  // if the file was edited between two compilations.
+  // The source files of the units read so far, each with the MD5 digests that those have for it.
+  // There may be none, or several if the file was edited between two compilations.
   std::map<std::string_view, std::set<std::string>> source_digests();
   [[nodiscard]] const std::set<std::string>& ambiguous_names() const {
     return names_.ambiguous_names();

@@ -30,6 +30,8 @@ class DwarfNames {
 
   // `name` is a string of libdw's, from the line table of `unit`.
   const std::string* path_of(Dwarf_Die unit, const char* name);
+  // All that path_of() has given.
+  [[nodiscard]] const std::unordered_set<std::string>& paths() const { return paths_; }
 
  private:
   const Function* function_of(Dwarf_Die die, int depth);

@@ -112,6 +112,10 @@ Variables::Variables(const ElfFile& file, std::span<const SymbolSection> symbols
   for (const SymbolSection& section : symbols) read_symbols(section);
   globals_.symbols.sort();
   thread_locals_.symbols.sort();
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(file.handle(), i, &segment) != nullptr; ++i) {
+    if (segment.p_type == PT_TLS && segment.p_memsz != 0) thread_storage_ = segment;
+  }
 }
 
 void Variables::read_symbols(const SymbolSection& section) {

@@ -41,6 +41,8 @@ class Variables {
   std::optional<Variable> global_at(Address address) { return find(globals_, address); }
   // By an offset in the module's block of thread-local storage.
   std::optional<Variable> thread_local_at(Address offset) { return find(thread_locals_, offset); }
+  // The program header of that block, if the module has one.
+  [[nodiscard]] const std::optional<GElf_Phdr>& thread_storage() const { return thread_storage_; }
   std::optional<Variable> local_at(StackFrame frame, Address address);
 
  private:
@@ -63,6 +65,7 @@ class Variables {
 
   DebugInfo* debug_info_;
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> unwind_tables_;
+  std::optional<GElf_Phdr> thread_storage_;
   Storage globals_;
   Storage thread_locals_;
   bool has_read_common_blocks_ = false;

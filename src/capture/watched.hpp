@@ -17,6 +17,12 @@
 
 namespace eaves::capture {
 
+// One module's block of thread-local storage, in one thread.
+struct ThreadStorage {
+  Address block;
+  std::uint64_t module;  // from 1, among those that have such storage, as they were loaded; or 0
+};
+
 // What one address turned out to be, at the time.
 struct Sighting {
   enum class Kind : std::uint8_t { none, elsewhere, heap, stack };
@@ -27,6 +33,7 @@ struct Sighting {
   Address instruction;  // stack: at which the frame stood
   ContextId context;    // heap: the allocator's. stack: the frame's
   Kind kind;
+  ThreadStorage storage;  // the nearest at or below the address
 };
 
 // One memory operand of one instruction, in one context.

@@ -9,7 +9,9 @@
 #include "base/error.hpp"
 #include "cli/busy.hpp"
 #include "cli/record.hpp"
+#include "cli/source_path.hpp"
 #include "collect/selection.hpp"
+#include "collect/source/excerpts.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
 #include "views/merger.hpp"
@@ -152,7 +154,8 @@ Options Reading::options() {
            "What the balance view tells apart; ranks under MPI, else threads",
            &processes,
            {"rank", "thread", "node", "all"}},
-          {"--ranks", "LIST", "Read only these ranks, such as 0,4-7", &ranks}};
+          {"--ranks", "LIST", "Read only these ranks, such as 0,4-7", &ranks},
+          source_path_option(source_path)};
 }
 
 std::vector<std::string> Reading::arguments() const {
@@ -184,6 +187,8 @@ views::Grouping Reading::grouping() const {
 
 views::Model Reading::load(const store::Folder& folder, const views::View& view) const {
   views::MergeOptions options = merge_options(*this, view);
+  check_source_path(source_path);
+  const bool needs_source = view.needs_source || !source_path.empty();
   const RankSelection selection(ranks);
   const std::vector<std::uint32_t> stored = folder.stored_ranks();
   const std::vector<std::uint32_t> pending = folder.pending_ranks();
@@ -207,7 +212,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
         finish_collection(folder, rank, *present.rbegin() + 1);
       }
       profile::Profile profile = store::read_profile(
-          folder.file(rank), view.needs_source ? store::Detail::source : store::Detail::tree);
+          folder.file(rank), needs_source ? store::Detail::source : store::Detail::tree);
       const std::string& its_job = profile.run.job;
       if (profile.run.rank != rank ||
           (job && !job->empty() && !its_job.empty() && its_job != *job)) {
@@ -216,6 +221,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
       if (!job || job->empty()) job = its_job;
       world_size = std::max(world_size, profile.run.world_size);
       only.apply(profile);
+      if (!source_path.empty()) collect::add_source(profile, source_path);
       merger.add(profile);
     } catch (const Error& error) {
       if (reasons.size() < most_reasons) {

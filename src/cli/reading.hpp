@@ -19,6 +19,7 @@ struct Reading {
   std::vector<std::string> opened_groups;
   std::string processes;
   std::string ranks;
+  std::vector<std::string> source_path;
 
   Options options();
 

@@ -16,8 +16,10 @@
 #include "cli/page.hpp"
 #include "cli/rank.hpp"
 #include "cli/reading.hpp"
+#include "cli/source_path.hpp"
 #include "cli/time_from.hpp"
 #include "collect/collection.hpp"
+#include "collect/source/excerpts.hpp"
 #include "machine/host.hpp"
 #include "machine/roof_cache.hpp"
 #include "render/html.hpp"
@@ -82,7 +84,8 @@ Options Recording::options() {
                             : "Also store a result, in this folder",
               &result},
              {"--force", "", "Replace RESULT if it exists", &force},
-             flop_rule_option(flop_rule)} +
+             flop_rule_option(flop_rule),
+             source_path_option(source_path)} +
          selecting.options();
 }
 
@@ -90,6 +93,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const capture::Watching watching = watch.settings();
   const collect::Program program = collect::find_program(command);
   refuse_launcher(command);
+  check_source_path(source_path);
   const std::optional<collect::Job> job = collect::this_job();
   const std::uint32_t rank = job ? job->rank : 0;
   if (is_survey) survey::check_can_sample(program.executable);
@@ -126,6 +130,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   Busy busy(is_survey ? "collecting the samples" : "collecting the counts");
   profile::Profile profile = collection.read();
   surveyed.give_times(profile);
+  if (!source_path.empty()) collect::add_source(profile, source_path);
   profile.run.cpus = usable_cpus();
   profile.machine = host;
   selecting.edit_notes(profile, rank);

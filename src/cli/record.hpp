@@ -21,6 +21,7 @@ struct Recording {
   bool force = false;
   std::string flop_rule = "standard";
   std::string time_from;  // a survey
+  std::vector<std::string> source_path;
   Selecting selecting;
 
   WatchOptions watch;

@@ -39,7 +39,8 @@ Offer offer_for(const Option& option) {
   if (!option.choices.empty()) return {Offer::Kind::words, option.choices};
   if (!option.hints.empty()) return {Offer::Kind::words, option.hints};
   if (option.value == "FILE") return {Offer::Kind::files};
-  if (option.value == "RESULT" || is_positional(option)) return {Offer::Kind::folders};
+  if (option.value == "RESULT" || option.value == "FOLDER" || is_positional(option))
+    return {Offer::Kind::folders};
   return {};
 }
 

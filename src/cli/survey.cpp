@@ -10,7 +10,8 @@ class Survey : public Command {
   Usage usage() override {
     Options options = recording_.options();
     std::erase_if(options, [](const Option& option) {
-      return option.names != "-o,--output" && option.names != "--force";
+      return option.names != "-o,--output" && option.names != "--force" &&
+             option.names != "--source-path";
     });
     return {.name = "survey",
             .purpose = "Run a program natively, and only time its functions and loops",

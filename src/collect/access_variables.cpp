@@ -1,10 +1,12 @@
 #include "collect/access_variables.hpp"
 
 #include <algorithm>
-#include <string_view>
+#include <map>
 #include <vector>
 
 #include "binary/variables.hpp"
+#include "profile/names.hpp"
+#include "profile/ownership.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -12,10 +14,8 @@ namespace {
 using capture::Sighting;
 using profile::Variable;
 
-bool is_system_path(std::string_view path) {
-  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib") ||
-         path.starts_with("/lib") || path.find("/include/c++/") != std::string_view::npos;
-}
+// A deep recursion would give a path of any length.
+constexpr int most_allocation_callers = 16;
 
 // gcc aligns some frames before it sets up the frame pointer, and their unwind tables then tell
 // nothing of it: the stack pointer is rounded down, and the return address and rbp are pushed.
@@ -37,13 +37,6 @@ Address frame_pointer_of(const Body& body, Address cfa) {
 
 }  // namespace
 
-bool is_users(const profile::Profile& profile, profile::FunctionId function,
-              profile::Location location) {
-  const profile::ModuleId module = profile.functions[function].module;
-  return location.line != 0 && !is_system_path(profile.files[location.file].path) &&
-         (module.index == 0 || !is_system_path(profile.modules[module].path));
-}
-
 Variable VariableFinder::variable_of(std::span<const Sighting> sightings) {
   std::vector<Variable> found;
   for (const Sighting& sighting : sightings) {
@@ -58,13 +51,48 @@ Variable VariableFinder::variable_of(std::span<const Sighting> sightings) {
 }
 
 Variable VariableFinder::identify(const Sighting& sighting) {
+  if (auto variable = thread_local_variable(sighting)) return *variable;
   if (sighting.kind == Sighting::Kind::elsewhere) return global(sighting.address);
   if (sighting.context.index >= capture_.contexts.size()) return {};
   if (sighting.kind == Sighting::Kind::stack) return local(sighting);
-  return {.kind = Variable::Kind::heap,
-          .allocated_at = allocation_of(sighting.context),
-          .address = sighting.base,
-          .bytes = sighting.reach};
+  Variable block = block_from(sighting.context);
+  block.address = sighting.base;
+  block.bytes = sighting.reach;
+  return block;
+}
+
+std::optional<Variable> VariableFinder::thread_local_variable(const Sighting& sighting) {
+  const auto [block, number] = sighting.storage;
+  binary::Variables* module = number != 0 ? module_with_thread_storage(number) : nullptr;
+  if (module == nullptr) return {};
+  // The block of a library from dlopen() is on the heap. Its size tells if another library has
+  // taken over the number of one that was closed.
+  const GElf_Phdr segment = module->thread_storage().value_or(GElf_Phdr{});
+  if (sighting.kind == Sighting::Kind::heap && block - sighting.base <= segment.p_align &&
+      sighting.reach - segment.p_memsz > segment.p_align) {
+    return {};
+  }
+  const auto found = module->thread_local_at(sighting.address - block);
+  if (!found) return {};
+  return Variable{Variable::Kind::per_thread, found->name, {}, block + found->start, found->bytes};
+}
+
+// The dynamic linker numbers the modules that have thread-local storage as it loads them. Counting
+// stops where that order is lost: at a module that cannot be read, or that took another's place.
+binary::Variables* VariableFinder::module_with_thread_storage(std::uint64_t number) {
+  if (!thread_storage_) {
+    thread_storage_.emplace();
+    std::map<Address, std::string_view> paths;  // by bias
+    for (const capture::Module& module : capture_.modules) {
+      const auto [earlier, is_new] = paths.try_emplace(module.bias, module.path);
+      if (!is_new && earlier->second == module.path) continue;
+      binary::Variables* variables =
+          catalog_.binary_of(catalog_.mapped_module(module))->variables();
+      if (!is_new || variables == nullptr) break;
+      if (variables->thread_storage()) thread_storage_->push_back(variables);
+    }
+  }
+  return number <= thread_storage_->size() ? (*thread_storage_)[number - 1] : nullptr;
 }
 
 Variable VariableFinder::global(Address address) {
@@ -94,19 +122,28 @@ Variable VariableFinder::local(const Sighting& sighting) {
   return {Variable::Kind::stack, found->name, {}, found->start, found->bytes};
 }
 
-// The innermost call on the way to the allocator that the user wrote.
-profile::Location VariableFinder::allocation_of(capture::ContextId allocator) {
-  const auto [known, is_new] = allocations_.try_emplace(allocator);
-  if (!is_new) return known->second;
+// A block is known by the calls that the user wrote on the way to the allocator.
+const Variable& VariableFinder::block_from(capture::ContextId allocator) {
+  const auto [known, is_new] = allocations_.try_emplace(allocator, Variable{Variable::Kind::heap});
+  Variable& block = known->second;
+  if (!is_new) return block;
   const Frame& frame = frames_.of(allocator);
   profile::Location call = frame.site.location;
-  for (profile::NodeId id = frame.caller; id; id = profile_.nodes[id].parent) {
+  int callers = 0;
+  for (profile::NodeId id = frame.caller; id && callers < most_allocation_callers;
+       id = profile_.nodes[id].parent) {
     const profile::Node& node = profile_.nodes[id];
     if (node.kind == profile::Node::Kind::loop) continue;
-    if (is_users(profile_, node.function, call)) return known->second = call;
-    call = node.call_site;
+    const profile::Location at = std::exchange(call, node.call_site);
+    if (!profile::is_users(profile_, node.function, at)) continue;
+    if (block.allocated_at.line == 0) {
+      block.allocated_at = at;
+    } else {
+      if (callers++ != 0) block.callers += Variable::caller_separator;
+      block.callers += profile::place_of(profile_.files, at);
+    }
   }
-  return {};
+  return block;
 }
 
 }  // namespace eaves::collect

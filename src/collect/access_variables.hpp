@@ -1,8 +1,10 @@
 // Says which of the programmer's variables the addresses of one process image lay in.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "capture/watched.hpp"
 #include "collect/frames.hpp"
@@ -22,18 +24,16 @@ class VariableFinder {
   profile::Variable identify(const capture::Sighting& sighting);
   profile::Variable global(Address address);
   profile::Variable local(const capture::Sighting& sighting);
-  profile::Location allocation_of(capture::ContextId allocator);
+  std::optional<profile::Variable> thread_local_variable(const capture::Sighting& sighting);
+  binary::Variables* module_with_thread_storage(std::uint64_t number);
+  const profile::Variable& block_from(capture::ContextId allocator);
 
   const capture::Capture& capture_;
   Frames& frames_;
   Catalog& catalog_;
   const profile::Profile& profile_;
-  std::unordered_map<capture::ContextId, profile::Location> allocations_;
+  std::unordered_map<capture::ContextId, profile::Variable> allocations_;
+  std::optional<std::vector<binary::Variables*>> thread_storage_;  // by module number, less one
 };
-
-// Whether the code at `location` in `function` is the user's own, and not a system header's or a
-// system library's.
-bool is_users(const profile::Profile& profile, profile::FunctionId function,
-              profile::Location location);
 
 }  // namespace eaves::collect

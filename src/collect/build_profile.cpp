@@ -5,9 +5,10 @@
 
 #include "base/error.hpp"
 #include "collect/counter.hpp"
-#include "collect/excerpts.hpp"
 #include "collect/listing.hpp"
+#include "collect/source/excerpts.hpp"
 #include "collect/traffic_sums.hpp"
+#include "collect/user_lines.hpp"
 #include "collect/watch_book.hpp"
 
 namespace eaves::collect {
@@ -76,9 +77,12 @@ class Builder {
     traffic_.finish(profile_, catalog_);
     watch_book_.finish();
     LineSums lines = selection_.finish(bodies, std::move(lines_));
-    profile_.disassembly = list_code(bodies, lines);
+    UserLines user_lines(profile_);
+    profile_.disassembly = list_code(bodies, user_lines, lines);
     profile_.lines = std::move(lines).take();
-    profile_.excerpts = read_excerpts(profile_);
+    move_loops_to_user_lines(profile_);
+    catalog_.date_files();
+    add_source(profile_);
     catalog_.note_problems();
   }
 

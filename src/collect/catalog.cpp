@@ -1,6 +1,7 @@
 #include "collect/catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -47,19 +48,27 @@ Site Catalog::site(const binary::Position& position) {
   profile::FileId& file = files_by_pointer_[position.file];
   if (!file) {
     profile::FileId& shared = files_[*position.file];
-    if (!shared) shared = profile_.files.add({*position.file});
+    if (!shared) {
+      using enum profile::File::Text;
+      const bool is_there = access(position.file->c_str(), R_OK) == 0;
+      shared = profile_.files.add({.path = *position.file, .text = is_there ? present : unknown});
+    }
     file = shared;
   }
   return {{file, position.line}, position.column};
 }
 
 profile::FunctionId Catalog::function(profile::ModuleId module, const binary::Function& function) {
+  const std::string aliases = fmt::to_string(fmt::join(function.aliases, "\n"));
   profile::FunctionId& id = functions_[fmt::format(
-      "{}\n{}\n{}\n{}\n{}", module.index, function.name, function.parameters, function.private_to,
-      function.is_known_by_line ? function.position.line : 0)];
+      "{}\n{}\n{}\n{}\n{}\n{}", module.index, function.name, function.parameters,
+      function.private_to, function.is_known_by_line ? function.position.line : 0, aliases)];
   if (!id) {
-    id = profile_.functions.add(
-        {function.name, function.parameters, module, site(function.position).location});
+    id = profile_.functions.add({.name = function.name,
+                                 .parameters = function.parameters,
+                                 .module = module,
+                                 .location = site(function.position).location,
+                                 .aliases = aliases});
   }
   return id;
 }
@@ -91,6 +100,23 @@ void Catalog::note(const std::string& sentence) {
   std::vector<std::string>& notes = profile_.run.notes;
   if (notes.size() > max_notes || std::ranges::find(notes, sentence) != notes.end()) return;
   notes.push_back(notes.size() < max_notes ? sentence : "Further notes are left out.");
+}
+
+void Catalog::date_files() {
+  for (const Source& source : sources_) {
+    if (!source.binary) continue;
+    for (const auto& [path, digests] : source.binary->source_digests()) {
+      const auto known = files_.find(path);
+      if (known == files_.end()) continue;
+      profile::File& file = profile_.files[known->second];
+      const std::int64_t built_ns = source.identity.modified_ns;
+      if (digests.empty() && (file.built_ns == 0 || built_ns < file.built_ns))
+        file.built_ns = built_ns;
+      for (const std::string& digest : digests) {
+        if (file.md5.find(digest) == std::string::npos) file.md5 += digest;
+      }
+    }
+  }
 }
 
 void Catalog::note_problems() {

@@ -53,6 +53,8 @@ class Catalog {
 
   // Tells the user, once.
   void note(const std::string& sentence);
+  // Gives each file its checksum, or the time of the build, to check its text against.
+  void date_files();
   // Notes what the binaries could not read.
   void note_problems();
 

@@ -9,10 +9,16 @@
 
 namespace eaves::collect {
 
+// Where the user's function calls a library's.
+struct UserCall {
+  profile::FunctionId function;
+  profile::Location location;
+};
+
 class LineSums {
  public:
-  // Valid until the next call.
-  profile::Line& of(profile::FunctionId function, profile::Location location);
+  // Valid until the next call. `user` is for code that was inlined from a library's header.
+  profile::Line& of(profile::FunctionId function, profile::Location location, UserCall user = {});
 
   // Those that did anything, by file and line.
   std::vector<profile::Line> take() &&;

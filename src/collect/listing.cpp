@@ -37,11 +37,28 @@ profile::Line line_of(const Step& step, std::int64_t executions, std::int64_t am
                    work.bytes_written.of(executions, amount) + stub_bytes};
 }
 
-void sum_lines(const Body& body, LineSums& lines, std::vector<Region>& regions, Heat& total) {
+// None unless the step was inlined from a library's header into code of the user's.
+UserCall user_call_of(const Body& body, const Step& step, UserLines& user_lines) {
+  using Kind = profile::Node::Kind;
+  if (step.site.location.line != 0 && !user_lines.is_in_library(step.site.location)) return {};
+  for (SlotId id = step.slot; body.slots[id].kind != Kind::called; id = body.slots[id].parent) {
+    const Slot& slot = body.slots[id];
+    if (slot.kind != Kind::inlined || slot.site.location.line == 0) continue;
+    if (user_lines.is_in_library(slot.site.location)) continue;
+    // Code without a line goes by where its function is declared.
+    if (step.site.location.line == 0 && !user_lines.is_in_library(slot.function)) return {};
+    return {body.slots[slot.parent].function, slot.site.location};
+  }
+  return {};
+}
+
+void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
+               std::vector<Region>& regions, Heat& total) {
   Table<Heat, Slot> heats(body.slots.size());  // by loop, and in caller_slot what is outside all
   const auto add = [&](const Block& block, const Step& step, const profile::Line& done) {
     if (step.slot == caller_slot) return;
-    profile::Line& line = lines.of(body.slots[step.slot].function, step.site.location);
+    profile::Line& line = lines.of(body.slots[step.slot].function, step.site.location,
+                                   user_call_of(body, step, user_lines));
     line.instructions += done.instructions;
     line.flop += done.flop;
     line.advisor_flop += done.advisor_flop;
@@ -67,7 +84,8 @@ void sum_lines(const Body& body, LineSums& lines, std::vector<Region>& regions, 
   }
 }
 
-void disassemble(const Region& region, std::vector<profile::Disassembly>& listing) {
+void disassemble(const Region& region, UserLines& user_lines,
+                 std::vector<profile::Disassembly>& listing) {
   const Body& body = *region.body;
   const std::size_t limit = std::min(max_instructions, listing.size() + max_instructions_of_region);
   const bool is_counted = region.heat.instructions > 0;
@@ -78,11 +96,12 @@ void disassemble(const Region& region, std::vector<profile::Disassembly>& listin
       const Step& step = body.steps[index];
       if (step.slot == caller_slot) continue;
       const auto instruction = x86::decode(body.bytes_of(step), step.address);
+      const UserCall user = user_call_of(body, step, user_lines);
       listing.push_back({.function = body.slots[step.slot].function,
                          .loop = block.loop ? body.slots[block.loop].loop : profile::LoopId{},
                          .module = body.module,
                          .offset = step.address,
-                         .location = step.site.location,
+                         .location = user.function ? user.location : step.site.location,
                          .text = instruction ? instruction->text() : "(bad)",
                          .executions = body.executions[id],
                          .cpu_ns = body.cpu_ns.contains(index) ? body.cpu_ns.at(index) : 0});
@@ -92,18 +111,19 @@ void disassemble(const Region& region, std::vector<profile::Disassembly>& listin
 
 }  // namespace
 
-std::vector<profile::Disassembly> list_code(const Bodies& bodies, LineSums& lines) {
+std::vector<profile::Disassembly> list_code(const Bodies& bodies, UserLines& user_lines,
+                                            LineSums& lines) {
   std::vector<Region> regions;
   Heat total = least_total;
   for (const auto& body : bodies.all()) {
-    if (body) sum_lines(*body, lines, regions, total);
+    if (body) sum_lines(*body, user_lines, lines, regions, total);
   }
   const auto share = [&](const Region& region) { return region.heat.share_of(total); };
   std::erase_if(regions, [&](const Region& region) { return share(region) < min_listed_share; });
   std::ranges::stable_sort(regions, std::greater(), share);
 
   std::vector<profile::Disassembly> listing;
-  for (const Region& region : regions) disassemble(region, listing);
+  for (const Region& region : regions) disassemble(region, user_lines, listing);
   std::ranges::stable_sort(listing, {}, [](const profile::Disassembly& row) {
     return std::pair(row.module, row.offset);
   });

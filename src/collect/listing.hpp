@@ -5,11 +5,13 @@
 
 #include "collect/bodies.hpp"
 #include "collect/line_sums.hpp"
+#include "collect/user_lines.hpp"
 
 namespace eaves::collect {
 
 // Adds everything but PLT stubs to `lines`, and returns the disassembly of the hot loops and
 // functions. That has a fixed limit, however long the program ran.
-std::vector<profile::Disassembly> list_code(const Bodies& bodies, LineSums& lines);
+std::vector<profile::Disassembly> list_code(const Bodies& bodies, UserLines& user_lines,
+                                            LineSums& lines);
 
 }  // namespace eaves::collect

@@ -13,7 +13,9 @@ using Copy = Body::Copy;
 using profile::NodeId;
 
 bool answers_to(const profile::Function& function, const std::string& typed) {
-  return profile::answers_to(function.name, typed) ||
+  const auto answers = [&](const std::string& name) { return profile::answers_to(name, typed); };
+  return answers(function.name) ||
+         std::ranges::any_of(profile::split_aliases(function.aliases), answers) ||
          (typed.ends_with(')') && function.name + function.parameters == typed);
 }
 

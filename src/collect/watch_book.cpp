@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "profile/ownership.hpp"
 #include "x86/access.hpp"
 
 namespace eaves::collect {
@@ -179,7 +180,7 @@ std::optional<Operand> WatchBook::operand_of(
                  .site_location = profile_.loops[site].location,
                  .depth = depth,
                  .function = profile_.nodes[node].function,
-                 .location = source.location,
+                 .location = user_lines_.of(node, source.location),
                  .column = source.column,
                  .direction = !access.writes ? read : (access.reads ? both : write),
                  .is_gather = access.form == x86::Access::Form::gather,
@@ -267,7 +268,7 @@ void WatchBook::finish() {
   std::vector<Access>& rows = profile_.accesses;
   for (auto& [key, row] : accesses_) {
     if (row.count >= total / rarest_foreign_access ||
-        is_users(profile_, row.function, row.location)) {
+        profile::is_users(profile_, row.function, row.location)) {
       rows.push_back(std::move(row));
     }
   }

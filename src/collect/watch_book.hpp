@@ -15,6 +15,7 @@
 #include "collect/access_rows.hpp"
 #include "collect/access_variables.hpp"
 #include "collect/ledger.hpp"
+#include "collect/user_lines.hpp"
 
 namespace eaves::collect {
 
@@ -63,6 +64,7 @@ class WatchBook {
   profile::Profile& profile_;
   Catalog& catalog_;
   Ledger& ledger_;
+  UserLines user_lines_{profile_};
   std::size_t levels_ = 0;
   std::map<profile::Access::Key, profile::Access> accesses_;
   std::map<profile::NodeId, profile::CacheTraffic> traffic_;

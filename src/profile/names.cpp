@@ -1,9 +1,26 @@
 #include "profile/names.hpp"
 
+#include <algorithm>
+
 namespace eaves::profile {
 namespace {
 
 constexpr std::string_view region_prefix = "[region ";
+
+// Rust's `<Type as Trait>::f` and `<Type>::f` become `Type::f`, and Fortran's `module.submodule::f`
+// becomes `module::f`.
+std::string with_plain_scope(std::string_view name) {
+  const std::size_t last = name.rfind(">::");
+  if (name.starts_with('<') && last != std::string_view::npos) {
+    const std::string_view type = name.substr(1, std::min(name.find(" as "), last) - 1);
+    return without_template_arguments(type) + without_template_arguments(name);
+  }
+  std::string plain(name);
+  const std::size_t dot = name.find('.');
+  const std::size_t scope_end = name.find("::");
+  if (scope_end != std::string_view::npos && dot < scope_end) plain.erase(dot, scope_end - dot);
+  return plain;
+}
 
 }  // namespace
 
@@ -17,7 +34,8 @@ std::string without_template_arguments(std::string_view name) {
   std::string stem;
   int depth = 0;
   for (const char c : name) {
-    if (c == '<') ++depth;
+    // Rust writes `f::<T>`.
+    if (c == '<' && depth++ == 0 && stem.ends_with("::")) stem.resize(stem.size() - 2);
     if (depth == 0) stem += c;
     if (c == '>' && depth > 0) --depth;
   }
@@ -33,7 +51,23 @@ bool ends_with_part(std::string_view whole, std::string_view separator, std::str
 bool answers_to(std::string_view row, std::string_view typed) {
   if (is_region(row)) return row == typed || row == region_row(typed);
   return ends_with_part(row, "::", typed) ||
-         ends_with_part(without_template_arguments(row), "::", typed);
+         ends_with_part(without_template_arguments(row), "::", typed) ||
+         ends_with_part(with_plain_scope(row), "::", typed);
+}
+
+std::string place_of(const Table<File>& files, Location location) {
+  if (!location.file || location.line == 0) return "";
+  const std::string& path = files[location.file].path;
+  return path.substr(path.rfind('/') + 1) + ':' + std::to_string(location.line);
+}
+
+std::vector<std::string> split_aliases(std::string_view aliases) {
+  std::vector<std::string> names;
+  while (!aliases.empty()) {
+    const std::size_t size = names.emplace_back(aliases.substr(0, aliases.find('\n'))).size();
+    aliases.remove_prefix(std::min(size + 1, aliases.size()));
+  }
+  return names;
 }
 
 }  // namespace eaves::profile

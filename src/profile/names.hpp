@@ -3,6 +3,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "profile/profile.hpp"
 
 namespace eaves::profile {
 
@@ -20,5 +23,11 @@ bool ends_with_part(std::string_view whole, std::string_view separator, std::str
 // Whether `typed` is the function's name, perhaps without scopes or template arguments, or the
 // region's.
 bool answers_to(std::string_view row, std::string_view typed);
+
+// FILE:LINE, without folders; empty where unknown.
+std::string place_of(const Table<File>& files, Location location);
+
+// The names in Function::aliases.
+std::vector<std::string> split_aliases(std::string_view aliases);
 
 }  // namespace eaves::profile

@@ -26,7 +26,23 @@ struct Module {
 using ModuleId = Id<Module>;
 
 struct File {
+  // What became of its source text, from the least that is known to the most.
+  enum class Text : std::uint8_t {
+    unknown,
+    missing,    // it is the user's and matters, but was not found
+    present,    // it was there, but none of it was wanted
+    changed,    // it is not what the program was built from, and is withheld
+    unchecked,  // a copy is shown that could not be fully checked
+    found,
+  };
+  static constexpr std::array<std::string_view, 6> text_names{"",        "missing",   "present",
+                                                              "changed", "unchecked", "found"};
+
   std::string path;
+  std::string md5;  // in hex, if the compiler gave one. Several are joined, and match no text
+  // When the oldest module that has code from it and no checksum was written, since 1970; or 0.
+  std::int64_t built_ns = 0;
+  Text text = Text::unknown;
 };
 using FileId = Id<File>;
 
@@ -44,6 +60,8 @@ struct Function {
   ModuleId module;
   Location location;
   bool is_mpi = false;  // then all that runs beneath it is its own, the user's callbacks aside
+  // The other functions that have this very code, as after a linker has folded them; one a line.
+  std::string aliases;
 };
 using FunctionId = Id<Function>;
 
@@ -53,6 +71,8 @@ struct Loop {
   ModuleId module;
   Address offset = 0;  // of its header, as an address in the module's file
   Location location;
+  // For a loop in a library's header, if `location` is the user's line that led there.
+  Location library_location;
 };
 using LoopId = Id<Loop>;
 
@@ -128,6 +148,9 @@ struct Line {
   std::int64_t advisor_flop = 0;
   std::int64_t bytes = 0;
   std::int64_t cpu_ns = 0;
+  // For code that was inlined from a library's header: the user's function and line that called it.
+  FunctionId user_function;
+  Location user_location;
 };
 
 // Source text around the lines that matter, so that a result opens without the sources.
@@ -157,17 +180,21 @@ struct Watching {
 
 // What an access went to.
 struct Variable {
-  enum class Kind : std::uint8_t { unknown, global, stack, heap };
-  static constexpr std::array<std::string_view, 4> kind_names{"", "global", "stack", "heap"};
+  enum class Kind : std::uint8_t { unknown, global, stack, heap, per_thread };
+  static constexpr std::array<std::string_view, 5> kind_names{"", "global", "stack", "heap",
+                                                              "thread-local"};
+  static constexpr std::string_view caller_separator = " < ";
 
   Kind kind = Kind::unknown;
   std::string name;       // may be empty
   Location allocated_at;  // of a heap block
   Address address = 0;    // at run time; of one of them, where there were several
   std::uint64_t bytes = 0;
+  // The user's calls that led to `allocated_at`, innermost first: "init.c:9 < main.c:4".
+  std::string callers;
 
   // What the source knows it by.
-  [[nodiscard]] auto identity() const { return std::tuple(kind, name, allocated_at); }
+  [[nodiscard]] auto identity() const { return std::tuple(kind, name, allocated_at, callers); }
 };
 
 // A memory access as the source has it, over all contexts in which `site` is the nearest loop.
@@ -188,8 +215,9 @@ struct Access {
   std::int64_t count = 0;                                           // of instructions
   std::array<std::int64_t, memory::pattern_names.size()> counts{};  // by pattern
 
-  using Key = std::tuple<LoopId, FunctionId, Location, Direction, memory::Pattern, std::int64_t,
-                         std::tuple<Variable::Kind, std::string, Location>, std::uint32_t>;
+  using Key =
+      std::tuple<LoopId, FunctionId, Location, Direction, memory::Pattern, std::int64_t,
+                 std::tuple<Variable::Kind, std::string, Location, std::string>, std::uint32_t>;
   [[nodiscard]] Key key() const {
     return {site, function, location, direction, pattern, stride_bytes, variable.identity(), twin};
   }

@@ -100,7 +100,12 @@ void columns(auto& column, Is<profile::Module> auto& module) {
   column("build_id", module.build_id);
 }
 
-void columns(auto& column, Is<profile::File> auto& file) { column("path", file.path); }
+void columns(auto& column, Is<profile::File> auto& file) {
+  column("path", file.path);
+  column("md5", file.md5, Since{2});
+  column("built_ns", Signed{file.built_ns}, Since{2});
+  column("text", Named{file.text, profile::File::text_names}, Since{2});
+}
 
 void columns(auto& column, Is<profile::Function> auto& function) {
   column("name", function.name);
@@ -108,6 +113,7 @@ void columns(auto& column, Is<profile::Function> auto& function) {
   column("module", MayBeNone{function.module});
   columns(column, function.location);
   column("is_mpi", function.is_mpi);
+  column("aliases", function.aliases, Since{2});
 }
 
 void columns(auto& column, Is<profile::Loop> auto& loop) {
@@ -115,6 +121,8 @@ void columns(auto& column, Is<profile::Loop> auto& loop) {
   column("module", MayBeNone{loop.module});
   column("address", loop.offset);
   columns(column, loop.location);
+  column("library_file", MayBeNone{loop.library_location.file}, Since{2});
+  column("library_line", loop.library_location.line, Since{2});
 }
 
 void columns(auto& column, Is<profile::Node> auto& node) {
@@ -176,6 +184,9 @@ void columns(auto& column, Is<profile::Line> auto& line) {
   column("advisor_flop", line.advisor_flop);
   column("bytes", line.bytes);
   column("cpu_ns", line.cpu_ns);
+  column("user_function", MayBeNone{line.user_function}, Since{2});
+  column("user_file", MayBeNone{line.user_location.file}, Since{2});
+  column("user_line", line.user_location.line, Since{2});
 }
 
 void columns(auto& column, Is<profile::Excerpt> auto& excerpt) {
@@ -212,6 +223,7 @@ void columns(auto& column, Is<profile::Access> auto& access) {
   column("variable", access.variable.name);
   column("allocation_file", MayBeNone{access.variable.allocated_at.file});
   column("allocation_line", access.variable.allocated_at.line);
+  column("allocation_callers", access.variable.callers, Since{2});
   column("address", access.variable.address);
   column("size", access.variable.bytes);
   column("twin", access.twin);

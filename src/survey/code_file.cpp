@@ -7,6 +7,8 @@
 #include <cctype>
 #include <string_view>
 
+#include "binary/kept_files.hpp"
+
 namespace eaves::survey {
 namespace {
 
@@ -67,13 +69,9 @@ std::set<Address> find_dead_ends(const binary::ElfFile& file) {
 
 }  // namespace
 
-CodeFile::CodeFile(const std::string& path, std::uint64_t size, std::int64_t modified_ns)
-    : file_(path == "[vdso]" ? binary::ElfFile::open_vdso() : binary::ElfFile::open(path)) {
-  if (file_ && (static_cast<std::uint64_t>(file_->status().st_size) != size ||
-                file_->status().st_mtim.tv_sec * 1'000'000'000 + file_->status().st_mtim.tv_nsec !=
-                    modified_ns)) {
-    file_.reset();
-  }
+CodeFile::CodeFile(const std::string& path, std::uint64_t size, std::int64_t modified_ns) {
+  binary::keep_if_removable(path);
+  file_ = binary::open_as_mapped(path, size, modified_ns);
   GElf_Ehdr header;
   if (!file_ || gelf_getehdr(file_->handle(), &header) == nullptr) return;
   std::size_t file_size = 0;

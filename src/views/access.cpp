@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <tuple>
 
 #include "views/access_model.hpp"
+#include "views/block_names.hpp"
 #include "views/columns.hpp"
 #include "views/lookup.hpp"
 #include "views/view.hpp"
@@ -71,9 +73,9 @@ std::string pattern_text(const profile::Access& access) {
   return text;
 }
 
-std::string variable_name(const Model& model, const Variable& variable) {
+std::string variable_name(const BlockNames& blocks, const Variable& variable) {
   if (variable.kind == Variable::Kind::heap) {
-    const std::string place = model.place(variable.allocated_at);
+    const std::string place = blocks.of(variable);
     return place.empty() ? "heap block" : "heap block from " + place;
   }
   return variable.kind == Variable::Kind::stack && variable.name.empty() ? "[stack]"
@@ -112,7 +114,9 @@ void add_variable_columns(TableOf<AccessRow>& table, const Model& model) {
               [get](const AccessRow& row) { return get(row.access->variable); });
   };
   add("variable", Unit::none,
-      [&model](const Variable& variable) { return text_cell(variable_name(model, variable)); });
+      [blocks = std::make_shared<BlockNames>(model)](const Variable& variable) {
+        return text_cell(variable_name(*blocks, variable));
+      });
   add("variable_kind", Unit::none, [](const Variable& variable) {
     return text_cell(std::string(Variable::kind_names[static_cast<std::size_t>(variable.kind)]));
   });
@@ -124,6 +128,8 @@ void add_variable_columns(TableOf<AccessRow>& table, const Model& model) {
   });
   add("allocated_at", Unit::none,
       [&model](const Variable& variable) { return text_cell(model.place(variable.allocated_at)); });
+  add("allocation_path", Unit::none,
+      [&model](const Variable& variable) { return text_cell(allocation_path(model, variable)); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "profile/ownership.hpp"
 #include "views/columns.hpp"
 #include "views/lookup.hpp"
 #include "views/view.hpp"
@@ -14,14 +15,32 @@ struct Line {
   LineCost cost;
 };
 
+// Marks the functions that have code at `location`, and says whether there are any.
+bool want_functions_at(const Model& model, Location location,
+                       eaves::Table<std::uint8_t, Code>& wanted) {
+  bool has_any = false;
+  for (const auto& [key, cost] : model.user_lines) {
+    if (key.first != location) continue;
+    wanted[key.second] = true;
+    has_any = true;
+  }
+  return has_any;
+}
+
 // A loop stands for its function here, since lines are not kept by loop.
 std::vector<Line> lines_of(const Model& model, const std::string& name) {
   eaves::Table<std::uint8_t, Code> wanted(model.codes.size(), name.empty());
-  if (!name.empty()) {
-    for (const CodeId id : codes_named(model, name)) wanted[model[id].function] = true;
+  // Code from a library's header lies at the user's line, unless that library code is asked for.
+  bool is_of_library = false;
+  for (const CodeId id : name.empty() ? std::vector<CodeId>() : codes_named(model, name)) {
+    const Code& code = model[id];
+    if (code.library_location.file && want_functions_at(model, code.location, wanted)) continue;
+    wanted[code.function] = true;
+    const profile::FileId file = model[code.function].location.file;
+    is_of_library = is_of_library || (file && profile::is_library_source(model.files[file].path));
   }
   std::vector<Line> lines;
-  for (const auto& [key, cost] : model.lines) {
+  for (const auto& [key, cost] : is_of_library ? model.lines : model.user_lines) {
     const auto& [location, function] = key;
     if (!wanted[function]) continue;
     if (location.line == 0 || lines.empty() || lines.back().location != location) {

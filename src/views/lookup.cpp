@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "profile/names.hpp"
+#include "profile/ownership.hpp"
 #include "views/nearest.hpp"
 
 namespace eaves::views {
@@ -14,16 +15,34 @@ constexpr std::string_view loop_prefix = "loop at ";
 
 bool answers_exactly(const Code& code, std::string_view name) {
   if (code.is_loop()) return code.name == name || code.name.substr(loop_prefix.size()) == name;
-  return code.bare_name == name || code.bare_name + code.parameters == name;
+  return code.name == name || code.bare_name == name || code.bare_name + code.parameters == name ||
+         std::ranges::find(code.aliases, name) != code.aliases.end();
+}
+
+bool is_at(const Model& model, Location at, std::string_view name) {
+  return at.file && profile::ends_with_part(
+                        fmt::format("{}:{}", model.files[at.file].path, at.line), "/", name);
+}
+
+// Whether it is a loop in a library's header to which the user's line `name` leads.
+bool is_called_from(const Model& model, const Code& code, std::string_view name) {
+  const auto is_in_library = [&](Location at) {
+    return at.file && profile::is_library_source(model.files[at.file].path);
+  };
+  if (!code.is_loop() || !is_in_library(code.location)) return false;
+  return std::ranges::any_of(code.contexts, [&](ContextId id) {
+    while (id && (model[id].call_site.line == 0 || is_in_library(model[id].call_site))) {
+      id = model[id].parent;
+    }
+    return id && is_at(model, model[id].call_site, name);
+  });
 }
 
 bool answers_loosely(const Model& model, const Code& code, std::string_view name) {
-  if (code.is_loop()) {
-    const Location at = code.location;
-    return at.file && profile::ends_with_part(
-                          fmt::format("{}:{}", model.files[at.file].path, at.line), "/", name);
-  }
-  return profile::answers_to(code.bare_name, name);
+  if (code.is_loop())
+    return is_at(model, code.location, name) || is_at(model, code.library_location, name);
+  const auto answers = [&](const std::string& own) { return profile::answers_to(own, name); };
+  return answers(code.bare_name) || std::ranges::any_of(code.aliases, answers);
 }
 
 template <typename Predicate>
@@ -54,6 +73,12 @@ std::vector<CodeId> codes_named(const Model& model, std::string_view name) {
   }
   if (found.empty())
     found = codes_where(model, [&](CodeId id) { return id_of(model, id) == name; });
+  if (name.find(':') != std::string_view::npos && name.find("::") == std::string_view::npos) {
+    for (const CodeId id : codes_where(
+             model, [&](CodeId each) { return is_called_from(model, model[each], name); })) {
+      if (std::ranges::find(found, id) == found.end()) found.push_back(id);
+    }
+  }
   if (found.empty()) {
     std::vector<std::string> names;
     for (const CodeId id : codes_within(model, "")) names.push_back(handle_of(model, id));

@@ -15,6 +15,7 @@ std::string id_of(ContextId context);
 
 // All that answer to `name`, the heaviest first. It is a row's name, with or without parameters; a
 // loop's FILE:LINE; an id; or, failing those, a name without its scopes or template arguments.
+// A function also answers to its aliases, and a library's loop to the user's line that leads to it.
 // Fails with the nearest names.
 std::vector<CodeId> codes_named(const Model& model, std::string_view name);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "views/access_model.hpp"
+#include "views/source_notes.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views {
@@ -168,11 +169,20 @@ void Merger::add_shares(MemberId member, Tallies tallies, const Placement& place
 void Merger::add_source(const Profile& profile, const Placement& placement) {
   const bool advisor = model_.flop_rule == x86::FlopRule::advisor;
   for (const profile::Line& line : profile.lines) {
-    model_.lines[{placement(line.location), placement.functions[line.function]}] +=
-        {line.instructions, advisor ? line.advisor_flop : line.flop, line.bytes, line.cpu_ns};
+    const LineCost cost{line.instructions, advisor ? line.advisor_flop : line.flop, line.bytes,
+                        line.cpu_ns};
+    const std::pair own(placement(line.location), placement.functions[line.function]);
+    model_.lines[own] += cost;
+    model_.user_lines[line.user_function ? std::pair(placement(line.user_location),
+                                                     placement.functions[line.user_function])
+                                         : own] += cost;
   }
   for (const profile::Excerpt& excerpt : profile.excerpts) {
     model_.excerpts.try_emplace(placement(excerpt.location), excerpt.text);
+    // Format version 1 does not say which files were there.
+    if (!excerpt.location.file) continue;
+    profile::File::Text& text = model_.files[placement(excerpt.location).file].text;
+    text = std::max(text, profile::File::Text::present);
   }
   for (const profile::Disassembly& row : profile.disassembly) {
     const auto [at, is_new] = model_.disassembly.try_emplace({placement(row.module), row.offset});
@@ -215,6 +225,7 @@ void Merger::finish_notes() {
     const bool of_all = ranks.size() == model_.ranks;
     run.notes.push_back(of_all ? note : fmt::format("{}: {}", rank_list(ranks), note));
   }
+  for (std::string& note : source_notes(model_.files)) run.notes.push_back(std::move(note));
 }
 
 Model Merger::finish() && {

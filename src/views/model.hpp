@@ -111,7 +111,9 @@ struct Code {
   Id<Code> function;  // that holds a loop; otherwise itself
   profile::ModuleId module;
   Location location;
-  Address offset = 0;  // of a loop
+  Address offset = 0;                // of a loop
+  Location library_location;         // of a loop, as in profile::Loop
+  std::vector<std::string> aliases;  // the other functions that have this very code
 
   std::vector<ContextId> contexts;  // may be empty, for a function that only lends its name
   bool inlined = false;             // in some context
@@ -226,7 +228,9 @@ struct Model {
   Accesses access;
 
   // Empty unless the profiles came with them.
-  std::map<std::pair<Location, CodeId>, LineCost> lines;
+  using Lines = std::map<std::pair<Location, CodeId>, LineCost>;
+  Lines lines;
+  Lines user_lines;  // the same, but what was inlined from a library lies at the user's call
   std::map<Location, std::string> excerpts;
   std::map<std::pair<profile::ModuleId, Address>, Instruction> disassembly;
 

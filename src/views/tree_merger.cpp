@@ -2,7 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string_view>
+
+#include "base/words.hpp"
+#include "profile/names.hpp"
+#include "profile/ownership.hpp"
 
 namespace eaves::views {
 namespace {
@@ -48,7 +53,9 @@ Placement TreeMerger::place(const profile::Profile& profile) {
                                  [&] { return model_.modules.add(module); }));
   }
   for (const profile::File& file : profile.files) {
-    placement.files.add(intern(files_, file.path, [&] { return model_.files.add(file); }));
+    const profile::FileId id = intern(files_, file.path, [&] { return model_.files.add(file); });
+    model_.files[id].text = std::max(model_.files[id].text, file.text);
+    placement.files.add(id);
   }
   if (model_.codes.empty()) model_.codes.reserve(profile.functions.size() + profile.loops.size());
   for (const profile::Function& function : profile.functions) {
@@ -67,15 +74,17 @@ CodeId TreeMerger::place(const profile::Function& function, const Placement& pla
     code.function = {static_cast<std::uint32_t>(model_.codes.size())};
     return model_.codes.add(std::move(code));
   };
-  const std::string key = fmt::format("{} {} {} {}{}", module.index, location.file.index,
-                                      location.line, function.name, function.parameters);
+  const std::string key =
+      fmt::format("{} {} {} {}{} {}", module.index, location.file.index, location.line,
+                  function.name, function.parameters, function.aliases);
   if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
 
   const std::string group(grouping_.group_of(function.name, model_.module_name(module)));
   const CodeId id = group.empty() ? add({.bare_name = function.name,
                                          .parameters = function.parameters,
                                          .module = module,
-                                         .location = location})
+                                         .location = location,
+                                         .aliases = profile::split_aliases(function.aliases)})
                                   : intern(functions_, "group " + group, [&] {
                                       return add({.kind = Code::Kind::group, .bare_name = group});
                                     });
@@ -95,7 +104,8 @@ CodeId TreeMerger::place(const profile::Loop& loop, const Placement& placement) 
                              .function = function,
                              .module = module,
                              .location = location,
-                             .offset = loop.offset});
+                             .offset = loop.offset,
+                             .library_location = placement(loop.library_location)});
   });
 }
 
@@ -170,6 +180,12 @@ void TreeMerger::name_overloads() {
   for (Code& code : model_.codes) {
     const auto found = seen.find(code.bare_name);
     if (found != seen.end() && found->second.overloaded) code.name += code.parameters;
+    // Most further names in an installed library are old spellings, as cfree is of free.
+    if (!code.aliases.empty() && code.module &&
+        !profile::is_installed(model_.modules[code.module].path)) {
+      constexpr std::size_t most_aliases = 3;
+      code.name += " = " + first_few(code.aliases, most_aliases, " = ");
+    }
   }
 }
 

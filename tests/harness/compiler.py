@@ -24,7 +24,8 @@ def build(source: Path, command: str = "gcc -O2", name: str | None = None) -> Pa
 
     recipe = (str(source), command, name, os.stat(installed).st_mtime)
     digest = hashlib.sha256(repr(recipe).encode())
-    for path in [source, *sorted({*HEADERS.iterdir(), *source.parent.glob("*.h")})]:
+    inputs = [source, *sorted({*HEADERS.iterdir(), *source.parent.glob("*.h")})]
+    for path in inputs:
         digest.update(path.read_bytes())
     folder = CACHE / "programs" / f"{source.stem}-{digest.hexdigest()[:12]}"
     output = folder / (name or source.stem)
@@ -34,7 +35,9 @@ def build(source: Path, command: str = "gcc -O2", name: str | None = None) -> Pa
     # Tests run side by side: a second link would replace the file under a test that runs it.
     with open(folder / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not finished.exists():
+        # Eaves shows no source that is newer than its program, as after a checkout.
+        edited = max(path.stat().st_mtime_ns for path in inputs)
+        if not finished.exists() or output.stat().st_mtime_ns < edited:
             run([compiler, "-g", f"-I{HEADERS}", source, *flags, "-o", output], cwd=folder).ok()
             finished.touch()
     return output

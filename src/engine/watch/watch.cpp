@@ -4,6 +4,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/watch/stack_frames.hpp"
+#include "engine/watch/thread_storage.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -182,6 +183,7 @@ void Watch::sight(Thread& thread, const Stretch& stretch, Address stack_pointer)
     std::shift_right(cell.sightings.begin(), cell.sightings.end(), 1);
     cell.sightings.front() = sighting.value_or(
         capture::Sighting{.address = address, .kind = capture::Sighting::Kind::elsewhere});
+    cell.sightings.front().storage = thread_storage_below(thread, address);
   }
 }
 

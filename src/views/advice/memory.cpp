@@ -6,6 +6,7 @@
 
 #include "views/access_model.hpp"
 #include "views/advice/rules.hpp"
+#include "views/block_names.hpp"
 #include "views/rates.hpp"
 #include "views/units.hpp"
 
@@ -65,7 +66,7 @@ std::optional<Waste> waste_of(const Subject& subject, Pattern pattern) {
 
 std::string name_of(const Model& model, const profile::Variable& variable) {
   if (!variable.name.empty()) return '`' + variable.name + '`';
-  const std::string place = model.place(variable.allocated_at);
+  const std::string place = BlockNames(model).of(variable);
   return place.empty() ? "An array" : "The block from " + place;
 }
 

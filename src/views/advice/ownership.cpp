@@ -3,22 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "profile/ownership.hpp"
 #include "views/grouping.hpp"
 
 namespace eaves::views::advising {
-namespace {
-
-bool is_installed(std::string_view path) {
-  constexpr std::array<std::string_view, 8> roots{"/usr/",  "/lib/", "/lib64/", "/bin/",
-                                                  "/sbin/", "/opt/", "/snap/",  "/nix/"};
-  constexpr std::array<std::string_view, 6> folders{
-      "/site-packages/", "/dist-packages/", "conda/", "conda3/", "/miniforge3/", "/opt/spack/"};
-  const auto is_within = [&](auto folder) { return path.find(folder) != std::string_view::npos; };
-  return std::ranges::any_of(roots, [&](auto root) { return path.starts_with(root); }) ||
-         std::ranges::any_of(folders, is_within);
-}
-
-}  // namespace
 
 bool is_math_function(std::string_view name) {
   constexpr std::array<std::string_view, 31> names{
@@ -53,7 +41,9 @@ Ownership::Ownership(const Model& model) : model_(model) {
 
 bool Ownership::is_users(const Code& code) const {
   if (!is_application(model_, code)) return false;
-  if (model_.excerpts.contains(code.location)) return true;
+  const profile::Module& module = model_.modules[code.module];
+  if (code.location.file && profile::is_users(module, model_.files[code.location.file]))
+    return true;
   // What came from a static library has no lines, even if the rest has; failing that, its name
   // may give it away.
   const Code& function = model_[code.function];
@@ -61,7 +51,7 @@ bool Ownership::is_users(const Code& code) const {
       code.location.line == 0 && function.location.line == 0 &&
       (with_lines_.contains(code.module) || function.bare_name.starts_with('_') ||
        is_math_function(function.bare_name));
-  return !is_linked_in && !is_installed(model_.modules[code.module].path);
+  return !is_linked_in && !profile::is_installed(module.path);
 }
 
 }  // namespace eaves::views::advising

@@ -18,7 +18,8 @@ class Ownership {
  public:
   explicit Ownership(const Model& model);
 
-  // Of the application, and neither installed without its source nor taken from a static library.
+  // Whether the user wrote it (profile/ownership.hpp), or at least compiled it, as a library's
+  // header is compiled. What came from a static library is neither.
   [[nodiscard]] bool is_users(const Code& code) const;
 
  private:

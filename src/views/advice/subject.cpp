@@ -27,13 +27,13 @@ std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership
 }
 
 void link_loops(const Model& model, Subjects& subjects) {
-  std::map<std::tuple<CodeId, Location>, std::vector<Subject*>> by_source;
+  std::map<std::tuple<CodeId, Location, Location>, std::vector<Subject*>> by_source;
   for (auto& [id, subject] : subjects) {
     if (!subject.code.is_loop() || subject.code.contexts.empty()) continue;
     const CodeId outer = dot_holding(model, model[subject.code.contexts.front()].parent);
     if (subjects.contains(outer)) subject.outer = &subjects.at(outer);
     if (subject.code.location.line != 0)
-      by_source[{outer, subject.code.location}].push_back(&subject);
+      by_source[{outer, subject.code.location, subject.code.library_location}].push_back(&subject);
   }
   for (const auto& [source, loops] : by_source) {
     for (Subject* loop : loops) loop->versions.assign(loops.begin(), loops.end());

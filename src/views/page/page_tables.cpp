@@ -270,12 +270,21 @@ Table page_lines(const Model& model) {
   using PageRow = std::pair<Location, LineCost>;
   std::map<Location, LineCost> lines;
   for (const auto& [location, text] : model.excerpts) lines[location];
-  for (const auto& [key, cost] : model.lines) {
-    const Cost sum{.instructions = cost.instructions, .flop = cost.flop, .cpu_ns = cost.cpu_ns};
-    if (key.first.line != 0 && weight_of(model, sum) >= least_notable_weight) lines[key.first];
+  // Inlined library code shows at the user's line, and also in the library's own header.
+  std::map<Location, LineCost> in_headers;
+  std::map<Location, LineCost> costs;
+  for (const auto& [key, cost] : model.lines) in_headers[key.first] += cost;
+  for (const auto& [key, cost] : model.user_lines) costs[key.first] += cost;
+  for (const auto& [location, cost] : in_headers) {
+    LineCost& shown = costs.try_emplace(location, cost).first->second;
+    if (cost.instructions > shown.instructions) shown = cost;
   }
-  for (const auto& [key, cost] : model.lines) {
-    if (const auto line = lines.find(key.first); line != lines.end()) line->second += cost;
+  for (const auto& [location, cost] : costs) {
+    const Cost sum{.instructions = cost.instructions, .flop = cost.flop, .cpu_ns = cost.cpu_ns};
+    if (lines.contains(location) ||
+        (location.line != 0 && weight_of(model, sum) >= least_notable_weight)) {
+      lines[location] = cost;
+    }
   }
   TableOf<PageRow> table({lines.begin(), lines.end()});
   table.add("file", Unit::none, [&](const PageRow& row) { return file_cell(model, row.first); });

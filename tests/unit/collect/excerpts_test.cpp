@@ -1,4 +1,4 @@
-#include "collect/excerpts.hpp"
+#include "collect/source/excerpts.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>
@@ -19,7 +19,8 @@ class Excerpts : public Sandbox {
     const profile::FileId file = profile.files.add({root / "a.c"});
     profile.lines.push_back({profile.functions.add({"f", "", {}, {file, first}}), {file, hot}, 1});
     std::vector<std::string> texts;
-    for (const profile::Excerpt& excerpt : read_excerpts(profile)) texts.push_back(excerpt.text);
+    add_source(profile);
+    for (const profile::Excerpt& excerpt : profile.excerpts) texts.push_back(excerpt.text);
     return texts;
   }
 };

@@ -1,0 +1,75 @@
+#include "binary/kept_files.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+
+#include <map>
+#include <mutex>
+#include <tuple>
+
+namespace eaves::binary {
+namespace {
+
+// For the result and the captures, under a very low limit.
+constexpr std::size_t spare_descriptors = 16;
+
+using Version = std::tuple<std::string, std::uint64_t, std::int64_t>;
+
+Version version_of(const std::string& path, const struct stat& status) {
+  return {path, status.st_size, modified_ns(status)};
+}
+
+struct KeptFiles {
+  std::mutex mutex;
+  std::map<Version, Descriptor> descriptors;
+};
+
+KeptFiles& kept_files() {
+  static KeptFiles files;
+  return files;
+}
+
+Descriptor open_version(const Version& version) {
+  KeptFiles& kept = kept_files();
+  const std::scoped_lock lock(kept.mutex);
+  const auto found = kept.descriptors.find(version);
+  return found != kept.descriptors.end()
+             ? Descriptor(fcntl(found->second.get(), F_DUPFD_CLOEXEC, 0))
+             : open_regular_file(std::get<std::string>(version));
+}
+
+}  // namespace
+
+void keep_file(const std::string& path) {
+  Descriptor descriptor = open_regular_file(path);
+  struct stat status {};
+  rlimit limit{};
+  if (fstat(descriptor.get(), &status) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  KeptFiles& kept = kept_files();
+  const std::scoped_lock lock(kept.mutex);
+  if (kept.descriptors.size() + spare_descriptors < limit.rlim_cur / 2) {
+    kept.descriptors.try_emplace(version_of(path, status), std::move(descriptor));
+  }
+}
+
+void keep_if_removable(const std::string& path) {
+  struct statfs system {};
+  if (statfs(path.c_str(), &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
+      system.f_type != FUSE_SUPER_MAGIC) {
+    keep_file(path);
+  }
+}
+
+std::optional<ElfFile> open_as_mapped(const std::string& path, std::uint64_t size,
+                                      std::int64_t modified_ns) {
+  if (path == "[vdso]") return ElfFile::open_vdso();
+  const Version version{path, size, modified_ns};
+  std::optional<ElfFile> file = ElfFile::open(path, open_version(version));
+  // Even a kept file may have been overwritten in place.
+  if (file && version_of(path, file->status()) != version) file.reset();
+  return file;
+}
+
+}  // namespace eaves::binary

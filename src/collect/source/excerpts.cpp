@@ -1,0 +1,132 @@
+#include "collect/source/excerpts.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "base/utf8.hpp"
+#include "collect/heat.hpp"
+#include "collect/source/fortran_loops.hpp"
+#include "collect/source/source_files.hpp"
+#include "profile/ownership.hpp"
+
+namespace eaves::collect {
+namespace {
+
+constexpr double min_share = 0.001;
+constexpr std::uint32_t margin_lines = 4;
+constexpr std::uint32_t max_function_lines = 300;
+constexpr std::size_t max_lines = 20'000;
+constexpr std::size_t max_line_bytes = 500;
+
+// The lines that matter, the hottest first. Inlined library code counts at its own line, and again
+// at the user's, together with all else on that line.
+std::vector<profile::Line> hot_lines(const profile::Profile& profile) {
+  Heat total;
+  std::map<std::pair<profile::FunctionId, profile::Location>, Heat> heats;
+  for (const profile::Line& line : profile.lines) {
+    if (line.location.line == 0) continue;
+    total += line;
+    heats[{line.function, line.location}] += line;
+    if (line.user_function) heats[{line.user_function, line.user_location}] += line;
+  }
+  std::vector<profile::Line> lines;
+  for (const auto& [place, heat] : heats) {
+    if (heat.share_of(total) < min_share) continue;
+    lines.push_back({.function = place.first,
+                     .location = place.second,
+                     .instructions = heat.instructions,
+                     .flop = heat.flop,
+                     .cpu_ns = heat.cpu_ns});
+  }
+  std::ranges::stable_sort(lines, std::greater(), [&](const profile::Line& line) {
+    return (Heat() += line).share_of(total);
+  });
+  return lines;
+}
+
+std::set<profile::Location> choose_lines(const profile::Profile& profile,
+                                         std::span<const profile::Line> lines) {
+  Table<std::uint32_t, profile::Function> last_line(profile.functions.size());
+  for (const profile::Line& line : profile.lines) {
+    if (line.location.file == profile.functions[line.function].location.file) {
+      last_line[line.function] = std::max(last_line[line.function], line.location.line);
+    }
+  }
+
+  std::set<profile::Location> chosen;
+  const auto choose = [&](profile::Location first, std::uint32_t last) {
+    for (std::uint32_t line = std::max(first.line, margin_lines + 1) - margin_lines;
+         line <= last + margin_lines && chosen.size() < max_lines; ++line) {
+      chosen.insert({first.file, line});
+    }
+  };
+  std::set<profile::FunctionId> functions;
+  for (const profile::Line& line : lines) {
+    choose(line.location, line.location.line);
+    const profile::Location start = profile.functions[line.function].location;
+    const std::uint32_t last = last_line[line.function];
+    if (functions.insert(line.function).second && start.line != 0 &&
+        last - start.line <= max_function_lines) {
+      choose(start, last);
+    }
+  }
+  for (const profile::Loop& loop : profile.loops) {
+    if (loop.location.line != 0 &&
+        (functions.contains(loop.function) || loop.library_location.file)) {
+      choose(loop.location, loop.location.line);
+    }
+  }
+  for (const profile::Access& access : profile.accesses) {
+    if (access.location.line != 0 && chosen.size() < max_lines) chosen.insert(access.location);
+  }
+  return chosen;
+}
+
+// Bytes that are not UTF-8 are taken for Latin-1.
+std::string clean(std::string_view line) {
+  std::string text;
+  while (!line.empty() && text.size() < max_line_bytes) {
+    const auto first = static_cast<std::uint8_t>(line.front());
+    const bool is_replacement = line.starts_with(replacement_character);
+    const Character character = take_character(line);
+    const bool is_latin = character.bytes == replacement_character && !is_replacement;
+    const char32_t value = is_latin ? first : character.value;
+    if ((value < ' ' && value != '\t') || (value >= 0x7f && value < 0xa0)) {
+      text += ' ';
+    } else if (is_latin) {
+      text += {static_cast<char>(0xc0 | first >> 6), static_cast<char>(0x80 | (first & 0x3f))};
+    } else {
+      text += character.bytes;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void add_source(profile::Profile& profile, std::span<const std::string> folders) {
+  using Text = profile::File::Text;
+  SourceFiles sources(profile, folders);
+  move_loops_to_do_lines(profile, sources);
+
+  std::set<profile::FileId> with_text;
+  for (const profile::Excerpt& excerpt : profile.excerpts) with_text.insert(excerpt.location.file);
+  const std::vector<profile::Line> hot = hot_lines(profile);
+  for (const profile::Location location : choose_lines(profile, hot)) {
+    if (!location.file || with_text.contains(location.file)) continue;
+    const SourceFile& source = sources.of(location.file);
+    if (source.state != Text::missing) profile.files[location.file].text = source.state;
+    if (location.line <= source.lines.size()) {
+      profile.excerpts.push_back({location, clean(source.lines[location.line - 1])});
+    }
+  }
+  for (const profile::Line& line : hot) {
+    if (!profile::is_users(profile, line.function, line.location)) continue;
+    Text& text = profile.files[line.location.file].text;
+    if (text == Text::unknown && !with_text.contains(line.location.file)) text = Text::missing;
+  }
+}
+
+}  // namespace eaves::collect

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -12,13 +13,20 @@
 namespace eaves::binary {
 namespace {
 
-// For the result and the captures, under a very low limit.
-constexpr std::size_t spare_descriptors = 16;
+// Captures need descriptors too, so modules get only a part of them.
+constexpr rlim_t most_files = 256;
+constexpr rlim_t descriptors_per_file = 16;
 
 using Version = std::tuple<std::string, std::uint64_t, std::int64_t>;
 
 Version version_of(const std::string& path, const struct stat& status) {
   return {path, status.st_size, modified_ns(status)};
+}
+
+bool leaves_hidden_files(const Descriptor& file) {
+  struct statfs system {};
+  return fstatfs(file.get(), &system) != 0 || system.f_type == NFS_SUPER_MAGIC ||
+         system.f_type == FUSE_SUPER_MAGIC;
 }
 
 struct KeptFiles {
@@ -42,23 +50,16 @@ Descriptor open_version(const Version& version) {
 
 }  // namespace
 
-void keep_file(const std::string& path) {
+void keep_file(const std::string& path, bool is_in_use) {
   Descriptor descriptor = open_regular_file(path);
   struct stat status {};
   rlimit limit{};
   if (fstat(descriptor.get(), &status) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   KeptFiles& kept = kept_files();
   const std::scoped_lock lock(kept.mutex);
-  if (kept.descriptors.size() + spare_descriptors < limit.rlim_cur / 2) {
+  if (kept.descriptors.size() < std::min(most_files, limit.rlim_cur / descriptors_per_file) &&
+      (is_in_use || !leaves_hidden_files(descriptor))) {
     kept.descriptors.try_emplace(version_of(path, status), std::move(descriptor));
-  }
-}
-
-void keep_if_removable(const std::string& path) {
-  struct statfs system {};
-  if (statfs(path.c_str(), &system) == 0 && system.f_type != NFS_SUPER_MAGIC &&
-      system.f_type != FUSE_SUPER_MAGIC) {
-    keep_file(path);
   }
 }
 

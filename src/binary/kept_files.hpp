@@ -11,13 +11,11 @@
 
 namespace eaves::binary {
 
-// Keeps the file that is now at `path`, until we exit. Does nothing once half of our descriptors
-// are used in this way.
-void keep_file(const std::string& path);
-
-// The same, unless that would get in the way of removing the file's folder. NFS and FUSE leave a
-// hidden file there for as long as a removed one is open.
-void keep_if_removable(const std::string& path);
+// Keeps the file that is now at `path`, until we exit. There is a limit on their number.
+//
+// On NFS and FUSE, a removed file that is still open leaves a hidden one behind, and a script could
+// then not remove its folder. So a file there is kept only if it `is_in_use` for all of the run.
+void keep_file(const std::string& path, bool is_in_use = false);
 
 // The file that was at `path` with this size and time: a kept one, or the one that is still there.
 // `path` may be "[vdso]".

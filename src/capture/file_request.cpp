@@ -68,4 +68,14 @@ Descriptor request_engine(const ServerKey& key) {
   return ask_server(key, {.kind = FileRequest::Kind::engine});
 }
 
+void request_keeping(const ServerKey& key, std::string_view path) {
+  // A program loads these by the hundred, and nobody rebuilds them.
+  if (path.starts_with("/usr/lib") || path.starts_with("/usr/bin/") ||
+      path.find("/site-packages/") != std::string_view::npos)
+    return;
+  FileRequest request{.kind = FileRequest::Kind::keep_module};
+  path.copy(request.name.data(), request.name.size());
+  ask_server(key, request);
+}
+
 }  // namespace eaves::capture

@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include <array>
+#include <climits>
 #include <cstdint>
 #include <string_view>
 
@@ -25,11 +26,11 @@ struct ServerKey {
 };
 
 struct FileRequest {
-  enum class Kind : std::uint8_t { new_capture, engine };
+  enum class Kind : std::uint8_t { new_capture, engine, keep_module };
 
   std::uint64_t secret = 0;
   std::uint64_t length = 0;
-  std::array<char, 95> name{};
+  std::array<char, PATH_MAX - 1> name{};  // of a capture, or the path of a module
   Kind kind = Kind::new_capture;
 };
 
@@ -50,5 +51,9 @@ struct FileAnswer {
 Descriptor request_capture(const ServerKey& key, std::string_view name, std::uint64_t length);
 // The engine's executable, for execveat(2).
 Descriptor request_engine(const ServerKey& key);
+
+// Has `eaves` open a module that the program has loaded, so that it can still read the module if a
+// build replaces it. Returns once that is done.
+void request_keeping(const ServerKey& key, std::string_view path);
 
 }  // namespace eaves::capture

@@ -19,6 +19,7 @@
 
 #include "base/debug_places.hpp"
 #include "base/error.hpp"
+#include "binary/kept_files.hpp"
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
 #include "collect/build_profile.hpp"
@@ -214,6 +215,8 @@ int Collection::launch(const Program& program, const Command& command,
   // Made now, so that there is room for the answer even if the captures take all that is left.
   std::ofstream(folder_.path() / end_name) << ' ';
   write_start(folder_.path(), program.command);
+  std::error_code gone;
+  binary::keep_file(fs::canonical(program.executable.elf, gone), true);
   files_->hold_files_in(folder_.path());
 
   worth_keeping_ = folder_.is_linked();

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "binary/kept_files.hpp"
 #include "capture/new_capture.hpp"
 
 namespace eaves::collect {
@@ -103,6 +104,10 @@ Descriptor FileServer::open_for(const capture::FileRequest& request) {
   if (request.kind == capture::FileRequest::Kind::engine)
     return Descriptor(open(engine_.c_str(), O_PATH | O_CLOEXEC));
   const std::string name(request.name.data(), strnlen(request.name.data(), request.name.size()));
+  if (request.kind == capture::FileRequest::Kind::keep_module) {
+    binary::keep_file(name);
+    return Descriptor();
+  }
   if (name.find('/') != std::string::npos) return Descriptor();
   const fs::path path = captures_ / name;
   Descriptor file = capture::create_capture(path, request.length);

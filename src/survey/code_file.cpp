@@ -70,7 +70,7 @@ std::set<Address> find_dead_ends(const binary::ElfFile& file) {
 }  // namespace
 
 CodeFile::CodeFile(const std::string& path, std::uint64_t size, std::int64_t modified_ns) {
-  binary::keep_if_removable(path);
+  binary::keep_file(path);
   file_ = binary::open_as_mapped(path, size, modified_ns);
   GElf_Ehdr header;
   if (!file_ || gelf_getehdr(file_->handle(), &header) == nullptr) return;

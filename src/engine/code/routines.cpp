@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "capture/loaded_modules.hpp"
-
 namespace eaves::engine {
 namespace {
 
@@ -53,8 +51,6 @@ bool Routine::holds(Address address) const {
 Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
   journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns, file.is_lineless},
                std::span<const char>(file.path));
-  const std::string& stem = journal_.stem();
-  capture::announce_module(std::string_view(stem).substr(0, stem.rfind('/')), file.path);
   return &modules_.add(capture::ModuleId{modules_.size()}, image, file);
 }
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "base/file.hpp"
+#include "capture/file_request.hpp"
 #include "engine/engine.hpp"
 #include "engine/system/calls.hpp"
 #include "engine/translate/translations.hpp"
@@ -54,9 +55,9 @@ Module* module_for(Engine& engine, int fd, Address offset, Address address) {
       continue;
     const Address bias = address - offset - (segment.p_vaddr - segment.p_offset);
     capture::Module identity{path_of_descriptor(fd), bias,
-                             static_cast<std::uint64_t>(status.st_size),
-                             status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+                             static_cast<std::uint64_t>(status.st_size), modified_ns(status)};
     identity.is_lineless = engine.settings.shares_contexts && !image->may_have_lines(identity.path);
+    capture::request_keeping(engine.settings.server, identity.path);
     Module* module = engine.routines.add_module(*image, identity);
     if (module->mentions_mpi()) mpi::study(engine, *module, *image, identity);
     return module;

@@ -73,10 +73,22 @@ def test_a_stripped_program_has_its_loops_named_by_module_and_offset(eaves, link
                      f"loop at app+0x{headers[1]}": (1, 1000)}
 
 
-def test_a_program_that_is_replaced_during_the_run_does_not_get_the_new_names(eaves):
+def two_builds(eaves):
     shutil.copy(build(LINES.source, "gcc -O2"), eaves.folder / "app")
     shutil.copy(build(LINES.source, "gcc -O2 -Douter=impostor"), eaves.folder / "next")
-    result = eaves.record("sh", "-c", "./app && mv next app")
+
+
+def test_a_program_that_is_rebuilt_during_the_run_keeps_its_names(eaves):
+    two_builds(eaves)
+    result = eaves.record("sh", "-c", "./app && mv next app && ./app && rm app")
+    assert result.function("outer")["total_flop"] == 1100
+    assert result.function("impostor")["total_flop"] == 1100
+    assert not result.summary["notes"]
+
+
+def test_a_program_that_is_overwritten_in_place_does_not_get_the_new_names(eaves):
+    two_builds(eaves)
+    result = eaves.record("sh", "-c", "./app && cat next > app")
     own = [row for row in result.functions() if row["name"].startswith("[app+")]
     assert sum(row["self_flop"] for row in own) == 1100
     assert not result.functions("impostor")

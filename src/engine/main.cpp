@@ -8,6 +8,7 @@
 #include <climits>
 
 #include "base/error.hpp"
+#include "base/other_stack.hpp"
 #include "engine/core/own_memory.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
@@ -29,7 +30,7 @@ Address cache_bytes(const capture::Settings& settings) {
                              smallest, largest));
 }
 
-[[noreturn]] void run(char** arguments, char** environment) {
+[[noreturn]] void run(char** arguments, char** environment, Address stack_top) {
   if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
     fail("counting needs Linux 5.10 or later, on a processor from 2012 or later (FSGSBASE)");
   // All from the one heap, which has huge pages, and none of it handed back.
@@ -50,10 +51,7 @@ Address cache_bytes(const capture::Settings& settings) {
   take_over_signals(engine, *thread);
   unblock_reserved_signals();
 
-  // The engine leaves this stack for good, once the frames below here have done their work.
-  constexpr Address room_for_loading = 32 * kib;
-  load_program(engine, *thread, launch, arguments,
-               align_down(word(__builtin_frame_address(0)) - room_for_loading));
+  load_program(engine, *thread, launch, arguments, stack_top);
   thread->process->limits.start(engine.settings.limits);
   engine.gate().run(thread);
   __builtin_unreachable();
@@ -63,11 +61,17 @@ Address cache_bytes(const capture::Settings& settings) {
 }  // namespace eaves::engine
 
 int main(int /*count*/, char** arguments, char** environment) {
-  try {
-    eaves::engine::run(arguments, environment);
-  } catch (const eaves::Error& error) {
-    eaves::engine::give_up(error.what(), error.status());
-  } catch (const std::exception& error) {
-    eaves::engine::give_up(error.what());
-  }
+  // The engine leaves this stack at once, so that the program has all that `ulimit -s` allows.
+  const eaves::Address stack_top =
+      eaves::engine::align_down(eaves::engine::word(__builtin_frame_address(0)));
+  static std::array<std::byte, 256 * eaves::engine::kib> stack_for_loading;
+  eaves::run_on_stack(stack_for_loading, [=] {
+    try {
+      eaves::engine::run(arguments, environment, stack_top);
+    } catch (const eaves::Error& error) {
+      eaves::engine::give_up(error.what(), error.status());
+    } catch (const std::exception& error) {
+      eaves::engine::give_up(error.what());
+    }
+  });
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -45,6 +46,15 @@ int owner_of_memory(Engine& engine, int fd) {
   return static_cast<int>(std::strtol(path.parent_path().filename().c_str(), nullptr, 10));
 }
 
+// Needs the engine's lock. Relatives of a process have their code at the same addresses.
+void tell_of_foreign_write(Engine& engine, int process, Address address) {
+  if (!engine.routines.is_code(address) || std::exchange(has_told_of_foreign_code, true)) return;
+  engine.journal.note(fmt::format(
+      "{} rewrote code in process {}, which Eaves cannot follow: what had run there before went "
+      "on running as it was.",
+      engine.program, process));
+}
+
 void after_write(Engine& engine, const Thread& thread, const SystemCall& call, Address bytes) {
   const auto fd = static_cast<int>(call.args[0]);
   const int owner = owner_of_memory(engine, fd);
@@ -56,19 +66,19 @@ void after_write(Engine& engine, const Thread& thread, const SystemCall& call, A
   const Locked locked(engine.lock);
   // Retiring does no harm if the memory is another's, and pids differ between namespaces.
   retire_code_in(engine, {align_down(begin), align_up(begin + bytes)});
-  const bool is_own = system_call(SYS_tgkill, thread.pid, owner, 0) == 0;
-  if (!is_own && engine.routines.is_code(begin) && !std::exchange(has_told_of_foreign_code, true)) {
-    engine.journal.note(fmt::format(
-        "{} rewrote code in process {}, which Eaves cannot follow: what had run there before went "
-        "on running as it was.",
-        engine.program, owner));
-  }
+  if (system_call(SYS_tgkill, thread.pid, owner, 0) != 0)
+    tell_of_foreign_write(engine, owner, begin);
 }
 
 }  // namespace
 
 void watch_memory_file(Engine& engine, const Thread& thread, const SystemCall& call,
                        std::int64_t result) {
+  if (call.number == SYS_ptrace &&
+      (call.args[0] == PTRACE_POKETEXT || call.args[0] == PTRACE_POKEDATA)) {
+    const Locked locked(engine.lock);
+    return tell_of_foreign_write(engine, static_cast<int>(call.args[1]), call.args[2]);
+  }
   if (!has_opened_memory_file) {
     if (may_open_for_writing(call) && owner_of_memory(engine, static_cast<int>(result)) != 0)
       has_opened_memory_file = true;

@@ -171,6 +171,15 @@ def test_accesses_are_watched_in_every_rank(eaves, mpi, flag):
             for key in [("in", "read"), ("sum", "read"), ("sum", "write")]}
 
 
+@on_both_mpis
+@pytest.mark.parametrize("source", ["fetches.c", "fetches.F90"])
+def test_no_op_sends_nothing(eaves, mpi, source):
+    result = eaves.record(mpi.build(source), launcher=mpi.mpirun(1))
+    result.outcome.ok()
+    assert moved(result, "adding") == (48 + 4, 48 + 4)
+    assert moved(result, "reading") == (0, 2 * 48 + 4)
+
+
 def test_threads_share_requests(eaves):
     result = eaves.record(OPEN_MPI.build("threads.c", "-pthread"), launcher=OPEN_MPI.mpirun(2))
     result.outcome.ok()

@@ -61,6 +61,13 @@ class Arguments {
     return known(state.datatypes, type, Need::Kind::datatype);
   }
 
+  // Whether the call's reduction is MPI_NO_OP.
+  bool is_no_op() {
+    if (!call.has(Role::reduction)) return false;
+    if (abi.no_op == 0 && !state.no_op) lack(Need::Kind::no_op, 0);
+    return handle(Role::reduction) == state.no_op.value_or(abi.no_op);
+  }
+
   // The bytes of one block, where a call has one for each process.
   std::int64_t sent(std::int32_t block = 0) {
     return bytes({Role::send_count, Role::send_counts, Role::send_type, Role::send_types}, block);

@@ -29,6 +29,11 @@ Inquiry ask_about_datatype(State& state, Handle datatype) {
   store(state.datatypes[datatype], answer, epoch);
 }
 
+Inquiry ask_for_no_op(State& state) {
+  co_yield ask("MPI_Op_f2c", open_mpi_fortran_no_op);
+  state.no_op = this_thread().regs[rax];
+}
+
 Inquiry ask_about_communicator(State& state, Handle communicator) {
   const Abi& abi = *state.library.abi;
   const Epoch epoch = state.epoch;

@@ -66,6 +66,7 @@ class Inquiry {
 };
 
 Inquiry ask_about_datatype(State& state, Handle datatype);
+Inquiry ask_for_no_op(State& state);
 Inquiry ask_about_communicator(State& state, Handle communicator);
 // After ask_about_communicator().
 Inquiry ask_for_peers(State& state, Handle communicator);

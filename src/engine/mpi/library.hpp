@@ -26,6 +26,7 @@ struct Abi {
   std::uint32_t handle_bytes;
   Handle world;              // 0 where it is an address, which MPI_Comm_f2c(0) gives
   Handle null_communicator;  // likewise, by MPI_Comm_f2c(2)
+  Handle no_op;              // likewise, by MPI_Op_f2c(open_mpi_fortran_no_op)
   std::int32_t null_process;
   std::int32_t own_root;  // MPI_ROOT
   Address in_place;
@@ -39,9 +40,10 @@ struct Abi {
   }
 };
 
-inline constexpr Abi open_mpi{8, 0, 0, -2, -4, 1, 0, 1, 2, 24};
+inline constexpr Abi open_mpi{8, 0, 0, 0, -2, -4, 1, 0, 1, 2, 24};
+inline constexpr std::int32_t open_mpi_fortran_no_op = 14;
 // Also that of Intel MPI, MVAPICH and Cray MPICH.
-inline constexpr Abi mpich{4, 0x44000000, 0x04000000, -1, -3, ~Address{0}, 1, 2, 1, 20};
+inline constexpr Abi mpich{4, 0x44000000, 0x04000000, 0x5800000e, -1, -3, ~Address{0}, 1, 2, 1, 20};
 inline constexpr std::int32_t distributed_graph = 3;
 inline constexpr std::int32_t thread_multiple = 3;
 

@@ -86,6 +86,7 @@ void supply(Engine& engine, Calls& calls) {
     case Need::Kind::datatype: calls.inquiry = ask_about_datatype(state, need.key); break;
     case Need::Kind::communicator: calls.inquiry = ask_about_communicator(state, need.key); break;
     case Need::Kind::peers: calls.inquiry = ask_for_peers(state, need.key); break;
+    case Need::Kind::no_op: calls.inquiry = ask_for_no_op(state); break;
     case Need::Kind::new_communicator: {
       Call& call = calls.top();
       call.booked = 1;

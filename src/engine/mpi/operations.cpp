@@ -63,8 +63,8 @@ constexpr auto signatures = std::to_array<Signature>({
 
     {" Put Rput Accumulate Raccumulate ", Kind::access, ".ntd"},
     {" Get Rget ", Kind::access, ".mud"},
-    {" Get_accumulate Rget_accumulate ", Kind::access, ".nt.mud"},
-    {" Fetch_and_op ", Kind::access, "..td"},
+    {" Get_accumulate Rget_accumulate ", Kind::access, ".nt.mud...o"},
+    {" Fetch_and_op ", Kind::access, "..td.o"},
     {" Compare_and_swap ", Kind::access, "...td"},
     {" File_write File_write_all File_write_shared File_write_ordered File_iwrite File_iwrite_all"
      " File_iwrite_shared File_write_all_begin File_write_ordered_begin ",

@@ -24,6 +24,7 @@ enum class Role : char {
   destination = 'd',
   source = 's',
   root = 'R',
+  reduction = 'o',  // only where it may be MPI_NO_OP
   communicator = 'c',
   message = 'g',   // a pointer to it
   requests = 'q',  // a pointer to one, or to `request_count`

@@ -74,6 +74,7 @@ struct Need {
     datatype,
     communicator,
     peers,
+    no_op,             // the handle of MPI_NO_OP
     new_communicator,  // all about the one that the call has made
   };
 
@@ -147,6 +148,7 @@ struct State {
   bool has_threads = false;  // that may call MPI at once
   std::uint64_t receives = 0;
   std::int32_t world_rank = no_peer;
+  std::optional<Handle> no_op;  // once MPI has been asked for it
   std::unordered_map<Handle, Datatype> datatypes;
   std::unordered_map<Handle, Communicator> communicators;
   std::set<Peers> peers;

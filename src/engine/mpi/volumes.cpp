@@ -106,11 +106,9 @@ class Collective {
       buffers = Collective(arguments, *communicator).buffers();
   } else if (!call.has(Role::destination) ||
              call.integer(Role::destination) != arguments.abi.null_process) {
-    // With MPI_NO_OP, what would be accumulated is ignored, and may have a null type.
-    const bool fetches = call.has(Role::receive_count);
-    const std::int64_t received = arguments.received();
-    const bool sends = call.has(Role::send_count) && call.integer(Role::send_count) != 0;
-    buffers = {fetches ? (sends ? received : 0) : arguments.sent(), received};
+    // With MPI_NO_OP, the origin's buffer, count and type are ignored, and can hold anything.
+    const bool is_no_op = arguments.is_no_op();
+    if (arguments.whole()) buffers = {is_no_op ? 0 : arguments.sent(), arguments.received()};
   }
   return {.bytes_sent = buffers.sent,
           .bytes_received = buffers.received,

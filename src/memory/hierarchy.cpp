@@ -111,4 +111,15 @@ bool Hierarchy::touch(Line line, std::uint64_t bytes, bool writes, Account accou
   if (!hit) ++account.traffic.misses;
 }
 
+void Hierarchy::access_masked(Address address, std::uint64_t mask, bool writes, Account account) {
+  const Line line = address / line_bytes;
+  const std::uint64_t offset = address % line_bytes;
+  const std::uint64_t in_first = mask << offset;
+  const std::uint64_t in_second = offset == 0 ? 0 : mask >> (line_bytes - offset);
+  bool hit = true;
+  if (in_first != 0) hit &= touch(line, in_first, writes, account);
+  if (in_second != 0) hit &= touch(line + 1, in_second, writes, account);
+  if (!hit) ++account.traffic.misses;
+}
+
 }  // namespace eaves::memory

@@ -60,8 +60,11 @@ class Hierarchy {
   // Of any length but 0.
   void access(Address address, std::uint64_t bytes, bool writes, Account account);
 
-  // Does the same for most accesses, which hit a line at hand, and otherwise nothing. `mask` is
-  // mask_of(bytes).
+  // An access to only some of the 64 bytes from `address` on: those whose bits are set in `mask`.
+  void access_masked(Address address, std::uint64_t mask, bool writes, Account account);
+
+  // Does the same as access() for most accesses, which hit a line at hand, and otherwise nothing.
+  // `mask` is mask_of(bytes).
   bool try_hit(Address address, std::uint64_t bytes, std::uint64_t mask, bool writes,
                const Footprint& footprint) {
     const Line line = address / line_bytes;

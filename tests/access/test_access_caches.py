@@ -54,6 +54,18 @@ def test_structures_against_arrays(eaves):
         assert loop["l2_bytes"] == approx(3 * 8 * stride * n, rel=0.05)
 
 
+@pytest.mark.parametrize("feature, flags, used", [
+    ("avx2", "", {"outer_lanes": 50}),
+    ("avx512bw", "-DAVX512",
+     {"every_other": 50, "ends_across_lines": 25, "single_bytes": 12.5, "compressed": 50})])
+def test_inactive_lanes_use_nothing_of_a_line(eaves, feature, flags, used):
+    require_cpu(feature)
+    result = eaves.record(build(Source("masked.c").path, f"gcc -O1 {flags}"), verb="run",
+                          flags=["--access=exact", "--cache", CACHES])
+    assert {name: inner_loop(result, name)["percent_line_used"] for name in used} \
+        == approx(used, abs=0.5)
+
+
 def test_trips_and_mixed_strides(eaves):
     result = run(eaves, "exact", "shapes", 100, 2)
     loop = inner_loop(result, "triangle")

@@ -28,6 +28,18 @@ std::uint64_t active_lanes(const Point& point, std::uint64_t mask) {
   return mask & memory::Hierarchy::mask_of(point.lanes);
 }
 
+// A bit for each byte that a masked access reads or writes.
+std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
+  using memory::Hierarchy;
+  std::uint64_t lanes = active_lanes(point, mask);
+  if (point.is_packed) lanes = Hierarchy::mask_of(std::popcount(lanes));
+  if (point.lane_bytes == 1) return lanes;
+  std::uint64_t bytes = 0;
+  for (; lanes != 0; lanes &= lanes - 1)
+    bytes |= Hierarchy::mask_of(point.lane_bytes) << (point.lane_bytes * std::countr_zero(lanes));
+  return bytes;
+}
+
 // Of a gather.
 Address lane_address(const Point& point, const std::uint64_t* words, std::uint64_t lane) {
   const Address indices = word(words + 2);
@@ -186,22 +198,18 @@ void Analyst::analyse(const Sight& sight) {
     } else if (point.form == Form::gather) {
       for (std::uint64_t lanes = active_lanes(point, words[1]); lanes != 0; lanes &= lanes - 1)
         model(point, lane_address(point, words, std::countr_zero(lanes)), footprint);
-    } else if (const std::uint64_t lanes = active_lanes(point, words[1])) {
-      // From the first active lane to the last.
-      const Address lane_bytes = point.lane_bytes;
-      const Address first = address + lane_bytes * std::countr_zero(lanes);
-      const std::uint64_t bytes = address + lane_bytes * std::bit_width(lanes) - first;
-      model(point, first, bytes, memory::Hierarchy::mask_of(bytes), footprint);
+    } else {
+      caches_.access_masked(address, active_bytes(point, words[1]), point.writes,
+                            {at<PointCell>(point.cell).traffic, footprint});
     }
     words += point.words;
   }
   return words;
 }
 
-inline void Analyst::model(const Point& point, Address address, std::uint64_t bytes,
-                           std::uint64_t mask, memory::Footprint& footprint) {
-  if (!caches_.try_hit(address, bytes, mask, point.writes, footprint)) [[unlikely]]
-    model_slowly(point, address, bytes, footprint);
+inline void Analyst::model(const Point& point, Address address, memory::Footprint& footprint) {
+  if (!caches_.try_hit(address, point.bytes, point.mask, point.writes, footprint)) [[unlikely]]
+    model_slowly(point, address, point.bytes, footprint);
 }
 
 inline void Analyst::model_slowly(const Point& point, Address address, std::uint64_t bytes,

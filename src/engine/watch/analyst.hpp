@@ -53,11 +53,7 @@ class Analyst {
   const Word* see_repeats(const Stretch& stretch, const Word* words, const Word* end);
   const Word* model_any(const Stretch& stretch, const Word* words);
 
-  void model(const Point& point, Address address, memory::Footprint& footprint) {
-    model(point, address, point.bytes, point.mask, footprint);
-  }
-  void model(const Point& point, Address address, std::uint64_t bytes, std::uint64_t mask,
-             memory::Footprint& footprint);
+  void model(const Point& point, Address address, memory::Footprint& footprint);
   void model_slowly(const Point& point, Address address, std::uint64_t bytes,
                     memory::Footprint& footprint);
 

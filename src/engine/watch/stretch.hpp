@@ -55,6 +55,7 @@ struct Point {
   std::uint8_t words;
   std::uint8_t lanes;
   std::uint8_t lane_bytes;  // of a masked one
+  bool is_packed;  // its active lanes lie side by side in memory, as for compress and expand
   std::uint8_t index_bytes;
   std::uint8_t scale;
   Address instruction;

@@ -25,6 +25,11 @@ std::uint8_t lane_bytes_of(const x86::Access& access, const x86::Gauge& gauge) {
   return access.form == Form::masked ? std::max(access.bytes / gauge.lanes, 1) : 0;
 }
 
+bool is_packed(const ZydisDecodedInstruction& info) {
+  return info.meta.category == ZYDIS_CATEGORY_COMPRESS ||
+         info.meta.category == ZYDIS_CATEGORY_EXPAND;
+}
+
 }  // namespace
 
 std::vector<Stretch> Stretches::cut(const Context& context, Steps steps) {
@@ -79,6 +84,7 @@ void Stretches::add_points(Stretch& stretch, const Step& step, const x86::Operan
                               .words = words_of(access),
                               .lanes = gauge.lanes,
                               .lane_bytes = lane_bytes_of(access, gauge),
+                              .is_packed = is_packed(step.info()),
                               .index_bytes = static_cast<std::uint8_t>(has_wide_indices ? 8 : 4),
                               .scale = access.operand.scale,
                               .instruction = step.address()});

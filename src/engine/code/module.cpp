@@ -8,7 +8,11 @@
 namespace eaves::engine {
 
 Module::Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file)
-    : id_(id), bias_(file.bias), is_lineless_(file.is_lineless), stubs_(image.stub_ranges()) {
+    : id_(id),
+      bias_(file.bias),
+      is_lineless_(file.is_lineless),
+      stubs_(image.stub_ranges()),
+      inlinings_(file) {
   auto [all, catching] = image.unwind_ranges();
   unwind_entries_ = {std::move(all)};
   catching_ = {std::move(catching)};

@@ -7,6 +7,7 @@
 
 #include "capture/capture.hpp"
 #include "engine/code/elf_image.hpp"
+#include "engine/code/inlinings.hpp"
 
 namespace eaves::engine {
 
@@ -26,6 +27,7 @@ class Module {
   bool is_plain_function(Range code);
   [[nodiscard]] bool has_stub_at(Address address) const;
   [[nodiscard]] const Hook* hook_at(Address address) const;
+  Inlinings& inlinings() { return inlinings_; }
 
  private:
   // Sorted on first use: most libraries' symbols are never needed.
@@ -50,6 +52,7 @@ class Module {
   Ranges symbols_;
   Ranges labels_;  // the first byte of each symbol of any kind
   std::unordered_map<Address, const Hook*> hooks_;
+  Inlinings inlinings_;
 };
 
 }  // namespace eaves::engine

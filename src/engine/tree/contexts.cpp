@@ -6,7 +6,6 @@
 
 #include "engine/code/loopless.hpp"
 #include "engine/engine.hpp"
-#include "engine/tree/folding.hpp"
 #include "engine/tree/sharing.hpp"
 
 namespace eaves::engine {
@@ -140,13 +139,20 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
   }
   const Descent descent = origin == Origin::call ? Descent{&caller, origin, move.from, move.length}
                                                  : Descent{&caller, origin};
-  if (Context* ancestor = fold_target(engine_.routines, caller, routine, descent.site))
-    return {*ancestor, false};
+  const Folding::Choice folded = folding_.choose(caller, routine, descent.site);
+  if (folded.context != nullptr) return {*folded.context, false};
   if (Context* child = origin == Origin::call ? shared_child(caller, routine, move.from) : nullptr)
     return {*child, true};
   if (is_full() || !can_have_children(caller))
     return {root(routine, Origin::overflow, caller.zone), false};
-  return {add(routine, descent), true};
+  Context& child = add(routine, descent);
+  if (folded.level) folding_.add(*folded.level, child);
+  return {child, true};
+}
+
+bool Contexts::can_fold_jump(const Context& ancestor, const Context& caller, Address site) {
+  return ancestor.distinct == caller.distinct &&
+         folding_.inlined_beneath(ancestor, caller, site).empty();
 }
 
 Context& Contexts::tail(Context& caller, Routine& routine, Address site) {

@@ -7,6 +7,7 @@
 
 #include "engine/code/routine.hpp"
 #include "engine/tree/context.hpp"
+#include "engine/tree/folding.hpp"
 
 namespace eaves::engine {
 
@@ -16,7 +17,7 @@ class Contexts {
  public:
   static constexpr std::uint32_t max_depth = 2000;
 
-  explicit Contexts(Engine& engine) : engine_(engine) {}
+  explicit Contexts(Engine& engine) : engine_(engine), folding_(engine) {}
 
   // For `thread`, `signal`, `overflow` or `own`.
   Context& root(Routine& routine, capture::Origin origin);
@@ -43,6 +44,9 @@ class Contexts {
   // same call of the code that is there now.
   Context& successor(Context& context, Address target);
 
+  // Whether a tail call by the instruction `site` of `caller` may be counted in `ancestor`.
+  bool can_fold_jump(const Context& ancestor, const Context& caller, Address site);
+
   std::uint32_t add_slot(Routine& routine, Routine::Slot slot);
   // Gives the context a page for the slot, if it has none.
   Counter counter_for(Context& context, std::uint32_t slot);
@@ -66,6 +70,7 @@ class Contexts {
   Context& add_twin(Context& model, Context* parent, Zone zone);
 
   Engine& engine_;
+  Folding folding_;
   std::uint32_t count_ = 0;
   // One for each routine beneath a context: in long chains of tail calls, and where it is flat.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;

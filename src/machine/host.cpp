@@ -10,6 +10,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <cstring>
 #include <fstream>
 #include <limits>
 #include <set>
@@ -49,11 +50,15 @@ std::string kind_of(std::string name) {
   return fmt::format("{}-{:x}-{}-{}", name, cpuid(1)[0], level, sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-std::uint32_t cores_in_affinity_mask() {
+CpuMask affinity_mask() {
   CpuMask mask{};
   if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
     fail_with_errno("cannot read the affinity mask");
   }
+  return mask;
+}
+
+std::uint32_t usable_cores_in(const CpuMask& mask) {
   std::set<std::uint32_t> cores;  // each by its first hardware thread
   for (std::uint32_t cpu = 0; cpu < most_cpus; ++cpu) {
     if (!CPU_ISSET_S(cpu, sizeof mask, mask.data())) continue;
@@ -63,18 +68,36 @@ std::uint32_t cores_in_affinity_mask() {
         first;
     cores.insert(first);
   }
-  return cores.size();
+  const auto quota = cgroup_cpus();
+  const auto count = static_cast<std::uint32_t>(cores.size());
+  return quota && *quota < count ? static_cast<std::uint32_t>(std::ceil(*quota)) : count;
 }
 
 }  // namespace
 
 Machine this_machine() {
-  Machine machine{.cpu = model_name(), .cores = cores_in_affinity_mask()};
+  Machine machine{.cpu = model_name(), .cores = usable_cores_in(affinity_mask())};
   machine.kind = kind_of(machine.cpu);
-  if (const auto quota = cgroup_cpus(); quota && *quota < machine.cores) {
-    machine.cores = static_cast<std::uint32_t>(std::ceil(*quota));
-  }
   return machine;
+}
+
+std::uint32_t unbound_cores() {
+  // The kernel cuts a mask down to the CPUs that are online and in the cgroup's cpuset.
+  const CpuMask bound = affinity_mask();
+  CpuMask all;
+  std::memset(all.data(), 0xff, sizeof all);
+  sched_setaffinity(0, sizeof all, all.data());
+  const CpuMask allowed = affinity_mask();
+  sched_setaffinity(0, sizeof bound, bound.data());
+  return usable_cores_in(allowed);
+}
+
+bool is_quiet() {
+  // After the three averages comes the number of threads that can run now, with the caller.
+  double average = 0;
+  long runnable = 0;
+  std::ifstream("/proc/loadavg") >> average >> average >> average >> runnable;
+  return runnable - 1 <= sysconf(_SC_NPROCESSORS_ONLN) / 16;
 }
 
 std::uint64_t available_memory_bytes() {

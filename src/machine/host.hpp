@@ -11,6 +11,13 @@ namespace eaves::machine {
 // keep busy. `kind` does not depend on either, and is safe as part of a file's name.
 Machine this_machine();
 
+// The usable cores if the calling thread were not bound to some of them, as a launcher binds a
+// rank.
+std::uint32_t unbound_cores();
+
+// Whether next to nothing else is running at this instant.
+bool is_quiet();
+
 // The memory that is free for this process, under its cgroup and resource limits.
 std::uint64_t available_memory_bytes();
 

@@ -48,6 +48,17 @@ Roof roof_from(Roof roof, std::vector<double> rates) {
   return roof;
 }
 
+// The share of all repeats in which other work kept a thread off its core.
+double displaced_share(const std::vector<Trial>& trials) {
+  double displaced = 0;
+  std::size_t repeats = 0;
+  for (const Trial& trial : trials) {
+    displaced += trial.displaced;
+    repeats += trial.rates.size();
+  }
+  return displaced / static_cast<double>(repeats);
+}
+
 // Candidates for one roof are neighbours, and FMA+add follows its FMA.
 std::vector<Roof> best_roofs(const std::vector<Candidate>& candidates,
                              const std::vector<Trial>& trials) {
@@ -102,8 +113,11 @@ std::vector<Roof> measure_roofs(const std::vector<std::uint32_t>& thread_counts,
 
   std::vector<Roof> roofs;
   for (std::size_t count = 0; count < thread_counts.size(); ++count) {
+    // Steady competition lowers the best repeat as much as the median one.
+    const double least_spread = displaced_share(trials[count]);
     for (Roof& roof : best_roofs(candidates, trials[count])) {
       roof.threads = thread_counts[count];
+      roof.spread = std::max(roof.spread, least_spread);
       roofs.push_back(std::move(roof));
     }
   }

@@ -39,6 +39,17 @@ bool same_limit(const Roof& a, const Roof& b) {
   return a.kind == b.kind && a.name == b.name && a.precision == b.precision;
 }
 
+bool are_provisional(const std::vector<Roof>& measured) {
+  // Quiet machines stay well below this, virtual ones included.
+  constexpr double noisy_spread = 0.1;
+  const auto is_noisy = [](const Roof& roof) { return roof.spread > noisy_spread; };
+  return std::ranges::count_if(measured, is_noisy) > std::ssize(measured) / 4;
+}
+
+std::uint32_t most_threads(const std::vector<Roof>& measured) {
+  return measured.empty() ? 0 : std::ranges::max_element(measured, {}, &Roof::threads)->threads;
+}
+
 std::vector<Roof> roofs_for(const std::vector<Roof>& measured, std::uint32_t threads) {
   std::vector<Roof> roofs;
   for (const Roof& limit : measured) {

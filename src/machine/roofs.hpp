@@ -27,11 +27,17 @@ struct Roof {
 struct Machine {
   std::string cpu;          // the model's name
   std::string kind;         // equal for machines that can share roofs
-  std::uint32_t cores = 0;  // usable under the affinity mask
+  std::uint32_t cores = 0;  // usable under the affinity mask; for a rank, by its whole job
 };
 
 // Whether two roofs are the same one, at whatever thread counts.
 bool same_limit(const Roof& a, const Roof& b);
+
+// Whether the machine was busy while these were measured, so that they may be too low.
+bool are_provisional(const std::vector<Roof>& measured);
+
+// The most threads that were measured; 0 without roofs.
+std::uint32_t most_threads(const std::vector<Roof>& measured);
 
 // The roofs for `threads` threads: those measured, or else scaled from the measured ones. Threads
 // beyond the most that were measured have no core of their own, and raise no roof.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <barrier>
+#include <ctime>
 #include <future>
 #include <utility>
 
@@ -24,6 +25,12 @@ constexpr int windows = 4;
 constexpr std::uint64_t arithmetic_step_passes = 2000;
 constexpr std::uint64_t traffic_step_bytes = 2 << 20;
 constexpr std::size_t huge_page_bytes = 2 << 20;
+
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 // Memory that nobody has touched. Huge pages, where the system gives them, spare the TLB and fill a
 // cache's sets evenly.
@@ -74,6 +81,7 @@ class alignas(128) Worker {
   // Each step's work is shared among the windows by the time that it spent in them.
   void run(const Trial& trial, Clock::time_point start) {
     work_.fill(0);
+    const std::chrono::nanoseconds cpu_before = thread_cpu_time();
     for (Clock::duration begin = Clock::now() - start; begin < windows * window;) {
       const auto work = static_cast<double>(step(trial));
       const Clock::duration end = Clock::now() - start;
@@ -84,9 +92,12 @@ class alignas(128) Worker {
       }
       begin = end;
     }
+    // Waking up and interrupts take far less than half of a trial, and another process more.
+    was_displaced_ = thread_cpu_time() - cpu_before < windows * window / 2;
   }
 
   [[nodiscard]] double work_in(int window_index) const { return work_[window_index]; }
+  [[nodiscard]] bool was_displaced() const { return was_displaced_; }
 
  private:
   // Several passes over a small set, or one over the next slice of a large one. Returns its work.
@@ -110,6 +121,7 @@ class alignas(128) Worker {
   std::array<std::uint64_t, level_names.size()> steps_{};
   std::uint64_t walked_bytes_ = 0;
   std::array<double, windows> work_{};
+  bool was_displaced_ = false;
 };
 
 // What the workers do next. It changes only while all of them wait at a barrier.
@@ -130,6 +142,9 @@ class Schedule {
       best = std::max(best, work / (window / 1ns));
     }
     trial_->rates.push_back(best);
+    trial_->displaced +=
+        static_cast<double>(std::ranges::count_if(workers_, &Worker::was_displaced)) /
+        static_cast<double>(workers_.size());
     choose();
   }
 

@@ -24,6 +24,8 @@ struct Trial {
   const Kernel* kernel = nullptr;
   std::optional<std::size_t> level;  // for traffic: an index into level_names
   std::vector<double> rates;         // FLOP or bytes a nanosecond, one for each repeat
+  // Summed over the repeats: the share of the threads that other work kept off their cores.
+  double displaced = 0;
 };
 
 // Adds repeats to `trials` in turn, the one with the fewest first, until `deadline` has passed and

@@ -10,9 +10,6 @@ namespace {
 
 using machine::Roof;
 
-// Quiet machines stay well below this, virtual ones included.
-constexpr double noisy_spread = 0.1;
-
 std::string precision_of(const Roof& roof) { return std::string(x86::name_of(roof.precision)); }
 
 Table all_rows(const std::vector<Roof>& roofs) {
@@ -67,11 +64,10 @@ Report roofs_report(const machine::Machine& machine, const std::vector<Roof>& ro
       {"Compute", "GFLOP/s", side_by_side(roofs, Roof::Kind::compute)},
       {"Memory", "GB/s that instructions load and store", side_by_side(roofs, Roof::Kind::memory)}};
 
-  const auto noisy = std::ranges::count_if(roofs, [](auto& r) { return r.spread > noisy_spread; });
-  if (noisy > std::ssize(roofs) / 4) {
+  if (machine::are_provisional(roofs)) {
     report.notes.emplace_back(
-        "The machine was busy while these were measured, so some may be low. When it is quiet, run "
-        "`eaves roofs --refresh`.");
+        "The machine was busy while these were measured, so they are provisional and may be low. "
+        "When it is quiet, Eaves measures again; `eaves roofs --refresh` does so at once.");
   }
   if (std::ranges::none_of(roofs, [](const Roof& roof) { return roof.name == "DRAM"; })) {
     report.notes.emplace_back(

@@ -32,6 +32,7 @@ class Eaves:
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith(FOREIGN_PREFIXES)}
         self.environment["XDG_CACHE_HOME"] = str(CACHE / "xdg")
+        self.environment["EAVES_KEEP_ROOFS"] = "1"  # even if the machine was busy for them
         self._numbers = itertools.count(1)
 
     def __call__(self, *arguments: object, **options: Any) -> Outcome:

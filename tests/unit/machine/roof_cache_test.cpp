@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "base/error.hpp"
 #include "machine/cache_folder.hpp"
@@ -113,7 +114,8 @@ TEST_F(RoofCache, MeasuresOnceEvenWhenAskedTwiceAtOnce) {
   const auto obtain = [&] {
     std::vector<double> progress;
     const auto note = [&](double done) { progress.push_back(done); };
-    const std::vector<Roof> roofs = obtain_roofs(host, {.progress = note, .time = 0ms});
+    const std::vector<Roof> roofs =
+        obtain_roofs(host, {.progress = note, .time = 0ms, .is_quiet = [] { return false; }});
     return std::pair(roofs.at(0).value, progress);
   };
   auto other = std::async(std::launch::async, obtain);
@@ -135,6 +137,33 @@ TEST_F(RoofCache, RefreshReplacesWhatIsCached) {
   EXPECT_EQ(cached_roofs(machine).at(0).name, "scalar add");
 }
 
+TEST_F(RoofCache, ProvisionalRoofsLastUntilTheMachineIsQuiet) {
+  const auto is_measured_again = [&](double spread, int attempts, bool quiet) {
+    std::vector<Roof> roofs = l1(1);
+    roofs.front().spread = spread;
+    cache_roofs(machine, roofs, attempts);
+    return obtain_roofs(machine, {.time = 0ms, .is_quiet = [=] { return quiet; }}).size() > 1;
+  };
+  EXPECT_FALSE(is_measured_again(0.02, 1, true));
+  EXPECT_FALSE(is_measured_again(0.5, 1, false));
+  EXPECT_FALSE(is_measured_again(0.5, 2, true)) << "a third attempt has to wait";
+  EXPECT_TRUE(is_measured_again(0.5, 1, true));
+  EXPECT_GT(cached_roofs(machine).size(), 1);
+}
+
+TEST_F(RoofCache, RoofsFromBusyCoresAreProvisional) {
+  std::async(std::launch::async, [&] {
+    pin_to(usable_cores().front().cpu);
+    std::vector<std::jthread> rivals;
+    for (int i = 0; i < 3; ++i) {
+      rivals.emplace_back([](const std::stop_token& token) {
+        while (!token.stop_requested()) continue;
+      });
+    }
+    EXPECT_TRUE(are_provisional(obtain_roofs(machine, {.time = 0ms})));
+  }).get();
+}
+
 TEST_F(RoofCache, RefusesMoreThreadsThanCores) {
   EXPECT_THROW(obtain_roofs(machine, {.threads = 2}), Error);
 }
@@ -144,6 +173,7 @@ TEST(Host, FollowsTheAffinityMaskAndKeepsItsKind) {
   const std::uint32_t cpu = usable_cores().back().cpu;
   std::async(std::launch::async, [&] {
     pin_to(cpu);
+    EXPECT_GE(unbound_cores(), whole.cores);
     EXPECT_EQ(sched_getcpu(), cpu);
     EXPECT_THAT(this_machine(), FieldsAre(whole.cpu, whole.kind, 1));
     EXPECT_THAT(usable_cores(), ElementsAre(testing::Field(&Core::cpu, cpu)));

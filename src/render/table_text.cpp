@@ -55,6 +55,7 @@ PrintedColumn print(const Column& column, const std::vector<std::size_t>& rows) 
     const Mark mark = number && column.mark ? column.mark(row) : Mark::none;
     PrintedCell out{cell_text(cell, column)};
     if (mark == Mark::uncertain) out = {'~' + out.text, Ink::warning};
+    if (mark == Mark::at_least) out.text = "≥" + out.text;
     if (mark == Mark::better || mark == Mark::worse)
       out.ink = mark == Mark::better ? Ink::good : Ink::bad;
     if (mark == Mark::none && column.unit != Unit::none && number.value_or(0) == 0)

@@ -41,6 +41,12 @@ std::optional<double> intensity_at(const Model& model, CodeId id, std::size_t le
   return static_cast<double>(dot_of(model[id]).flop) / static_cast<double>(*bytes);
 }
 
+bool is_above_bound(const Model& model, CodeId id) {
+  const std::optional<double> gflops = gflops_of(model, dot_of(model[id]));
+  const std::optional<Ceiling> bound = gflops ? bound_of(model, id) : std::nullopt;
+  return bound && *gflops > bound->gflops;
+}
+
 Cell cell_of(std::optional<std::int64_t> count) { return count ? Cell(*count) : Cell(); }
 
 [[noreturn]] void fail_with_nearest_loops(const Model& model, const std::string& name) {
@@ -186,6 +192,14 @@ void add_level_columns(Table& table, const Model& model, const PerRow<CodeId>& c
     return gflops ? Cell(100 * *gflops / bound.gflops) : Cell();
   });
   table.columns.back().more_is_better = true;
+  table.columns.back().mark = [&model, code](std::size_t row) {
+    const bool is_rough = is_uncertain(model, dot_of(model[code(row)])) ||
+                          is_above_bound(model, code(row)) || machine::are_provisional(model.roofs);
+    return is_rough ? Mark::uncertain : Mark::none;
+  };
+  table.columns.push_back({"above_bound", [&model, code](std::size_t row) {
+                             return is_above_bound(model, code(row));
+                           }});
   cover_from(table, first, Covers::dot);
 }
 

@@ -103,6 +103,9 @@ void add_mix_columns(TableOf<Subject>& table, const Model& model) {
   add_share("lane_use_percent", &MixFigures::active_lanes, &MixFigures::masked_lanes);
   table.add("integer_operations", Unit::count,
             [&](const Subject& row) { return count_cell(model, row.figures.integer_operations); });
+  table.add("total_quad_operations", Unit::count, [&](const Subject& row) {
+    return count_cell(model, figures_of(row.total, model.flop_rule).quad_operations);
+  });
 }
 
 // "12 self, 30 total", or one figure where they are equal.
@@ -128,18 +131,23 @@ void add_rate_facts(Facts& facts, const Model& model, const Effort& effort) {
   }
   const auto gflops = gflops_of(model, effort);
   if (!gflops) return;
-  const bool rough = effort.samples < enough_samples;
+  const bool rough = is_uncertain(model, effort);
+  const std::string doubt = effort.samples < enough_samples
+                                ? "from only " + counted(effort.samples, "time sample")
+                                : "above its roof, so the time or the roof is too low";
   facts.push_back({"Rate", (rough ? "~" : "") + format(*gflops, Unit::number) + " GFLOP/s",
-                   rough ? "uncertain: from only " + counted(effort.samples, "time sample") : ""});
+                   rough ? "uncertain: " + doubt : ""});
+  const bool is_provisional = machine::are_provisional(model.roofs);
   const auto bounds = bounds_of(model, effort);
   if (!bounds) return;
   const auto add = [&](const char* label, const Ceiling& ceiling) {
     facts.push_back(
         {label,
-         fmt::format("{}{} of {}", rough ? "~" : "",
+         fmt::format("{}{} of {}", rough || is_provisional ? "~" : "",
                      format(100 * *gflops / ceiling.gflops, Unit::percent), ceiling.name),
-         fmt::format("{} GFLOP/s{}", format(ceiling.gflops, Unit::number),
-                     ceiling.scaled ? ", scaled from other thread counts" : "")});
+         fmt::format("{} GFLOP/s{}{}", format(ceiling.gflops, Unit::number),
+                     ceiling.scaled ? ", scaled from other thread counts" : "",
+                     is_provisional ? ", provisional" : "")});
   };
   add("Roof", bounds->roof);
   if (bounds->nearest.name != bounds->roof.name) add("Nearest roof", bounds->nearest);

@@ -4,6 +4,7 @@
 
 #include "views/columns.hpp"
 #include "views/lookup.hpp"
+#include "views/rates.hpp"
 #include "views/view.hpp"
 
 namespace eaves::views {
@@ -16,6 +17,8 @@ struct Spread {
   std::int64_t max_ns = 0;
   double mean_ns = 0;
   MemberId busiest;
+  // Chance decides who gets a few samples, so they say nothing about the balance.
+  bool has_enough_samples = false;
 };
 
 Spread spread_of(const Model& model, CodeId id) {
@@ -28,7 +31,8 @@ Spread spread_of(const Model& model, CodeId id) {
       .min_ns = code.shares.size() == model.members.size() ? time(*least) : 0,
       .max_ns = time(*most),
       .mean_ns = static_cast<double>(code.self.cpu_ns) / static_cast<double>(model.members.size()),
-      .busiest = most->member};
+      .busiest = most->member,
+      .has_enough_samples = most->self.samples >= enough_samples};
 }
 
 // One bar for each member, or for the busiest of several neighbours where there are many.
@@ -62,8 +66,9 @@ void add_spread_columns(Table& table, const Model& model, const PerRow<const Spr
       [&](const Spread& row) { return model.run.timed ? Cell(row.mean_ns / 1e9) : Cell(); });
   add("max_time", Unit::seconds, [&](const Spread& row) { return time_cell(model, row.max_ns); });
   add("imbalance", Unit::percent, [](const Spread& row) {
-    return row.max_ns == 0 ? Cell()
-                           : Cell(100 * (static_cast<double>(row.max_ns) / row.mean_ns - 1));
+    return row.max_ns == 0 || !row.has_enough_samples
+               ? Cell()
+               : Cell(100 * (static_cast<double>(row.max_ns) / row.mean_ns - 1));
   });
 }
 
@@ -182,7 +187,9 @@ TableOf<Spread> function_table(const Model& model, const std::string& name) {
   TableOf<Spread> table(std::move(spreads));
   add_spread_columns(table, model, table.each([](const Spread& row) { return &row; }));
   table.add("busiest", Unit::none, [&](const Spread& row) {
-    return row.max_ns == row.min_ns ? Cell() : Cell(model.members[row.busiest].name);
+    return row.max_ns == row.min_ns || !row.has_enough_samples
+               ? Cell()
+               : Cell(model.members[row.busiest].name);
   });
   table.add("bars", Unit::none, [&](const Spread& row) { return text_cell(bars_of(model, row)); });
   show(table, {{"min_time", "Minimum", 6},

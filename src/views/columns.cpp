@@ -19,14 +19,18 @@ auto column_adder(Table& table, const PerRow<Row>& row) {
   };
 }
 
-void make_rate(Table& table, Column& column, const PerRow<Effort>& effort) {
+// `is_provisional` says that the figure is a share of provisional roofs.
+void make_rate(Table& table, const Model& model, Column& column, const PerRow<Effort>& effort,
+               bool is_provisional = false) {
   column.more_is_better = true;
   column.samples = [effort](std::size_t row) { return effort(row).samples; };
-  column.mark = [effort](std::size_t row) {
-    const bool is_rough = effort(row).flop > 0 && effort(row).samples < enough_samples;
+  column.mark = [&model, effort, is_provisional](std::size_t row) {
+    const Effort own = effort(row);
+    const bool is_rough = own.flop > 0 && (is_provisional || is_uncertain(model, own));
     return is_rough ? Mark::uncertain : Mark::none;
   };
-  table.legend = fmt::format("uncertain: from fewer than {} time samples", enough_samples);
+  table.legend = fmt::format("uncertain: from fewer than {} time samples, or above its roof{}",
+                             enough_samples, is_provisional ? ", or of provisional roofs" : "");
 }
 
 }  // namespace
@@ -193,10 +197,11 @@ void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& ef
     return number_cell(intensity_of(row));
   }).more_is_better = true;
   const auto gflops = [&](const Effort& row) { return number_cell(gflops_of(model, row)); };
-  make_rate(table, add("gflops", Unit::number, gflops), effort);
+  make_rate(table, model, add("gflops", Unit::number, gflops), effort);
   add("samples", Unit::count, [](const Effort& row) { return row.samples; }).samples =
       [effort](std::size_t row) { return effort(row).samples; };
-  add("uncertain", Unit::none, [](const Effort& row) { return row.samples < enough_samples; });
+  add("uncertain", Unit::none, [&](const Effort& row) { return is_uncertain(model, row); });
+  add("above_roof", Unit::none, [&](const Effort& row) { return is_above_roof(model, row); });
 }
 
 void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
@@ -215,10 +220,13 @@ void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& ef
       of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.gflops; }));
   add("roof_scaled", Unit::none,
       of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.scaled; }));
+  const bool is_provisional = machine::are_provisional(model.roofs);
+  add("roof_provisional", Unit::none,
+      of_bounds([is_provisional](const Bounds&, Rate) { return is_provisional; }));
   const auto percent = of_bounds([](const Bounds& bounds, Rate rate) {
     return rate ? Cell(100 * *rate / bounds.roof.gflops) : Cell();
   });
-  make_rate(table, add("percent_of_roof", Unit::percent, percent), effort);
+  make_rate(table, model, add("percent_of_roof", Unit::percent, percent), effort, is_provisional);
   add("nearest_roof", Unit::none,
       of_bounds([](const Bounds& bounds, Rate) { return bounds.nearest.name; }));
   add("nearest_roof_gflops", Unit::number,

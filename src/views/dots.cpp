@@ -1,5 +1,7 @@
 #include "views/dots.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "profile/names.hpp"
@@ -61,15 +63,21 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
 
 std::string roof_caveat(const Model& model, const TableOf<CodeId>& table) {
   if (model.roofs.empty()) return "no roofs yet: measure them with `eaves roofs`";
+  std::string caveat;
   for (const std::size_t row : table.top_rows()) {
     const Effort& dot = dot_of(model[table.rows()[row]]);
-    const auto bounds = bounds_of(model, dot);
-    if (bounds && bounds->roof.scaled) {
-      return "roofs for " + counted(std::max(dot.pace.threads, 1U), "thread") +
-             " are scaled, not measured";
+    const std::string threads = counted(std::max(dot.pace.threads, 1U), "thread");
+    if (dot.flop != 0 && roofs_over(model, dot.pace).empty()) {
+      return fmt::format("no roofs for {} yet: measure them with `eaves roofs`, on all cores",
+                         threads);
     }
+    const auto bounds = bounds_of(model, dot);
+    if (bounds && bounds->roof.scaled && caveat.empty())
+      caveat = "roofs for " + threads + " are scaled, not measured";
   }
-  return "";
+  return machine::are_provisional(model.roofs)
+             ? "the roofs are provisional, because the machine was busy when they were measured"
+             : caveat;
 }
 
 }  // namespace eaves::views

@@ -43,6 +43,7 @@ struct MixRow {
 std::string name_of(const MixRow& row) {
   if (!row.kind) return "general-purpose";
   if (row.kind->operation == Operation::control) return "jumps and calls";
+  if (row.kind->operation == Operation::quad) return "quad precision in software";
   const std::string precision(x86::name_of(row.kind->precision));
   return fmt::format("{} {}{}", width_name(row.kind->width),
                      precision.empty() ? "" : precision + " ", class_name(row.kind->operation));
@@ -62,6 +63,7 @@ MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule) {
     figures.masked_lanes += mix.masked_lanes;
     figures.active_lanes += mix.active_lanes;
     if (operation == Operation::integer) figures.integer_operations += mix.operations;
+    if (operation == Operation::quad) figures.quad_operations += mix.operations;
     if (!x86::is_flop(operation, rule)) continue;
     figures.flop += mix.operations;
     figures.by_precision[static_cast<std::size_t>(precision)].flop += mix.operations;
@@ -99,6 +101,10 @@ Facts mix_facts(const MixFigures& figures) {
     facts = {{"Precision", describe(figures.by_precision)},
              {"Width", describe(figures.by_width)},
              {"Class", describe(figures.by_class)}};
+  }
+  if (figures.quad_operations != 0) {
+    facts.push_back(
+        {"Quad ops", exact(figures.quad_operations), "done in software, and not among the FLOPs"});
   }
   if (figures.masked_lanes != 0) {
     facts.push_back({"Lane use", percent_of(figures.active_lanes, figures.masked_lanes),

@@ -27,6 +27,7 @@ struct MixFigures {
   std::int64_t fma_flop = 0;
   std::int64_t vector_flop = 0;
   std::int64_t integer_operations = 0;
+  std::int64_t quad_operations = 0;
   std::int64_t masked_lanes = 0;
   std::int64_t active_lanes = 0;
 };
@@ -36,7 +37,7 @@ MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule);
 // "98.0% DP, 2.0% SP".
 std::string describe(const std::vector<Part>& parts);
 
-// Precision, width, class and lane use, as far as there are any.
+// Precision, width, class, quad operations and lane use, as far as there are any.
 Facts mix_facts(const MixFigures& figures);
 
 // One row for each class in `total`, and one for the instructions that no class accounts for.

@@ -57,7 +57,9 @@ Precision main_precision(const Cost& cost) {
 
 std::vector<Roof> roofs_over(const Model& model, const Pace& pace) {
   const std::uint32_t hosts = model.hosts_of(pace);
-  std::vector<Roof> roofs = machine::roofs_for(model.roofs, (pace.threads + hosts - 1) / hosts);
+  const std::uint32_t threads = (pace.threads + hosts - 1) / hosts;
+  if (machine::most_threads(model.roofs) < std::min(threads, model.machine.cores)) return {};
+  std::vector<Roof> roofs = machine::roofs_for(model.roofs, threads);
   for (Roof& roof : roofs) {
     roof.value *= hosts;
     roof.threads *= hosts;
@@ -94,6 +96,17 @@ std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {
       bounds.nearest = ceiling;
   }
   return bounds;
+}
+
+bool is_above_roof(const Model& model, const Effort& effort) {
+  const std::optional<double> gflops = gflops_of(model, effort);
+  if (!gflops) return false;
+  const std::optional<Bounds> bounds = bounds_of(model, effort);
+  return bounds && *gflops > bounds->roof.gflops;
+}
+
+bool is_uncertain(const Model& model, const Effort& effort) {
+  return effort.samples < enough_samples || is_above_roof(model, effort);
 }
 
 }  // namespace eaves::views

@@ -19,7 +19,8 @@ std::optional<double> gflops_of(const Model& model, const Effort& effort);
 // The precision of most of the FLOPs, of those that have roofs.
 x86::Precision main_precision(const Cost& cost);
 
-// The roofs for the threads and hosts that ran a row.
+// The roofs for the threads and hosts that ran a row. There are none if those threads had more
+// cores than the roofs were measured on.
 std::vector<machine::Roof> roofs_over(const Model& model, const Pace& pace);
 
 // "L1", or "DP 256-bit FMA".
@@ -41,5 +42,10 @@ struct Bounds {
 
 // None without FLOPs or without roofs.
 std::optional<Bounds> bounds_of(const Model& model, const Effort& effort);
+
+// No row can really be faster than its roof, so either the row's time or the roof is too low.
+bool is_above_roof(const Model& model, const Effort& effort);
+// Whether the row's rate rests on too few samples, or is above its roof.
+bool is_uncertain(const Model& model, const Effort& effort);
 
 }  // namespace eaves::views

@@ -66,8 +66,8 @@ Report roofline(const Model& model, const Request& request) {
     dots.push_back(
         {tags[row], intensity.value_or(std::numeric_limits<double>::infinity()), *gflops});
   }
-  if (!model.roofs.empty()) {
-    if (!first) first = &dot_of(model[table.rows().front()]);
+  if (!first) first = &dot_of(model[table.rows().front()]);
+  if (!roofs_over(model, first->pace).empty()) {
     report.sections.push_back(chart_section(model, *first, std::move(dots)));
     table.label = [tags = std::move(tags), plain = table.label](std::size_t row) {
       Label label = plain(row);

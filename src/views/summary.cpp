@@ -47,7 +47,9 @@ Table totals(const Model& model) {
   add_count("flop_sp", total.flop_sp);
   add_count("flop_half", total.flop_half);
   add_count("flop_x87", total.flop - total.flop_dp - total.flop_sp - total.flop_half);
-  add_count("integer_operations", figures_of(model.mixes, model.flop_rule).integer_operations);
+  const MixFigures figures = figures_of(model.mixes, model.flop_rule);
+  add_count("quad_operations", figures.quad_operations);
+  add_count("integer_operations", figures.integer_operations);
   add_count("bytes", total.bytes(), Unit::bytes);
   add_count("bytes_read", total.bytes_read, Unit::bytes);
   add_count("bytes_written", total.bytes_written, Unit::bytes);

@@ -30,7 +30,7 @@ std::optional<double> number_in(const Cell& cell);
 template <typename T>
 using PerRow = std::function<T(std::size_t row)>;
 
-enum class Mark : std::uint8_t { none, uncertain, better, worse };
+enum class Mark : std::uint8_t { none, uncertain, at_least, better, worse };
 
 // Which part of its row's Identity a column names. A comparison shows such a name for both sides.
 enum class Names : std::uint8_t { nothing, code, first_position, second_position };

@@ -33,6 +33,7 @@ constexpr auto operation_names = std::to_array<Named<Operation>>({
     {Operation::move, "move"},
     {Operation::gather, "gather"},
     {Operation::control, "control"},
+    {Operation::quad, "quad"},
     {Operation::other, "other"},
 });
 

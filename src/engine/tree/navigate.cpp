@@ -102,7 +102,8 @@ class Navigator {
     for (Context* tail = &here; tail->origin == Origin::jump; tail = tail->parent) {
       const Routine& routine = *tail->parent->routine;
       if (!routine.retired && routine.holds(target()) &&
-          (target() != routine.entry || tail->parent->distinct == here.distinct))
+          (target() != routine.entry ||
+           engine_.contexts.can_fold_jump(*tail->parent, here, thread_.move.from)))
         return Destination{tail->parent, Arrival::jump};
     }
     if (!thread_.move.direct && !targets_function() && unwind()) return std::nullopt;

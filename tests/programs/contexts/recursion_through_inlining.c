@@ -1,10 +1,12 @@
 // The total of an inlined function takes in all deeper levels of a recursion that goes through it,
 // in mutual recursion and from many call sites.
 //
-// build: {gcc|clang} -O1 {-gdwarf-5|-gdwarf-4}
+// build: {gcc|clang} -O1 -foptimize-sibling-calls {-gdwarf-5|-gdwarf-4}
 // expect ping: calls=TURNS total_flop=2*TURNS
 // expect to_pong: total_flop=2*TURNS-1
 // expect to_ping: total_flop=2*TURNS-2
+// expect jump_out: total_flop=2*TURNS-1
+// expect jump_back: total_flop=2*TURNS-2
 // expect fan: calls=NODES total_flop=NODES
 // expect first: total_flop=NODES-WITHOUT_ONE
 // expect third: total_flop=NODES-WITHOUT_ONE
@@ -31,6 +33,22 @@ KEEP void ping(int levels) {
 KEEP void pong(int levels) {
   if (levels > 1) to_ping(levels);
   ADD();
+}
+
+void out(int levels);
+void back(int levels);
+INLINE void jump_out(int levels) { out(levels - 1); }
+INLINE void jump_back(int levels) { back(levels - 1); }
+
+// The same by tail calls.
+KEEP void back(int levels) {
+  ADD();
+  if (levels > 1) jump_out(levels);
+}
+
+KEEP void out(int levels) {
+  ADD();
+  if (levels > 1) jump_back(levels);
 }
 
 void fan(int levels);
@@ -68,6 +86,7 @@ KEEP void plain(int levels) {
 
 int main(void) {
   ping(2 * TURNS);
+  back(2 * TURNS);
   fan(DEPTH);
   plain(DEPTH);
 }

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "collect/counter.hpp"
 #include "collect/listing.hpp"
+#include "collect/soft_float.hpp"
 #include "collect/source/excerpts.hpp"
 #include "collect/traffic_sums.hpp"
 #include "collect/user_lines.hpp"
@@ -80,6 +81,7 @@ class Builder {
     UserLines user_lines(profile_);
     profile_.disassembly = list_code(bodies, user_lines, lines);
     profile_.lines = std::move(lines).take();
+    count_soft_float(profile_);
     move_loops_to_user_lines(profile_);
     catalog_.date_files();
     add_source(profile_);

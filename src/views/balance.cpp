@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,29 +12,32 @@
 namespace eaves::views {
 namespace {
 
-// A function's self time over all members; one that never ran it counts as zero.
+// A function's self time over all members. One that never ran it counts as zero, unless it is idle.
 struct Spread {
   CodeId code;
   std::int64_t min_ns = 0;
   std::int64_t max_ns = 0;
   double mean_ns = 0;
+  std::int64_t members = 0;
   MemberId busiest;
   // Chance decides who gets a few samples, so they say nothing about the balance.
   bool has_enough_samples = false;
 };
 
-Spread spread_of(const Model& model, CodeId id) {
+Spread spread_of(const Model& model, CodeId id, std::int64_t working_members) {
   const Code& code = model[id];
+  const auto is_idle = [&](const Share& share) { return model.members[share.member].is_idle; };
+  const std::int64_t members = working_members + std::ranges::count_if(code.shares, is_idle);
   const auto time = [](const Share& share) { return share.self.cpu_ns; };
   const auto least = std::ranges::min_element(code.shares, {}, time);
   const auto most = std::ranges::max_element(code.shares, {}, time);
-  return {
-      .code = id,
-      .min_ns = code.shares.size() == model.members.size() ? time(*least) : 0,
-      .max_ns = time(*most),
-      .mean_ns = static_cast<double>(code.self.cpu_ns) / static_cast<double>(model.members.size()),
-      .busiest = most->member,
-      .has_enough_samples = most->self.samples >= enough_samples};
+  return {.code = id,
+          .min_ns = std::ssize(code.shares) == members ? time(*least) : 0,
+          .max_ns = time(*most),
+          .mean_ns = static_cast<double>(code.self.cpu_ns) / static_cast<double>(members),
+          .members = members,
+          .busiest = most->member,
+          .has_enough_samples = most->self.samples >= enough_samples};
 }
 
 // One bar for each member, or for the busiest of several neighbours where there are many.
@@ -58,7 +63,7 @@ void add_spread_columns(Table& table, const Model& model, const PerRow<const Spr
     table.columns.push_back(
         {std::move(key), [spread, get](std::size_t row) { return get(*spread(row)); }, unit});
     table.columns.back().samples = [&model, spread](std::size_t row) {
-      return model[spread(row)->code].self.samples / std::ssize(model.members);
+      return model[spread(row)->code].self.samples / spread(row)->members;
     };
   };
   add("min_time", Unit::seconds, [&](const Spread& row) { return time_cell(model, row.min_ns); });
@@ -182,7 +187,8 @@ TableOf<Spread> function_table(const Model& model, const std::string& name) {
       codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
   std::vector<Spread> spreads;
   spreads.reserve(codes.size());
-  for (const CodeId id : codes) spreads.push_back(spread_of(model, id));
+  const std::int64_t working = std::ranges::count(model.members, false, &Member::is_idle);
+  for (const CodeId id : codes) spreads.push_back(spread_of(model, id, working));
 
   TableOf<Spread> table(std::move(spreads));
   add_spread_columns(table, model, table.each([](const Spread& row) { return &row; }));
@@ -207,7 +213,10 @@ TableOf<Spread> function_table(const Model& model, const std::string& name) {
 std::string members_text(const Model& model) {
   const std::int64_t count = std::ssize(model.members);
   switch (model.member_kind) {
-    case Members::thread: return counted(count, "thread");
+    case Members::thread:
+      return counted(count - model.idle_threads, "thread") +
+             (model.idle_threads != 0 ? fmt::format(" ({} more were idle)", model.idle_threads)
+                                      : "");
     case Members::rank: return counted(count, "rank");
     case Members::node: return counted(count, "node");
     default: return "all processes together";

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "views/access_model.hpp"
+#include "views/idle.hpp"
 #include "views/source_notes.hpp"
 #include "views/units.hpp"
 
@@ -118,11 +119,20 @@ void Merger::add_threads(const Profile& profile, const Placement& placement) {
       own_parts_[placement.contexts[node]].flop += cost_of(mix, model_.flop_rule).flop;
     }
   }
+  const auto loads = loads_of(profile);
+  timeline_.begin_rank(profile.run.host);
   for (const profile::ThreadId thread : profile.threads.ids()) {
-    timeline_.add_thread(model_, placement, by_thread[thread]);
-    if (keep_shares) add_shares(member_for(profile, thread), by_thread[thread], placement);
+    timeline_.add_thread(placement, by_thread[thread]);
+    if (loads[thread].is_idle) {
+      ++model_.idle_threads;
+      model_.idle_ns += loads[thread].wait_ns;
+    }
+    if (!keep_shares) continue;
+    const MemberId member = member_for(profile, thread);
+    if (model_.member_kind == Members::thread)
+      model_.members[member].is_idle = loads[thread].is_idle;
+    add_shares(member, by_thread[thread], placement);
   }
-  timeline_.end_rank();
 }
 
 MemberId Merger::member_for(const Profile& profile, profile::ThreadId thread) {
@@ -229,6 +239,7 @@ void Merger::finish_notes() {
 }
 
 Model Merger::finish() && {
+  timeline_.book();
   attribute(model_, own_costs_, [&](auto id, Extent extent, const Cost& cost) {
     effort_of(model_, id, extent) += cost;
   });

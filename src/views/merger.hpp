@@ -49,7 +49,7 @@ class Merger {
 
   Model model_;
   TreeMerger tree_;
-  Timeline timeline_;
+  Timeline timeline_{model_};
   Sparse<Basics, Context> own_basics_;
   Sparse<Cost, Context> own_costs_;         // without those
   Sparse<Share::Part, Context> own_parts_;  // of the member in hand

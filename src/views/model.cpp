@@ -110,7 +110,7 @@ std::string Model::place(Location location) const {
 }
 
 std::uint32_t Model::hosts_of(const Pace& pace) const {
-  return std::max(1U, std::min(hosts, pace.ranks));
+  return std::max(1U, std::min(hosts, pace.hosts));
 }
 
 std::int64_t Model::elapsed_ns(const Effort& effort) const {

@@ -51,9 +51,9 @@ struct Cost {
 
 // How CPU time was spread over the clock.
 struct Pace {
-  std::int64_t elapsed_ns = 0;  // of the slowest rank
-  std::uint32_t threads = 0;    // the most that ran at once in a rank, summed over ranks
-  std::uint32_t ranks = 0;      // that have a sample
+  std::int64_t elapsed_ns = 0;  // of the slowest host
+  std::uint32_t threads = 0;    // the most that ran at once on a host, summed over hosts
+  std::uint32_t hosts = 0;      // that have a sample; in a very large job, one may count twice
 };
 
 struct Effort : Cost {
@@ -72,6 +72,7 @@ struct Member {
   std::uint32_t rank = 0;  // its first
   std::string host;
   profile::Thread thread;  // where members are threads
+  bool is_idle = false;    // a thread that did next to no work (idle.hpp)
 };
 using MemberId = Id<Member>;
 
@@ -214,6 +215,9 @@ struct Model {
   Cost total;                    // of the program,
   std::int64_t overhead_ns = 0;  // which leaves out what Eaves spent
   Mixes mixes;                   // of the program
+  Pace pace;                     // of the program
+  std::int64_t idle_threads = 0;
+  std::int64_t idle_ns = 0;  // their part of the total's waiting
 
   eaves::Table<profile::Module> modules;
   eaves::Table<profile::File> files;

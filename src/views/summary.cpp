@@ -41,6 +41,7 @@ Table totals(const Model& model) {
   add("world_size", std::int64_t{run.world_size});
   add("processes", model.processes, Unit::count);
   add("threads", model.threads, Unit::count);
+  add("idle_threads", model.idle_threads, Unit::count);
   add("flop_rule", std::string(model.flop_rule == x86::FlopRule::advisor ? "advisor" : "standard"));
   add_count("flop", total.flop);
   add_count("flop_dp", total.flop_dp);
@@ -57,7 +58,8 @@ Table totals(const Model& model) {
   add("elapsed", run.elapsed_ns == 0 ? Cell() : Cell(seconds(run.elapsed_ns)), Unit::seconds);
   // Samples only divide this time among the rows, so it has no sampling noise of its own.
   add("time", time_cell(model, total.cpu_ns), Unit::seconds);
-  add("wait_time", wait_cell(model, total.wait_ns), Unit::seconds);
+  add("wait_time", wait_cell(model, total.wait_ns - model.idle_ns), Unit::seconds);
+  add("idle_time", wait_cell(model, model.idle_ns), Unit::seconds);
   add("overhead_time", time_cell(model, model.overhead_ns), Unit::seconds);
   const Traffic& mpi = model.traffic;
   const auto add_mpi = [&](std::string key, std::int64_t count, Unit unit) {
@@ -89,6 +91,7 @@ std::string who_ran(const Model& model) {
   if (model.processes > model.ranks)
     parts.push_back(counted(model.processes, "process", "processes"));
   if (model.threads > model.processes) parts.push_back(counted(model.threads, "thread"));
+  if (model.idle_threads != 0) parts.push_back(exact(model.idle_threads) + " idle");
   if (model.run.exit_code > 0) parts.push_back(fmt::format("exit status {}", model.run.exit_code));
   return join(parts, ", ");
 }
@@ -121,7 +124,11 @@ Fact time_fact(const Model& model) {
     fact.value = model.run.elapsed_ns == 0 ? "unknown" : "at least " + fact.value;
   if (!model.run.timed) return fact;
   std::vector<std::string> parts{time_text(model.total.cpu_ns) + " CPU"};
-  if (model.total.wait_ns != 0) parts.push_back(time_text(model.total.wait_ns) + " waiting");
+  if (const std::int64_t wait_ns = model.total.wait_ns - model.idle_ns) {
+    const std::int64_t threads = model.threads - model.idle_threads;
+    parts.push_back(time_text(wait_ns) + " waiting" +
+                    (threads > 1 ? " over " + counted(threads, "thread") : ""));
+  }
   if (model.overhead_ns != 0) parts.push_back(time_text(model.overhead_ns) + " in Eaves");
   fact.detail = join(parts, ", ");
   return fact;

@@ -1,41 +1,57 @@
 // Works out the Pace of every row from when its threads ran it.
 //
-// Threads whose windows overlap ran side by side, and took as long as the busiest of them. Such
-// clusters follow one another. Ranks always run side by side, as their clocks cannot be compared.
+// All that is known of a thread in a row is its CPU time and its window, from its first sample to
+// its last. The threads, processes and ranks of a host share a clock, and their elapsed time is the
+// least in which each can have spent its CPU time inside its window. So those whose windows
+// coincide take as long as the busiest, and the times of those that never overlap add up.
+// The clocks of different hosts cannot be compared, so hosts are taken to run side by side.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <limits>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "views/attribute.hpp"
 #include "views/tree_merger.hpp"
+#include "views/window.hpp"
 
 namespace eaves::views {
 
 class Timeline {
  public:
-  void add_thread(Model& model, const Placement& placement,
-                  std::span<const profile::Tally* const> tallies);
+  explicit Timeline(Model& model) : model_(model) {}
 
-  // Books the threads added since the last call. No context or code may be added in between.
-  void end_rank();
+  // The threads that follow are of a rank on this host.
+  void begin_rank(const std::string& host);
+  void add_thread(const Placement& placement, std::span<const profile::Tally* const> tallies);
+
+  // Books the threads added since the last call.
+  void book();
 
  private:
-  struct Window {
-    std::int64_t first_ns = std::numeric_limits<std::int64_t>::max();
-    std::int64_t last_ns = 0;
-    std::int64_t cpu_ns = 0;
+  struct Row {
+    enum class Kind : std::uint8_t { context, code, program };
 
-    Window& operator+=(const Window& other);
+    Kind kind;
+    Extent extent = Extent::total;
+    std::uint32_t index = 0;
+
+    auto operator<=>(const Row&) const = default;
   };
   struct Entry {
-    Pace* pace;
+    Row row;
+    std::uint32_t host;
     Window window;
   };
 
+  Pace& pace_at(Row row);
+
+  Model& model_;
+  std::map<std::string, std::uint32_t> hosts_;
+  std::uint32_t host_ = 0;
   Sparse<Window, Context> own_;
   std::array<Sparse<Window, Context>, 2> of_contexts_;  // by Extent
   std::array<Sparse<Window, Code>, 3> of_codes_;

@@ -103,6 +103,7 @@ def test_a_triad_for_each_level(eaves, n, levels_passed):
         expected = [32 * (level < levels_passed) for level in range(3)]
         assert [loop[level] / elements for level in LEVELS] == approx(expected, rel=0.03, abs=0.3)
         arrays = [row for row in result.view("access", "--of", "triad") if row["allocated_at"]]
+        assert inner_loop(result, "triad")["footprint_is_lower_bound"] == (mode == "bursts")
         assert [pattern(row) for row in arrays] == [("unit", 1)] * 3
     if levels_passed == 3:
         assert loop["bound_by"] == "DRAM"

@@ -25,11 +25,6 @@ std::string where(const Model& model, const Finding& finding) {
   return fmt::format("{} in {}", place.empty() ? code.name : place, model[code.function].name);
 }
 
-std::optional<double> gain_percent(const Model& model, const Finding& finding) {
-  if (!finding.gain_ns || model.run.elapsed_ns <= 0) return {};
-  return 100 * *finding.gain_ns / static_cast<double>(model.run.elapsed_ns);
-}
-
 // Empty where there is none.
 std::string gain_text(const Finding& finding) {
   const double gain_ns = finding.gain_ns.value_or(0);
@@ -55,7 +50,7 @@ TableOf<Finding> table_of(const Model& model, std::vector<Finding> findings) {
   table.add("possible_gain", Unit::seconds,
             [](const Finding& row) { return row.gain_ns ? Cell(*row.gain_ns / 1e9) : Cell(); });
   table.add("possible_gain_percent", Unit::percent,
-            [&](const Finding& row) { return number_cell(gain_percent(model, row)); });
+            [](const Finding& row) { return number_cell(row.gain_percent); });
   return table;
 }
 
@@ -69,9 +64,10 @@ Section section_of(const Model& model, const Finding& finding, std::size_t numbe
   if (gain.empty()) {
     facts.push_back({"Time", time});
   } else {
-    const std::optional<double> percent = gain_percent(model, finding);
-    facts.push_back({"Gain", fmt::format("about {} of its {}", gain, time),
-                     percent ? format(*percent, Unit::percent) + " of the run" : ""});
+    const std::optional<double> percent = finding.gain_percent;
+    facts.push_back(
+        {"Gain", fmt::format("about {} of its {}", gain, time),
+         percent ? format(*percent, Unit::percent) + " of the run's computing time" : ""});
   }
   std::erase_if(facts, [](const Fact& fact) { return fact.value.empty(); });
   return {fmt::format("{}. {}", number, finding.finding), std::string(finding.rule), facts};

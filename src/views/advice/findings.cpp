@@ -4,14 +4,13 @@
 #include <algorithm>
 #include <tuple>
 
-#include "profile/names.hpp"
 #include "views/advice/rules.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views::advising {
 namespace {
 
-// The first three are shares of the time of the busiest thread.
+// The first three are shares of the time in which the program computes.
 constexpr double least_time = 0.02;
 constexpr double least_gain = 0.01;
 constexpr double least_time_without_gain = 0.1;
@@ -75,21 +74,12 @@ std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
   return sums;
 }
 
-// A region is a root of its own, which has been cut out of its thread's time.
-std::int64_t busiest_ns(const Model& model) {
-  std::int64_t most = 0;
-  std::int64_t in_regions = 0;
-  for (const ContextId id : model.contexts.ids()) {
-    const Context& context = model[id];
-    if (context.parent) continue;
-    const std::string& name = model[context.code].name;
-    if (profile::is_region(name)) {
-      in_regions += model.elapsed_ns(model.total_of(id));
-    } else if (name != profile::overhead_name) {
-      most = std::max(most, model.elapsed_ns(model.total_of(id)));
-    }
-  }
-  return most + in_regions;
+// The elapsed time of the whole program by the rule for rows, which goes by CPU time. It can come
+// out below a row's, since it cannot tell that threads which last throughout took turns.
+std::int64_t computing_ns(const Model& model, const std::vector<Finding>& findings) {
+  std::int64_t most = model.elapsed_ns({model.total, model.pace});
+  for (const Finding& finding : findings) most = std::max(most, finding.elapsed_ns);
+  return most;
 }
 
 }  // namespace
@@ -109,13 +99,17 @@ std::vector<Finding> findings_of(const Model& model) {
   for (const auto& [id, subject] : subjects_of(model, ownership)) examine(subject, findings);
   findings = merged(model, std::move(findings));
 
-  const std::int64_t whole_ns = busiest_ns(model);
+  const std::int64_t whole_ns = computing_ns(model, findings);
   std::erase_if(findings, [&](const Finding& finding) {
     const double time = ratio(finding.elapsed_ns, whole_ns);
     if (finding.elapsed_ns < least_ns) return true;
     if (!finding.gain_ns || finding.rule == "at-roof") return time < least_time_without_gain;
     return time < least_time || *finding.gain_ns < least_gain * static_cast<double>(whole_ns);
   });
+  for (Finding& finding : findings) {
+    if (finding.gain_ns)
+      finding.gain_percent = 100 * *finding.gain_ns / static_cast<double>(whole_ns);
+  }
   std::ranges::stable_sort(findings, comes_before);
   return findings;
 }

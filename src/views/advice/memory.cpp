@@ -136,15 +136,24 @@ Verdict at_roof(const Subject& subject) {
   const std::optional<Ceiling> ceiling = ceiling_of(subject);
   const std::optional<double> gflops = gflops_of(subject.model, subject.dot);
   if (!ceiling || !gflops || subject.dot.samples < enough_samples) return {};
-  if (*gflops < 0.8 * ceiling->gflops) return {};
+  // Sampling and the roof's own spread explain a few percent above the roof, but no more.
+  const double share = *gflops / ceiling->gflops;
+  if (share < 0.8 || share > 1.1) return {};
+  const char* doubt = share > 1
+                          ? " That is more than is possible, so the time or the roof is too low."
+                      : machine::are_provisional(subject.model.roofs)
+                          ? " That roof was measured on a busy machine, and may be too low."
+                          : nullptr;
   const bool is_memory = std::ranges::any_of(subject.model.roofs, [&](const machine::Roof& roof) {
     return roof.name == ceiling->name && roof.kind == machine::Roof::Kind::memory;
   });
   return about(
       subject, 0,
-      {"at-roof", "This is as fast as the machine allows.",
-       fmt::format("Its {} GFLOP/s are {} of the {} roof.", format(*gflops, Unit::number),
-                   format(100 * *gflops / ceiling->gflops, Unit::percent), ceiling->name),
+      {"at-roof",
+       doubt ? "This may be as fast as the machine allows."
+             : "This is as fast as the machine allows.",
+       fmt::format("Its {} GFLOP/s are {} of the {} roof.{}", format(*gflops, Unit::number),
+                   format(100 * share, Unit::percent), ceiling->name, doubt ? doubt : ""),
        is_memory ? "Stop tuning its instructions. Only moving fewer bytes can help: fuse "
                    "it with a loop over the same data, work in blocks, or use smaller types."
                  : "Stop here. Only fewer operations, a lower precision or more cores can "

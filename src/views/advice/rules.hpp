@@ -21,8 +21,9 @@ struct Finding {
 
   CodeId code;
   Location location;
-  std::int64_t elapsed_ns = 0;    // that the code in question takes,
-  std::optional<double> gain_ns;  // and how much of that might be saved
+  std::int64_t elapsed_ns = 0;         // that the code in question takes,
+  std::optional<double> gain_ns;       // and how much of that might be saved
+  std::optional<double> gain_percent;  // of the time in which the program computes
 };
 using Verdict = std::optional<Finding>;
 

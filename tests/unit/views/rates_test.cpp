@@ -23,8 +23,8 @@ Row dot(const std::vector<Sample>& ranks) { return Rows(merge(ranks), "roofline"
 TEST(Elapsed, ThreadsSideBySideTakeAsLongAsTheBusiest) {
   Kernel kernel;
   kernel.work(kernel.node, 8 * giga, giga);
-  kernel.time(kernel.node, 1000, 0, 1);
-  kernel.time(kernel.node, 2000, 1, 500);
+  kernel.time(kernel.node, 1000, 0, 500);
+  kernel.time(kernel.node, 2000, 1, 1);
   const Row row = dot({kernel});
   EXPECT_EQ(row.number("time"), 3);
   EXPECT_EQ(row.number("elapsed"), 2);
@@ -33,17 +33,52 @@ TEST(Elapsed, ThreadsSideBySideTakeAsLongAsTheBusiest) {
   EXPECT_DOUBLE_EQ(row.number("percent_of_roof"), 100 * 4.0 / 80);
 }
 
-TEST(Elapsed, ClustersFollowOneAnother) {
+TEST(Elapsed, OnlyTheOverlapIsShared) {
   Kernel kernel;
   kernel.work(kernel.node, 1);
   kernel.time(kernel.node, 500, 3, 5000);
-  // The first and third overlap only through the second.
-  kernel.time(kernel.node, 1000, 0, 1);
+  // These three cover three seconds, and no more than two of them run at once.
+  kernel.time(kernel.node, 1000, 0, 100);
   kernel.time(kernel.node, 1500, 1, 900);
-  kernel.time(kernel.node, 1000, 2, 2000);
-  EXPECT_EQ(dot({kernel}).number("elapsed"), 1.5 + 0.5);
-  EXPECT_EQ(dot({kernel}).count("threads"), 3);
-  EXPECT_EQ(Rows(merge({kernel}), "bottom-up").named("f").number("elapsed"), 2);
+  kernel.time(kernel.node, 1100, 2, 2000);
+  EXPECT_EQ(dot({kernel}).number("elapsed"), 3 + 0.5);
+  EXPECT_EQ(dot({kernel}).count("threads"), 2);
+  EXPECT_EQ(Rows(merge({kernel}), "bottom-up").named("f").number("elapsed"), 3.5);
+}
+
+TEST(Elapsed, AThreadThatSpansOthersDoesNotJoinThem) {
+  Kernel kernel;
+  kernel.work(kernel.node, 1);
+  kernel.time(kernel.node, 100);
+  kernel.tally(kernel.node).last_ns = 5000 * ms;
+  for (std::uint32_t child = 1; child <= 4; ++child)
+    kernel.time(kernel.node, 500, child, 1000 * child);
+  EXPECT_EQ(dot({kernel}).number("elapsed"), 2);
+}
+
+TEST(Elapsed, ARelayIsOneThreadAtATime) {
+  Kernel kernel;
+  kernel.work(kernel.node, 1);
+  for (std::uint32_t leg = 0; leg < 10; ++leg) kernel.time(kernel.node, 101, leg, 1 + 100 * leg);
+  EXPECT_DOUBLE_EQ(dot({kernel}).number("elapsed"), 1.001);
+  EXPECT_EQ(dot({kernel}).count("threads"), 1);
+}
+
+TEST(Elapsed, RanksShareTheClockOfTheirHost) {
+  Kernel early;
+  Kernel late;
+  early.time(early.work(early.node, giga), 1000, 0, 1);
+  late.time(late.work(late.node, giga), 1000, 0, 2000);
+  const Row in_turn = dot({early.as_rank(0, 2), late.as_rank(1, 2)});
+  EXPECT_EQ(in_turn.number("gflops"), 1);
+  EXPECT_EQ(in_turn.count("threads"), 1);
+
+  const Row apart = dot({early.as_rank(0, 2, "x"), late.as_rank(1, 2, "y")});
+  EXPECT_EQ(apart.number("gflops"), 2);
+  const Row dealt_round = dot({early.as_rank(0, 4, "x"), early.as_rank(1, 4, "y"),
+                               late.as_rank(2, 4, "x"), late.as_rank(3, 4, "y")});
+  EXPECT_EQ(dealt_round.number("elapsed"), 2);
+  EXPECT_EQ(dealt_round.count("threads"), 2);
 }
 
 TEST(Elapsed, MoreThreadsThanCpusTakeTurns) {
@@ -86,6 +121,40 @@ TEST(Roof, FollowsThePrecision) {
   // 2 GFLOP at 80 and 1 at 40 take 1/20 s.
   kernel.work(kernel.node, giga);
   EXPECT_DOUBLE_EQ(dot({kernel}).number("roof_gflops"), 60);
+}
+
+TEST(Roof, ARateAboveItIsUncertain) {
+  Kernel kernel;
+  kernel.time(kernel.work(kernel.node, 100 * giga), 1000);
+  const views::Model model = merge({kernel});
+  for (const char* view : {"roofline", "bottom-up", "top-down", "analytics"}) {
+    const Row row = Rows(model, view).named("loop at app.c:5");
+    EXPECT_TRUE(row.flag("above_roof") && row.flag("uncertain")) << view;
+  }
+  const views::Table table = views::make_report(views::view_named("roofline"), model).rows;
+  for (const char* key : {"gflops", "percent_of_roof"})
+    EXPECT_EQ(table.find(key)->mark(0), views::Mark::uncertain) << key;
+  EXPECT_THAT(Rows(model, "advice").texts("rule"), testing::Not(testing::Contains("at-roof")));
+}
+
+TEST(Roof, FromABusyMachineIsProvisional) {
+  Kernel kernel;
+  kernel.time(kernel.work(kernel.node, 36 * giga), 1000);
+  EXPECT_FALSE(dot({kernel}).flag("roof_provisional"));
+  for (machine::Roof& roof : kernel.roofs) roof.spread = 0.4;
+  EXPECT_TRUE(dot({kernel}).flag("roof_provisional"));
+  EXPECT_THAT(Rows(merge({kernel}), "advice").texts("evidence"),
+              testing::Contains(testing::HasSubstr("busy machine")));
+}
+
+TEST(Roof, FromFewerCoresThanTheRowHadIsNotUsed) {
+  Kernel kernel;
+  kernel.work(kernel.node, giga);
+  for (std::uint32_t thread = 0; thread < 4; ++thread) kernel.time(kernel.node, 1000, thread);
+  kernel.machine.cores = 2;
+  EXPECT_EQ(dot({kernel}).number("roof_gflops"), 80);
+  kernel.machine.cores = 4;
+  EXPECT_TRUE(dot({kernel}).is_null("roof_gflops"));
 }
 
 TEST(Roof, GivesNoRateWithoutASample) {

@@ -1,0 +1,18 @@
+// Tells the threads that did the work from those that only stood by, such as a library's helper
+// threads, an unused pool, or a shell that waits for its command.
+#pragma once
+
+#include "profile/profile.hpp"
+
+namespace eaves::views {
+
+struct ThreadLoad {
+  std::int64_t instructions = 0;
+  std::int64_t cpu_ns = 0;
+  std::int64_t wait_ns = 0;
+  bool is_idle = false;
+};
+
+eaves::Table<ThreadLoad, profile::Thread> loads_of(const profile::Profile& profile);
+
+}  // namespace eaves::views

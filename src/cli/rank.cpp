@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "store/result_file.hpp"
+#include "views/rates.hpp"
 #include "views/units.hpp"
 
 namespace eaves::cli {
@@ -54,7 +55,7 @@ void end_rank(const collect::Job& job, const store::Folder& folder, bool succeed
   const views::Model model =
       Reading{.flop_rule = recording.flop_rule}.load(folder, views::view_named("summary"));
   views::Report report = summarise(model);
-  if (recording.with_roofs && model.roofs.empty()) {
+  if (recording.with_roofs && views::roofs_over(model, model.pace).empty()) {
     report.notes.emplace_back(
         "Roofs are not measured while a job runs. Call `eaves roofs` once on an idle node of this "
         "kind; reports of this result will then have them.");

@@ -247,7 +247,13 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   if (!missing.empty()) merger.miss(missing_note(folder, missing));
 
   views::Model model = std::move(merger).finish();
-  if (model.roofs.empty()) model.roofs = machine::cached_roofs_of_kind(model.machine.kind);
+  // A job may have had no roofs, or only those of a process that was bound to fewer cores.
+  if (const std::uint32_t threads = machine::most_threads(model.roofs);
+      threads < std::max(model.machine.cores, 1U)) {
+    std::vector<machine::Roof> cached = machine::cached_roofs_of_kind(model.machine.kind);
+    if (threads == 0 || (!model.run.job.empty() && machine::most_threads(cached) > threads))
+      model.roofs = std::move(cached);
+  }
   return model;
 }
 

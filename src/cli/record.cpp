@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/meanwhile.hpp"
 #include "cli/busy.hpp"
+#include "cli/delays.hpp"
 #include "cli/output.hpp"
 #include "cli/page.hpp"
 #include "cli/rank.hpp"
@@ -34,6 +35,17 @@ using collect::Collection;
 std::uint32_t usable_cpus() {
   cpu_set_t cpus;
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+}
+
+// Other ranks would spoil a measurement, and a rank may be bound to a part of the machine.
+std::vector<machine::Roof> roofs_for_run(const machine::Machine& host,
+                                         const std::optional<collect::Job>& job) {
+  if (job) {
+    std::vector<machine::Roof> roofs = machine::cached_roofs_of_kind(host.kind);
+    if (job->size != 1 || machine::most_threads(roofs) > host.cores) return roofs;
+  }
+  return machine::obtain_roofs(host,
+                               {.progress = progress_bar("measuring this machine's roofs, once")});
 }
 
 // Takes back a folder into which nothing was put.
@@ -90,6 +102,7 @@ Options Recording::options() {
 }
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
+  Delays delays;
   const capture::Watching watching = watch.settings();
   const collect::Program program = collect::find_program(command);
   refuse_launcher(command);
@@ -111,13 +124,10 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const RemoveIfEmpty unused{folder};
 
   const machine::Machine host = machine::this_machine();
-  std::vector<machine::Roof> roofs;
-  // Other ranks would spoil a measurement, and this one may be bound to a part of the machine.
-  if (with_roofs && job) roofs = machine::cached_roofs_of_kind(host.kind);
-  if (with_roofs && (!job || (job->size == 1 && roofs.empty()))) {
-    roofs = machine::obtain_roofs(
-        host, {.progress = progress_bar("measuring this machine's roofs, once")});
-  }
+  const Delays::Clock::time_point before_roofs = Delays::Clock::now();
+  std::vector<machine::Roof> roofs =
+      with_roofs ? roofs_for_run(host, job) : std::vector<machine::Roof>{};
+  delays.roofs = Delays::Clock::now() - before_roofs;
 
   if (folder && force && !job) clear(*folder);
   // Another run may have taken the name while the roofs were measured.
@@ -129,10 +139,13 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
 
   Busy busy(is_survey ? "collecting the samples" : "collecting the counts");
   profile::Profile profile = collection.read();
+  delays.program = std::chrono::nanoseconds(profile.run.elapsed_ns);
+  delays.lingering = collection.lingering();
   surveyed.give_times(profile);
   if (!source_path.empty()) collect::add_source(profile, source_path);
   profile.run.cpus = usable_cpus();
   profile.machine = host;
+  if (job) profile.machine.cores = machine::unbound_cores();
   selecting.edit_notes(profile, rank);
   profile.roofs = std::move(roofs);
   if (job) describe_rank(*job, profile.run);
@@ -147,7 +160,11 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     collection.discard();
     profile = {};
     busy.end();
-    end_rank(*job, *folder, wait_status == 0, *this, summarise);
+    end_rank(*job, *folder, wait_status == 0, *this, [&](const views::Model& model) {
+      views::Report report = summarise(model);
+      if (always_stored) delays.add_to(report, model.run.elapsed_ns);
+      return report;
+    });
     return pass_on(wait_status);
   }
   auto stored = meanwhile([&] {
@@ -174,7 +191,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.next.emplace_back("--");
     report.next.insert(report.next.end(), command.begin(), command.end());
   }
+  stored.wait();
   busy.end();
+  if (always_stored) delays.add_to(report, model.run.elapsed_ns);
   tell(report);
   try {
     stored.get();

@@ -264,7 +264,10 @@ profile::Profile Collection::read() {
   const fs::path captures = folder_.path() / captures_name;
   std::vector<ImageReader> images;
   if (fs::is_directory(captures)) {
-    if (const auto live = lasting_processes(captures); !live.empty()) {
+    const std::int64_t before_ns = monotonic_ns();
+    const std::vector<std::int32_t> live = lasting_processes(captures);
+    lingering_ = std::chrono::nanoseconds(monotonic_ns() - before_ns);
+    if (!live.empty()) {
       run.complete = false;
       run.notes.push_back(fmt::format(
           "The program left {} process{} running (pid {}{}); what runs from now on is not counted.",

@@ -10,6 +10,7 @@
 // was killed: it calls reopen() in place of create() and run().
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <utility>
@@ -57,6 +58,9 @@ class Collection {
   // Whether a later `eaves` can still finish the collection if this one fails.
   [[nodiscard]] bool is_kept() const { return worth_keeping_; }
 
+  // How long read() waited for processes that outlived the program.
+  [[nodiscard]] std::chrono::nanoseconds lingering() const { return lingering_; }
+
   // Removes the captures and the link. Call it once the profile is safely stored.
   void discard();
 
@@ -69,6 +73,7 @@ class Collection {
   CaptureFolder folder_;
   std::unique_ptr<FileServer> files_ = std::make_unique<FileServer>();
   std::unique_ptr<survey::Reading> reading_;  // of a survey that we have run
+  std::chrono::nanoseconds lingering_{};
   bool worth_keeping_ = false;
   bool start_paused_ = false;
   bool has_lost_files_ = false;

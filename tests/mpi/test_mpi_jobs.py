@@ -1,7 +1,9 @@
 """How ranks are recognised and share a result. None of this needs a program that calls MPI."""
 
 import contextlib
+import os
 import shlex
+import sqlite3
 
 import pytest
 from mpis import MPICH, OPEN_MPI, messages, on_both_mpis
@@ -34,6 +36,19 @@ def test_jobs_get_a_folder_each_and_measure_no_roofs(eaves, mpi, tmp_path):
         assert "eaves roofs" in outcome.stderr
         assert files_in(tmp_path / name) == [f"rank-{rank}.sqlite" for rank in range(3)]
     assert files_in(tmp_path) == ["true-2.eaves", "true.eaves"]
+
+
+def test_a_bound_rank_records_the_cores_of_its_job(eaves):
+    def cores(**options):
+        file = eaves.record("true", **options).path / "rank-0.sqlite"
+        with contextlib.closing(sqlite3.connect(file)) as database:
+            return database.execute("SELECT cores FROM machine").fetchone()[0]
+
+    def bind():
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    assert cores(preexec_fn=bind) == 1
+    assert cores(preexec_fn=bind, env=slurm(0, size=1)) >= cores()
 
 
 @on_both_mpis

@@ -13,9 +13,11 @@
 namespace eaves::binary {
 namespace {
 
-// A C library gives many a function further names, which are weak or reserved. Those are not what
-// a linker made of several functions.
+// A C library gives many a function further names, which are weak or reserved, and an indirect
+// function shares its address with its resolver. Those are not what a linker made of several
+// functions.
 bool is_further_name(const Symbol& symbol) {
+  if (symbol.is_indirect) return true;
   return (symbol.is_weak || *symbol.name == '_') && !is_mangled(parse_symbol(symbol.name).base);
 }
 

@@ -64,6 +64,9 @@ Function DwarfNames::describe(Dwarf_Die die, int depth) {
   std::string_view linkage = text_of(die, DW_AT_linkage_name);
   if (linkage.empty()) linkage = text_of(die, DW_AT_MIPS_linkage_name);
 
+  // The symbol of flang's main program lacks the program's name, which only some versions give.
+  if (linkage == flang_main_program) linkage = {};
+  if (name == flang_main_program) linkage = name;
   if (const std::optional<Dwarf_Die> frame = coroutine_frame_of(die)) {
     const std::optional<Dwarf_Die> coroutine = closures_.coroutine_with(*frame);
     if (const Function* whole = coroutine ? function_of(*coroutine, depth) : nullptr) return *whole;
@@ -78,7 +81,7 @@ Function DwarfNames::describe(Dwarf_Die die, int depth) {
       if (const Function* named = function_of(host, depth)) return *named;
     }
     function = function_named(symbol.base);
-  } else if (is_mangled(linkage) && linkage != flang_main_program) {
+  } else if (is_mangled(linkage)) {
     function = function_named(parse_symbol(linkage).base);
     // Rust's legacy symbols give all closures of a function one name.
     function.is_known_by_line = language_of(die) == DW_LANG_Rust;

@@ -32,6 +32,7 @@ void add_code_symbols(const ElfFile& file, const Section& table, std::vector<Sym
                        .has_size = has_size,
                        .is_local = is_local,
                        .is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK,
+                       .is_indirect = type == STT_GNU_IFUNC,
                        .is_label = is_local && !has_size && type == STT_NOTYPE});
   }
 }

@@ -19,7 +19,8 @@ struct Symbol {
   bool has_size = false;
   bool is_local = false;
   bool is_weak = false;
-  bool is_label = false;  // local and without a type: it may be no function at all
+  bool is_indirect = false;  // the code only chooses the function of this name
+  bool is_label = false;     // local and without a type: it may be no function at all
 };
 
 // A section of symbols, and the file that it lies in.

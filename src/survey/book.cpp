@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/file.hpp"
+
 namespace eaves::survey {
 namespace {
 
@@ -78,10 +80,9 @@ Ref Book::intern(std::atomic<Ref>& chain, const T& record, Matches matches, std:
 Ref Book::module(const char* path) {
   struct stat status {};
   if (*path == '/') stat(path, &status);
-  const Module module{
-      .path_size = static_cast<std::uint32_t>(std::strlen(path)),
-      .size = static_cast<std::uint64_t>(status.st_size),
-      .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+  const Module module{.path_size = static_cast<std::uint32_t>(std::strlen(path)),
+                      .size = static_cast<std::uint64_t>(status.st_size),
+                      .modified_ns = modified_ns(status)};
   const auto matches = [&](const Module& known) {
     return known.size == module.size && known.modified_ns == module.modified_ns &&
            known.path() == path;

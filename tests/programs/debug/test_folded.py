@@ -5,7 +5,8 @@ import pytest
 from harness import PROGRAMS, build
 
 
-@pytest.mark.parametrize("tools", ["clang -fuse-ld=lld", "gcc -fuse-ld=gold", "gcc -fuse-ld=gold -g0"])
+@pytest.mark.parametrize("tools",
+                         ["clang -fuse-ld=lld", "gcc -fuse-ld=gold", "gcc -fuse-ld=gold -g0"])
 def test_each_name_selects_the_one_row(eaves, tools):
     app = build(PROGRAMS / "debug/folded.c", f"{tools} -O2 -ffunction-sections -Wl,--icf=all")
     result = eaves.profile(app)

@@ -93,7 +93,7 @@ class alignas(128) Worker {
       begin = end;
     }
     // Waking up and interrupts take far less than half of a trial, and another process more.
-    was_displaced_ = thread_cpu_time() - cpu_before < windows * window / 2;
+    was_displaced_ = Clock::now() - start - (thread_cpu_time() - cpu_before) > windows * window / 2;
   }
 
   [[nodiscard]] double work_in(int window_index) const { return work_[window_index]; }

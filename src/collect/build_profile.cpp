@@ -81,7 +81,7 @@ class Builder {
     UserLines user_lines(profile_);
     profile_.disassembly = list_code(bodies, user_lines, lines);
     profile_.lines = std::move(lines).take();
-    count_soft_float(profile_);
+    count_soft_float(profile_, bodies);
     move_loops_to_user_lines(profile_);
     catalog_.date_files();
     add_source(profile_);

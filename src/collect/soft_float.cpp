@@ -1,8 +1,10 @@
 #include "collect/soft_float.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 
@@ -71,10 +73,23 @@ std::optional<int> operations_of(const profile::Function& function) {
   return {};
 }
 
-// Such as expf128. The C library has its own copies of the routines, often without symbols.
-bool is_quad_function_of_libm(const profile::Profile& profile, const profile::Function& function) {
-  return function.name.ends_with("f128") && function.module &&
-         profile.modules[function.module].path.find("/libm.so") != std::string::npos;
+// Whether this is libgcc's __sfp_handle_exceptions, which stripped programs and libraries have
+// without its symbol. It is a short leaf that tests each exception's bit in its argument in turn.
+bool raises_exceptions(const Body& body) {
+  constexpr std::size_t most_instructions = 40;
+  constexpr std::uint8_t inexact = 0x20;  // the last, which it tests in another way
+  if (body.steps.size() > most_instructions) return false;
+  std::uint8_t bit = 1;
+  for (const Step& step : body.steps) {
+    const std::array<std::uint8_t, 4> test_dil{0x40, 0xf6, 0xc7, bit};
+    if (std::ranges::equal(body.bytes_of(step), test_dil)) bit *= 2;
+    const x86::Class kind = step.work->kind;
+    const bool is_its_division = kind == x86::Class{x86::Operation::divide, x86::Precision::single};
+    if (step.flow == x86::Flow::call ||
+        (x86::is_flop(kind.operation, FlopRule::standard) && !is_its_division))
+      return false;
+  }
+  return bit >= inexact;
 }
 
 struct Place {
@@ -84,21 +99,32 @@ struct Place {
 };
 
 // Empty if the program has no such routine.
-Table<Place, profile::Node> places_in(const profile::Profile& profile) {
+Table<Place, profile::Node> places_in(profile::Profile& profile, const Bodies& bodies) {
   Table<std::optional<int>, profile::Function> routines;
-  for (const profile::Function& function : profile.functions)
-    routines.add(is_quad_function_of_libm(profile, function) ? operations_of(function).value_or(0)
-                                                             : operations_of(function));
+  for (const profile::Function& function : profile.functions) routines.add(operations_of(function));
+  std::set<profile::FunctionId> raisers;
+  for (const auto& body : bodies.all()) {
+    if (!body || !body->function || !raises_exceptions(*body)) continue;
+    routines[body->function] = 0;
+    raisers.insert(body->function);
+  }
+  bool has_unknown_routines = false;
   Table<Place, profile::Node> places;
   if (std::ranges::none_of(routines, &std::optional<int>::has_value)) return places;
   for (const profile::Node& node : profile.nodes) {
     const Place above = node.parent ? places[node.parent] : Place{};
     const std::optional<int> routine = routines[node.function];
+    has_unknown_routines |= !above.is_inside && raisers.contains(node.function);
     // One routine may be built on others, as compiler-rt subtracts by adding.
     const bool is_call = node.kind == profile::Node::Kind::called && !above.is_counted;
     const int operations = is_call ? routine.value_or(0) : 0;
     places.add(
         {above.is_inside || routine.has_value(), above.is_counted || operations != 0, operations});
+  }
+  if (has_unknown_routines) {
+    profile.run.notes.emplace_back(
+        "Software floating point ran in routines without symbols, whose quad operations are not "
+        "counted.");
   }
   return places;
 }
@@ -119,8 +145,8 @@ void take_from_lines(std::map<profile::FunctionId, profile::Line> taken,
 
 }  // namespace
 
-void count_soft_float(profile::Profile& profile) {
-  const Table<Place, profile::Node> places = places_in(profile);
+void count_soft_float(profile::Profile& profile, const Bodies& bodies) {
+  const Table<Place, profile::Node> places = places_in(profile, bodies);
   if (places.empty()) return;
 
   std::map<NodeId, std::vector<profile::Mix>> inside;

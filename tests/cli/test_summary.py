@@ -22,5 +22,5 @@ def test_the_wait_for_a_child_that_outlives_the_program_is_told(eaves):
     with open(reader) as child_input, open(writer, "w"):
         outcome = eaves("run", "--", "sh", "-c", "exec 3<&0; cat <&3 >/dev/null 2>&1 &",
                         stdin=child_input).ok()
-    told = re.search(r"In all .* ([\d.]+) s waiting for child", " ".join(outcome.stderr.split()))
+    told = re.search(r"In all .*?([\d.]+) s waiting for child", " ".join(outcome.stderr.split()))
     assert told and float(told[1]) >= 2, outcome.stderr

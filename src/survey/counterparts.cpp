@@ -29,6 +29,7 @@ Counterparts::Counterparts(const profile::Profile& run, const profile::Profile& 
     (is_root ? roots_ : children_[node.parent]).push_back(id);
     if (node.kind != Node::Kind::loop) contexts_[node.function].push_back(id);
   }
+  find_deeper_levels();
   for (const NodeId id : survey.nodes.ids()) nodes_.add(match(id));
 }
 
@@ -113,18 +114,33 @@ Counterparts::Nodes Counterparts::folded(const Nodes& callers, const Node& wante
   return {found.begin(), found.end()};
 }
 
-// A survey folds all calls that a function makes of itself. The run keeps some of them apart.
+// A survey folds a recursive call unless a new function has joined the path since the last level.
+// The run also keeps levels apart for their loops and inlined functions.
+void Counterparts::find_deeper_levels() {
+  Table<std::uint32_t, Node> distinct;  // called functions on the path
+  for (const NodeId id : run_.nodes.ids()) {
+    const Node& node = run_.nodes[id];
+    distinct.add(node.parent ? distinct[node.parent] : 0);
+    if (node.kind != Node::Kind::called) continue;
+    NodeId level = contexts_[node.function].front() != id ? node.parent : NodeId{};
+    while (level &&
+           (run_.nodes[level].kind != node.kind || run_.nodes[level].function != node.function))
+      level = run_.nodes[level].parent;
+    if (!level) {
+      ++distinct[id];
+    } else if (distinct[level] == distinct[id]) {
+      deeper_levels_[level].push_back(id);
+    }
+  }
+}
+
 Counterparts::Nodes Counterparts::with_deeper_levels(Nodes found) const {
+  std::set<NodeId> known(found.begin(), found.end());
   for (std::size_t i = 0; i < found.size(); ++i) {
-    for (Nodes frame = children_[found[i]]; !frame.empty();) {
-      const NodeId id = frame.back();
-      frame.pop_back();
-      if (run_.nodes[id].kind != Node::Kind::called) {
-        frame.insert(frame.end(), children_[id].begin(), children_[id].end());
-      } else if (run_.nodes[id].function == run_.nodes[found[i]].function &&
-                 std::ranges::find(found, id) == found.end()) {
-        found.push_back(id);
-      }
+    const auto deeper = deeper_levels_.find(found[i]);
+    if (deeper == deeper_levels_.end()) continue;
+    for (const NodeId id : deeper->second) {
+      if (known.insert(id).second) found.push_back(id);
     }
   }
   return found;

@@ -27,6 +27,7 @@ class Counterparts {
 
  private:
   void match_names();
+  void find_deeper_levels();
   [[nodiscard]] Nodes match(profile::NodeId id) const;
   [[nodiscard]] Nodes beneath(Nodes level, const profile::Node& wanted, int levels) const;
   [[nodiscard]] Nodes folded(const Nodes& callers, const profile::Node& wanted) const;
@@ -44,6 +45,7 @@ class Counterparts {
   // Of the run.
   Table<Nodes, profile::Node> children_;
   Table<Nodes, profile::Function> contexts_;
+  std::map<profile::NodeId, Nodes> deeper_levels_;  // that a survey folds onto the node
   Nodes roots_;
 };
 

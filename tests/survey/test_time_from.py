@@ -42,6 +42,14 @@ def test_a_recursion_gets_all_its_time_however_it_was_folded(eaves):
         survey.function("burn")["self_time"])
 
 
+def test_time_goes_to_the_level_of_a_mutual_recursion_that_did_the_work(eaves):
+    program = build(SOURCE.with_name("mutual.c"), "gcc -O1")
+    survey = eaves.record(program, verb="survey")
+    result = timed_run(eaves, survey, program)
+    assert result.function("late")["total_time"] == pytest.approx(
+        survey.function("odd")["self_time"], rel=0.05)
+
+
 def test_time_that_matches_no_context_stays_visible(eaves):
     survey = eaves.record(cases(), "fixed", verb="survey", env={"DETOUR": 1})
     result = timed_run(eaves, survey, cases(), "fixed")

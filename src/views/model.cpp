@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "profile/names.hpp"
+
 namespace eaves::views {
 namespace {
 
@@ -104,10 +106,7 @@ std::string Model::module_name(profile::ModuleId id) const {
   return id ? base_name(modules[id].path) : "";
 }
 
-std::string Model::place(Location location) const {
-  if (!location.file || location.line == 0) return "";
-  return base_name(files[location.file].path) + ':' + std::to_string(location.line);
-}
+std::string Model::place(Location location) const { return profile::place_of(files, location); }
 
 std::uint32_t Model::hosts_of(const Pace& pace) const {
   return std::max(1U, std::min(hosts, pace.hosts));

@@ -47,7 +47,8 @@ struct Column {
   // the page is narrow, the lowest go first.
   std::string title;
   int priority = 0;
-  int place = 0;  // in text, from the left
+  int place = 0;                 // in text, from the left
+  std::size_t widest_text = 32;  // text cuts a longer string short
 
   bool is_difference = false;
   Names names = Names::nothing;

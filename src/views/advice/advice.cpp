@@ -17,12 +17,22 @@ using advising::Finding;
 constexpr std::size_t shown_in_summary = 3;
 constexpr std::size_t shown_in_view = 10;
 
+// The function that holds the code; for a library's loop, the one that holds the user's line.
+CodeId function_around(const Model& model, const Code& code) {
+  if (!code.library_location.file || code.contexts.empty()) return code.function;
+  ContextId id = code.contexts.front();
+  while (id && model[id].call_site != code.location) id = model[id].parent;
+  const ContextId caller = id ? model.caller_of(id) : ContextId{};
+  return caller ? model[caller].code : code.function;
+}
+
 // Such as "solver.c:12 in solve".
 std::string where(const Model& model, const Finding& finding) {
   const Code& code = model[finding.code];
   const std::string place = model.place(finding.location);
   if (place.empty() && !code.is_loop()) return code.name;
-  return fmt::format("{} in {}", place.empty() ? code.name : place, model[code.function].name);
+  return fmt::format("{} in {}", place.empty() ? code.name : place,
+                     model[function_around(model, code)].name);
 }
 
 // Empty where there is none.

@@ -31,10 +31,11 @@ std::uint32_t do_line_of(const MachineLoop& loop, std::span<const DoConstruct> a
   const std::vector<const DoConstruct*> nest = openmp_nest(all, loop.line);
   if (nest.empty()) return loop.line;
   const DoConstruct* innermost = nest.back();
+  // A loop inside this one lies no deeper in the source, so this one has borrowed its line.
   const bool has_line_of_inner_loop =
       std::ranges::any_of(loop.inner_lines, [&](std::uint32_t line) {
         const std::vector<const DoConstruct*> its_nest = openmp_nest(all, line);
-        return !its_nest.empty() && its_nest.back() == innermost;
+        return !its_nest.empty() && its_nest.size() <= nest.size();
       });
   if (loop.line == innermost->do_line && !has_line_of_inner_loop) return loop.line;
 

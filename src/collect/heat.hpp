@@ -14,9 +14,13 @@ struct Heat {
   std::int64_t cpu_ns = 0;
 
   Heat& operator+=(const profile::Line& line) {
-    instructions += line.instructions;
-    flop += line.flop;
-    cpu_ns += line.cpu_ns;
+    return *this += Heat{line.instructions, line.flop, line.cpu_ns};
+  }
+
+  Heat& operator+=(const Heat& other) {
+    instructions += other.instructions;
+    flop += other.flop;
+    cpu_ns += other.cpu_ns;
     return *this;
   }
 

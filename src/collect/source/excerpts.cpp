@@ -46,6 +46,30 @@ std::vector<profile::Line> hot_lines(const profile::Profile& profile) {
   return lines;
 }
 
+// The user's calls that lead to hot code, each with the function that makes it.
+std::set<std::pair<profile::FunctionId, profile::Location>> hot_calls(
+    const profile::Profile& profile) {
+  Heat total;
+  Table<Heat, profile::Node> heats(profile.nodes.size());
+  for (const profile::Tally& tally : profile.tallies) {
+    const Heat own{.instructions = tally.instructions, .cpu_ns = tally.cpu_ns};
+    heats[tally.node] += own;
+    total += own;
+  }
+  std::set<std::pair<profile::FunctionId, profile::Location>> calls;
+  for (std::size_t index = profile.nodes.size(); index-- > 0;) {
+    const profile::Node& node = profile.nodes.at(index);
+    if (!node.parent) continue;
+    heats[node.parent] += heats.at(index);
+    const profile::FunctionId caller = profile.nodes[node.parent].function;
+    if (heats.at(index).share_of(total) >= min_share &&
+        profile::is_users(profile, caller, node.call_site)) {
+      calls.emplace(caller, node.call_site);
+    }
+  }
+  return calls;
+}
+
 std::set<profile::Location> choose_lines(const profile::Profile& profile,
                                          std::span<const profile::Line> lines) {
   Table<std::uint32_t, profile::Function> last_line(profile.functions.size());
@@ -63,15 +87,16 @@ std::set<profile::Location> choose_lines(const profile::Profile& profile,
     }
   };
   std::set<profile::FunctionId> functions;
-  for (const profile::Line& line : lines) {
-    choose(line.location, line.location.line);
-    const profile::Location start = profile.functions[line.function].location;
-    const std::uint32_t last = last_line[line.function];
-    if (functions.insert(line.function).second && start.line != 0 &&
+  const auto choose_with_function = [&](profile::FunctionId function, profile::Location location) {
+    choose(location, location.line);
+    const profile::Location start = profile.functions[function].location;
+    const std::uint32_t last = last_line[function];
+    if (functions.insert(function).second && start.line != 0 &&
         last - start.line <= max_function_lines) {
       choose(start, last);
     }
-  }
+  };
+  for (const profile::Line& line : lines) choose_with_function(line.function, line.location);
   for (const profile::Loop& loop : profile.loops) {
     if (loop.location.line != 0 &&
         (functions.contains(loop.function) || loop.library_location.file)) {
@@ -81,6 +106,8 @@ std::set<profile::Location> choose_lines(const profile::Profile& profile,
   for (const profile::Access& access : profile.accesses) {
     if (access.location.line != 0 && chosen.size() < max_lines) chosen.insert(access.location);
   }
+  // A comparison pairs calling contexts by the text of their calls.
+  for (const auto& [caller, site] : hot_calls(profile)) choose_with_function(caller, site);
   return chosen;
 }
 

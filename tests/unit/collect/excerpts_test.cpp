@@ -48,6 +48,27 @@ TEST_F(Excerpts, AShortFunctionIsKeptWholeAndALongOneAroundItsHotLines) {
   EXPECT_LT(excerpts(100, 1500).size(), 20);
 }
 
+TEST_F(Excerpts, ACallerOfHotCodeIsKeptThoughItDoesNothingItself) {
+  std::string text;
+  for (int line = 1; line <= 100; ++line) text += std::to_string(line) + "\n";
+  write("a.c", text);
+  profile::Profile profile;
+  const profile::FileId file = profile.files.add({root / "a.c"});
+  const profile::ModuleId module = profile.modules.add({root / "a"});
+  const profile::FunctionId caller = profile.functions.add({"main", "", module, {file, 50}});
+  const profile::FunctionId callee = profile.functions.add({"f", "", module, {file, 1}});
+  const profile::NodeId top = profile.nodes.add({.function = caller});
+  const profile::NodeId call =
+      profile.nodes.add({.parent = top, .function = callee, .call_site = {file, 70}});
+  profile.tallies.push_back({.node = call, .instructions = 1'000'000});
+  profile.lines = {{callee, {file, 2}, 1'000'000}, {caller, {file, 70}, 1}};
+  add_source(profile);
+  std::vector<std::string> texts;
+  for (const profile::Excerpt& excerpt : profile.excerpts) texts.push_back(excerpt.text);
+  EXPECT_THAT(texts, testing::IsSupersetOf({"2", "50", "60", "70"}));
+  EXPECT_THAT(texts, testing::Not(testing::Contains("30")));
+}
+
 TEST_F(Excerpts, AHugeLineIsCut) {
   write("a.c", std::string(1'000'000, 'x'));
   EXPECT_LT(excerpts(1, 1).at(0).size(), 1000);

@@ -9,29 +9,39 @@
 #include "cli/page.hpp"
 #include "cli/reading.hpp"
 #include "render/utf8.hpp"
+#include "views/compare/circumstances.hpp"
+#include "views/compare/gate_report.hpp"
 
 namespace eaves::cli {
 namespace {
 
 constexpr int regression_status = 1;
-constexpr std::size_t most_regressions_told = 10;
 
-struct Limit {
-  std::string metric;
-  double percent = 0;
-};
-
-Limit limit_from(const std::string& text) {
-  constexpr std::string_view form = "--fail-above takes METRIC=PERCENT, such as total_flop=5";
-  auto [metric, number] = split_assignment(text, form);
+std::optional<double> percent_from(std::string number) {
   if (number.ends_with('%')) number.pop_back();
-  Limit limit{metric};
+  double percent = 0;
   const char* const end = number.data() + number.size();
-  const auto [stop, error] = std::from_chars(number.data(), end, limit.percent);
-  if (error != std::errc{} || stop != end || !std::isfinite(limit.percent) || limit.percent < 0) {
-    fail("{}, not '{}'", form, text);
+  const auto [stop, error] = std::from_chars(number.data(), end, percent);
+  if (error != std::errc{} || stop != end || !std::isfinite(percent) || percent < 0) return {};
+  return percent;
+}
+
+std::vector<views::Limit> limits_from(const std::vector<std::string>& texts,
+                                      const std::string& min_share) {
+  const std::optional<double> share = percent_from(min_share);
+  if (!min_share.empty() && (!share || *share > 100)) {
+    fail("--min-share takes a percentage, such as 0.5, not '{}'", min_share);
   }
-  return limit;
+  if (share && texts.empty()) fail("--min-share is for --fail-above");
+  constexpr std::string_view form = "--fail-above takes METRIC=PERCENT, such as total_flop=5";
+  std::vector<views::Limit> limits;
+  for (const std::string& text : texts) {
+    const auto [metric, number] = split_assignment(text, form);
+    const std::optional<double> percent = percent_from(number);
+    if (!percent) fail("{}, not '{}'", form, text);
+    limits.push_back({metric, *percent, share.value_or(views::default_least_share(*percent))});
+  }
+  return limits;
 }
 
 // One of the two results, and how it is read where that differs from the other.
@@ -48,7 +58,7 @@ struct Side {
 
   [[nodiscard]] views::Model load(const Reading& reading, const store::Folder& folder,
                                   views::View view) const {
-    view.needs_source = true;  // loops are recognised by their text
+    view.needs_source = true;  // partners are recognised by their text
     return own(reading).load(folder, view);
   }
 };
@@ -66,13 +76,16 @@ class Compare : public Command {
          "What each cell shows",
          &operation_,
          {views::operations.begin(), views::operations.end()}},
-        view_option(view_, "Such as top-down, balance or roofline", true),
+        view_option(view_, "Such as top-down, balance, roofline or access", true),
         {"--of", "NAME", "Only this function and its loops, or the loop at this FILE:LINE",
          &request_.of},
         {"--top", "N", "How many rows text shows; CSV and JSON have all", &top_},
         {"--map", "OLD=NEW", "Pair the function OLD of A with NEW of B", &renames_},
         {"--fail-above", "METRIC=PERCENT",
-         "Exit with 1 if this column is worse in B by more than this, in any row", &limits_}};
+         "Exit with 1 if a run failed, or if this figure is worse in B by more than this",
+         &limits_},
+        {"--min-share", "PERCENT",
+         "A row fails only for a change of this share of the program; usually 1", &min_share_}};
     const Options per_side{
         {"--group-a", "HOW", "--group for A alone", &a_.group, groups},
         {"--group-b", "HOW", "--group for B alone", &b_.group, groups},
@@ -88,6 +101,7 @@ class Compare : public Command {
   eaves compare before.eaves after.eaves --op B-A --view top-down --map solve=solve_blocked
   eaves compare two.eaves four.eaves --view balance --group major
   eaves compare main.eaves branch.eaves --fail-above flop=1 --fail-above time=10
+  eaves compare main.eaves branch.eaves --fail-above self_instructions=2 --format markdown
 )"};
   }
 
@@ -100,26 +114,32 @@ class Compare : public Command {
     std::vector<views::Rename> renames;
     for (const std::string& text : renames_)
       renames.push_back(split_assignment(text, "--map takes OLD=NEW"));
-    std::vector<Limit> limits;
-    for (const std::string& text : limits_) limits.push_back(limit_from(text));
+    const std::vector<views::Limit> limits = limits_from(limits_, min_share_);
 
     const views::Both<store::Folder> folders{store::Folder::open(a_.result),
                                              store::Folder::open(b_.result)};
     const views::Both<views::Model> models = load(folders, view);
     const views::Comparison comparison(view, models[0], models[1], request_, renames);
     views::Report report = comparison.report(operation_);
-    const std::vector<std::string> failures = failures_of(comparison, report, limits);
-
-    report.sections.insert(report.sections.begin(), {"Comparison", "", sides(folders, models)});
+    views::Facts head =
+        views::circumstances({&models[0], &models[1]}, {folders[0].path(), folders[1].path()});
+    std::vector<views::Objection> objections;
+    if (!limits.empty()) {
+      objections = views::judge(comparison, limits);
+      report.gate = views::gate_report(limits, objections);
+      head.push_back({"Gate", report.gate->passed ? "passed" : "failed", report.gate->terms});
+    }
+    report.sections.insert(report.sections.begin(), {"Comparison", "", std::move(head)});
     set_next(report, folders);
     if (page_.is_wanted(output_)) {
       write_page(folders, models, renames);
     } else {
       output_.write(report);
     }
-    for (const std::string& failure : failures)
-      fmt::print(stderr, "eaves: {}\n", render::printable(failure));
-    return failures.empty() ? 0 : regression_status;
+    for (const std::string& line : views::objection_lines(objections)) {
+      fmt::print(stderr, "eaves: {}\n", render::printable(line));
+    }
+    return report.gate && !report.gate->passed ? regression_status : 0;
   }
 
  private:
@@ -147,39 +167,6 @@ class Compare : public Command {
     page_.write({{folders[0], a_.own(reading)}, {folders[1], b_.own(reading)}},
                 {.view = view_, .of = request_.of, .operation = operation_, .renames = renames},
                 output_);
-  }
-
-  static views::Facts sides(const views::Both<store::Folder>& folders,
-                            const views::Both<views::Model>& models) {
-    views::Facts facts;
-    for (const std::size_t side : {0, 1}) {
-      const views::Model& model = models[side];
-      const std::string ranks =
-          model.run.world_size > 1 ? " on " + views::counted(model.ranks, "rank") : "";
-      facts.push_back({side == 0 ? "A" : "B", folders[side].path(),
-                       views::shell_command(model.run.command) + ranks});
-    }
-    return facts;
-  }
-
-  static std::vector<std::string> failures_of(const views::Comparison& comparison,
-                                              const views::Report& report,
-                                              const std::vector<Limit>& limits) {
-    std::vector<std::string> failures;
-    for (const auto& [metric, percent] : limits) {
-      std::vector<std::string> rows = comparison.regressions(metric, percent);
-      if (rows.size() > most_regressions_told) {
-        const auto more = static_cast<std::int64_t>(rows.size() - most_regressions_told);
-        rows.resize(most_regressions_told);
-        rows.push_back(fmt::format("so it is in {}", views::counted(more, "more row")));
-      }
-      for (const std::string& row : rows)
-        failures.push_back(fmt::format("above {}%: {}", percent, row));
-    }
-    // A run that crashed early did less of everything.
-    if (!limits.empty() && !report.complete)
-      failures.emplace_back("an incomplete result cannot pass --fail-above");
-    return failures;
   }
 
   void set_next(views::Report& report, const views::Both<store::Folder>& folders) const {
@@ -212,7 +199,8 @@ class Compare : public Command {
   views::Request request_;
   std::vector<std::string> renames_;
   std::vector<std::string> limits_;
-  Output output_{.offers_html = true};
+  std::string min_share_;
+  Output output_{.offers_html = true, .offers_markdown = true};
   PageOutput page_;
   Reading reading_;
 };

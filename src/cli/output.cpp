@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "render/data.hpp"
+#include "render/markdown.hpp"
 #include "render/text.hpp"
 #include "render/utf8.hpp"
 
@@ -21,6 +22,8 @@ void write_as(std::string_view format, const views::Report& report, std::FILE* o
   } else if (format == "csv") {
     render::write_csv(report.rows, out);
     std::fputs(render::notes_text(report, render::Page::of(STDERR_FILENO)).c_str(), stderr);
+  } else if (format == "markdown") {
+    std::fputs(render::markdown(report).c_str(), out);
   } else {
     std::fputs(render::text(report, render::Page::of(fileno(out))).c_str(), out);
   }
@@ -31,6 +34,7 @@ void write_as(std::string_view format, const views::Report& report, std::FILE* o
 
 Options Output::options() {
   std::vector<std::string> formats{"text", "csv", "json"};
+  if (offers_markdown) formats.emplace_back("markdown");
   if (offers_html) formats.emplace_back("html");
   return {{"--format", "FORMAT", "Text unless FILE ends otherwise", &format, formats},
           {"-o,--output", "FILE", "Write here, not to stdout", &file}};
@@ -38,6 +42,7 @@ Options Output::options() {
 
 std::string Output::chosen_format() const {
   const std::string extension = std::filesystem::path(file).extension();
+  if (format.empty() && offers_markdown && extension == ".md") return "markdown";
   return format.empty() && !extension.empty() ? extension.substr(1) : format;
 }
 

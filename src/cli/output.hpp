@@ -16,6 +16,7 @@ struct Output {
   std::string format;        // empty: what the file's name suggests, or else text
   std::string file;          // empty: stdout
   bool offers_html = false;  // which the command writes through a PageOutput
+  bool offers_markdown = false;
 
   Options options();  // --format and -o
 

@@ -55,7 +55,7 @@ Options PageOutput::options() {
 bool PageOutput::is_wanted(const Output& output) const {
   const std::string format = output.chosen_format();
   if (format != "html" && !open && !no_source) return false;
-  if (format == "text" || format == "csv" || format == "json") {
+  if (format == "text" || format == "csv" || format == "json" || format == "markdown") {
     fail("{} is for the page, not for {}", open ? "--open" : "--no-source", format);
   }
   if (!render::has_html()) fail("{}", no_html);
@@ -68,7 +68,7 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
   std::vector<views::PageResult> results;
   for (auto [folder, reading] : inputs) {
     const views::Grouping grouping = reading.grouping();
-    options.processes = reading.processes;
+    const std::string processes = reading.processes;
     if (reading.processes == "node" || reading.processes == "all") reading.processes = "rank";
     reading.opened_groups.clear();
     reading.group = "major";
@@ -77,7 +77,7 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
     reading.group = "all";
     reading.group_rules.clear();
     models.push_back(reading.load(folder, {.needs_source = true, .needs_members = true}));
-    results.push_back({folder.path(), grouping, models.back(), grouped});
+    results.push_back({folder.path(), grouping, models.back(), grouped, processes});
   }
   options.with_source = !no_source;
   const views::Table data = views::page_data(results, options);

@@ -121,8 +121,6 @@ struct Json {
 
 class ColumnarJson {
  public:
-  explicit ColumnarJson(bool with_samples) : with_samples_(with_samples) {}
-
   std::string document(const Table& table) && {
     Buffer out;
     append_table(out += "{\"table\":", table);
@@ -134,7 +132,6 @@ class ColumnarJson {
  private:
   struct Lists {
     Buffer cells;
-    Buffer samples;
     Buffer uncertain;
   };
 
@@ -146,7 +143,6 @@ class ColumnarJson {
       for (std::size_t index = 0; index < lists.size(); ++index) {
         const Column& column = table.columns[index];
         append_cell(next(lists[index].cells), column.cell(row));
-        if (with_samples_ && column.samples) Json{next(lists[index].samples)}(column.samples(row));
         if (column.mark) Json{next(lists[index].uncertain)}(column.mark(row) == Mark::uncertain);
       }
     }
@@ -168,7 +164,6 @@ class ColumnarJson {
         ((out += name) += std::string_view(list.data(), list.size())) += ']';
       };
       append_list(R"(,"cells":[)", lists[index].cells);
-      if (lists[index].samples.size()) append_list(R"(,"samples":[)", lists[index].samples);
       if (column.mark) append_list(R"(,"uncertain":[)", lists[index].uncertain);
       out += '}';
     }
@@ -188,7 +183,6 @@ class ColumnarJson {
     }
   }
 
-  bool with_samples_;
   std::vector<std::string> strings_;
   std::unordered_map<std::string, std::int64_t> indices_;
 };
@@ -233,7 +227,15 @@ void write_json(const views::Report& report, std::FILE* out) {
     json(value);
   };
   member("view", report.view);
-  if (!report.operation.empty()) member("op", report.operation);
+  if (!report.operation.empty()) {
+    member("op", report.operation);
+    member("differences", report.differences);
+  }
+  if (report.gate) {
+    buffer += fmt::format(R"(, "gate": {{"passed": {}, "rows": )", report.gate->passed);
+    json(std::make_shared<const Table>(report.gate->objections));
+    buffer += '}';
+  }
   member("complete", report.complete);
   member("notes", report.notes);
   buffer += ", \"rows\": [";
@@ -245,9 +247,7 @@ void write_json(const views::Report& report, std::FILE* out) {
   flush(buffer += "\n]}\n", out);
 }
 
-std::string columnar_json(const Table& table, bool with_samples) {
-  return ColumnarJson(with_samples).document(table);
-}
+std::string columnar_json(const Table& table) { return ColumnarJson().document(table); }
 
 void write_csv(const Table& table, std::FILE* out) {
   Buffer buffer;

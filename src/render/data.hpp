@@ -8,7 +8,8 @@
 
 namespace eaves::render {
 
-// {"view": ..., "complete": ..., "notes": [...], "rows": [...]}, with "op" for a comparison.
+// {"view": ..., "complete": ..., "notes": [...], "rows": [...]}, with "op" and
+// "differences" for a comparison, and "gate" if it has limits.
 void write_json(const views::Report& report, std::FILE* out);
 
 // RFC 4180 with LF line ends. Null is an empty field, and a list is JSON. Text that a spreadsheet
@@ -17,7 +18,6 @@ void write_csv(const views::Table& table, std::FILE* out);
 
 // Compact JSON for the page, as web/src/data/unpack.ts reads it: {"table": ..., "strings": [...]}.
 // A table is a list of columns, each with its cells, and a text is its quoted index in `strings`.
-// Only a comparison needs the samples behind each figure.
-std::string columnar_json(const views::Table& table, bool with_samples);
+std::string columnar_json(const views::Table& table);
 
 }  // namespace eaves::render

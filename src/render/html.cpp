@@ -53,9 +53,8 @@ bool has_html() { return eaves_html[0] != '\0'; }
 void write_html(const views::Table& data, const views::PageOptions& options, std::FILE* out) {
   const std::string_view html = eaves_html;
   const std::size_t at = html.find(data_marker);
-  const std::string packed =
-      base64(deflated(columnar_json(data, !options.operation.empty()),
-                      options.abridged ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION));
+  const std::string packed = base64(
+      deflated(columnar_json(data), options.abridged ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION));
   for (const std::string_view part :
        {html.substr(0, at), std::string_view(packed), html.substr(at + data_marker.size())}) {
     std::fwrite(part.data(), 1, part.size(), out);

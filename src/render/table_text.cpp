@@ -22,16 +22,6 @@ constexpr std::size_t least_name_width = 20;  // that indentation leaves
 constexpr std::size_t least_detail_width = 6;
 constexpr int minor_priority = 3;  // up to this, a column gives way to long labels sooner
 
-std::string cell_text(const Cell& cell, const Column& column) {
-  if (const auto* text = std::get_if<std::string>(&cell)) {
-    return cut_end(printable(*text), column.widest_text);
-  }
-  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
-  const std::optional<double> number = views::number_in(cell);
-  if (!number) return "";
-  return (column.is_difference && *number > 0 ? "+" : "") + views::format(*number, column.unit);
-}
-
 struct PrintedCell {
   std::string text;
   Ink ink = Ink::plain;
@@ -248,6 +238,16 @@ class Layout {
 };
 
 }  // namespace
+
+std::string cell_text(const Cell& cell, const Column& column) {
+  if (const auto* text = std::get_if<std::string>(&cell)) {
+    return cut_end(printable(*text), column.widest_text);
+  }
+  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
+  const std::optional<double> number = views::number_in(cell);
+  if (!number) return "";
+  return (column.is_difference && *number > 0 ? "+" : "") + views::format(*number, column.unit);
+}
 
 std::string table_text(const Table& table, const Page& page) {
   return table.size == 0 ? "" : Layout(table, page).text();

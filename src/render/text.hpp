@@ -14,6 +14,8 @@ std::string text(const views::Report& report, const Page& page);
 // Only what makes the report incomplete or doubtful.
 std::string notes_text(const views::Report& report, const Page& page);
 
+// Without its mark.
+std::string cell_text(const views::Cell& cell, const views::Column& column);
 std::string table_text(const views::Table& table, const Page& page);
 std::string chart_text(const views::Chart& chart, const Page& page);
 

@@ -95,16 +95,18 @@ void add_pattern_columns(TableOf<AccessRow>& table) {
   add("stride", Unit::none, stride_cell);
   add("element_bytes", Unit::none,
       [](const Access& access) { return std::int64_t{access.element_bytes}; });
-  add("pattern", Unit::none, pattern_text);
+  add("pattern", Unit::none, pattern_text).shows_change = true;
   add("access", Unit::none, [](const Access& access) {
     return std::string(Access::direction_names[static_cast<std::size_t>(access.direction)]);
   });
-  add("count", Unit::count, [](const Access& access) { return access.count; });
+  Column& count = add("count", Unit::count, [](const Access& access) { return access.count; });
+  for (const AccessRow& row : table.rows()) count.whole += static_cast<double>(row.access->count);
   for (std::size_t type = 0; type < static_cast<std::size_t>(Pattern::gather); ++type) {
     add(fmt::format("percent_{}", memory::pattern_names[type]), Unit::percent,
         [type](const Access& access) {
           return percent_cell(access.counts[type], classified(access));
-        });
+        })
+        .more_is_better = type <= static_cast<std::size_t>(Pattern::unit);
   }
 }
 
@@ -153,6 +155,11 @@ Report access(const Model& model, const Request& request) {
     return text_cell(model.module_name(model[row.function].module));
   });
   add_variable_columns(table, model);
+  const auto name = [&](const AccessRow& row) {
+    const std::string place = model.place(row.access->location);
+    return place.empty() ? model[row.function].name : place;
+  };
+  table.add("name", Unit::none, name).names = Names::code;
   show(table, {{"pattern", "Stride", 9},
                {"access", "Access", 7},
                {"count", "Count", 6},
@@ -160,22 +167,13 @@ Report access(const Model& model, const Request& request) {
                {"size", "Size", 2},
                {"site", "Site", 3}});
 
-  // Paired in the order of the source, as their counts may be just what has changed.
-  table.identity = table.each([](const AccessRow& row) {
-    const profile::Access& access = *row.access;
-    const std::uint64_t place =
-        access.location.line * std::uint64_t{4} + static_cast<int>(access.direction);
-    const auto variable = static_cast<std::uint16_t>(
-        access.variable.allocated_at.line + std::hash<std::string>{}(access.variable.name));
-    return Identity{.code = row.site, .order = place << 16 | variable};
-  });
+  table.identity = table.each(
+      [](const AccessRow& row) { return Identity{.code = row.site, .access = row.access}; });
   table.heading = "Access";
   table.top = request.top.value_or(table.top);
-  table.label = table.each([&](const AccessRow& row) {
-    const std::string place = model.place(row.access->location);
-    return Label{
-        fmt::format("P{} {}", row.number, place.empty() ? model[row.function].name : place),
-        snippet_of(model, row.access->location)};
+  table.label = table.each([&model, name](const AccessRow& row) {
+    return Label{fmt::format("P{} {}", row.number, name(row)),
+                 snippet_of(model, row.access->location)};
   });
   table.weight = table.each([](const AccessRow& row) {
     return static_cast<double>(row.access->count) *

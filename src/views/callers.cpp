@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "views/call_edges.hpp"
 #include "views/columns.hpp"
 #include "views/lookup.hpp"
 #include "views/view.hpp"
@@ -19,34 +20,27 @@ struct Edge {
   Cost total;
 };
 
-// Whether the same caller reached the same callee further up, where this total is counted already.
-bool repeats_edge(const Model& model, ContextId id) {
-  if (!model[id].recursive) return false;
-  const CodeId caller = model[model.caller_of(id)].code;
-  for (ContextId at = model[id].parent; model[at].parent; at = model[at].parent) {
-    if (model[at].code == model[id].code && model[model.caller_of(at)].code == caller) return true;
-  }
-  return false;
-}
-
 std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes) {
   eaves::Table<std::uint8_t, Code> chosen(model.codes.size());
   for (const CodeId id : codes) chosen[id] = true;
+  const auto edge_of = [&](ContextId id) {
+    const CallerAndCallee ends = ends_of(model, id);
+    return chosen[ends.first] || chosen[ends.second] ? std::optional(ends) : std::nullopt;
+  };
+  const auto self_of = [&](ContextId id) -> Cost { return model.self_of(id); };
 
   std::map<std::pair<bool, CodeId>, Edge> edges;
-  for (const ContextId id : model.contexts.ids()) {
-    const Context& context = model[id];
-    if (!context.parent) continue;
+  for (const CallEdge& calls : call_edges(model, edge_of, self_of)) {
     const auto add = [&](bool is_callee, CodeId other) {
       Edge& edge = edges.try_emplace({is_callee, other}, Edge{is_callee, other}).first->second;
-      edge.has_calls |= context.kind != profile::Node::Kind::inlined;
-      edge.calls += context.calls;
-      edge.self += model.self_of(id);
-      if (!repeats_edge(model, id)) edge.total += model.total_of(id);
+      edge.has_calls |= calls.figures.has_calls;
+      edge.calls += calls.figures.calls;
+      edge.self += calls.figures.self;
+      edge.total += calls.figures.total;
     };
-    const CodeId caller = model[model.caller_of(id)].code;
-    if (chosen[context.code]) add(false, caller);
-    if (chosen[caller] && !model[context.code].is_loop()) add(true, context.code);
+    const auto [caller, callee] = calls.ends;
+    if (chosen[callee]) add(false, caller);
+    if (chosen[caller] && !model[callee].is_loop()) add(true, callee);
   }
 
   std::vector<Edge> sorted;

@@ -28,14 +28,6 @@ Cost cost_of(const profile::Mix& mix, x86::FlopRule rule) {
   return cost;
 }
 
-Share& share_of(Code& code, MemberId member) {
-  std::vector<Share>& shares = code.shares;
-  if (shares.empty() || shares.back().member < member) return shares.emplace_back(Share{member});
-  if (shares.back().member == member) return shares.back();
-  const auto at = std::ranges::lower_bound(shares, member, {}, &Share::member);
-  return at->member == member ? *at : *shares.insert(at, Share{member});
-}
-
 }  // namespace
 
 Merger::Merger(const MergeOptions& options) : tree_(model_, options.grouping) {
@@ -140,13 +132,12 @@ MemberId Merger::member_for(const Profile& profile, profile::ThreadId thread) {
   Member member{.rank = run.rank, .host = run.host};
   switch (model_.member_kind) {
     case Members::rank: member.name = fmt::format("rank {}", run.rank); break;
-    case Members::node: member.name = "node " + run.host; break;
     case Members::thread:
       member.thread = profile.threads[thread];
       member.name = fmt::format("thread {}", thread.index);
       if (run.world_size > 1) member.name = fmt::format("rank {} {}", run.rank, member.name);
       break;
-    default: member.name = "all processes";
+    default: member.name = joined_member_name(model_.member_kind, run.host);
   }
   const auto [at, is_new] = members_.try_emplace(member.name);
   if (is_new) at->second = model_.members.add(std::move(member));
@@ -164,13 +155,13 @@ void Merger::add_shares(MemberId member, Tallies tallies, const Placement& place
                        .samples = tally->samples};
     Code& code = model_[model_[id].code];
     if (!code.is_loop() && !placement.folded[tally->node]) {
-      share_of(code, member).calls += tally->calls;
+      code.share_of(member).calls += tally->calls;
     }
   }
   attribute(model_, own_parts_, [&]<typename Row>(Id<Row> id, Extent extent, const auto& part) {
     if constexpr (std::is_same_v<Row, Code>) {
       if (model_[id].is_loop() || extent == Extent::loopless) return;
-      Share& share = share_of(model_[id], member);
+      Share& share = model_[id].share_of(member);
       (extent == Extent::self ? share.self : share.total) += part;
     }
   });
@@ -222,7 +213,7 @@ void Merger::add_traffic(const Profile& profile, const Placement& placement) {
     own_costs_[id] += {.mpi_bytes = row.volume.bytes,
                        .mpi_bytes_sent = row.volume.bytes_sent,
                        .mpi_bytes_received = row.volume.bytes_received};
-    if (member) share_of(model_[model_[id].code], member).mpi_bytes += row.volume.bytes;
+    if (member) model_[model_[id].code].share_of(member).mpi_bytes += row.volume.bytes;
   }
 }
 

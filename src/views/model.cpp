@@ -76,6 +76,17 @@ Mixes& Mixes::operator+=(const Mixes& other) {
   return *this;
 }
 
+std::string joined_member_name(Members kind, const std::string& host) {
+  return kind == Members::node ? "node " + host : "all processes";
+}
+
+Share& Code::share_of(MemberId member) {
+  if (shares.empty() || shares.back().member < member) return shares.emplace_back(Share{member});
+  if (shares.back().member == member) return shares.back();
+  const auto at = std::ranges::lower_bound(shares, member, {}, &Share::member);
+  return at->member == member ? *at : *shares.insert(at, Share{member});
+}
+
 Effort Model::self_of(ContextId id) const {
   Effort self = contexts[id].extras ? extras[contexts[id].extras.index].self : Effort{};
   self.add(contexts[id].basic_self);

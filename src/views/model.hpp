@@ -78,6 +78,9 @@ using MemberId = Id<Member>;
 
 enum class Members : std::uint8_t { none, automatic, thread, rank, node, all };
 
+// Of a member that is a node, or all processes together.
+std::string joined_member_name(Members kind, const std::string& host);
+
 // What one member did in one function. Kept small: there may be millions.
 struct Share {
   struct Part {
@@ -128,6 +131,8 @@ struct Code {
   std::vector<Share> shares;  // in order of member
 
   [[nodiscard]] bool is_loop() const { return kind == Kind::loop; }
+  // Adds an empty share if the member has none yet.
+  Share& share_of(MemberId member);
 };
 using CodeId = Id<Code>;
 

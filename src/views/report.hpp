@@ -1,6 +1,7 @@
 // A finished view: every row for programs, and sections laid out for people.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -35,12 +36,23 @@ struct Section {
   std::variant<Facts, Table, Chart> body;
 };
 
+// The outcome of `eaves compare --fail-above`.
+struct GateReport {
+  bool passed = false;
+  std::string terms;  // the limits, in words
+  Table objections;   // what failed, and what could not be decided
+};
+
 struct Report {
   std::string view;
   Table rows;
   std::vector<Section> sections;
 
-  std::string operation;  // of a comparison
+  // These three are of a comparison.
+  std::string operation;
+  std::vector<std::string> differences;  // between the circumstances of the two runs
+  std::optional<GateReport> gate;
+
   bool complete = true;
   std::vector<std::string> notes;
 

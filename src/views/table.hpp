@@ -52,6 +52,7 @@ struct Column {
 
   bool is_difference = false;
   Names names = Names::nothing;
+  bool shows_change = false;     // it is text, and a comparison shows both sides where they differ
   bool more_is_better = false;   // as of a rate
   PerRow<std::int64_t> samples;  // that a time, or a figure derived from it, rests on
   PerRow<Mark> mark;
@@ -70,13 +71,11 @@ struct Label {
   bool faint = false;  // the row only leads to others
 };
 
-// What a row is about, for finding its partner in another result. Rows that agree in all but
-// `order` are paired in that order.
+// What a row is about, for finding its partner in another result.
 struct Identity {
   CodeId code;
   std::optional<std::size_t> parent;        // a row before this one
   std::array<std::uint64_t, 2> position{};  // such as that of a process
-  std::uint64_t order = 0;
   ContextId context;                        // of a row that is one calling context
   const profile::Access* access = nullptr;  // of a row that is one of the Model's accesses
 };

@@ -97,7 +97,6 @@ Table context_table(const Model& model, std::vector<ContextId> contexts) {
     const Context& context = model[id];
     return Identity{.code = context.code,
                     .parent = context.parent ? (*row_of)[context.parent] : std::nullopt,
-                    .order = context.call_site.line,
                     .context = id};
   });
   table.top = 30;

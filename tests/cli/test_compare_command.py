@@ -59,5 +59,48 @@ def test_fail_above_sets_the_exit_status(compare):
     assert "METRIC=PERCENT" in refusal(compare("--fail-above", "self_flop=much"))
 
 
+def test_the_gate_is_in_json_too(compare):
+    outcome = compare("--format=json", "--fail-above", "flop=100")
+    gate = json.loads(outcome.stdout)["gate"]
+    assert (outcome.status, gate["passed"]) == (1, False)
+    assert [(row["verdict"], row["name"], row["a"], row["b"]) for row in gate["rows"]] \
+        == [("failed", "whole program", 2000, 6000)]
+
+
+def test_the_share_from_which_a_row_counts_can_be_set(compare):
+    """The kernel's 4,000 more FLOPs are two thirds of B's."""
+    assert compare("--fail-above", "self_flop=1", "--min-share", "66").status == 1
+    compare("--fail-above", "self_flop=1", "--min-share", "67").ok()
+    assert "percentage" in refusal(compare("--fail-above", "flop=1", "--min-share", "-1"))
+    assert "--fail-above" in refusal(compare("--min-share", "1"))
+
+
+def test_a_run_that_failed_does_not_pass_for_doing_less(eaves):
+    good, bad = eaves.record(kernels(1000)).path, eaves.record("false").path
+    outcome = eaves("compare", good, bad, "--fail-above", "flop=1")
+    assert outcome.status == 1
+    assert "B ended with exit status 1" in outcome.stderr
+    assert "The exit statuses differ: 0 in A, 1 in B." in " ".join(outcome.stdout.split())
+
+
+def test_markdown_has_the_verdict_and_the_table(compare):
+    outcome = compare("--format=markdown", "--fail-above", "self_flop=100")
+    assert outcome.status == 1
+    assert outcome.stdout.startswith("### The gate failed\n")
+    assert "| `kernel` | failed | self_flop | went from 2,000 to 6,000 | " in outcome.stdout
+    assert "| **3.00x** |" in outcome.stdout
+
+
+def test_markdown_keeps_the_users_text_as_code(eaves):
+    program = kernels(1000)
+    a = eaves.record(program).path
+    b = eaves.record(program, "`` @team <b>\n# x").path
+    eaves("compare", a, b, "-o", "comment.md").ok()
+    (line,) = [line for line in (eaves.folder / "comment.md").read_text().splitlines()
+               if "@team" in line]
+    _, command, rest = line.split("```")
+    assert "@team <b>" in command and "# x" in command and rest == ")"
+
+
 def test_there_is_no_call_graph(compare):
     assert "no call graph" in refusal(compare("--view", "callers"))

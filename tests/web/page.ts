@@ -40,12 +40,15 @@ export async function open(page: Page, file: string, state: Record<string, strin
   await expect(page.getByRole("tablist", { name: "Report" })).toBeVisible();
 }
 
-/** The rows of `eaves WORDS --format json`. */
-export function cli(words: string): Row[] {
+function json(words: string) {
   const all = [...words.split(" "), "--format", "json"];
-  return JSON.parse(execFileSync(process.env.EAVES!, all, { encoding: "utf8", maxBuffer: 1e9 }))
-    .rows;
+  return JSON.parse(execFileSync(process.env.EAVES!, all, { encoding: "utf8", maxBuffer: 1e9 }));
 }
+
+/** The rows of `eaves WORDS --format json`. */
+export const cli = (words: string): Row[] => json(words).rows;
+
+export const notes = (words: string): string[] => json(words).notes;
 
 export const named = (rows: Row[], name: string) => rows.find((row) => row.name === name)!;
 
@@ -78,7 +81,7 @@ export function read(target: Locator): Promise<Row[]> {
           const value = cell.querySelector<HTMLElement>(".value")!;
           const text = value.dataset.value || null;
           row[cell.dataset.key!] = text === null || isNaN(Number(text)) ? text : Number(text);
-          if (cell.dataset.key === "self_time") row.within_noise = value.matches(".uncertain");
+          row[`${cell.dataset.key}_is_noise`] = value.matches(".uncertain");
         }
         rows.push(row);
       }

@@ -55,6 +55,14 @@ def test_the_page_in_a_browser(eaves):
                  eaves.binary, "run", "-o", "job.eaves", "--",
                  build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
     eaves("report", "job", "-o", "job.html").ok()
+    eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", "2",
+                 eaves.binary, "run", "-o", "pair.eaves", "--",
+                 build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
+    eaves("compare", "job.eaves", "pair.eaves", "-o", "jobs.html").ok()
+    eaves("compare", "a", "b", "--define-group", "Libraries=*.so*", "-o", "libraries.html").ok()
+    for name, turns in (("short", 50_000_000), ("long", 100_000_000)):
+        eaves("run", "-o", f"{name}.eaves", "--", build(HERE / "counting.c", "gcc -O1"), turns).ok()
+    eaves("compare", "short.eaves", "long.eaves", "-o", "counting.html").ok()
     for few in (100, 800):
         eaves("run", "--access=exact", "-o", f"{few}.eaves", "--",
               build(HERE / "either.c", "gcc -O1"), few).ok()

@@ -43,9 +43,7 @@ function Snippet({ sheet, row }: { sheet: Sheet; row: number }): JSX.Element {
   const { report } = useApp();
   const text = (key: string): string => sheet.text(key, row);
   const line = Number(text("line"));
-  const all = (
-    report.results[sheet.rowOn(1, row) === undefined ? 0 : 1] ?? report.results[0]
-  ).table("lines");
+  const all = (report.results[sheet.sideOf(row)] ?? report.results[0]).table("lines");
   const near = all.where(
     (at) =>
       all.text("file", at) === text("file") &&
@@ -83,7 +81,7 @@ function Problem({ sheet, row }: { sheet: Sheet; row: number }): JSX.Element {
   const text = (key: string): string => sheet.text(key, row);
   const changing = (key: string): string =>
     operation.length === 1
-      ? (sheet.onSides(row, (table, own) => table.text(key, own))[operation === "A" ? 0 : 1] ?? "")
+      ? text(key)
       : [
           ...new Set(
             sheet.onSides(row, (table, own) => table.text(key, own) || "–").filter(Boolean),

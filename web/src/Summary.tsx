@@ -98,10 +98,7 @@ const columns = [
 function Hottest(): JSX.Element {
   const { report, select } = useApp();
   const [current, setCurrent] = useState<number>();
-  // A row that is hot on one side only must still find its partner.
-  const sheet = report.sheet(
-    report.isComparison && report.sheet("dots").size > 0 ? "dots" : "hottest",
-  );
+  const sheet = report.sheet("hottest");
   const rows = range(sheet.size)
     .sort((x, y) => sheet.weight("time", y) - sheet.weight("time", x))
     .filter((row) => sheet.weight("time", row) >= sheet.peak("time") / 200)
@@ -134,11 +131,14 @@ function Hottest(): JSX.Element {
 export function Summary(): JSX.Element {
   const { report, result, set } = useApp();
   const sideName = (side: number): string => (report.isComparison ? "AB".charAt(side) : "");
-  const notes = report.results.flatMap((each, side) =>
-    caveats(each, each.table("hottest")).map((note) =>
-      [sideName(side), note].filter(Boolean).join(": "),
+  const notes = [
+    ...report.data.list("differences"),
+    ...report.results.flatMap((each, side) =>
+      caveats(each, each.table("hottest")).map((note) =>
+        [sideName(side), note].filter(Boolean).join(": "),
+      ),
     ),
-  );
+  ];
   return (
     <div class="summary">
       {report.results.map((each, side) => (

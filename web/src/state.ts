@@ -18,6 +18,10 @@ export type State = Partial<
     | "profile"
     | "closed" // groups, with slashes between them
     | "processes"
+    | "closedA" // these four stand in for the two above on one side of a comparison
+    | "closedB"
+    | "processesA"
+    | "processesB"
     | "op"
     | "surveyColumns"
     | "profileColumns"
@@ -92,6 +96,7 @@ export function useAppState(report: Report): App {
     ? oneOf(state.op ?? report.data.text("operation"), operations)
     : "A";
   const side = operation === "A" ? 0 : 1;
+  report.describingSide = side;
   return {
     report,
     state,

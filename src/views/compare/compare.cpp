@@ -1,41 +1,33 @@
 #include "views/compare/compare.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.hpp"
-#include "views/compare/compared_column.hpp"
+#include "views/compare/changes_table.hpp"
+#include "views/compare/circumstances.hpp"
 #include "views/lookup.hpp"
-#include "views/nearest.hpp"
 
 namespace eaves::views {
 namespace {
 
-constexpr Both<std::string_view> side_names{"A", "B"};
+bool have_fitting_groupings(const View& view, const Model& a, const Model& b) {
+  return !view.takes_name || (a.major_groups == b.major_groups && a.member_kind == b.member_kind);
+}
 
-// A view may have more columns for one result, as with --access. The other gets them empty.
-Both<Table> with_same_columns(Both<Table> tables) {
-  const std::size_t wider = tables[1].columns.size() > tables[0].columns.size() ? 1 : 0;
-  Table& narrow = tables[1 - wider];
-  std::vector<Column> columns;
-  for (const Column& column : tables[wider].columns) {
-    const Column* own = narrow.find(column.key);
-    columns.push_back(own ? *own
-                          : Column{.key = column.key,
-                                   .cell = [](std::size_t) { return Cell(); },
-                                   .unit = column.unit});
+Table rows_of(const View& view, const Partners& partners, std::size_t side) {
+  try {
+    return view.make(partners.model(side), {}).rows;
+  } catch (const Error& error) {
+    fail("{}: {}", side_names[side], error.what());
   }
-  narrow.columns = std::move(columns);
-  return tables;
 }
 
 // Keeps the pairs that `name` selects on either side; it need not exist on both.
-void select(std::vector<Pair>& pairs, const Both<Table>& tables, Both<const Model*> models,
-            const std::string& name) {
+void select(std::vector<Pair>& pairs, const PairedTables& paired, const std::string& name) {
   Both<std::vector<CodeId>> codes;
   for (const std::size_t side : {0, 1}) {
     try {
-      codes[side] = codes_within(*models[side], name);
+      codes[side] = codes_within(paired.partners->model(side), name);
     } catch (const Error&) {
       if (side == 1 && codes[0].empty()) throw;
     }
@@ -43,19 +35,24 @@ void select(std::vector<Pair>& pairs, const Both<Table>& tables, Both<const Mode
   std::erase_if(pairs, [&](const Pair& pair) {
     const auto is_named = [&](std::size_t side) {
       return pair.rows[side] &&
-             std::ranges::binary_search(codes[side], tables[side].identity(*pair.rows[side]).code);
+             std::ranges::binary_search(codes[side],
+                                        paired.tables[side].identity(*pair.rows[side]).code);
     };
     return !is_named(0) && !is_named(1);
   });
 }
 
-Label joint_label(const Both<Table>& tables, const Pair& pair) {
+Label joint_label(const PairedTables& paired, const Pair& pair, std::string_view operation) {
   Both<std::optional<std::string>> names;
   for (const std::size_t side : {0, 1}) {
-    if (const auto row = pair.namesakes[0][side]) names[side] = tables[side].label(*row).name;
+    const Table& table = paired.tables[side];
+    const Column* name = table.find("name");
+    if (const auto row = pair.namesakes[0][side]) {
+      names[side] = name ? std::get<std::string>(name->cell(*row)) : table.label(*row).name;
+    }
   }
-  const std::size_t side = pair.rows[1] ? 1 : 0;
-  return {joint_name(names), tables[side].label(pair.rows[side].value_or(0)).detail};
+  const std::size_t side = pair.side_for(describing_side(operation));
+  return {joint_name(names), paired.tables[side].label(pair.rows[side].value_or(0)).detail};
 }
 
 void add_column(TableOf<Pair>& table, const ComparedColumn& both, std::string_view operation) {
@@ -91,20 +88,21 @@ void add_noise_columns(TableOf<Pair>& table, std::vector<ComparedColumn> columns
   table.add("within_noise", Unit::none,
             [leading](const Pair& pair) { return leading.within_noise(pair); });
   table.add("keys_within_noise", Unit::none, [columns](const Pair& pair) {
-    std::vector<std::string> keys;
-    for (const ComparedColumn& column : columns) {
-      if (column.within_noise(pair)) keys.push_back(column.of(0).key);
-    }
-    return keys;
+    return keys_where(columns, pair, &ComparedColumn::within_noise);
   });
 }
 
-std::vector<std::string> measures_of(const Table& table) {
-  std::vector<std::string> keys;
-  for (const Column& column : table.columns) {
-    if (column.unit != Unit::none) keys.push_back(column.key);
+std::string subtitle_of(const Comparison& comparison, std::string_view operation) {
+  std::vector<std::string> parts;
+  if (comparison.view().takes_name) {
+    parts.emplace_back(comparison.paired().tables[0].depth
+                           ? "each row is one calling context"
+                           : "each row is the sum over all its calling contexts");
   }
-  return keys;
+  if (operation.size() > 1 && comparison.pairs().size() > 1) {
+    parts.emplace_back("the largest changes first");
+  }
+  return join(parts, "; ");
 }
 
 }  // namespace
@@ -122,96 +120,70 @@ void require_comparable(const View& view) {
 
 Comparison::Comparison(const View& view, const Model& a, const Model& b, const Request& request,
                        const std::vector<Rename>& renames)
+    : Comparison(view,
+                 std::make_shared<const Partners>(
+                     Models{&a, &b}, view.takes_name && have_fitting_groupings(view, a, b)
+                                         ? renames
+                                         : std::vector<Rename>()),
+                 request) {}
+
+Comparison::Comparison(const View& view, const std::shared_ptr<const Partners>& partners,
+                       Request request)
     : view_(view),
-      models_{&a, &b},
-      request_(request),
-      groupings_fit_(!view.takes_name ||
-                     (a.major_groups == b.major_groups && a.member_kind == b.member_kind)) {
+      request_(std::move(request)),
+      groupings_fit_(have_fitting_groupings(view, partners->model(0), partners->model(1))) {
   require_comparable(view);
-  if (!view.takes_name && !request.of.empty()) fail("the {} view takes no --of", view.name);
-  tables_ = std::make_shared<const Both<Table>>(
-      with_same_columns({view.make(a, {}).rows, view.make(b, {}).rows}));
-  std::optional<eaves::Table<CodeId, Code>> partners;
-  if (groupings_fit_)
-    partners = view.takes_name ? partners_in(a, b, renames) : eaves::Table<CodeId, Code>();
-  pairs_ = pair_rows(*tables_, partners);
-  if (!request.of.empty()) select(pairs_, *tables_, models_, request.of);
+  if (!view.takes_name && !request_.of.empty()) fail("the {} view takes no --of", view.name);
+  paired_ = std::make_shared<const PairedTables>(pair_tables(
+      {rows_of(view, *partners, 0), rows_of(view, *partners, 1)}, partners, groupings_fit_));
+  columns_ = columns_of(paired_);
+  pairs_ = paired_->pairs;
+  if (!request_.of.empty()) select(pairs_, *paired_, request_.of);
 }
 
-Comparison Comparison::totals() const { return {view_named("summary"), *models_[0], *models_[1]}; }
+Comparison Comparison::totals() const { return {view_named("summary"), paired_->partners, {}}; }
 
-Table Comparison::table(std::string_view operation) const {
+Label Comparison::label(const Pair& pair, std::string_view operation) const {
+  return joint_label(*paired_, pair, operation);
+}
+
+TableOf<Pair> Comparison::table(std::vector<Pair> pairs, std::string_view operation) const {
   operation = *std::ranges::find(operations, operation);  // the cells keep it
-  const Table& model = (*tables_)[0];
-  TableOf<Pair> table(pairs_);
-  std::vector<ComparedColumn> columns;
-  for (std::size_t index = 0; index < model.columns.size(); ++index) {
-    add_column(table, columns.emplace_back(tables_, index), operation);
-  }
-  add_noise_columns(table, std::move(columns));
+  const Table& original = paired_->tables[0];
+  TableOf<Pair> table(std::move(pairs));
+  for (const ComparedColumn& column : columns_) add_column(table, column, operation);
+  add_noise_columns(table, columns_);
   table.heading = operation;
-  table.label =
-      table.each([tables = tables_](const Pair& pair) { return joint_label(*tables, pair); });
-  if (model.depth && request_.of.empty()) table.depth = table.each(&Pair::depth);
+  table.label = table.each([paired = paired_, operation](const Pair& pair) {
+    return joint_label(*paired, pair, operation);
+  });
+  if (is_tree()) table.depth = table.each(&Pair::depth);
   table.weight = table.each(&Pair::weight);
-  table.top = request_.top.value_or(model.top);
-  table.legend = operation.size() == 1 ? model.legend : "the change is within sampling noise";
+  table.top = request_.top.value_or(original.top);
+  table.legend = operation.size() == 1 ? original.legend : "the change is within sampling noise";
   return table;
 }
 
 Report Comparison::report(std::string_view operation) const {
+  const Models models{&paired_->partners->model(0), &paired_->partners->model(1)};
   Report report{.view = std::string(view_.name),
-                .rows = table(operation),
-                .operation = std::string(operation)};
+                .rows = table(pairs_, operation),
+                .operation = std::string(operation),
+                .differences = differences_between(models)};
   if (view_.name != "summary" && groupings_fit_) {
-    report.sections.push_back({"Totals", "", totals().table(operation)});
+    report.sections.push_back({"Totals", "", changes_table(totals(), operation)});
   }
-  std::string title(view_.name);
-  title.front() = static_cast<char>(std::toupper(title.front()));
-  const char* subtitle = (*tables_)[0].depth ? "each row is one calling context"
-                                             : "each row is the sum over all its calling contexts";
-  report.sections.push_back({title, view_.name == "messages" ? "" : subtitle, report.rows});
+  report.sections.push_back(
+      {capitalised(view_.name), subtitle_of(*this, operation), changes_table(*this, operation)});
   for (const std::size_t side : {0, 1}) {
-    const profile::Run& run = models_[side]->run;
+    const profile::Run& run = models[side]->run;
     report.complete = report.complete && run.complete;
     if (!run.complete) report.notes.push_back(fmt::format("{} is incomplete.", side_names[side]));
     for (const std::string& note : run.notes)
       report.notes.push_back(fmt::format("{}: {}", side_names[side], note));
   }
-  if (!groupings_fit_)
-    report.notes.emplace_back("The groupings of A and B do not fit, so no row has a partner.");
+  if (!groupings_fit_) report.notes.emplace_back(unfit_groupings_note);
   return report;
-}
-
-std::vector<std::string> Comparison::regressions(const std::string& metric, double percent) const {
-  const Table& model = (*tables_)[0];
-  const Column* found = model.find(metric);
-  if (!found || found->unit == Unit::none) {
-    const Comparison whole = totals();
-    std::vector<std::string> metrics = measures_of((*whole.tables_)[0]);
-    if (std::ranges::find(metrics, metric) != metrics.end())
-      return whole.regressions(metric, percent);
-    for (std::string& key : measures_of(model)) metrics.push_back(std::move(key));
-    fail("there is no metric '{}'; {}", metric, suggest_or_list(metric, metrics));
-  }
-
-  const ComparedColumn column(tables_, found - model.columns.data());
-  std::vector<std::string> sentences;
-  bool compared = false;
-  for (const Pair& pair : pairs_) {
-    const std::optional<double> worse = column.worsening(pair);
-    compared = compared || worse;
-    if (!worse || *worse <= percent || column.within_noise(pair)) continue;
-    const std::string name = joint_label(*tables_, pair).name;
-    if (name == profile::overhead_name) continue;
-    sentences.push_back(
-        fmt::format("{} of {} went from {} to {}{}", metric, name,
-                    format(column.number(pair, 0).value_or(0), found->unit),
-                    format(column.number(pair, 1).value_or(0), found->unit),
-                    std::isinf(*worse) ? "" : ", worse by " + format(*worse, Unit::percent)));
-  }
-  if (!compared) fail("no row has {} on both sides, so --fail-above cannot judge it", metric);
-  return sentences;
 }
 
 }  // namespace eaves::views

@@ -7,13 +7,15 @@
 #include <string_view>
 #include <vector>
 
-#include "views/compare/pairing.hpp"
-#include "views/compare/partners.hpp"
+#include "views/compare/compared_column.hpp"
 #include "views/view.hpp"
 
 namespace eaves::views {
 
 inline constexpr std::array<std::string_view, 6> operations{"B/A", "A/B", "B-A", "A-B", "A", "B"};
+
+inline constexpr std::string_view unfit_groupings_note =
+    "The groupings of A and B do not fit, so no row has a partner.";
 
 // Fails for a view that cannot be compared.
 void require_comparable(const View& view);
@@ -27,20 +29,31 @@ class Comparison {
   // `operation` is one of `operations`.
   [[nodiscard]] Report report(std::string_view operation) const;
 
-  // A sentence for each row in which `metric` is worse in B than in A by more than `percent`, and
-  // by more than sampling noise. A metric that the view lacks is looked for in the summary.
-  [[nodiscard]] std::vector<std::string> regressions(const std::string& metric,
-                                                     double percent) const;
-
- private:
-  [[nodiscard]] Table table(std::string_view operation) const;
+  // The summaries of the same two results.
   [[nodiscard]] Comparison totals() const;
 
+  [[nodiscard]] const View& view() const { return view_; }
+  [[nodiscard]] const Request& request() const { return request_; }
+  [[nodiscard]] bool groupings_fit() const { return groupings_fit_; }
+  [[nodiscard]] const PairedTables& paired() const { return *paired_; }
+  [[nodiscard]] const ComparedColumns& columns() const { return columns_; }
+  // Those that the request selects, in the order of PairedTables.
+  [[nodiscard]] const std::vector<Pair>& pairs() const { return pairs_; }
+
+  // Whether the pairs are all those of a tree.
+  [[nodiscard]] bool is_tree() const { return paired_->tables[0].depth && request_.of.empty(); }
+  [[nodiscard]] Label label(const Pair& pair, std::string_view operation = "B") const;
+  // These pairs, with the operation applied to each of the view's columns.
+  [[nodiscard]] TableOf<Pair> table(std::vector<Pair> pairs, std::string_view operation) const;
+
+ private:
+  Comparison(const View& view, const std::shared_ptr<const Partners>& partners, Request request);
+
   const View& view_;
-  Both<const Model*> models_;
   Request request_;
   bool groupings_fit_;
-  std::shared_ptr<const Both<Table>> tables_;
+  std::shared_ptr<const PairedTables> paired_;
+  ComparedColumns columns_;
   std::vector<Pair> pairs_;
 };
 

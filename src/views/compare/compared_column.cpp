@@ -6,8 +6,6 @@
 namespace eaves::views {
 namespace {
 
-// A difference of this many standard deviations arises by chance once in twenty.
-constexpr double noise_deviations = 2;
 // A smaller change is not worth a colour.
 constexpr double notable_percent = 2;
 
@@ -34,6 +32,10 @@ std::string joint_name(const Both<std::optional<std::string>>& names) {
   return names[0].value_or("A unmapped") + "; " + names[1].value_or("B unmapped");
 }
 
+double worsening_of(double a, double b, bool more_is_better) {
+  return a == b ? 0 : 100 * (more_is_better ? a - b : b - a) / a;
+}
+
 Cell ComparedColumn::side_cell(const Pair& pair, std::size_t side) const {
   return pair.rows[side] ? of(side).cell(*pair.rows[side]) : Cell();
 }
@@ -42,11 +44,22 @@ std::optional<double> ComparedColumn::number(const Pair& pair, std::size_t side)
   return number_in(side_cell(pair, side));
 }
 
+Sampled ComparedColumn::sampled(const Pair& pair, std::size_t side) const {
+  const Column& column = of(side);
+  const std::optional<std::size_t> row = pair.rows[side];
+  return {number(pair, side).value_or(0), row && column.samples ? column.samples(*row) : 0,
+          column.whole};
+}
+
 Cell ComparedColumn::cell(const Pair& pair, std::string_view operation) const {
   if (of(0).names != Names::nothing) return name(pair);
   if (of(0).unit != Unit::none) return measure(pair, operation);
-  const std::size_t preferred = operation == "A" ? 0 : 1;
-  return side_cell(pair, pair.rows[preferred] ? preferred : 1 - preferred);
+  if (of(0).shows_change && operation.size() > 1 && pair.has_both()) {
+    const auto a = std::get<std::string>(side_cell(pair, 0));
+    const auto b = std::get<std::string>(side_cell(pair, 1));
+    return a == b ? a : a + " → " + b;
+  }
+  return side_cell(pair, pair.side_for(describing_side(operation)));
 }
 
 Cell ComparedColumn::name(const Pair& pair) const {
@@ -69,6 +82,7 @@ Cell ComparedColumn::measure(const Pair& pair, std::string_view operation) const
   const Cell right = side_cell(pair, second);
   if (is_null(left) && is_null(right)) return {};
   if (is_null(left) || is_null(right)) return missing(is_null(left) ? first : second);
+  if (is_incomparable(pair)) return std::string("not comparable");
   return apply(operation[1], left, right);
 }
 
@@ -84,25 +98,44 @@ Mark ComparedColumn::mark(const Pair& pair, std::string_view operation) const {
                                              : Mark::better;
 }
 
+bool ComparedColumn::is_incomparable(const Pair& pair) const {
+  if (!pair.has_both() || of(0).covers == Covers::other || of(0).unit == Unit::none) return false;
+  const CodeId code = paired_->tables[0].identity(*pair.rows[0]).code;
+  return !paired_->partners->is_comparable(code, of(0).covers) && number(pair, 0) &&
+         number(pair, 1);
+}
+
 bool ComparedColumn::within_noise(const Pair& pair) const {
-  const std::optional<double> a = number(pair, 0);
-  const std::optional<double> b = number(pair, 1);
-  if (!a || !b || !of(0).samples || (*a == 0 && *b == 0)) return false;
-  // A figure from n samples is off by one part in the root of n. One from none is zero, and adds
-  // nothing to the doubt about the other.
-  const auto variance = [&](double value, std::size_t side) {
-    return value * value /
-           static_cast<double>(std::max<std::int64_t>(of(side).samples(*pair.rows[side]), 1));
-  };
-  return std::abs(*b - *a) <= noise_deviations * std::sqrt(variance(*a, 0) + variance(*b, 1));
+  return of(0).samples && is_within_noise(sampled(pair, 0), sampled(pair, 1)) && worsening(pair);
 }
 
 std::optional<double> ComparedColumn::worsening(const Pair& pair) const {
   const std::optional<double> a = number(pair, 0);
   const std::optional<double> b = number(pair, 1);
-  if (!a || !b) return {};
-  if (*a == *b) return 0;
-  return 100 * (of(0).more_is_better ? *a - *b : *b - *a) / *a;
+  if (!a || !b || is_incomparable(pair)) return {};
+  return worsening_of(*a, *b, of(0).more_is_better);
+}
+
+ComparedColumns columns_of(const std::shared_ptr<const PairedTables>& paired) {
+  ComparedColumns columns;
+  for (std::size_t i = 0; i < paired->tables[0].columns.size(); ++i)
+    columns.emplace_back(paired, i);
+  return columns;
+}
+
+const ComparedColumn* find_column(const ComparedColumns& columns, std::string_view key) {
+  const auto found = std::ranges::find_if(
+      columns, [&](const ComparedColumn& column) { return column.of(0).key == key; });
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> keys_where(const ComparedColumns& columns, const Pair& pair,
+                                    bool (ComparedColumn::*test)(const Pair&) const) {
+  std::vector<std::string> keys;
+  for (const ComparedColumn& column : columns) {
+    if ((column.*test)(pair)) keys.push_back(column.of(0).key);
+  }
+  return keys;
 }
 
 }  // namespace eaves::views

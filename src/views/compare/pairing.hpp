@@ -4,17 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "views/model.hpp"
+#include "views/compare/partners.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {
-
-// Of A, then of B.
-template <typename T>
-using Both = std::array<T, 2>;
 
 struct Pair {
   Both<std::optional<std::size_t>> rows;  // at least one is there
@@ -25,11 +22,41 @@ struct Pair {
   // For each kind of Names, a row of each side that bears the name, though it may be another row:
   // a function has a partner even on a rank that has none.
   std::array<Both<std::optional<std::size_t>>, 3> namesakes;
+
+  [[nodiscard]] bool has_both() const { return rows[0] && rows[1]; }
+  // The side that describes the row: the wanted one, if it has the row.
+  [[nodiscard]] std::size_t side_for(std::size_t wanted) const {
+    return rows[wanted] ? wanted : 1 - wanted;
+  }
 };
 
-// Every row of both tables once: the heaviest first, and parents before their children. `partners`
-// is from partners_in(); without it, no row has a partner.
-std::vector<Pair> pair_rows(const Both<Table>& tables,
-                            const std::optional<eaves::Table<CodeId, Code>>& partners);
+struct PairedTables {
+  std::shared_ptr<const Partners> partners;
+  Both<Table> tables;  // with the same keys in the same order
+  // Every row of both tables once: the heaviest first, and parents before their children.
+  std::vector<Pair> pairs;
+
+  // Of the row in B, or else in A.
+  [[nodiscard]] Identity identity(const Pair& pair) const {
+    const std::size_t side = pair.side_for(1);
+    return tables[side].identity(pair.rows[side].value_or(0));
+  }
+  // Its function or loop, if it is about one.
+  [[nodiscard]] const Code* code(const Pair& pair) const {
+    const CodeId id = identity(pair).code;
+    return id ? &partners->model(pair.side_for(1))[id] : nullptr;
+  }
+  // Whether it is the row of the time that Eaves itself spent.
+  [[nodiscard]] bool is_overhead(const Pair& pair) const {
+    return code(pair) && code(pair)->name == profile::overhead_name;
+  }
+};
+
+// Unless the groupings of the two sides fit, no row has a partner.
+PairedTables pair_tables(Both<Table> tables, std::shared_ptr<const Partners> partners,
+                         bool groupings_fit = true);
+
+// All pairs of two tables, with parents before their children and otherwise in the given order.
+std::vector<Pair> in_preorder(const std::vector<Pair>& pairs);
 
 }  // namespace eaves::views

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <limits>
+#include <set>
 
 #include "base/error.hpp"
 #include "views/columns.hpp"
+#include "views/compare/circumstances.hpp"
+#include "views/compare/compare.hpp"
+#include "views/dots.hpp"
 #include "views/lookup.hpp"
+#include "views/page/groups.hpp"
 #include "views/page/page_tables.hpp"
+#include "views/page/pairs.hpp"
+#include "views/page/processes.hpp"
+#include "views/page/table_tools.hpp"
 #include "views/view.hpp"
 
 namespace eaves::views {
@@ -22,28 +31,6 @@ struct Limits {
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 constexpr Limits whole{unlimited, 200'000, unlimited, 2'000};
 constexpr Limits abridged{5'000, 5'000, 500, 250};
-
-// The page shows these as they are, where the result has their data.
-constexpr std::array<std::string_view, 5> optional_views{"access", "locality", "messages",
-                                                         "collectives", "advice"};
-
-using Fields = std::vector<std::pair<std::string, Cell>>;
-
-Table record(const Fields& fields) {
-  Table table{.size = 1};
-  for (const auto& [key, value] : fields) {
-    table.columns.push_back({key, [cell = value](std::size_t) { return cell; }});
-  }
-  return table;
-}
-
-Table rows_where(const Table& table, const auto& keep) {
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < table.size; ++row) {
-    if (keep(row)) rows.push_back(row);
-  }
-  return subset(table, std::move(rows));
-}
 
 Table heaviest(Table table, std::size_t most) {
   table.top = most;
@@ -62,17 +49,10 @@ double least_weight(const Model& model, std::size_t most) {
 }
 
 // The bottom-up rows that weigh more than `least`, which include those of all such contexts.
-Table code_table(const Model& model, double least, const Grouping& grouping) {
-  Table table = without(bottom_up(model, {}).rows,
-                        {"self_time_percent", "total_time_percent", "elapsed", "self_elapsed",
-                         "self_wait_time", "self_time_per_call", "samples"});
+Table code_table(const Table& rows, const Model& model, double least, const GroupNames& groups) {
+  Table table = with_code(without_derived(rows));
   const auto code = [identity = table.identity](std::size_t row) { return identity(row).code; };
-  table.columns.push_back({"code", [code](std::size_t row) { return code_cell(code(row)); }});
-  table.columns.push_back({"group", [&model, code, grouping](std::size_t row) {
-                             const Code& function = model[model[code(row)].function];
-                             return std::string(grouping.group_of(
-                                 function.bare_name, model.module_name(function.module)));
-                           }});
+  table.columns.push_back({"group", [code, groups](std::size_t row) { return groups[code(row)]; }});
   table.columns.push_back({"via", [&model, code](std::size_t row) {
                              return std::int64_t{inlining_line(model, model[code(row)])};
                            }});
@@ -83,107 +63,245 @@ Table code_table(const Model& model, double least, const Grouping& grouping) {
   });
 }
 
-// Of whole functions, the hottest first.
-Table share_table(const Model& model, double least, std::size_t most) {
-  const Table rows = balance(model, {}).rows;
-  Table table =
-      without(by_code(rows), {"process", "rank", "host", "pid", "thread", "min_time", "mean_time",
-                              "max_time", "imbalance", "self_time_per_call"});
-  table.columns.push_back({"member", [identity = rows.identity](std::size_t row) {
-                             return static_cast<std::int64_t>(identity(row).position[0]);
-                           }});
-  CodeId last;
-  std::size_t kept = 0;
-  return rows_where(table, [&](std::size_t row) {
-    const CodeId code = rows.identity(row).code;
-    if (weight_of(model, model[code].total) <= least || (kept >= most && code != last))
-      return false;
-    last = code;
-    ++kept;
-    return true;
+// The hottest functions of a page_balance(), each with all its shares, up to about `most` of those.
+Table heaviest_shares(const Table& rows, const Model& model, double least, std::size_t most) {
+  std::size_t shares = 0;
+  bool is_kept = false;
+  return rows_where(with_code(without_derived(rows)), [&](std::size_t row) {
+    const Identity identity = rows.identity(row);
+    if (!identity.parent)
+      is_kept = shares < most && weight_of(model, model[identity.code].total) > least;
+    if (identity.parent && is_kept) ++shares;
+    return is_kept;
   });
 }
 
-Table member_table(const Model& model) {
-  TableOf<Member> table(model.members);
-  table.add("name", Unit::none, &Member::name);
-  table.add("rank", Unit::none, [](const Member& row) { return std::int64_t{row.rank}; });
-  table.add("host", Unit::none, &Member::host);
-  return table;
-}
-
-// With what tells each row's partner in a comparison.
-Table with_identity(Table table) {
-  if (!table.identity) return table;
-  const PerRow<Identity> identity = table.identity;
-  table.columns.push_back({"code", [=](std::size_t row) { return code_cell(identity(row).code); }});
-  table.columns.push_back({"position", [=](std::size_t row) {
-                             const auto [first, second] = identity(row).position;
-                             return fmt::format("{} {}", first, second);
-                           }});
-  table.columns.push_back(
-      {"order", [=](std::size_t row) { return static_cast<double>(identity(row).order); }});
-  return table;
-}
-
-Table view_record(const View& view, const Model& model) {
-  try {
-    const Report report = view.make(model, {});
-    return record({{"rows", nested(with_identity(report.rows))}, {"notes", report.notes}});
-  } catch (const Error& error) {
-    return record({{"missing", std::string(error.what())}});
-  }
-}
-
-Table result_record(const PageResult& result, const Limits& limits, bool with_source) {
-  const Model& model = result.ungrouped;
-  const double least = least_weight(model, limits.contexts);
-  const Report overview = summary(model, {});
-  const auto hottest = std::ranges::find(overview.sections, "Hottest loops", &Section::title);
-  const Table shares = share_table(model, least, limits.shares);
-  const Table disassembly = page_disassembly(model);  // the model keeps it, for the advice
-  std::size_t all_shares = 0;
-  for (const Code& code : model.codes) all_shares += code.shares.size();
-  std::vector<std::string> closed = result.grouping.names();
+std::vector<std::string> closed_groups(const Grouping& grouping) {
+  std::vector<std::string> closed = grouping.names();
   std::erase_if(closed, [&](const std::string& name) {
-    return std::ranges::find(result.grouping.opened, name) != result.grouping.opened.end();
+    return std::ranges::find(grouping.opened, name) != grouping.opened.end();
   });
+  return closed;
+}
 
-  Fields fields{{"name", result.name},
-                {"report_command", "eaves report " + shell_quoted(result.name)},
-                {"command", shell_command(model.run.command)},
-                {"exact_flop", exact(model.total.flop)},
-                {"summary", nested(overview.rows)},
-                {"splits", nested(page_splits(figures_of(model.mixes, model.flop_rule)))},
-                {"hottest", nested(by_code(std::get<Table>(hottest->body)))},
-                {"codes", nested(code_table(model, least, every_group(result.grouping)))},
-                {"contexts", nested(page_contexts(model, least))},
-                {"analytics", nested(page_analytics(model, limits.analytics))},
-                {"dots", nested(heaviest(by_code(roofline(model, {}).rows), limits.dots))},
-                {"total_dots", nested(page_total_dots(model, limits.dots))},
-                {"roofs", nested(page_roofs(model))},
-                {"lines", nested(page_lines(model))},
-                {"disassembly", nested(with_source ? disassembly : subset(disassembly, {}))},
-                {"members", nested(member_table(model))},
-                {"by_thread", model.member_kind == Members::thread},
-                {"shares", nested(shares)},
-                {"lacks_shares", shares.size < all_shares},
-                {"groups", nested(code_table(result.grouped, -1, {}))},
-                {"group_shares", nested(share_table(result.grouped, -1, unlimited))},
-                {"closed_groups", closed}};
-  for (const View& view : all_views()) {
-    if (std::ranges::find(optional_views, view.name) == optional_views.end()) continue;
-    fields.emplace_back(view.name, nested(view_record(view, model)));
+// Makes the record of each result. A table is made for all results at once, so that its rows can
+// be paired before columns and rows are left out.
+class PageBuilder {
+ public:
+  PageBuilder(std::span<const PageResult> results, const PageOptions& options)
+      : results_(results), limits_(options.abridged ? abridged : whole), records_(results.size()) {
+    for (const std::size_t side : sides()) {
+      least_.push_back(least_weight(model(side), limits_.contexts));
+      groups_.push_back(group_names(model(side), every_group(results[side].grouping)));
+    }
+    if (results.size() == 2) {
+      partners_ = std::make_shared<const Partners>(Models{&model(0), &model(1)}, options.renames);
+      group_partners_ = std::make_shared<const Partners>(
+          Models{&results[0].grouped, &results[1].grouped}, std::vector<Rename>());
+    }
+    // Partners are recognised by their text, so it is dropped only now.
+    for (const std::size_t side : sides()) {
+      if (!options.with_source) results[side].ungrouped.excerpts.clear();
+      add_own_tables(side, options.with_source);
+    }
+    add_summaries();
+    add_profiles();
+    add_balances();
+    for (const std::string_view name : {"access", "locality", "messages", "advice"}) add_view(name);
   }
-  return record(fields);
-}
 
-// For each code of B, its partner in A.
-Table partner_table(const Model& a, const Model& b, const std::vector<Rename>& renames) {
-  TableOf<CodeId> table(partners_in(a, b, renames));
-  table.add("code", Unit::none, code_cell);
-  return table;
-}
+  void append_to(Fields& fields) const {
+    for (const std::size_t side : sides()) {
+      fields.emplace_back(side == 0 ? "a" : "b", nested(record(records_[side])));
+    }
+    if (!partners_) return;
+    std::vector<CodeId> in_a;
+    for (const CodeId id : model(1).codes.ids()) in_a.push_back(partners_->codes().partner(1, id));
+    TableOf<CodeId> partners(std::move(in_a));
+    partners.add("code", Unit::none, code_cell);
+    fields.insert(
+        fields.end(),
+        {{"partners", nested(partners)},
+         {"differences", differences_between({&model(0), &model(1)})},
+         {"unfit_note", std::string(unfit_groupings_note)},
+         {"grouped_noise", nested(page_grouped_noise(partners_, {groups_[0], groups_[1]},
+                                                     closed_groups(results_[0].grouping)))}});
+  }
+
+ private:
+  using Tables = std::vector<Table>;  // one for each result
+
+  [[nodiscard]] std::vector<std::size_t> sides() const {
+    return results_.size() == 2 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0};
+  }
+  [[nodiscard]] const Model& model(std::size_t side) const { return results_[side].ungrouped; }
+
+  Tables paired(const PerRow<Table>& make, bool is_grouped = false) {
+    Tables tables;
+    for (const std::size_t side : sides()) tables.push_back(make(side));
+    if (partners_ && tables[0].identity && tables[1].identity) {
+      add_pair_columns({&tables[0], &tables[1]}, is_grouped ? group_partners_ : partners_,
+                       next_pair_);
+    }
+    return tables;
+  }
+
+  void add(std::size_t side, std::string key, Table table) {
+    records_[side].emplace_back(std::move(key), nested(std::move(table)));
+  }
+
+  // Those that a comparison shows for one side at a time.
+  void add_own_tables(std::size_t side, bool with_source) {
+    const PageResult& result = results_[side];
+    const Model& own = model(side);
+    records_[side] = {{"name", result.name},
+                      {"report_command", "eaves report " + shell_quoted(result.name)},
+                      {"command", shell_command(own.run.command)},
+                      {"exact_flop", exact(own.total.flop)},
+                      {"by_thread", own.member_kind == Members::thread},
+                      {"processes", result.processes},
+                      {"closed_groups", closed_groups(result.grouping)}};
+    const Table disassembly = page_disassembly(own);  // the model keeps it, for the advice
+    add(side, "splits", page_splits(figures_of(own.mixes, own.flop_rule)));
+    add(side, "analytics", page_analytics(own, limits_.analytics));
+    add(side, "roofs", page_roofs(own));
+    add(side, "lines", page_lines(own));
+    add(side, "disassembly", with_source ? disassembly : subset(disassembly, {}));
+    if (!partners_) add(side, "edges", page_edges(own, groups_[side], least_[side]));
+  }
+
+  void add_summaries() {
+    std::vector<Report> overviews;
+    std::vector<std::set<CodeId>> hot(results_.size());
+    for (const std::size_t side : sides()) {
+      const Report& overview = overviews.emplace_back(summary(model(side), {}));
+      const auto& hottest = std::get<Table>(
+          std::ranges::find(overview.sections, "Hottest loops", &Section::title)->body);
+      for (std::size_t row = 0; row < hottest.size; ++row) {
+        const CodeId code = hottest.identity(row).code;
+        hot[side].insert(code);
+        // A row that is hot on one side only must still find its partner.
+        const CodeId partner = partners_ ? partners_->codes().partner(side, code) : CodeId{};
+        if (partner && !model(1 - side)[partner].contexts.empty()) hot[1 - side].insert(partner);
+      }
+    }
+    const Tables totals = paired([&](std::size_t side) { return overviews[side].rows; });
+    const Tables hottest = paired([&](std::size_t side) {
+      return dot_table(model(side), {hot[side].begin(), hot[side].end()});
+    });
+    const Tables dots = paired([&](std::size_t side) { return roofline(model(side), {}).rows; });
+    const Tables total_dots =
+        paired([&](std::size_t side) { return page_total_dots(model(side), limits_.dots); });
+    for (const std::size_t side : sides()) {
+      add(side, "summary", totals[side]);
+      add(side, "hottest", by_code(hottest[side]));
+      add(side, "dots", heaviest(by_code(dots[side]), limits_.dots));
+      add(side, "total_dots", total_dots[side]);
+    }
+  }
+
+  void add_profiles() {
+    const Tables codes = paired([&](std::size_t side) { return bottom_up(model(side), {}).rows; });
+    const Tables groups =
+        paired([&](std::size_t side) { return bottom_up(results_[side].grouped, {}).rows; }, true);
+    Tables trees =
+        paired([&](std::size_t side) { return page_contexts(model(side), least_[side]); });
+    if (partners_) add_site_columns({&trees[0], &trees[1]}, *partners_);
+    const Tables collectives =
+        paired([&](std::size_t side) { return page_collectives(model(side)); });
+    for (const std::size_t side : sides()) {
+      const Model& grouped = results_[side].grouped;
+      add(side, "codes", code_table(codes[side], model(side), least_[side], groups_[side]));
+      add(side, "groups", code_table(groups[side], grouped, -1, GroupNames(grouped.codes.size())));
+      add(side, "contexts", without(without_derived(trees[side]), {"uncertain"}));
+      add(side, "collectives", collectives[side]);
+    }
+  }
+
+  // A record for each way to group processes, from the finest on. It has `names`, and unless the
+  // one before has the same processes, `shares` and `group_shares`.
+  void add_balances() {
+    struct Level {
+      const Model* functions;
+      const Model* groups;
+    };
+    std::vector<std::array<Level, 3>> levels;
+    for (const PageResult& result : results_) {
+      const auto join = [&](const Level& finer, Members kind) {
+        return Level{&joined_.emplace_back(with_joined_members(*finer.functions, kind)),
+                     &joined_.emplace_back(with_joined_members(*finer.groups, kind))};
+      };
+      const Level each{&result.ungrouped, &result.grouped};
+      const Level node = join(each, Members::node);
+      levels.push_back({each, node, join(node, Members::all)});
+    }
+    const std::array keys{"balance_each", "balance_node", "balance_all"};
+    for (std::size_t level = 0; level < keys.size(); ++level) {
+      const bool is_new =
+          level == 0 || std::ranges::any_of(levels, [&](const auto& own) {
+            return own[level].functions->members.size() != own[level - 1].functions->members.size();
+          });
+      const auto balances = [&](const Model* Level::*part) {
+        const auto make = [&](std::size_t side) {
+          return page_balance(*(levels[side][level].*part), *(levels[side].back().*part));
+        };
+        return is_new ? paired(make, part == &Level::groups) : Tables();
+      };
+      const Tables functions = balances(&Level::functions);
+      const Tables groups = balances(&Level::groups);
+      for (const std::size_t side : sides()) {
+        std::vector<std::string> names;
+        for (const Member& member : levels[side][level].functions->members)
+          names.push_back(member.name);
+        Fields fields{{"names", names}};
+        if (is_new) {
+          const Table shares =
+              heaviest_shares(functions[side], model(side), least_[side], limits_.shares);
+          const Table of_groups =
+              heaviest_shares(groups[side], results_[side].grouped, -1, unlimited);
+          fields.insert(fields.end(), {{"shares", nested(shares)},
+                                       {"lacks_shares", shares.size < functions[side].size},
+                                       {"group_shares", nested(of_groups)}});
+        }
+        add(side, keys[level], record(fields));
+      }
+    }
+  }
+
+  // The page shows such a view as it is, where the result has its data.
+  void add_view(std::string_view name) {
+    const View& view = view_named(name);
+    std::vector<Fields> fields(results_.size());
+    Tables tables(results_.size());
+    for (const std::size_t side : sides()) {
+      try {
+        Report report = view.make(model(side), {});
+        tables[side] = std::move(report.rows);
+        fields[side] = {{"notes", report.notes}};
+      } catch (const Error& error) {
+        fields[side] = {{"missing", std::string(error.what())}};
+      }
+    }
+    if (view.comparable) tables = paired([&](std::size_t side) { return tables[side]; });
+    for (const std::size_t side : sides()) {
+      const Table& rows = tables[side];
+      if (!rows.columns.empty()) {
+        fields[side].emplace_back("rows", nested(rows.identity ? with_code(rows) : rows));
+      }
+      add(side, std::string(name), record(fields[side]));
+    }
+  }
+
+  std::span<const PageResult> results_;
+  Limits limits_;
+  std::vector<Fields> records_;
+  std::vector<double> least_;  // the weight of the heaviest context that is left out
+  std::vector<GroupNames> groups_;
+  std::shared_ptr<const Partners> partners_;  // of a comparison
+  std::shared_ptr<const Partners> group_partners_;
+  std::int64_t next_pair_ = 0;
+  std::deque<Model> joined_;  // with their members joined; the tables refer to them
+};
 
 }  // namespace
 
@@ -197,23 +315,18 @@ Table page_data(std::span<const PageResult> results, const PageOptions& options)
   const Model& first = results.front().ungrouped;
   Fields fields{{"view", options.view},
                 {"operation", options.operation},
-                {"processes", options.processes},
                 {"with_source", options.with_source}};
   if (!options.of.empty()) {
     fields.emplace_back("selected", id_of(first, codes_named(first, options.of).front()));
   }
-  // Loops are recognised by their text, so this comes before that is dropped.
-  if (results.size() == 2) {
-    fields.emplace_back("partners",
-                        nested(partner_table(first, results[1].ungrouped, options.renames)));
+  const auto builder = std::make_shared<const PageBuilder>(results, options);
+  builder->append_to(fields);
+  Table data = record(fields);
+  // Each cell keeps alive the models that the builder made.
+  for (Column& column : data.columns) {
+    column.cell = [builder, cell = column.cell](std::size_t row) { return cell(row); };
   }
-  for (const PageResult& result : results) {
-    if (!options.with_source) result.ungrouped.excerpts.clear();
-    fields.emplace_back(
-        &result == results.data() ? "a" : "b",
-        nested(result_record(result, options.abridged ? abridged : whole, options.with_source)));
-  }
-  return record(fields);
+  return data;
 }
 
 }  // namespace eaves::views

@@ -3,13 +3,16 @@
 //
 // The tables keep the keys of the views. In place of names and places, a row has `code`: the number
 // in the `id` of its function or loop, which the table `codes` describes once.
+//
+// The page picks rows, adds them up and applies an operation to two numbers. All else is decided
+// here: partners and noise (pairs.hpp), imbalance (processes.hpp) and callers (groups.hpp).
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
-#include "views/compare/partners.hpp"
+#include "views/compare/function_partners.hpp"
 #include "views/grouping.hpp"
 #include "views/model.hpp"
 #include "views/table.hpp"
@@ -22,7 +25,8 @@ struct PageResult {
   std::string name;
   Grouping grouping;  // with which the page opens
   Model& ungrouped;
-  const Model& grouped;  // by every_group(grouping)
+  const Model& grouped;   // by every_group(grouping)
+  std::string processes;  // "node" or "all", if the page opens with these joined
 };
 
 // The user's groups and the major ones, all closed.
@@ -33,7 +37,6 @@ struct PageOptions {
   bool with_source = true;
   std::string view;       // to open at
   std::string of;         // to select
-  std::string processes;  // "node" or "all", for the page to add up
   std::string operation;  // of a comparison
   std::vector<Rename> renames;
 };

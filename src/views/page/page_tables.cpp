@@ -133,12 +133,22 @@ Table without(Table table, std::initializer_list<std::string_view> keys) {
   return table;
 }
 
-Table by_code(Table table) {
-  table = without(std::move(table), {"id", "kind", "name", "function", "file", "line", "module"});
+Table without_derived(Table table) {
+  return without(std::move(table),
+                 {"self_time_percent", "total_time_percent", "elapsed", "self_elapsed",
+                  "self_wait_time", "self_time_per_call", "samples"});
+}
+
+Table with_code(Table table) {
   table.columns.push_back({"code", [identity = table.identity](std::size_t row) {
                              return code_cell(identity(row).code);
                            }});
   return table;
+}
+
+Table by_code(Table table) {
+  return with_code(
+      without(std::move(table), {"id", "kind", "name", "function", "file", "line", "module"}));
 }
 
 Table page_contexts(const Model& model, double least_weight) {
@@ -168,8 +178,11 @@ Table page_contexts(const Model& model, double least_weight) {
   add_figure_columns(table, model, table.each([&](const TreeRow& row) {
     return row.id ? figures_of(model, row.id) : Figures{.total = *row.sum};
   }));
-  return without(table, {"self_time_percent", "total_time_percent", "self_wait_time", "elapsed",
-                         "self_elapsed", "self_time_per_call", "samples", "uncertain"});
+  table.identity = table.each([&](const TreeRow& row) {
+    return Identity{
+        .code = row.id ? model[row.id].code : CodeId{}, .parent = row.parent, .context = row.id};
+  });
+  return table;
 }
 
 Table page_splits(const MixFigures& figures) {
@@ -237,6 +250,8 @@ Table page_total_dots(const Model& model, std::size_t most) {
       .samples = table.each([total](CodeId id) { return total(id).samples; });
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
+  set_wholes(table, model, "");
+  table.identity = table.each([](CodeId id) { return Identity{id}; });
   return table;
 }
 

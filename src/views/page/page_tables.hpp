@@ -17,6 +17,10 @@ Cell code_cell(CodeId code);
 
 // Without these columns.
 Table without(Table table, std::initializer_list<std::string_view> keys);
+// Without the figures that the page does not show, or works out by a division.
+Table without_derived(Table table);
+// With a column `code` from the identities of its rows.
+Table with_code(Table table);
 // With `code` in place of the columns that describe it.
 Table by_code(Table table);
 

@@ -152,35 +152,139 @@ TEST(CompareLoops, TheInnermostStaysTheInnermost) {
               IsSupersetOf({"A unmapped; loop at app.c:10", "loop at app.c:10; loop at app.c:11"}));
 }
 
-Model timed(std::int64_t cpu_ms, std::int64_t flop = 100) {
+TEST(CompareLoops, SelfValuesAreNotComparableOnceAnInnerLoopIsUnrolled) {
+  const auto nest = [](bool is_unrolled) {
+    Sample sample;
+    const NodeId outer = sample.work(sample.loop(sample.call({}, "f"), 10), is_unrolled ? 550 : 10);
+    if (!is_unrolled) sample.work(sample.loop(outer, 11), 990);
+    sample.excerpts = {{{{0}, 10}, "for (each cell)"}, {{{0}, 11}, "for (each corner)"}};
+    return merge({sample});
+  };
+  const Model a = nest(false);
+  const Model b = nest(true);
+  const Rows rows = compare(a, b);
+  EXPECT_EQ(rows.named("loop at app.c:10").text("self_flop"), "not comparable");
+  EXPECT_EQ(rows.named("loop at app.c:10").number("total_flop"), 0.55);
+  EXPECT_EQ(rows.named("f").number("self_flop"), 0.55);
+  EXPECT_EQ(compare(a, b, "B").named("loop at app.c:10").count("self_flop"), 550);
+  EXPECT_EQ(compare(a, b, "B/A", "roofline").named("loop at app.c:10").text("flop"),
+            "not comparable");
+}
+
+TEST(CompareLoops, SelfValuesAreNotComparableOnceACallIsInlined) {
+  const auto program = [](bool is_inlined) {
+    Sample sample;
+    const NodeId loop = sample.work(sample.loop(sample.call({}, "f"), 10), 10);
+    sample.work(is_inlined ? sample.inlined(loop, "g", 11) : sample.call(loop, "g", 1, 11), 90);
+    return merge({sample});
+  };
+  const Rows rows = compare(program(false), program(true));
+  EXPECT_EQ(rows.named("loop at app.c:10").text("self_flop"), "not comparable");
+  EXPECT_EQ(rows.named("g").number("self_flop"), 1);
+}
+
+TEST(CompareContexts, ACallKeepsItsPartnerBesideANewOneWithoutSourceText) {
+  const auto calls = [](const std::vector<std::uint32_t>& lines) {
+    Sample sample;
+    const NodeId main = sample.call({}, "main");
+    for (const std::uint32_t line : lines) sample.work(sample.call(main, "f", 1, line), line);
+    return merge({sample});
+  };
+  const Rows rows = compare(calls({21}), calls({17, 21}), "B/A", "top-down");
+  EXPECT_EQ(rows.named("f").number("self_flop"), 1);
+  EXPECT_EQ(rows.named("A unmapped; f").count("call_line"), 17);
+  // Either a call came after the old one, or one came before it and pushed it down.
+  EXPECT_THAT(compare(calls({21}), calls({21, 25}), "B/A", "top-down").texts(),
+              testing::Not(testing::Contains("f")));
+}
+
+// The program has a second function, which takes `rest_ms`.
+Model timed_beside(std::int64_t cpu_ms, std::int64_t rest_ms) {
   Sample sample;
-  sample.time(sample.work(sample.call({}, "f"), flop), cpu_ms);
+  sample.time(sample.call({}, "f"), cpu_ms);
+  sample.time(sample.call({}, "rest"), rest_ms);
   return merge({sample});
 }
 
-// With one sample in each millisecond, twice the deviation is 2 * sqrt(a + b) ms.
-TEST(CompareNoise, IsTwoStandardDeviations) {
-  EXPECT_TRUE(compare(timed(100), timed(130))[0].flag("within_noise"));
-  EXPECT_FALSE(compare(timed(100), timed(131))[0].flag("within_noise"));
-  EXPECT_TRUE(compare(timed(0), timed(2))[0].flag("within_noise"));
-  EXPECT_FALSE(compare(timed(0), timed(50))[0].flag("within_noise"));
+bool is_noise(const Model& a, const Model& b) {
+  return compare(a, b).named("f").flag("within_noise");
 }
 
-TEST(CompareLimits, CatchWhatIsWorseBeyondTheLimitAndTheNoise) {
-  const auto regressions = [](const Model& b, const std::string& metric, double percent) {
-    const Model a = timed(100);
-    return Comparison(views::view_named("bottom-up"), a, b).regressions(metric, percent);
+// With one sample in each millisecond, twice the deviation of a small part is 2 * sqrt(a + b) ms.
+TEST(CompareNoise, IsTwoStandardDeviations) {
+  const auto part = [](std::int64_t cpu_ms) { return timed_beside(cpu_ms, 1'000'000); };
+  EXPECT_TRUE(is_noise(part(100), part(130)));
+  EXPECT_FALSE(is_noise(part(100), part(131)));
+  EXPECT_TRUE(is_noise(part(0), part(2)));
+  EXPECT_FALSE(is_noise(part(0), part(50)));
+}
+
+// Half of the samples have half the variance: 2 * sqrt((a + b) / 2) ms is 21 ms here.
+TEST(CompareNoise, ShrinksAsARowNearsTheWholeProgram) {
+  EXPECT_TRUE(is_noise(timed_beside(100, 100), timed_beside(120, 120)));
+  EXPECT_FALSE(is_noise(timed_beside(100, 100), timed_beside(122, 122)));
+  EXPECT_FALSE(is_noise(timed_beside(20, 0), timed_beside(25, 0)));
+}
+
+// The names of the rows that text shows, and the table that they are in.
+struct Shown {
+  Shown(const Model& a, const Model& b, std::string_view view)
+      : table(std::get<views::Table>(
+            Comparison(views::view_named(view), a, b).report("B/A").sections.back().body)) {
+    for (const std::size_t row : table.top_rows()) names.push_back(table.label(row).name);
+  }
+
+  views::Table table;
+  std::vector<std::string> names;
+};
+
+Model three_functions(std::int64_t light_ms, std::int64_t counted_flop) {
+  Sample sample;
+  const NodeId main = sample.call({}, "main");
+  sample.time(sample.call(main, "heavy"), 5000);
+  sample.time(sample.call(sample.call(main, "caller"), "light"), light_ms);
+  sample.work(sample.call(main, "counted"), counted_flop);
+  return merge({sample});
+}
+
+TEST(CompareText, PutsTheLargestChangesFirst) {
+  const Model a = three_functions(100, 10);
+  const Model b = three_functions(300, 1000);
+  const Shown flat(a, b, "bottom-up");
+  EXPECT_THAT(std::vector(flat.names.begin(), flat.names.begin() + 3),
+              ElementsAre("light", "counted", "heavy"));
+  EXPECT_THAT(Shown(a, b, "top-down").names,
+              ElementsAre("main", "caller", "light", "counted", "heavy"));
+}
+
+TEST(CompareText, HasBothTimesAndNothingUndefined) {
+  const Model a = three_functions(100, 0);
+  const Model b = three_functions(300, 1000);
+  const Shown shown(a, b, "bottom-up");
+  std::map<std::string, views::Cell> first_row;
+  for (const views::Column& column : shown.table.columns) {
+    if (column.priority == 0) continue;
+    first_row[column.title] = column.cell(0);
+    for (std::size_t row = 0; row < shown.table.size; ++row) {
+      EXPECT_NE(column.cell(row), views::Cell(std::string("undefined"))) << column.title;
+    }
+  }
+  EXPECT_EQ(first_row.at("Time in A"), views::Cell(0.1));
+  EXPECT_EQ(first_row.at("Time in B"), views::Cell(0.3));
+  EXPECT_FALSE(first_row.contains("Self bytes"));
+}
+
+TEST_F(Compare, SaysHowTheRunsDiffer) {
+  const auto differences = [&] {
+    return Comparison(views::view_named("bottom-up"), a, b).report("B/A").differences;
   };
-  EXPECT_THAT(regressions(timed(100, 110), "self_flop", 10), IsEmpty());
-  EXPECT_THAT(regressions(timed(100, 111), "self_flop", 10),
-              ElementsAre("self_flop of f went from 100 to 111, worse by 11.0%"));
-  EXPECT_THAT(regressions(timed(100, 111), "flop", 10), ElementsAre(HasSubstr("whole program")));
-  EXPECT_THAT(regressions(timed(120), "self_time", 10), IsEmpty());
-  EXPECT_EQ(regressions(timed(200), "self_time", 10).size(), 1);
-  EXPECT_EQ(regressions(timed(200), "gflops", 10).size(), 1);
-  EXPECT_THAT(regressions(timed(50), "gflops", 10), IsEmpty());
-  EXPECT_THAT([&] { regressions(timed(100), "self_flops", 1); },
-              ThrowsMessage<Error>(HasSubstr("'self_flop'")));
+  EXPECT_THAT(differences(), IsEmpty());
+  b.run.command.emplace_back("--fast");
+  b.run.host = "there";
+  b.run.exit_code = 3;
+  EXPECT_THAT(differences(),
+              ElementsAre("The commands differ.", "The machines differ: here in A, there in B.",
+                          "The exit statuses differ: 0 in A, 3 in B."));
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
-// The function profile's tables under a choice of groups. They follow src/views/tree_merger.cpp,
-// balance.cpp and callers.cpp, and the tests hold them equal to those.
+// The function profile's tables under a choice of groups. The page only picks and sums rows here;
+// src/views/page/groups.hpp and processes.hpp describe the tables that it picks from.
 import { type Result, withQuotients } from "./report";
-import { type Code, groupBy, type Table, total } from "./table";
+import { type Code, type Table } from "./table";
 
-export type ProcessGrouping = "each" | "node" | "all";
+/** From the finest to the coarsest. */
+export const processGroupings = ["each", "node", "all"] as const;
+export type ProcessGrouping = (typeof processGroupings)[number];
 
 /** The closed groups' rows, and those of all other functions. */
 function chosen(functions: Table, groups: Table, closed: string[]): Table {
@@ -19,8 +21,10 @@ function chosen(functions: Table, groups: Table, closed: string[]): Table {
 export const flatProfile = (result: Result, closed: string[]): Table =>
   withQuotients(chosen(result.codes, result.groups, closed));
 
-export function callTree(result: Result, closed: string[]): Table {
+/** `noise` is that of B's rows in a comparison, under these closed groups. */
+export function callTree(result: Result, closed: string[], noise?: Table): Table {
   const tree = result.contexts;
+  if (closed.length === 0) return withQuotients(tree);
   const groups = new Map(result.groupList.map((group) => [group.name, group]));
   const known = new Map<string, number>();
   const placeOf: number[] = [];
@@ -52,98 +56,72 @@ export function callTree(result: Result, closed: string[]): Table {
   const sums = tree.summed(entries, (key) => (isOfSelf(key) ? members : entries));
   const siteCell = (key: string) => (row: number) =>
     codes[row]?.kind === "group" ? null : sums.cell(key, row);
+  const noisy = new Map(noise?.rows().map((row) => [noise.number("context", row), row]));
+  const keysWithinNoise = (row: number): string[] | null => {
+    const found = noisy.get(sums.number("context", row));
+    return noise && found !== undefined ? noise.list("keys_within_noise", found) : null;
+  };
   return withQuotients(sums)
     .withCodes((row) => codes[row])
+    .with(
+      "pair",
+      (row) =>
+        `${codes[row]?.subject ?? ""} ${codes[row]?.kind === "group" ? "" : sums.text("site", row)}`,
+    )
+    .with("keys_within_noise", keysWithinNoise)
+    .with("keys_not_comparable", siteCell("keys_not_comparable"))
     .with("parent", (row) => parents[row] ?? null)
     .with("call_file", siteCell("call_file"))
     .with("call_line", siteCell("call_line"))
     .with("inlined", siteCell("inlined"));
 }
 
-/** The name of each process or group of processes, and which of them each member belongs to. */
-export function processesOf(
-  result: Result,
-  by: ProcessGrouping,
-): { names: string[]; of: number[] } {
-  const members = result.data.table("members");
-  const own = members.rows().map((row) => {
-    if (by === "each") return members.text("name", row);
-    return by === "node" ? `node ${members.text("host", row)}` : "all processes";
-  });
-  const indices = new Map([...new Set(own)].map((name, index) => [name, index]));
-  return { names: [...indices.keys()], of: own.map((name) => indices.get(name) ?? 0) };
+export const processNames = (result: Result, by: ProcessGrouping): string[] =>
+  result.data.table(`balance_${by}`).list("names");
+
+/** Makes a tree of two levels from a table in which each upper row is followed by its own. */
+export function withParents(table: Table, isUpper: (row: number) => boolean): Table {
+  let upper = 0;
+  const parents = table.rows().map((row) => (isUpper(row) ? ((upper = row), null) : upper));
+  return table.with("parent", (row) => parents[row] ?? null);
 }
 
 /** A tree of two levels: each function, and beneath it the share of each process. */
 export function loadBalance(result: Result, closed: string[], by: ProcessGrouping): Table {
-  const shares = chosen(result.table("shares"), result.groupShares, closed);
-  const processes = processesOf(result, by);
-  const processOf = (row: number): number => processes.of[shares.number("member", row) ?? 0] ?? 0;
-  const functions = [...groupBy(shares.rows(), (row) => shares.code(row)).values()];
-  const lists = [...functions];
-  const parents: (number | null)[] = functions.map(() => null);
-  const children = functions.map((rows, parent) =>
-    [...groupBy(rows, processOf).values()].map((list) => {
-      parents.push(parent);
-      return lists.push(list) - 1;
-    }),
+  // A grouping that joins no processes has no rows of its own.
+  const records = processGroupings
+    .slice(0, processGroupings.indexOf(by) + 1)
+    .map((each) => result.data.table(`balance_${each}`));
+  const record = records.filter((each) => each.columns.has("shares")).at(-1) ?? result.data;
+  const shares = chosen(
+    result.link(record.table("shares")),
+    result.linkGroups(record.table("group_shares")),
+    closed,
   );
-
-  const count = processes.names.length;
-  const sums = shares.summed(lists);
-  const position = (row: number): number | null =>
-    row < functions.length ? null : processOf(lists[row]?.[0] ?? 0);
-  // A process that never ran a function counts as zero.
-  const spread = (get: (times: number[]) => number | null) => (row: number) => {
-    if (sums.number("self_time", row) === null) return null;
-    const times = children[row]?.map((child) => sums.number("self_time", child) ?? 0);
-    return times ? get(times) : null;
-  };
-  const most = (times: number[]): number => times.reduce((x, y) => Math.max(x, y));
-  const least = (times: number[]): number =>
-    times.length < count ? 0 : times.reduce((x, y) => Math.min(x, y));
-  const mean = (times: number[]): number => total(times, (time) => time) / count;
-  const imbalance = (times: number[]): number | null =>
-    most(times) ? Math.max(0, 100 * (most(times) / mean(times) - 1)) : null;
-  const allSamples = sums.columns.get("self_time")?.samples;
-  const samples = allSamples && ((row: number) => Math.floor(allSamples(row) / count));
-  return withQuotients(sums)
-    .with("parent", (row) => parents[row] ?? null)
-    .with("position", position)
-    .with("min_time", spread(least), { unit: "seconds", samples })
-    .with("mean_time", spread(mean), { unit: "seconds", samples })
-    .with("max_time", spread(most), { unit: "seconds", samples })
-    .with("imbalance", spread(imbalance), { unit: "percent", samples });
+  return withParents(withQuotients(shares), (row) => shares.cell("position", row) === null);
 }
 
 /** The callers and callees of `subject`. The figures are those of the called function. */
-export function callGraph(tree: Table, subject: string): { callers: Table; callees: Table } {
-  const holders: number[] = []; // the nearest function at or above each row
-  const callerRow = (row: number): number => holders[tree.number("parent", row) ?? -1] ?? -1;
-  const callerOf = (row: number): Code | undefined =>
-    callerRow(row) < 0 ? undefined : tree.code(callerRow(row));
-  for (let row = 0; row < tree.size; ++row) {
-    holders[row] = tree.code(row)?.kind === "loop" ? callerRow(row) : row;
-  }
-  // Whether the same caller reached the same callee further up, where this total is counted.
-  const repeats = (row: number): boolean => {
-    for (let at = callerRow(row); at >= 0; at = callerRow(at)) {
-      if (tree.code(at) === tree.code(row) && callerOf(at) === callerOf(row)) return true;
-    }
-    return false;
+export function callGraph(
+  result: Result,
+  closed: string[],
+  subject: string,
+): { callers: Table; callees: Table } {
+  const edges = result.data.table("edges");
+  const functions = new Map<number | null, Code>(result.codeList.map((code) => [code.index, code]));
+  /** An end is shown if it is a closed group, or a function in none. */
+  const shownEnd = (table: Table, end: string, row: number): Code | undefined => {
+    const name = table.text(`${end}_group`, row);
+    const code = name
+      ? result.groupList.find((group) => group.name === name)
+      : functions.get(table.number(end, row));
+    return code && closed.includes(code.group) === !!name ? code : undefined;
   };
-  const edges = (ownOf: Table["code"], otherOf: Table["code"]): Table => {
-    const rows = tree.rows().filter((row) => ownOf(row)?.subject === subject && otherOf(row));
-    const byOther = groupBy(rows, otherOf);
-    const others = [...byOther.keys()];
-    const lists = [...byOther.values()];
-    const outermost = lists.map((list) => list.filter((row) => !repeats(row)));
-    const sums = tree.summed(lists, (key) => (/^(total|wait|mpi)_/.test(key) ? outermost : lists));
-    return withQuotients(sums)
-      .withCodes((row) => others[row])
-      .without("parent");
+  const across = (own: string, other: string): Table => {
+    const rows = edges.where(
+      (row) => shownEnd(edges, own, row)?.subject === subject && !!shownEnd(edges, other, row),
+    );
+    return withQuotients(rows).withCodes((row) => shownEnd(rows, other, row));
   };
-  const calleeOf = (row: number): Code | undefined =>
-    tree.code(row)?.kind === "loop" ? undefined : tree.code(row);
-  return { callers: edges(tree.code, callerOf), callees: edges(callerOf, calleeOf) };
+  return { callers: across("callee", "caller"), callees: across("caller", "callee") };
 }

@@ -1,10 +1,10 @@
 // What the page shows: one result, or A and B. src/views/page/page_data.hpp is the other half of this
 // contract.
-import { Sheet } from "./sheet";
+import { Sheet, type SheetOptions } from "./sheet";
 import { type Code, Table, total } from "./table";
 
 /** A view that needs data which a result may lack. */
-export type OptionalView = "access" | "locality" | "messages" | "collectives" | "advice";
+export type OptionalView = "access" | "locality" | "messages" | "advice";
 
 function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
   return table.rows().map((row) => {
@@ -44,9 +44,10 @@ export class Result {
   /** Parents come first, and `parent` is a row. */
   readonly contexts: Table;
   readonly groups: Table;
-  readonly groupShares: Table;
   readonly groupList: Code[];
-  private readonly link: (table: Table) => Table;
+  /** These give a table the codes that its `code` column names, of functions or of groups. */
+  readonly link: (table: Table) => Table;
+  readonly linkGroups: (table: Table) => Table;
 
   constructor(
     readonly data: Table,
@@ -71,9 +72,8 @@ export class Result {
     this.groupList = codesOf(data.table("groups"), (code) => `G${code.name}`)
       .filter((code) => code.kind === "function" && !ungrouped.has(code.name))
       .map((code) => ({ ...code, kind: "group", group: code.name }));
-    const linkGroups = linker(this.groupList);
-    this.groups = linkGroups(data.table("groups"));
-    this.groupShares = linkGroups(data.table("group_shares"));
+    this.linkGroups = linker(this.groupList);
+    this.groups = this.linkGroups(data.table("groups"));
   }
 
   /** One whose `code` column names functions and loops. */
@@ -99,6 +99,8 @@ export class Result {
 export class Report {
   readonly results: [Result] | [Result, Result];
   readonly isComparison: boolean;
+  /** The side that describes the rows of its sheets. It follows the operation. */
+  describingSide = 0;
   private readonly subjects = new Map<string, (Code | undefined)[]>();
   private readonly sheets = new Map<string, Sheet>();
 
@@ -125,9 +127,14 @@ export class Report {
     return this.subjects.get(subject ?? "") ?? [];
   }
 
+  /** The rows of a table of each result, side by side. */
+  join(tables: Table[], options: SheetOptions = {}): Sheet {
+    return new Sheet(tables, { describingSide: () => this.describingSide, ...options });
+  }
+
   /** The paired rows of a table of each result. It is made once for each `name`. */
   sheet(name: string, tableOf = (result: Result): Table => named(result.table(name))): Sheet {
-    const sheet = this.sheets.get(name) ?? new Sheet(this.results.map(tableOf));
+    const sheet = this.sheets.get(name) ?? this.join(this.results.map(tableOf));
     this.sheets.set(name, sheet);
     return sheet;
   }
@@ -154,8 +161,7 @@ export function withQuotients(table: Table): Table {
     const calls = table.number("calls", row);
     return value !== null && calls ? value / calls : null;
   };
-  const samples = table.columns.get("self_time")?.samples;
   return table
-    .with("self_time_per_call", perCall("self_time"), { unit: "seconds", samples })
+    .with("self_time_per_call", perCall("self_time"), { unit: "seconds" })
     .with("mean_trip_count", perCall("iterations"), { unit: "count" });
 }

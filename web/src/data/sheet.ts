@@ -1,18 +1,18 @@
 // The rows of one table, or of A's and B's side by side, with an operation applied to each figure.
-// It follows src/views/pairing.cpp and compared_column.cpp, and the tests hold it equal to them.
+// Which rows are partners, and which changes are noise, comes with the tables: see
+// src/views/page/pairs.hpp.
 import { type Cell, type Code, groupBy, overheadName, range, type Table, type Unit } from "./table";
 
 export const operations = ["B/A", "A/B", "B-A", "A-B", "A", "B"] as const;
 export type Operation = (typeof operations)[number];
 
 export interface Figure {
-  value: number | "A missing" | "B missing" | "undefined" | null;
+  value: number | "A missing" | "B missing" | "undefined" | "not comparable" | null;
   unit: Unit;
   isDifference?: boolean;
   mark?: "uncertain" | "better" | "worse";
 }
 
-const noiseDeviations = 2;
 const notablePercent = 2;
 const absent = -1;
 
@@ -22,21 +22,13 @@ export function jointName(names: (string | undefined)[]): string {
   return `${a ?? "A unmapped"}; ${b ?? "B unmapped"}`;
 }
 
-/** For each row, a key that its partner has too, given that their parents are partners. */
-function identities(table: Table): string[] {
-  const keys = table
-    .rows()
-    .map((row) => `${table.code(row)?.subject ?? ""} ${table.text("position", row)}`);
-  const order = ["order", "call_line", "-total_time", "-total_flop", "-total_instructions"].map(
-    (key) => (row: number) =>
-      key.startsWith("-") ? -(table.number(key.slice(1), row) ?? 0) : (table.number(key, row) ?? 0),
-  );
-  const kin = groupBy(table.rows(), (row) => `${table.text("parent", row)} ${keys[row] ?? ""}`);
-  for (const rows of kin.values()) {
-    rows.sort((x, y) => order.reduce((sign, of) => sign || of(x) - of(y), 0));
-    rows.forEach((row, ordinal) => (keys[row] += ` ${ordinal}`));
-  }
-  return keys;
+export interface SheetOptions {
+  /** The side that describes a row which both have. */
+  describingSide?: () => number;
+  /** Without fitting groupings, no row has a partner. */
+  groupingsFit?: boolean;
+  /** Where the tables do not say which changes are noise, no change is marked. */
+  knowsNoise?: boolean;
 }
 
 export class Sheet {
@@ -48,12 +40,15 @@ export class Sheet {
   private bySubject?: Map<string | undefined, number[]>;
   private readonly peaks = new Map<string, number>();
 
-  constructor(readonly sides: Table[]) {
+  constructor(
+    readonly sides: Table[],
+    readonly options: SheetOptions = {},
+  ) {
     const [a, b] = sides as [Table, Table?];
-    this.isTree = a.columns.has("parent");
+    this.isTree = sides.some((table) => table.columns.has("parent"));
     this.rows = [range(a.size)];
     this.parents = a.rows().map((row) => a.number("parent", row) ?? absent);
-    if (b) this.pairWith(a, b);
+    if (b) this.putBeside(a, b);
   }
 
   get size(): number {
@@ -74,20 +69,22 @@ export class Sheet {
     });
   }
 
-  /** B's, or else A's. */
+  /** The side that describes the row: B, or under the operation A, A; or else the one that has it. */
+  sideOf(row: number): number {
+    const wanted = this.options.describingSide?.() ?? 0;
+    return this.rowOn(wanted, row) === undefined ? 1 - wanted : wanted;
+  }
+
   cell(key: string, row: number): Cell {
-    const [a, b] = this.onSides(row, (table, own) => table.cell(key, own));
-    return b === undefined ? (a ?? null) : b;
+    return this.onSides(row, (table, own) => table.cell(key, own))[this.sideOf(row)] ?? null;
   }
 
   text(key: string, row: number): string {
-    const [a, b] = this.onSides(row, (table, own) => table.text(key, own));
-    return b ?? a ?? "";
+    return this.onSides(row, (table, own) => table.text(key, own))[this.sideOf(row)] ?? "";
   }
 
   code(row: number): Code | undefined {
-    const [a, b] = this.onSides(row, (table, own) => table.code(own));
-    return b ?? a;
+    return this.onSides(row, (table, own) => table.code(own))[this.sideOf(row)];
   }
 
   number(key: string, row: number, side: number): number | null {
@@ -151,38 +148,49 @@ export class Sheet {
     const right = this.number(key, row, sides[1]);
     if (left === null && right === null) return { unit, value: null };
     if (left === null || right === null) return missing(sides[left === null ? 0 : 1]);
+    if (!this.isComparable(key, row)) return { unit, value: "not comparable" };
     const mark = this.change(key, row);
     if (operation[1] === "-") return { unit, value: left - right, isDifference: true, mark };
-    return { unit: "ratio", value: right === 0 ? "undefined" : left / right, mark };
+    return right === 0
+      ? { unit: "ratio", value: "undefined" }
+      : { unit: "ratio", value: left / right, mark };
+  }
+
+  /** Whether the figure is of the same part of the source on both sides. */
+  isComparable(key: string, row: number): boolean {
+    return !this.isListed("keys_not_comparable", key, row);
   }
 
   /** How B differs from A, if by enough to tell. */
   change(key: string, row: number): Figure["mark"] {
     const [a, b] = [this.number(key, row, 0), this.number(key, row, 1)];
-    const column = this.sides[0]?.columns.get(key);
-    if (a === null || b === null || (a === 0 && b === 0)) return undefined;
-    if (column?.samples) {
-      const [m, n] = this.onSides(row, (table, own) => table.columns.get(key)?.samples?.(own));
-      const variance = a ** 2 / Math.max(m ?? 0, 1) + b ** 2 / Math.max(n ?? 0, 1);
-      if (Math.abs(b - a) <= noiseDeviations * Math.sqrt(variance)) return "uncertain";
-    }
-    const percent = (100 * (column?.moreIsBetter ? a - b : b - a)) / a;
-    if (Math.abs(percent) < notablePercent) return undefined;
+    if (a === null || b === null || this.options.knowsNoise === false) return undefined;
+    if (this.isListed("keys_within_noise", key, row)) return "uncertain";
+    const percent = (100 * (this.sides[0]?.columns.get(key)?.moreIsBetter ? a - b : b - a)) / a;
+    if (a === b || Math.abs(percent) < notablePercent || !this.isComparable(key, row))
+      return undefined;
     return percent > 0 ? "worse" : "better";
   }
 
-  private pairWith(a: Table, b: Table): void {
-    const known = new Map(
-      identities(a).map((key, row) => [`${this.parents[row] ?? absent} ${key}`, row]),
-    );
+  private isListed(list: string, key: string, row: number): boolean {
+    const own = this.rowOn(1, row);
+    return own !== undefined && !!this.sides[1]?.list(list, own).includes(key);
+  }
+
+  /** Rows with the same `pair` under the same parent share a row of the sheet. */
+  private putBeside(a: Table, b: Table): void {
+    const keyOf = (table: Table, own: number, parent?: number): string =>
+      `${parent ?? absent} ${table.text("pair", own)}`;
+    const hasPairs = this.options.groupingsFit !== false && a.columns.has("pair");
+    const free = groupBy(hasPairs ? a.rows() : [], (row) => keyOf(a, row, this.parents[row]));
     const rowsOfB = this.parents.map(() => absent);
-    const pairOf: number[] = [];
-    identities(b).forEach((key, own) => {
-      const parent = pairOf[b.number("parent", own) ?? absent] ?? absent;
-      const row = known.get(`${parent} ${key}`) ?? this.parents.push(parent) - 1;
+    const placeOf: number[] = [];
+    for (let own = 0; own < b.size; ++own) {
+      const parent = placeOf[b.number("parent", own) ?? absent] ?? absent;
+      const row = free.get(keyOf(b, own, parent))?.shift() ?? this.parents.push(parent) - 1;
       rowsOfB[row] = own;
-      pairOf[own] = row;
-    });
+      placeOf[own] = row;
+    }
     this.rows.push(rowsOfB);
   }
 }

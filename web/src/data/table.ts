@@ -10,8 +10,6 @@ export interface Column {
   unit: Unit;
   moreIsBetter?: boolean;
   cell: (row: number) => Cell;
-  /** That a time, or a figure derived from it, rests on. Only a comparison has them. */
-  samples?: (row: number) => number;
   uncertain?: (row: number) => boolean;
 }
 
@@ -95,11 +93,6 @@ export class Table {
     return new Table(this.size, columns, this.code);
   }
 
-  without(key: string): Table {
-    const columns = new Map([...this.columns].filter(([own]) => own !== key));
-    return new Table(this.size, columns, this.code);
-  }
-
   withCodes(code: Table["code"]): Table {
     return new Table(this.size, this.columns, code);
   }
@@ -123,7 +116,7 @@ export class Table {
     const first = (row: number): number => lists[row]?.[0] ?? 0;
     const columns = new Map<string, Column>();
     for (const [key, column] of this.columns) {
-      const { unit, samples, uncertain } = column;
+      const { unit, uncertain } = column;
       const allParts = partsFor(key);
       const parts = (row: number): number[] => allParts[row] ?? [];
       const cell = (row: number): Cell => {
@@ -135,7 +128,6 @@ export class Table {
       columns.set(key, {
         ...column,
         cell,
-        samples: samples && ((row) => total(parts(row), samples)),
         uncertain: uncertain && ((row) => uncertain(first(row))),
       });
     }
@@ -154,7 +146,6 @@ export class Table {
       columns.set(key, {
         ...column,
         cell: read((source, row) => source?.cell(row) ?? null),
-        samples: column.samples && read((source, row) => source?.samples?.(row) ?? 0),
         uncertain: column.uncertain && read((source, row) => source?.uncertain?.(row) ?? false),
       });
     }

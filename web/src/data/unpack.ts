@@ -7,7 +7,6 @@ interface PackedColumn {
   moreIsBetter?: boolean;
   /** A string is an index into `strings`. */
   cells: (null | boolean | number | string | string[] | PackedTable)[];
-  samples?: number[];
   uncertain?: boolean[];
 }
 
@@ -18,7 +17,7 @@ interface PackedTable {
 
 function tableOf(packed: PackedTable, strings: string[]): Table {
   const columns = new Map<string, Column>();
-  for (const { key, unit, moreIsBetter, cells, samples, uncertain } of packed.columns) {
+  for (const { key, unit, moreIsBetter, cells, uncertain } of packed.columns) {
     const cell = (row: number): Cell => {
       const value = cells[row] ?? null;
       if (typeof value === "string") return strings[Number(value)] ?? "";
@@ -29,7 +28,6 @@ function tableOf(packed: PackedTable, strings: string[]): Table {
       unit,
       moreIsBetter,
       cell,
-      samples: samples && ((row) => samples[row] ?? 0),
       uncertain: uncertain && ((row) => uncertain[row] ?? false),
     });
   }

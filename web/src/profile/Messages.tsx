@@ -3,7 +3,8 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { column } from "../columns";
-import { jointName, Sheet } from "../data/sheet";
+import { withParents } from "../data/grouping";
+import { jointName } from "../data/sheet";
 import { groupBy, range, type Table } from "../data/table";
 import { format, formatFigure } from "../format";
 import { useApp } from "../state";
@@ -26,7 +27,7 @@ function inBlocks(table: Table, block: number): Table {
   return sums
     .with("y", own("sender"))
     .with("x", own("receiver"))
-    .with("position", (row) => `${own("sender")(row)} ${own("receiver")(row)}`);
+    .with("pair", (row) => `${own("sender")(row)} ${own("receiver")(row)}`);
 }
 
 function Matrix({ measure }: { measure: string }): JSX.Element {
@@ -38,7 +39,7 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
   const block = Math.ceil(ranks / mostCells);
   const count = Math.ceil(ranks / block);
   const sheet = useMemo(
-    () => new Sheet(report.results.map((result) => inBlocks(result.view("messages"), block))),
+    () => report.join(report.results.map((result) => inBlocks(result.view("messages"), block))),
     [report, block],
   );
   const cell = Math.max(
@@ -138,18 +139,8 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
 }
 
 /** Each operation, and beneath it each rank. */
-function byOperation(table: Table): Table {
-  const operations = [...groupBy(table.rows(), (row) => table.text("name", row)).values()];
-  const parents = [
-    ...operations.map(() => null),
-    ...operations.flatMap((rows, parent) => rows.map(() => parent)),
-  ];
-  const sums = table.summed([...operations, ...operations.flat().map((row) => [row])]);
-  return sums
-    .withCodes(() => undefined)
-    .with("parent", (row) => parents[row] ?? null)
-    .with("position", (row) => sums.text(parents[row] === null ? "name" : "process", row));
-}
+const byOperation = (table: Table): Table =>
+  withParents(table, (row) => table.cell("rank", row) === null);
 
 const columns = [column("calls", 2), column("bytes", 1), column("time", 3), column("wait_time", 0)];
 
@@ -157,7 +148,9 @@ export function Messages(): JSX.Element {
   const { report, result } = useApp();
   const [measure, setMeasure] = useState("bytes");
   const [current, setCurrent] = useState<number>();
-  const collectives = report.sheet("collectives", (each) => byOperation(each.view("collectives")));
+  const collectives = report.sheet("collectives", (each) =>
+    byOperation(each.data.table("collectives")),
+  );
   const hasMessages = report.results.some((each) => each.view("messages").size > 0);
   if (!hasMessages && collectives.size === 0) {
     return (

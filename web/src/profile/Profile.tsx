@@ -3,30 +3,26 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { column, columnsFor } from "../columns";
-import { callGraph, callTree, flatProfile, loadBalance, processesOf } from "../data/grouping";
-import { type Result, withQuotients } from "../data/report";
+import { callGraph, processNames } from "../data/grouping";
 import { jointName, Sheet } from "../data/sheet";
 import { overheadName, type Table } from "../data/table";
 import { fittedName } from "../format";
-import { type App, oneOf, useApp } from "../state";
+import { oneOf, useApp } from "../state";
 import { Abridged, hotPaths, measureOf } from "../survey/Survey";
 import { Pane, Search, Split, Tabs, Title } from "../ui/controls";
 import { Grid, type GridProps } from "../ui/Grid";
 import { MenuButton } from "../ui/Menu";
-import { closedGroups, functionMenu, groupingTitle, processGrouping, processMenu } from "./groups";
+import {
+  closedGroups,
+  functionMenu,
+  groupingTitle,
+  processGrouping,
+  processMenu,
+  processTitle,
+} from "./groups";
 import { Messages } from "./Messages";
 import { Pies } from "./Pies";
-
-function useGrouped(make: (result: Result, closed: string[]) => Table, ...more: unknown[]): Sheet {
-  const app = useApp();
-  return useMemo(
-    () => new Sheet(app.report.results.map((result) => make(result, closedGroups(app, result)))),
-    [app.report, app.state.closed, ...more],
-  );
-}
-
-const treeOf = (result: Result, closed: string[]): Table =>
-  closed.some(Boolean) ? callTree(result, closed) : withQuotients(result.contexts);
+import { GroupingNote, useCallTree, useFlatProfile, useLoadBalance } from "./sheets";
 
 /** A grid with the profile's columns and menu, whose selection is the page's. */
 function ProfileGrid(props: Pick<GridProps, "name" | "sheet"> & Partial<GridProps>): JSX.Element {
@@ -41,18 +37,21 @@ function ProfileGrid(props: Pick<GridProps, "name" | "sheet"> & Partial<GridProp
     app.select(sheet.code(row)?.subject);
   };
   return (
-    <Grid
-      heading="Function"
-      columns={columnsFor(sheet, "profileColumns", app.state.profileColumns)}
-      sortKey={measureOf(sheet, "self")}
-      current={isStillIt ? clicked.row : heaviestRow(sheet, app.state.selected)}
-      onSelect={onSelect}
-      menu={(row) => [
-        ...functionMenu(app, row === undefined ? undefined : sheet.code(row)),
-        processMenu(app),
-      ]}
-      {...props}
-    />
+    <>
+      <Grid
+        heading="Function"
+        columns={columnsFor(sheet, "profileColumns", app.state.profileColumns)}
+        sortKey={measureOf(sheet, "self")}
+        current={isStillIt ? clicked.row : heaviestRow(sheet, app.state.selected)}
+        onSelect={onSelect}
+        menu={(row) => [
+          ...functionMenu(app, row === undefined ? undefined : sheet.code(row)),
+          ...processMenu(app),
+        ]}
+        {...props}
+      />
+      <GroupingNote sheet={sheet} />
+    </>
   );
 }
 
@@ -68,16 +67,14 @@ const heaviestRow = (sheet: Sheet, subject?: string): number | undefined =>
     );
 
 function Flat({ query }: { query: string }): JSX.Element {
-  return <ProfileGrid name="Flat Profile" sheet={useGrouped(flatProfile)} query={query} />;
+  return <ProfileGrid name="Flat Profile" sheet={useFlatProfile()} query={query} />;
 }
 
 function Balance({ query }: { query: string }): JSX.Element {
   const app = useApp();
-  const by = processGrouping(app);
-  const sheet = useGrouped((result, closed) => loadBalance(result, closed, by), by);
-  const names = useMemo(
-    () => app.report.results.map((result) => processesOf(result, by).names),
-    [app.report, by],
+  const sheet = useLoadBalance();
+  const names = app.report.results.map((result, side) =>
+    processNames(result, processGrouping(app, side)),
   );
   const opened = useMemo(() => {
     const roots = sheet
@@ -89,7 +86,10 @@ function Balance({ query }: { query: string }): JSX.Element {
   const label = (row: number): JSX.Element | undefined => {
     const position = sheet.cell("position", row);
     if (typeof position !== "number") return undefined;
-    return <span class="label process">{jointName(names.map((side) => side[position]))}</span>;
+    const hasRow = (side: number): boolean =>
+      !!sheet.options.groupingsFit || sheet.rowOn(side, row) !== undefined;
+    const name = jointName(names.map((own, side) => (hasRow(side) ? own[position] : undefined)));
+    return <span class="label process">{name}</span>;
   };
   const usual = columnsFor(sheet, "profileColumns", app.state.profileColumns);
   const spread = ["min_time", "mean_time", "max_time", "imbalance"].map((key, rank) =>
@@ -107,7 +107,7 @@ function Balance({ query }: { query: string }): JSX.Element {
         opened={opened}
         label={label}
       />
-      {app.result.data.cell("lacks_shares") && (
+      {app.result.data.table("balance_each").cell("lacks_shares") && (
         <p class="footnote">
           The lightest functions are left out.{" "}
           <code>{app.result.reportCommand} --view balance</code> has them all.
@@ -118,7 +118,7 @@ function Balance({ query }: { query: string }): JSX.Element {
 }
 
 function Tree({ query }: { query: string }): JSX.Element {
-  const sheet = useGrouped(treeOf);
+  const sheet = useCallTree();
   const opened = useMemo(() => hotPaths(sheet), [sheet]);
   return (
     <>
@@ -155,16 +155,19 @@ function Edges(props: { title: string; note: string; table: Table; flat: Sheet }
 }
 
 function Graph({ query }: { query: string }): JSX.Element {
-  const { state } = useApp();
-  const flat = useGrouped(flatProfile);
-  const [tree] = useGrouped(treeOf).sides as [Table];
+  const app = useApp();
+  const { state } = app;
+  const flat = useFlatProfile();
   const weight = (row: number): number =>
     flat.code(row)?.group ? flat.weight(measureOf(flat, "self"), row) : -1;
   const row =
     flat.rowsOf(state.selected)[0] ??
     flat.children(-1).reduce((x, y) => (weight(y) > weight(x) ? y : x), 0);
   const code = flat.code(row);
-  const { callers, callees } = useMemo(() => callGraph(tree, code?.subject ?? ""), [tree, code]);
+  const { callers, callees } = useMemo(
+    () => callGraph(app.result, closedGroups(app, 0), code?.subject ?? ""),
+    [flat, code],
+  );
   const name = fittedName(code?.name ?? "", 48);
   return (
     <>
@@ -193,9 +196,6 @@ const views = [
   ["messages", "Messages", Messages],
 ] as const;
 
-const processTitle = (app: App): string =>
-  processMenu(app).items.find((item) => item.isChecked)?.title ?? "";
-
 export function Profile(): JSX.Element {
   const app = useApp();
   const [query, setQuery] = useState("");
@@ -218,9 +218,9 @@ export function Profile(): JSX.Element {
           ? "each row is one calling context"
           : view !== "messages" && "each row is the sum over all its calling contexts"}
       </span>
-      {view === "balance" && <MenuButton title={processTitle(app)} sections={[processMenu(app)]} />}
+      {view === "balance" && <MenuButton title={processTitle(app)} sections={processMenu(app)} />}
       {view !== "messages" && (
-        <MenuButton title={groupingTitle(app)} sections={functionMenu(app).reverse()} />
+        <MenuButton title={groupingTitle(app)} sections={functionMenu(app)} />
       )}
       {view !== "messages" && <Search label="Search functions" value={query} onChange={setQuery} />}
     </>

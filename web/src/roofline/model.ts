@@ -54,7 +54,16 @@ export function dotsOf(sheet: Sheet, onlySide?: number): Dot[] {
       const code = shown?.table.code(shown.row);
       if (!shown || !code) return [];
       const share = Math.max(shown.time, old?.time ?? 0) / sheet.peak("time");
-      return [{ ...shown, code, pair, share, before: spot && old, isOld: !spot }];
+      return [
+        {
+          ...shown,
+          code,
+          pair,
+          share,
+          before: spot && sheet.isComparable("gflops", pair) ? old : undefined,
+          isOld: !spot,
+        },
+      ];
     })
     .sort((x, y) => y.time - x.time);
 }

@@ -214,7 +214,7 @@ export function Analytics({
   if (sum === undefined || !code) return <Empty>Select a function or loop.</Empty>;
 
   const [sheet, row] = context === undefined ? [bottomUp, sum] : [topDown, context];
-  const side = sheet.rowOn(app.side, row) === undefined ? 1 - app.side : app.side;
+  const side = sheet.sideOf(row);
   const codes = app.report.codesOf(subject);
   const contexts = bottomUp.number("contexts", sum, side) ?? 0;
   const instances = instancesOf(topDown, subject);

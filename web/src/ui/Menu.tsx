@@ -14,6 +14,7 @@ export interface MenuItem {
 export interface MenuSection {
   title?: string;
   items: MenuItem[];
+  isInOneLine?: boolean;
 }
 
 export interface Point {
@@ -62,8 +63,8 @@ function Menu(props: { at: Point; sections: MenuSection[]; onClose: () => void }
       onContextMenu={close}
       onKeyDown={move}
     >
-      {props.sections.map(({ title, items }) => (
-        <div key={title} role="group" aria-label={title}>
+      {props.sections.map(({ title, items, isInOneLine }, index) => (
+        <div key={index} role="group" aria-label={title} class={isInOneLine ? "in-one-line" : ""}>
           {title && <h3>{title}</h3>}
           {items.map(({ title, isChecked, act }) => (
             <button

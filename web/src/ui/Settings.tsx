@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { choosableKeys, type ColumnChoice, defaultKeys, titleOf } from "../columns";
 import { operations } from "../data/sheet";
+import { functionChoices, processChoices, scopesOf } from "../profile/groups";
 import { useApp } from "../state";
 import { Tabs } from "./controls";
 
@@ -53,6 +54,28 @@ function Columns({ title, choice }: { title: string; choice: ColumnChoice }): JS
   );
 }
 
+/** The function profile's groupings, for each side of a comparison apart. */
+function Groupings(): JSX.Element {
+  const app = useApp();
+  const scopes = scopesOf(app).slice(app.report.isComparison ? 1 : 0);
+  const sections = [functionChoices, processChoices].flatMap((choices) =>
+    scopes.map((scope) => choices(app, scope)),
+  );
+  return (
+    <>
+      {sections.map(({ title = "", items }) => (
+        <Radios
+          key={title}
+          title={title}
+          choices={items.map((item) => [item.title, item.title])}
+          value={items.find((item) => item.isChecked)?.title ?? ""}
+          onChange={(value) => items.find((item) => item.title === value)?.act()}
+        />
+      ))}
+    </>
+  );
+}
+
 const meanings = ["B over A", "A over B", "B minus A", "A minus B", "A alone", "B alone"];
 
 export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
@@ -60,7 +83,7 @@ export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const [tab, setTab] = useState("Columns");
-  const tabs = ["Columns", "Units", ...(report.isComparison ? ["Comparison"] : [])];
+  const tabs = ["Columns", "Units", "Grouping", ...(report.isComparison ? ["Comparison"] : [])];
   const reset = (): void =>
     set({
       surveyColumns: undefined,
@@ -109,6 +132,7 @@ export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
             />
           </>
         )}
+        {tab === "Grouping" && <Groupings />}
         {tab === "Comparison" && (
           <Radios
             title="Each cell shows"

@@ -52,17 +52,13 @@ function detailOf(sheet: Sheet, row: number, code: Code): string {
  */
 export function CodeLabel(props: { sheet: Sheet; row: number; length: number }): JSX.Element {
   const { sheet, row, length } = props;
-  const { report } = useApp();
   const code = sheet.code(row);
   if (!code) {
     const folded = Number(sheet.cell("folded", row));
     return <span class="label faint">{counted(folded, "more context")}, all negligible</span>;
   }
   const isContext = sheet.isTree && sheet.sides[0]?.columns.has("call_line");
-  // In a tree, a context without a partner is unmapped, whatever its function does elsewhere.
-  const sides = isContext
-    ? sheet.onSides(row, (table, own) => table.code(own))
-    : report.codesOf(code.subject);
+  const sides = sheet.onSides(row, (table, own) => table.code(own));
   const name = jointName(sides.map((side) => side?.name));
   const brief = (side: Code): string => {
     if (side.kind !== "loop") return fittedName(side.name, length - "B unmapped; ".length);

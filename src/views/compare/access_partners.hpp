@@ -1,0 +1,16 @@
+// Which memory access of one result is which of the other.
+#pragma once
+
+#include <map>
+
+#include "views/compare/loop_partners.hpp"
+
+namespace eaves::views {
+
+// For each access that has a partner, on either side, a key that only those two have. Partners lie
+// in the same source loop and on the same line, and have the same direction and variable.
+std::map<const profile::Access*, SharedKey> pair_accesses(const Models& models,
+                                                          const Places& places,
+                                                          const SourceKeys& keys);
+
+}  // namespace eaves::views

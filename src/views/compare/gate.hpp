@@ -1,0 +1,39 @@
+// Decides whether B is worse than A by more than the user allows: `eaves compare --fail-above`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "views/compare/compare.hpp"
+
+namespace eaves::views {
+
+struct Limit {
+  std::string metric;  // a key of the view or of the summary
+  double percent = 0;
+  // In percent of the whole program, the least change for which a row can fail.
+  double least_share = 0;
+};
+
+// 1%, unless the limit itself is finer.
+double default_least_share(double limit_percent);
+
+struct Objection {
+  enum class Verdict : std::uint8_t { failed, undecided };
+
+  Verdict verdict = Verdict::failed;
+  std::string reason;  // holds no text of the user's
+  // The rest is empty for an objection to a run as a whole.
+  Limit limit;
+  std::string name;
+  Both<std::optional<double>> values;
+  Unit unit = Unit::none;
+  double share = 0;  // of the program, that the change amounts to
+};
+
+// The failures first, and then the largest changes. Fails for a metric that cannot be judged.
+std::vector<Objection> judge(const Comparison& comparison, const std::vector<Limit>& limits);
+
+}  // namespace eaves::views

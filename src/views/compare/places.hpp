@@ -1,0 +1,34 @@
+// Which source line and which call site of one result is which of the other.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "views/compare/sides.hpp"
+
+namespace eaves::views {
+
+class Places {
+ public:
+  // Lines are paired within the functions that `functions` pairs.
+  Places(const Models& models, const CodePairs& functions);
+
+  // Of a line of `function`. It is 0 where the line is not known.
+  [[nodiscard]] SharedKey line(std::size_t side, CodeId function, Location location) const;
+  // The same for a line of whichever function ran there.
+  [[nodiscard]] SharedKey line(std::size_t side, Location location) const;
+
+  // Of the place from which a context was called or inlined.
+  [[nodiscard]] SharedKey call_site(std::size_t side, ContextId id) const;
+
+ private:
+  using Call = std::tuple<CodeId, CodeId, Location>;  // the caller, the callee and the site
+
+  Models models_;
+  // Both lead from B to A.
+  std::map<std::pair<CodeId, Location>, Location> lines_;
+  std::map<Call, Location> only_calls_;  // where a function calls another from one place alone
+};
+
+}  // namespace eaves::views

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/output_file.hpp"
 #include "cli/reading.hpp"
 #include "render/export/formats.hpp"
 #include "render/text.hpp"
@@ -63,7 +64,7 @@ class Export : public Command {
       format->write({model, metrics, loops_, out});
       if (std::fflush(out) != 0) fail_with_errno("cannot write the export");
     };
-    write(to_stdout ? stdout : create_report(file_).get());
+    to_stdout ? write(stdout) : write_output_file(file_, write);
     const views::Report notes{.complete = model.run.complete, .notes = model.run.notes};
     std::fputs(render::notes_text(notes, render::Page::of(STDERR_FILENO)).c_str(), stderr);
     return 0;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "cli/command.hpp"
+#include "cli/large_stack.hpp"
 #include "cli/reference.hpp"
 #include "render/utf8.hpp"
 #include "views/nearest.hpp"
@@ -104,11 +105,13 @@ int dispatch(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   eaves::cli::occupy_closed_streams();
-  try {
-    return eaves::cli::dispatch({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "eaves: %s\n", eaves::render::printable(error.what()).c_str());
-    const auto* ours = dynamic_cast<const eaves::Error*>(&error);
-    return static_cast<int>(ours ? ours->status() : eaves::Status::failed);
-  }
+  return eaves::cli::with_large_stack([&] {
+    try {
+      return eaves::cli::dispatch({argv + 1, argv + argc});
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "eaves: %s\n", eaves::render::printable(error.what()).c_str());
+      const auto* ours = dynamic_cast<const eaves::Error*>(&error);
+      return static_cast<int>(ours ? ours->status() : eaves::Status::failed);
+    }
+  });
 }

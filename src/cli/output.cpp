@@ -5,9 +5,9 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
-#include <memory>
 
 #include "base/error.hpp"
+#include "cli/output_file.hpp"
 #include "render/data.hpp"
 #include "render/markdown.hpp"
 #include "render/text.hpp"
@@ -48,14 +48,7 @@ std::string Output::chosen_format() const {
 
 void Output::write(const views::Report& report) const {
   if (file.empty() || file == "-") return write_as(format, report, stdout);
-  write_as(chosen_format(), report, create_report(file).get());
-}
-
-std::unique_ptr<std::FILE, int (*)(std::FILE*)> create_report(const std::string& path) {
-  if (path.ends_with(".sqlite")) fail("{} is named like a result, so no report goes there", path);
-  std::FILE* const out = std::fopen(path.c_str(), "we");
-  if (!out) fail_with_errno("cannot write " + path);
-  return {out, std::fclose};
+  write_output_file(file, [&](std::FILE* out) { write_as(chosen_format(), report, out); });
 }
 
 void tell(const views::Report& report) {

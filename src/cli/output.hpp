@@ -1,8 +1,6 @@
 // Where a report goes and in which format, and what Eaves says beside it.
 #pragma once
 
-#include <cstdio>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -26,9 +24,6 @@ struct Output {
   // `report.next` is a whole command here.
   void write(const views::Report& report) const;
 };
-
-// Opens `path` for writing, unless it is named like a part of a result.
-std::unique_ptr<std::FILE, int (*)(std::FILE*)> create_report(const std::string& path);
 
 // Writes to stderr, as the program owns stdout. A stderr that is closed or broken is no failure.
 void tell(const views::Report& report);

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <cstring>
 #include <deque>
 #include <filesystem>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "cli/output_file.hpp"
 #include "render/html.hpp"
 #include "render/utf8.hpp"
 #include "views/merger.hpp"
@@ -87,7 +87,7 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
     return render::write_html(data, options, stdout);
   }
   const std::string path = is_named ? output.file : temporary_page();
-  render::write_html(data, options, create_report(path).get());
+  write_output_file(path, [&](std::FILE* out) { render::write_html(data, options, out); });
   if (!is_named) fmt::print(stderr, "eaves: the page is {}\n", render::printable(path));
   if (open) open_in_browser(path);
 }
@@ -100,23 +100,26 @@ views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule) 
   return std::move(merger).finish();
 }
 
-void add_run_page(views::Model& model, const views::Model& grouped, const store::Folder& folder,
-                  bool open, views::Report& report) {
-  const views::PageResult result{folder.path(), {}, model, grouped};
-
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+void add_run_page(views::Model& model, const views::Model& grouped, const Destination& destination,
+                  views::Report& report) {
+  const views::PageResult result{destination.result().path(), {}, model, grouped};
   std::error_code ignored;
-  fs::create_directory(folder.path(), ignored);  // the program may have tidied it away
-  bool is_whole = false;
+  fs::create_directories(destination.working().path(), ignored);  // the program may have removed it
   try {
     const views::PageOptions options{.abridged = true};
-    render::write_html(views::page_data({&result, 1}, options), options,
-                       create_report(folder.page()).get());
-    is_whole = true;
-    report.page = folder.page();
-    if (open) open_in_browser(folder.page());
+    write_output_file(destination.working().page(), [&](std::FILE* out) {
+      render::write_html(views::page_data({&result, 1}, options), options, out);
+    });
+    report.page = destination.result().page();
   } catch (const Error& error) {
-    if (!is_whole) fs::remove(folder.page(), ignored);
+    report.notes.emplace_back(error.what());
+  }
+}
+
+void open_run_page(views::Report& report) {
+  try {
+    if (!report.page.empty()) open_in_browser(report.page);
+  } catch (const Error& error) {
     report.notes.emplace_back(error.what());
   }
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/destination.hpp"
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "views/page/page_data.hpp"
@@ -40,7 +41,9 @@ views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule);
 
 // Leaves an abridged page in the result of a run, and says so in `report`. `model` has members. A
 // failure becomes a note, as it is not the run's.
-void add_run_page(views::Model& model, const views::Model& grouped, const store::Folder& folder,
-                  bool open, views::Report& report);
+void add_run_page(views::Model& model, const views::Model& grouped, const Destination& destination,
+                  views::Report& report);
+// Opens that page, if there is one. A failure becomes a note.
+void open_run_page(views::Report& report);
 
 }  // namespace eaves::cli

@@ -43,15 +43,17 @@ bool is_taken_over(const store::Folder& folder, const std::string& job) {
   }
 }
 
-void end_rank(const collect::Job& job, const store::Folder& folder, bool succeeded,
+void end_rank(const collect::Job& job, const Destination& destination, bool succeeded,
               const Recording& recording,
               const std::function<views::Report(const views::Model&)>& summarise) {
-  if (!store::leave_as_last(folder, mark_of(job))) {
+  const store::Folder& folder = destination.result();
+  if (!store::leave_as_last(destination.working(), mark_of(job))) {
     // When a rank fails, the launcher may kill the others before any of them is the last.
     if (job.rank == 0 && (!succeeded || job.size == 0))
       tell({.next_purpose = "once the job has ended", .next = report_command_line(folder, {})});
     return;
   }
+  destination.publish();
   const views::Model model =
       Reading{.flop_rule = recording.flop_rule}.load(folder, views::view_named("summary"));
   views::Report report = summarise(model);

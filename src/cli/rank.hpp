@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/destination.hpp"
 #include "cli/record.hpp"
 #include "collect/job.hpp"
 #include "profile/profile.hpp"
@@ -23,7 +24,7 @@ void describe_rank(const collect::Job& job, profile::Run& run);
 bool is_taken_over(const store::Folder& folder, const std::string& job);
 
 // Once this rank is stored. The last to be so prints the summary of the whole job.
-void end_rank(const collect::Job& job, const store::Folder& folder, bool succeeded,
+void end_rank(const collect::Job& job, const Destination& destination, bool succeeded,
               const Recording& recording,
               const std::function<views::Report(const views::Model&)>& summarise);
 

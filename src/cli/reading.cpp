@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "cli/busy.hpp"
+#include "cli/destination.hpp"
 #include "cli/record.hpp"
 #include "cli/source_path.hpp"
 #include "collect/selection.hpp"
@@ -80,6 +81,10 @@ void check_opened_groups(views::Grouping grouping) {
     if (std::ranges::find(groups, name) != groups.end()) continue;
     fail("there is no group '{}'; {}", name, views::suggest_or_list(name, groups));
   }
+}
+
+[[noreturn]] void fail_as_running(const std::string& what) {
+  fail("{} is still running; it can be read once the program has ended", what);
 }
 
 std::string missing_note(const store::Folder& folder, const std::vector<std::uint32_t>& ranks) {
@@ -190,10 +195,15 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   check_source_path(source_path);
   const bool needs_source = view.needs_source || !source_path.empty();
   const RankSelection selection(ranks);
+  folder.remove_stale_locks();
+  const std::optional<std::string> older_result_note = finish_replacement(folder);
+  // These are listed first, since a rank stores its file before it ends.
+  const std::vector<std::uint32_t> running = folder.running_ranks();
   const std::vector<std::uint32_t> stored = folder.stored_ranks();
   const std::vector<std::uint32_t> pending = folder.pending_ranks();
   std::set<std::uint32_t> present(stored.begin(), stored.end());
   present.insert(pending.begin(), pending.end());
+  if (stored.empty() && !running.empty()) fail_as_running(folder.path().string());
   if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
 
   if (view.name == "summary" && present.size() > most_shares_in_summary)
@@ -209,6 +219,8 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
     if (!selection.has(rank)) continue;
     try {
       if (std::ranges::binary_search(pending, rank)) {
+        if (std::ranges::binary_search(running, rank))
+          fail_as_running(fmt::format("rank {}", rank));
         finish_collection(folder, rank, *present.rbegin() + 1);
       }
       profile::Profile profile = store::read_profile(
@@ -247,6 +259,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   if (!missing.empty()) merger.miss(missing_note(folder, missing));
 
   views::Model model = std::move(merger).finish();
+  if (older_result_note) model.run.notes.push_back(*older_result_note);
   // A job may have had no roofs, or only those of a process that was bound to fewer cores.
   if (const std::uint32_t threads = machine::most_threads(model.roofs);
       threads < std::max(model.machine.cores, 1U)) {

@@ -13,6 +13,7 @@
 #include "base/meanwhile.hpp"
 #include "cli/busy.hpp"
 #include "cli/delays.hpp"
+#include "cli/destination.hpp"
 #include "cli/output.hpp"
 #include "cli/page.hpp"
 #include "cli/rank.hpp"
@@ -48,27 +49,6 @@ std::vector<machine::Roof> roofs_for_run(const machine::Machine& host,
                                {.progress = progress_bar("measuring this machine's roofs, once")});
 }
 
-// Takes back a folder into which nothing was put.
-struct RemoveIfEmpty {
-  const std::optional<store::Folder>& folder;
-  ~RemoveIfEmpty() {
-    if (folder) rmdir(folder->path().c_str());
-  }
-};
-
-void abandon(const store::Folder& folder, std::uint32_t rank) {
-  try {
-    Collection::reopen(folder.pending_link(rank)).discard();
-  } catch (const Error&) {
-    // Those captures are gone, or not ours to remove.
-  }
-}
-
-void clear(const store::Folder& folder) {
-  for (const std::uint32_t rank : folder.pending_ranks()) abandon(folder, rank);
-  folder.clear();
-}
-
 // A shell tells a program that was interrupted from one that exited with 130, and stops its script.
 int pass_on(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
@@ -83,7 +63,7 @@ int pass_on(int wait_status) {
 void store_profile(const profile::Profile& profile, const store::Folder& folder) {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
   std::error_code ignored;
-  std::filesystem::create_directory(folder.path(), ignored);  // the program may have tidied it away
+  std::filesystem::create_directories(folder.path(), ignored);  // the program may have removed it
   store::write_profile(profile, folder.file(profile.run.rank));
 }
 
@@ -113,15 +93,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (!time_from.empty() && !selecting.arguments().empty())
     fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
   const TimeFrom surveyed(time_from, program, job, result);
-  std::optional<store::Folder> folder;
-  if (!result.empty()) {
-    folder = job ? store::join_folder(result, mark_of(*job), rank, force, clear)
-                 : store::Folder::create(result, force);
-  } else if (always_stored) {
-    folder = job ? store::join_folder_for(command.front(), mark_of(*job), rank)
-                 : store::Folder::create_for(command.front());
-  }
-  const RemoveIfEmpty unused{folder};
+  std::optional<Destination> destination;
+  if (always_stored || !result.empty()) destination.emplace(result, force, command.front(), job);
+  const store::Folder* const folder = destination ? &destination->working() : nullptr;
 
   const machine::Machine host = machine::this_machine();
   const Delays::Clock::time_point before_roofs = Delays::Clock::now();
@@ -129,9 +103,6 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
       with_roofs ? roofs_for_run(host, job) : std::vector<machine::Roof>{};
   delays.roofs = Delays::Clock::now() - before_roofs;
 
-  if (folder && force && !job) clear(*folder);
-  // Another run may have taken the name while the roofs were measured.
-  if (folder && !force && !job) store::Folder::create(folder->path(), false);
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
   const int wait_status =
@@ -153,14 +124,15 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (folder && is_taken_over(*folder, profile.run.job)) {
     collection.discard();
     fail("another run has replaced {} meanwhile, so this one is not stored",
-         folder->path().string());
+         destination->result().path().string());
   }
   if (job && folder) {
     store_profile(profile, *folder);
     collection.discard();
+    destination->release();
     profile = {};
     busy.end();
-    end_rank(*job, *folder, wait_status == 0, *this, [&](const views::Model& model) {
+    end_rank(*job, *destination, wait_status == 0, *this, [&](const views::Model& model) {
       views::Report report = summarise(model);
       if (always_stored) delays.add_to(report, model.run.elapsed_ns);
       return report;
@@ -180,9 +152,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (job && job->size != 1)
     report.notes.push_back(fmt::format("This is rank {} alone; with -o, the job is summed.", rank));
   if (folder) {
-    report.next = report_command_line(*folder, report.next);
+    report.next = report_command_line(destination->result(), report.next);
     const bool has_page = with_page && render::has_html();
-    if (has_page) add_run_page(model, grouped_model(profile, rule), *folder, open, report);
+    if (has_page) add_run_page(model, grouped_model(profile, rule), *destination, report);
     if (!has_page && open) report.notes.emplace_back(no_html);
   } else {
     report.next_purpose = "functions, loops and the roofline";
@@ -191,15 +163,23 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     report.next.emplace_back("--");
     report.next.insert(report.next.end(), command.begin(), command.end());
   }
-  stored.wait();
+  std::optional<Error> not_stored;
+  try {
+    stored.get();
+    if (destination) destination->publish();
+  } catch (const Error& error) {
+    not_stored = error;
+    if (destination && destination->replaces()) report.page.clear();
+  }
+  destination.reset();
+  if (open) open_run_page(report);
   busy.end();
   if (always_stored) delays.add_to(report, model.run.elapsed_ns);
   tell(report);
-  try {
-    stored.get();
-  } catch (const Error& error) {
-    fail("{}; the run is kept, and `eaves report` stores it once that is mended", error.what());
-  }
+  if (not_stored && !collection.is_kept()) throw Error(*not_stored);
+  if (not_stored)
+    fail("{}; the run is kept, and `eaves report` stores it once that is mended",
+         not_stored->what());
   if (no_such_loop) throw Error(*no_such_loop);
   // Not by a return, which would first free a large tree piece by piece.
   std::exit(pass_on(wait_status));

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "store/file_lock.hpp"
 #include "store/result_file.hpp"
 
 namespace eaves::store {
@@ -21,6 +22,7 @@ constexpr std::string_view folder_suffix = ".eaves";
 constexpr std::string_view rank_prefix = "rank-";
 constexpr std::string_view file_suffix = ".sqlite";
 constexpr std::string_view link_suffix = ".pending";
+constexpr std::string_view lock_suffix = ".lock";
 constexpr std::string_view mark_name = "job.pending";
 constexpr std::size_t longest_stem = 200;  // leaves room for a number within NAME_MAX
 
@@ -40,6 +42,10 @@ bool is_rank_entry(const fs::path& entry) {
   const std::string name = entry.filename();
   return rank_in(name, file_suffix) || rank_in(name, link_suffix) || name == mark_name ||
          rank_in(name, std::string(file_suffix).append(unfinished_suffix));
+}
+
+bool is_run_lock(const fs::path& entry) {
+  return rank_in(entry.filename().native(), lock_suffix).has_value();
 }
 
 // Empty for a folder that cannot be listed.
@@ -64,7 +70,8 @@ Folder Folder::create(const fs::path& path, bool force) {
   std::error_code unlisted;
   const std::vector<fs::path> entries(fs::directory_iterator(path, unlisted), {});
   const bool is_result = std::ranges::any_of(entries, is_rank_entry);
-  const bool is_free = entries.empty() || std::ranges::count(entries, folder.job_lock()) != 0;
+  const bool is_free = std::ranges::all_of(entries, is_run_lock) ||
+                       std::ranges::count(entries, folder.job_lock()) != 0;
   if (unlisted || (!is_result && !is_free)) {
     fail("{} exists and is not a result, so it will not be replaced; choose another name with -o",
          path.string());
@@ -92,10 +99,8 @@ Folder Folder::create_for(std::string_view program) {
 }
 
 Folder Folder::open(const fs::path& path) {
-  Folder named(path);
-  if (!named.rank_entries().empty()) return named;
-  Folder suffixed(path.string().append(folder_suffix));
-  if (!suffixed.rank_entries().empty()) return suffixed;
+  for (const Folder& folder : {Folder(path), Folder(path.string().append(folder_suffix))})
+    if (folder.holds_result() || !folder.running_ranks().empty()) return folder;
   if (access(path.c_str(), R_OK) != 0) fail_with_errno("cannot read the result " + path.string());
   fail("{} is not a result; a result is a folder that `eaves run` made", path.string());
 }
@@ -105,7 +110,9 @@ Folder Folder::newest() {
   for (const fs::path& entry : entries_of(".")) {
     const Folder folder(entry.filename());
     if (entry.extension() != folder_suffix && access(folder.file(0).c_str(), F_OK) != 0) continue;
-    for (const fs::path& file : folder.rank_entries()) {
+    std::vector<fs::path> files = folder.rank_entries();
+    for (const std::uint32_t rank : folder.running_ranks()) files.push_back(folder.run_lock(rank));
+    for (const fs::path& file : files) {
       struct stat status {};
       if (lstat(file.c_str(), &status) != 0) continue;
       const std::pair candidate{std::pair{status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
@@ -129,18 +136,54 @@ fs::path Folder::job_mark() const { return path_ / mark_name; }
 
 fs::path Folder::job_lock() const { return path_ / "job.lock"; }
 
+fs::path Folder::run_lock(std::uint32_t rank) const {
+  return path_ / entry_name(rank, lock_suffix);
+}
+
+Folder Folder::replacement() const { return Folder(path_ / "next.pending"); }
+
 std::vector<std::uint32_t> Folder::stored_ranks() const { return ranks_with(file_suffix); }
 
 std::vector<std::uint32_t> Folder::pending_ranks() const { return ranks_with(link_suffix); }
 
-void Folder::clear() const {
-  std::vector<fs::path> entries = rank_entries();
-  entries.push_back(page());
-  for (const fs::path& entry : entries) {
-    if (unlink(entry.c_str()) != 0 && errno != ENOENT) {
-      fail_with_errno("cannot remove " + entry.string());
+std::vector<std::uint32_t> Folder::running_ranks() const {
+  std::vector<std::uint32_t> ranks = ranks_with(lock_suffix);
+  std::erase_if(ranks, [&](std::uint32_t rank) { return !FileLock::is_held(run_lock(rank)); });
+  return ranks;
+}
+
+void Folder::remove_stale_locks() const {
+  for (const std::uint32_t rank : ranks_with(lock_suffix)) {
+    // A rank without a link may be just about to lock its file.
+    std::error_code ignored;
+    if (!fs::is_symlink(pending_link(rank), ignored) &&
+        !fs::is_symlink(replacement().pending_link(rank), ignored))
+      continue;
+    try {
+      // Only its holder may remove a lock.
+      const FileLock taken(run_lock(rank), FileLock::IfHeld::give_up);
+    } catch (const Error&) {
+      // The result is another user's, or is read-only.
     }
   }
+}
+
+void Folder::check_not_running() const {
+  if (!running_ranks().empty()) refuse_as_running();
+}
+
+void Folder::refuse_as_running() const {
+  fail(
+      "{} is the result of a run that is still running, which even --force does not replace; "
+      "wait for it, or choose another name with -o",
+      path_.string());
+}
+
+std::vector<fs::path> Folder::own_entries() const {
+  std::vector<fs::path> entries = entries_of(path_);
+  std::erase_if(entries,
+                [&](const fs::path& entry) { return !is_rank_entry(entry) && entry != page(); });
+  return entries;
 }
 
 std::vector<std::uint32_t> Folder::ranks_with(std::string_view suffix) const {

@@ -3,9 +3,11 @@
 //   rank-N.sqlite       the profile of rank N; a program outside MPI is rank 0
 //   rank-N.sqlite.part  the same while it is written
 //   rank-N.pending      a link to the captures, until they are stored
+//   rank-N.lock         locked by the `eaves` of rank N while it runs (file_lock.hpp)
 //   job.pending         the MPI job that is writing here, or was cut short (job_folder.hpp)
 //   job.lock            for the moment in which one of its ranks takes the folder
 //   report.html         the page
+//   next.*              the run that will replace all this (replacement.hpp)
 //
 // Nothing else in the folder is ours, so nothing else is ever removed.
 #pragma once
@@ -22,8 +24,8 @@ class Folder {
  public:
   explicit Folder(std::filesystem::path path) : path_(std::move(path)) {}
 
-  // Makes the folder, or takes an empty one. A result is taken too if `force` is set, and is still
-  // whole on return: clear() it when nothing can stop the new run any more.
+  // Makes the folder, or takes an empty one. A result is taken too if `force` is set, and is left
+  // as it is.
   static Folder create(const std::filesystem::path& path, bool force);
   // Makes PROGRAM.eaves in the working directory, or else PROGRAM-2.eaves, and so on.
   static Folder create_for(std::string_view program);
@@ -39,12 +41,24 @@ class Folder {
   [[nodiscard]] std::filesystem::path page() const;
   [[nodiscard]] std::filesystem::path job_mark() const;
   [[nodiscard]] std::filesystem::path job_lock() const;
+  [[nodiscard]] std::filesystem::path run_lock(std::uint32_t rank) const;
+  [[nodiscard]] Folder replacement() const;
 
   // The ranks that have a file, and those that have a link; in order.
   [[nodiscard]] std::vector<std::uint32_t> stored_ranks() const;
   [[nodiscard]] std::vector<std::uint32_t> pending_ranks() const;
+  // The ranks whose `eaves` is at work, in order. Such an `eaves` must not ask.
+  [[nodiscard]] std::vector<std::uint32_t> running_ranks() const;
 
-  void clear() const;
+  // Removes the locks of ranks that were killed, if we may.
+  void remove_stale_locks() const;
+  void check_not_running() const;
+  [[noreturn]] void refuse_as_running() const;
+
+  // Whether a run has stored or begun anything here.
+  [[nodiscard]] bool holds_result() const { return !rank_entries().empty(); }
+  // The files that make up the result, with its page.
+  [[nodiscard]] std::vector<std::filesystem::path> own_entries() const;
 
  private:
   [[nodiscard]] std::vector<std::uint32_t> ranks_with(std::string_view suffix) const;

@@ -85,17 +85,20 @@ std::optional<JobMark> job_in(const Folder& folder) {
 }
 
 Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank, bool force,
-                   const std::function<void(const Folder&)>& clear) {
+                   const DropCaptures& drop_captures) {
   // Until the mark has been looked at, it is open whose result this is.
-  Folder folder = Folder::create(path, true);
-  const auto find = [&] {
-    return awaits(folder, job, rank) ? std::optional(folder) : std::nullopt;
+  const Folder folder = Folder::create(path, true);
+  const auto find = [&]() -> std::optional<Folder> {
+    for (const Folder& place : {folder.replacement(), folder})
+      if (awaits(place, job, rank)) return place;
+    return std::nullopt;
   };
   return agree(folder.job_lock(), find, [&] {
+    folder.check_not_running();
     Folder::create(path, force);
-    if (force) clear(folder);
-    mark(folder, job);
-    return folder;
+    Folder working = working_folder(folder, drop_captures);
+    mark(working, job);
+    return working;
   });
 }
 

@@ -7,12 +7,12 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "store/folder.hpp"
+#include "store/replacement.hpp"
 
 namespace eaves::store {
 
@@ -24,10 +24,10 @@ struct JobMark {
 // Only while the job runs, or after it was cut short.
 std::optional<JobMark> job_in(const Folder& folder);
 
-// As Folder::create(), except that what this job's other ranks have put there is no obstacle. One
-// rank calls `clear` if `force` is set, before any returns.
+// As Folder::create(), except that what this job's other ranks have put there is no obstacle.
+// Returns the folder to write in, as working_folder() does.
 Folder join_folder(const std::filesystem::path& path, const JobMark& job, std::uint32_t rank,
-                   bool force, const std::function<void(const Folder&)>& clear);
+                   bool force, const DropCaptures& drop_captures);
 // As Folder::create_for(). Ranks agree even if their programs differ.
 Folder join_folder_for(std::string_view program, const JobMark& job, std::uint32_t rank);
 

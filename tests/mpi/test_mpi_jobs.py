@@ -105,17 +105,25 @@ def test_two_jobs_at_once_do_not_mix(eaves, tmp_path):
         == [(["true", "0"], 3, True), (["true", "1"], 3, True)]
 
 
-def test_a_job_that_was_displaced_stays_out(eaves):
+def test_force_does_not_displace_a_running_job(eaves):
     arguments = ("count", "-o", "a.eaves", "--force", "--")
     with eaves.start(eaves.binary, *arguments, "sh", "-c", "echo ready; read line",
                      env=slurm(1, step=0)) as old:
         assert old.read_line() == "ready"
-        eaves(*arguments, "true", env=slurm(0, step=1)).ok()
-        outcome = old.finish("\n")
-    assert outcome.status == 125 and "replaced" in outcome.stderr
-    summary = eaves.result("a.eaves").summary
-    assert (summary["ranks"], summary["complete"]) == (1, False)
-    assert "rank 1 is missing" in summary["notes"][0]
+        refused = eaves(*arguments, "true", env=slurm(0, step=1))
+        old.finish("\n").ok()
+    assert refused.status == 125 and "still running" in refused.stderr
+    assert eaves.result("a.eaves").summary["command"][0] == "sh"
+
+
+def test_a_job_replaces_a_result_once_its_last_rank_has_ended(eaves):
+    eaves("count", "-o", "a.eaves", "--", "true", "old").ok()
+    old = (eaves.folder / "a.eaves" / "rank-0.sqlite").read_bytes()
+    for rank in range(2):
+        assert (eaves.folder / "a.eaves" / "rank-0.sqlite").read_bytes() == old
+        eaves("count", "-o", "a.eaves", "--force", "--", "true", env=slurm(rank, step=0)).ok()
+    assert files_in(eaves.folder / "a.eaves") == [f"rank-{rank}.sqlite" for rank in range(2)]
+    assert eaves.result("a.eaves").summary["command"] == ["true"]
 
 
 @on_both_mpis

@@ -54,7 +54,41 @@ Gauge tile_products(const Operands& operands) {
       .kind = Kind::tile_products, .reg = number_of(operands[0]), .source = number_of(operands[1])};
 }
 
+// The decoder names only one register of the pair that vp2intersect writes.
+bool writes_register(const Instruction& instruction, const ZydisDecodedOperand& operand,
+                     const Gauge& gauge) {
+  if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0) return false;
+  const ZydisRegisterClass kind = ZydisRegisterGetClass(operand.reg.value);
+  if (gauge.kind == Kind::sign_bits)
+    return number_of(operand) == gauge.reg &&
+           (kind == ZYDIS_REGCLASS_XMM || kind == ZYDIS_REGCLASS_YMM || kind == ZYDIS_REGCLASS_ZMM);
+  const ZydisMnemonic mnemonic = instruction.info.mnemonic;
+  const bool writes_pair =
+      mnemonic == ZYDIS_MNEMONIC_VP2INTERSECTD || mnemonic == ZYDIS_MNEMONIC_VP2INTERSECTQ;
+  return kind == ZYDIS_REGCLASS_MASK &&
+         (writes_pair ? number_of(operand) / 2 == gauge.reg / 2 : number_of(operand) == gauge.reg);
+}
+
+// These write vector or mask registers that are none of their operands.
+bool writes_unnamed_registers(const ZydisDecodedInstruction& info) {
+  return info.mnemonic == ZYDIS_MNEMONIC_VZEROALL || info.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+         info.mnemonic == ZYDIS_MNEMONIC_FXRSTOR || info.mnemonic == ZYDIS_MNEMONIC_FXRSTOR64 ||
+         info.meta.category == ZYDIS_CATEGORY_XSAVE ||
+         info.meta.category == ZYDIS_CATEGORY_KEYLOCKER ||
+         info.meta.category == ZYDIS_CATEGORY_KEYLOCKER_WIDE;
+}
+
 }  // namespace
+
+bool may_change(const Instruction& instruction, const Gauge& gauge) {
+  if (!gauge.is_vector_mask() || writes_unnamed_registers(instruction.info)) return true;
+  return std::ranges::any_of(instruction.operands(), [&](const ZydisDecodedOperand& operand) {
+    // A gather or a scatter clears its mask.
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB;
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           writes_register(instruction, operand, gauge);
+  });
+}
 
 Gauge gauge_of(const Instruction& instruction) {
   const ZydisDecodedInstruction& info = instruction.info;

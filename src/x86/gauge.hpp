@@ -26,10 +26,16 @@ struct Gauge {
   std::uint8_t lane_bytes = 0;
 
   explicit operator bool() const { return kind != Kind::none; }
+  [[nodiscard]] bool is_vector_mask() const {
+    return kind == Kind::opmask || kind == Kind::sign_bits;
+  }
   bool operator==(const Gauge&) const = default;
 };
 
 // Cheap for an instruction that has no gauge: the engine asks this of all that it translates.
 Gauge gauge_of(const Instruction& instruction);
+
+// Whether `gauge` may read differently after the instruction than before it.
+bool may_change(const Instruction& instruction, const Gauge& gauge);
 
 }  // namespace eaves::x86

@@ -107,6 +107,8 @@ struct Thread {
   std::uint64_t repeats_before = 0;
   std::uint64_t repeats_after = 0;
   alignas(64) std::array<std::uint8_t, 64> gauged{};
+  static constexpr std::size_t mask_slots = 32;
+  std::array<std::uint64_t, mask_slots> saved_masks{};
   std::array<std::array<std::uint8_t, 256>, 4> ones{};  // [n][i]: the set bits in i's lowest 2^n
 
   // Where a signal stopped it in the code cache.

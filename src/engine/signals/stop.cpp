@@ -1,5 +1,7 @@
 #include "engine/signals/stop.hpp"
 
+#include <bit>
+
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -37,6 +39,11 @@ std::int64_t amount_to_add(const Thread& thread, const x86::Gauge& gauge) {
   return static_cast<std::int64_t>(gauge.lane_bytes == 4 ? static_cast<std::uint32_t>(done) : done);
 }
 
+std::int64_t active_lanes(const Thread& thread, const Fragment::Deferred& mask) {
+  if (!mask.slot) return thread.vectors.measure(mask.gauge);
+  return std::popcount(thread.saved_masks[*mask.slot] << (64 - mask.gauge.lanes));
+}
+
 }  // namespace
 
 void take_back_run(Engine& engine, Thread& thread) {
@@ -65,6 +72,10 @@ void settle(Engine& engine, Thread& thread) {
     if (prepaid.code.holds(thread.stop_code))
       correction(engine, thread, amount_of(*thread.context, prepaid.instruction)) +=
           amount_to_add(thread, prepaid.gauge);
+  for (const Fragment::Deferred& deferred : site->fragment->deferred)
+    if (deferred.code.holds(thread.stop_code))
+      correction(engine, thread, amount_of(*thread.context, deferred.instruction)) +=
+          active_lanes(thread, deferred);
 }
 
 }  // namespace eaves::engine

@@ -40,6 +40,9 @@ constexpr std::size_t ones = offsetof(Thread, ones);
 constexpr std::size_t trail_cursor = offsetof(Thread, trail_cursor);
 constexpr std::size_t vectors = offsetof(Thread, vectors);
 constexpr std::size_t reg(Register r) { return offsetof(Thread, regs) + r * sizeof(Address); }
+constexpr std::size_t saved_mask(std::size_t slot) {
+  return offsetof(Thread, saved_masks) + slot * sizeof(std::uint64_t);
+}
 constexpr std::size_t spilled(Register r) {
   return offsetof(Thread, spilled) + r * sizeof(Address);
 }

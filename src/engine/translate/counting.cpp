@@ -26,14 +26,89 @@ void CountingEmitter::count(Address instruction, Counter counter) {
   a.unspill(r11);
 }
 
-// One site, so that no thread stops between the two.
-void CountingEmitter::count_at_opening(const Step& step, const Opening& opening, Counter counter) {
-  mark_rewritten(step, true);
+void CountingEmitter::count_at_opening(const Opening& opening, Counter counter) {
   if (opening.kind == Opening::Kind::dead_flags)
     a.inc(a.own(counter));
   else
     count_through(opening.reg, counter);
+}
+
+void CountingEmitter::add_popcount(const GaugeGroup& group) {
+  const std::optional<Register> lent_scratch = lent_for(0, loans);
+  const Register scratch = lent_scratch.value_or(rax);
+  const Xbyak::Reg64 bits = Assembler::gpr(scratch);
+  const std::uint8_t lanes = group.gauge.lanes;
+  if (!lent_scratch) a.spill(scratch);
+  if (const auto slot = group.popcount->slot; !slot)
+    load_mask(group.gauge, bits);
+  else if (lanes <= 8)
+    a.movzx(bits.cvt32(), a.own_byte(field::saved_mask(*slot)));
+  else if (lanes == 16)
+    a.movzx(bits.cvt32(), a.own_word(field::saved_mask(*slot)));
+  else if (lanes == 32)
+    a.mov(bits.cvt32(), a.own_dword(field::saved_mask(*slot)));
+  else
+    a.mov(bits, a.own(field::saved_mask(*slot)));
+  // An opmask can have bits set beyond its lanes.
+  if (group.gauge.kind == x86::Gauge::Kind::opmask && lanes < 8)
+    a.and_(bits.cvt32(), (1U << lanes) - 1);
+  a.popcnt(bits, bits);
+  if (const std::optional<Register> sum = lent_for(group.counter, loans))
+    a.add(Assembler::gpr(*sum), bits);
+  else
+    a.add(a.own(group.counter), bits);
+  if (!lent_scratch) a.unspill(scratch);
+}
+
+// The probes and the step are one site, so that no thread stops between them.
+bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bool counts_block,
+                                       std::vector<Address>& measured_at) {
+  const Step& step = block.steps[index];
+  const auto is_due = [&](const GaugeGroup& group) {
+    return group.popcount && group.popcount->step == index;
+  };
+  if (!counts_block && std::ranges::none_of(block.gauges, is_due)) return false;
+
+  const Address start = a.here();
+  mark_rewritten(step, true);
+  for (const GaugeGroup& group : block.gauges)
+    if (is_due(group)) add_popcount(group);
+  if (counts_block) count_at_opening(block.opening, block.counter);
   a.append(step.bytes());
+
+  for (std::size_t i = 0; i < block.gauges.size(); ++i) {
+    const GaugeGroup& group = block.gauges[i];
+    if (!is_due(group)) continue;
+    if (measured_at[i] == 0) {
+      measured_at[i] = a.here();
+      continue;
+    }
+    for (const std::size_t masked : group.steps)
+      fragment.deferred.push_back({{measured_at[i], start + 1},
+                                   block.steps[masked].address(),
+                                   group.gauge,
+                                   group.popcount->slot});
+  }
+  return true;
+}
+
+void CountingEmitter::copy_masked(const Step& step, const GaugeGroup& group, Address& measured_at) {
+  if (measured_at == 0 && !group.popcount) {
+    copy_gauged(step, group.gauge, [&] { measure(step.address(), group); });
+    measured_at = fragment.prepaid.back().code.begin;
+    return;
+  }
+  if (measured_at == 0) {
+    if (const auto slot = group.popcount->slot) {
+      mark_probe(step.address());
+      if (group.gauge.lanes <= 16)
+        a.kmovw(a.own_word(field::saved_mask(*slot)), Xbyak::Opmask(group.gauge.reg));
+      else
+        a.kmovq(a.own(field::saved_mask(*slot)), Xbyak::Opmask(group.gauge.reg));
+    }
+    measured_at = a.here();
+  }
+  copy_prepaid(step, group.gauge, measured_at);
 }
 
 void CountingEmitter::measure(Address instruction, const GaugeGroup& group) {
@@ -55,26 +130,15 @@ void CountingEmitter::body(const Block& block, BlockId id) {
   for (std::size_t index = 0; index < block.steps.size(); ++index) {
     const Step& step = block.steps[index];
     if (step.kind != Step::Kind::plain) break;
-    if (at_opening && index == block.opening.step) {
-      count_at_opening(step, block.opening, block.counter);
-      node = out_node(id);
-      continue;
-    }
+    const bool counts_block = at_opening && index == block.opening.step;
     const auto group = std::ranges::find_if(block.gauges, [&](const GaugeGroup& candidate) {
       return std::ranges::binary_search(candidate.steps, index);
     });
-    if (group == block.gauges.end()) {
+    if (group != block.gauges.end())
+      copy_masked(step, *group, measured_at[group - block.gauges.begin()]);
+    else if (!copy_with_probes(block, index, counts_block, measured_at))
       copy(step);
-      if (block.counted_by && index == block.counted_by->step) node = out_node(id);
-      continue;
-    }
-    Address& measured = measured_at[group - block.gauges.begin()];
-    if (measured != 0) {
-      copy_prepaid(step, group->gauge, measured);
-      continue;
-    }
-    copy_gauged(step, group->gauge, [&] { measure(step.address(), *group); });
-    measured = fragment.prepaid.back().code.begin;
+    if (counts_block || (block.counted_by && index == block.counted_by->step)) node = out_node(id);
   }
 }
 

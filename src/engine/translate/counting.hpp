@@ -29,7 +29,12 @@ class CountingEmitter : public Emitter {
  private:
   [[nodiscard]] std::optional<Register> lent_for(Counter counter, std::uint16_t in_loans) const;
   void count(Address instruction, Counter counter);
-  void count_at_opening(const Step& step, const Opening& opening, Counter counter);
+  void count_at_opening(const Opening& opening, Counter counter);
+  // Emits the probes that go just before the block's step `index`, if any, and then that step.
+  bool copy_with_probes(const Block& block, std::size_t index, bool counts_block,
+                        std::vector<Address>& measured_at);
+  void copy_masked(const Step& step, const GaugeGroup& group, Address& measured_at);
+  void add_popcount(const GaugeGroup& group);
   void measure(Address instruction, const GaugeGroup& group);
 };
 

@@ -300,7 +300,7 @@ void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const X
   for (std::size_t byte = 0; byte * per_table < lanes; ++byte) {
     if (byte != 0)
       a.movzx(bits.cvt32(), a.own_byte(field::gauged + byte));
-    else if (gauge.kind == x86::Gauge::Kind::opmask || lanes > per_table)
+    else if (lanes > per_table)
       a.movzx(bits.cvt32(), bits.cvt8());
     a.movzx(bits.cvt32(), a.own_byte(bits + table));
     a.lea(sum, a.ptr[sum + bits]);
@@ -309,8 +309,13 @@ void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const X
 
 void Emitter::load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits) {
   if (gauge.kind == x86::Gauge::Kind::opmask) {
-    if (gauge.lanes <= 16) return a.kmovw(bits.cvt32(), Xbyak::Opmask(gauge.reg));
-    return a.kmovq(bits, Xbyak::Opmask(gauge.reg));
+    const Xbyak::Opmask mask(gauge.reg);
+    if (gauge.lanes == 64) return a.kmovq(bits, mask);
+    if (gauge.lanes == 32) return a.kmovd(bits.cvt32(), mask);
+    if (gauge.lanes <= 8 && __builtin_cpu_supports("avx512dq")) return a.kmovb(bits.cvt32(), mask);
+    a.kmovw(bits.cvt32(), mask);
+    if (gauge.lanes <= 8) a.movzx(bits.cvt32(), bits.cvt8());
+    return;
   }
   const bool wide = gauge.lanes * gauge.lane_bytes > 16;
   const Xbyak::Xmm mask = wide ? Xbyak::Ymm(gauge.reg) : Xbyak::Xmm(gauge.reg);

@@ -78,7 +78,8 @@ class Emitter {
   // Where control does not fall through.
   void place_literals();
 
-  // Of an `opmask` or a `sign_bits` gauge: a bit for each lane, and maybe more above those.
+  // Of an `opmask` or a `sign_bits` gauge: a bit for each lane. An opmask of fewer than eight lanes
+  // brings the rest of its lowest byte along.
   void load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits);
   // Adds the gauge's amount to `sum`. A tile gauge needs rax and rdx for the two.
   void add_amount(const x86::Gauge& gauge, Register sum, Register scratch);

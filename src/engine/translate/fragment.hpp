@@ -33,10 +33,20 @@ struct Fragment {
     x86::Gauge gauge;
   };
 
+  // A mask that is yet to be counted, at any address in `code`. Together with the instruction's
+  // Prepaid, it stands for as much as the instruction has done.
+  struct Deferred {
+    Range code;
+    Address instruction;
+    x86::Gauge gauge;
+    std::optional<std::uint8_t> slot;  // of Thread::saved_masks, if the mask is there
+  };
+
   Routine* routine = nullptr;
   std::vector<Prepaid> prepaid;
 
   // Of optimised code.
+  std::vector<Deferred> deferred;
   Context* context = nullptr;
   std::uint32_t network = 0;
   std::vector<Loans> loans;                // the first is empty

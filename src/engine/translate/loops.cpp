@@ -164,6 +164,7 @@ class LoopTuner {
 
   void consider_aligning(flow::LoopId id) {
     constexpr std::uint32_t counter_bytes = 4;
+    constexpr std::uint32_t popcount_bytes = 12;
     constexpr std::uint32_t longer_branch_bytes = 4;
     const flow::Loop& loop = nest_.loops[id];
     if (block(loop.header).weight < turns_worth_padding * offers_[id].entries) return;
@@ -172,6 +173,7 @@ class LoopTuner {
       const Block& member = block(node);
       bytes += member.steps.back().end() - member.address() +
                (member.counter != 0 && !member.counted_by ? counter_bytes : 0) +
+               member.gauges.size() * popcount_bytes +
                (node != loop.nodes.back() ? longer_branch_bytes : 0);
       if (bytes > longest_aligned_loop) return;
     }

@@ -48,10 +48,18 @@ struct Induction {
   std::size_t step;
 };
 
-// Steps whose amounts are equal, because they share a mask. It is measured before the first.
+// Steps whose amounts are equal, because they share a mask. The mask is measured by `popcnt` where
+// the flags are dead, if there is such a place, and otherwise by a table before the first step.
 struct GaugeGroup {
+  struct Popcount {
+    std::size_t step;  // it goes just before this one, which overwrites the flags
+    // If the mask is gone by then: the element of Thread::saved_masks that keeps a copy.
+    std::optional<std::uint8_t> slot;
+  };
+
   x86::Gauge gauge;
   std::vector<std::size_t> steps;
+  std::optional<Popcount> popcount;
   Counter counter = 0;
 };
 

@@ -28,6 +28,10 @@ bool overwrites_flags(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_CMP:
     case ZYDIS_MNEMONIC_DEC:
     case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_KORTESTB:
+    case ZYDIS_MNEMONIC_KORTESTD:
+    case ZYDIS_MNEMONIC_KORTESTQ:
+    case ZYDIS_MNEMONIC_KORTESTW:
     case ZYDIS_MNEMONIC_NEG:
     case ZYDIS_MNEMONIC_OR:
     case ZYDIS_MNEMONIC_SBB:
@@ -101,25 +105,41 @@ std::optional<Induction> induction_at(const Step& step, const x86::Operands& ope
                    static_cast<std::int32_t>(addend), index};
 }
 
-bool may_change_mask(const Step& step, const x86::Operands& operands, const x86::Gauge& gauge) {
-  const bool is_opmask = gauge.kind == x86::Gauge::Kind::opmask;
-  if (!is_opmask && gauge.kind != x86::Gauge::Kind::sign_bits) return true;
-  const ZydisMnemonic mnemonic = step.info().mnemonic;
-  if (mnemonic == ZYDIS_MNEMONIC_VZEROALL || mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
-      mnemonic == ZYDIS_MNEMONIC_FXRSTOR || mnemonic == ZYDIS_MNEMONIC_FXRSTOR64 ||
-      step.info().meta.category == ZYDIS_CATEGORY_XSAVE)
-    return true;
-  return std::ranges::any_of(operands, [&](const ZydisDecodedOperand& operand) {
-    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB;
-    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 && registers_of(operand) == 0 &&
-           static_cast<std::uint8_t>(ZydisRegisterGetId(operand.reg.value)) == gauge.reg &&
-           (ZydisRegisterGetClass(operand.reg.value) == ZYDIS_REGCLASS_MASK) == is_opmask;
-  });
+// All that `popcnt` and `add` change.
+bool overwrites_all_flags(const Step& step, const x86::Operands& operands) {
+  switch (step.info().mnemonic) {
+    case ZYDIS_MNEMONIC_ADC:
+    case ZYDIS_MNEMONIC_DEC:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_SBB: return false;
+    default: return opening_at(step, operands, 0).kind == Opening::Kind::dead_flags;
+  }
+}
+
+// Finds a step before which the group's lanes can be counted by `popcnt`.
+void place_popcount(const Block& block, const std::vector<std::size_t>& dead_flags,
+                    GaugeGroup& group, std::uint8_t& saved_masks) {
+  if (!group.gauge.is_vector_mask()) return;
+  const auto keeps_mask = [&](std::size_t begin, std::size_t end) {
+    return std::all_of(&block.steps[begin], &block.steps[end], [&](const Step& step) {
+      return !x86::may_change(step.instruction, group.gauge);
+    });
+  };
+  const std::size_t first = group.steps.front();
+  const auto later = std::ranges::upper_bound(dead_flags, first);
+  if (later != dead_flags.end() && keeps_mask(first, *later)) {
+    group.popcount = {*later};
+  } else if (later != dead_flags.begin() && keeps_mask(later[-1], first)) {
+    group.popcount = {later[-1]};
+  } else if (later != dead_flags.end() && group.gauge.kind == x86::Gauge::Kind::opmask &&
+             saved_masks < Thread::mask_slots) {
+    group.popcount = {*later, saved_masks++};
+  }
 }
 
 void study(Block& block) {
   std::vector<std::size_t> open_groups;
+  std::vector<std::size_t> dead_flags;
   for (std::size_t index = 0; index < block.steps.size(); ++index) {
     const Step& step = block.steps[index];
     const x86::Operands operands = step.instruction.operands();
@@ -135,6 +155,7 @@ void study(Block& block) {
       if (const Opening opening = opening_at(step, operands, index);
           opening.kind != Opening::Kind::none)
         block.opening = opening;
+    if (overwrites_all_flags(step, operands)) dead_flags.push_back(index);
 
     if (const x86::Gauge gauge = x86::gauge_of(step.instruction)) {
       auto group = std::ranges::find(open_groups, gauge,
@@ -146,9 +167,11 @@ void study(Block& block) {
       block.gauges[*group].steps.push_back(index);
     }
     std::erase_if(open_groups, [&](std::size_t i) {
-      return may_change_mask(step, operands, block.gauges[i].gauge);
+      return x86::may_change(step.instruction, block.gauges[i].gauge);
     });
   }
+  std::uint8_t saved_masks = 0;
+  for (GaugeGroup& group : block.gauges) place_popcount(block, dead_flags, group, saved_masks);
 }
 
 }  // namespace

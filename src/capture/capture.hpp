@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "base/probe_time.hpp"
 #include "base/volume.hpp"
 #include "capture/zone.hpp"
 
@@ -138,6 +139,18 @@ struct Time {
   std::int64_t samples;
   std::int64_t first_ns;  // CLOCK_MONOTONIC at the first and last sample; 0 without one
   std::int64_t last_ns;
+  ProbeTime probes;  // a part of `cpu_ns`
+};
+
+// Where a thread was from its previous moment up to this one. A thread keeps a bounded number of
+// these, so in a long run they are further apart than its samples.
+struct Moment {
+  enum class Kind : std::uint8_t { start, running, waiting };  // a start has no place
+
+  std::int64_t ns;  // CLOCK_MONOTONIC
+  Address instruction;
+  ContextId context;
+  Kind kind;
 };
 
 // What the MPI calls of one context moved between two world ranks, either of which may be no_peer.
@@ -155,7 +168,9 @@ struct ThreadCounts {
   std::vector<Amount> amounts;
   std::vector<Time> times;
   std::vector<Traffic> traffic;
-  std::int64_t own_ns = 0;  // CPU time spent in the engine and its probes
+  std::vector<Moment> moments;  // in order
+  std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of generic code
+  bool lacks_timer = false;     // the kernel gave it none, so it has no samples
 };
 
 enum class Ending : std::uint8_t {

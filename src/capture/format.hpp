@@ -4,7 +4,7 @@
 //
 //   STEM.journal   a Header, then records that are only ever appended. It says what counters mean.
 //   STEM.N.counts  thread N's counters. Every thread has each counter at the same offset.
-//   STEM.N.times   a TimesHeader, then thread N's TimeCells.
+//   STEM.N.times   a TimesHeader, thread N's Moments, and its TimeCells.
 //
 // The files are sparse and far longer than their contents.
 #pragma once
@@ -19,7 +19,7 @@
 namespace eaves::capture::format {
 
 // Changes whenever these files do.
-constexpr int revision = 4;
+constexpr int revision = 5;
 
 // The offset of a 64-bit counter in a counts file, or 0 for none.
 using Counter = std::uint32_t;
@@ -211,7 +211,13 @@ struct TrafficRecord {
 struct TimesHeader {
   std::int64_t own_ns;
   std::uint64_t cells;
+  std::uint32_t moments;
+  bool lacks_timer;
 };
+
+// The parts of a times file. Each is written from its start, and is followed by a hole.
+constexpr std::size_t time_cells_offset = 128 * std::size_t{1024};
+constexpr std::size_t most_moments = (time_cells_offset - sizeof(TimesHeader)) / sizeof(Moment);
 
 struct TimeCell {
   Time time;           // its `instruction` may be any byte of the instruction

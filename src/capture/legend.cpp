@@ -56,13 +56,26 @@ Address instruction_holding(const Run& run, Address address) {
   return start;
 }
 
+std::vector<Moment> read_moments(const Legend& legend, std::span<const std::uint8_t> bytes,
+                                 std::size_t count) {
+  std::vector<Moment> moments(std::min(count, bytes.size() / sizeof(Moment)));
+  std::ranges::copy(bytes.first(moments.size() * sizeof(Moment)),
+                    reinterpret_cast<std::uint8_t*>(moments.data()));
+  std::erase_if(moments, [&](const Moment& moment) {
+    return moment.kind != Moment::Kind::start && moment.context.index >= legend.frames.size();
+  });
+  return moments;
+}
+
 void read_times(const Legend& legend, const SparseFile& file, ThreadCounts& counts) {
   std::span<const std::uint8_t> bytes = file.head();
   format::TimesHeader header{};
   if (bytes.size() < sizeof header) return;
   std::memcpy(&header, bytes.data(), sizeof header);
-  bytes = bytes.subspan(sizeof header);
   counts.own_ns = header.own_ns;
+  counts.lacks_timer = header.lacks_timer;
+  counts.moments = read_moments(legend, bytes.subspan(sizeof header), header.moments);
+  bytes = file.head(format::time_cells_offset);
   const std::size_t cells = std::min(header.cells, bytes.size() / sizeof(format::TimeCell));
   for (std::size_t i = 0; i < cells; ++i) {
     Time time{};
@@ -97,6 +110,7 @@ void drop_contexts(const std::set<ContextId>& own, ThreadCounts& counts) {
   std::erase_if(counts.transfers, is_own);
   std::erase_if(counts.amounts, is_own);
   std::erase_if(counts.times, is_own);
+  std::erase_if(counts.moments, is_own);
 }
 
 }  // namespace
@@ -113,11 +127,15 @@ const Run* run_holding(const std::vector<Run>& runs, Address address) {
 ThreadCounts Legend::read_thread(const std::string& stem, std::uint32_t thread) const {
   ThreadCounts counts;
   const SparseFile file(format::counts_path(stem, thread));
-  const auto filled = std::ranges::count_if(
-      pages, [&](const format::PageRecord& page) { return file.has_data_at(page.first); });
+  // A page of counters can lie across two pages of the file, of which the thread wrote only one.
+  const auto is_filled = [&](const format::PageRecord& page) {
+    constexpr std::size_t last = (format::slots_per_page - 1) * sizeof(std::int64_t);
+    return file.has_data_at(page.first) || file.has_data_at(page.first + last);
+  };
+  const auto filled = std::ranges::count_if(pages, is_filled);
   counts.transfers.reserve(filled * format::slots_per_page + tallies.size());
   for (const format::PageRecord& page : pages)
-    if (file.has_data_at(page.first)) read_page(*this, page, file, counts);
+    if (is_filled(page)) read_page(*this, page, file, counts);
   for (const Tally& tally : tallies) book(counts, tally.entry, file.number_at(tally.counter));
   for (const Network& network : networks) read_network(network, file, counts);
   counting_sort(counts.transfers, frames.size(),

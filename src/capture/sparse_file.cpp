@@ -26,9 +26,11 @@ std::vector<bool> SparseFile::filled_pages(int fd) {
   return filled;
 }
 
-std::span<const std::uint8_t> SparseFile::head() const {
-  const auto pages = std::find(filled_.begin(), filled_.end(), false) - filled_.begin();
-  return mapped_.bytes().first(pages * page_bytes);
+std::span<const std::uint8_t> SparseFile::head(std::size_t offset) const {
+  if (offset >= mapped_.bytes().size()) return {};
+  const auto first = filled_.begin() + static_cast<std::ptrdiff_t>(offset / page_bytes);
+  return mapped_.bytes().subspan(offset,
+                                 (std::find(first, filled_.end(), false) - first) * page_bytes);
 }
 
 }  // namespace eaves::capture

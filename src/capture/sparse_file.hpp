@@ -26,8 +26,8 @@ class SparseFile {
       std::memcpy(&number, &mapped_.bytes()[offset - offset % sizeof number], sizeof number);
     return number;
   }
-  // Up to the first hole.
-  [[nodiscard]] std::span<const std::uint8_t> head() const;
+  // From `offset`, which starts a page, up to the next hole.
+  [[nodiscard]] std::span<const std::uint8_t> head(std::size_t offset = 0) const;
 
  private:
   static constexpr std::uint64_t page_bytes = 4096;

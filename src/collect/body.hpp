@@ -113,7 +113,11 @@ struct Body {
   // Sums over all contexts and threads.
   Table<std::int64_t, Block> executions;
   std::unordered_map<StepId, std::int64_t> amounts;
-  std::unordered_map<StepId, std::int64_t> cpu_ns;
+  struct Time {
+    std::int64_t cpu_ns = 0;
+    ProbeTime probes;
+  };
+  std::unordered_map<StepId, Time> times;
 
   // Each gives none where no executed code is.
   [[nodiscard]] StepId step_holding(Address address) const;

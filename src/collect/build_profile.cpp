@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "collect/counter.hpp"
 #include "collect/listing.hpp"
+#include "collect/other_threads.hpp"
 #include "collect/soft_float.hpp"
 #include "collect/source/excerpts.hpp"
 #include "collect/traffic_sums.hpp"
@@ -56,6 +57,7 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
   std::erase_if(counts.amounts, in_new);
   std::erase_if(counts.times, in_new);
   std::erase_if(counts.traffic, in_new);
+  counts.moments.clear();
   return counts;
 }
 
@@ -77,7 +79,7 @@ class Builder {
     ledger_.finish();
     traffic_.finish(profile_, catalog_);
     watch_book_.finish();
-    LineSums lines = selection_.finish(bodies, std::move(lines_));
+    LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
     UserLines user_lines(profile_);
     profile_.disassembly = list_code(bodies, user_lines, lines);
     profile_.lines = std::move(lines).take();
@@ -139,8 +141,7 @@ class Builder {
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       ledger_.open_thread({capture.pid, thread});
       const auto add = [&](const capture::ThreadCounts& counts) {
-        counter.add(counts);
-        traffic_.add(frames, counts);
+        add_counts(capture, counts, frames, counter);
       };
       if (capture.routines.size() == traces.size()) {
         add(open->counts_of(thread));
@@ -150,6 +151,19 @@ class Builder {
     }
   }
 
+  void add_counts(const capture::Capture& capture, const capture::ThreadCounts& counts,
+                  Frames& frames, Counter& counter) {
+    counter.add(counts);
+    traffic_.add(frames, counts);
+    if (capture.threads > 1 && (selection_.has_names() || !capture.zones.empty()))
+      other_threads_.add_thread(capture, counts, ledger_.thread(), counter);
+    if (!counts.lacks_timer) return;
+    profile_.run.timed = false;
+    catalog_.note(
+        "Time was not measured, because the kernel gave Eaves no timer. Raise the limit on pending "
+        "signals ('ulimit -i') to two for each thread or more. The counts are complete.");
+  }
+
   // Times come last, because they are scaled by the counts.
   void count_watched(OpenImage& open, Frames& frames, Counter& counter) {
     const capture::Capture& capture = open.capture;
@@ -157,8 +171,7 @@ class Builder {
       ledger_.open_thread({capture.pid, thread});
       capture::ThreadCounts counts = open.counts_of(thread);
       capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
-      counter.add(counts);
-      traffic_.add(frames, counts);
+      add_counts(capture, counts, frames, counter);
       watch_book_.add_thread(capture.watched_of(thread), times.times);
       counter.add(times);
     }
@@ -176,6 +189,7 @@ class Builder {
   Selection selection_;
   CopyLines lines_;
   TrafficSums traffic_;
+  OtherThreads other_threads_{profile_};
   WatchBook watch_book_{profile_, catalog_, ledger_};
 };
 

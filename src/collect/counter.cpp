@@ -166,15 +166,22 @@ void Counter::add_amount(const capture::Amount& amount) {
   body.amounts[id] += amount.sum;
 }
 
+Counter::Place Counter::place_of(capture::ContextId context, Address instruction) {
+  const Frame& frame = frames_.of(context);
+  const Body& body = *frame.body;
+  const StepId step = body.step_holding(instruction - bias_of(capture_, routine_of(context)));
+  const SlotId slot = step ? body.steps[step].slot : body.owners.front().slot;
+  return {frame, step, slot, frames_.node_of(frame, slot)};
+}
+
 void Counter::add_time(const capture::Time& time) {
-  const Frame& frame = frames_.of(time.context);
-  Body& body = *frame.body;
-  const StepId id =
-      body.step_holding(time.instruction - bias_of(capture_, routine_of(time.context)));
-  const SlotId slot = id ? body.steps[id].slot : body.owners.front().slot;
-  const profile::NodeId node = frames_.node_of(frame, slot);
+  const auto add_to = [&](auto& row) {
+    row.cpu_ns += time.cpu_ns;
+    row.probes += time.probes;
+  };
+  const auto [frame, step, slot, node] = place_of(time.context, time.instruction);
   profile::Tally& tally = ledger_.tally(node);
-  tally.cpu_ns += time.cpu_ns;
+  add_to(tally);
   tally.wait_ns += time.wait_ns;
   tally.samples += time.samples;
   if (time.first_ns != 0 && (tally.first_ns == 0 || time.first_ns < tally.first_ns)) {
@@ -183,11 +190,11 @@ void Counter::add_time(const capture::Time& time) {
   tally.last_ns = std::max(tally.last_ns, time.last_ns);
 
   if (slot == caller_slot) {
-    line_of_caller(frame).cpu_ns += time.cpu_ns;
-  } else if (id) {
-    body.cpu_ns[id] += time.cpu_ns;
+    add_to(line_of_caller(frame));
+  } else if (step) {
+    add_to(frame.body->times[step]);
   } else {
-    line_of(frame, node, {}).cpu_ns += time.cpu_ns;
+    add_to(line_of(frame, node, {}));
   }
 }
 

@@ -23,6 +23,15 @@ class Counter {
   // To the ledger's open thread.
   void add(const capture::ThreadCounts& counts);
 
+  // Where an instruction lies in one context. `step` is none if no step holds it.
+  struct Place {
+    const Frame& frame;
+    StepId step;
+    SlotId slot;
+    profile::NodeId node;
+  };
+  Place place_of(capture::ContextId context, Address instruction);
+
  private:
   // What a way means in its body, whichever the context.
   struct Route {

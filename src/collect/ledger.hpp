@@ -31,6 +31,7 @@ class Ledger {
 
   // A process keeps its threads' numbers across an exec, so a thread can be opened again.
   void open_thread(const profile::Thread& thread);
+  [[nodiscard]] profile::ThreadId thread() const { return thread_; }
   void finish();
 
  private:

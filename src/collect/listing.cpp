@@ -64,6 +64,7 @@ void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
     line.advisor_flop += done.advisor_flop;
     line.bytes += done.bytes;
     line.cpu_ns += done.cpu_ns;
+    line.probes += done.probes;
     heats[block.loop ? block.loop : caller_slot] += done;
     total += done;
   };
@@ -76,7 +77,8 @@ void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
     add(*std::ranges::lower_bound(body.blocks, id, {}, &Block::last), body.steps[id], done);
   };
   for (const auto& [id, amount] : body.amounts) add_to_step(id, line_of(body.steps[id], 0, amount));
-  for (const auto& [id, cpu_ns] : body.cpu_ns) add_to_step(id, {.cpu_ns = cpu_ns});
+  for (const auto& [id, time] : body.times)
+    add_to_step(id, {.cpu_ns = time.cpu_ns, .probes = time.probes});
 
   for (const SlotId slot : heats.ids()) {
     if (heats[slot].instructions != 0 || heats[slot].cpu_ns != 0)
@@ -97,6 +99,7 @@ void disassemble(const Region& region, UserLines& user_lines,
       if (step.slot == caller_slot) continue;
       const auto instruction = x86::decode(body.bytes_of(step), step.address);
       const UserCall user = user_call_of(body, step, user_lines);
+      const Body::Time time = body.times.contains(index) ? body.times.at(index) : Body::Time{};
       listing.push_back({.function = body.slots[step.slot].function,
                          .loop = block.loop ? body.slots[block.loop].loop : profile::LoopId{},
                          .module = body.module,
@@ -104,7 +107,8 @@ void disassemble(const Region& region, UserLines& user_lines,
                          .location = user.function ? user.location : step.site.location,
                          .text = instruction ? instruction->text() : "(bad)",
                          .executions = body.executions[id],
-                         .cpu_ns = body.cpu_ns.contains(index) ? body.cpu_ns.at(index) : 0});
+                         .cpu_ns = time.cpu_ns,
+                         .probes = time.probes});
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "collect/other_threads.hpp"
 #include "profile/names.hpp"
 
 namespace eaves::collect {
@@ -61,9 +62,16 @@ bool Selection::is_kept(NodeId node) {
          catalog_.name_of(tree_[node].function) == profile::overhead_name;
 }
 
-LineSums Selection::finish(const Bodies& bodies, CopyLines lines) {
+LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& other_threads) {
   const bool had_names = !only_.empty();
   check_names();
+  const auto is_in = [&](Copy part) {
+    return [this, part](NodeId node) {
+      return copy_beneath(node) == part &&
+             catalog_.name_of(tree_[node].function) != profile::overhead_name;
+    };
+  };
+  if (only_.empty()) other_threads.tell_of_regions(is_in(Copy::kept));
   LineSums& kept = lines[had_names && only_.empty() ? Copy::outside : Copy::kept];
   if (only_.empty() && !paused_) return std::move(kept);
   for (const auto& body : bodies.all()) {
@@ -74,6 +82,7 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines) {
     std::string names;
     for (const std::string& name : only_) names += " --only " + name;
     tell_what_is_left_out(Copy::outside, "by" + names);
+    other_threads.tell_of_only(is_in(Copy::kept), is_in(Copy::outside));
   }
   prune();
   return std::move(kept);

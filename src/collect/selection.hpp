@@ -17,6 +17,8 @@
 
 namespace eaves::collect {
 
+class OtherThreads;
+
 // For the lines that no body sums.
 using CopyLines = std::map<Body::Copy, LineSums>;
 
@@ -30,11 +32,12 @@ class Selection {
   profile::NodeId node_above(const capture::Capture& capture, capture::ContextId root);
   // The body that a frame beneath `caller`, which may be none, has to count in.
   Body::Copy copy_beneath(profile::NodeId caller);
+  [[nodiscard]] bool has_names() const { return !only_.empty(); }
   [[nodiscard]] bool is_kept(profile::NodeId node);
 
   // Call this once the Profile has all its counts, and before the bodies' lines are summed.
   // Returns those of `lines` that are kept.
-  LineSums finish(const Bodies& bodies, CopyLines lines);
+  LineSums finish(const Bodies& bodies, CopyLines lines, OtherThreads& other_threads);
 
  private:
   [[nodiscard]] bool is_named(profile::FunctionId function) const;

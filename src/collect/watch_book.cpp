@@ -242,7 +242,8 @@ void WatchBook::scale_times(std::vector<capture::Time>& times) {
     if (!place) continue;
     const double unwatched = 1 - 1 / scale_of(node_at(*place));
     if (samples_[node_at(*place)].watched() == 0) continue;
-    time.cpu_ns = scaled(time.cpu_ns, 1 / std::max(unwatched, 1 / largest_time_scale));
+    for (std::int64_t* ns : {&time.cpu_ns, &time.probes.probe_ns, &time.probes.lookup_ns})
+      *ns = scaled(*ns, 1 / std::max(unwatched, 1 / largest_time_scale));
   }
 }
 

@@ -31,6 +31,7 @@ void empty_cache(Engine& engine, Thread& thread) {
 void attend(Engine& engine, Thread& thread) {
   thread.attention = false;
   engine.threads.leave_rest(thread);
+  engine.write_protection.release_written(thread);
   if (engine.zones.is_behind(thread)) engine.zones.catch_up(thread);
   if (engine.cache.nearly_full() && thread.process->owns_journal) empty_cache(engine, thread);
   if (thread.signals.caught) deliver(engine, thread);

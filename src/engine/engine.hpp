@@ -26,6 +26,7 @@
 #include "engine/record/journal.hpp"
 #include "engine/translate/code_cache.hpp"
 #include "engine/translate/unit.hpp"
+#include "engine/translate/write_protection.hpp"
 #include "engine/tree/contexts.hpp"
 #include "engine/tree/coroutines.hpp"
 #include "engine/tree/links.hpp"
@@ -59,6 +60,7 @@ struct Engine {
 
   CodeCache cache{layout.cache};
   std::deque<Unit> units;
+  WriteProtection write_protection{*this};
   std::uint32_t networks = 0;
   // Counters that take back what was counted ahead of a stop: by the parts of their meaning.
   std::map<std::tuple<capture::ContextId, Address, Address, format::Meaning::Kind>, Counter>

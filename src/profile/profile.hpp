@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "base/probe_time.hpp"
 #include "base/volume.hpp"
 #include "machine/roofs.hpp"
 #include "memory/pattern.hpp"
@@ -110,6 +111,7 @@ struct Tally {
   std::int64_t samples = 0;
   std::int64_t first_ns = 0;  // CLOCK_MONOTONIC at the first and last sample; 0 without one
   std::int64_t last_ns = 0;
+  ProbeTime probes;  // a part of `cpu_ns`, here and below
 };
 
 // Executed instructions of one class.
@@ -151,6 +153,7 @@ struct Line {
   // For code that was inlined from a library's header: the user's function and line that called it.
   FunctionId user_function;
   Location user_location;
+  ProbeTime probes;
 };
 
 // Source text around the lines that matter, so that a result opens without the sources.
@@ -169,6 +172,7 @@ struct Disassembly {
   std::string text;
   std::int64_t executions = 0;
   std::int64_t cpu_ns = 0;
+  ProbeTime probes;
 };
 
 // How addresses were watched.

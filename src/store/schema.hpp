@@ -66,6 +66,11 @@ void columns(auto& column, Is<profile::Location> auto& location) {
   column("line", location.line);
 }
 
+void columns(auto& column, Is<ProbeTime> auto& probes) {
+  column("probe_ns", probes.probe_ns, Since{2});
+  column("lookup_ns", probes.lookup_ns, Since{2});
+}
+
 void columns(auto& column, Is<profile::Run> auto& run) {
   column("host", run.host);
   column("cpus", run.cpus);
@@ -152,6 +157,7 @@ void columns(auto& column, Is<profile::Tally> auto& tally) {
   column("samples", tally.samples);
   column("first_ns", tally.first_ns);
   column("last_ns", tally.last_ns);
+  columns(column, tally.probes);
 }
 
 void columns(auto& column, Is<profile::NodeMix> auto& row) {
@@ -184,6 +190,7 @@ void columns(auto& column, Is<profile::Line> auto& line) {
   column("advisor_flop", line.advisor_flop);
   column("bytes", line.bytes);
   column("cpu_ns", line.cpu_ns);
+  columns(column, line.probes);
   column("user_function", MayBeNone{line.user_function}, Since{2});
   column("user_file", MayBeNone{line.user_location.file}, Since{2});
   column("user_line", line.user_location.line, Since{2});
@@ -203,6 +210,7 @@ void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   column("text", instruction.text);
   column("executions", instruction.executions);
   column("cpu_ns", instruction.cpu_ns);
+  columns(column, instruction.probes);
 }
 
 void columns(auto& column, Is<profile::Watching> auto& watching) {

@@ -33,6 +33,7 @@ class Transfer {
     for (std::size_t i = 0; i < run_.tallies.size(); ++i) {
       Tally& tally = run_.tallies[i];
       tally.cpu_ns = tally.samples = tally.first_ns = tally.last_ns = 0;
+      tally.probes = {};
       instructions_[tally.node] += tally.instructions;
       tallies_[{tally.node, tally.thread}] = i;
     }
@@ -151,6 +152,7 @@ class Transfer {
     std::map<std::pair<profile::FunctionId, profile::Location>, std::size_t> lines;
     for (std::size_t i = 0; i < run_.lines.size(); ++i) {
       run_.lines[i].cpu_ns = 0;
+      run_.lines[i].probes = {};
       lines[{run_.lines[i].function, run_.lines[i].location}] = i;
     }
     for (const profile::Line& line : survey_.lines) {
@@ -166,7 +168,10 @@ class Transfer {
     for (const profile::Disassembly& row : survey_.disassembly) {
       times[{counterparts_.of(row.module), row.offset}] += row.cpu_ns;
     }
-    for (profile::Disassembly& row : run_.disassembly) row.cpu_ns = times[{row.module, row.offset}];
+    for (profile::Disassembly& row : run_.disassembly) {
+      row.cpu_ns = times[{row.module, row.offset}];
+      row.probes = {};
+    }
   }
 
   Profile& run_;

@@ -26,6 +26,9 @@ struct Run {
   Address last = 0;                    // instruction
   const std::uint8_t* code = nullptr;  // its generic translation, if it has one now
   std::vector<std::uint8_t> snapshot;  // only of code that can change under our feet
+
+  // Whether the program has rewritten it since the snapshot.
+  [[nodiscard]] bool is_stale() const;
 };
 
 struct Routine {

@@ -7,11 +7,6 @@
 namespace eaves::engine {
 namespace {
 
-bool is_stale(const Run& run) {
-  return !run.snapshot.empty() &&
-         std::memcmp(run.snapshot.data(), pointer_to(run.range.begin), run.snapshot.size()) != 0;
-}
-
 auto first_run_from(const Routine& routine, Address address) {
   return std::ranges::lower_bound(routine.runs, address, {}, &Routine::Start::address);
 }
@@ -21,7 +16,7 @@ bool has_stale_run_in(const Routine& routine, Range range) {
   auto start = first_run_from(routine, range.begin);
   while (start != routine.runs.begin() && start[-1].run->range.end > range.begin) --start;
   for (; start != routine.runs.end() && start->address < range.end; ++start)
-    if (is_stale(*start->run)) return true;
+    if (start->run->is_stale()) return true;
   return false;
 }
 
@@ -36,6 +31,11 @@ std::optional<Range> stub_after(const Routine& routine, const Step& step) {
 }
 
 }  // namespace
+
+bool Run::is_stale() const {
+  return !snapshot.empty() &&
+         std::memcmp(snapshot.data(), pointer_to(range.begin), snapshot.size()) != 0;
+}
 
 Run* Routine::run_at(Address address) const {
   const auto start = first_run_from(*this, address);

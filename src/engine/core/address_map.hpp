@@ -1,4 +1,4 @@
-// A radix tree that holds one pointer for each cache line of the program's address space. Look-ups
+// A radix tree that holds one pointer for each 2^`unit_bits` bytes of the address space. Look-ups
 // take no lock and call no library. Only add() needs the engine's lock.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace eaves::engine {
 
-template <typename T>
+template <typename T, int unit_bits>
 class AddressMap {
  public:
   using Entry = std::atomic<T*>;
@@ -33,14 +33,13 @@ class AddressMap {
   }
 
  private:
-  static constexpr int line_bits = 6;
   static constexpr int level_bits = 9;
   static constexpr int levels = 5;
   using Inner = std::array<std::atomic<void*>, 1 << level_bits>;
   using Leaf = std::array<Entry, 1 << level_bits>;
 
   static std::size_t index(Address address, int level) {
-    return (address >> (line_bits + level * level_bits)) % (1 << level_bits);
+    return (address >> (unit_bits + level * level_bits)) % (1 << level_bits);
   }
 
   template <typename Node>

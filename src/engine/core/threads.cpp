@@ -94,10 +94,11 @@ void Threads::fork(Thread& survivor) {
 
 // A thread at rest gets no signal, which would interrupt its system call. One that comes to rest
 // just now sees `attention` before it makes the call.
-void Threads::ask_to_rest(Thread& thread) const {
+void Threads::ask_to_rest(Thread& thread) {
   if (thread.at_rest) return;
   thread.attention = true;
   if (thread.at_rest) return;
+  has_asked_ = true;
   siginfo_t info{};
   info.si_signo = engine_signal;
   info.si_code = SI_QUEUE;
@@ -111,8 +112,11 @@ bool Threads::is_halted(const Thread& thread) const {
   return halted == nullptr || halted == thread.process.get();
 }
 
+// Past RLIMIT_SIGPENDING, the kernel delivers a queued signal without its details.
 bool Threads::is_halt(const siginfo_t& info) const {
-  return info.si_code == SI_QUEUE && info.si_value.sival_ptr == this;
+  const bool lacks_details = info.si_code == SI_USER && info.si_pid == 0;
+  return lacks_details ? has_asked_.load()
+                       : info.si_code == SI_QUEUE && info.si_value.sival_ptr == this;
 }
 
 void Threads::halt_others(Thread& self, Scope scope) {

@@ -48,7 +48,7 @@ class Threads {
   Thread* build_home();
   void grow_counters();
   void open_files(Thread& thread);
-  void ask_to_rest(Thread& thread) const;
+  void ask_to_rest(Thread& thread);
   [[nodiscard]] bool is_halted(const Thread& thread) const;
 
   const Layout& layout_;
@@ -58,6 +58,7 @@ class Threads {
   Address counters_end_ = Layout::counters_offset;
   Address counter_bytes_ = 64 * page_bytes;       // mapped in every home
   std::atomic<std::uint32_t> halter_ = 0;         // a thread id
+  std::atomic<bool> has_asked_ = false;           // any thread to rest, by a signal
   std::atomic<const Process*> halted_ = nullptr;  // null for all
 };
 

@@ -20,7 +20,7 @@ void remember_return(Thread& thread) {
     thread.push_detour(slot, caller != nullptr ? caller : thread.context);
 }
 
-Context* opener_at(const AddressMap<Context>& openers, Address address) {
+Context* opener_at(const Handovers::Openers& openers, Address address) {
   const auto* entry = openers.find(address);
   return entry != nullptr ? entry->load() : nullptr;
 }

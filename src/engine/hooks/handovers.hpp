@@ -25,6 +25,8 @@ namespace eaves::engine {
 
 class Handovers {
  public:
+  using Openers = AddressMap<Context, 6>;  // no two tasks or groups start in one cache line
+
   // These need the engine's lock.
   // Returns the handle for `body`, which the thread's context opens by `move`. If `body` is not the
   // address of code, it is returned as it is.
@@ -52,8 +54,8 @@ class Handovers {
   [[nodiscard]] Context* opener_of_task(const Thread& thread) const;
 
   std::unordered_set<Address> handles_;
-  AddressMap<Context> tasks_;   // the openers of those that have not started
-  AddressMap<Context> groups_;  // the latest opener of each
+  Openers tasks_;   // the openers of those that have not started
+  Openers groups_;  // the latest opener of each
   std::atomic<bool> has_tasks_ = false;
 };
 

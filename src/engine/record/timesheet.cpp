@@ -1,68 +1,88 @@
 #include "engine/record/timesheet.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <memory>
+#include <span>
 #include <utility>
 
 namespace eaves::engine {
-namespace {
-
-// The kernel rounds this up to its own tick.
-constexpr long sampling_period_ns = 1'000'000;
-
-}  // namespace
 
 void Timesheet::open(const Journal& journal, const std::string& path, Range room) {
-  *this = {};
+  std::construct_at(this);
   journal_ = &journal;
   base_ = room.begin;
-  if (!ledger_.open(path, room, 0, 4 * page_bytes)) journal.report_loss();
+  if (!ledger_.open(path, room, 0, format::time_cells_offset + 4 * page_bytes))
+    journal.report_loss();
 }
 
-// A CPU-time timer fires only on the way back to user mode (Linux 5.10 and later), so it never
-// interrupts a system call.
 void Timesheet::start_sampling(int signal) {
-  booked_ns_ = now_ns(CLOCK_THREAD_CPUTIME_ID) - std::exchange(carried_ns_, 0);
-  sigevent event{};
-  event.sigev_notify = SIGEV_THREAD_ID;
-  event.sigev_signo = signal;
-  event.sigev_value.sival_ptr = this;
-  event._sigev_un._tid = static_cast<pid_t>(system_call(SYS_gettid));
-  if (failed(system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer_))) return;
-  const itimerspec period{.it_interval = {0, sampling_period_ns}, .it_value = {0, 1}};
-  system_call(SYS_timer_settime, timer_, 0, &period, nullptr);
+  if (!timer_.create(signal)) header().lacks_timer = true;
+  const std::int64_t used_ns = timer_.cpu_ns();
+  booked_ns_ = used_ns - std::exchange(carried_ns_, 0);
+  add_moment({.ns = now_ns(CLOCK_MONOTONIC), .kind = capture::Moment::Kind::start});
+  rate_.start_thread(used_ns);
+  schedule();
 }
 
 void Timesheet::stop_sampling() {
-  system_call(SYS_timer_delete, std::exchange(timer_, -1));
-  carried_ns_ = take_cpu_ns();
+  timer_.destroy();
+  (latest_ != nullptr ? latest_->cpu_ns : carried_ns_) += take_cpu_ns();
+  latest_ = nullptr;
 }
 
-bool Timesheet::is_tick(const siginfo_t& info) const {
-  return info.si_code == SI_TIMER && info.si_value.sival_ptr == this;
+void Timesheet::schedule() {
+  const std::int64_t used_ns = timer_.cpu_ns();
+  delivery_ns_ = 0;
+  timer_.set(used_ns, used_ns + rate_.next_period_ns(used_ns));
 }
 
 std::int64_t Timesheet::take_cpu_ns() {
-  const std::int64_t used_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
-  return used_ns - std::exchange(booked_ns_, used_ns);
+  const std::int64_t used_ns = timer_.cpu_ns();
+  return used_ns > booked_ns_ ? used_ns - std::exchange(booked_ns_, used_ns) : 0;
 }
 
-void Timesheet::sample(capture::ContextId context, Address instruction, int own_percent) {
+void Timesheet::sample(capture::ContextId context, Address instruction,
+                       std::int64_t ProbeTime::*probe) {
   if (busy_) return;
-  capture::Time& time = cell(context, instruction);
-  const std::int64_t cpu_ns = take_cpu_ns();
-  const std::int64_t own_ns = cpu_ns * own_percent / 100;
-  header().own_ns += own_ns;
-  time.cpu_ns += cpu_ns - own_ns;
+  capture::Time& time = *(latest_ = &cell(context, instruction));
+  const std::int64_t all_ns = take_cpu_ns();
+  const std::int64_t cpu_ns = std::max<std::int64_t>(all_ns - delivery_ns_, 0);
+  header().own_ns += all_ns - cpu_ns;
+  time.cpu_ns += cpu_ns;
+  if (probe != nullptr) time.probes.*probe += cpu_ns;
   time.last_ns = now_ns(CLOCK_MONOTONIC);
   if (time.samples++ == 0) time.first_ns = time.last_ns;
+  rate_.add_sample(context, instruction);
+  add_moment({time.last_ns, instruction, context, capture::Moment::Kind::running});
 }
 
-void Timesheet::sample_own() { header().own_ns += take_cpu_ns(); }
+void Timesheet::sample_own() {
+  header().own_ns += take_cpu_ns();
+  latest_ = nullptr;
+}
+
+// When the list is full, the gap is widened so that at most half of it stays.
+void Timesheet::add_moment(const capture::Moment& moment) {
+  const std::span moments(pointer_to<capture::Moment>(base_ + sizeof(format::TimesHeader)),
+                          format::most_moments);
+  std::uint32_t& count = header().moments;
+  const auto keep = [&](const capture::Moment& next) {
+    if (count == 0 || next.ns - moments[count - 1].ns >= moment_gap_ns_) moments[count++] = next;
+  };
+  if (count == moments.size()) {
+    moment_gap_ns_ = 1 + (moment.ns - moments.front().ns) / (std::ssize(moments) / 2);
+    count = 0;
+    for (const capture::Moment& old : moments) keep(old);
+  }
+  keep(moment);
+}
 
 void Timesheet::add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns) {
   busy_ = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   cell(context, instruction).wait_ns += wait_ns;
+  add_moment({now_ns(CLOCK_MONOTONIC), instruction, context, capture::Moment::Kind::waiting});
   std::atomic_signal_fence(std::memory_order_seq_cst);
   busy_ = false;
 }
@@ -70,7 +90,7 @@ void Timesheet::add_wait(capture::ContextId context, Address instruction, std::i
 format::TimesHeader& Timesheet::header() const { return *pointer_to<format::TimesHeader>(base_); }
 
 capture::Time& Timesheet::cell(capture::ContextId context, Address instruction) {
-  auto* cells = pointer_to<format::TimeCell>(base_ + sizeof(format::TimesHeader));
+  auto* cells = pointer_to<format::TimeCell>(base_ + format::time_cells_offset);
   std::uint32_t& chain = chains_[(instruction + context.index * Address{613}) % chains_.size()];
   for (std::uint32_t link = chain; link != 0; link = cells[link - 1].next) {
     capture::Time& time = cells[link - 1].time;

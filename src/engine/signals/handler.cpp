@@ -10,12 +10,6 @@
 namespace eaves::engine {
 namespace {
 
-// The few probes of optimised code run in the shadow of the program's own stalls, such as a branch
-// that was mispredicted, and those get sampled there. Against native runs (`bench/run times`),
-// about this much of the time that is sampled in them is extra. A look-up also delays the jump that
-// it stands for.
-int own_percent_of(const Site& probe) { return probe.looks_up ? 45 : 27; }
-
 bool is_fault(int signal, const siginfo_t& info) {
   constexpr SignalSet faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL) |
                                signal_bit(SIGFPE) | signal_bit(SIGTRAP);
@@ -32,7 +26,8 @@ class Interruption {
         site_(engine_.cache.site_at(pc())) {}
 
   void handle(int signal, const siginfo_t& info) {
-    if (signal == engine_signal && thread_.times.is_tick(info)) return tick();
+    if (signal == engine_signal && thread_.times.is_tick(info))
+      return thread_.times.tick([&] { tick(); });
     if (signal == engine_signal && engine_.threads.is_halt(info)) return bring_to_gate();
     if (signal == SIGTRAP && info.si_code == TRAP_TRACE && thread_.signals.stepping)
       return bring_to_gate();
@@ -99,7 +94,8 @@ class Interruption {
     if (!blamed.overhead || after_jump)
       thread_.times.sample((context != nullptr ? context : thread_.context)->id, instruction);
     else if (context != nullptr)
-      thread_.times.sample(context->id, instruction, own_percent_of(blamed));
+      thread_.times.sample(context->id, instruction,
+                           blamed.looks_up ? &ProbeTime::lookup_ns : &ProbeTime::probe_ns);
     else
       thread_.times.sample_own();
 
@@ -116,6 +112,9 @@ class Interruption {
 
   void fault(int signal, const siginfo_t& info) {
     if (engine_.threads.mend_fault(thread_, signal, word(info.si_addr))) return;
+    if (signal == SIGSEGV && info.si_code == SEGV_ACCERR &&
+        engine_.write_protection.note_write(word(info.si_addr)))
+      return write_to_protected_code(word(info.si_addr));
     if (pc() == engine_.gate().copying) {
       pc() = engine_.gate().abandon_copy;
       return;
@@ -130,6 +129,16 @@ class Interruption {
       catch_signal(own, true);
     }
     if (signal == SIGTRAP) return bring_to_gate();  // which is raised after its instruction
+    stop_before_fault();
+  }
+
+  void write_to_protected_code(Address address) {
+    if (site_ != nullptr) return stop_before_fault();
+    engine_.write_protection.allow_write(address);
+    thread_.attention = true;
+  }
+
+  void stop_before_fault() {
     if (site_->kind == Site::Kind::rewritten && pc() != engine_.cache.start_of(*site_))
       for (const Register spilled : all_registers)
         if ((site_->spilled & only(spilled)) != 0) reg(spilled) = thread_.spilled[spilled];

@@ -14,6 +14,7 @@
 #include "engine/system/own_path.hpp"
 #include "engine/system/process.hpp"
 #include "engine/system/seccomp.hpp"
+#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -133,6 +134,9 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
 
 std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
   const bool may_wait = !never_waits(call);
+  // A signal makes poll() fail even if it does not wait.
+  const bool is_interruptible = may_wait || call.number == SYS_poll;
+  if (is_interruptible) thread.times.begin_call();
   const std::int64_t cpu_before = may_wait ? now_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
   const std::int64_t wall_before = may_wait ? now_ns(CLOCK_MONOTONIC) : 0;
   const bool has_held = show_held_signals(thread);
@@ -146,6 +150,11 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
     const std::int64_t wait_ns = wall_ns - (now_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
     if (wait_ns > 0) thread.times.add_wait(thread.context->id, thread.move.from, wait_ns);
   }
+  if (is_interruptible)
+    thread.times.end_call([&] {
+      if (engine.watch == nullptr || engine.watch->tick(thread).is_sample)
+        thread.times.sample(thread.context->id, thread.move.from);
+    });
   engine.threads.leave_rest(thread);
   return result;
 }
@@ -163,7 +172,10 @@ bool make_system_call(Engine& engine, Thread& thread) {
   if (const Screening screening = screen(engine, thread, call); screening != Screening::allowed)
     return screening == Screening::refused;
   if (call.number == SYS_rt_sigreturn) return return_from_handler(engine, thread);
-  const std::int64_t result = perform(engine, thread, call);
+  engine.write_protection.release_arguments(thread, call);
+  std::int64_t result = perform(engine, thread, call);
+  if (result == -EFAULT && engine.write_protection.release_all(thread))
+    result = perform(engine, thread, call);
   if (!failed(result)) watch_memory_file(engine, thread, call, result);
   if (result != Gate::abandoned) set_result(thread, result);
   return result != Gate::abandoned;

@@ -224,6 +224,10 @@ std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& cal
     locked.unlock();
     return pass_on(engine, thread, call);
   }
+  if (call.number != SYS_brk && call.number != SYS_shmat && call.number != SYS_shmdt)
+    engine.write_protection.forget(pages(call.args[0], call.args[1]));
+  if (call.number == SYS_mremap && (call.args[3] & MREMAP_FIXED) != 0)
+    engine.write_protection.forget(pages(call.args[4], call.args[2]));
   thread.system_call_at = thread.move.from;
   const std::int64_t result = [&] {
     switch (call.number) {

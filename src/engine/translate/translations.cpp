@@ -124,9 +124,9 @@ void optimise(Engine& engine, Thread& thread, Context& context) {
     return;
   }
   std::optional<Plan> plan;
-  if (threshold != 0 && !context.routine->retired && !context.routine->changeable)
-    plan = make_plan(engine, thread, context);
-  if (!plan || most_bytes_for(*plan) > engine.cache.room() / 2)
+  if (threshold != 0 && !context.routine->retired) plan = make_plan(engine, thread, context);
+  if (!plan || most_bytes_for(*plan) > engine.cache.room() / 2 ||
+      (context.routine->changeable && !engine.write_protection.protect(context, *plan)))
     return postpone(context, std::uint64_t{2} * context.hot_at);
 
   const std::uint32_t generation = context.unit != nullptr ? context.unit->generation + 1 : 0;

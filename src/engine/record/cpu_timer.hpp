@@ -1,0 +1,64 @@
+// Sends a thread a signal once its CPU clock has reached a deadline, without ever interrupting one
+// of the program's system calls.
+//
+// The kernel checks timers on a CPU clock only at its own tick, 100 to 1000 times a second. That is
+// too slow for short rows and short processes, and on a busy machine it aliases with the scheduler,
+// which runs on the same tick. So the signal comes from a high-resolution timer on the wall clock,
+// which is set again if the thread has not had the CPU for all of that time.
+//
+// Such a timer would interrupt a call that sleeps, so it is stopped around system calls. That takes
+// about 3 µs. A thread that makes calls often therefore uses a timer on its CPU clock instead,
+// which fires only on the way back to user mode (Linux 5.10 and later).
+//
+// Only the thread itself uses this, and its signal handler may run at any point.
+#pragma once
+
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+
+#include "engine/record/cpu_clock.hpp"
+
+namespace eaves::engine {
+
+class CpuTimer {
+ public:
+  // Returns false if the kernel gives no timer.
+  [[nodiscard]] bool create(int signal);
+  void destroy();
+  [[nodiscard]] bool has_sent(const siginfo_t& info) const {
+    return info.si_code == SI_TIMER && info.si_value.sival_ptr == this;
+  }
+
+  // All times are on the thread's CPU clock, which this reads.
+  std::int64_t cpu_ns() { return clock_.now_ns(); }
+  void set(std::int64_t now_ns, std::int64_t deadline_ns);
+  // For the handler: whether the deadline has come. If it has, the caller must call set().
+  [[nodiscard]] bool has_expired();
+  // How much of the thread's time the signal that has just arrived has taken on its way.
+  [[nodiscard]] std::int64_t delivery_ns() const;
+
+  // Around a system call. If end_call() returns true, the deadline has come, as for has_expired().
+  void begin_call();
+  [[nodiscard]] bool end_call();
+
+ private:
+  enum class State : std::uint8_t { off, on_wall_clock, on_cpu_clock };
+
+  int create_on(clockid_t clock);
+  void arm(std::int64_t now_ns);
+
+  CpuClock clock_;
+  int signal_ = 0;
+  int wall_timer_ = -1;
+  int cpu_timer_ = -1;  // made when it is first needed
+  std::atomic<State> state_ = State::off;
+  std::atomic<bool> is_in_call_ = false;  // the state does not change meanwhile
+  std::int64_t set_ns_ = 0;
+  std::int64_t deadline_ns_ = 0;
+  std::int64_t wall_deadline_ns_ = 0;  // on CLOCK_MONOTONIC
+  std::int64_t calls_ = 0;             // since set()
+  bool makes_many_calls_ = false;
+};
+
+}  // namespace eaves::engine

@@ -18,6 +18,7 @@ using views::Unit;
 
 constexpr std::size_t margin = 2;
 constexpr std::size_t gap = 2;
+constexpr std::size_t widest_text_cell = 32;
 constexpr std::size_t least_name_width = 20;  // that indentation leaves
 constexpr std::size_t least_detail_width = 6;
 constexpr int minor_priority = 3;  // up to this, a column gives way to long labels sooner
@@ -241,7 +242,7 @@ class Layout {
 
 std::string cell_text(const Cell& cell, const Column& column) {
   if (const auto* text = std::get_if<std::string>(&cell)) {
-    return cut_end(printable(*text), column.widest_text);
+    return (column.keeps_end ? cut_start : cut_end)(printable(*text), widest_text_cell);
   }
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   const std::optional<double> number = views::number_in(cell);

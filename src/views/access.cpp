@@ -119,6 +119,7 @@ void add_variable_columns(TableOf<AccessRow>& table, const Model& model) {
       [blocks = std::make_shared<BlockNames>(model)](const Variable& variable) {
         return text_cell(variable_name(*blocks, variable));
       });
+  table.columns.back().keeps_end = true;  // which is where the names of heap blocks differ
   add("variable_kind", Unit::none, [](const Variable& variable) {
     return text_cell(std::string(Variable::kind_names[static_cast<std::size_t>(variable.kind)]));
   });

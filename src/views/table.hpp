@@ -47,8 +47,8 @@ struct Column {
   // the page is narrow, the lowest go first.
   std::string title;
   int priority = 0;
-  int place = 0;                 // in text, from the left
-  std::size_t widest_text = 32;  // text cuts a longer string short
+  int place = 0;           // in text, from the left
+  bool keeps_end = false;  // text cuts a long string short at its start
 
   bool is_difference = false;
   Names names = Names::nothing;

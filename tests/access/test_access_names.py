@@ -27,6 +27,7 @@ def test_thread_local_variables_and_blocks_from_one_wrapper(eaves):
         path = f"{OWNERS.place('wrapper')} < {OWNERS.place(mark)}"
         assert (row["allocated_at"], row["allocation_path"]) == (OWNERS.place("wrapper"), path)
         assert row["variable"] == f"heap block from {path}"
+        assert path in result.report("--view", "access", "--loop", OWNERS.place("copy"))
 
 
 def test_threadprivate(eaves):

@@ -10,7 +10,8 @@
 namespace eaves::views {
 namespace {
 
-constexpr int side_priority = 9;
+constexpr int main_priority = 9;
+constexpr int count_side_priority = 7;  // the two sides of a count give way sooner than times do
 
 // One of View::measures that the results have.
 struct Measure {
@@ -55,7 +56,10 @@ Change change_of(const Comparison& comparison, const std::vector<Measure>& measu
     }
   }
   for (const auto& [column, peak] : measures) {
-    if (column->is_incomparable(pair)) continue;
+    if (column->is_incomparable(pair)) {
+      counted = std::max(counted, pair.weight);  // it changed, though not by a known amount
+      continue;
+    }
     const Sampled a = column->sampled(pair, 0);
     const Sampled b = column->sampled(pair, 1);
     const double share = std::abs(b.value - a.value) / peak;
@@ -120,7 +124,7 @@ void show_after_all(Column& column) {
   if (column.priority > 0) return;
   std::string title = capitalised(column.key);
   std::ranges::replace(title, '_', ' ');
-  column.shown(std::move(title), side_priority).place = 0;
+  column.shown(std::move(title), main_priority).place = 0;
 }
 
 void add_sides(TableOf<Pair>& table, const ComparedColumn& both, const Column& main) {
@@ -131,7 +135,7 @@ void add_sides(TableOf<Pair>& table, const ComparedColumn& both, const Column& m
          .unit = both.of(0).unit,
          .title = fmt::format("{} in {}", both.of(0).unit == Unit::seconds ? "Time" : main.title,
                               side_names[side]),
-         .priority = side_priority,
+         .priority = both.of(0).unit == Unit::seconds ? main_priority : count_side_priority,
          .place = main.place});
   }
   table.columns.insert(table.columns.begin(), sides.begin(), sides.end());
@@ -158,6 +162,7 @@ Table changes_table(const Comparison& comparison, std::string_view operation) {
   if (first != measures.end()) {
     Column& main = table.columns[first->column - columns.data()];
     show_after_all(main);
+    main.priority = main_priority;
     add_sides(table, *first->column, main);
   }
   table.label = [columns, label = table.label,

@@ -25,12 +25,14 @@ export function FigureCell(props: { sheet: Sheet; spec: ColumnSpec; row: number 
     String(
       Math.min(1, (sheet.number(spec.key, row, side) ?? 0) / (sheet.peak(spec.key) || Infinity)),
     );
+  const figure = sheet.figure(spec.key, row, operation);
   const bars = sheet.sides.length === 1 ? ["fill"] : ["side-a", "side-b"];
   return (
     <div role="gridcell" data-key={spec.key} title={exactText(sheet, spec.key, row)}>
       {spec.hasBar &&
+        figure.value !== "not comparable" &&
         bars.map((bar, side) => <i key={bar} class={bar} style={{ "--share": share(side) }} />)}
-      <Value figure={sheet.figure(spec.key, row, operation)} />
+      <Value figure={figure} />
     </div>
   );
 }

@@ -73,9 +73,10 @@ def test_a_forced_run_leaves_its_own_page(eaves):
     assert flop_of_kernel(eaves, "r.eaves") == 5000
 
 
-@pytest.mark.parametrize("command", [("report", "--format", "json"), ("export", "--to", "callgrind"),
-                                     ("compare", "r.eaves", "--format", "json"),
-                                     ("report", "--format", "html")], ids="-".join)
+@pytest.mark.parametrize("command", [
+    ("report", "--format", "json"), ("report", "--format", "html"),
+    ("export", "--to", "callgrind"), ("compare", "r.eaves", "--format", "json"),
+], ids="-".join)
 def test_a_failed_write_leaves_the_file_as_it_was(eaves, command):
     eaves("count", "-o", "r.eaves", "--", kernels()).ok()
     file = eaves.folder / "out"
@@ -94,7 +95,8 @@ def test_a_full_disk_leaves_the_file_as_it_was(eaves, prepare):
     script = f"""mkdir disk; mount -t tmpfs -o size=4k none disk || exit 77
                  echo mine >disk/out; {prepare}
                  "$0" report r.eaves --view top-down --format json -o disk/out; cat disk/out"""
-    outcome = eaves.native("unshare", "--map-root-user", "--mount", "sh", "-c", script, eaves.binary)
+    outcome = eaves.native("unshare", "--map-root-user", "--mount", "sh", "-c", script,
+                           eaves.binary)
     if outcome.status != 0:
         pytest.skip("mounting a small disk takes user namespaces")
     assert outcome.stdout == "mine\n" and "No space" in outcome.stderr

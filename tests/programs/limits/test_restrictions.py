@@ -1,4 +1,4 @@
-"""A program that restricts itself, or that a sanitizer restricts, runs as natively and is counted."""
+"""A program that is restricted, by itself or by a sanitizer, runs as natively and is counted."""
 
 import os
 import shutil

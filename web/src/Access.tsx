@@ -191,6 +191,7 @@ export function Access(): JSX.Element {
       ))}
     </span>
   );
+  const isLowerBound = sites.sides.some((table) => table.cell("footprint_is_lower_bound", 0));
   const columns: ColumnSpec[] = [
     {
       key: "percent_unit",
@@ -207,7 +208,11 @@ export function Access(): JSX.Element {
       "l2_bytes",
       "l3_bytes",
       "dram_bytes",
-    ].map((key, rank) => ({ ...column(key, 8 - rank), width: 96 })),
+    ].map((key, rank) => ({
+      ...column(key, 8 - rank),
+      ...(key === "footprint" && isLowerBound && { title: "Footprint ≥" }),
+      width: 96,
+    })),
   ].filter(({ key }) => sites.sides.some((table) => table.columns.has(key)));
   const siteBar = (
     <>

@@ -34,11 +34,15 @@ function circumstances({ summary }: Result): string[] {
 function caveats({ summary }: Result, hottest: Table): string[] {
   const isRough = (row: number): boolean =>
     !!hottest.number("gflops", row) && hottest.cell("uncertain", row) === true;
+  const has = (key: string): boolean => hottest.rows().some((row) => hottest.cell(key, row));
   return [
     ...(summary.cell("complete") ? [] : ["This result is incomplete."]),
     ...summary.list("notes"),
     ...(hottest.rows().slice(0, 3).some(isRough)
-      ? ["Rates marked ~ rest on few time samples. A longer run gives more."]
+      ? ["Rates marked ~ rest on few time samples, or lie above their roof."]
+      : []),
+    ...(has("roof_provisional")
+      ? ["The roofs are provisional, because the machine was busy when they were measured."]
       : []),
   ];
 }
@@ -54,7 +58,12 @@ function Totals(): JSX.Element {
   const totals: [key: string, title: string, ...details: string[]][] = [
     ["elapsed", "Elapsed", some("overhead_time", "in Eaves")],
     ["time", "CPU time", some("mpi_time", "in MPI") || some("wait_time", "waiting")],
-    ["flop", "FLOP", result.data.text("exact_flop")],
+    [
+      "flop",
+      "FLOP",
+      result.data.text("exact_flop"),
+      some("quad_operations", "quad operations besides"),
+    ],
     ["bytes", "Bytes", some("bytes_read", "read"), some("bytes_written", "written")],
     ["instructions", "Instructions", some("integer_operations", "integer operations")],
   ];

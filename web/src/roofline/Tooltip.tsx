@@ -18,7 +18,8 @@ export function rateFacts(table: Table, row: number): Fact[] {
   facts.push(["Rate", `${rough}${figure("gflops")} GFLOP/s${threads}`]);
   const roof = table.text("roof", row);
   const nearest = table.text("nearest_roof", row);
-  const share = (key: string): string => `${rough}${format(number(key), "percent")}`;
+  const share = (key: string): string =>
+    `${table.columns.get(key)?.uncertain?.(row) ? "~" : ""}${format(number(key), "percent")}`;
   if (roof) {
     const scaled = table.cell("roof_scaled", row) ? ", scaled" : "";
     facts.push([
@@ -34,7 +35,13 @@ export function rateFacts(table: Table, row: number): Fact[] {
   } else if (nearest !== roof) {
     facts.push(["Next above", `${nearest}, ${figure("nearest_roof_gflops")} GFLOP/s`]);
   }
-  if (rough) facts.push(["Uncertain", `from only ${counted(number("samples"), "time sample")}`]);
+  if (table.cell("above_roof", row)) {
+    facts.push(["Uncertain", "above its roof, so the time or the roof is too low"]);
+  } else if (rough) {
+    facts.push(["Uncertain", `from only ${counted(number("samples"), "time sample")}`]);
+  } else if (table.cell("roof_provisional", row)) {
+    facts.push(["Uncertain", "the roof was measured on a busy machine"]);
+  }
   return facts;
 }
 

@@ -12,7 +12,8 @@
 namespace eaves::views {
 namespace {
 
-// A function's self time over all members. One that never ran it counts as zero, unless it is idle.
+// A function's self time over the members that take part in it. A working member that never ran it
+// counts as zero.
 struct Spread {
   CodeId code;
   std::int64_t min_ns = 0;
@@ -26,18 +27,27 @@ struct Spread {
 
 Spread spread_of(const Model& model, CodeId id, std::int64_t working_members) {
   const Code& code = model[id];
-  const auto is_idle = [&](const Share& share) { return model.members[share.member].is_idle; };
-  const std::int64_t members = working_members + std::ranges::count_if(code.shares, is_idle);
-  const auto time = [](const Share& share) { return share.self.cpu_ns; };
-  const auto least = std::ranges::min_element(code.shares, {}, time);
-  const auto most = std::ranges::max_element(code.shares, {}, time);
-  return {.code = id,
-          .min_ns = std::ssize(code.shares) == members ? time(*least) : 0,
-          .max_ns = time(*most),
-          .mean_ns = static_cast<double>(code.self.cpu_ns) / static_cast<double>(members),
-          .members = members,
-          .busiest = most->member,
-          .has_enough_samples = most->self.samples >= enough_samples};
+  const Share& most = *std::ranges::max_element(
+      code.shares, {}, [](const Share& share) { return share.self.cpu_ns; });
+  Spread spread{.code = id,
+                .min_ns = most.self.cpu_ns,
+                .max_ns = most.self.cpu_ns,
+                .members = working_members,
+                .busiest = most.member,
+                .has_enough_samples = most.self.samples >= enough_samples};
+  std::int64_t sum_ns = 0;
+  std::int64_t shares = 0;
+  for (const Share& share : code.shares) {
+    // A function that is mainly the idle threads' own is spread over them too.
+    if (!model.takes_part(share) && model.takes_part(most)) continue;
+    if (model.members[share.member].is_idle) ++spread.members;
+    spread.min_ns = std::min(spread.min_ns, share.self.cpu_ns);
+    sum_ns += share.self.cpu_ns;
+    ++shares;
+  }
+  if (shares < spread.members) spread.min_ns = 0;
+  spread.mean_ns = static_cast<double>(sum_ns) / static_cast<double>(spread.members);
+  return spread;
 }
 
 // One bar for each member, or for the busiest of several neighbours where there are many.

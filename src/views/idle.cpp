@@ -12,8 +12,8 @@ constexpr std::int64_t negligible_ns = 10'000'000;
 
 }  // namespace
 
-eaves::Table<ThreadLoad, profile::Thread> loads_of(const profile::Profile& profile) {
-  eaves::Table<ThreadLoad, profile::Thread> loads(profile.threads.size());
+ThreadLoads loads_of(const profile::Profile& profile) {
+  ThreadLoads loads(profile.threads.size());
   if (loads.size() < 2) return loads;
   ThreadLoad most;
   for (const profile::Tally& tally : profile.tallies) {

@@ -13,6 +13,8 @@ struct ThreadLoad {
   bool is_idle = false;
 };
 
-eaves::Table<ThreadLoad, profile::Thread> loads_of(const profile::Profile& profile);
+using ThreadLoads = eaves::Table<ThreadLoad, profile::Thread>;
+
+ThreadLoads loads_of(const profile::Profile& profile);
 
 }  // namespace eaves::views

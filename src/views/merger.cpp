@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "views/access_model.hpp"
-#include "views/idle.hpp"
 #include "views/source_notes.hpp"
 #include "views/units.hpp"
 
@@ -111,7 +110,7 @@ void Merger::add_threads(const Profile& profile, const Placement& placement) {
       own_parts_[placement.contexts[node]].flop += cost_of(mix, model_.flop_rule).flop;
     }
   }
-  const auto loads = loads_of(profile);
+  const ThreadLoads loads = loads_of(profile);
   timeline_.begin_rank(profile.run.host);
   for (const profile::ThreadId thread : profile.threads.ids()) {
     timeline_.add_thread(placement, by_thread[thread]);
@@ -124,6 +123,25 @@ void Merger::add_threads(const Profile& profile, const Placement& placement) {
     if (model_.member_kind == Members::thread)
       model_.members[member].is_idle = loads[thread].is_idle;
     add_shares(member, by_thread[thread], placement);
+  }
+  if (model_.member_kind == Members::thread && model_.idle_threads != 0)
+    find_idle_team_members(profile, placement, loads);
+}
+
+void Merger::find_idle_team_members(const Profile& profile, const Placement& placement,
+                                    const ThreadLoads& loads) {
+  const auto has_run = [](const Tally& tally) {
+    return tally.instructions != 0 || tally.cpu_ns != 0;
+  };
+  eaves::Table<std::uint8_t, profile::Node> is_worked_in(profile.nodes.size());
+  for (const Tally& tally : profile.tallies) {
+    if (!loads[tally.thread].is_idle && has_run(tally)) is_worked_in[tally.node] = 1;
+  }
+  for (const Tally& tally : profile.tallies) {
+    if (!loads[tally.thread].is_idle || !has_run(tally) || is_worked_in[tally.node] == 0) continue;
+    const ContextId context = placement.contexts[tally.node];
+    const MemberId member = member_for(profile, tally.thread);
+    model_[model_[model_[context].function].code].share_of(member).is_in_team = true;
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "views/attribute.hpp"
 #include "views/grouping.hpp"
+#include "views/idle.hpp"
 #include "views/model.hpp"
 #include "views/timeline.hpp"
 #include "views/tree_merger.hpp"
@@ -45,6 +46,8 @@ class Merger {
   void add_traffic(const profile::Profile& profile, const Placement& placement);
   MemberId member_for(const profile::Profile& profile, profile::ThreadId thread);
   void add_shares(MemberId member, Tallies tallies, const Placement& placement);
+  void find_idle_team_members(const profile::Profile& profile, const Placement& placement,
+                              const ThreadLoads& loads);
   void finish_notes();
 
   Model model_;

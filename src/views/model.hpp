@@ -95,6 +95,9 @@ struct Share {
   };
 
   MemberId member;
+  // An idle thread ran the function in a context in which a working thread did too, as when a team
+  // has nothing to give it.
+  bool is_in_team = false;
   std::int64_t calls = 0;
   std::int64_t mpi_bytes = 0;  // its self; not known for a thread
   Part self;
@@ -259,6 +262,11 @@ struct Model {
   // Without folders; empty where unknown.
   [[nodiscard]] std::string module_name(profile::ModuleId id) const;
   [[nodiscard]] std::string place(Location location) const;  // FILE:LINE
+
+  // Whether the share's member is among those that a function's work should be divided between.
+  [[nodiscard]] bool takes_part(const Share& share) const {
+    return !members[share.member].is_idle || share.is_in_team;
+  }
 
   // The hosts that `pace` is spread over.
   [[nodiscard]] std::uint32_t hosts_of(const Pace& pace) const;

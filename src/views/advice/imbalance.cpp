@@ -24,7 +24,7 @@ std::vector<MemberId> team_of(const Model& model, const Code& function) {
     return team;
   }
   for (const Share& share : function.shares) {
-    if (share.self.instructions != 0) team.push_back(share.member);
+    if (share.self.instructions != 0 && model.takes_part(share)) team.push_back(share.member);
   }
   const auto is_stranger = [&](MemberId id) {
     return model.members[id].thread.pid != model.members[team.front()].thread.pid;

@@ -35,9 +35,10 @@ TEST(IdleThreads, DoNotCountAsWaiting) {
   EXPECT_EQ(Rows(model, "bottom-up").named("poll").number("wait_time"), 12);
 }
 
-TEST(IdleThreads, CountInTheBalanceOnlyOfWhatTheyRan) {
+TEST(IdleThreads, CountInTheBalanceOnlyAsPartOfATeam) {
   Team team;
   const auto solve = [&] { return Rows(merge({team}, by_thread), "balance").named("solve"); };
+  team.tally(team.call(team.call({}, "helper"), "solve"), 3).instructions = 10;
   EXPECT_EQ(solve().number("min_time"), 1);
   EXPECT_EQ(solve().number("mean_time"), 1.5);
   team.tally(team.solve, 2).instructions = 10;

@@ -74,6 +74,7 @@ std::string cell_markdown(const views::Column& column, std::size_t row) {
   const views::Mark mark =
       views::number_in(cell) && column.mark ? column.mark(row) : views::Mark::none;
   if (mark == views::Mark::uncertain) return "\\~" + text;
+  if (mark == views::Mark::at_least) return "≥" + text;
   return mark == views::Mark::worse ? "**" + text + "**" : text;
 }
 

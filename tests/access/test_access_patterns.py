@@ -10,7 +10,9 @@ CPP = Source("containers.cpp")
 FORTRAN = Source("patterns.f90")
 TEAM = Source("team.c")
 
-LEVELS = ["-O1", "-O3 -march=native -funroll-loops"]
+# With AVX-512, a compiler may turn a constant stride into a gather or a scatter, which is then the
+# right answer. So the instruction set is fixed.
+LEVELS = ["-O1", "-O3 -march=x86-64-v3 -funroll-loops"]
 EXACT = "--access=exact"
 
 
@@ -68,6 +70,7 @@ def test_restarting_a_short_loop_is_not_irregular(eaves):
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 @pytest.mark.parametrize("level", LEVELS)
 def test_cpp(eaves, compiler, level):
+    require_cpu("avx2")
     result = eaves.profile(build(CPP.path, f"{compiler} {level}"), verb="run", flags=["--access"])
     for mark, access, allocation, size in [("fill", "write", "vector", 32768),
                                            ("add", "read", "vector", 32768),
@@ -80,6 +83,7 @@ def test_cpp(eaves, compiler, level):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_fortran(eaves, level):
+    require_cpu("avx2")
     program = build(FORTRAN.path, f"gfortran {level} -fno-inline")
     result = eaves.profile(program, verb="run", flags=["--access"])
     for mark, variable, expected in [("unit", "grid::pressure", ("unit", 1)),

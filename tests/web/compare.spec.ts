@@ -193,6 +193,27 @@ test("the hottest rows need no FLOPs", async ({ page }) => {
   );
 });
 
+test("an unrolled loop's self is not comparable, and under A all of a row is A's", async ({
+  page,
+}) => {
+  for (const op of ["A", "B/A"]) {
+    await open(page, "counting.html", { tab: "survey", op });
+    const rows = cli(
+      `compare nested.eaves unrolled.eaves --view top-down --of count_up --op ${op}`,
+    );
+    const call = rows.find((row) => row.name === "count_up")!;
+    await expect(rowOf(grid(page, "Top-down"), "count_up")).toContainText(
+      `from counting.c:${call.call_line}`,
+    );
+  }
+  const outer = cli("compare nested.eaves unrolled.eaves --of count_up").find(
+    (row) => row.self_instructions === "not comparable",
+  )!;
+  const row = rowOf(grid(page, "Bottom-up"), String(outer.name));
+  await expect(valueOf(row, "self_time")).toHaveText("not comparable");
+  await expect(valueOf(row, "total_time")).toHaveText(/×$/);
+});
+
 test("settings change the operation, and arrows join old and new dots", async ({ page }) => {
   await open(page, "change.html", { tab: "roofline" });
   const rows = cli("compare a b --view roofline");

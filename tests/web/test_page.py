@@ -60,9 +60,12 @@ def test_the_page_in_a_browser(eaves):
                  build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
     eaves("compare", "job.eaves", "pair.eaves", "-o", "jobs.html").ok()
     eaves("compare", "a", "b", "--define-group", "Libraries=*.so*", "-o", "libraries.html").ok()
-    for name, turns in (("short", 50_000_000), ("long", 100_000_000)):
-        eaves("run", "-o", f"{name}.eaves", "--", build(HERE / "counting.c", "gcc -O1"), turns).ok()
-    eaves("compare", "short.eaves", "long.eaves", "-o", "counting.html").ok()
+    moved = eaves.folder / "counting.c"
+    moved.write_text("\n\n" + (HERE / "counting.c").read_text())
+    for name, program in (("nested", build(HERE / "counting.c", "gcc -O1")),
+                          ("unrolled", build(moved, "gcc -O1 -DUNROLLED"))):
+        eaves("run", "-o", f"{name}.eaves", "--", program).ok()
+    eaves("compare", "nested.eaves", "unrolled.eaves", "-o", "counting.html").ok()
     for few in (100, 800):
         eaves("run", "--access=exact", "-o", f"{few}.eaves", "--",
               build(HERE / "either.c", "gcc -O1"), few).ok()

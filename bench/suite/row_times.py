@@ -1,4 +1,7 @@
-"""The time that Eaves reports for a function, against the program's own clock in a native run."""
+"""The time that Eaves reports for a function, against the program's own clock in a native run.
+
+Only held-out workloads are graded. Eaves' share of probe time was fitted to the others.
+"""
 
 from statistics import median
 
@@ -31,9 +34,11 @@ def main(options: Options) -> bool:
             for mode in options.our_modes:
                 reported = median(reported_seconds(run, function) for run in runs[mode.name])
                 error = reported / own[NATIVE.name] - 1
-                met &= abs(error) <= goal
+                is_near = abs(error) <= goal
+                met &= is_near or not workload.held_out
+                verdict = "met" if is_near else f"over {goal:.0%}"
                 table.row(f"{workload.name}, {function}", mode.name, f"{own[NATIVE.name]:.3f}",
                           f"{reported:.3f}", f"{error:+.1%}",
-                          "met" if abs(error) <= goal else f"over {goal:.0%}",
+                          verdict if workload.held_out else "fitted",
                           f"{own[mode.name]:.3f}")
     return met

@@ -26,6 +26,8 @@ class Workload:
     threads: int = 1
     # The seconds that functions took with their callees, by the program's own output.
     clocks: Callable[[str], dict[str, float]] | None = printed_clocks
+    # No constant of Eaves was fitted to it, so it may grade them.
+    held_out: bool = False
 
     @property
     def runs_here(self) -> bool:
@@ -90,7 +92,11 @@ WORKLOADS = [
     Workload("fftw", "numerical", compiled("fftw.c", "-lfftw3"), 2900),
     Workload("masked-avx2", "numerical", compiled("masked.c"), 3_600_000),
     Workload("masked-avx512", "numerical", compiled("masked.c", "-mavx512f"), 36_000_000,
-             needs="avx512f"),
+             needs="avx512f", held_out=True),
+    Workload("conditional", "numerical",
+             compiled("conditional.c", "-march=x86-64-v4", "-mprefer-vector-width=512",
+                      "-ffast-math"), 40_000_000, needs="avx512vl", held_out=True),
+    Workload("cholesky", "numerical", compiled("cholesky.c"), 250_000, held_out=True),
     Workload("pairs", "numerical", compiled("pairs.c"), 1000),
     Workload("openmp", "numerical", compiled("openmp.c", "-fopenmp"), 5500, threads=2),
     Workload("lammps", "numerical", lammps, 650, clocks=lammps_clocks),
@@ -99,6 +105,9 @@ WORKLOADS = [
     Workload("virtual", "call-heavy", compiled("virtual.cpp"), 400_000),
     Workload("map", "call-heavy", compiled("map.cpp"), 1100),
     Workload("recursion", "call-heavy", compiled("recursion.c"), 2200),
+    Workload("sorting", "call-heavy", compiled("sorting.cpp"), 800, held_out=True),
+    Workload("bytecode", "call-heavy", compiled("bytecode.c"), 100_000, held_out=True),
+    Workload("monte-carlo", "call-heavy", compiled("monte_carlo.c"), 2000, held_out=True),
     Workload("cpython", "call-heavy", interpreter, 200),
     Workload("true", "start-up", lambda _: ["/bin/true"]),
     Workload("import-numpy", "start-up", lambda _: [PYTHON, "-c", "import numpy"]),

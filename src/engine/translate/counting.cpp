@@ -1,6 +1,7 @@
 #include "engine/translate/counting.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace eaves::engine {
 
@@ -60,6 +61,15 @@ void CountingEmitter::add_popcount(const GaugeGroup& group) {
   if (!lent_scratch) a.unspill(scratch);
 }
 
+// `kortest` would have set the carry flag if all lanes are active.
+void CountingEmitter::add_tested_mask(const Block& block, const GaugeGroup& group) {
+  const Xbyak::Reg64 count = Assembler::gpr(*lent_for(0, loans));
+  const Xbyak::Reg64 sum = Assembler::gpr(*lent_for(group.counter, loans));
+  mark_probe(block.address(), false);
+  a.bt(count.cvt32(), static_cast<std::uint8_t>(std::countr_zero(group.gauge.lanes)));
+  a.lea(sum, a.ptr[sum + count]);
+}
+
 // The probes and the step are one site, so that no thread stops between them.
 bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bool counts_block,
                                        std::vector<Address>& measured_at) {
@@ -67,14 +77,21 @@ bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bo
   const auto is_due = [&](const GaugeGroup& group) {
     return group.popcount && group.popcount->step == index;
   };
-  if (!counts_block && std::ranges::none_of(block.gauges, is_due)) return false;
+  const bool replaces_test = block.counted_mask && index + 2 == block.steps.size();
+  if (!counts_block && !replaces_test && std::ranges::none_of(block.gauges, is_due)) return false;
 
   const Address start = a.here();
   mark_rewritten(step, true);
   for (const GaugeGroup& group : block.gauges)
     if (is_due(group)) add_popcount(group);
   if (counts_block) count_at_opening(block.opening, block.counter);
-  a.append(step.bytes());
+  if (replaces_test) {
+    const Xbyak::Reg64 count = Assembler::gpr(*lent_for(0, loans));
+    load_mask(block.counted_mask, count);
+    a.popcnt(count, count);
+  } else {
+    a.append(step.bytes());
+  }
 
   for (std::size_t i = 0; i < block.gauges.size(); ++i) {
     const GaugeGroup& group = block.gauges[i];
@@ -127,6 +144,11 @@ void CountingEmitter::body(const Block& block, BlockId id) {
   if (block.counter != 0 && node == out_node(id)) count(block.address(), block.counter);
 
   std::vector<Address> measured_at(block.gauges.size());
+  for (std::size_t i = 0; i < block.gauges.size(); ++i) {
+    if (!block.gauges[i].is_counted_by_test) continue;
+    add_tested_mask(block, block.gauges[i]);
+    measured_at[i] = a.here();
+  }
   for (std::size_t index = 0; index < block.steps.size(); ++index) {
     const Step& step = block.steps[index];
     if (step.kind != Step::Kind::plain) break;

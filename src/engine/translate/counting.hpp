@@ -34,6 +34,7 @@ class CountingEmitter : public Emitter {
   bool copy_with_probes(const Block& block, std::size_t index, bool counts_block,
                         std::vector<Address>& measured_at);
   void copy_masked(const Step& step, const GaugeGroup& group, Address& measured_at);
+  void add_tested_mask(const Block& block, const GaugeGroup& group);
   void add_popcount(const GaugeGroup& group);
   void measure(Address instruction, const GaugeGroup& group);
 };

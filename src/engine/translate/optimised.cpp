@@ -68,6 +68,12 @@ class UnitEmitter : public CountingEmitter {
       cache.emit_exit(exit);
       return;
     }
+    if (block.counted_mask) {
+      // No thread may stop here, since the carry flag is only set in the next block.
+      mark_probe(last.address(), false);
+      taken_branch(block);
+      return go(block, block.ways.back(), next);
+    }
     Site& site = mark_rewritten(last, block.is_indirect());
     if (block.is_indirect()) {
       site.looks_up = last.kind != Step::Kind::ret && block.ways.size() > 2;
@@ -258,6 +264,7 @@ void emit_unit(Engine& engine, Context& context, Plan& plan, Unit& unit) {
   study_blocks(plan);
   place_counters(engine, context, plan);
   tune_loops(plan);
+  replace_mask_tests(plan);
   unit.arcs = record_network(engine, context, plan);
   unit.nodes = node_count(plan);
   unit.earlier = std::move(plan.earlier);

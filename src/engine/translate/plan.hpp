@@ -60,6 +60,7 @@ struct GaugeGroup {
   x86::Gauge gauge;
   std::vector<std::size_t> steps;
   std::optional<Popcount> popcount;
+  bool is_counted_by_test = false;  // of the block before, which leaves the count in the scratch
   Counter counter = 0;
 };
 
@@ -79,6 +80,7 @@ struct Block {
   std::optional<Induction> counted_by;  // then its counter is in units of the addend
   Opening opening;
   std::vector<GaugeGroup> gauges;
+  x86::Gauge counted_mask;  // if its test of that mask is replaced by a count (mask_tests.cpp)
   std::uint16_t loans = 0;  // in Plan::loans
   // If it is the top of a small loop that is worth aligning: about how long that is.
   std::uint32_t loop_bytes = 0;
@@ -113,6 +115,9 @@ void place_counters(Engine& engine, const Context& context, Plan& plan);
 // Borrows registers for the counters of loops, lets induction variables count where they can, and
 // picks the loops to align.
 void tune_loops(Plan& plan);
+
+// Needs the loops to be tuned.
+void replace_mask_tests(Plan& plan);
 
 // Says in the journal what the counters of the arcs mean, and returns those arcs.
 std::vector<format::Arc> record_network(Engine& engine, const Context& context, const Plan& plan);

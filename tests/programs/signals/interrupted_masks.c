@@ -1,8 +1,9 @@
 // Masks are counted before, between or after the instructions that use them, or from a copy. The
 // counts stay exact wherever a signal stops the loop, and when a masked load faults.
 //
-// needs: avx512f avx512bw avx512vl
+// needs: avx512f avx512bw avx512dq avx512vl
 // expect masked: self_flop=ROUNDS*N*(3+3+3+1+9+4)
+// expect tested: self_flop=ROUNDS*N//4*(1+4+0+8)
 #include "signals.h"
 
 #define N 20000
@@ -28,6 +29,22 @@ __asm__(ASM_FUNCTION(masked) R"(
         ret
 )" ASM_END(masked));
 
+// Skips the addition for an empty mask, as gcc does. Returns how many masks were full.
+long tested(long count, const void* data);
+__asm__(ASM_FUNCTION(tested) R"(
+        xor eax, eax
+        mov edx, 0xff000f01
+1:      kmovb k1, edx
+        ror edx, 8
+        kortestb k1, k1
+        jz 2f
+        vaddpd zmm0{k1}, zmm0, [rsi]
+        adc rax, 0
+2:      sub rdi, 1
+        jnz 1b
+        ret
+)" ASM_END(tested));
+
 static char* page;
 
 static void on_alarm(int number, siginfo_t* info, void* context) {
@@ -45,5 +62,7 @@ int main(void) {
   for (int i = 0; i < ROUNDS; i++) {
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 10 + i}}, NULL);
     masked(N, page);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 2 + i / 8}}, NULL);
+    CHECK(tested(N, page) == N / 4);
   }
 }

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "profile/probe_share.hpp"
 #include "profile/shape.hpp"
 #include "store/result_file.hpp"
 #include "store/schema.hpp"
@@ -142,7 +141,6 @@ profile::Profile read_profile(const std::filesystem::path& path, Detail detail) 
       visit_tables(read, profile, detail, version);
       if (!profile::is_well_formed(profile.nodes)) fail("its nodes do not form a tree");
       if (profile.run.world_size > most_ranks) fail("its job has an impossible size");
-      profile::deduct_probe_time(profile);
       return profile;
     }
   } catch (const Error& error) {

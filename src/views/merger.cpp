@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "profile/probe_share.hpp"
 #include "views/access_model.hpp"
 #include "views/source_notes.hpp"
 #include "views/units.hpp"
@@ -82,8 +83,9 @@ void Merger::add_counts(const Profile& profile, const Placement& placement) {
     const ContextId id = placement.contexts[tally.node];
     own_basics_[id] += {tally.instructions, tally.bytes_read, tally.bytes_written};
     if (tally.cpu_ns != 0 || tally.wait_ns != 0 || tally.samples != 0)
-      own_costs_[id] +=
-          {.cpu_ns = tally.cpu_ns, .wait_ns = tally.wait_ns, .samples = tally.samples};
+      own_costs_[id] += {
+          .cpu_ns = profile::program_ns(tally), .wait_ns = tally.wait_ns, .samples = tally.samples};
+    model_.overhead_ns += tally.cpu_ns - profile::program_ns(tally);
     if (placement.folded[tally.node]) continue;
     model_[id].calls += tally.calls;
     model_[id].iterations += tally.iterations;
@@ -168,7 +170,7 @@ void Merger::add_shares(MemberId member, Tallies tallies, const Placement& place
     const ContextId id = placement.contexts[tally->node];
     own_parts_[id] += {.instructions = tally->instructions,
                        .bytes = tally->bytes_read + tally->bytes_written,
-                       .cpu_ns = tally->cpu_ns,
+                       .cpu_ns = profile::program_ns(*tally),
                        .wait_ns = tally->wait_ns,
                        .samples = tally->samples};
     Code& code = model_[model_[id].code];
@@ -189,7 +191,7 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
   const bool advisor = model_.flop_rule == x86::FlopRule::advisor;
   for (const profile::Line& line : profile.lines) {
     const LineCost cost{line.instructions, advisor ? line.advisor_flop : line.flop, line.bytes,
-                        line.cpu_ns};
+                        profile::program_ns(line)};
     const std::pair own(placement(line.location), placement.functions[line.function]);
     model_.lines[own] += cost;
     model_.user_lines[line.user_function ? std::pair(placement(line.user_location),
@@ -211,7 +213,7 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
                     row.text};
     }
     at->second.executions += row.executions;
-    at->second.cpu_ns += row.cpu_ns;
+    at->second.cpu_ns += profile::program_ns(row);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "profile/probe_share.hpp"
+
 namespace eaves::views {
 
 void Timeline::begin_rank(const std::string& host) {
@@ -18,11 +20,12 @@ void Timeline::add_thread(const Placement& placement,
                           std::span<const profile::Tally* const> tallies) {
   Window whole;
   for (const profile::Tally* tally : tallies) {
-    if (tally->cpu_ns == 0) continue;
+    const std::int64_t cpu_ns = profile::program_ns(*tally);
+    if (cpu_ns == 0) continue;
     // Time that no sample places on the clock must not stretch a window back to its start.
-    const Window window = tally->last_ns == 0 ? Window{.cpu_ns = tally->cpu_ns}
-                                              : Window{tally->first_ns, tally->last_ns,
-                                                       tally->cpu_ns, tally->samples};
+    const Window window = tally->last_ns == 0
+                              ? Window{.cpu_ns = cpu_ns}
+                              : Window{tally->first_ns, tally->last_ns, cpu_ns, tally->samples};
     const ContextId context = placement.contexts[tally->node];
     own_[context] += window;
     if (model_[model_[context].code].name != profile::overhead_name) whole += window;

@@ -5,6 +5,8 @@
 #include <cctype>
 #include <map>
 
+#include "profile/probe_share.hpp"
+
 namespace eaves::views {
 namespace {
 
@@ -33,7 +35,7 @@ void Traffic::add(const profile::Profile& profile, bool by_rank) {
     if (!profile.functions[id].is_mpi) continue;
     Collective& function = functions[id];
     function.calls += tally.calls;
-    function.cpu_ns += tally.cpu_ns;
+    function.cpu_ns += profile::program_ns(tally);
     function.wait_ns += tally.wait_ns;
     function.samples += tally.samples;
   }

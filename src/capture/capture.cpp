@@ -14,7 +14,7 @@
 #include "base/file.hpp"
 #include "capture/format.hpp"
 #include "capture/journal_reader.hpp"
-#include "capture/watched.hpp"
+#include "capture/memory_trace.hpp"
 
 namespace eaves::capture {
 namespace {
@@ -46,14 +46,15 @@ Capture read_capture(const fs::path& path) {
   capture.threads = header.threads;
   capture.counts_of = [source,
                        stem = fs::path(path).replace_extension().string()](std::uint32_t thread) {
-    return source->legend.read_thread(stem, thread);
+    return source->counter_map.read_thread(stem, thread);
   };
   std::erase_if(source->cells, [&](const format::CellRecord& cell) {
-    return source->legend.own.contains(cell.context);
+    return source->counter_map.own.contains(cell.context);
   });
   if (!capture.caches.empty())
-    capture.watched_of = [source, stem = fs::path(path).replace_extension()](std::uint32_t thread) {
-      return read_watched(source->cells, format::watched_path(stem, thread));
+    capture.memory_trace_of = [source,
+                               stem = fs::path(path).replace_extension()](std::uint32_t thread) {
+      return read_memory_trace(source->cells, format::memory_trace_path(stem, thread));
     };
   return capture;
 }

@@ -1,9 +1,9 @@
 // What the engine recorded of one process image (a process between two execs), in the form that the
 // rest of Eaves reads. It speaks of addresses only: names, lines and loops are worked out later.
 //
-// Executions are not stored per instruction. Code is cut into runs, and the engine counts how often
-// control arrived at the start of each. An instruction ran as often as the runs that hold it were
-// entered, added up.
+// Executions are not stored per instruction. Code is cut into basic blocks, and the engine counts
+// how often control arrived at the start of each. An instruction ran as often as the basic blocks
+// that hold it were entered, added up.
 #pragma once
 
 #include <cstdint>
@@ -34,9 +34,10 @@ struct Module {
 using ModuleId = Id<Module>;
 
 // Straight-line code, from a place that control arrived at up to the next jump, branch, call,
-// return or system call. Runs may overlap; two that share an instruction end together. A run can
-// also end on a plain instruction, and then a `branch` transfer leads to the one that follows.
-struct Run {
+// return or system call. Runs may overlap; two that share an instruction end together. A basic
+// block can also end on a plain instruction, and then a `branch` transfer leads to the one that
+// follows.
+struct BasicBlock {
   Address address;
   std::span<const std::uint8_t> bytes;  // valid while the Capture lives
   // If it ends in a call of a PLT stub, or a jump to one, it may take in the stub: a jump through a
@@ -51,10 +52,10 @@ struct Run {
 // symbol, or, where there is neither, all that is reached by jumps from one call target. The latter
 // can span several symbols. Code that is rewritten or reloaded becomes a new Routine.
 struct Routine {
-  ModuleId module;        // none for generated code
-  Address entry;          // the start of that range, or that call target
-  bool has_unwind_entry;  // or a sized symbol
-  std::vector<Run> runs;  // by address; some may never have been entered
+  ModuleId module;                       // none for generated code
+  Address entry;                         // the start of that range, or that call target
+  bool has_unwind_entry;                 // or a sized symbol
+  std::vector<BasicBlock> basic_blocks;  // by address; some may never have been entered
 
   // If it is a binding of an MPI function: the C name, and the module that has the C function.
   std::string mpi_name;
@@ -100,29 +101,30 @@ enum class Arrival : std::uint8_t {
   resume,  // where it had left off: by a return, a longjmp, an exception, or after a signal
 };
 
-// A way in which control arrives at the run that starts at `to`, in any context of `routine`.
-struct Way {
+// A way in which control arrives at the basic block that starts at `to`, in any context of
+// `routine`.
+struct Edge {
   RoutineId routine;
   RoutineId source;  // of a jump
   Arrival arrival;
   Address from;  // of a branch or a jump
   Address to;
 
-  bool operator==(const Way&) const = default;
+  bool operator==(const Edge&) const = default;
 };
-using WayId = Id<Way>;
+using EdgeId = Id<Edge>;
 
-// Control came that way `count` times. A run that was left in the middle shows as a negative
-// `resume` at the first instruction that did not run.
+// Control came that way `count` times. A basic block that was left in the middle shows as a
+// negative `resume` at the first instruction that did not run.
 struct Transfer {
   ContextId context;
-  WayId way;
+  EdgeId edge;
   std::int64_t count;
 };
 
-// The sum of what an instruction's gauge measured (x86/gauge.hpp). One instruction may have
-// several.
-struct Amount {
+// The sum of what an instruction's value probe measured (x86/value probe.hpp). One instruction may
+// have several.
+struct ProbeValue {
   // In place of an instruction: the sum is how often the context's innermost region was begun.
   static constexpr Address region_entries = 0;
 
@@ -154,7 +156,7 @@ struct Moment {
 };
 
 // What the MPI calls of one context moved between two world ranks, either of which may be no_peer.
-struct Traffic {
+struct Messages {
   ContextId context;
   std::int32_t rank;
   std::int32_t peer;
@@ -165,9 +167,9 @@ struct Traffic {
 // same key can occur more than once in a list.
 struct ThreadCounts {
   std::vector<Transfer> transfers;  // those of a context together, and without the implied ones
-  std::vector<Amount> amounts;
+  std::vector<ProbeValue> probe_values;
   std::vector<Time> times;
-  std::vector<Traffic> traffic;
+  std::vector<Messages> traffic;
   std::vector<Moment> moments;  // in order
   std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of generic code
   bool lacks_timer = false;     // the kernel gave it none, so it has no samples
@@ -180,7 +182,7 @@ enum class Ending : std::uint8_t {
   signalled,  // the counts are exact up to the signal
 };
 
-struct Watched;
+struct MemoryTrace;
 
 struct Capture {
   std::string program;  // the executable's absolute path
@@ -193,9 +195,9 @@ struct Capture {
 
   Table<Module> modules;
   Table<Routine> routines;
-  Table<Way> ways;             // some may never have been taken, and some may be alike
-  std::vector<WayId> implied;  // have no counts of their own (implied.hpp)
-  Table<Context> contexts;     // a forked child inherits its parent's, so many may have no counts
+  Table<Edge> edges;            // some may never have been taken, and some may be alike
+  std::vector<EdgeId> implied;  // have no counts of their own (implied.hpp)
+  Table<Context> contexts;      // a forked child inherits its parent's, so many may have no counts
   // By root context, for all of its tree. Absent outside pauses and regions.
   std::map<ContextId, Zone> zones;
 
@@ -203,10 +205,10 @@ struct Capture {
   std::uint32_t threads = 0;
   std::function<ThreadCounts(std::uint32_t thread)> counts_of;
 
-  // Only if addresses were watched (watched.hpp).
-  std::function<Watched(std::uint32_t thread)> watched_of;
+  // Only if addresses were watched (memory_trace.hpp).
+  std::function<MemoryTrace(std::uint32_t thread)> memory_trace_of;
   std::string caches;  // that were modelled
-  bool watched_all = false;
+  bool traced_all = false;
 };
 
 // Reads the image whose journal is `path`. Fails if it is damaged.

@@ -1,4 +1,4 @@
-// How the engine asks the `eaves` that launched it for a file (collect/file_server.hpp). A request
+// How the engine asks the `eaves` that launched it for a file (launch/file_server.hpp). A request
 // is one datagram to an abstract Unix socket, and the answer carries a descriptor. This works
 // whatever the program has done to its user, its root or its limit on file size.
 #pragma once

@@ -51,7 +51,7 @@ enum class Type : std::uint8_t {
   note,
   module,
   routine,
-  run,
+  basic_block,
   context,
   zone,
   slot,
@@ -62,7 +62,7 @@ enum class Type : std::uint8_t {
   leak,
   mpi_routine,
   traffic,
-  watch,  // these two are in watched.hpp
+  watch,  // these two are in memory_trace.hpp
   cell,
 };
 
@@ -95,8 +95,8 @@ struct RoutineRecord {
   bool bounded;
 };
 
-struct RunRecord {  // tail: the code
-  static constexpr Type type = Type::run;
+struct BasicBlockRecord {  // tail: the code
+  static constexpr Type type = Type::basic_block;
   Address address;
   RoutineId routine;
   std::uint8_t stub_instructions;
@@ -119,9 +119,9 @@ struct ZoneRecord {  // tail: the regions
   bool paused;
 };
 
-// What a number stands for: a Transfer's count, or the Amount of the instruction `from`.
+// What a number stands for: a Transfer's count, or the ProbeValue of the instruction `from`.
 struct Meaning {
-  enum class Kind : std::uint8_t { nothing, transfer, amount };
+  enum class Kind : std::uint8_t { nothing, transfer, probe_value };
 
   Address from;
   Address to;
@@ -141,7 +141,7 @@ constexpr std::uint32_t entry_slot = 0;  // control came from there to the routi
 constexpr std::uint32_t return_slot = 1;
 constexpr std::uint32_t fixed_slots = 2;
 
-struct SlotRecord {  // a branch; or without `to`, an amount; or without either, no count at all
+struct SlotRecord {  // a branch; or without `to`, a probe value; or without either, no count at all
   static constexpr Type type = Type::slot;
   Address from;
   Address to;
@@ -200,7 +200,7 @@ struct MpiRoutineRecord {  // tail: the C name, or nothing for a callback
   ModuleId module;
 };
 
-struct TrafficRecord {
+struct MessagesRecord {
   static constexpr Type type = Type::traffic;
   ContextId context;
   std::int32_t rank;

@@ -4,20 +4,20 @@
 #include <span>
 
 #include "base/counting_sort.hpp"
-#include "capture/legend.hpp"
+#include "capture/counter_map.hpp"
 
 namespace eaves::capture {
 
 ImpliedEdges::ImpliedEdges(const Capture& capture) {
   struct Start {
     Address from;
-    WayId way;
+    EdgeId edge;
     RoutineId routine;
   };
   std::vector<Start> starts;
   starts.reserve(capture.implied.size());
-  for (const WayId id : capture.implied)
-    starts.push_back({capture.ways[id].from, id, capture.ways[id].routine});
+  for (const EdgeId id : capture.implied)
+    starts.push_back({capture.edges[id].from, id, capture.edges[id].routine});
   const std::vector<std::uint32_t> ends = counting_sort(
       starts, capture.routines.size(), [](const Start& start) { return start.routine.index; });
   const auto those_of = [&](RoutineId id) {
@@ -32,16 +32,17 @@ ImpliedEdges::ImpliedEdges(const Capture& capture) {
     return Id<Fork>{static_cast<std::uint32_t>(&*at - starts.data())};
   };
 
-  ends_.reserve(capture.ways.size());
-  for (const Way& way : capture.ways) {
-    const Run* run = run_holding(capture.routines[way.routine].runs, way.to);
-    ends_.add({way.arrival == Arrival::branch ? fork_at(way.routine, way.from) : Id<Fork>{},
-               run != nullptr ? fork_at(way.routine, run->last()) : Id<Fork>{}});
+  ends_.reserve(capture.edges.size());
+  for (const Edge& edge : capture.edges) {
+    const BasicBlock* basic_block =
+        basic_block_holding(capture.routines[edge.routine].basic_blocks, edge.to);
+    ends_.add({edge.arrival == Arrival::branch ? fork_at(edge.routine, edge.from) : Id<Fork>{},
+               basic_block != nullptr ? fork_at(edge.routine, basic_block->last()) : Id<Fork>{}});
   }
   // A damaged journal must not send us round in a circle.
   for (const Start& start : starts) {
-    const Id<Fork> next = ends_[start.way].to;
-    forks_.add({start.way, next.index > forks_.size() ? next : Id<Fork>{}});
+    const Id<Fork> next = ends_[start.edge].to;
+    forks_.add({start.edge, next.index > forks_.size() ? next : Id<Fork>{}});
   }
 }
 
@@ -53,8 +54,8 @@ void ImpliedEdges::add(Id<Fork> fork, std::int64_t count) {
 
 void ImpliedEdges::complete(std::vector<Transfer>& transfers) {
   for (const Transfer& transfer : transfers) {
-    add(ends_[transfer.way].from, -transfer.count);
-    add(ends_[transfer.way].to, transfer.count);
+    add(ends_[transfer.edge].from, -transfer.count);
+    add(ends_[transfer.edge].to, transfer.count);
   }
   while (!pending_.empty()) {
     Id<Fork> fork = pending_.top();
@@ -62,7 +63,7 @@ void ImpliedEdges::complete(std::vector<Transfer>& transfers) {
     std::int64_t count = std::exchange(forks_[fork].surplus, 0);
     // Up to the next fork that has anything of its own, all of it goes the same way.
     for (; count != 0 && fork; fork = forks_[fork].next) {
-      transfers.push_back({transfers.front().context, forks_[fork].way, count});
+      transfers.push_back({transfers.front().context, forks_[fork].edge, count});
       if (!pending_.empty() && forks_[fork].next >= pending_.top())
         add(forks_[fork].next, std::exchange(count, 0));
     }

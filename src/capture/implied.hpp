@@ -22,8 +22,8 @@ class ImpliedEdges {
   // An instruction that has an implied edge. These are in order of routine and address, so an
   // implied edge leads to a later one.
   struct Fork {
-    WayId way;
-    Id<Fork> next;  // where the run ends that this leads to
+    EdgeId edge;
+    Id<Fork> next;  // where the basic block ends that this leads to
     std::int64_t surplus = 0;
   };
   struct Ends {
@@ -34,7 +34,7 @@ class ImpliedEdges {
   void add(Id<Fork> fork, std::int64_t count);
 
   Table<Fork> forks_;
-  Table<Ends, Way> ends_;
+  Table<Ends, Edge> ends_;
   std::priority_queue<Id<Fork>, std::vector<Id<Fork>>, std::greater<>> pending_;
 };
 

@@ -51,9 +51,9 @@ class JournalReader {
   void make_room(std::uint64_t journal_bytes) {
     const std::size_t records = journal_bytes / sizeof(format::ContextRecord) / 2;
     capture_.contexts.reserve(records);
-    capture_.ways.reserve(records);
-    source_.legend.frames.reserve(records);
-    source_.legend.pages.reserve(2 * records);
+    capture_.edges.reserve(records);
+    source_.counter_map.frames.reserve(records);
+    source_.counter_map.pages.reserve(2 * records);
   }
 
   template <typename T>
@@ -71,69 +71,70 @@ class JournalReader {
     return table[index];
   }
 
-  WayId intern(const Way& way) {
-    return ways_.intern(
-        hash_of(way.routine.index, way.to, way.from, way.arrival),
-        [&](WayId id) { return capture_.ways[id] == way; }, [&] { return capture_.ways.add(way); });
+  EdgeId intern(const Edge& edge) {
+    return edges_.intern(
+        hash_of(edge.routine.index, edge.to, edge.from, edge.arrival),
+        [&](EdgeId id) { return capture_.edges[id] == edge; },
+        [&] { return capture_.edges.add(edge); });
   }
 
-  WayId way_of(RoutineId routine, Arrival arrival, RoutineId source, Address from, Address to) {
+  EdgeId edge_of(RoutineId routine, Arrival arrival, RoutineId source, Address from, Address to) {
     const bool has_from = arrival == Arrival::branch || arrival == Arrival::jump;
     return intern({routine, arrival == Arrival::jump ? source : RoutineId{}, arrival,
                    has_from ? from : 0, to});
   }
 
-  Legend::Entry entry_of(const format::Meaning& meaning) {
+  CounterMap::Entry entry_of(const format::Meaning& meaning) {
     using Kind = format::Meaning::Kind;
     if (meaning.kind == Kind::nothing) return {};
     const RoutineId routine = row(capture_.contexts, meaning.context.index).routine;
     const RoutineId source = row(capture_.contexts, meaning.source.index).routine;
-    if (meaning.kind == Kind::amount) return {meaning.context, {}, meaning.from};
-    return {meaning.context, way_of(routine, meaning.arrival, source, meaning.from, meaning.to)};
+    if (meaning.kind == Kind::probe_value) return {meaning.context, {}, meaning.from};
+    return {meaning.context, edge_of(routine, meaning.arrival, source, meaning.from, meaning.to)};
   }
 
   void read_context(const format::ContextRecord& record) {
-    Legend& legend = source_.legend;
+    CounterMap& counter_map = source_.counter_map;
     const auto [site, parent, routine, first_page, origin, call_length] = record;
     const Address entry = row(capture_.routines, routine.index).entry;
-    Legend::Frame frame{routine};
+    CounterMap::Frame frame{routine};
     if (parent) {
-      const Legend::Frame& above = row(legend.frames, parent.index);
+      const CounterMap::Frame& above = row(counter_map.frames, parent.index);
       if (origin == Origin::jump) {
-        frame = {routine, way_of(routine, Arrival::jump, above.routine, site, entry), above.caller,
+        frame = {routine, edge_of(routine, Arrival::jump, above.routine, site, entry), above.caller,
                  above.back};
       } else if (call_length != 0) {
-        frame = {routine, way_of(routine, Arrival::call, {}, 0, entry), parent,
-                 way_of(above.routine, Arrival::resume, {}, 0, site + call_length)};
+        frame = {routine, edge_of(routine, Arrival::call, {}, 0, entry), parent,
+                 edge_of(above.routine, Arrival::resume, {}, 0, site + call_length)};
       }
     }
     const ContextId id = capture_.contexts.add({parent, routine, origin, site});
-    legend.frames.add(frame);
-    legend.pages.push_back({id, 0, first_page});
-    if (origin == Origin::own || legend.own.contains(parent)) legend.own.insert(id);
+    counter_map.frames.add(frame);
+    counter_map.pages.push_back({id, 0, first_page});
+    if (origin == Origin::own || counter_map.own.contains(parent)) counter_map.own.insert(id);
   }
 
   void read_slot(const format::SlotRecord& slot) {
-    const WayId way =
-        slot.to != 0 ? capture_.ways.add({slot.routine, {}, Arrival::branch, slot.from, slot.to})
-                     : WayId{};
-    row(source_.legend.slots, slot.routine.index).push_back({{}, way, slot.from});
+    const EdgeId edge =
+        slot.to != 0 ? capture_.edges.add({slot.routine, {}, Arrival::branch, slot.from, slot.to})
+                     : EdgeId{};
+    row(source_.counter_map.slots, slot.routine.index).push_back({{}, edge, slot.from});
   }
 
   void read_network(Bytes bytes) {
-    Legend::Network network{take<format::NetworkRecord>(bytes).nodes, {}};
+    CounterMap::Network network{take<format::NetworkRecord>(bytes).nodes, {}};
     check(network.nodes <= bytes.size());
     while (!bytes.empty()) {
       const auto arc = take<format::Arc>(bytes);
       check(arc.from < network.nodes && arc.to < network.nodes && arc.unit != 0);
       network.arcs.push_back({{entry_of(arc.meaning), arc.counter}, arc.from, arc.to, arc.unit});
     }
-    source_.legend.networks.push_back(std::move(network));
+    source_.counter_map.networks.push_back(std::move(network));
   }
 
   void read_record(format::Type type, Bytes bytes) {
     using namespace format;
-    Legend& legend = source_.legend;
+    CounterMap& counter_map = source_.counter_map;
     const auto text = [&] { return std::string(bytes.begin(), bytes.end()); };
     switch (type) {
       case Type::program:
@@ -153,15 +154,16 @@ class JournalReader {
         const auto routine = take<RoutineRecord>(bytes);
         check(!routine.module || routine.module.index < capture_.modules.size());
         capture_.routines.add({routine.module, routine.entry, routine.bounded, {}});
-        legend.runs.emplace_back();
-        legend.slots.emplace_back();
+        counter_map.basic_blocks.emplace_back();
+        counter_map.slots.emplace_back();
         return;
       }
-      case Type::run: {
-        const auto run = take<RunRecord>(bytes);
-        row(legend.runs, run.routine.index)
-            .push_back({run.address, bytes, run.stub_instructions, run.last_bytes});
-        return check(run.stub_instructions <= 2);
+      case Type::basic_block: {
+        const auto basic_block = take<BasicBlockRecord>(bytes);
+        row(counter_map.basic_blocks, basic_block.routine.index)
+            .push_back({basic_block.address, bytes, basic_block.stub_instructions,
+                        basic_block.last_bytes});
+        return check(basic_block.stub_instructions <= 2);
       }
       case Type::context: return read_context(take<ContextRecord>(bytes));
       case Type::zone: {
@@ -172,15 +174,15 @@ class JournalReader {
       case Type::slot: return read_slot(take<SlotRecord>(bytes));
       case Type::implied: {
         const auto [from, to, routine] = take<ImpliedRecord>(bytes);
-        capture_.implied.push_back(capture_.ways.add({routine, {}, Arrival::branch, from, to}));
+        capture_.implied.push_back(capture_.edges.add({routine, {}, Arrival::branch, from, to}));
         return check(routine.index < capture_.routines.size());
       }
       case Type::page:
-        legend.pages.push_back(take<PageRecord>(bytes));
-        return check(legend.pages.back().context.index < capture_.contexts.size());
+        counter_map.pages.push_back(take<PageRecord>(bytes));
+        return check(counter_map.pages.back().context.index < capture_.contexts.size());
       case Type::tally: {
         const auto tally = take<TallyRecord>(bytes);
-        return legend.tallies.push_back({entry_of(tally.meaning), tally.counter});
+        return counter_map.tallies.push_back({entry_of(tally.meaning), tally.counter});
       }
       case Type::mpi_routine: {
         const auto record = take<MpiRoutineRecord>(bytes);
@@ -192,10 +194,10 @@ class JournalReader {
         return check(record.module.index < capture_.modules.size());
       }
       case Type::traffic:
-        legend.traffic.push_back(take<TrafficRecord>(bytes));
-        return check(legend.traffic.back().context.index < capture_.contexts.size());
+        counter_map.traffic.push_back(take<MessagesRecord>(bytes));
+        return check(counter_map.traffic.back().context.index < capture_.contexts.size());
       case Type::watch:
-        capture_.watched_all = take<WatchRecord>(bytes).exact;
+        capture_.traced_all = take<TracingRecord>(bytes).exact;
         capture_.caches = text();
         return;
       case Type::cell:
@@ -204,7 +206,7 @@ class JournalReader {
       case Type::network: return read_network(bytes);
       case Type::leak: {
         const auto leak = take<LeakRecord>(bytes);
-        Legend::Network& network = row(legend.networks, leak.network);
+        CounterMap::Network& network = row(counter_map.networks, leak.network);
         check(leak.node < network.nodes);
         network.arcs.push_back({{{}, leak.counter}, leak.node, 0});
         return;
@@ -215,21 +217,24 @@ class JournalReader {
 
   Capture& capture_;
   Source& source_;
-  Index<Way> ways_;
+  Index<Edge> edges_;
 };
 
-// Where a thread was stopped and never went on, the rest of its run becomes a run.
-void complete_runs(const Capture& capture, Legend& legend) {
-  for (std::vector<Run>& runs : legend.runs) std::ranges::sort(runs, {}, &Run::address);
-  for (const Legend::Tally& tally : legend.tallies) {
-    if (!tally.entry.way) continue;
-    const Way& way = capture.ways[tally.entry.way];
-    std::vector<Run>& runs = legend.runs[way.routine];
-    const Run* whole = way.arrival == Arrival::resume ? run_holding(runs, way.to) : nullptr;
-    if (whole == nullptr || whole->address == way.to) continue;
-    const Run rest{way.to, whole->bytes.subspan(way.to - whole->address), whole->stub_instructions,
-                   whole->last_bytes};
-    runs.insert(std::ranges::upper_bound(runs, way.to, {}, &Run::address), rest);
+// Where a thread was stopped and never went on, the rest of its basic block becomes a basic block.
+void complete_basic_blocks(const Capture& capture, CounterMap& counter_map) {
+  for (std::vector<BasicBlock>& basic_blocks : counter_map.basic_blocks)
+    std::ranges::sort(basic_blocks, {}, &BasicBlock::address);
+  for (const CounterMap::Tally& tally : counter_map.tallies) {
+    if (!tally.entry.edge) continue;
+    const Edge& edge = capture.edges[tally.entry.edge];
+    std::vector<BasicBlock>& basic_blocks = counter_map.basic_blocks[edge.routine];
+    const BasicBlock* whole =
+        edge.arrival == Arrival::resume ? basic_block_holding(basic_blocks, edge.to) : nullptr;
+    if (whole == nullptr || whole->address == edge.to) continue;
+    const BasicBlock rest{edge.to, whole->bytes.subspan(edge.to - whole->address),
+                          whole->stub_instructions, whole->last_bytes};
+    basic_blocks.insert(std::ranges::upper_bound(basic_blocks, edge.to, {}, &BasicBlock::address),
+                        rest);
   }
 }
 
@@ -237,9 +242,9 @@ void complete_runs(const Capture& capture, Legend& legend) {
 
 format::Header read_journal(const fs::path& path, Capture& capture, Source& source) {
   const format::Header header = JournalReader(capture, source).read(path, UINT64_MAX);
-  complete_runs(capture, source.legend);
+  complete_basic_blocks(capture, source.counter_map);
   for (const RoutineId id : capture.routines.ids())
-    capture.routines[id].runs = source.legend.runs[id];
+    capture.routines[id].basic_blocks = source.counter_map.basic_blocks[id];
   return header;
 }
 

@@ -4,16 +4,16 @@
 #include <filesystem>
 #include <vector>
 
-#include "capture/legend.hpp"
+#include "capture/counter_map.hpp"
+#include "capture/memory_trace.hpp"
 #include "capture/sparse_file.hpp"
-#include "capture/watched.hpp"
 
 namespace eaves::capture {
 
 // What a Capture keeps alive.
 struct Source {
   std::vector<SparseFile> journals;
-  Legend legend;
+  CounterMap counter_map;
   std::vector<format::CellRecord> cells;
 };
 

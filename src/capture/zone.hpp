@@ -1,4 +1,4 @@
-// What a program's markers have made of a stretch of its run.
+// What a program's markers have made of a stretch of its basic block.
 #pragma once
 
 #include <string>

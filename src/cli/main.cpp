@@ -8,9 +8,9 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/large_stack.hpp"
-#include "cli/reference.hpp"
+#include "cli/shell/reference.hpp"
 #include "render/utf8.hpp"
-#include "views/nearest.hpp"
+#include "views/model/nearest.hpp"
 
 namespace eaves::cli {
 namespace {

@@ -7,16 +7,16 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "cli/busy.hpp"
-#include "cli/destination.hpp"
-#include "cli/record.hpp"
-#include "cli/source_path.hpp"
-#include "collect/selection.hpp"
+#include "cli/options/source_path.hpp"
+#include "cli/recording/busy.hpp"
+#include "cli/recording/destination.hpp"
+#include "cli/recording/record.hpp"
+#include "collect/attribution/selection.hpp"
 #include "collect/source/excerpts.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
-#include "views/merger.hpp"
-#include "views/nearest.hpp"
+#include "views/model/merger.hpp"
+#include "views/model/nearest.hpp"
 
 namespace eaves::cli {
 namespace {
@@ -101,8 +101,9 @@ std::string missing_note(const store::Folder& folder, const std::vector<std::uin
                      files.size() < ranks.size() ? " and so on" : "");
 }
 
-// A rank on which --only finds nothing keeps all its work (collect/selection.cpp), as it cannot
-// know whether the name is mistyped. If another rank found it, this one has no part in the result.
+// A rank on which --only finds nothing keeps all its work (collect/attribution/selection.cpp), as
+// it cannot know whether the name is mistyped. If another rank found it, this one has no part in
+// the result.
 class OnlyInJob {
  public:
   explicit OnlyInJob(const store::Folder& folder) : folder_(folder) {}

@@ -6,9 +6,9 @@
 
 #include "cli/command.hpp"
 #include "store/folder.hpp"
-#include "views/grouping.hpp"
-#include "views/model.hpp"
-#include "views/view.hpp"
+#include "views/model/grouping.hpp"
+#include "views/model/model.hpp"
+#include "views/reports/view.hpp"
 
 namespace eaves::cli {
 

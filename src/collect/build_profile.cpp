@@ -4,14 +4,14 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "collect/counter.hpp"
-#include "collect/listing.hpp"
-#include "collect/other_threads.hpp"
-#include "collect/soft_float.hpp"
+#include "collect/access/access_accumulator.hpp"
+#include "collect/attribution/counter.hpp"
+#include "collect/attribution/other_threads.hpp"
+#include "collect/attribution/soft_float.hpp"
+#include "collect/attribution/traffic_sums.hpp"
 #include "collect/source/excerpts.hpp"
-#include "collect/traffic_sums.hpp"
-#include "collect/user_lines.hpp"
-#include "collect/watch_book.hpp"
+#include "collect/source/listing.hpp"
+#include "collect/source/user_lines.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -51,10 +51,10 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
   }
   const auto in_new = [&](const auto& record) { return is_new[record.context] != 0; };
   std::erase_if(counts.transfers, [&](const capture::Transfer& transfer) {
-    const capture::RoutineId source = capture.ways[transfer.way].source;
+    const capture::RoutineId source = capture.edges[transfer.edge].source;
     return in_new(transfer) || (source && source.index >= routines);
   });
-  std::erase_if(counts.amounts, in_new);
+  std::erase_if(counts.probe_values, in_new);
   std::erase_if(counts.times, in_new);
   std::erase_if(counts.traffic, in_new);
   counts.moments.clear();
@@ -76,9 +76,9 @@ class Builder {
     Bodies bodies(traces_, catalog_);
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
 
-    ledger_.finish();
+    accumulator_.finish();
     traffic_.finish(profile_, catalog_);
-    watch_book_.finish();
+    accesses_.finish();
     LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
     UserLines user_lines(profile_);
     profile_.disassembly = list_code(bodies, user_lines, lines);
@@ -133,13 +133,13 @@ class Builder {
       profile_.tallies.reserve(2 * capture.contexts.size());
     }
     Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
-    Counter counter(capture, open->implied, frames, tree_, ledger_, lines_);
-    if (capture.watched_of && capture.routines.size() == traces.size()) {
-      watch_book_.open_image(capture, frames);
-      return count_watched(*open, frames, counter);
+    Counter counter(capture, open->implied, frames, tree_, accumulator_, lines_);
+    if (capture.memory_trace_of && capture.routines.size() == traces.size()) {
+      accesses_.open_image(capture, frames);
+      return count_traced(*open, frames, counter);
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
-      ledger_.open_thread({capture.pid, thread});
+      accumulator_.open_thread({capture.pid, thread});
       const auto add = [&](const capture::ThreadCounts& counts) {
         add_counts(capture, counts, frames, counter);
       };
@@ -156,7 +156,7 @@ class Builder {
     counter.add(counts);
     traffic_.add(frames, counts);
     if (capture.threads > 1 && (selection_.has_names() || !capture.zones.empty()))
-      other_threads_.add_thread(capture, counts, ledger_.thread(), counter);
+      other_threads_.add_thread(capture, counts, accumulator_.thread(), counter);
     if (!counts.lacks_timer) return;
     profile_.run.timed = false;
     catalog_.note(
@@ -165,17 +165,17 @@ class Builder {
   }
 
   // Times come last, because they are scaled by the counts.
-  void count_watched(OpenImage& open, Frames& frames, Counter& counter) {
+  void count_traced(OpenImage& open, Frames& frames, Counter& counter) {
     const capture::Capture& capture = open.capture;
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
-      ledger_.open_thread({capture.pid, thread});
+      accumulator_.open_thread({capture.pid, thread});
       capture::ThreadCounts counts = open.counts_of(thread);
       capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
       add_counts(capture, counts, frames, counter);
-      watch_book_.add_thread(capture.watched_of(thread), times.times);
+      accesses_.add_thread(capture.memory_trace_of(thread), times.times);
       counter.add(times);
     }
-    watch_book_.close_image();
+    accesses_.close_image();
   }
 
   profile::Profile& profile_;
@@ -185,12 +185,12 @@ class Builder {
   Catalog catalog_{profile_};
   Traces traces_{catalog_};
   ContextTree tree_{profile_, catalog_};
-  Ledger ledger_{profile_};
+  Accumulator accumulator_{profile_};
   Selection selection_;
   CopyLines lines_;
   TrafficSums traffic_;
   OtherThreads other_threads_{profile_};
-  WatchBook watch_book_{profile_, catalog_, ledger_};
+  AccessAccumulator accesses_{profile_, catalog_, accumulator_};
 };
 
 }  // namespace

@@ -17,7 +17,7 @@
 namespace eaves::engine {
 namespace {
 
-void watch_cache(const Engine& engine, Thread& thread) {
+void check_cache_room(const Engine& engine, Thread& thread) {
   if (engine.cache.nearly_full() && thread.process->owns_journal) thread.attention = true;
 }
 
@@ -45,7 +45,7 @@ bool make_move_locked(Engine& engine, Thread& thread) {
     leave_by_no_edge(engine, thread);
     catch_fetch_fault(engine, thread);
   }
-  watch_cache(engine, thread);
+  check_cache_room(engine, thread);
   return moved;
 }
 
@@ -64,7 +64,7 @@ void pass_fork(Engine& engine, Thread& thread) {
   thread.target = engine.cache.exit(thread.exit).target;
 }
 
-// For the exits of generic code. Returns false if the thread still has a move to make.
+// For the exits of baseline code. Returns false if the thread still has a move to make.
 bool stay_in_routine(Engine& engine, Thread& thread) {
   const Locked locked(engine.lock);
   Exit& exit = engine.cache.exit(thread.exit);
@@ -83,13 +83,13 @@ bool stay_in_routine(Engine& engine, Thread& thread) {
     context.heat += warm_period(engine.settings.hot_threshold);
   } else {
     retire(engine, routine);
-    take_back_run(engine, thread);
+    take_back_block(engine, thread);
     return false;
   }
   optimise(engine, thread, context);
   thread.code =
       context.optimised ? code_for(engine, context, thread.target) : pointer_to(exit.resume);
-  watch_cache(engine, thread);
+  check_cache_room(engine, thread);
   return true;
 }
 
@@ -98,7 +98,7 @@ void handle_exit(Engine& engine, Thread& thread) {
     case Exit::Kind::move:
     case Exit::Kind::fork: break;
     case Exit::Kind::watched:
-      if (thread.move.kind == Move::Kind::ret) end_detour(thread);
+      if (thread.move.kind == Move::Kind::ret) pop_shadow_entry(thread);
       break;
     case Exit::Kind::edge:
     case Exit::Kind::warm:
@@ -135,10 +135,10 @@ void dispatch(Thread& thread) {
     Engine& engine = *thread.engine;
     if (engine.cache.exit(thread.exit).kind == Exit::Kind::fork) pass_fork(engine, thread);
     if (engine.watch == nullptr) return handle_exit(engine, thread);
-    const Watch::Departure departure = engine.watch->depart(thread);
+    const MemoryTracer::Departure departure = engine.watch->depart(thread);
     handle_exit(engine, thread);
     engine.watch->steer(thread, departure);
-    watch_cache(engine, thread);
+    check_cache_room(engine, thread);
   } catch (const std::exception& error) {
     give_up(error.what());
   }

@@ -34,7 +34,7 @@
 
 namespace eaves::engine {
 
-class Watch;
+class MemoryTracer;
 
 struct Engine {
   Engine(capture::Settings launch_settings, Address cache_bytes)
@@ -66,7 +66,7 @@ struct Engine {
   std::map<std::tuple<capture::ContextId, Address, Address, format::Meaning::Kind>, Counter>
       corrections;
 
-  Watch* watch = nullptr;  // with --access
+  MemoryTracer* watch = nullptr;  // with --access
 
   std::set<Address> unsupported;  // instructions that the user has been told about
 

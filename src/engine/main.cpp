@@ -38,10 +38,10 @@ Address cache_bytes(const capture::Settings& settings) {
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   const capture::Launch launch = capture::unpack_launch(environment);
   measure_own_memory();
-  Ledger::use_server(launch.settings.server);
+  GrowingFile::use_server(launch.settings.server);
   Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings));
   engine.journal.open();
-  if (!engine.settings.watching.caches.empty()) engine.watch = new Watch(engine);
+  if (!engine.settings.watching.caches.empty()) engine.watch = new MemoryTracer(engine);
   Thread* thread = engine.threads.add(engine);
   if (thread == nullptr) fail("there is no memory left for the engine");
   thread->process = std::make_shared<Process>();

@@ -17,7 +17,7 @@ namespace {
 
 constexpr Address page_bytes = 4096;
 
-survey::Book* own_book;
+survey::SampleStore* own_sample_store;
 survey::Ref executable;
 survey::Ref vdso;
 
@@ -28,17 +28,17 @@ bool is_readable(Address address) {
 
 }  // namespace
 
-bool OwnProcess::prepare(survey::Book& opened) {
+bool OwnProcess::prepare(survey::SampleStore& opened) {
   if (&_dl_find_object == nullptr) return false;
-  own_book = &opened;
+  own_sample_store = &opened;
   OwnProcess process{};
   // Where the loader is run as a program, the kernel knows only that.
   const bool has_path =
       getauxval(AT_BASE) != 0 && readlink("/proc/self/exe", process.path_.data(), PATH_MAX - 1) > 0;
-  executable = own_book->module(
+  executable = own_sample_store->module(
       has_path ? process.path_.data()
                : process.absolute(reinterpret_cast<const char*>(getauxval(AT_EXECFN))));
-  vdso = own_book->module("[vdso]");
+  vdso = own_sample_store->module("[vdso]");
   return true;
 }
 
@@ -59,7 +59,7 @@ survey::Ref OwnProcess::module_of(const link_map& map, Address start) {
   for (const char* letter = map.l_name; *letter != '\0'; ++letter) hash = hash * 131 + *letter;
   Known& known = known_[hash % known_.size()];
   if (known.map != &map || known.name_hash != hash) {
-    known = {&map, hash, own_book->module(absolute(map.l_name))};
+    known = {&map, hash, own_sample_store->module(absolute(map.l_name))};
   }
   return known.module;
 }

@@ -15,7 +15,7 @@ namespace eaves::sampler {
 class OwnProcess final : public survey::Target {
  public:
   // Call this once, first. Returns false if the C library is not one that we can work with.
-  static bool prepare(survey::Book& opened);
+  static bool prepare(survey::SampleStore& opened);
 
   // Call this before each walk.
   void forget_stack() { readable_page_ = 0; }

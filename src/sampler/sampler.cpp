@@ -1,5 +1,6 @@
 // eaves-sampler.so, which `eaves survey` preloads where perf_event is denied. Each thread gets a
-// timer on its own CPU clock, whose handler unwinds the stack into the book (survey/book.hpp).
+// timer on its own CPU clock, whose handler unwinds the stack into the sample store
+// (survey/sample_store.hpp).
 //
 // The timers send signal 32, which glibc keeps for cancelling threads. It lets no program catch,
 // block or wait for that one, so the program's own use of signals needs no interception at all.
@@ -64,7 +65,7 @@ struct Slot {
   std::array<survey::Frame, survey::max_frames> frames;
 };
 
-survey::Book book;
+survey::SampleStore sample_store;
 std::atomic<Slot*> slots;
 pthread_key_t slot_key;
 std::atomic<Handler> cancel_handler;
@@ -89,9 +90,10 @@ void sample(Slot& slot, const mcontext_t& context) {
   slot.process.forget_stack();
   const survey::Stack stack = survey::unwind(slot.process, registers_in(context), slot.frames);
   if (stack.frames.empty()) return;
-  book.add(stack, {getpid(), slot.number, began_ns - slot.booked_ns, now_ns(CLOCK_MONOTONIC)});
+  sample_store.add(stack,
+                   {getpid(), slot.number, began_ns - slot.booked_ns, now_ns(CLOCK_MONOTONIC)});
   slot.booked_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
-  book.header().totals.own_ns += slot.booked_ns - began_ns;
+  sample_store.header().totals.own_ns += slot.booked_ns - began_ns;
 }
 
 void on_signal(int signal, siginfo_t* info, void* data) {
@@ -167,16 +169,16 @@ void after_fork() {
   start_sampling(take_slot());
 }
 
-void open_book() {
-  const char* path = secure_getenv(survey::book_variable);
+void open_sample_store() {
+  const char* path = secure_getenv(survey::sample_store_variable);
   const int fd = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
   if (fd < 0) return;
   flock(fd, LOCK_SH | LOCK_NB);  // lasts as long as the mapping, and so shows that we still run
-  book = survey::Book::map(fd);
+  sample_store = survey::SampleStore::map(fd);
   close(fd);
-  if (!book) return;
-  if (!OwnProcess::prepare(book) || pthread_key_create(&slot_key, stop_sampling) != 0) {
-    return book.unmap();
+  if (!sample_store) return;
+  if (!OwnProcess::prepare(sample_store) || pthread_key_create(&slot_key, stop_sampling) != 0) {
+    return sample_store.unmap();
   }
   install_handler();
   pthread_atfork(nullptr, nullptr, after_fork);
@@ -187,7 +189,7 @@ void open_book() {
 [[gnu::constructor]] void begin() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   const int error = errno;
-  pthread_once(&once, open_book);
+  pthread_once(&once, open_sample_store);
   errno = error;
 }
 
@@ -201,7 +203,7 @@ void* run_thread(void* data) {
 template <typename Create>
 int create_thread(void* (*start)(void*), void* argument, Create create) {
   begin();
-  Slot* slot = book ? take_slot() : nullptr;
+  Slot* slot = sample_store ? take_slot() : nullptr;
   if (slot == nullptr) return create(start, argument);
   slot->start = start;
   slot->argument = argument;
@@ -248,7 +250,7 @@ using namespace eaves::sampler;
 // The first call puts glibc's handler in place of ours. That one ignores ticks.
 [[gnu::visibility("default")]] int pthread_cancel(pthread_t thread) {
   const int error = hidden_by<pthread_cancel>("pthread_cancel")(thread);
-  if (book) install_handler();
+  if (sample_store) install_handler();
   return error;
 }
 

@@ -26,14 +26,14 @@ Origin origin_of(Ref root) {
 }  // namespace
 
 void Contexts::add_modules() {
-  for (Ref ref = book_.header().modules; const auto* module = book_.find<Book::Module>(ref);
-       ref = module->next) {
-    if (module->path_size > book_.size() - ref - sizeof *module) break;
+  for (Ref ref = samples_.header().modules;
+       const auto* module = samples_.find<SampleStore::Module>(ref); ref = module->next) {
+    if (module->path_size > samples_.size() - ref - sizeof *module) break;
     if (!modules_.emplace(ref, ModuleId{}).second) break;
   }
   for (auto& [ref, id] : modules_) {
     if (id) continue;
-    const Book::Module& module = *book_.find<Book::Module>(ref);
+    const SampleStore::Module& module = *samples_.find<SampleStore::Module>(ref);
     std::error_code error;
     std::string path(module.path());
     const std::string real = path.starts_with('/') ? std::filesystem::canonical(path, error) : "";
@@ -51,7 +51,7 @@ Contexts::Source& Contexts::source_of(ModuleId module) {
   return *sources_[module];
 }
 
-RoutineId Contexts::routine_at(const Book::Context& context, Address instruction) {
+RoutineId Contexts::routine_at(const SampleStore::Context& context, Address instruction) {
   const auto module = modules_.find(context.module);
   if (module == modules_.end()) return routine_at({}, 0, 0);
   const auto known = routines_.find({module->second, context.routine});
@@ -68,7 +68,7 @@ RoutineId Contexts::routine_at(ModuleId module, Address address, Address otherwi
     Outline outline = module ? source_of(module).outliner.outline(extent) : Outline{};
     const std::string mpi_name = module ? source_of(module).file.mpi_name(extent.start) : "";
     id = capture_.routines.add(
-        {module, extent.start, extent.is_function, outline.runs, mpi_name, module});
+        {module, extent.start, extent.is_function, outline.basic_blocks, mpi_name, module});
     outlines_.add(std::move(outline));
   }
   return id;
@@ -78,7 +78,7 @@ ContextId Contexts::of(Ref context, Address instruction) {
   // From the innermost frame out to the first that is known, and then back in.
   std::vector<std::pair<Ref, RoutineId>> path;
   ContextId id;
-  for (Ref ref = context; const auto* record = book_.find<Book::Context>(ref);
+  for (Ref ref = context; const auto* record = samples_.find<SampleStore::Context>(ref);
        ref = record->caller) {
     if (record->caller >= ref) return {};
     const std::pair key(ref, routine_at(*record, instruction));
@@ -90,14 +90,14 @@ ContextId Contexts::of(Ref context, Address instruction) {
     instruction = record->site;
   }
   for (auto key = path.rbegin(); key != path.rend(); ++key) {
-    const Book::Context& record = *book_.find<Book::Context>(key->first);
+    const SampleStore::Context& record = *samples_.find<SampleStore::Context>(key->first);
     id = id ? enter_by_call(id, record.site, key->second) : enter(record, key->second);
     entered_[*key] = id;
   }
   return id;
 }
 
-ContextId Contexts::enter(const Book::Context& context, RoutineId routine) {
+ContextId Contexts::enter(const SampleStore::Context& context, RoutineId routine) {
   Origin origin = origin_of(context.caller);
   const capture::Routine& code = capture_.routines[routine];
   if (origin == Origin::unknown && code.module && context.routine == 0) {
@@ -112,7 +112,7 @@ ContextId Contexts::enter_by_call(ContextId caller, Address site, RoutineId rout
   const auto call = outlines_[calling].calls.find(site);
   if (call == outlines_[calling].calls.end()) {
     // Only code that could be read proves the walk wrong.
-    if (!outlines_[calling].runs.empty()) return intern({{}, routine, Origin::unknown, 0});
+    if (!outlines_[calling].basic_blocks.empty()) return intern({{}, routine, Origin::unknown, 0});
     return intern({caller, routine, Origin::call, site});
   }
   const Address target = call->second;
@@ -198,15 +198,15 @@ ContextId Contexts::intern(const capture::Context& context) {
   return id;
 }
 
-std::vector<capture::Transfer> Contexts::add_ways() {
+std::vector<capture::Transfer> Contexts::add_edges() {
   std::vector<capture::Transfer> transfers;
   std::set<RoutineId> described;
   for (const ContextId id : capture_.contexts.ids()) {
     const RoutineId routine = capture_.contexts[id].routine;
     if (!described.insert(routine).second) continue;
-    for (capture::Way way : outlines_[routine].ways) {
-      way.routine = routine;
-      transfers.push_back({id, capture_.ways.add(way), 1});
+    for (capture::Edge edge : outlines_[routine].edges) {
+      edge.routine = routine;
+      transfers.push_back({id, capture_.edges.add(edge), 1});
     }
   }
   return transfers;

@@ -1,4 +1,5 @@
-// Makes the book's contexts into those of a Capture, as the engine would have recorded them.
+// Makes the sample store's contexts into those of a Capture, as the engine would have recorded
+// them.
 //
 // A stack says less than the engine knows, and the code fills some of that in: a function that has
 // left by a tail call, and the function that opened the OpenMP region of a worker thread. The code
@@ -12,20 +13,21 @@
 #include <tuple>
 
 #include "capture/capture.hpp"
-#include "survey/book.hpp"
 #include "survey/outline.hpp"
+#include "survey/sample_store.hpp"
 
 namespace eaves::survey {
 
 class Contexts {
  public:
-  // This has to outlive the runs of `capture`.
-  Contexts(const Book& book, capture::Capture& capture) : book_(book), capture_(capture) {}
+  // This has to outlive the basic blocks of `capture`.
+  Contexts(const SampleStore& sample_store, capture::Capture& capture)
+      : samples_(sample_store), capture_(capture) {}
 
-  // Gives the capture those that are new in the book, as of() needs.
+  // Gives the capture those that are new in the sample store, as of() needs.
   void add_modules();
 
-  // The context that ran `instruction`; none if the book is damaged.
+  // The context that ran `instruction`; none if the sample store is damaged.
   capture::ContextId of(Ref context, Address instruction);
 
   // Call this once of() has seen every cell. From then on, of() puts the body of an OpenMP region
@@ -33,7 +35,7 @@ class Contexts {
   void adopt_workers();
 
   // Gives the capture the ways of all routines, and returns a transfer along each.
-  std::vector<capture::Transfer> add_ways();
+  std::vector<capture::Transfer> add_edges();
 
  private:
   struct Source {
@@ -43,11 +45,11 @@ class Contexts {
     Outliner outliner;
   };
 
-  capture::RoutineId routine_at(const Book::Context& context, Address instruction);
+  capture::RoutineId routine_at(const SampleStore::Context& context, Address instruction);
   capture::RoutineId routine_at(capture::ModuleId module, Address address, Address otherwise);
   Source& source_of(capture::ModuleId module);
 
-  capture::ContextId enter(const Book::Context& context, capture::RoutineId routine);
+  capture::ContextId enter(const SampleStore::Context& context, capture::RoutineId routine);
   capture::ContextId enter_by_call(capture::ContextId caller, Address site,
                                    capture::RoutineId routine);
   capture::ContextId enter_by_jump(capture::ContextId caller, capture::RoutineId routine);
@@ -59,7 +61,7 @@ class Contexts {
   [[nodiscard]] const capture::Routine& routine_of(capture::ContextId context) const;
   [[nodiscard]] bool is_in_openmp_runtime(const capture::Routine& routine) const;
 
-  const Book& book_;
+  const SampleStore& samples_;
   capture::Capture& capture_;
   std::unique_ptr<x86::Skimmer> skimmer_ = std::make_unique<x86::Skimmer>();
   std::map<Ref, capture::ModuleId> modules_;

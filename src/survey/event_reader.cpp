@@ -63,7 +63,7 @@ void EventReader::read(Words record) {
     case PERF_RECORD_FORK: return add_task(body);
     case PERF_RECORD_EXIT: return end_task(body);
     case PERF_RECORD_LOST:
-      book_.header().totals.lost_samples += static_cast<std::int64_t>(body[1]);
+      samples_.header().totals.lost_samples += static_cast<std::int64_t>(body[1]);
       return;
     case PERF_RECORD_COMM:
       if ((header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
@@ -77,7 +77,7 @@ void EventReader::read(Words record) {
 
 CodeFile& EventReader::file_of(Ref module) {
   if (const auto known = files_.find(module); known != files_.end()) return known->second;
-  const Book::Module& record = *book_.find<Book::Module>(module);
+  const SampleStore::Module& record = *samples_.find<SampleStore::Module>(module);
   return files_.try_emplace(module, std::string(record.path()), record.size, record.modified_ns)
       .first->second;
 }
@@ -88,7 +88,7 @@ void EventReader::add_mapping(Words body) {
   const bool is_vdso = path == "[vdso]";
   Mapping added{head.start + head.size};
   if (is_vdso || (path.starts_with('/') && !path.starts_with("//"))) {
-    const Ref module = book_.module(path.data());
+    const Ref module = samples_.module(path.data());
     const auto address =
         module != 0 ? file_of(module).address_of(is_vdso ? 0 : head.offset) : std::nullopt;
     if (address) added = {added.end, module, head.start - *address};
@@ -139,11 +139,11 @@ void EventReader::add_sample(Words body, bool in_kernel) {
   }
   // During an exec, the registers are those of a program that is gone.
   if (stack.frames.empty() || (in_kernel && stack.frames.front().module == 0)) {
-    if (in_kernel) book_.header().totals.kernel_ns += EventRing::period_ns;
+    if (in_kernel) samples_.header().totals.kernel_ns += EventRing::period_ns;
     return;
   }
-  book_.add(stack,
-            {head.pid, process->second.number_of(head.tid), EventRing::period_ns, head.when_ns});
+  samples_.add(stack,
+               {head.pid, process->second.number_of(head.tid), EventRing::period_ns, head.when_ns});
 }
 
 Target::Code EventReader::code_at(Address address) {

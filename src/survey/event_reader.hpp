@@ -1,5 +1,6 @@
-// Turns perf_event's records, in the order of their times, into entries of the book. It follows
-// each process's mappings and threads, and unwinds the copy of the stack that a sample carries.
+// Turns perf_event's records, in the order of their times, into entries of the sample store. It
+// follows each process's mappings and threads, and unwinds the copy of the stack that a sample
+// carries.
 #pragma once
 
 #include <map>
@@ -14,7 +15,7 @@ namespace eaves::survey {
 
 class EventReader final : Target {
  public:
-  explicit EventReader(Book& book) : book_(book) {}
+  explicit EventReader(SampleStore& sample_store) : samples_(sample_store) {}
 
   void read(std::span<const std::uint64_t> record);
 
@@ -46,7 +47,7 @@ class EventReader final : Target {
   Code code_at(Address address) override;
   std::optional<std::uint64_t> word_at(Address address) override;
 
-  Book& book_;
+  SampleStore& samples_;
   std::unordered_map<std::int32_t, Process> processes_;
   std::unordered_map<Ref, CodeFile> files_;
   std::vector<Frame> frames_{max_frames};

@@ -37,12 +37,13 @@ Address slot_of(const Region& code, Address instruction) {
 
 // Decoding is slow, so it is left to the few routines that need more than their flow.
 template <typename Visit>
-void for_each_instruction(const std::vector<capture::Run>& runs, Visit visit) {
+void for_each_instruction(const std::vector<capture::BasicBlock>& basic_blocks, Visit visit) {
   Instruction instruction;
-  for (const capture::Run& run : runs) {
-    for (Address at = run.address;
-         x86::decode(run.bytes.subspan(at - run.address), at, instruction); at = instruction.end())
-      visit(run, instruction);
+  for (const capture::BasicBlock& basic_block : basic_blocks) {
+    for (Address at = basic_block.address;
+         x86::decode(basic_block.bytes.subspan(at - basic_block.address), at, instruction);
+         at = instruction.end())
+      visit(basic_block, instruction);
   }
 }
 
@@ -95,12 +96,13 @@ class Sweep {
 
   Outline run() && {
     skim();
-    add_way(Arrival::call, 0, code_.start);
+    add_edge(Arrival::call, 0, code_.start);
     if (may_switch_) follow_jumps();
     connect_the_rest();
-    for (const capture::Run& run : outline_.runs) add_way(Arrival::branch, 0, run.address);
-    std::ranges::sort(outline_.ways, {}, [](const capture::Way& way) {
-      return std::tuple(way.to, way.arrival, way.from);
+    for (const capture::BasicBlock& basic_block : outline_.basic_blocks)
+      add_edge(Arrival::branch, 0, basic_block.address);
+    std::ranges::sort(outline_.edges, {}, [](const capture::Edge& edge) {
+      return std::tuple(edge.to, edge.arrival, edge.from);
     });
     return std::move(outline_);
   }
@@ -108,7 +110,7 @@ class Sweep {
  private:
   struct Jump {
     Address address;
-    Address run;
+    Address basic_block;
   };
 
   void skim() {
@@ -119,7 +121,7 @@ class Sweep {
       const std::optional<Skim> step = skimmer_.read(bytes, address);
       if (!step || (!falls_in && (step->is_nop || bytes.front() == int3))) {
         address = step ? step->end : address + 1;
-        falls_in = in_run_ = false;
+        falls_in = in_basic_block_ = false;
         continue;
       }
       if (!falls_in) orphans_.insert(address);
@@ -131,12 +133,12 @@ class Sweep {
 
   // Returns whether control can go on to the next instruction.
   bool add(Address address, const Skim& step) {
-    if (!in_run_) outline_.runs.push_back({address});
-    capture::Run& run = outline_.runs.back();
-    run.bytes = code_.from(run.address).first(step.end - run.address);
+    if (!in_basic_block_) outline_.basic_blocks.push_back({address});
+    capture::BasicBlock& basic_block = outline_.basic_blocks.back();
+    basic_block.bytes = code_.from(basic_block.address).first(step.end - basic_block.address);
     starts_.push_back(address);
 
-    in_run_ = step.flow == Flow::next;
+    in_basic_block_ = step.flow == Flow::next;
     if (step.flow == Flow::call) return add_call(address, step);
     if (step.flow == Flow::jump || step.flow == Flow::branch) {
       if (code_.holds(step.target)) {
@@ -155,7 +157,7 @@ class Sweep {
     targets_.push_back(file_.landing_pad(address));
     const bool returns = call.target != 0 ? outliner_.returns(call.target)
                                           : !file_.is_dead_end(slot_of(code_, address));
-    if (returns && code_.holds(call.end)) add_way(Arrival::resume, 0, call.end);
+    if (returns && code_.holds(call.end)) add_edge(Arrival::resume, 0, call.end);
     return returns;
   }
 
@@ -163,12 +165,13 @@ class Sweep {
   void follow_jumps() {
     SwitchTables tables;
     bool after_pop = false;
-    for_each_instruction(outline_.runs, [&](const capture::Run& run, const Instruction& next) {
+    for_each_instruction(outline_.basic_blocks, [&](const capture::BasicBlock& basic_block,
+                                                    const Instruction& next) {
       tables.pass(next);
       const bool follows_pop = std::exchange(after_pop, next.info.mnemonic == ZYDIS_MNEMONIC_POP);
       if (next.flow() != Flow::jump || next.target() || relative_operand(next) != 0) return;
       if (!follow_table(next.address, tables.table()) && !follows_pop)
-        unexplained_.push_back({next.address, run.address});
+        unexplained_.push_back({next.address, basic_block.address});
     });
   }
 
@@ -186,7 +189,7 @@ class Sweep {
       }
     }
     for (const Address to : cases) {
-      add_way(Arrival::branch, jump, to);
+      add_edge(Arrival::branch, jump, to);
       orphans_.erase(to);
     }
     return !cases.empty();
@@ -197,14 +200,14 @@ class Sweep {
   void connect_the_rest() {
     if (unexplained_.empty() || orphans_.size() < 2) return;
     const Jump& first = unexplained_.front();
-    for (const Address to : orphans_) add_way(Arrival::branch, first.address, to);
+    for (const Address to : orphans_) add_edge(Arrival::branch, first.address, to);
     for (const Jump& jump : std::span(unexplained_).subspan(1)) {
-      add_way(Arrival::branch, jump.address, first.run);
+      add_edge(Arrival::branch, jump.address, first.basic_block);
     }
   }
 
-  void add_way(Arrival arrival, Address from, Address to) {
-    outline_.ways.push_back({.arrival = arrival, .from = from, .to = to});
+  void add_edge(Arrival arrival, Address from, Address to) {
+    outline_.edges.push_back({.arrival = arrival, .from = from, .to = to});
   }
 
   CodeFile& file_;
@@ -212,7 +215,7 @@ class Sweep {
   x86::Skimmer& skimmer_;
   Region code_;
   Outline outline_;
-  bool in_run_ = false;
+  bool in_basic_block_ = false;
   bool may_switch_ = false;
   std::vector<Address> starts_;    // of all instructions
   std::vector<Address> targets_;   // of direct jumps, and landing pads
@@ -245,12 +248,14 @@ bool can_return(CodeFile& file, x86::Skimmer& skimmer, Address function) {
 const std::set<Address>& Outline::constants() const {
   if (constants_) return *constants_;
   constants_.emplace();
-  for_each_instruction(runs, [&](const capture::Run&, const Instruction& instruction) {
-    const ZydisDecodedInstruction& info = instruction.info;
-    if (info.mnemonic == ZYDIS_MNEMONIC_LEA) constants_->insert(relative_operand(instruction));
-    if (info.mnemonic == ZYDIS_MNEMONIC_MOV && info.raw.imm[0].size >= 32)
-      constants_->insert(info.raw.imm[0].value.u);
-  });
+  for_each_instruction(basic_blocks,
+                       [&](const capture::BasicBlock&, const Instruction& instruction) {
+                         const ZydisDecodedInstruction& info = instruction.info;
+                         if (info.mnemonic == ZYDIS_MNEMONIC_LEA)
+                           constants_->insert(relative_operand(instruction));
+                         if (info.mnemonic == ZYDIS_MNEMONIC_MOV && info.raw.imm[0].size >= 32)
+                           constants_->insert(info.raw.imm[0].value.u);
+                       });
   return *constants_;
 }
 

@@ -20,8 +20,8 @@ struct Outline {
     Address to;  // 0 if it is indirect
   };
 
-  std::vector<capture::Run> runs;    // by address, and disjoint
-  std::vector<capture::Way> ways;    // at least one to each run; without their routine
+  std::vector<capture::BasicBlock> basic_blocks;  // by address, and disjoint
+  std::vector<capture::Edge> edges;  // at least one to each basic block; without their routine
   std::map<Address, Address> calls;  // by their last byte: the target, or 0 if indirect
   std::vector<Exit> exits;
 

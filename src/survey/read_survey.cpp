@@ -19,16 +19,17 @@ constexpr std::chrono::milliseconds first_pause{200};
 
 using ThreadKey = std::pair<std::int32_t, std::uint32_t>;
 
-std::vector<Book::Cell> cells_of(const Book& book) {
-  std::vector<Book::Cell> cells;
-  const std::size_t most = book.size() / sizeof(Book::Cell);
-  for (const std::atomic<Ref>& chain : book.header().cells) {
-    for (auto* cell = book.find<Book::Cell>(chain); cell != nullptr && cells.size() < most;
-         cell = book.find<Book::Cell>(cell->next)) {
+std::vector<SampleStore::Cell> cells_of(const SampleStore& sample_store) {
+  std::vector<SampleStore::Cell> cells;
+  const std::size_t most = sample_store.size() / sizeof(SampleStore::Cell);
+  for (const std::atomic<Ref>& chain : sample_store.header().cells) {
+    for (auto* cell = sample_store.find<SampleStore::Cell>(chain);
+         cell != nullptr && cells.size() < most;
+         cell = sample_store.find<SampleStore::Cell>(cell->next)) {
       cells.push_back(*cell);
     }
   }
-  std::ranges::sort(cells, {}, &Book::Cell::context);
+  std::ranges::sort(cells, {}, &SampleStore::Cell::context);
   return cells;
 }
 
@@ -43,7 +44,7 @@ void add_row(profile::Profile& profile, std::string_view name, std::int64_t cpu_
 }
 
 // Books all that the kernel says the program used, and that no stack accounts for.
-void add_the_rest(profile::Profile& profile, const Book::Totals& totals) {
+void add_the_rest(profile::Profile& profile, const SampleStore::Totals& totals) {
   std::int64_t rest_ns = totals.cpu_ns - totals.own_ns;
   for (const profile::Tally& tally : profile.tallies) rest_ns -= tally.cpu_ns;
   // The kernel divides a process's time between user and system only by its own ticks.
@@ -83,13 +84,13 @@ profile::NodeId stand_in(profile::Profile& profile, std::string_view name) {
 }
 
 Reading::Reading(const std::filesystem::path& path)
-    : book_(Book::map(Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)).get())) {
-  if (!book_) fail_with_errno(fmt::format("cannot read {}", path.string()));
+    : samples_(SampleStore::map(Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)).get())) {
+  if (!samples_) fail_with_errno(fmt::format("cannot read {}", path.string()));
 }
 
 Reading::~Reading() {
   stop_following();
-  book_.unmap();
+  samples_.unmap();
 }
 
 void Reading::follow() {
@@ -105,21 +106,21 @@ void Reading::stop_following() {
   std::exchange(follower_, {}).wait();
 }
 
-std::vector<Book::Cell> Reading::catch_up() {
-  std::vector<Book::Cell> cells = cells_of(book_);
+std::vector<SampleStore::Cell> Reading::catch_up() {
+  std::vector<SampleStore::Cell> cells = cells_of(samples_);
   contexts_.add_modules();
-  for (const Book::Cell& cell : cells) contexts_.of(cell.context, cell.instruction);
+  for (const SampleStore::Cell& cell : cells) contexts_.of(cell.context, cell.instruction);
   return cells;
 }
 
 profile::Profile Reading::finish(const ProfileBuilder& build) {
   stop_following();
-  const std::vector<Book::Cell> cells = catch_up();
+  const std::vector<SampleStore::Cell> cells = catch_up();
   contexts_.adopt_workers();
 
-  // The book's addresses are those in the files, so one Capture can hold all processes.
+  // The sample store's addresses are those in the files, so one Capture can hold all processes.
   std::map<ThreadKey, std::vector<capture::Time>> times;
-  for (const Book::Cell& cell : cells) {
+  for (const SampleStore::Cell& cell : cells) {
     if (const capture::ContextId context = contexts_.of(cell.context, cell.instruction)) {
       times[{cell.pid, cell.thread}].push_back(
           {context, cell.instruction, cell.cpu_ns, 0, cell.samples, cell.first_ns, cell.last_ns});
@@ -129,7 +130,7 @@ profile::Profile Reading::finish(const ProfileBuilder& build) {
   threads.reserve(times.size());
   for (const auto& [thread, ignored] : times) threads.push_back(thread);
   capture_.threads = static_cast<std::uint32_t>(threads.size());
-  const std::vector<capture::Transfer> transfers = contexts_.add_ways();
+  const std::vector<capture::Transfer> transfers = contexts_.add_edges();
   capture_.counts_of = [&](std::uint32_t thread) {
     capture::ThreadCounts counts{.times = times[threads[thread]]};
     if (thread == 0) counts.transfers = transfers;
@@ -146,7 +147,7 @@ profile::Profile Reading::finish(const ProfileBuilder& build) {
       module.build_id = fingerprint_of(module.path);
     }
   }
-  add_the_rest(profile, book_.header().totals);
+  add_the_rest(profile, samples_.header().totals);
   return profile;
 }
 

@@ -1,5 +1,5 @@
-// From a book to a Profile, by way of a Capture, so that a survey's functions, loops and lines are
-// named by the same code as those of a counted run.
+// From a sample store to a Profile, by way of a Capture, so that a survey's functions, loops and
+// lines are named by the same code as those of a counted run.
 #pragma once
 
 #include <filesystem>
@@ -18,7 +18,7 @@ using ProfileBuilder = std::function<profile::Profile(const capture::Capture&)>;
 
 class Reading {
  public:
-  // Fails if the book cannot be opened.
+  // Fails if the sample store cannot be opened.
   explicit Reading(const std::filesystem::path& path);
   Reading(const Reading&) = delete;
   Reading& operator=(const Reading&) = delete;
@@ -33,12 +33,12 @@ class Reading {
 
  private:
   // Returns the cells.
-  std::vector<Book::Cell> catch_up();
+  std::vector<SampleStore::Cell> catch_up();
   void stop_following();
 
-  Book book_;
+  SampleStore samples_;
   capture::Capture capture_{.ending = capture::Ending::exited, .is_counted = false};
-  Contexts contexts_{book_, capture_};
+  Contexts contexts_{samples_, capture_};
   std::promise<void> ended_;
   std::future<void> follower_;
 };

@@ -92,12 +92,12 @@ void check_can_sample(const capture::Executable& program) {
 Sampling::Sampling(fs::path path, const capture::Executable& program,
                    const std::function<std::string()>& find_sampler)
     : path_(std::move(path)), stop_(eventfd(0, EFD_CLOEXEC)) {
-  create_book();
+  create_sample_store();
   // The executable comes first, and then a script that it interprets.
-  book_.module(fs::canonical(program.elf).c_str());
-  book_.module(fs::canonical(program.name).c_str());
+  samples_.module(fs::canonical(program.elf).c_str());
+  samples_.module(fs::canonical(program.name).c_str());
 
-  Book::Totals& totals = book_.header().totals;
+  SampleStore::Totals& totals = samples_.header().totals;
   rings_ = EventRing::open_all(true);
   if (rings_.empty()) {
     rings_ = EventRing::open_all(false);
@@ -113,27 +113,27 @@ Sampling::Sampling(fs::path path, const capture::Executable& program,
 Sampling::~Sampling() {
   stop_reading();
   if (reader_.valid()) reader_.wait();
-  book_.unmap();
+  samples_.unmap();
 }
 
-void Sampling::create_book() {
+void Sampling::create_sample_store() {
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
-  const auto size = static_cast<off_t>(std::min<rlim_t>(limit.rlim_cur, Book::max_bytes));
+  const auto size = static_cast<off_t>(std::min<rlim_t>(limit.rlim_cur, SampleStore::max_bytes));
   file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  const bool is_allowed = size > static_cast<off_t>(2 * sizeof(Book::Header));
+  const bool is_allowed = size > static_cast<off_t>(2 * sizeof(SampleStore::Header));
   if (!is_allowed) errno = EFBIG;
   if (is_allowed && file_ && ftruncate(file_.get(), size) == 0 &&
-      (errno = posix_fallocate(file_.get(), 0, sizeof(Book::Header))) == 0) {
-    book_ = Book::map(file_.get());
+      (errno = posix_fallocate(file_.get(), 0, sizeof(SampleStore::Header))) == 0) {
+    samples_ = SampleStore::map(file_.get());
   }
-  if (!book_) fail_with_errno(fmt::format("cannot make {}", path_.string()));
+  if (!samples_) fail_with_errno(fmt::format("cannot make {}", path_.string()));
 }
 
 std::vector<std::string> Sampling::environment(std::vector<std::string> variables) const {
   if (preloaded_.empty()) return variables;
   set_variable(variables, "LD_PRELOAD", preloaded_, true);
-  set_variable(variables, book_variable, path_, false);
+  set_variable(variables, sample_store_variable, path_, false);
   return variables;
 }
 
@@ -146,13 +146,13 @@ void Sampling::begin() {
 void Sampling::read_events() {
   std::vector<pollfd> watched{{stop_.get(), POLLIN, 0}};
   for (const EventRing& ring : rings_) watched.push_back({ring.descriptor(), POLLIN, 0});
-  EventReader reader(book_);
+  EventReader reader(samples_);
   std::vector<std::uint64_t> scratch;
   while (watched.front().revents == 0) {
     poll(watched.data(), watched.size(), longest_sleep_ms);
     drain(rings_, reader, scratch);
   }
-  book_.header().totals.was_outlived = reader.has_live_processes();
+  samples_.header().totals.was_outlived = reader.has_live_processes();
 }
 
 void Sampling::stop_reading() { eventfd_write(stop_.get(), 1); }
@@ -162,7 +162,7 @@ void Sampling::end() {
   if (reader_.valid()) reader_.get();
   rings_.clear();
 
-  Book::Totals& totals = book_.header().totals;
+  SampleStore::Totals& totals = samples_.header().totals;
   const auto [user_ns, system_ns] = children_user_and_system_ns();
   totals.cpu_ns = user_ns - user_ns_ + system_ns - system_ns_;
   if (totals.hides_kernel) totals.kernel_ns = system_ns - system_ns_;

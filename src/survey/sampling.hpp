@@ -1,5 +1,5 @@
-// Samples a natively running program and its children into a new book: by perf_event where the
-// kernel allows that, and otherwise by preloading eaves-sampler.so.
+// Samples a natively running program and its children into a new sample store: by perf_event where
+// the kernel allows that, and otherwise by preloading eaves-sampler.so.
 //
 //   Sampling sampling(path, executable, sampler);
 //   start the program with sampling.environment(own), then call sampling.begin()
@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "capture/launch.hpp"
-#include "survey/book.hpp"
 #include "survey/event_ring.hpp"
+#include "survey/sample_store.hpp"
 
 namespace eaves::survey {
 
@@ -37,13 +37,13 @@ class Sampling {
   void end();
 
  private:
-  void create_book();
+  void create_sample_store();
   void read_events();
   void stop_reading();
 
   std::filesystem::path path_;
   Descriptor file_;
-  Book book_;
+  SampleStore samples_;
   std::string preloaded_;
   std::vector<EventRing> rings_;
   Descriptor stop_;

@@ -92,8 +92,8 @@ class Transfer {
     double passed = 0;
     for (const NodeId node : nodes) {
       const double before = std::exchange(passed, passed + weight(node));
-      const auto share = [&](std::int64_t amount) {
-        const auto all = static_cast<double>(amount);
+      const auto share = [&](std::int64_t probe_value) {
+        const auto all = static_cast<double>(probe_value);
         return static_cast<std::int64_t>(all * (passed / whole)) -
                static_cast<std::int64_t>(all * (before / whole));
       };

@@ -7,8 +7,8 @@
 #include <optional>
 #include <span>
 
-#include "survey/book.hpp"
 #include "survey/call_frames.hpp"
+#include "survey/sample_store.hpp"
 
 namespace eaves::survey {
 

@@ -14,7 +14,7 @@
 #include <variant>
 #include <vector>
 
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "x86/gauge.hpp"
 #include "x86/instruction.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::x86 {
 
@@ -13,7 +13,7 @@ struct Access {
   enum class Form : std::uint8_t {
     plain,
     streaming,  // a non-temporal store
-    masked,     // only the lanes that the instruction's gauge counts
+    masked,     // only the lanes that the instruction's value probe counts
     gather,     // or scatter: `bytes` at an address for each such lane
     repeated,   // `bytes` at a time, rcx times
   };
@@ -31,6 +31,6 @@ struct Access {
 
 // Reads come first. There are none if the instruction moves no bytes (bytes.hpp).
 std::vector<Access> accesses_of(const Instruction& instruction, const Operands& operands,
-                                const Gauge& gauge);
+                                const ValueProbe& probe);
 
 }  // namespace eaves::x86

@@ -13,7 +13,7 @@ constexpr std::uint32_t xsave_bytes = 576;
 
 // `enter` pushes the frame pointer, then copies one pointer for each enclosing frame and adds its
 // own.
-Traffic enter_traffic(const ZydisDecodedInstruction& info) {
+MemoryUse enter_memory_use(const ZydisDecodedInstruction& info) {
   const std::uint32_t slot_bytes = info.operand_width / 8;
   const std::uint32_t level = info.raw.imm[1].value.u % 32;
   if (level == 0) return {.written = {slot_bytes}};
@@ -21,8 +21,8 @@ Traffic enter_traffic(const ZydisDecodedInstruction& info) {
 }
 
 // Of the instructions whose memory operands do not say what they move.
-std::optional<Traffic> irregular_traffic(const Instruction& instruction) {
-  if (is_sparse_prefetch(instruction)) return Traffic{};
+std::optional<MemoryUse> irregular_memory_use(const Instruction& instruction) {
+  if (is_sparse_prefetch(instruction)) return MemoryUse{};
   switch (instruction.info.meta.category) {
     case ZYDIS_CATEGORY_CLDEMOTE:
     case ZYDIS_CATEGORY_CLFLUSHOPT:
@@ -30,9 +30,9 @@ std::optional<Traffic> irregular_traffic(const Instruction& instruction) {
     case ZYDIS_CATEGORY_MPX:  // NOPs, since Linux never enables MPX
     case ZYDIS_CATEGORY_PREFETCH:
     case ZYDIS_CATEGORY_PREFETCHWT1:
-    case ZYDIS_CATEGORY_WIDENOP: return Traffic{};
-    case ZYDIS_CATEGORY_CLZERO: return Traffic{.written = {cache_line_bytes}};
-    case ZYDIS_CATEGORY_ENQCMD: return Traffic{{cache_line_bytes}, {cache_line_bytes}};
+    case ZYDIS_CATEGORY_WIDENOP: return MemoryUse{};
+    case ZYDIS_CATEGORY_CLZERO: return MemoryUse{.written = {cache_line_bytes}};
+    case ZYDIS_CATEGORY_ENQCMD: return MemoryUse{{cache_line_bytes}, {cache_line_bytes}};
     default: break;
   }
   switch (instruction.info.mnemonic) {
@@ -40,12 +40,12 @@ std::optional<Traffic> irregular_traffic(const Instruction& instruction) {
     case ZYDIS_MNEMONIC_INVLPG:
     case ZYDIS_MNEMONIC_NOP:
     case ZYDIS_MNEMONIC_UD0:
-    case ZYDIS_MNEMONIC_UD1: return Traffic{};
+    case ZYDIS_MNEMONIC_UD1: return MemoryUse{};
     case ZYDIS_MNEMONIC_XSAVE:
     case ZYDIS_MNEMONIC_XSAVE64:
     case ZYDIS_MNEMONIC_XSAVEOPT:
-    case ZYDIS_MNEMONIC_XSAVEOPT64: return Traffic{.written = {xsave_bytes}};
-    case ZYDIS_MNEMONIC_ENTER: return enter_traffic(instruction.info);
+    case ZYDIS_MNEMONIC_XSAVEOPT64: return MemoryUse{.written = {xsave_bytes}};
+    case ZYDIS_MNEMONIC_ENTER: return enter_memory_use(instruction.info);
     default: return std::nullopt;
   }
 }
@@ -74,36 +74,39 @@ bool mask_selects_loaded_elements(const ZydisDecodedInstruction& info) {
   }
 }
 
-void add_operand(Rate& rate, const ZydisDecodedOperand& memory, const Gauge& gauge, bool whole) {
+void add_operand(Rate& rate, const ZydisDecodedOperand& memory, const ValueProbe& probe,
+                 bool whole) {
   const std::uint32_t bytes = memory.size / 8;
-  if (!gauge || whole) {
+  if (!probe || whole) {
     rate.per_execution += bytes;
-  } else if (gauge.kind == Gauge::Kind::tile_bytes) {
-    rate.per_amount += 1;
-  } else if (gauge.kind == Gauge::Kind::repeats || memory.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
-    rate.per_amount += bytes;
+  } else if (probe.kind == ValueProbe::Kind::tile_bytes) {
+    rate.per_value += 1;
+  } else if (probe.kind == ValueProbe::Kind::repeats || memory.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
+    rate.per_value += bytes;
   } else {
-    rate.per_amount += bytes / gauge.lanes;
+    rate.per_value += bytes / probe.lanes;
   }
 }
 
 }  // namespace
 
-Traffic traffic_of(const Instruction& instruction, const Operands& operands, const Gauge& gauge) {
-  if (const std::optional<Traffic> irregular = irregular_traffic(instruction)) return *irregular;
+MemoryUse memory_use_of(const Instruction& instruction, const Operands& operands,
+                        const ValueProbe& probe) {
+  if (const std::optional<MemoryUse> irregular = irregular_memory_use(instruction))
+    return *irregular;
   const bool loads_whole =
-      gauge.kind == Gauge::Kind::opmask && !mask_selects_loaded_elements(instruction.info);
-  Traffic traffic;
+      probe.kind == ValueProbe::Kind::opmask && !mask_selects_loaded_elements(instruction.info);
+  MemoryUse memory_use;
   for (const ZydisDecodedOperand& operand : operands) {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
     if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0) {
-      add_operand(traffic.read, operand, gauge, loads_whole);
+      add_operand(memory_use.read, operand, probe, loads_whole);
     }
     if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
-      add_operand(traffic.written, operand, gauge, false);
+      add_operand(memory_use.written, operand, probe, false);
     }
   }
-  return traffic;
+  return memory_use;
 }
 
 }  // namespace eaves::x86

@@ -3,17 +3,18 @@
 // it.
 #pragma once
 
-#include "x86/gauge.hpp"
 #include "x86/instruction.hpp"
+#include "x86/value_probe.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::x86 {
 
-struct Traffic {
+struct MemoryUse {
   Rate read;
   Rate written;
 };
 
-Traffic traffic_of(const Instruction& instruction, const Operands& operands, const Gauge& gauge);
+MemoryUse memory_use_of(const Instruction& instruction, const Operands& operands,
+                        const ValueProbe& probe);
 
 }  // namespace eaves::x86

@@ -33,7 +33,8 @@ enum class Operation : std::uint8_t {
   move,     // between registers, and plain loads and stores
   gather,   // and scatter
   control,  // jumps, calls and returns
-  quad,     // no instruction: quad-precision arithmetic in software (collect/soft_float.hpp)
+  quad,     // no instruction: quad-precision arithmetic in software
+            // (collect/attribution/soft_float.hpp)
   other,
 };
 

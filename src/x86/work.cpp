@@ -3,9 +3,9 @@
 #include <bit>
 
 #include "x86/bytes.hpp"
-#include "x86/gauge.hpp"
 #include "x86/lanes.hpp"
 #include "x86/meaning.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::x86 {
 namespace {
@@ -35,13 +35,13 @@ std::uint32_t dot_product_operations(const Instruction& instruction, const Meani
 }
 
 Rate operations_of(const Instruction& instruction, const Operands& operands, const Meaning& meaning,
-                   const Gauge& gauge, unsigned bits) {
+                   const ValueProbe& probe, unsigned bits) {
   if (!counts_by_lane(meaning.operation)) return {.per_execution = 1};
-  if (gauge.kind == Gauge::Kind::tile_products) {
-    // Both row lengths in the amount are in bytes, and a lane has four.
-    return {.per_amount = meaning.per_lane, .amount_divisor = 4 * 4};
+  if (probe.kind == ValueProbe::Kind::tile_products) {
+    // Both row lengths in the probe value are in bytes, and a lane has four.
+    return {.per_value = meaning.per_lane, .value_divisor = 4 * 4};
   }
-  if (gauge) return {.per_amount = meaning.per_lane};
+  if (probe) return {.per_value = meaning.per_lane};
   if (meaning.scalar || bits == 0) return {.per_execution = meaning.per_lane};
   if (meaning.operation == Operation::dot && meaning.precision != Precision::bf16) {
     return {.per_execution = dot_product_operations(instruction, meaning, bits)};
@@ -56,14 +56,14 @@ Rate operations_of(const Instruction& instruction, const Operands& operands, con
 Work work_of(const Instruction& instruction) {
   const Operands operands = instruction.operands();
   const Meaning meaning = meaning_of(instruction).value_or(Meaning{});
-  const Gauge gauge = gauge_of(instruction);
+  const ValueProbe probe = value_probe_of(instruction);
   const unsigned bits = vector_bits(instruction, operands);
-  const Traffic traffic = traffic_of(instruction, operands, gauge);
+  const MemoryUse memory_use = memory_use_of(instruction, operands, probe);
   return {.kind = {meaning.operation, meaning.precision, width_of(instruction, meaning, bits)},
-          .operations = operations_of(instruction, operands, meaning, gauge, bits),
-          .bytes_read = traffic.read,
-          .bytes_written = traffic.written,
-          .masked_lanes = gauge.lanes};
+          .operations = operations_of(instruction, operands, meaning, probe, bits),
+          .bytes_read = memory_use.read,
+          .bytes_written = memory_use.written,
+          .masked_lanes = probe.lanes};
 }
 
 }  // namespace eaves::x86

@@ -8,14 +8,15 @@
 
 namespace eaves::x86 {
 
-// A quantity that is linear in an instruction's executions and in its summed amount (gauge.hpp).
+// A quantity that is linear in an instruction's executions and in its summed probe value (value
+// probe.hpp).
 struct Rate {
   std::uint32_t per_execution = 0;
-  std::uint32_t per_amount = 0;
-  std::uint32_t amount_divisor = 1;  // divides every single amount exactly
+  std::uint32_t per_value = 0;
+  std::uint32_t value_divisor = 1;  // divides every single probe value exactly
 
-  [[nodiscard]] std::int64_t of(std::int64_t executions, std::int64_t amount) const {
-    return executions * per_execution + amount / amount_divisor * per_amount;
+  [[nodiscard]] std::int64_t of(std::int64_t executions, std::int64_t probe_value) const {
+    return executions * per_execution + probe_value / value_divisor * per_value;
   }
   bool operator==(const Rate&) const = default;
 };
@@ -27,7 +28,8 @@ struct Work {
   Rate operations;
   Rate bytes_read;
   Rate bytes_written;
-  // Of a masked instruction, whose amount is its active lanes: how many lanes it has. Otherwise 0.
+  // Of a masked instruction, whose probe value is its active lanes: how many lanes it has.
+  // Otherwise 0.
   std::uint32_t masked_lanes = 0;
 
   bool operator==(const Work&) const = default;

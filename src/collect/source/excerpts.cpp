@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "base/utf8.hpp"
-#include "collect/heat.hpp"
 #include "collect/source/fortran_loops.hpp"
+#include "collect/source/heat.hpp"
 #include "collect/source/source_files.hpp"
 #include "profile/ownership.hpp"
 

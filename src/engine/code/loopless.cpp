@@ -104,11 +104,11 @@ class Ways {
 std::vector<Range> loopless_parts(Routines& routines, const Routine& routine) {
   std::optional<Piece> own = read_piece(routines, *routine.module, routine.entry);
   if (!own) return {};
-  const Ways ways(routines, *routine.module, std::move(*own));
-  const flow::LoopNest nest = flow::find_loops(ways.graph(), 1);
+  const Ways edges(routines, *routine.module, std::move(*own));
+  const flow::LoopNest nest = flow::find_loops(edges.graph(), 1);
 
   std::vector<Range> parts;
-  const auto& [code, outline, first] = ways.own();
+  const auto& [code, outline, first] = edges.own();
   for (std::size_t i = 0; i < outline.starts.size(); ++i) {
     if (nest.innermost[first + i]) continue;
     if (parts.empty() || parts.back().end != outline.starts[i])

@@ -1,5 +1,6 @@
-// The program's code as the engine has met it: routines, and their runs (capture/capture.hpp).
-// Neither ever changes. When the code does, its routine is retired and another takes its place.
+// The program's code as the engine has met it: routines, and their basic blocks
+// (capture/capture.hpp). Neither ever changes. When the code does, its routine is retired and
+// another takes its place.
 #pragma once
 
 #include <array>
@@ -20,11 +21,11 @@ struct Hook;
 
 struct Routine;
 
-struct Run {
+struct BasicBlock {
   Routine* routine = nullptr;
   Range range;
   Address last = 0;                    // instruction
-  const std::uint8_t* code = nullptr;  // its generic translation, if it has one now
+  const std::uint8_t* code = nullptr;  // its baseline translation, if it has one now
   std::vector<std::uint8_t> snapshot;  // only of code that can change under our feet
 
   // Whether the program has rewritten it since the snapshot.
@@ -37,12 +38,12 @@ struct Routine {
     Address from;
     Address to;
   };
-  // What one of its counters in generic code counts: an edge, or without `to`, an amount. Without
-  // either, threads keep a link there.
+  // What one of its counters in baseline code counts: an edge, or without `to`, a probe value.
+  // Without either, threads keep a link there.
   using Slot = Edge;
   struct Start {
     Address address;
-    Run* run;
+    BasicBlock* basic_block;
   };
 
   capture::RoutineId id;
@@ -51,17 +52,17 @@ struct Routine {
   std::optional<Range> bounds;
   const Hook* hook;
 
-  std::vector<Start> runs;     // by address
-  std::vector<Address> pages;  // on which those lie, and the stubs that they take in
-  bool changeable = false;     // whether any run has a snapshot
-  bool has_return = false;     // among its runs
+  std::vector<Start> basic_blocks;  // by address
+  std::vector<Address> pages;       // on which those lie, and the stubs that they take in
+  bool changeable = false;          // whether any basic block has a snapshot
+  bool has_return = false;          // among its basic blocks
   bool has_callees = false;
   bool is_ordinary = false;  // known to be a function whose calls mean nothing to the engine
   std::atomic<bool> retired = false;
-  Fragment generic;
+  Fragment baseline;
 
   std::vector<Slot> slots;          // after the fixed ones (capture/format.hpp)
-  std::vector<Edge> implied;        // that generic code does not count; by `from`
+  std::vector<Edge> implied;        // that baseline code does not count; by `from`
   std::uint32_t page_capacity = 2;  // of the page table of each of its contexts
   Context* contexts = nullptr;      // a list
   std::array<Context*, 4> roots{};  // for threads, signals, overflow and our own calls
@@ -73,9 +74,9 @@ struct Routine {
   std::vector<Range> loopless;
   bool is_studied = false;
 
-  // Null if it has no run that starts there.
-  [[nodiscard]] Run* run_at(Address address) const;
-  // Without bounds, this goes by the runs met so far, and takes in the address after each.
+  // Null if it has no basic block that starts there.
+  [[nodiscard]] BasicBlock* basic_block_at(Address address) const;
+  // Without bounds, this goes by the basic blocks met so far, and takes in the address after each.
   [[nodiscard]] bool holds(Address address) const;
 };
 

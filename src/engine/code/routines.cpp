@@ -7,16 +7,18 @@
 namespace eaves::engine {
 namespace {
 
-auto first_run_from(const Routine& routine, Address address) {
-  return std::ranges::lower_bound(routine.runs, address, {}, &Routine::Start::address);
+auto first_block_from(const Routine& routine, Address address) {
+  return std::ranges::lower_bound(routine.basic_blocks, address, {}, &Routine::Start::address);
 }
 
-// Runs that overlap end together, so those that reach into `range` from below are next to it.
-bool has_stale_run_in(const Routine& routine, Range range) {
-  auto start = first_run_from(routine, range.begin);
-  while (start != routine.runs.begin() && start[-1].run->range.end > range.begin) --start;
-  for (; start != routine.runs.end() && start->address < range.end; ++start)
-    if (start->run->is_stale()) return true;
+// Basic blocks that overlap end together, so those that reach into `range` from below are next to
+// it.
+bool has_stale_block_in(const Routine& routine, Range range) {
+  auto start = first_block_from(routine, range.begin);
+  while (start != routine.basic_blocks.begin() && start[-1].basic_block->range.end > range.begin)
+    --start;
+  for (; start != routine.basic_blocks.end() && start->address < range.end; ++start)
+    if (start->basic_block->is_stale()) return true;
   return false;
 }
 
@@ -32,20 +34,20 @@ std::optional<Range> stub_after(const Routine& routine, const Step& step) {
 
 }  // namespace
 
-bool Run::is_stale() const {
+bool BasicBlock::is_stale() const {
   return !snapshot.empty() &&
          std::memcmp(snapshot.data(), pointer_to(range.begin), snapshot.size()) != 0;
 }
 
-Run* Routine::run_at(Address address) const {
-  const auto start = first_run_from(*this, address);
-  return start != runs.end() && start->address == address ? start->run : nullptr;
+BasicBlock* Routine::basic_block_at(Address address) const {
+  const auto start = first_block_from(*this, address);
+  return start != basic_blocks.end() && start->address == address ? start->basic_block : nullptr;
 }
 
 bool Routine::holds(Address address) const {
   if (bounds) return bounds->holds(address);
-  const auto after = first_run_from(*this, address + 1);
-  return after != runs.begin() && address <= after[-1].run->range.end;
+  const auto after = first_block_from(*this, address + 1);
+  return after != basic_blocks.begin() && address <= after[-1].basic_block->range.end;
 }
 
 Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
@@ -54,19 +56,20 @@ Module* Routines::add_module(const ElfImage& image, const capture::Module& file)
   return &modules_.add(capture::ModuleId{modules_.size()}, image, file);
 }
 
-Run* Routines::run_at(Routine& routine, Address address) {
-  Run* run = routine.run_at(address);
-  if (run != nullptr) recent_[recent_index(address)] = run;
-  return run;
+BasicBlock* Routines::basic_block_at(Routine& routine, Address address) {
+  BasicBlock* basic_block = routine.basic_block_at(address);
+  if (basic_block != nullptr) recent_[recent_index(address)] = basic_block;
+  return basic_block;
 }
 
 bool Routines::is_code(Address address) const {
-  return recent_run(address) != nullptr || code_limit(address) != address;
+  return recent_block(address) != nullptr || code_limit(address) != address;
 }
 
 Routine* Routines::at(Address address) {
-  if (const Run* run = recent_run(address); run != nullptr && run->routine->entry == address)
-    return run->routine;
+  if (const BasicBlock* basic_block = recent_block(address);
+      basic_block != nullptr && basic_block->routine->entry == address)
+    return basic_block->routine;
   const Mapping* mapping = mappings_.at(address);
   if (mapping == nullptr || !mapping->executable()) return nullptr;
   Module* module = mapping->module;
@@ -80,16 +83,16 @@ Routine* Routines::at(Address address) {
                                      bounds.has_value()});
   routine = &routines_.add(capture::RoutineId{routines_.size()}, module, entry, bounds,
                            module != nullptr ? module->hook_at(entry) : nullptr);
-  routine->generic.routine = routine;
+  routine->baseline.routine = routine;
   if (bounds && module->is_lineless()) routine->loopless = {*bounds};
   return routine;
 }
 
 bool Routines::stays_in(const Routine& routine, Address target) const {
   if (routine.bounds) return routine.bounds->holds(target);
-  if (const Run* run = recent_run(target)) {
-    if (run->routine == &routine) return true;
-    if (run->routine->bounds && run->routine->bounds->holds(target)) return false;
+  if (const BasicBlock* basic_block = recent_block(target)) {
+    if (basic_block->routine == &routine) return true;
+    if (basic_block->routine->bounds && basic_block->routine->bounds->holds(target)) return false;
   }
   const Mapping* mapping = mappings_.at(target);
   return mapping != nullptr && mapping->module == routine.module &&
@@ -119,7 +122,7 @@ bool Routines::is_fixed_code(Range range) const {
   return code_limit(range.begin) >= range.end && !is_changeable(range);
 }
 
-Steps Routines::read_run(const Routine& routine, Address start, Reading reading) {
+Steps Routines::read_basic_block(const Routine& routine, Address start, Reading reading) {
   Address limit = start;
   bool changeable = false;
   std::size_t count = 0;
@@ -129,7 +132,8 @@ Steps Routines::read_run(const Routine& routine, Address start, Reading reading)
       limit = code_limit(address);
       changeable = is_changeable({address, limit});
     }
-    // A store may rewrite the very next instruction, and each run checks its bytes as it starts.
+    // A store may rewrite the very next instruction, and each basic block checks its bytes as it
+    // starts.
     if ((count != 0 && changeable && steps_[count - 1].may_write_code()) ||
         (address != start && routine.bounds && !routine.bounds->holds(address)))
       break;
@@ -150,12 +154,12 @@ Steps Routines::read_run(const Routine& routine, Address start, Reading reading)
     address = step.end();
     ++count;
   }
-  return skipped == 0 ? Steps(steps_).first(count) : read_run(routine, start);
+  return skipped == 0 ? Steps(steps_).first(count) : read_basic_block(routine, start);
 }
 
-Run* Routines::add_run(Routine& routine, Steps steps) {
+BasicBlock* Routines::add_basic_block(Routine& routine, Steps steps) {
   const Range range{steps.front().address() - steps.front().skipped, steps.back().end()};
-  if (routine.changeable && has_stale_run_in(routine, range)) return nullptr;
+  if (routine.changeable && has_stale_block_in(routine, range)) return nullptr;
 
   bytes_.clear();
   for (const Step& step : steps)
@@ -163,18 +167,18 @@ Run* Routines::add_run(Routine& routine, Steps steps) {
       bytes_.insert(bytes_.end(), part.begin(), part.end());
   const Step& last = steps.back();
   journal_.add(
-      format::RunRecord{range.begin, routine.id, last.stub_instructions, last.info().length},
+      format::BasicBlockRecord{range.begin, routine.id, last.stub_instructions, last.info().length},
       std::span<const std::uint8_t>(bytes_));
-  Run& run = runs_.add(&routine, range, last.address());
-  routine.runs.insert(first_run_from(routine, range.begin), {range.begin, &run});
+  BasicBlock& basic_block = basic_blocks_.add(&routine, range, last.address());
+  routine.basic_blocks.insert(first_block_from(routine, range.begin), {range.begin, &basic_block});
   routine.has_return |= last.kind == Step::Kind::ret;
   if (is_changeable(range)) {
-    run.snapshot = bytes_;
+    basic_block.snapshot = bytes_;
     routine.changeable = true;
   }
-  watch_pages(routine, range);
-  if (const auto stub = stub_after(routine, last)) watch_pages(routine, *stub);
-  return recent_[recent_index(range.begin)] = &run;
+  note_pages(routine, range);
+  if (const auto stub = stub_after(routine, last)) note_pages(routine, *stub);
+  return recent_[recent_index(range.begin)] = &basic_block;
 }
 
 bool Routines::imply(Routine& routine, Routine::Edge edge) {
@@ -186,7 +190,7 @@ bool Routines::imply(Routine& routine, Routine::Edge edge) {
   return true;
 }
 
-void Routines::watch_pages(Routine& routine, Range range) {
+void Routines::note_pages(Routine& routine, Range range) {
   for (Address page = align_down(range.begin); page < range.end; page += page_bytes) {
     if (std::find(routine.pages.rbegin(), routine.pages.rend(), page) != routine.pages.rend())
       continue;

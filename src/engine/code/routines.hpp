@@ -26,23 +26,26 @@ class Routines {
   // The routine that a call to `address` enters, or null if the memory is not executable.
   Routine* at(Address address);
   [[nodiscard]] bool is_code(Address address) const;
-  // A live run that starts at `address`, if it has been asked for lately.
-  [[nodiscard]] Run* recent_run(Address address) const {
-    Run* run = recent_[recent_index(address)];
-    return run != nullptr && run->range.begin == address && !run->routine->retired ? run : nullptr;
+  // A live basic block that starts at `address`, if it has been asked for lately.
+  [[nodiscard]] BasicBlock* recent_block(Address address) const {
+    BasicBlock* basic_block = recent_[recent_index(address)];
+    return basic_block != nullptr && basic_block->range.begin == address &&
+                   !basic_block->routine->retired
+               ? basic_block
+               : nullptr;
   }
-  // As Routine::run_at(), and the run becomes a recent one.
-  Run* run_at(Routine& routine, Address address);
+  // As Routine::basic_block_at(), and the basic block becomes a recent one.
+  BasicBlock* basic_block_at(Routine& routine, Address address);
   // Whether a jump from `routine` to `target` stays inside it.
   [[nodiscard]] bool stays_in(const Routine& routine, Address target) const;
 
-  // The instructions of the run that starts at `start`, until the next call of this function.
-  // There are none if the first cannot run.
-  // Skimming may leave out simple ones, but never the last.
+  // The instructions of the basic block that starts at `start`, until the next call of this
+  // function. There are none if the first cannot run. Skimming may leave out simple ones, but never
+  // the last.
   enum class Reading : std::uint8_t { whole, skimmed };
-  Steps read_run(const Routine& routine, Address start, Reading reading = Reading::whole);
+  Steps read_basic_block(const Routine& routine, Address start, Reading reading = Reading::whole);
   // Null if `steps` contradict runs that the routine has already: it must then be retired.
-  Run* add_run(Routine& routine, Steps steps);
+  BasicBlock* add_basic_block(Routine& routine, Steps steps);
   // Whether the edge's count follows from others (capture/format.hpp). It does from now on, if it
   // can. Its instruction must have no way out of the routine.
   bool imply(Routine& routine, Routine::Edge edge);
@@ -67,22 +70,22 @@ class Routines {
 
  private:
   [[nodiscard]] bool is_changeable(Range range) const;
-  void watch_pages(Routine& routine, Range range);
+  void note_pages(Routine& routine, Range range);
   static std::size_t recent_index(Address address) {
-    return (address ^ address >> 16) % recent_runs;
+    return (address ^ address >> 16) % recent_blocks;
   }
 
-  static constexpr std::size_t recent_runs = 1 << 16;
+  static constexpr std::size_t recent_blocks = 1 << 16;
 
   const Mappings& mappings_;
   Journal& journal_;
   Pool<Module> modules_;
   Pool<Routine> routines_;
-  Pool<Run> runs_;
+  Pool<BasicBlock> basic_blocks_;
   std::unordered_map<Address, Routine*> live_;        // by entry
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
   std::unordered_map<const Routine*, Nest> nests_;
-  std::array<Run*, recent_runs> recent_{};
+  std::array<BasicBlock*, recent_blocks> recent_{};
   SimpleForms simple_forms_;
   x86::Skimmer skimmer_;
   std::vector<Step> steps_;

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "engine/core/kernel.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -94,7 +94,7 @@ Move Step::move() const {
 
 bool Step::is_simple() const {
   return kind == Kind::plain && (info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0 && !uses_gs() &&
-         !x86::gauge_of(instruction) && !sets_stack_pointer(*this);
+         !x86::value_probe_of(instruction) && !sets_stack_pointer(*this);
 }
 
 bool Step::uses_gs() const {

@@ -15,7 +15,7 @@ namespace eaves::engine {
 
 struct Step {
   enum class Kind : std::uint8_t {
-    plain,  // copied; all the others end a run
+    plain,  // copied; all the others end a basic block
     branch,
     jump,
     call,
@@ -34,7 +34,7 @@ struct Step {
   // indirect one. That saves a context for the stub, and there would be nearly as many as calls.
   std::uint8_t stub_instructions;
   Address stub_pointer;  // where the stub finds its target
-  // In a run that was skimmed: the bytes before this, of instructions that have no Step.
+  // In a basic block that was skimmed: the bytes before this, of instructions that have no Step.
   std::uint32_t skipped;
 
   [[nodiscard]] Address address() const { return instruction.address; }

@@ -79,15 +79,15 @@ Address emit_passage(Gate& gate, Assembler& a) {
   a.pop(a.rax);
   a.mov(a.own(field::flags), a.rax);
   a.test(a.eax, direction_flag | alignment_check_flag);
-  const Hole unusual_flags = a.branch_later(Assembler::if_not_zero);
+  const PatchSite unusual_flags = a.branch_later(Assembler::if_not_zero);
   call_with_thread(a, follow_link);
   const Address followed = a.here();
   a.test(a.al, a.al);
-  const Hole unplaced = a.branch_later(Assembler::if_zero);
+  const PatchSite unplaced = a.branch_later(Assembler::if_zero);
 
   gate.way_out.begin = a.here();
   a.cmp(a.own_byte(field::attention), 0);
-  const Hole wanted = a.branch_later(Assembler::if_not_zero);
+  const PatchSite wanted = a.branch_later(Assembler::if_not_zero);
   restore_flags(a);
   for (const Register reg : all_registers) a.mov(a.gpr(reg), a.own(field::reg(reg)));
   a.jmp(a.own(field::code));

@@ -8,7 +8,7 @@
 //
 // A sanitizer's runtime lays its shadow over most of the address space, and ThreadSanitizer refuses
 // to start if it finds a mapping there. All of them leave free the range in which the kernel puts
-// position-independent programs, so all but the later threads' homes lie in that range.
+// position-independent programs, so all but the later threads' thread areas lie in that range.
 #pragma once
 
 #include <cstdint>
@@ -18,16 +18,17 @@
 namespace eaves::engine {
 
 struct Layout {
-  // A thread's home, by offset from its Thread, which is where %gs points.
+  // A thread's thread area, by offset from its Thread, which is where %gs points.
   static constexpr Address stack_bytes = 128 * kib;
   static constexpr Address signal_stack_bytes = 64 * kib;
-  static constexpr Address below_thread = 512 * mib;  // its stacks, and the detours beneath them
+  static constexpr Address below_thread =
+      512 * mib;  // its stacks, and the shadow-stack entries beneath them
   static constexpr Address counters_offset = 16 * kib;
   static constexpr Address times_offset = 1 * gib;
   static constexpr Address times_bytes = 512 * mib;
-  static constexpr Address watch_offset = times_offset + times_bytes;
-  static constexpr Address watch_bytes = 1536 * mib;
-  static constexpr Address home_bytes = below_thread + watch_offset + watch_bytes;
+  static constexpr Address client_offset = times_offset + times_bytes;
+  static constexpr Address client_bytes = 1536 * mib;
+  static constexpr Address area_bytes = below_thread + client_offset + client_bytes;
 
   static constexpr Address journal_bytes = 16 * gib;
   static constexpr Address library_bytes = 1536 * mib;
@@ -45,8 +46,8 @@ struct Layout {
   }
 
   [[nodiscard]] Address program() const { return align_up(cache.end, 2 * mib); }
-  [[nodiscard]] Address thread(std::uint32_t home) const {
-    return journal.begin - (home + Address{1}) * home_bytes + below_thread;
+  [[nodiscard]] Address thread(std::uint32_t area) const {
+    return journal.begin - (area + Address{1}) * area_bytes + below_thread;
   }
 
   Range cache;

@@ -24,7 +24,7 @@ struct Context;
 struct Engine;
 struct SeccompFilter;
 struct Site;
-struct Watcher;
+struct ThreadTracer;
 
 // In the order of their encoding.
 enum Register : std::uint8_t {
@@ -56,10 +56,11 @@ using RegisterSet = std::uint16_t;
 constexpr RegisterSet only(Register reg) { return static_cast<RegisterSet>(1U << reg); }
 
 // A call whose return does not lead to the parent of the context that it entered.
-struct Detour {
+struct ShadowEntry {
   Address slot;  // of its return address, on the program's stack
   Context* context;
-  Counter call = 0;  // the counter of the call's link, by which optimised code tells detours apart
+  Counter call = 0;  // the counter of the call's link, by which optimised code tells shadow-stack
+                     // entries apart
 };
 
 // Threads that share signal actions and end together. A child made by vfork has its own.
@@ -80,12 +81,13 @@ struct Thread {
   Address target = 0;
   const std::uint8_t* code = nullptr;  // the translation of `target`, for the gate to jump to
   Move move;
-  Detour* detour = nullptr;  // the newest; older ones follow it, and then one with the highest slot
-  Context* hot = nullptr;    // has just become worth optimising
-  Address left_stack = 0;    // the stack pointer before a switch of coroutines
-  std::uint32_t exit = 0;    // by which it left the code cache
-  std::uint32_t slot = 0;    // in which it may have the link for that exit
-  Address mpi_return = 0;    // the stack pointer at which a watched MPI call will have returned
+  ShadowEntry* shadow_top =
+      nullptr;             // the newest; older ones follow it, and then one with the highest slot
+  Context* hot = nullptr;  // has just become worth optimising
+  Address left_stack = 0;  // the stack pointer before a switch of coroutines
+  std::uint32_t exit = 0;  // by which it left the code cache
+  std::uint32_t slot = 0;  // in which it may have the link for that exit
+  Address mpi_return = 0;  // the stack pointer at which a watched MPI call will have returned
   // Asks the thread to stop at its next chance and see why (dispatch.cpp).
   std::atomic<bool> attention = false;
 
@@ -97,16 +99,16 @@ struct Thread {
 
   // The program's own values of registers that a probe uses briefly, or that a loop has borrowed.
   Registers spilled{};
-  Registers lent{};
+  Registers borrowed_values{};
 
   // For tree/zones.hpp.
   bool has_marker = false;
   std::uint32_t recalls_seen = 0;
 
-  // For gauges.
+  // For value probes.
   std::uint64_t repeats_before = 0;
   std::uint64_t repeats_after = 0;
-  alignas(64) std::array<std::uint8_t, 64> gauged{};
+  alignas(64) std::array<std::uint8_t, 64> probe_scratch{};
   static constexpr std::size_t mask_slots = 32;
   std::array<std::uint64_t, mask_slots> saved_masks{};
   std::array<std::array<std::uint8_t, 256>, 4> ones{};  // [n][i]: the set bits in i's lowest 2^n
@@ -129,14 +131,14 @@ struct Thread {
 
   mpi::Calls* mpi_calls = nullptr;
   // With --access (watch/watch.hpp).
-  Watcher* watcher = nullptr;
-  std::int64_t trail_cursor = 0;
+  ThreadTracer* tracer = nullptr;
+  std::int64_t trace_cursor = 0;
   Counter taken = 0;  // of the last link that it took through the gate
 
-  std::uint32_t number = 0;   // in the names of its files
-  Address lowest_detour = 0;  // mapped so far
-  Ledger counters;
-  Timesheet times;
+  std::uint32_t number = 0;        // in the names of its files
+  Address shadow_stack_limit = 0;  // mapped so far
+  GrowingFile counters;
+  TimeRecorder times;
   SignalState signals;
   VectorState vectors;
 
@@ -145,9 +147,9 @@ struct Thread {
   }
 
   // Calls whose slots are not above the new one's can no longer return.
-  void push_detour(Address slot, Context* caller, Counter call = 0) {
-    while (detour->slot <= slot) ++detour;
-    *--detour = {slot, caller, call};
+  void push_shadow_entry(Address slot, Context* caller, Counter call = 0) {
+    while (shadow_top->slot <= slot) ++shadow_top;
+    *--shadow_top = {slot, caller, call};
   }
 
   void go(Move how, Address to) {

@@ -9,8 +9,9 @@
 namespace eaves::engine {
 namespace {
 
-// From the top: the Thread, the engine's stack, the signal stack, and the first page of detours.
-Address detours_end(Address thread) {
+// From the top: the Thread, the engine's stack, the signal stack, and the first page of
+// shadow-stack entries.
+Address shadow_stack_end(Address thread) {
   return thread - Layout::stack_bytes - Layout::signal_stack_bytes;
 }
 
@@ -22,18 +23,18 @@ void fill_tables(Thread& thread) {
 
 }  // namespace
 
-Thread* Threads::build_home() {
+Thread* Threads::build_area() {
   constexpr int attempts = 16;  // the program may have put something of its own there
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    const Address address = layout_.thread(next_home_++);
-    const Range memory{detours_end(address) - page_bytes, address + Layout::counters_offset};
+    const Address address = layout_.thread(next_area_++);
+    const Range memory{shadow_stack_end(address) - page_bytes, address + Layout::counters_offset};
     if (!map_fresh(memory, read_write)) continue;
     auto* thread = new (pointer_to(address)) Thread;
-    thread->lowest_detour = memory.begin;
+    thread->shadow_stack_limit = memory.begin;
     fill_tables(*thread);
     return thread;
   }
-  next_home_ -= attempts;
+  next_area_ -= attempts;
   return nullptr;
 }
 
@@ -54,14 +55,14 @@ Thread* Threads::add(Engine& engine) {
   for (std::uint32_t i = 0; i < threads_.size() && thread == nullptr; ++i)
     if (!threads_[i]->alive) thread = threads_[i];
   if (thread == nullptr) {
-    thread = build_home();
+    thread = build_area();
     if (thread == nullptr) return nullptr;
     open_files(*thread);
     threads_.add(thread);
   }
   thread->engine = &engine;
-  thread->detour = pointer_to<Detour>(detours_end(word(thread))) - 1;
-  *thread->detour = {~Address{0}, nullptr};
+  thread->shadow_top = pointer_to<ShadowEntry>(shadow_stack_end(word(thread))) - 1;
+  *thread->shadow_top = {~Address{0}, nullptr};
   thread->signals = {};
   thread->attention = false;
   thread->at_rest = true;
@@ -82,10 +83,10 @@ void Threads::fork(Thread& survivor) {
     thread.counters.close();
     thread.times.close();
     if (&thread != &survivor)
-      unmap({thread.lowest_detour, word(&thread) + Layout::counters_offset});
+      unmap({thread.shadow_stack_limit, word(&thread) + Layout::counters_offset});
   }
   threads_.clear();
-  next_home_ = 0;
+  next_area_ = 0;
   halted_ = nullptr;
   halter_ = 0;
   open_files(survivor);
@@ -161,17 +162,17 @@ bool Threads::mend_fault(Thread& self, int signal, Address address) {
   if (signal == SIGBUS) {
     if (journal_.holds(address))
       journal_.freeze();
-    else if (address - word(&self) >= Layout::home_bytes - Layout::below_thread)  // its ledgers
+    else if (address - word(&self) >= Layout::area_bytes - Layout::below_thread)  // its files
       return false;
-    Ledger::replace_page(address);
+    GrowingFile::replace_page(address);
     journal_.report_loss();
     return true;
   }
-  const Range more{self.lowest_detour - 16 * page_bytes, self.lowest_detour};
+  const Range more{self.shadow_stack_limit - 16 * page_bytes, self.shadow_stack_limit};
   if (signal != SIGSEGV || !more.holds(address)) return false;
   if (more.begin < word(&self) - Layout::below_thread || !map_fresh(more, read_write))
     give_up("the program's calls nest deeper than Eaves can follow");
-  self.lowest_detour = more.begin;
+  self.shadow_stack_limit = more.begin;
   return true;
 }
 

@@ -1,5 +1,6 @@
-// The homes of the program's threads, and the counters that all of them have. A home is used again
-// once its thread has ended, counts included, so their number is that of threads alive at once.
+// The thread areas of the program's threads, and the counters that all of them have. A thread area
+// is used again once its thread has ended, counts included, so their number is that of threads
+// alive at once.
 #pragma once
 
 #include <atomic>
@@ -17,7 +18,7 @@ class Threads {
   Threads(const Layout& layout, Journal& journal) : layout_(layout), journal_(journal) {}
 
   // These need the engine's lock.
-  // A living Thread with no detours, or null if there is no memory for one.
+  // A living Thread with no shadow-stack entries, or null if there is no memory for one.
   Thread* add(Engine& engine);
   // Whether so many counters can be had without a call of any function.
   [[nodiscard]] bool has_room(std::uint32_t count) const {
@@ -45,7 +46,7 @@ class Threads {
   [[nodiscard]] bool is_halt(const siginfo_t& info) const;
 
  private:
-  Thread* build_home();
+  Thread* build_area();
   void grow_counters();
   void open_files(Thread& thread);
   void ask_to_rest(Thread& thread);
@@ -54,9 +55,9 @@ class Threads {
   const Layout& layout_;
   Journal& journal_;
   Pool<Thread*> threads_;
-  std::uint32_t next_home_ = 0;
+  std::uint32_t next_area_ = 0;
   Address counters_end_ = Layout::counters_offset;
-  Address counter_bytes_ = 64 * page_bytes;       // mapped in every home
+  Address counter_bytes_ = 64 * page_bytes;       // mapped in every thread area
   std::atomic<std::uint32_t> halter_ = 0;         // a thread id
   std::atomic<bool> has_asked_ = false;           // any thread to rest, by a signal
   std::atomic<const Process*> halted_ = nullptr;  // null for all

@@ -10,12 +10,12 @@ namespace eaves::engine {
 namespace {
 
 // The link is kept in rdx.
-class WicketEmitter {
+class FastDispatchEmitter {
  public:
-  WicketEmitter(Assembler& code, Address gate) : a(code) {
+  FastDispatchEmitter(Assembler& code, Address gate) : a(code) {
     wanted_ = a.here();
     a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
-    to_gate_ = a.here();
+    to_dispatcher_ = a.here();
     restore();
     a.jump_to(gate);
   }
@@ -31,19 +31,21 @@ class WicketEmitter {
     return start;
   }
 
-  Address indirect(Range& way_out) { return checked(&WicketEmitter::load_kept_link, way_out); }
-  Address ret(Range& way_out) { return checked(&WicketEmitter::load_usual_return, way_out); }
+  Address indirect(Range& way_out) {
+    return checked(&FastDispatchEmitter::load_kept_link, way_out);
+  }
+  Address ret(Range& way_out) { return checked(&FastDispatchEmitter::load_usual_return, way_out); }
 
  private:
   // For a target in rcx, to which the link has to lead.
-  Address checked(void (WicketEmitter::*load_link)(), Range& way_out) {
+  Address checked(void (FastDispatchEmitter::*load_link)(), Range& way_out) {
     const Address start = begin();
     a.mov(a.own(field::target), a.rcx);
     save();
     (this->*load_link)();
     a.mov(a.rcx, a.own(field::target));
     a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
-    a.branch_to(Assembler::if_not_zero, to_gate_);
+    a.branch_to(Assembler::if_not_zero, to_dispatcher_);
     way_out = take();
     return start;
   }
@@ -71,7 +73,7 @@ class WicketEmitter {
 
   void require(const Xbyak::Reg& value) {
     a.test(value, value);
-    a.branch_to(Assembler::if_zero, to_gate_);
+    a.branch_to(Assembler::if_zero, to_dispatcher_);
   }
 
   void load_kept_link() {
@@ -88,9 +90,9 @@ class WicketEmitter {
   }
 
   void load_usual_return() {
-    a.mov(a.rdx, a.own(field::detour));
-    a.cmp(a.rsp, a.qword[a.rdx + offsetof(Detour, slot)]);
-    a.branch_to(Assembler::if_above, to_gate_);  // it ends a detour
+    a.mov(a.rdx, a.own(field::shadow_top));
+    a.cmp(a.rsp, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
+    a.branch_to(Assembler::if_above, to_dispatcher_);  // it ends a shadow-stack entry
     a.mov(a.rdx, a.own(field::context));
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
     require(a.rdx);
@@ -98,15 +100,15 @@ class WicketEmitter {
 
   Range take() {
     a.cmp(a.rsp, a.own(field::mpi_return));
-    a.branch_to(Assembler::if_zero, to_gate_);
+    a.branch_to(Assembler::if_zero, to_dispatcher_);
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, code)]);
     require(a.rcx);
     a.mov(a.own(field::code), a.rcx);
     a.mov(a.ecx, a.dword[a.rdx + offsetof(Link, counter)]);
     a.mov(a.rax, a.own(a.rcx));
     a.inc(a.rax);
-    a.test(a.al, Wicket::period - 1);
-    a.branch_to(Assembler::if_zero, to_gate_);
+    a.test(a.al, FastDispatch::period - 1);
+    a.branch_to(Assembler::if_zero, to_dispatcher_);
     a.mov(a.own(a.rcx), a.rax);
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Link, context)]);
     a.mov(a.own(field::context), a.rdx);
@@ -121,13 +123,13 @@ class WicketEmitter {
 
   Assembler& a;
   Address wanted_ = 0;
-  Address to_gate_ = 0;
+  Address to_dispatcher_ = 0;
 };
 
 }  // namespace
 
-Wicket::Wicket(Assembler& code, Address gate) {
-  WicketEmitter emitter(code, gate);
+FastDispatch::FastDispatch(Assembler& code, Address gate) {
+  FastDispatchEmitter emitter(code, gate);
   direct = emitter.direct(ways_out[0]);
   indirect = emitter.indirect(ways_out[1]);
   ret = emitter.ret(ways_out[2]);

@@ -1,4 +1,4 @@
-// A small door beside the gate, by which generic code takes a link that it has taken before. It
+// A small door beside the gate, by which baseline code takes a link that it has taken before. It
 // saves three registers and calls nothing. Whatever it cannot do, it leaves to the gate.
 //
 // The link is the one that the thread keeps in a slot of its context (tree/follow.hpp), or the
@@ -14,11 +14,11 @@ namespace eaves::engine {
 
 class Assembler;
 
-struct Wicket {
+struct FastDispatch {
   // Every so many passes of a link go through the gate, which tells how hot its source is.
   static constexpr std::uint32_t period = 64;
 
-  Wicket(Assembler& code, Address gate);
+  FastDispatch(Assembler& code, Address gate);
 
   // The first two need Thread::slot. The last two find the target in rcx, which is spilled.
   Address direct = 0;

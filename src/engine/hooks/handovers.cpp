@@ -11,13 +11,13 @@ namespace {
 // The body returns to the runtime, and not to the parent of its context.
 void remember_return(Thread& thread) {
   const Address slot = thread.regs[rsp];
-  if (thread.move.kind == Move::Kind::call) return thread.push_detour(slot, thread.context);
+  if (thread.move.kind == Move::Kind::call) return thread.push_shadow_entry(slot, thread.context);
 
   // After a tail call, the return leads to wherever that of the jumping function would have.
-  while (thread.detour->slot < slot) ++thread.detour;
+  while (thread.shadow_top->slot < slot) ++thread.shadow_top;
   Context* caller = thread.context->called().parent;
-  if (thread.detour->slot != slot)
-    thread.push_detour(slot, caller != nullptr ? caller : thread.context);
+  if (thread.shadow_top->slot != slot)
+    thread.push_shadow_entry(slot, caller != nullptr ? caller : thread.context);
 }
 
 Context* opener_at(const Handovers::Openers& openers, Address address) {

@@ -114,7 +114,7 @@ class Ending : public Arguments {
  public:
   using Arguments::Arguments;
 
-  void book() {
+  void record() {
     const Kind kind = call.operation->kind;
     if (kind == Kind::free_type || kind == Kind::free_communicator)
       return forget_freed(state, call);
@@ -133,7 +133,7 @@ class Ending : public Arguments {
       case Kind::probe: return probe();
       case Kind::start: return start();
       case Kind::complete: return complete();
-      default: return book_or_keep({no_peer, volume_of(*this)});
+      default: return record_or_keep({no_peer, volume_of(*this)});
     }
   }
 
@@ -204,7 +204,7 @@ class Ending : public Arguments {
     return request;
   }
 
-  void book_or_keep(const Item& item) {
+  void record_or_keep(const Item& item) {
     if (!call.operation->persistent) return add(counters_for(*call.context, item), item);
     if (Request* request = new_request()) *request = {.peer = item.peer, .volume = item.volume};
   }
@@ -229,7 +229,7 @@ class Ending : public Arguments {
     } else if (receives) {
       return post_receive(group);
     }
-    if (!sends || !receives) return book_or_keep(sends ? out : in);
+    if (!sends || !receives) return record_or_keep(sends ? out : in);
     const Counter for_out = counters_for(*call.context, out);
     add(counters_for(*call.context, in), in);
     add(for_out, out);
@@ -329,7 +329,7 @@ void pop_calls(Thread& thread, Address stack) {
   Calls& calls = *thread.mpi_calls;
   calls.need = {};
   Ending ending(thread, calls.top());
-  if (thread.target == calls.top().return_address) ending.book();
+  if (thread.target == calls.top().return_address) ending.record();
   if (ending.whole()) pop_calls(thread, thread.regs[rsp]);
   return ending.whole();
 }

@@ -79,7 +79,7 @@ void supply(Engine& engine, Calls& calls) {
     case Need::Kind::counters: {
       const auto peer = static_cast<std::int32_t>(need.key);
       const Counter first = engine.threads.new_counters(sizeof(Volume) / sizeof(std::int64_t));
-      engine.journal.add(format::TrafficRecord{need.context->id, state.world_rank, peer, first});
+      engine.journal.add(format::MessagesRecord{need.context->id, state.world_rank, peer, first});
       state.volumes[State::key_of(*need.context, peer)] = first;
       break;
     }
@@ -166,7 +166,8 @@ bool watch(Engine& engine, Link& link) {
 
 void enter(Engine& engine, Thread& thread, const Link& link) {
   if (link.operation->arguments == 0) return note_callbacks(engine, thread, *link.context->routine);
-  if (thread.mpi_calls == nullptr) thread.mpi_calls = new Calls;  // stays with the thread's home
+  if (thread.mpi_calls == nullptr)
+    thread.mpi_calls = new Calls;  // stays with the thread's thread area
   while (!begin_call(thread, link)) supply(engine, *thread.mpi_calls);
 }
 

@@ -15,7 +15,7 @@ void Journal::open() {
   const auto pid = static_cast<std::int32_t>(system_call(SYS_getpid));
   name_ = fmt::format("{:020}-{}", start_ns, pid);
   size_ = sizeof(format::Header);
-  frozen_ = !ledger_.open(stem() + format::journal_extension, room_, 0, 64 * page_bytes);
+  frozen_ = !file_.open(stem() + format::journal_extension, room_, 0, 64 * page_bytes);
   header() = {.size = size_, .start_ns = start_ns, .pid = pid};
 }
 
@@ -24,7 +24,7 @@ void Journal::fork(const format::Header& parent) {
   const bool was_frozen = frozen_;
   // A second mapping keeps the parent's lock until we have our own, so that we never seem gone.
   const std::int64_t held = system_call(SYS_mremap, room_.begin, 0, page_bytes, MREMAP_MAYMOVE);
-  ledger_.close();
+  file_.close();
   open();
   if (!failed(held)) {
     // Without a journal of our own, only the parent's can say that we are missing.
@@ -57,7 +57,7 @@ void* Journal::append(format::Type type, std::span<const std::byte> record,
 }
 
 void Journal::grow(Address bytes) {
-  if (ledger_.grow_to(size_ + bytes)) return;
+  if (file_.grow_to(size_ + bytes)) return;
   freeze();
   report_loss();
 }

@@ -25,7 +25,7 @@ class Journal {
   void fork(const format::Header& parent);
 
   // Whether so much can be added without a call of any function.
-  [[nodiscard]] bool has_room(Address bytes) const { return size_ + bytes <= ledger_.size(); }
+  [[nodiscard]] bool has_room(Address bytes) const { return size_ + bytes <= file_.size(); }
 
   template <typename Record>
   void add(const Record& record) {
@@ -42,7 +42,7 @@ class Journal {
 
   [[nodiscard]] format::Header& header() const { return *pointer_to<format::Header>(room_.begin); }
   [[nodiscard]] std::string stem() const { return folder_ + '/' + name_; }
-  [[nodiscard]] bool holds(Address address) const { return ledger_.holds(address); }
+  [[nodiscard]] bool holds(Address address) const { return file_.holds(address); }
 
   // Safe in a signal handler.
   void report_loss() const { header().counts_lost = true; }
@@ -70,7 +70,7 @@ class Journal {
   std::string folder_;
   std::string name_;
   Range room_;
-  Ledger ledger_;
+  GrowingFile file_;
   Address size_ = 0;
   volatile bool frozen_ = false;
 };

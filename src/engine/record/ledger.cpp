@@ -22,9 +22,9 @@ Descriptor create(const std::string& path, Address length) {
 
 }  // namespace
 
-void Ledger::use_server(const capture::ServerKey& key) { file_server = key; }
+void GrowingFile::use_server(const capture::ServerKey& key) { file_server = key; }
 
-bool Ledger::open(const std::string& path, Range room, Address file_offset, Address bytes) {
+bool GrowingFile::open(const std::string& path, Range room, Address file_offset, Address bytes) {
   mapped_ = {room.begin, room.begin + align_up(bytes)};
   limit_ = room.end;
   const bool is_mapped = with_spare_descriptors([&] {
@@ -41,7 +41,7 @@ bool Ledger::open(const std::string& path, Range room, Address file_offset, Addr
   return is_mapped;
 }
 
-bool Ledger::grow_to(Address bytes) {
+bool GrowingFile::grow_to(Address bytes) {
   if (bytes <= mapped_.size()) return true;
   const Range added{mapped_.end, align_up(mapped_.begin + bytes + bytes / 4, 16 * page_bytes)};
   if (added.end > limit_) give_up("the program ran more different code than Eaves can record");
@@ -53,17 +53,17 @@ bool Ledger::grow_to(Address bytes) {
   return grew;
 }
 
-void Ledger::close() {
+void GrowingFile::close() {
   unmap_own(mapped_, Sharing::shared);
   mapped_ = {};
 }
 
-void Ledger::replace_page(Address address) {
+void GrowingFile::replace_page(Address address) {
   system_call(SYS_mmap, align_down(address), page_bytes, read_write,
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
-void Ledger::map_private(Range range) {
+void GrowingFile::map_private(Range range) {
   if (!map_fresh(range, read_write))
     give_up("there is no memory left for counters; raise 'ulimit -v' if it is set");
 }

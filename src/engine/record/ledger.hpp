@@ -12,7 +12,7 @@
 
 namespace eaves::engine {
 
-class Ledger {
+class GrowingFile {
  public:
   // Says whom to ask for files. Where that fails, the engine tries to make them itself.
   static void use_server(const capture::ServerKey& key);

@@ -8,15 +8,14 @@
 
 namespace eaves::engine {
 
-void Timesheet::open(const Journal& journal, const std::string& path, Range room) {
+void TimeRecorder::open(const Journal& journal, const std::string& path, Range room) {
   std::construct_at(this);
   journal_ = &journal;
   base_ = room.begin;
-  if (!ledger_.open(path, room, 0, format::time_cells_offset + 4 * page_bytes))
-    journal.report_loss();
+  if (!file_.open(path, room, 0, format::time_cells_offset + 4 * page_bytes)) journal.report_loss();
 }
 
-void Timesheet::start_sampling(int signal) {
+void TimeRecorder::start_sampling(int signal) {
   if (!timer_.create(signal)) header().lacks_timer = true;
   const std::int64_t used_ns = timer_.cpu_ns();
   booked_ns_ = used_ns - std::exchange(carried_ns_, 0);
@@ -25,25 +24,25 @@ void Timesheet::start_sampling(int signal) {
   schedule();
 }
 
-void Timesheet::stop_sampling() {
+void TimeRecorder::stop_sampling() {
   timer_.destroy();
   (latest_ != nullptr ? latest_->cpu_ns : carried_ns_) += take_cpu_ns();
   latest_ = nullptr;
 }
 
-void Timesheet::schedule() {
+void TimeRecorder::schedule() {
   const std::int64_t used_ns = timer_.cpu_ns();
   delivery_ns_ = 0;
   timer_.set(used_ns, used_ns + rate_.next_period_ns(used_ns));
 }
 
-std::int64_t Timesheet::take_cpu_ns() {
+std::int64_t TimeRecorder::take_cpu_ns() {
   const std::int64_t used_ns = timer_.cpu_ns();
   return used_ns > booked_ns_ ? used_ns - std::exchange(booked_ns_, used_ns) : 0;
 }
 
-void Timesheet::sample(capture::ContextId context, Address instruction,
-                       std::int64_t ProbeTime::*probe) {
+void TimeRecorder::sample(capture::ContextId context, Address instruction,
+                          std::int64_t ProbeTime::*probe) {
   if (busy_) return;
   capture::Time& time = *(latest_ = &cell(context, instruction));
   const std::int64_t all_ns = take_cpu_ns();
@@ -57,13 +56,13 @@ void Timesheet::sample(capture::ContextId context, Address instruction,
   add_moment({time.last_ns, instruction, context, capture::Moment::Kind::running});
 }
 
-void Timesheet::sample_own() {
+void TimeRecorder::sample_own() {
   header().own_ns += take_cpu_ns();
   latest_ = nullptr;
 }
 
 // When the list is full, the gap is widened so that at most half of it stays.
-void Timesheet::add_moment(const capture::Moment& moment) {
+void TimeRecorder::add_moment(const capture::Moment& moment) {
   const std::span moments(pointer_to<capture::Moment>(base_ + sizeof(format::TimesHeader)),
                           format::most_moments);
   std::uint32_t& count = header().moments;
@@ -78,7 +77,7 @@ void Timesheet::add_moment(const capture::Moment& moment) {
   keep(moment);
 }
 
-void Timesheet::add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns) {
+void TimeRecorder::add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns) {
   busy_ = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   cell(context, instruction).wait_ns += wait_ns;
@@ -87,9 +86,11 @@ void Timesheet::add_wait(capture::ContextId context, Address instruction, std::i
   busy_ = false;
 }
 
-format::TimesHeader& Timesheet::header() const { return *pointer_to<format::TimesHeader>(base_); }
+format::TimesHeader& TimeRecorder::header() const {
+  return *pointer_to<format::TimesHeader>(base_);
+}
 
-capture::Time& Timesheet::cell(capture::ContextId context, Address instruction) {
+capture::Time& TimeRecorder::cell(capture::ContextId context, Address instruction) {
   auto* cells = pointer_to<format::TimeCell>(base_ + format::time_cells_offset);
   std::uint32_t& chain = chains_[(instruction + context.index * Address{613}) % chains_.size()];
   for (std::uint32_t link = chain; link != 0; link = cells[link - 1].next) {
@@ -97,7 +98,7 @@ capture::Time& Timesheet::cell(capture::ContextId context, Address instruction) 
     if (time.context == context && time.instruction == instruction) return time;
   }
   format::TimeCell* added = cells + header().cells;
-  if (!ledger_.grow_to(word(added + 1) - base_)) journal_->report_loss();
+  if (!file_.grow_to(word(added + 1) - base_)) journal_->report_loss();
   *added = {{context, instruction}, chain};
   chain = static_cast<std::uint32_t>(++header().cells);
   return added->time;

@@ -16,17 +16,17 @@
 
 namespace eaves::engine {
 
-class Timesheet {
+class TimeRecorder {
  public:
   void open(const Journal& journal, const std::string& path, Range room);
-  void close() { ledger_.close(); }
-  [[nodiscard]] bool holds(Address address) const { return ledger_.holds(address); }
+  void close() { file_.close(); }
+  [[nodiscard]] bool holds(Address address) const { return file_.holds(address); }
 
   // Starts and stops a timer that sends `signal` to the calling thread as it uses CPU time.
   void start_sampling(int signal);
   void stop_sampling();
   // After stop_sampling(), if no thread will follow: what is left is the engine's own.
-  void book_remainder() { header().own_ns += std::exchange(carried_ns_, 0); }
+  void add_remainder() { header().own_ns += std::exchange(carried_ns_, 0); }
   [[nodiscard]] bool is_tick(const siginfo_t& info) const { return timer_.has_sent(info); }
 
   // On a tick. Calls take_sample() if one is due.
@@ -51,7 +51,7 @@ class Timesheet {
               std::int64_t ProbeTime::*probe = nullptr);
   void sample_own();
   // Keeps so much of the time since the last sample from the next. No sample may get in between.
-  void book_own(std::int64_t ns) {
+  void add_own(std::int64_t ns) {
     header().own_ns += ns;
     booked_ns_ += ns;
   }
@@ -66,7 +66,7 @@ class Timesheet {
   void add_moment(const capture::Moment& moment);
 
   const Journal* journal_ = nullptr;
-  Ledger ledger_;
+  GrowingFile file_;
   Address base_ = 0;
   CpuTimer timer_;
   SamplingRate rate_;

@@ -82,8 +82,8 @@ std::optional<Address> push_frame(const Engine& engine, const Thread& thread, Fr
   return frame_at;
 }
 
-// Two detours lie under a handler: its return leads to the restorer, and that one's system call
-// back to the context that was interrupted.
+// Two shadow-stack entries lie under a handler: its return leads to the restorer, and that one's
+// system call back to the context that was interrupted.
 void enter_handler(Engine& engine, Thread& thread, int signal, const SignalAction& action,
                    Address frame_at) {
   const Zone zone = thread.context->zone;
@@ -93,8 +93,8 @@ void enter_handler(Engine& engine, Thread& thread, int signal, const SignalActio
                               : thread.context;
   };
   const Address context_at = frame_at + sizeof frame_at;
-  *--thread.detour = {context_at, thread.context};
-  *--thread.detour = {frame_at, root_at(action.restorer)};
+  *--thread.shadow_top = {context_at, thread.context};
+  *--thread.shadow_top = {frame_at, root_at(action.restorer)};
   thread.context = root_at(action.handler);
   thread.go(Move::beginning(), action.handler);
 
@@ -209,8 +209,8 @@ bool return_from_handler(Engine& engine, Thread& thread) {
       (thread.flags & ~restorable_flags) | (slot(frame.machine, REG_EFL) & restorable_flags);
   set_alternate_stack(thread, frame.stack);
 
-  while (thread.detour->slot < context_at) ++thread.detour;
-  if (thread.detour->slot == context_at) thread.context = thread.detour++->context;
+  while (thread.shadow_top->slot < context_at) ++thread.shadow_top;
+  if (thread.shadow_top->slot == context_at) thread.context = thread.shadow_top++->context;
   thread.go(Move::after_stop(), slot(frame.machine, REG_RIP));
   return true;
 }

@@ -28,9 +28,9 @@ class Interruption {
   void handle(int signal, const siginfo_t& info) {
     if (signal == engine_signal && thread_.times.is_tick(info))
       return thread_.times.tick([&] { tick(); });
-    if (signal == engine_signal && engine_.threads.is_halt(info)) return bring_to_gate();
+    if (signal == engine_signal && engine_.threads.is_halt(info)) return bring_to_dispatcher();
     if (signal == SIGTRAP && info.si_code == TRAP_TRACE && thread_.signals.stepping)
-      return bring_to_gate();
+      return bring_to_dispatcher();
     if (is_fault(signal, info)) return fault(signal, info);
 
     SignalState& signals = thread_.signals;
@@ -40,7 +40,7 @@ class Interruption {
       return;
     }
     catch_signal(info, false);
-    bring_to_gate();
+    bring_to_dispatcher();
   }
 
  private:
@@ -58,23 +58,23 @@ class Interruption {
     return site_->kind == Site::Kind::copy ||
            (site_->kind == Site::Kind::rewritten && pc() == engine_.cache.start_of(*site_));
   }
-  [[nodiscard]] std::span<const Loan> loans() const {
-    if (site_->loans == 0) return {};
-    return site_->fragment->loans[site_->loans];
+  [[nodiscard]] std::span<const BorrowedRegister> borrowed() const {
+    if (site_->borrowed == 0) return {};
+    return site_->fragment->borrowed[site_->borrowed];
   }
-  void store_lent_counters() {
-    for (const Loan& loan : loans())
-      if (loan.counter != 0)
-        thread_.counter(loan.counter) =
-            static_cast<std::int64_t>(reg(loan.reg) + (loan.induction ? reg(*loan.induction) : 0));
+  void store_register_counters() {
+    for (const BorrowedRegister& borrowing : borrowed())
+      if (borrowing.counter != 0)
+        thread_.counter(borrowing.counter) = static_cast<std::int64_t>(
+            reg(borrowing.reg) + (borrowing.induction ? reg(*borrowing.induction) : 0));
   }
 
   void tick() {
     if (engine_.watch == nullptr) return sample();
-    const Watch::Tick tick = engine_.watch->tick(thread_);
+    const MemoryTracer::Tick tick = engine_.watch->tick(thread_);
     if (tick.is_sample) sample();
     // sample() may have sent it there already.
-    if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_gate();
+    if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_dispatcher();
   }
 
   void sample() {
@@ -83,7 +83,8 @@ class Interruption {
         return thread_.times.sample(thread_.context->id, call);
       return thread_.times.sample_own();
     }
-    if (can_stop() || (site_->kind == Site::Kind::probe && !site_->overhead)) store_lent_counters();
+    if (can_stop() || (site_->kind == Site::Kind::probe && !site_->overhead))
+      store_register_counters();
 
     // An interrupt is taken when the instruction that it had to wait for has finished.
     const bool after_jump = site_->follows_jump && pc() == engine_.cache.start_of(*site_);
@@ -100,7 +101,7 @@ class Interruption {
       thread_.times.sample_own();
 
     // Another thread has rewritten the code that this one is looping in.
-    if (site_->fragment->routine->retired) bring_to_gate();
+    if (site_->fragment->routine->retired) bring_to_dispatcher();
   }
 
   void catch_signal(const siginfo_t& info, bool is_fault) {
@@ -128,7 +129,7 @@ class Interruption {
       if (word(own.si_addr) == pc()) own.si_addr = pointer_to(instruction_at(*site_, pc()));
       catch_signal(own, true);
     }
-    if (signal == SIGTRAP) return bring_to_gate();  // which is raised after its instruction
+    if (signal == SIGTRAP) return bring_to_dispatcher();  // which is raised after its instruction
     stop_before_fault();
   }
 
@@ -151,13 +152,13 @@ class Interruption {
     thread_.signals.stepping = on;
   }
 
-  void bring_to_gate() {
+  void bring_to_dispatcher() {
     if (site_ != nullptr) return can_stop() ? stop_here() : step(true);
     step(false);
     thread_.attention = true;
     const Gate& gate = engine_.gate();
     if (gate.way_out.holds(pc())) pc() = gate.way_out.begin;
-    for (const Range way_out : engine_.cache.wicket().ways_out)
+    for (const Range way_out : engine_.cache.fast_dispatch().ways_out)
       if (way_out.holds(pc())) pc() = way_out.begin;
     if (gate.before_system_call.holds(pc())) pc() = gate.abandon_system_call;
   }
@@ -165,8 +166,9 @@ class Interruption {
   // As if the code had an exit here.
   void stop_here() {
     step(false);
-    store_lent_counters();
-    for (const Loan& loan : loans()) reg(loan.reg) = thread_.lent[loan.reg];
+    store_register_counters();
+    for (const BorrowedRegister& borrowing : borrowed())
+      reg(borrowing.reg) = thread_.borrowed_values[borrowing.reg];
     if (site_->fragment->context != nullptr) thread_.context = site_->fragment->context;
     thread_.target = instruction_at(*site_, pc());
     thread_.stop_site = site_;

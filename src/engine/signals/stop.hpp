@@ -1,7 +1,7 @@
 // Makes a thread's counts exact at the instruction where it has stopped. Needs the engine's lock.
 //
-// A run is counted as it is entered, and a mask is measured before its instruction, so stopping
-// means taking back what has not run after all.
+// A basic block is counted as it is entered, and a mask is measured before its instruction, so
+// stopping means taking back what has not run after all.
 #pragma once
 
 #include "engine/core/thread.hpp"
@@ -9,7 +9,7 @@
 namespace eaves::engine {
 
 // The thread will not go on at its target for now. Its next move resumes there.
-void take_back_run(Engine& engine, Thread& thread);
+void take_back_block(Engine& engine, Thread& thread);
 
 // Likewise, and also for whatever was under way at its `stop_site`, if it has one.
 void settle(Engine& engine, Thread& thread);

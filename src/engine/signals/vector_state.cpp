@@ -142,7 +142,7 @@ void VectorState::from_frame(VectorImage& image) {
   convert(bytes, restored, bytes_.data(), components);
 }
 
-std::int64_t VectorState::measure(const x86::Gauge& gauge) const {
+std::int64_t VectorState::measure(const x86::ValueProbe& probe) const {
   VectorImage image;
   to_frame(image);
   const std::uint8_t* bytes = image.bytes.data();
@@ -151,21 +151,21 @@ std::int64_t VectorState::measure(const x86::Gauge& gauge) const {
     return get<std::uint16_t>(component(tile_config), 16 + 2 * tile);
   };
   const auto tile_bytes = [&] {
-    return std::int64_t{component(tile_config)[48 + gauge.reg]} * row_bytes(gauge.reg);
+    return std::int64_t{component(tile_config)[48 + probe.reg]} * row_bytes(probe.reg);
   };
-  const std::size_t reg = gauge.reg;
-  using Kind = x86::Gauge::Kind;
-  switch (gauge.kind) {
+  const std::size_t reg = probe.reg;
+  using Kind = x86::ValueProbe::Kind;
+  switch (probe.kind) {
     case Kind::opmask:
-      return std::popcount(get<std::uint64_t>(component(opmasks), 8 * reg) << (64 - gauge.lanes));
+      return std::popcount(get<std::uint64_t>(component(opmasks), 8 * reg) << (64 - probe.lanes));
     case Kind::sign_bits: {
-      const std::size_t low = std::min(16 / gauge.lane_bytes, int{gauge.lanes});
-      return count_signs(bytes + xmm_at + 16 * reg, low, gauge.lane_bytes) +
-             count_signs(component(ymm_high) + 16 * reg, gauge.lanes - low, gauge.lane_bytes);
+      const std::size_t low = std::min(16 / probe.lane_bytes, int{probe.lanes});
+      return count_signs(bytes + xmm_at + 16 * reg, low, probe.lane_bytes) +
+             count_signs(component(ymm_high) + 16 * reg, probe.lanes - low, probe.lane_bytes);
     }
     case Kind::mmx_sign_bits: return count_signs(bytes + mmx_at + 16 * reg, 8, 1);
     case Kind::tile_bytes: return tile_bytes();
-    case Kind::tile_products: return tile_bytes() * row_bytes(gauge.source);
+    case Kind::tile_products: return tile_bytes() * row_bytes(probe.source);
     default: return 0;
   }
 }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::engine {
 
@@ -30,8 +30,8 @@ class alignas(64) VectorState {
   // The program may have changed the image in any way.
   void from_frame(VectorImage& image);
 
-  // What the gauge would measure now. Not for repeats.
-  [[nodiscard]] std::int64_t measure(const x86::Gauge& gauge) const;
+  // What the value probe would measure now. Not for repeats.
+  [[nodiscard]] std::int64_t measure(const x86::ValueProbe& probe) const;
 
  private:
   std::array<std::uint8_t, 2688> bytes_{};

@@ -99,13 +99,13 @@ class Exec {
 
   // Returns only on failure.
   std::int64_t perform() {
-    close_books(engine_, thread_, capture::Ending::replaced);
+    finish_recording(engine_, thread_, capture::Ending::replaced);
     std::int64_t result = Gate::abandoned;
     thread_.at_rest = true;
     if (hand_back_signals(engine_, thread_)) result = replace_image();
     thread_.process->limits.install();
     reclaim_signals(engine_, thread_);
-    reopen_books(engine_, thread_);
+    resume_recording(engine_, thread_);
     engine_.threads.leave_rest(thread_);
     if (note_ != nullptr) note_->withdrawn = true;
     if (kept_ >= 0) system_call(SYS_close, kept_);

@@ -31,7 +31,7 @@ std::int64_t within_limits(const SystemCall& call) {
 }
 
 // ThreadSanitizer fences off the space that it does not use, only to catch stray mappings. That is
-// where the homes of further threads go (core/layout.hpp).
+// where the thread areas of further threads go (core/layout.hpp).
 bool is_sanitizer_fence(const Mapping& mapping) {
   return mapping.protection == PROT_NONE && mapping.range.end == Layout::sanitizer_floor &&
          mapping.range.size() > 1024 * gib;

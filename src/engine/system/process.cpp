@@ -167,16 +167,16 @@ std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
   return result;
 }
 
-void close_books(Engine& engine, Thread& thread, capture::Ending ending) {
+void finish_recording(Engine& engine, Thread& thread, capture::Ending ending) {
   if (thread.process->threads > 1) engine.threads.halt_others(thread, Threads::Scope::own_process);
   thread.times.stop_sampling();
   if (thread.process->owns_journal) {
-    thread.times.book_remainder();
+    thread.times.add_remainder();
     engine.journal.header().ending = ending;
   }
 }
 
-void reopen_books(Engine& engine, Thread& thread) {
+void resume_recording(Engine& engine, Thread& thread) {
   if (thread.process->owns_journal) engine.journal.header().ending = capture::Ending::cut_short;
   thread.times.start_sampling(engine_signal);
   engine.threads.release(thread);
@@ -196,13 +196,13 @@ void exit_thread(Engine& engine, Thread& thread, int status) {
 }
 
 void exit_process(Engine& engine, Thread& thread, int status) {
-  close_books(engine, thread, capture::Ending::exited);
+  finish_recording(engine, thread, capture::Ending::exited);
   thread.at_rest = true;
   for (;;) system_call(SYS_exit_group, status);
 }
 
 void die_of(Engine& engine, Thread& thread, int signal) {
-  close_books(engine, thread, capture::Ending::signalled);
+  finish_recording(engine, thread, capture::Ending::signalled);
   thread.at_rest = true;
   const SignalSet fatal = signal_bit(signal);
   restore_default_action(signal);

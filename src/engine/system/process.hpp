@@ -16,8 +16,8 @@ std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call);
 [[noreturn]] void die_of(Engine& engine, Thread& thread, int signal);
 
 // Makes the counts of the thread's process final, as the process image is about to end.
-void close_books(Engine& engine, Thread& thread, capture::Ending ending);
+void finish_recording(Engine& engine, Thread& thread, capture::Ending ending);
 // If it goes on after all.
-void reopen_books(Engine& engine, Thread& thread);
+void resume_recording(Engine& engine, Thread& thread);
 
 }  // namespace eaves::engine

@@ -60,30 +60,30 @@ bool Assembler::reaches(Address address) const {
   return address - here() + reach < 2 * reach;
 }
 
-Hole Assembler::jump_later() {
+PatchSite Assembler::jump_later() {
   db(opcode::jmp_near);
   dd(0);
   return {here()};
 }
 
-Hole Assembler::branch_later(Condition condition) {
+PatchSite Assembler::branch_later(Condition condition) {
   db(opcode::two_byte);
   db(opcode::jcc_near | condition);
   dd(0);
   return {here()};
 }
 
-Hole Assembler::short_jump_later() {
+PatchSite Assembler::short_jump_later() {
   dw(opcode::jmp_short);
   return {here(), true};
 }
 
-Hole Assembler::jrcxz_later() {
+PatchSite Assembler::jrcxz_later() {
   dw(opcode::jrcxz);
   return {here(), true};
 }
 
-Hole Assembler::loop_later() {
+PatchSite Assembler::loop_later() {
   dw(opcode::loop);
   return {here(), true};
 }
@@ -95,7 +95,7 @@ void Assembler::jump_to(Address target) {
 void Assembler::branch_to(Condition condition, Address target) {
   if (!is_short(here(), target)) return branch_later(condition).aim(target);
   dw(opcode::jcc_short | condition);
-  Hole{here(), true}.aim(target);
+  PatchSite{here(), true}.aim(target);
 }
 
 void Assembler::jrcxz_to(Address target) { jrcxz_later().aim(target); }
@@ -105,25 +105,25 @@ void Assembler::keep_in_one_line(std::size_t bytes) {
   if (here() % cache_line + bytes > cache_line) pad_to(cache_line);
 }
 
-Hole Assembler::patchable_jump_later() {
+PatchSite Assembler::patchable_jump_later() {
   keep_in_one_line(1 + sizeof(std::int32_t));
   return jump_later();
 }
 
-Hole Assembler::patchable_branch_later(Condition condition) {
+PatchSite Assembler::patchable_branch_later(Condition condition) {
   keep_in_one_line(2 + sizeof(std::int32_t));
   return branch_later(condition);
 }
 
-Blank Assembler::blank() {
+BranchPatchSite Assembler::branch_site() {
   keep_in_one_line(sizeof(std::uint64_t));
-  const Blank blank{here()};
+  const BranchPatchSite branch_site{here()};
   jump_later();
   nop();
-  return blank;
+  return branch_site;
 }
 
-void Blank::become_branch(Condition condition, Address target) const {
+void BranchPatchSite::become_branch(Condition condition, Address target) const {
   std::array<std::uint8_t, sizeof(std::uint64_t)> code{};
   std::memcpy(code.data(), pointer_to(start), code.size());
   code[0] = opcode::two_byte;

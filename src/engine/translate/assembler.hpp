@@ -24,7 +24,7 @@ constexpr std::size_t self = offsetof(Thread, self);
 constexpr std::size_t context = offsetof(Thread, context);
 constexpr std::size_t target = offsetof(Thread, target);
 constexpr std::size_t code = offsetof(Thread, code);
-constexpr std::size_t detour = offsetof(Thread, detour);
+constexpr std::size_t shadow_top = offsetof(Thread, shadow_top);
 constexpr std::size_t left_stack = offsetof(Thread, left_stack);
 constexpr std::size_t exit = offsetof(Thread, exit);
 constexpr std::size_t slot = offsetof(Thread, slot);
@@ -35,9 +35,9 @@ constexpr std::size_t fs_base = offsetof(Thread, fs_base);
 constexpr std::size_t gs_base = offsetof(Thread, gs_base);
 constexpr std::size_t repeats_before = offsetof(Thread, repeats_before);
 constexpr std::size_t repeats_after = offsetof(Thread, repeats_after);
-constexpr std::size_t gauged = offsetof(Thread, gauged);
+constexpr std::size_t probe_scratch = offsetof(Thread, probe_scratch);
 constexpr std::size_t ones = offsetof(Thread, ones);
-constexpr std::size_t trail_cursor = offsetof(Thread, trail_cursor);
+constexpr std::size_t trace_cursor = offsetof(Thread, trace_cursor);
 constexpr std::size_t vectors = offsetof(Thread, vectors);
 constexpr std::size_t reg(Register r) { return offsetof(Thread, regs) + r * sizeof(Address); }
 constexpr std::size_t saved_mask(std::size_t slot) {
@@ -46,7 +46,9 @@ constexpr std::size_t saved_mask(std::size_t slot) {
 constexpr std::size_t spilled(Register r) {
   return offsetof(Thread, spilled) + r * sizeof(Address);
 }
-constexpr std::size_t lent(Register r) { return offsetof(Thread, lent) + r * sizeof(Address); }
+constexpr std::size_t borrowed_values(Register r) {
+  return offsetof(Thread, borrowed_values) + r * sizeof(Address);
+}
 #pragma GCC diagnostic pop
 }  // namespace field
 
@@ -82,17 +84,17 @@ class Assembler : public Xbyak::CodeGenerator {
   void branch_to(Condition condition, Address target);
   void jrcxz_to(Address target);
 
-  Hole jump_later();
-  Hole branch_later(Condition condition);
+  PatchSite jump_later();
+  PatchSite branch_later(Condition condition);
   // These can be aimed again while threads run through them.
-  Hole patchable_jump_later();
-  Hole patchable_branch_later(Condition condition);
+  PatchSite patchable_jump_later();
+  PatchSite patchable_branch_later(Condition condition);
   // A jump that can become a branch while threads run through it.
-  Blank blank();
-  Hole short_jump_later();
-  Hole jrcxz_later();
-  Hole loop_later();
-  void land(Hole hole) const { hole.aim(here()); }
+  BranchPatchSite branch_site();
+  PatchSite short_jump_later();
+  PatchSite jrcxz_later();
+  PatchSite loop_later();
+  void land(PatchSite patch) const { patch.aim(here()); }
 
   void pad_to(std::size_t alignment) { nop(align_up(here(), alignment) - here()); }
 

@@ -24,7 +24,7 @@ CodeCache::CodeCache(Range memory)
     : memory_(map_cache(memory)),
       assembler_(std::make_unique<Assembler>(memory)),
       gate_(*assembler_),
-      wicket_(*assembler_, gate_.enter),
+      fast_dispatch_(*assembler_, gate_.enter),
       // On a page of their own: writing near code that is running makes the processor start over.
       translations_(align_up(assembler_->here())) {
   empty();

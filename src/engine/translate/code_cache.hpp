@@ -19,15 +19,15 @@ class Assembler;
 struct Exit {
   enum class Kind : std::uint8_t {
     move,     // has not been counted; a link will
-    watched,  // likewise, out of watched code
-    // A branch inside a routine's generic code.
+    watched,  // likewise, out of traced code
+    // A branch inside a routine's baseline code.
     fork,  // is yet to be laid out; the flags say by which edge it leaves
     edge,  // has not been counted: it is yet to be connected, or its page is missing
     warm,  // has been counted, and is taken often
-    // Before an instruction of generic code.
-    page,   // the page of its gauge is missing
-    stale,  // its run has been rewritten
-    // After an instruction that ends a run.
+    // Before an instruction of baseline code.
+    page,   // the page of its value probe is missing
+    stale,  // its basic block has been rewritten
+    // After an instruction that ends a basic block.
     system_call,
     cpuid,
     mark,
@@ -49,9 +49,9 @@ struct Exit {
   // move: where threads keep its link. edge: where it is counted. Both may be 0, for nowhere.
   // fork: once it is laid out, the exit for falling through, which that for its target follows.
   std::uint32_t slot = 0;
-  Hole jump;  // edge: what leads to its stub; none if control is to fall into it
+  PatchSite jump;  // edge: what leads to its stub; none if control is to fall into it
   // edge: its stub until it is connected. Then, as for warm, the code of its target.
-  // fork: its Blank. page: what to try again.
+  // fork: its BranchPatchSite. page: what to try again.
   Address resume = 0;
 };
 
@@ -64,14 +64,14 @@ class CodeCache {
 
   [[nodiscard]] Assembler& assembler() const { return *assembler_; }
   [[nodiscard]] const Gate& gate() const { return gate_; }
-  [[nodiscard]] const Wicket& wicket() const { return wicket_; }
+  [[nodiscard]] const FastDispatch& fast_dispatch() const { return fast_dispatch_; }
   [[nodiscard]] Exit& exit(std::uint32_t index) const { return exits_[index]; }
   [[nodiscard]] std::uint32_t next_exit() const { return exits_.size(); }
 
   // Starts a site at the next byte, and returns it.
   Site& mark(Site site);
   [[nodiscard]] Site* last_site() const;
-  // Emits code that leaves through `exit`, by the gate or by a door of the wicket.
+  // Emits code that leaves through `exit`, by the gate or by a door of the fast dispatch.
   Exit& emit_exit(const Exit& exit) { return emit_exit(exit, gate_.enter); }
   Exit& emit_exit(const Exit& exit, Address door);
   // The same for an exit that is seldom taken. Its stub lies out of the way, and has no site.
@@ -90,7 +90,7 @@ class CodeCache {
   Range memory_;
   std::unique_ptr<Assembler> assembler_;
   Gate gate_;
-  Wicket wicket_;
+  FastDispatch fast_dispatch_;
   Address translations_;  // where they start, after those two
   Address stubs_ = 0;     // they grow down from the end
   Pool<Site> sites_;

@@ -25,19 +25,20 @@ std::int64_t cost_in(const Block& block) {
   }
 }
 
-std::int64_t cost_on(const Block& block, const Way& way) {
+std::int64_t cost_on(const Block& block, const Edge& edge) {
   if (block.is_indirect()) return cost::in_free_register;
-  const bool is_taken = block.ways.size() == 2 && &way == &block.ways.front();
+  const bool is_taken = block.edges.size() == 2 && &edge == &block.edges.front();
   return is_taken ? cost::with_extra_jump : cost::in_line;
 }
 
-flow::Node end_of(const Way& way) { return way.block ? in_node(way.block) : 0; }
+flow::Node end_of(const Edge& edge) { return edge.block ? in_node(edge.block) : 0; }
 
-Meaning meaning_on(const Context& context, const Block& block, const Way& way) {
-  if (way.link != nullptr) return meaning_of(*way.link);
-  if (!way.block || !block.ends_run) return {};
-  return {block.steps.back().address(), way.target, context.id, context.id, Meaning::Kind::transfer,
-          capture::Arrival::branch};
+Meaning meaning_on(const Context& context, const Block& block, const Edge& edge) {
+  if (edge.link != nullptr) return meaning_of(*edge.link);
+  if (!edge.block || !block.ends_basic_block) return {};
+  return {
+      block.steps.back().address(), edge.target, context.id, context.id, Meaning::Kind::transfer,
+      capture::Arrival::branch};
 }
 
 }  // namespace
@@ -56,14 +57,14 @@ void place_counters(Engine& engine, const Context& context, Plan& plan) {
     if (block.entry)
       add({0, in_node(id)}, block.entry->weight, cost::with_extra_jump, block.entry->counter);
     add({in_node(id), out_node(id)}, block.weight, cost_in(block), block.counter);
-    for (Way& way : block.ways)
-      add({out_node(id), end_of(way)}, way.weight, cost_on(block, way), way.counter);
+    for (Edge& edge : block.edges)
+      add({out_node(id), end_of(edge)}, edge.weight, cost_on(block, edge), edge.counter);
 
-    for (GaugeGroup& group : block.gauges) {
+    for (ValueProbeGroup& group : block.value_probes) {
       group.counter = engine.threads.new_counters(1);
       for (const std::size_t step : group.steps)
         engine.journal.add(format::TallyRecord{
-            {block.steps[step].address(), 0, context.id, context.id, Meaning::Kind::amount},
+            {block.steps[step].address(), 0, context.id, context.id, Meaning::Kind::probe_value},
             group.counter});
     }
   }
@@ -82,8 +83,9 @@ std::vector<format::Arc> record_network(Engine& engine, const Context& context, 
                        out_node(id),
                        block.counter,
                        block.counted_by ? block.counted_by->addend : 1});
-    for (const Way& way : block.ways)
-      network.push_back({meaning_on(context, block, way), out_node(id), end_of(way), way.counter});
+    for (const Edge& edge : block.edges)
+      network.push_back(
+          {meaning_on(context, block, edge), out_node(id), end_of(edge), edge.counter});
   }
   engine.journal.add(format::NetworkRecord{node_count(plan)},
                      std::span<const format::Arc>(network));

@@ -69,7 +69,7 @@ Site& Emitter::mark(Site::Kind kind, Address instruction, bool overhead) {
                      .kind = kind,
                      .overhead = overhead,
                      .follows_jump = std::exchange(follows_jump, false),
-                     .loans = loans});
+                     .borrowed = borrowed});
 }
 
 Site& Emitter::mark_rewritten(Address instruction, bool overhead) {
@@ -116,9 +116,9 @@ void Emitter::copy(const Step& step) {
   relocate(step, request_for(step, operands), registers_of(operands), site);
 }
 
-void Emitter::copy_prepaid(const Step& step, const x86::Gauge& gauge, Address measured) {
+void Emitter::copy_prepaid(const Step& step, const x86::ValueProbe& probe, Address measured) {
   copy(step);
-  fragment.prepaid.push_back({{measured, a.here()}, step.address(), gauge});
+  fragment.prepaid.push_back({{measured, a.here()}, step.address(), probe});
 }
 
 void Emitter::keep_repeats(const Step& step, std::size_t field) {
@@ -173,23 +173,24 @@ void Emitter::relocate(const Step& step, ZydisEncoderRequest request, RegisterSe
   a.unspill(scratch);
 }
 
-Address Emitter::check_bytes(const Run& run) {
-  mark_probe(run.range.begin);
-  const Hole to_start = a.short_jump_later();
+Address Emitter::check_bytes(const BasicBlock& basic_block) {
+  mark_probe(basic_block.range.begin);
+  const PatchSite to_start = a.short_jump_later();
   const Address stale = a.here();
   a.unspill(rax);
   a.unspill(rcx);
-  cache.emit_exit({.target = run.range.begin, .kind = Exit::Kind::stale});
+  cache.emit_exit({.target = basic_block.range.begin, .kind = Exit::Kind::stale});
 
   a.land(to_start);
   const Address start = a.here();
   a.spill(rax);
   a.spill(rcx);
-  for (Address at = run.range.begin; at < run.range.end;) {
+  for (Address at = basic_block.range.begin; at < basic_block.range.end;) {
     // Aligned, because the program may have switched alignment checks on.
-    const std::size_t size = std::bit_floor(std::min<Address>({run.range.end - at, at & -at, 8}));
+    const std::size_t size =
+        std::bit_floor(std::min<Address>({basic_block.range.end - at, at & -at, 8}));
     std::uint64_t expected = 0;
-    std::memcpy(&expected, &run.snapshot[at - run.range.begin], size);
+    std::memcpy(&expected, &basic_block.snapshot[at - basic_block.range.begin], size);
     a.mov(a.rax, at);
     if (size == 8) a.mov(a.rax, a.qword[a.rax]);
     if (size == 4) a.mov(a.eax, a.dword[a.rax]);
@@ -197,7 +198,7 @@ Address Emitter::check_bytes(const Run& run) {
     if (size == 1) a.movzx(a.eax, a.byte[a.rax]);
     a.mov(a.rcx, -expected);
     a.lea(a.rcx, a.ptr[a.rcx + a.rax]);
-    const Hole same = a.jrcxz_later();
+    const PatchSite same = a.jrcxz_later();
     a.jump_to(stale);
     a.land(same);
     at += size;
@@ -207,14 +208,14 @@ Address Emitter::check_bytes(const Run& run) {
   return start;
 }
 
-Hole Emitter::branch(const Step& step, bool patchable) {
+PatchSite Emitter::branch(const Step& step, bool patchable) {
   if (const auto condition = condition_of(step))
     return patchable ? a.patchable_branch_later(*condition) : a.branch_later(*condition);
   a.append(step.bytes());
-  const Hole taken{a.here(), true};
-  const Hole not_taken = a.short_jump_later();
+  const PatchSite taken{a.here(), true};
+  const PatchSite not_taken = a.short_jump_later();
   a.land(taken);
-  const Hole jump = a.patchable_jump_later();
+  const PatchSite jump = a.patchable_jump_later();
   a.land(not_taken);
   return jump;
 }
@@ -291,15 +292,16 @@ Exit Emitter::prepare_engine_exit(const Step& step) {
 }
 
 // By table, because popcnt sets the flags. Only an opmask can have bits set beyond its lanes.
-void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits) {
-  const std::uint8_t lanes = gauge.lanes;
+void Emitter::add_ones(const x86::ValueProbe& probe, const Xbyak::Reg64& sum,
+                       const Xbyak::Reg64& bits) {
+  const std::uint8_t lanes = probe.lanes;
   constexpr std::uint8_t per_table = 8;
   const std::size_t table =
       field::ones + std::countr_zero(std::min(lanes, per_table)) * sizeof(Thread::ones[0]);
-  if (lanes > per_table) a.mov(a.own(field::gauged), bits);
+  if (lanes > per_table) a.mov(a.own(field::probe_scratch), bits);
   for (std::size_t byte = 0; byte * per_table < lanes; ++byte) {
     if (byte != 0)
-      a.movzx(bits.cvt32(), a.own_byte(field::gauged + byte));
+      a.movzx(bits.cvt32(), a.own_byte(field::probe_scratch + byte));
     else if (lanes > per_table)
       a.movzx(bits.cvt32(), bits.cvt8());
     a.movzx(bits.cvt32(), a.own_byte(bits + table));
@@ -307,48 +309,48 @@ void Emitter::add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const X
   }
 }
 
-void Emitter::load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits) {
-  if (gauge.kind == x86::Gauge::Kind::opmask) {
-    const Xbyak::Opmask mask(gauge.reg);
-    if (gauge.lanes == 64) return a.kmovq(bits, mask);
-    if (gauge.lanes == 32) return a.kmovd(bits.cvt32(), mask);
-    if (gauge.lanes <= 8 && __builtin_cpu_supports("avx512dq")) return a.kmovb(bits.cvt32(), mask);
+void Emitter::load_mask(const x86::ValueProbe& probe, const Xbyak::Reg64& bits) {
+  if (probe.kind == x86::ValueProbe::Kind::opmask) {
+    const Xbyak::Opmask mask(probe.reg);
+    if (probe.lanes == 64) return a.kmovq(bits, mask);
+    if (probe.lanes == 32) return a.kmovd(bits.cvt32(), mask);
+    if (probe.lanes <= 8 && __builtin_cpu_supports("avx512dq")) return a.kmovb(bits.cvt32(), mask);
     a.kmovw(bits.cvt32(), mask);
-    if (gauge.lanes <= 8) a.movzx(bits.cvt32(), bits.cvt8());
+    if (probe.lanes <= 8) a.movzx(bits.cvt32(), bits.cvt8());
     return;
   }
-  const bool wide = gauge.lanes * gauge.lane_bytes > 16;
-  const Xbyak::Xmm mask = wide ? Xbyak::Ymm(gauge.reg) : Xbyak::Xmm(gauge.reg);
-  if (gauge.lane_bytes == 8) return a.vmovmskpd(bits.cvt32(), mask);
-  if (gauge.lane_bytes == 4) return a.vmovmskps(bits.cvt32(), mask);
+  const bool wide = probe.lanes * probe.lane_bytes > 16;
+  const Xbyak::Xmm mask = wide ? Xbyak::Ymm(probe.reg) : Xbyak::Xmm(probe.reg);
+  if (probe.lane_bytes == 8) return a.vmovmskpd(bits.cvt32(), mask);
+  if (probe.lane_bytes == 4) return a.vmovmskps(bits.cvt32(), mask);
   a.pmovmskb(bits.cvt32(), mask);
 }
 
-void Emitter::add_amount_to(const x86::Gauge& gauge, const Xbyak::RegExp& offset) {
+void Emitter::add_probe_value_to(const x86::ValueProbe& probe, const Xbyak::RegExp& offset) {
   a.spill(rax);
   a.spill(rdx);
   a.mov(a.rax, a.own(offset));
-  add_amount(gauge, rax, rdx);
+  add_probe_value(probe, rax, rdx);
   a.mov(a.own(offset), a.rax);
   a.unspill(rdx);
   a.unspill(rax);
 }
 
-void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,
-                         Register scratch_register) {
+void Emitter::add_probe_value(const x86::ValueProbe& probe, Register sum_register,
+                              Register scratch_register) {
   const Xbyak::Reg64 sum = Assembler::gpr(sum_register);
   const Xbyak::Reg64 scratch = Assembler::gpr(scratch_register);
-  using Kind = x86::Gauge::Kind;
-  switch (gauge.kind) {
+  using Kind = x86::ValueProbe::Kind;
+  switch (probe.kind) {
     case Kind::none: return;
     case Kind::opmask:
-    case Kind::sign_bits: load_mask(gauge, scratch); return add_ones(gauge, sum, scratch);
+    case Kind::sign_bits: load_mask(probe, scratch); return add_ones(probe, sum, scratch);
     case Kind::mmx_sign_bits:
-      a.pmovmskb(scratch.cvt32(), Xbyak::Mmx(gauge.reg));
-      return add_ones(gauge, sum, scratch);
+      a.pmovmskb(scratch.cvt32(), Xbyak::Mmx(probe.reg));
+      return add_ones(probe, sum, scratch);
     case Kind::repeats: {
       const auto load = [&](std::size_t offset) {
-        if (gauge.lane_bytes == 4)
+        if (probe.lane_bytes == 4)
           a.mov(scratch.cvt32(), a.own_dword(offset));
         else
           a.mov(scratch, a.own(offset));
@@ -361,17 +363,17 @@ void Emitter::add_amount(const x86::Gauge& gauge, Register sum_register,
     }
     case Kind::tile_bytes:
     case Kind::tile_products: {
-      constexpr std::size_t row_bytes = field::gauged + 16;
-      constexpr std::size_t rows = field::gauged + 48;
+      constexpr std::size_t row_bytes = field::probe_scratch + 16;
+      constexpr std::size_t rows = field::probe_scratch + 48;
       const auto multiply_by_row_bytes = [&](std::size_t tile) {
         a.movzx(a.ebx, a.own_word(row_bytes + 2 * tile));
         a.mulx(a.rbx, a.rdx, a.rbx);
       };
       a.spill(rbx);
-      a.sttilecfg(a.own(field::gauged));
-      a.movzx(a.edx, a.own_byte(rows + gauge.reg));
-      multiply_by_row_bytes(gauge.reg);
-      if (gauge.kind == Kind::tile_products) multiply_by_row_bytes(gauge.source);
+      a.sttilecfg(a.own(field::probe_scratch));
+      a.movzx(a.edx, a.own_byte(rows + probe.reg));
+      multiply_by_row_bytes(probe.reg);
+      if (probe.kind == Kind::tile_products) multiply_by_row_bytes(probe.source);
       a.lea(sum, a.ptr[sum + a.rdx]);
       return a.unspill(rbx);
     }

@@ -1,4 +1,4 @@
-// Emits the program's instructions into the code cache, and marks the sites. Generic and optimised
+// Emits the program's instructions into the code cache, and marks the sites. Baseline and optimised
 // code both build on this. Nothing emitted here changes the flags or touches the program's stack
 // where the instruction itself would not.
 #pragma once
@@ -9,7 +9,7 @@
 #include "engine/code/step.hpp"
 #include "engine/translate/assembler.hpp"
 #include "engine/translate/code_cache.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::engine {
 
@@ -30,7 +30,7 @@ class Emitter {
 
   // What the next sites will say.
   std::uint32_t node = 0;
-  std::uint16_t loans = 0;
+  std::uint16_t borrowed = 0;
   bool follows_jump = true;
 
   Site& mark_rewritten(Address instruction, bool overhead);
@@ -39,32 +39,33 @@ class Emitter {
   }
   void mark_probe(Address instruction, bool overhead = true);
 
-  // Leaves by a `stale` exit unless the run's code still is its snapshot. Returns where to begin.
-  Address check_bytes(const Run& run);
+  // Leaves by a `stale` exit unless the basic block's code still is its snapshot. Returns where to
+  // begin.
+  Address check_bytes(const BasicBlock& basic_block);
 
   // Simple instructions, which the program has at `address`.
   void copy_bytes(Address address, std::span<const std::uint8_t> bytes);
   // An instruction that falls through.
   void copy(const Step& step);
 
-  // One that has a gauge, which `measure` has to read: before it, or after it if it repeats.
+  // One that has a value probe, which `measure` has to read: before it, or after it if it repeats.
   template <typename Measure>
-  void copy_gauged(const Step& step, const x86::Gauge& gauge, Measure measure) {
-    const bool repeats = gauge.kind == x86::Gauge::Kind::repeats;
+  void copy_probed(const Step& step, const x86::ValueProbe& probe, Measure measure) {
+    const bool repeats = probe.kind == x86::ValueProbe::Kind::repeats;
     if (repeats)
       keep_repeats(step, field::repeats_before);
     else
       measure();
-    copy_prepaid(step, gauge, a.here());
+    copy_prepaid(step, probe, a.here());
     if (!repeats) return;
     keep_repeats(step, field::repeats_after);
     measure();
   }
-  // One whose gauge was read in the code that ends at `measured`.
-  void copy_prepaid(const Step& step, const x86::Gauge& gauge, Address measured);
+  // One whose value probe was read in the code that ends at `measured`.
+  void copy_prepaid(const Step& step, const x86::ValueProbe& probe, Address measured);
 
   // A conditional branch. Returns the jump that is taken; otherwise it falls through.
-  Hole branch(const Step& step, bool patchable);
+  PatchSite branch(const Step& step, bool patchable);
   void branch_back(const Step& step, Address code);
   // Of a direct call. May leave data to be placed by place_literals().
   void push_return_address(const Step& step);
@@ -78,17 +79,17 @@ class Emitter {
   // Where control does not fall through.
   void place_literals();
 
-  // Of an `opmask` or a `sign_bits` gauge: a bit for each lane. An opmask of fewer than eight lanes
-  // brings the rest of its lowest byte along.
-  void load_mask(const x86::Gauge& gauge, const Xbyak::Reg64& bits);
-  // Adds the gauge's amount to `sum`. A tile gauge needs rax and rdx for the two.
-  void add_amount(const x86::Gauge& gauge, Register sum, Register scratch);
+  // Of an `opmask` or a `sign_bits` value probe: a bit for each lane. An opmask of fewer than eight
+  // lanes brings the rest of its lowest byte along.
+  void load_mask(const x86::ValueProbe& probe, const Xbyak::Reg64& bits);
+  // Adds the value probe's probe value to `sum`. A tile value probe needs rax and rdx for the two.
+  void add_probe_value(const x86::ValueProbe& probe, Register sum, Register scratch);
   // To the counter at `offset` from %gs, which may not depend on rax or rdx.
-  void add_amount_to(const x86::Gauge& gauge, const Xbyak::RegExp& offset);
+  void add_probe_value_to(const x86::ValueProbe& probe, const Xbyak::RegExp& offset);
 
  private:
   struct Literal {
-    Hole use;
+    PatchSite use;
     Address value;
   };
 
@@ -97,7 +98,7 @@ class Emitter {
   void copy_gs_base_access(const Step& step);
   // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.
   void relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken, Site& site);
-  void add_ones(const x86::Gauge& gauge, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits);
+  void add_ones(const x86::ValueProbe& probe, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits);
 
   bool force_far_;
   std::vector<Literal> literals_;

@@ -8,29 +8,30 @@
 #include <vector>
 
 #include "engine/core/thread.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::engine {
 
 struct Routine;
 
 // A register that a loop does not use, and in which it keeps a counter. The program's value is in
-// Thread::lent.
-struct Loan {
+// Thread::borrowed.
+struct BorrowedRegister {
   Register reg;
-  Counter counter;  // none for a register that gauges use as scratch
+  Counter counter;  // none for a register that value probes use as scratch
   // If there is one, nothing counts: the counter's value is the sum of the two registers.
   std::optional<Register> induction;
 };
-using Loans = std::vector<Loan>;
+using BorrowedSet = std::vector<BorrowedRegister>;
 
-// The generic code of one routine, or one optimised translation of it.
+// The baseline code of one routine, or one optimised translation of it.
 struct Fragment {
-  // A gauge that has been read, at any address in `code`, for an instruction that is yet to finish.
+  // A value probe that has been read, at any address in `code`, for an instruction that is yet to
+  // finish.
   struct Prepaid {
     Range code;
     Address instruction;
-    x86::Gauge gauge;
+    x86::ValueProbe probe;
   };
 
   // A mask that is yet to be counted, at any address in `code`. Together with the instruction's
@@ -38,7 +39,7 @@ struct Fragment {
   struct Deferred {
     Range code;
     Address instruction;
-    x86::Gauge gauge;
+    x86::ValueProbe probe;
     std::optional<std::uint8_t> slot;  // of Thread::saved_masks, if the mask is there
   };
 
@@ -49,7 +50,7 @@ struct Fragment {
   std::vector<Deferred> deferred;
   Context* context = nullptr;
   std::uint32_t network = 0;
-  std::vector<Loans> loans;                // the first is empty
+  std::vector<BorrowedSet> borrowed;       // the first is empty
   std::map<std::uint32_t, Counter> leaks;  // by node
 };
 
@@ -70,7 +71,7 @@ struct Site {
   bool follows_jump;    // whether control can come from elsewhere than the site before
   bool looks_up;        // its target in a table
   RegisterSet spilled;  // when a rewritten instruction faults
-  std::uint16_t loans;
+  std::uint16_t borrowed;
 };
 
 }  // namespace eaves::engine

@@ -8,15 +8,15 @@
 namespace eaves::engine {
 namespace {
 
-class GenericEmitter : public Emitter {
+class BaselineEmitter : public Emitter {
  public:
-  GenericEmitter(Engine& engine, Routine& routine)
-      : Emitter(engine.cache, routine.generic, engine.settings.force_far),
+  BaselineEmitter(Engine& engine, Routine& routine)
+      : Emitter(engine.cache, routine.baseline, engine.settings.force_far),
         engine_(engine),
         routine_(routine) {}
 
-  const std::uint8_t* run(const Run& run, Steps steps) {
-    const Address start = run.snapshot.empty() ? a.here() : check_bytes(run);
+  const std::uint8_t* run(const BasicBlock& basic_block, Steps steps) {
+    const Address start = basic_block.snapshot.empty() ? a.here() : check_bytes(basic_block);
     for (const Step& step : steps) {
       if (step.skipped != 0) copy_bytes(step.address() - step.skipped, step.skipped_bytes());
       if (step.kind == Step::Kind::plain)
@@ -32,17 +32,17 @@ class GenericEmitter : public Emitter {
     return pointer_to(start);
   }
 
-  Blank fork(Exit& fork, bool is_taken) {
+  BranchPatchSite fork(Exit& fork, bool is_taken) {
     const Move move = fork.move;
-    Blank blank{fork.resume};
-    if (a.here() != blank.branch().end) {
+    BranchPatchSite branch_site{fork.resume};
+    if (a.here() != branch_site.branch().end) {
       mark_rewritten(move.from, false);
-      blank = a.blank();
+      branch_site = a.branch_site();
     }
     fork.slot = cache.next_exit();
-    add_edge(move, move.from + move.length, is_taken ? blank.branch() : Hole{});
-    add_edge(move, fork.target, is_taken ? Hole{} : blank.branch());
-    return blank;
+    add_edge(move, move.from + move.length, is_taken ? branch_site.branch() : PatchSite{});
+    add_edge(move, fork.target, is_taken ? PatchSite{} : branch_site.branch());
+    return branch_site;
   }
 
   void jump(const Exit& edge, Address code) {
@@ -50,9 +50,9 @@ class GenericEmitter : public Emitter {
     a.jump_to(code);
   }
 
-  Hole jump_to_stub(const Exit& edge) {
+  PatchSite jump_to_stub(const Exit& edge) {
     mark_probe(edge.move.from);
-    const Hole jump = a.patchable_jump_later();
+    const PatchSite jump = a.patchable_jump_later();
     jump.aim(edge.resume);
     return jump;
   }
@@ -69,7 +69,7 @@ class GenericEmitter : public Emitter {
       if (is_fallen_into) a.jump_to(edge.resume);
       return edge.resume;
     }
-    const Hole to_start = is_fallen_into ? a.short_jump_later() : Hole{};
+    const PatchSite to_start = is_fallen_into ? a.short_jump_later() : PatchSite{};
     const Address to_warm = a.here();
     Exit* warm = nullptr;
     if (is_watched) {
@@ -119,7 +119,7 @@ class GenericEmitter : public Emitter {
     mark_probe(step.address());
     const Address start = a.here();
     a.spill(rcx);
-    const Hole to_lookup = a.short_jump_later();
+    const PatchSite to_lookup = a.short_jump_later();
     const Address no_page = a.here();
     a.unspill(rcx);
     cache.emit_exit(
@@ -131,20 +131,20 @@ class GenericEmitter : public Emitter {
   }
 
   void plain(const Step& step) {
-    const x86::Gauge gauge = x86::gauge_of(step.instruction);
-    if (!gauge) return copy(step);
+    const x86::ValueProbe probe = x86::value_probe_of(step.instruction);
+    if (!probe) return copy(step);
     const std::uint32_t slot = engine_.contexts.add_slot(routine_, {step.address(), 0});
     require_page(step, slot);
-    copy_gauged(step, gauge, [&] {
+    copy_probed(step, probe, [&] {
       a.spill(rcx);
       find_page(slot);
-      add_amount_to(gauge, in_page(slot));
+      add_probe_value_to(probe, in_page(slot));
       a.unspill(rcx);
     });
   }
 
   // Returns its stub.
-  Address add_edge(const Move& move, Address target, Hole jump, bool may_be_implied = true) {
+  Address add_edge(const Move& move, Address target, PatchSite jump, bool may_be_implied = true) {
     const Address stub = cache.add_stub({.move = move,
                                          .target = target,
                                          .kind = Exit::Kind::edge,
@@ -153,27 +153,29 @@ class GenericEmitter : public Emitter {
     return cache.exit(cache.next_exit() - 1).resume = stub;
   }
 
-  [[nodiscard]] bool has_wicket() const { return warm_period(engine_.settings.hot_threshold) != 1; }
+  [[nodiscard]] bool has_fast_dispatch() const {
+    return warm_period(engine_.settings.hot_threshold) != 1;
+  }
 
   // By a link, which the thread keeps in a slot.
   void leave(const Step& step, Address target) {
     const bool is_direct = target != Exit::in_thread;
-    if (!has_wicket() || step.move().popped != 0) {
+    if (!has_fast_dispatch() || step.move().popped != 0) {
       if (!is_direct) store_target();
       cache.emit_exit({step.move(), target});
     } else if (step.kind == Step::Kind::ret) {
-      cache.emit_exit({step.move()}, cache.wicket().ret);
+      cache.emit_exit({step.move()}, cache.fast_dispatch().ret);
     } else {
       const std::uint32_t slot = engine_.contexts.add_slot(routine_, {});
       a.set(field::slot, slot);
       cache.emit_exit({.move = step.move(), .target = target, .slot = slot},
-                      is_direct ? cache.wicket().direct : cache.wicket().indirect);
+                      is_direct ? cache.fast_dispatch().direct : cache.fast_dispatch().indirect);
     }
   }
 
   void onward(const Step& step, Address target, bool may_be_implied) {
     if (!stays(target)) return leave(step, target);
-    const Hole jump = a.patchable_jump_later();
+    const PatchSite jump = a.patchable_jump_later();
     jump.aim(add_edge(step.move(), target, jump, may_be_implied));
   }
 
@@ -184,15 +186,15 @@ class GenericEmitter : public Emitter {
   void conditional(const Step& step, Address target) {
     const std::optional<Condition> condition = condition_of(step);
     if (condition && stays(target) && stays(step.end())) {
-      const Blank blank = a.blank();
-      blank.jump().aim(cache.add_stub({.move = step.move(),
-                                       .target = target,
-                                       .kind = Exit::Kind::fork,
-                                       .condition = *condition,
-                                       .resume = blank.start}));
+      const BranchPatchSite branch_site = a.branch_site();
+      branch_site.jump().aim(cache.add_stub({.move = step.move(),
+                                             .target = target,
+                                             .kind = Exit::Kind::fork,
+                                             .condition = *condition,
+                                             .resume = branch_site.start}));
       return;
     }
-    const Hole taken = branch(step, true);
+    const PatchSite taken = branch(step, true);
     onward(step, step.end(), false);
     a.land(taken);
     onward(step, target, false);
@@ -225,19 +227,19 @@ class GenericEmitter : public Emitter {
 }  // namespace
 
 std::uint32_t warm_period(std::uint32_t hot_threshold) {
-  return hot_threshold >= Wicket::period ? Wicket::period : std::min(hot_threshold, 1U);
+  return hot_threshold >= FastDispatch::period ? FastDispatch::period : std::min(hot_threshold, 1U);
 }
 
-void translate_run(Engine& engine, Routine& routine, Run& run, Steps steps) {
-  run.code = GenericEmitter(engine, routine).run(run, steps);
+void translate_block(Engine& engine, Routine& routine, BasicBlock& basic_block, Steps steps) {
+  basic_block.code = BaselineEmitter(engine, routine).run(basic_block, steps);
 }
 
-Blank begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken) {
-  return GenericEmitter(engine, routine).fork(fork, is_taken);
+BranchPatchSite begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken) {
+  return BaselineEmitter(engine, routine).fork(fork, is_taken);
 }
 
 Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next) {
-  GenericEmitter emitter(engine, routine);
+  BaselineEmitter emitter(engine, routine);
   if (!edge.may_be_implied || !engine.routines.imply(routine, {edge.move.from, edge.target}))
     return emitter.edge_probe(edge, next);
   if (next == nullptr) return emitter.a.here();
@@ -246,7 +248,7 @@ Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8
 }
 
 void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& edge) {
-  edge.jump = GenericEmitter(engine, routine).jump_to_stub(edge);
+  edge.jump = BaselineEmitter(engine, routine).jump_to_stub(edge);
 }
 
 }  // namespace eaves::engine

@@ -1,9 +1,9 @@
-// Generic code: one translation of a run serves all contexts, and finds its counters through the
-// thread's current context. It is quick to make, and all code starts as this.
+// Baseline code: one translation of a basic block serves all contexts, and finds its counters
+// through the thread's current context. It is quick to make, and all code starts as this.
 //
-// The runs of a routine are joined as edges are first taken. Where a branch goes first, it falls
-// through and is not counted, so code that runs as it did at first has neither jumps nor probes.
-// Every other move leaves through the wicket or the gate.
+// The basic blocks of a routine are joined as edges are first taken. Where a branch goes first, it
+// falls through and is not counted, so code that runs as it did at first has neither jumps nor
+// probes. Every other move leaves through the fast dispatch or the gate.
 #pragma once
 
 #include <cstdint>
@@ -21,11 +21,12 @@ struct Engine;
 std::uint32_t warm_period(std::uint32_t hot_threshold);
 
 // Sets run.code.
-void translate_run(Engine& engine, Routine& routine, Run& run, Steps steps);
+void translate_block(Engine& engine, Routine& routine, BasicBlock& basic_block, Steps steps);
 
-// Gives a fork its two edges. What is emitted next follows the returned Blank, and must be the edge
-// that it takes now. No thread can come there before the Blank has become a branch.
-Blank begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken);
+// Gives a fork its two edges. What is emitted next follows the returned BranchPatchSite, and must
+// be the edge that it takes now. No thread can come there before the BranchPatchSite has become a
+// branch.
+BranchPatchSite begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken);
 
 // Emits the way along an edge, with a probe unless it is implied. That leads to `next`, or, if the
 // target is yet to be translated, into what is emitted next. Returns its start.

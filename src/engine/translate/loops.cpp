@@ -13,7 +13,7 @@ namespace eaves::engine {
 namespace {
 
 // Borrowing a register and giving it back costs about as much as this many counts in memory.
-constexpr std::int64_t cost_of_loan = 2;
+constexpr std::int64_t cost_of_borrowing = 2;
 constexpr std::int64_t turns_worth_padding = 4;
 constexpr std::int64_t turns_worth_induction = 6;  // which takes four instructions for each entry
 constexpr std::uint32_t longest_aligned_loop = 256;
@@ -39,12 +39,12 @@ class LoopTuner {
     for (const flow::LoopId id : nest_.loops.ids()) {
       const flow::Loop& loop = nest_.loops[id];
       const Offer& offer = offers_[id];
-      if (block(loop.header).loans != 0 || offer.gain == 0 || offer.gain < offer.inner_gain ||
-          plan_.loans.size() > UINT16_MAX)
+      if (block(loop.header).borrowed != 0 || offer.gain == 0 || offer.gain < offer.inner_gain ||
+          plan_.borrowed.size() > UINT16_MAX)
         continue;
       for (const flow::Node node : loop.nodes)
-        block(node).loans = static_cast<std::uint16_t>(plan_.loans.size());
-      plan_.loans.push_back(offer.loans);
+        block(node).borrowed = static_cast<std::uint16_t>(plan_.borrowed.size());
+      plan_.borrowed.push_back(offer.borrowed);
     }
     for (const flow::LoopId id : nest_.loops.ids()) {
       if (offers_[id].has_inner_loops) continue;
@@ -57,7 +57,7 @@ class LoopTuner {
   // What would be gained by borrowing for the whole of a loop, or for its inner loops instead.
   struct Offer {
     std::int64_t entries = 0;
-    Loans loans;
+    BorrowedSet borrowed;
     std::int64_t gain = 0;
     std::int64_t inner_gain = 0;
     bool has_inner_loops = false;
@@ -75,24 +75,24 @@ class LoopTuner {
     flow::Graph graph;
     for (const BlockId id : plan_.blocks.ids()) {
       std::vector<flow::Node>& successors = graph.successors.emplace_back();
-      for (const Way& way : plan_.blocks[id].ways)
-        if (way.block && way.weight > 0) successors.push_back(way.block.index);
-      const std::optional<Way>& entry = plan_.blocks[id].entry;
+      for (const Edge& edge : plan_.blocks[id].edges)
+        if (edge.block && edge.weight > 0) successors.push_back(edge.block.index);
+      const std::optional<Edge>& entry = plan_.blocks[id].entry;
       if (entry && entry->weight > 0) graph.entries.push_back(id.index);
     }
     return graph;
   }
 
   void count_entries() {
-    const auto enter = [&](const Way& way, std::optional<flow::Node> from) {
-      for (flow::LoopId loop = nest_.innermost[way.block.index];
+    const auto enter = [&](const Edge& edge, std::optional<flow::Node> from) {
+      for (flow::LoopId loop = nest_.innermost[edge.block.index];
            loop && !(from && nest_.contains(loop, *from)); loop = nest_.loops[loop].parent)
-        offers_[loop].entries += way.weight;
+        offers_[loop].entries += edge.weight;
     };
     for (const BlockId id : plan_.blocks.ids()) {
-      if (const std::optional<Way>& entry = plan_.blocks[id].entry) enter(*entry, std::nullopt);
-      for (const Way& way : plan_.blocks[id].ways)
-        if (way.block) enter(way, id.index);
+      if (const std::optional<Edge>& entry = plan_.blocks[id].entry) enter(*entry, std::nullopt);
+      for (const Edge& edge : plan_.blocks[id].edges)
+        if (edge.block) enter(edge, id.index);
     }
   }
 
@@ -103,11 +103,11 @@ class LoopTuner {
       const Block& member = block(node);
       used |= member.used;
       if (member.counter != 0) candidates.push_back({member.counter, member.weight, false});
-      for (const Way& way : member.ways)
-        if (way.counter != 0 && way.block && nest_.contains(loop, way.block.index))
-          candidates.push_back({way.counter, way.weight, false});
-      for (const GaugeGroup& group : member.gauges)
-        if (group.gauge.kind <= x86::Gauge::Kind::mmx_sign_bits)
+      for (const Edge& edge : member.edges)
+        if (edge.counter != 0 && edge.block && nest_.contains(loop, edge.block.index))
+          candidates.push_back({edge.counter, edge.weight, false});
+      for (const ValueProbeGroup& group : member.value_probes)
+        if (group.probe.kind <= x86::ValueProbe::Kind::mmx_sign_bits)
           candidates.push_back({group.counter, 2 * member.weight, true});
     }
     std::ranges::stable_sort(candidates, std::greater{}, &Candidate::weight);
@@ -115,14 +115,14 @@ class LoopTuner {
     const auto borrow = [&](Counter counter) {
       const auto reg = static_cast<Register>(register_count - 1 - std::countl_one(used));
       used |= only(reg);
-      offer.loans.push_back({reg, counter});
-      offer.gain -= cost_of_loan * offer.entries;
+      offer.borrowed.push_back({reg, counter});
+      offer.gain -= cost_of_borrowing * offer.entries;
     };
     bool has_scratch = false;
     for (const Candidate& candidate : candidates) {
       const int needed = candidate.needs_scratch && !has_scratch ? 2 : 1;
       if (std::popcount(used) + needed > int{register_count} ||
-          candidate.weight <= needed * cost_of_loan * offer.entries)
+          candidate.weight <= needed * cost_of_borrowing * offer.entries)
         continue;
       if (needed == 2) borrow(0);
       has_scratch |= candidate.needs_scratch;
@@ -141,25 +141,28 @@ class LoopTuner {
     return std::nullopt;
   }
 
-  // The loop's blocks get loans of their own, in the same registers.
+  // The loop's blocks get borrowed registers of their own, in the same registers.
   void consider_inductions(flow::LoopId id) {
     const flow::Loop& loop = nest_.loops[id];
-    if (plan_.loans.size() > UINT16_MAX) return;
-    Loans loans = plan_.loans[block(loop.header).loans];
+    if (plan_.borrowed.size() > UINT16_MAX) return;
+    BorrowedSet borrowed = plan_.borrowed[block(loop.header).borrowed];
     for (const flow::Node node : loop.nodes) {
       Block& member = block(node);
-      const auto loan = std::ranges::find(loans, member.counter, &Loan::counter);
-      if (member.counter == 0 || loan == loans.end() ||
+      const auto borrowing =
+          std::ranges::find(borrowed, member.counter, &BorrowedRegister::counter);
+      if (member.counter == 0 || borrowing == borrowed.end() ||
           member.weight < turns_worth_induction * offers_[id].entries)
         continue;
       member.counted_by = induction_in(loop, node);
-      if (member.counted_by) loan->induction = member.counted_by->reg;
+      if (member.counted_by) borrowing->induction = member.counted_by->reg;
     }
-    if (std::ranges::none_of(loans, [](const Loan& loan) { return loan.induction.has_value(); }))
+    if (std::ranges::none_of(borrowed, [](const BorrowedRegister& borrowing) {
+          return borrowing.induction.has_value();
+        }))
       return;
     for (const flow::Node node : loop.nodes)
-      block(node).loans = static_cast<std::uint16_t>(plan_.loans.size());
-    plan_.loans.push_back(std::move(loans));
+      block(node).borrowed = static_cast<std::uint16_t>(plan_.borrowed.size());
+    plan_.borrowed.push_back(std::move(borrowed));
   }
 
   void consider_aligning(flow::LoopId id) {
@@ -173,7 +176,7 @@ class LoopTuner {
       const Block& member = block(node);
       bytes += member.steps.back().end() - member.address() +
                (member.counter != 0 && !member.counted_by ? counter_bytes : 0) +
-               member.gauges.size() * popcount_bytes +
+               member.value_probes.size() * popcount_bytes +
                (node != loop.nodes.back() ? longer_branch_bytes : 0);
       if (bytes > longest_aligned_loop) return;
     }

@@ -8,7 +8,7 @@
 
 namespace eaves::engine {
 
-struct Hole {
+struct PatchSite {
   Address end = 0;  // of the jump
   bool is_short = false;
 
@@ -30,12 +30,12 @@ using Condition = std::uint8_t;
 
 // The room for a conditional branch, which holds a jump until it is known which way to lay that
 // out.
-struct Blank {
+struct BranchPatchSite {
   Address start = 0;
 
-  [[nodiscard]] Hole jump() const { return {start + 5}; }
-  [[nodiscard]] Hole branch() const { return {start + 6}; }
-  // In one store, as Hole::aim().
+  [[nodiscard]] PatchSite jump() const { return {start + 5}; }
+  [[nodiscard]] PatchSite branch() const { return {start + 6}; }
+  // In one store, as PatchSite::aim().
   void become_branch(Condition condition, Address target) const;
 };
 

@@ -16,17 +16,18 @@ class Planner {
       : engine_(engine), thread_(thread), context_(context), routine_(*context.routine) {}
 
   std::optional<Plan> make() {
-    traffic_ = plan_.earlier = optimised_traffic(context_, thread_);
-    for (const auto& [move, count] : generic_traffic(context_, thread_, plan_.generic_arrivals))
-      traffic_[move] += count;
-    for (const auto& [move, weight] : traffic_) plan_.earlier.try_emplace(move, 0);
+    edge_counts_ = plan_.earlier = optimised_edge_counts(context_, thread_);
+    for (const auto& [move, count] :
+         baseline_edge_counts(context_, thread_, plan_.baseline_arrivals))
+      edge_counts_[move] += count;
+    for (const auto& [move, weight] : edge_counts_) plan_.earlier.try_emplace(move, 0);
     find_leaders();
     for (const auto& [address, id] : leaders_)
       if (!read_block(address)) return std::nullopt;
     if (plan_.blocks.empty()) return std::nullopt;
     returns_ = std::ranges::count(plan_.blocks, Step::Kind::ret,
                                   [](const Block& block) { return block.steps.back().kind; });
-    for (Block& block : plan_.blocks) add_ways(block);
+    for (Block& block : plan_.blocks) add_edges(block);
     add_entries();
     weigh_blocks();
     return std::move(plan_);
@@ -38,9 +39,9 @@ class Planner {
 
   void find_leaders() {
     const auto lead = [&](Address address) {
-      if (routine_.run_at(address) != nullptr) leaders_[address];
+      if (routine_.basic_block_at(address) != nullptr) leaders_[address];
     };
-    for (const auto& [move, weight] : traffic_)
+    for (const auto& [move, weight] : edge_counts_)
       if (Links::find(&context_, move.first, move.second) == nullptr) lead(move.second);
     for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
       if (is_entry(*link)) lead(link->target);
@@ -54,111 +55,114 @@ class Planner {
   }
 
   bool read_block(Address address) {
-    const Steps steps = engine_.routines.read_run(routine_, address);
-    if (steps.empty() || steps.back().end() != routine_.run_at(address)->range.end) return false;
+    const Steps steps = engine_.routines.read_basic_block(routine_, address);
+    if (steps.empty() || steps.back().end() != routine_.basic_block_at(address)->range.end)
+      return false;
     const auto cut = std::find_if(steps.begin() + 1, steps.end(), [&](const Step& step) {
       return leaders_.contains(step.address());
     });
-    plan_.blocks.add({.steps = {steps.begin(), cut}, .ends_run = cut == steps.end()});
+    plan_.blocks.add({.steps = {steps.begin(), cut}, .ends_basic_block = cut == steps.end()});
     return true;
   }
 
-  [[nodiscard]] Way way_to(const Step& step, Address target) const {
-    const auto seen = traffic_.find({step.address(), target});
-    Way way{target, seen != traffic_.end() ? seen->second : 0};
-    if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.watched)) return way;
+  [[nodiscard]] Edge edge_to(const Step& step, Address target) const {
+    const auto seen = edge_counts_.find({step.address(), target});
+    Edge edge{target, seen != edge_counts_.end() ? seen->second : 0};
+    if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.watched)) return edge;
     Link* link = Links::find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
-      if (!link->hooked && !link->adopts() && !link->context->routine->retired) way.link = link;
+      if (!link->hooked && !link->adopts() && !link->context->routine->retired) edge.link = link;
     } else if (step.move().kind == Move::Kind::jump &&
                engine_.routines.stays_in(routine_, target)) {
-      way.block = block_at(target);
+      edge.block = block_at(target);
     }
-    return way;
+    return edge;
   }
 
-  void add_ways(Block& block) {
+  void add_edges(Block& block) {
     const Step& last = block.steps.back();
-    if (!block.ends_run) return block.ways.push_back({last.end(), 0, block_at(last.end())});
+    if (!block.ends_basic_block)
+      return block.edges.push_back({last.end(), 0, block_at(last.end())});
     if (!block.is_indirect()) {
       const std::optional<Address> target = last.target();
-      if (target) block.ways.push_back(way_to(last, *target));
+      if (target) block.edges.push_back(edge_to(last, *target));
       if (!target || last.kind == Step::Kind::branch)
-        block.ways.push_back(way_to(last, last.end()));
+        block.edges.push_back(edge_to(last, last.end()));
       return;
     }
     if (last.kind == Step::Kind::ret) add_foreseen_returns(last);
-    Way others;
-    for (auto seen = traffic_.lower_bound({last.address(), 0});
-         seen != traffic_.end() && seen->first.first == last.address(); ++seen) {
-      const Way way = way_to(last, seen->first.second);
-      if (way.block || way.link != nullptr)
-        block.ways.push_back(way);
+    Edge others;
+    for (auto seen = edge_counts_.lower_bound({last.address(), 0});
+         seen != edge_counts_.end() && seen->first.first == last.address(); ++seen) {
+      const Edge edge = edge_to(last, seen->first.second);
+      if (edge.block || edge.link != nullptr)
+        block.edges.push_back(edge);
       else
-        others.weight += way.weight;
+        others.weight += edge.weight;
     }
-    if (last.kind == Step::Kind::ret && !context_.watched) add_detour_ends(block);
-    std::ranges::stable_sort(block.ways, std::greater{}, &Way::weight);
-    block.ways.push_back(others);
+    if (last.kind == Step::Kind::ret && !context_.watched) add_shadow_returns(block);
+    std::ranges::stable_sort(block.edges, std::greater{}, &Edge::weight);
+    block.edges.push_back(others);
   }
 
   // Which of the routine's returns took these is not known.
   void add_foreseen_returns(const Step& ret) {
     const auto add = [&](const Link& link) {
-      traffic_[{ret.address(), link.target}] += passes_of(link, thread_) / returns_;
+      edge_counts_[{ret.address(), link.target}] += passes_of(link, thread_) / returns_;
     };
     if (const Link* usual = context_.usual_return) add(*usual);
     for (const Link* link = context_.outgoing; link != nullptr; link = link->next_outgoing)
       if (link->from == Move::shared_return().from) add(*link);
   }
 
-  // A way back for each call that has come here by a detour, and has been seen to return.
-  void add_detour_ends(Block& block) const {
+  // A way back for each call that has come here by a shadow-stack entry, and has been seen to
+  // return.
+  void add_shadow_returns(Block& block) const {
     for (const Link* call = context_.called().incoming; call != nullptr;
          call = call->next_incoming) {
-      if (!call->pushes_detour || call->hooked || call->source->routine->retired) continue;
+      if (!call->pushes_shadow_entry || call->hooked || call->source->routine->retired) continue;
       const std::optional<Step> step =
           read_step(call->from, engine_.routines.code_limit(call->from));
       Link* back = step ? Links::find(call->source, Move::after_call(), step->end()) : nullptr;
       if (back != nullptr && back->context == call->source)
-        block.ways.push_back({.target = back->target,
-                              .weight = passes_of(*call, thread_) / returns_,
-                              .link = back,
-                              .ends_detour = call->counter});
+        block.edges.push_back({.target = back->target,
+                               .weight = passes_of(*call, thread_) / returns_,
+                               .link = back,
+                               .shadow_call = call->counter});
     }
   }
 
-  // Generic code comes in at the target of a backward branch, and all other code along a link.
+  // Baseline code comes in at the target of a backward branch, and all other code along a link.
   void add_entries() {
     const auto enter = [&](BlockId id, std::int64_t weight) {
-      std::optional<Way>& entry = plan_.blocks[id].entry;
-      if (!entry) entry = Way{plan_.blocks[id].address(), 0, id};
+      std::optional<Edge>& entry = plan_.blocks[id].entry;
+      if (!entry) entry = Edge{plan_.blocks[id].address(), 0, id};
       entry->weight += weight;
     };
     for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
       if (const BlockId id = block_at(link->target); id && is_entry(*link))
         enter(id, link->arrival == Arrival::branch ? 0 : passes_of(*link, thread_));
     for (const Block& block : plan_.blocks)
-      for (const Way& way : block.ways)
-        if (way.block && way.target <= block.steps.back().address()) enter(way.block, 0);
+      for (const Edge& edge : block.edges)
+        if (edge.block && edge.target <= block.steps.back().address()) enter(edge.block, 0);
   }
 
-  // Neither the arrivals from other optimised code nor the returns by detour are in the traffic, so
-  // a block weighs what comes in or what goes out, whichever is more. Blocks are visited from the
-  // last, so that the end of a run is weighed before its start.
+  // Neither the arrivals from other optimised code nor the returns by shadow-stack entry are in the
+  // edge counts, so a block weighs what comes in or what goes out, whichever is more. Blocks are
+  // visited from the last, so that the end of a basic block is weighed before its start.
   void weigh_blocks() {
     Table<std::int64_t, Block> inflow(plan_.blocks.size());
     Table<std::int64_t, Block> linked;
     for (const Block& block : plan_.blocks) {
       linked.add(block.entry ? block.entry->weight : 0);
-      for (const Way& way : block.ways)
-        if (way.block) inflow[way.block] += way.weight;
+      for (const Edge& edge : block.edges)
+        if (edge.block) inflow[edge.block] += edge.weight;
     }
 
     for (auto index = static_cast<std::uint32_t>(plan_.blocks.size()); index-- > 0;) {
       const BlockId id{index};
       Block& block = plan_.blocks[id];
-      if (Way& onward = block.ways.front(); !block.ends_run) {
+      if (Edge& onward = block.edges.front(); !block.ends_basic_block) {
         Block& next = plan_.blocks[onward.block];
         onward.weight = next.weight - inflow[onward.block];
         // What falls into the top of a loop was taken for entries.
@@ -168,9 +172,9 @@ class Planner {
         }
       }
       std::int64_t outflow = 0;
-      for (const Way& way : block.ways) outflow += way.weight;
+      for (const Edge& edge : block.edges) outflow += edge.weight;
       block.weight = std::max(outflow, inflow[id] + linked[id]);
-      if (block.is_indirect()) block.ways.front().weight += block.weight - outflow;
+      if (block.is_indirect()) block.edges.front().weight += block.weight - outflow;
       if (block.entry) block.entry->weight = block.weight - inflow[id];
     }
   }
@@ -179,7 +183,7 @@ class Planner {
   Thread& thread_;
   Context& context_;
   Routine& routine_;
-  Traffic traffic_;
+  EdgeCounts edge_counts_;
   std::map<Address, BlockId> leaders_;
   Plan plan_;
   std::int64_t returns_ = 0;
@@ -193,11 +197,11 @@ std::optional<Plan> make_plan(Engine& engine, Thread& thread, Context& context) 
 
 Address most_bytes_for(const Plan& plan) {
   constexpr Address per_step = 256;
-  constexpr Address per_way = 512;
+  constexpr Address per_edge = 512;
   constexpr Address per_table = 4 * kib;
   Address bytes = 0;
   for (const Block& block : plan.blocks)
-    bytes += block.steps.size() * per_step + (block.ways.size() + 1) * per_way +
+    bytes += block.steps.size() * per_step + (block.edges.size() + 1) * per_edge +
              (block.is_indirect() ? per_table : 0);
   return bytes;
 }

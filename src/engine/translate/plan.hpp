@@ -20,13 +20,13 @@ struct Block;
 using BlockId = Id<Block>;
 
 // Leads to `block`, or else along `link`, or else to the gate, which then does the counting.
-struct Way {
+struct Edge {
   Address target = Exit::in_thread;
   std::int64_t weight = 0;
   BlockId block;
   Link* link = nullptr;
   Counter counter = 0;
-  Counter ends_detour = 0;  // of a return that does: Detour::call
+  Counter shadow_call = 0;  // of a return that does: ShadowEntry::call
 };
 
 // A place in a block where a counter can be raised without saving anything.
@@ -48,16 +48,17 @@ struct Induction {
   std::size_t step;
 };
 
-// Steps whose amounts are equal, because they share a mask. The mask is measured by `popcnt` where
-// the flags are dead, if there is such a place, and otherwise by a table before the first step.
-struct GaugeGroup {
+// Steps whose probe values are equal, because they share a mask. The mask is measured by `popcnt`
+// where the flags are dead, if there is such a place, and otherwise by a table before the first
+// step.
+struct ValueProbeGroup {
   struct Popcount {
     std::size_t step;  // it goes just before this one, which overwrites the flags
     // If the mask is gone by then: the element of Thread::saved_masks that keeps a copy.
     std::optional<std::uint8_t> slot;
   };
 
-  x86::Gauge gauge;
+  x86::ValueProbe probe;
   std::vector<std::size_t> steps;
   std::optional<Popcount> popcount;
   bool is_counted_by_test = false;  // of the block before, which leaves the count in the scratch
@@ -66,11 +67,11 @@ struct GaugeGroup {
 
 struct Block {
   std::vector<Step> steps;
-  bool ends_run = true;  // and is not just cut off by the start of another block
+  bool ends_basic_block = true;  // and is not just cut off by the start of another block
   // For a branch: taken, then not taken. For an indirect step: the known targets, likeliest first,
   // then the way for all others. Otherwise there is one.
-  std::vector<Way> ways;
-  std::optional<Way> entry;  // if other code can come in here
+  std::vector<Edge> edges;
+  std::optional<Edge> entry;  // if other code can come in here
   std::int64_t weight = 0;
   Counter counter = 0;
 
@@ -79,9 +80,9 @@ struct Block {
   std::vector<Induction> inductions;
   std::optional<Induction> counted_by;  // then its counter is in units of the addend
   Opening opening;
-  std::vector<GaugeGroup> gauges;
-  x86::Gauge counted_mask;  // if its test of that mask is replaced by a count (mask_tests.cpp)
-  std::uint16_t loans = 0;  // in Plan::loans
+  std::vector<ValueProbeGroup> value_probes;
+  x86::ValueProbe counted_mask;  // if its test of that mask is replaced by a count (mask_tests.cpp)
+  std::uint16_t borrowed = 0;    // in Plan::borrowed registers
   // If it is the top of a small loop that is worth aligning: about how long that is.
   std::uint32_t loop_bytes = 0;
 
@@ -94,9 +95,9 @@ constexpr std::uint32_t out_node(BlockId block) { return 2 * block.index + 2; }
 
 struct Plan {
   Table<Block> blocks;  // by address
-  std::vector<Loans> loans{Loans{}};
-  Traffic earlier;
-  Arrivals generic_arrivals;
+  std::vector<BorrowedSet> borrowed{BorrowedSet{}};
+  EdgeCounts earlier;
+  Arrivals baseline_arrivals;
 };
 
 inline std::uint32_t node_count(const Plan& plan) {
@@ -106,10 +107,10 @@ inline std::uint32_t node_count(const Plan& plan) {
 // The blocks and ways, weighted by what `thread` has counted.
 std::optional<Plan> make_plan(Engine& engine, Thread& thread, Context& context);
 
-// Finds each block's registers, opening, inductions and gauge groups.
+// Finds each block's registers, opening, inductions and value probe groups.
 void study_blocks(Plan& plan);
 
-// Gives counters to the cheapest arcs that determine all others, and to the gauges.
+// Gives counters to the cheapest arcs that determine all others, and to the value probes.
 void place_counters(Engine& engine, const Context& context, Plan& plan);
 
 // Borrows registers for the counters of loops, lets induction variables count where they can, and

@@ -41,13 +41,13 @@ void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
   const auto upper = static_cast<std::int64_t>(__builtin_bswap64(value - lower));
   add_to_rcx(a_, -lower);
   if (upper != 0) a_.bswap(a_.rcx);
-  Hole unequal;
+  PatchSite unequal;
   if (has_short_arms_ && has_fast_loop()) {
     add_to_rcx(a_, 1 - upper);
     unequal = a_.loop_later();
   } else {
     add_to_rcx(a_, -upper);
-    const Hole equal = a_.jrcxz_later();
+    const PatchSite equal = a_.jrcxz_later();
     unequal = a_.jump_later();
     fill_gap();
     a_.land(equal);
@@ -69,7 +69,7 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
   a.crc32(a.rax, a.rcx);
   a.movzx(a.eax, a.al);
   a.lea(a.rdx, a.ptr[a.rip]);
-  const Hole table_use{a.here()};
+  const PatchSite table_use{a.here()};
   a.jmp(a.qword[a.rdx + a.rax * sizeof(Address)]);
   fill_gap();
   a.pad_to(sizeof(Address));
@@ -86,7 +86,7 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
     a.unspill(rdx);
     return start;
   };
-  std::vector<Hole> misses;
+  std::vector<PatchSite> misses;
   for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
     if (members[bucket].empty()) continue;
     table[bucket] = open_bucket();
@@ -96,7 +96,7 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
   const Address empty = open_bucket();
   for (std::size_t bucket = 0; bucket < buckets; ++bucket)
     if (members[bucket].empty()) table[bucket] = empty;
-  for (const Hole miss : misses) a.land(miss);
+  for (const PatchSite miss : misses) a.land(miss);
 }
 
 void Selector::select(std::span<const Case> cases, std::size_t longest_chain, const Arm& arm) {

@@ -118,11 +118,11 @@ bool overwrites_all_flags(const Step& step, const x86::Operands& operands) {
 
 // Finds a step before which the group's lanes can be counted by `popcnt`.
 void place_popcount(const Block& block, const std::vector<std::size_t>& dead_flags,
-                    GaugeGroup& group, std::uint8_t& saved_masks) {
-  if (!group.gauge.is_vector_mask()) return;
+                    ValueProbeGroup& group, std::uint8_t& saved_masks) {
+  if (!group.probe.is_vector_mask()) return;
   const auto keeps_mask = [&](std::size_t begin, std::size_t end) {
     return std::all_of(&block.steps[begin], &block.steps[end], [&](const Step& step) {
-      return !x86::may_change(step.instruction, group.gauge);
+      return !x86::may_change(step.instruction, group.probe);
     });
   };
   const std::size_t first = group.steps.front();
@@ -131,7 +131,7 @@ void place_popcount(const Block& block, const std::vector<std::size_t>& dead_fla
     group.popcount = {*later};
   } else if (later != dead_flags.begin() && keeps_mask(later[-1], first)) {
     group.popcount = {later[-1]};
-  } else if (later != dead_flags.end() && group.gauge.kind == x86::Gauge::Kind::opmask &&
+  } else if (later != dead_flags.end() && group.probe.kind == x86::ValueProbe::Kind::opmask &&
              saved_masks < Thread::mask_slots) {
     group.popcount = {*later, saved_masks++};
   }
@@ -157,21 +157,22 @@ void study(Block& block) {
         block.opening = opening;
     if (overwrites_all_flags(step, operands)) dead_flags.push_back(index);
 
-    if (const x86::Gauge gauge = x86::gauge_of(step.instruction)) {
-      auto group = std::ranges::find(open_groups, gauge,
-                                     [&](std::size_t i) { return block.gauges[i].gauge; });
+    if (const x86::ValueProbe probe = x86::value_probe_of(step.instruction)) {
+      auto group = std::ranges::find(open_groups, probe,
+                                     [&](std::size_t i) { return block.value_probes[i].probe; });
       if (group == open_groups.end()) {
-        group = open_groups.insert(group, block.gauges.size());
-        block.gauges.push_back({gauge});
+        group = open_groups.insert(group, block.value_probes.size());
+        block.value_probes.push_back({probe});
       }
-      block.gauges[*group].steps.push_back(index);
+      block.value_probes[*group].steps.push_back(index);
     }
     std::erase_if(open_groups, [&](std::size_t i) {
-      return x86::may_change(step.instruction, block.gauges[i].gauge);
+      return x86::may_change(step.instruction, block.value_probes[i].probe);
     });
   }
   std::uint8_t saved_masks = 0;
-  for (GaugeGroup& group : block.gauges) place_popcount(block, dead_flags, group, saved_masks);
+  for (ValueProbeGroup& group : block.value_probes)
+    place_popcount(block, dead_flags, group, saved_masks);
 }
 
 }  // namespace

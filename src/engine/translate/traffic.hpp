@@ -11,9 +11,9 @@ namespace eaves::engine {
 std::int64_t passes_of(const Link& link, Thread& thread);
 
 // In the context's optimised code, in all its generations.
-Traffic optimised_traffic(const Context& context, Thread& thread);
+EdgeCounts optimised_edge_counts(const Context& context, Thread& thread);
 
-// In generic code, and along links. Fills in `arrivals`, for Unit::generic_arrivals.
-Traffic generic_traffic(const Context& context, Thread& thread, Arrivals& arrivals);
+// In baseline code, and along links. Fills in `arrivals`, for Unit::baseline_arrivals.
+EdgeCounts baseline_edge_counts(const Context& context, Thread& thread, Arrivals& arrivals);
 
 }  // namespace eaves::engine

@@ -13,9 +13,9 @@
 namespace eaves::engine {
 namespace {
 
-const std::uint8_t* generic_code(Engine& engine, Routine& routine, Address address) {
-  const Run* run = engine.routines.run_at(routine, address);
-  return run != nullptr ? run->code : nullptr;
+const std::uint8_t* baseline_code(Engine& engine, Routine& routine, Address address) {
+  const BasicBlock* basic_block = engine.routines.basic_block_at(routine, address);
+  return basic_block != nullptr ? basic_block->code : nullptr;
 }
 
 bool holds(Condition condition, std::uint64_t flags) {
@@ -31,7 +31,7 @@ bool holds(Condition condition, std::uint64_t flags) {
   return conditions[condition / 2] != (condition % 2 != 0);
 }
 
-// Where there is no optimised code, the next thread to take the link looks up the generic code.
+// Where there is no optimised code, the next thread to take the link looks up the baseline code.
 void aim(Link& link) {
   if (link.adopts()) return;
   const std::uint8_t* code = link.context->optimised_code(link.target);
@@ -47,21 +47,23 @@ void aim_incoming(Context& context) {
 // Calls `before` just before it emits anything.
 template <typename Before>
 const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
-  const Steps steps = engine.routines.read_run(routine, address, Routines::Reading::skimmed);
+  const Steps steps =
+      engine.routines.read_basic_block(routine, address, Routines::Reading::skimmed);
   if (steps.empty()) return nullptr;
-  Run* run = routine.run_at(address);
-  if (run == nullptr) run = engine.routines.add_run(routine, steps);
-  if (run == nullptr || run->range.end != steps.back().end()) {
+  BasicBlock* basic_block = routine.basic_block_at(address);
+  if (basic_block == nullptr) basic_block = engine.routines.add_basic_block(routine, steps);
+  if (basic_block == nullptr || basic_block->range.end != steps.back().end()) {
     retire(engine, routine);
     return nullptr;
   }
   before();
-  translate_run(engine, routine, *run, steps);
-  return run->code;
+  translate_block(engine, routine, *basic_block, steps);
+  return basic_block->code;
 }
 
-// Optimising is worth it once generic code has cost as much as it will. That is a fixed amount and
-// some more for each edge, doubled each time, since a context that keeps changing may go on so.
+// Optimising is worth it once baseline code has cost as much as it will. That is a fixed probe
+// value and some more for each edge, doubled each time, since a context that keeps changing may go
+// on so.
 std::uint64_t heat_to_repay(const Context& context, std::uint64_t threshold) {
   constexpr std::uint64_t edges_per_threshold = 24;
   constexpr std::uint32_t most_doublings = 16;
@@ -83,14 +85,14 @@ void postpone(Context& context, std::uint64_t heat) {
 
 const std::uint8_t* code_for(Engine& engine, Context& context, Address address) {
   if (const std::uint8_t* code = context.optimised_code(address)) return code;
-  if (const std::uint8_t* code = generic_code(engine, *context.routine, address)) return code;
+  if (const std::uint8_t* code = baseline_code(engine, *context.routine, address)) return code;
   return translate(engine, *context.routine, address, [] {});
 }
 
 bool connect_edge(Engine& engine, Routine& routine, Exit& edge) {
   if (routine.retired) return false;
   if (edge.is_connected) return true;
-  const std::uint8_t* next = generic_code(engine, routine, edge.target);
+  const std::uint8_t* next = baseline_code(engine, routine, edge.target);
   Address start = 0;
   const auto emit = [&] { start = emit_edge(engine, routine, edge, next); };
   if (next != nullptr)
@@ -108,11 +110,11 @@ std::uint32_t edge_taken(Engine& engine, Routine& routine, Exit& fork, std::uint
   const std::uint32_t way = holds(fork.condition, flags) ? 1 : 0;
   if (fork.slot != 0) return fork.slot + way;
 
-  const Blank blank = begin_fork(engine, routine, fork, way != 0);
+  const BranchPatchSite branch_site = begin_fork(engine, routine, fork, way != 0);
   Exit& first = engine.cache.exit(fork.slot + way);
   if (!connect_edge(engine, routine, first)) emit_unconnected_edge(engine, routine, first);
-  blank.become_branch(fork.condition ^ way, engine.cache.exit(fork.slot + 1 - way).resume);
-  if (blank.start != fork.resume) Blank{fork.resume}.jump().aim(blank.start);
+  branch_site.become_branch(fork.condition ^ way, engine.cache.exit(fork.slot + 1 - way).resume);
+  if (branch_site.start != fork.resume) BranchPatchSite{fork.resume}.jump().aim(branch_site.start);
   return fork.slot + way;
 }
 
@@ -138,8 +140,8 @@ void optimise(Engine& engine, Thread& thread, Context& context) {
   context.optimised = true;
   aim_incoming(context);
   for (const Block& block : plan->blocks)
-    for (const Way& way : block.ways)
-      if (way.link != nullptr && way.link->context->optimised) aim(*way.link);
+    for (const Edge& edge : block.edges)
+      if (edge.link != nullptr && edge.link->context->optimised) aim(*edge.link);
 }
 
 void deoptimise(Context& context) {
@@ -153,7 +155,7 @@ void retire(Engine& engine, Routine& routine) {
   if (engine.watch != nullptr) engine.watch->code().retire(routine);
   for (Context* context = routine.contexts; context != nullptr; context = context->next_of_routine)
     deoptimise(*context);
-  for (auto& [address, run] : routine.runs) run->snapshot = {};
+  for (auto& [address, basic_block] : routine.basic_blocks) basic_block->snapshot = {};
 }
 
 void retire_code_in(Engine& engine, Range range) {
@@ -163,8 +165,8 @@ void retire_code_in(Engine& engine, Range range) {
 void discard_translations(Engine& engine) {
   engine.routines.for_each([&](Routine& routine) {
     if (routine.changeable) retire(engine, routine);  // or it could change unseen
-    for (auto& [address, run] : routine.runs) run->code = nullptr;
-    routine.generic.prepaid.clear();
+    for (auto& [address, basic_block] : routine.basic_blocks) basic_block->code = nullptr;
+    routine.baseline.prepaid.clear();
     for (Context* context = routine.contexts; context != nullptr;
          context = context->next_of_routine) {
       for (Link* link = context->incoming; link != nullptr; link = link->next_incoming)

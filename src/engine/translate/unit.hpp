@@ -12,7 +12,7 @@
 namespace eaves::engine {
 
 // How often control has gone from an instruction to an address.
-using Traffic = std::map<std::pair<Address, Address>, std::int64_t>;
+using EdgeCounts = std::map<std::pair<Address, Address>, std::int64_t>;
 // How often it has come to an address.
 using Arrivals = std::map<Address, std::int64_t>;
 
@@ -24,15 +24,15 @@ struct Unit {
   // For planning its successor.
   std::uint32_t nodes = 0;
   std::vector<format::Arc> arcs;
-  Traffic earlier;            // in its predecessors; it names every move that has been seen
-  Arrivals generic_arrivals;  // by links, until those led here
+  EdgeCounts earlier;          // in its predecessors; it names every move that has been seen
+  Arrivals baseline_arrivals;  // by links, until those led here
 
   // Once it is replaced. Threads may still be running in it.
   void forget_all_but_fragment() {
     entries = {};
     arcs = {};
     earlier = {};
-    generic_arrivals = {};
+    baseline_arrivals = {};
   }
 };
 

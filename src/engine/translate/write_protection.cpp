@@ -27,11 +27,12 @@ bool WriteProtection::protect(Context& context, const Plan& plan) {
   if (is_trampoline(plan)) return false;
   Routine& routine = *context.routine;
   for (const Block& block : plan.blocks) {
-    const Run& run = *routine.run_at(block.address());
-    if (run.snapshot.empty()) continue;
-    for (Address page = align_down(run.range.begin); page < run.range.end; page += page_bytes)
+    const BasicBlock& basic_block = *routine.basic_block_at(block.address());
+    if (basic_block.snapshot.empty()) continue;
+    for (Address page = align_down(basic_block.range.begin); page < basic_block.range.end;
+         page += page_bytes)
       if (!protect_page(context, page)) return false;
-    if (run.is_stale()) {
+    if (basic_block.is_stale()) {
       retire(engine_, routine);
       return false;
     }

@@ -1,10 +1,10 @@
 // Lets hot code in writable memory, as a JIT compiler keeps it, be optimised.
 //
-// Generic code compares its bytes with the program's each time it runs. Optimised code does not, so
-// it is valid only while its pages are write-protected. The first write to such a page halts all
-// threads, sends the page's contexts back to generic code, and makes the page writable again. A
+// Baseline code compares its bytes with the program's each time it runs. Optimised code does not,
+// so it is valid only while its pages are write-protected. The first write to such a page halts all
+// threads, sends the page's contexts back to baseline code, and makes the page writable again. A
 // context has to be twice as hot before each further optimisation, so pages that are written often
-// end up staying generic.
+// end up staying baseline.
 //
 // The kernel does not fault on a protected page: it fails the system call. So a page is released
 // before any call whose arguments point into it, and a call that fails with EFAULT is made again.

@@ -1,7 +1,7 @@
 // The calling-context tree, which all threads share (capture/capture.hpp).
 //
 // There is no shadow stack: a return leads to the parent. Only calls for which that is wrong, such
-// as those that fold onto an ancestor, leave a Detour with the thread.
+// as those that fold onto an ancestor, leave a ShadowEntry with the thread.
 #pragma once
 
 #include <atomic>
@@ -27,7 +27,7 @@ struct Zone {
 
 struct Context {
   Counter* pages;  // by page of its routine's slots; 0 where it has none yet
-  // How much it has run in generic code, and at what point that is worth optimising. Threads race
+  // How much it has run in baseline code, and at what point that is worth optimising. Threads race
   // on these, which costs nothing but precision.
   std::uint32_t heat;
   std::uint32_t hot_at;
@@ -43,10 +43,10 @@ struct Context {
   std::uint16_t depth;
   std::uint16_t distinct;  // routines on its path
   capture::Origin origin;
-  std::uint8_t call_length;  // of the instruction at `site`, if that is a call
-  bool returns_by_detour;    // whether a return from it can be the end of a detour
-  bool optimised : 1;        // whether `unit` is in use
-  bool watched : 1;          // a return from it ends an MPI call, and has to pass the gate
+  std::uint8_t call_length;   // of the instruction at `site`, if that is a call
+  bool may_pop_shadow_entry;  // whether a return from it can be the end of a shadow-stack entry
+  bool optimised : 1;         // whether `unit` is in use
+  bool watched : 1;           // a return from it ends an MPI call, and has to pass the gate
   // The paths beneath it are of no interest, so there is one context for each routine. Only a flat
   // context has flat children.
   bool flat : 1;

@@ -54,8 +54,8 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
   context.site = site;
   context.call_length = call_length;
   context.hot_at = threshold != 0 ? threshold : UINT32_MAX;
-  context.returns_by_detour =
-      origin == Origin::jump ? parent->returns_by_detour : origin != Origin::call;
+  context.may_pop_shadow_entry =
+      origin == Origin::jump ? parent->may_pop_shadow_entry : origin != Origin::call;
   context.watched = origin == Origin::jump && parent->watched;
   context.depth = context.distinct = 1;
   context.on_path = bit_of(routine) | (parent != nullptr ? parent->on_path : 0);
@@ -195,7 +195,7 @@ Context& Contexts::add_successor(Context& retired, Routine& routine) {
   Context& successor =
       twin(add(routine, {retired.parent, retired.origin, retired.site, retired.call_length}),
            retired.zone);
-  successor.returns_by_detour = retired.returns_by_detour;
+  successor.may_pop_shadow_entry = retired.may_pop_shadow_entry;
   successor.watched = retired.watched;
   return successor;
 }

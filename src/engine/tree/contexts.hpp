@@ -1,4 +1,4 @@
-// Grows the context tree and the counters of its generic code. Needs the engine's lock.
+// Grows the context tree and the counters of its baseline code. Needs the engine's lock.
 #pragma once
 
 #include <cstdint>

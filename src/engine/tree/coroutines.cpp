@@ -5,17 +5,18 @@ namespace eaves::engine {
 void Coroutines::suspend(Thread& thread, Address stack_pointer) {
   Suspended& coroutine = suspended_[stack_pointer];
   coroutine = {thread.context, {}};
-  for (; thread.detour->context != nullptr; ++thread.detour)
-    coroutine.detours.push_back(*thread.detour);
+  for (; thread.shadow_top->context != nullptr; ++thread.shadow_top)
+    coroutine.shadow_entries.push_back(*thread.shadow_top);
 }
 
 bool Coroutines::resume(Thread& thread, Address stack_pointer) {
   const auto coroutine = suspended_.extract(stack_pointer);
   if (!coroutine) return false;
   thread.context = coroutine.mapped().context;
-  while (thread.detour->context != nullptr) ++thread.detour;
-  for (auto& detours = coroutine.mapped().detours; !detours.empty(); detours.pop_back())
-    *--thread.detour = detours.back();
+  while (thread.shadow_top->context != nullptr) ++thread.shadow_top;
+  for (auto& shadow_entries = coroutine.mapped().shadow_entries; !shadow_entries.empty();
+       shadow_entries.pop_back())
+    *--thread.shadow_top = shadow_entries.back();
   return true;
 }
 

@@ -11,15 +11,15 @@ namespace eaves::engine {
 
 class Coroutines {
  public:
-  // Takes the thread's detours with it.
+  // Takes the thread's shadow-stack entries with it.
   void suspend(Thread& thread, Address stack_pointer);
-  // Gives the thread that coroutine's context and detours, if there is one.
+  // Gives the thread that coroutine's context and shadow-stack entries, if there is one.
   bool resume(Thread& thread, Address stack_pointer);
 
  private:
   struct Suspended {
     Context* context;
-    std::vector<Detour> detours;
+    std::vector<ShadowEntry> shadow_entries;
   };
 
   std::unordered_map<Address, Suspended> suspended_;

@@ -13,7 +13,7 @@ bool try_move(Thread& thread, const Exit& exit) {
     --thread.counter(exit.prepaid);
   else if (++source.heat >= source.hot_at)
     thread.hot = &source;
-  if (exit.move.kind == Move::Kind::ret) end_detour(thread);
+  if (exit.move.kind == Move::Kind::ret) pop_shadow_entry(thread);
   if (thread.hot != nullptr) return false;
 
   Link* link = try_link(thread);
@@ -22,8 +22,8 @@ bool try_move(Thread& thread, const Exit& exit) {
   // Most links are taken only once, so none is kept as it is made.
   if (exit.slot != 0 && link->from == exit.move.from && link->is_plain())
     keep_link(thread, *link, exit.slot);
-  if (exit.context == nullptr && thread.counter(link->counter) % Wicket::period == 0)
-    source.heat += Wicket::period;
+  if (exit.context == nullptr && thread.counter(link->counter) % FastDispatch::period == 0)
+    source.heat += FastDispatch::period;
   return true;
 }
 
@@ -39,26 +39,27 @@ bool try_hook(Thread& thread, const Link& link) {
 // As long as there is nothing to do but add to the heat.
 bool try_warming(Thread& thread, const Exit& exit) {
   Context& context = *thread.context;
-  if (context.heat + Wicket::period >= context.hot_at || context.optimised ||
+  if (context.heat + FastDispatch::period >= context.hot_at || context.optimised ||
       context.routine->retired || thread.engine->watch != nullptr)
     return false;
-  context.heat += Wicket::period;
+  context.heat += FastDispatch::period;
   thread.code = pointer_to(exit.resume);
   return true;
 }
 
 }  // namespace
 
-void end_detour(Thread& thread) {
+void pop_shadow_entry(Thread& thread) {
   const Address slot = thread.regs[rsp] - sizeof(Address) - thread.move.popped;
-  while (thread.detour->slot < slot) ++thread.detour;
-  if (thread.detour->slot != slot) return;
-  thread.context = thread.detour++->context;
+  while (thread.shadow_top->slot < slot) ++thread.shadow_top;
+  if (thread.shadow_top->slot != slot) return;
+  thread.context = thread.shadow_top++->context;
   thread.move = Move::after_call();
 }
 
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
-  if (link.pushes_detour) thread.push_detour(thread.regs[rsp], thread.context, link.counter);
+  if (link.pushes_shadow_entry)
+    thread.push_shadow_entry(thread.regs[rsp], thread.context, link.counter);
   ++thread.counter(thread.taken = link.counter);
   thread.context = link.context;
   thread.code = code;

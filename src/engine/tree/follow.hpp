@@ -11,8 +11,9 @@ namespace eaves::engine {
 // returns whether it could also make that move.
 bool follow_link(Thread& thread);
 
-// If the return that the thread has just made ends a detour, it resumes where that began.
-void end_detour(Thread& thread);
+// If the return that the thread has just made ends a shadow-stack entry, it resumes where that
+// began.
+void pop_shadow_entry(Thread& thread);
 
 // Makes the thread's move, if there is a link for it that needs no more than that, and returns it.
 Link* try_link(Thread& thread);

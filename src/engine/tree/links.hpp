@@ -22,7 +22,7 @@ enum class Adoption : std::uint8_t { none, by_handle, by_task };
 struct Link {
   // A jump by which optimised code takes the link without the gate, if it leads to optimised code.
   struct Shortcut {
-    Hole jump;
+    PatchSite jump;
     Address stub;  // for when it does not
   };
 
@@ -33,8 +33,8 @@ struct Link {
   Context* context;
   Counter counter;
   capture::Arrival arrival;
-  bool pushes_detour;  // the return will not lead to the parent of `context`
-  bool hooked;         // it enters a function that has a hook, or an `operation`
+  bool pushes_shadow_entry;  // the return will not lead to the parent of `context`
+  bool hooked;               // it enters a function that has a hook, or an `operation`
   // If it calls a body, the link is neither taken nor counted: the thread takes a second link, from
   // the context that handed the body over.
   Adoption adoption;
@@ -55,7 +55,7 @@ struct Link {
   [[nodiscard]] bool adopts() const { return adoption != Adoption::none; }
   [[nodiscard]] bool follows_stop() const { return from == Move::after_stop().from; }
   // Whether counting it is all that there is to do.
-  [[nodiscard]] bool is_plain() const { return !pushes_detour && !hooked && !adopts(); }
+  [[nodiscard]] bool is_plain() const { return !pushes_shadow_entry && !hooked && !adopts(); }
 };
 
 // What the counts of a link, or of the code that stands in for it, mean.

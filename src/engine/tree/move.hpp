@@ -1,4 +1,4 @@
-// How control leaves a run.
+// How control leaves a basic block.
 #pragma once
 
 #include <cstdint>

@@ -41,7 +41,7 @@ class Navigator {
   struct Destination {
     Context* context;
     Arrival arrival;
-    bool pushes_detour = false;
+    bool pushes_shadow_entry = false;
   };
 
   [[nodiscard]] Address target() const { return thread_.target; }
@@ -77,21 +77,22 @@ class Navigator {
     Routine& routine = target_routine();
     const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
     if (move.direct && &callee.context == &caller) {
-      // Its return address says all, so the deeper levels of plain recursion need no detours.
+      // Its return address says all, so the deeper levels of plain recursion need no shadow-stack
+      // entries.
       if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
         routine.own_returns.push_back(move.from + move.length);
       return {&caller, Arrival::call};
     }
-    const bool is_detour = !callee.is_child || &routine == caller.routine;
-    if (is_detour) expect_detours(callee.context);
-    return {&callee.context, Arrival::call, is_detour};
+    const bool needs_shadow_entry = !callee.is_child || &routine == caller.routine;
+    if (needs_shadow_entry) expect_shadow_entries(callee.context);
+    return {&callee.context, Arrival::call, needs_shadow_entry};
   }
 
   Destination hand_over(Context& opener) {
     const Origin origin =
         thread_.move.from == Move::to_region().from ? Origin::region : Origin::task;
     Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}).context;
-    expect_detours(body);
+    expect_shadow_entries(body);
     return {&body, Arrival::call};
   }
 
@@ -145,20 +146,20 @@ class Navigator {
     const Address stack = thread_.regs[rsp];
     const SignalState& signals = thread_.signals;
     Context* innermost = thread_.context;
-    Detour* detour = thread_.detour;
-    while (detour->slot < stack ||
-           (signals.on_alternate_stack(detour->slot) && !signals.on_alternate_stack(stack)))
-      innermost = detour++->context;
+    ShadowEntry* shadow_top = thread_.shadow_top;
+    while (shadow_top->slot < stack ||
+           (signals.on_alternate_stack(shadow_top->slot) && !signals.on_alternate_stack(stack)))
+      innermost = shadow_top++->context;
 
-    constexpr int further_detours = 16;
-    for (int tries = 0; innermost != nullptr && tries < further_detours; ++tries) {
+    constexpr int further_entries = 16;
+    for (int tries = 0; innermost != nullptr && tries < further_entries; ++tries) {
       for (Context* caller = innermost; caller != nullptr; caller = caller->parent) {
         if (!caller->routine->holds(target()) || !runs_in(*caller)) continue;
-        thread_.detour = detour;
+        thread_.shadow_top = shadow_top;
         resume_in(*caller);
         return true;
       }
-      innermost = detour++->context;
+      innermost = shadow_top++->context;
     }
     return false;
   }
@@ -185,7 +186,7 @@ class Navigator {
     if (is_cut_off)
       engine_.journal.add(format::TallyRecord{no_edge(source, link.from), link.counter});
     Routine& routine = *to.context->routine;
-    link.pushes_detour = to.pushes_detour;
+    link.pushes_shadow_entry = to.pushes_shadow_entry;
     link.hooked = routine.hook != nullptr && target() == routine.entry &&
                   (to.arrival == Arrival::call || to.arrival == Arrival::jump);
     if (!routine.is_ordinary) {
@@ -246,11 +247,11 @@ void switch_stacks(Engine& engine, Thread& thread) {
   thread.move = Move::after_call();
 }
 
-void expect_detours(Context& context) {
-  if (std::exchange(context.returns_by_detour, true)) return;
+void expect_shadow_entries(Context& context) {
+  if (std::exchange(context.may_pop_shadow_entry, true)) return;
   deoptimise(context);
   for (const Link* link = context.outgoing; link != nullptr; link = link->next_outgoing)
-    if (link->arrival == Arrival::jump) expect_detours(*link->context);
+    if (link->arrival == Arrival::jump) expect_shadow_entries(*link->context);
 }
 
 }  // namespace eaves::engine

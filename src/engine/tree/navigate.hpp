@@ -18,7 +18,7 @@ const Link* link_for(Engine& engine, Thread& thread, const Move& move, Address t
 // The thread has loaded another stack pointer, and is about to go on at its target.
 void switch_stacks(Engine& engine, Thread& thread);
 
-// From now on a return from `context` may be the end of a detour.
-void expect_detours(Context& context);
+// From now on a return from `context` may be the end of a shadow-stack entry.
+void expect_shadow_entries(Context& context);
 
 }  // namespace eaves::engine

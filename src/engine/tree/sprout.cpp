@@ -18,10 +18,10 @@ std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
          2 * sizeof(Link) + Links::bytes_to_publish(caller);
 }
 
-// For a link to `run`. Returns its code.
-const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
+// For a link to `basic_block`. Returns its code.
+const std::uint8_t* publish(Engine& engine, Link& link, const BasicBlock& basic_block) {
   const std::uint8_t* optimised = link.context->optimised_code(link.target);
-  const std::uint8_t* code = optimised != nullptr ? optimised : run.code;
+  const std::uint8_t* code = optimised != nullptr ? optimised : basic_block.code;
   link.code.store(code, std::memory_order_relaxed);
   engine.links.publish(link);
   return code;
@@ -31,9 +31,9 @@ const std::uint8_t* publish(Engine& engine, Link& link, const Run& run) {
 void add_shared_return(Engine& engine, Context& callee, Address address) {
   Link& link = engine.links.add(callee, Move::shared_return(), address, *callee.parent,
                                 capture::Arrival::resume);
-  const Run* run = engine.routines.recent_run(address);
-  if (run != nullptr && run->routine == callee.parent->routine)
-    publish(engine, link, *run);
+  const BasicBlock* basic_block = engine.routines.recent_block(address);
+  if (basic_block != nullptr && basic_block->routine == callee.parent->routine)
+    publish(engine, link, *basic_block);
   else
     engine.links.publish(link);
 }
@@ -48,9 +48,9 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   Engine& engine = *thread.engine;
   Context& caller = *thread.context;
   const Locked locked(engine.lock);
-  const Run* run = engine.routines.recent_run(thread.target);
-  if (run == nullptr || run->code == nullptr) return false;
-  Routine& routine = *run->routine;
+  const BasicBlock* basic_block = engine.routines.recent_block(thread.target);
+  if (basic_block == nullptr || basic_block->code == nullptr) return false;
+  Routine& routine = *basic_block->routine;
   if (!routine.is_ordinary || routine.entry != thread.target ||
       engine.handovers.starts_task(thread) || caller.routine->retired ||
       !has_room(engine, bytes_for_callee(caller, routine)) ||
@@ -65,7 +65,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
 
   Link& link = engine.links.add(caller, move, thread.target, *callee,
                                 is_call ? capture::Arrival::call : capture::Arrival::jump);
-  take(thread, link, publish(engine, link, *run));
+  take(thread, link, publish(engine, link, *basic_block));
   foresee_return(engine, link, move);
   return true;
 }
@@ -79,13 +79,13 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
     return false;
   Engine& engine = *thread.engine;
   const Locked locked(engine.lock);
-  const Run* run = engine.routines.recent_run(thread.target);
-  if (run == nullptr || run->code == nullptr || run->routine != &routine ||
+  const BasicBlock* basic_block = engine.routines.recent_block(thread.target);
+  if (basic_block == nullptr || basic_block->code == nullptr || basic_block->routine != &routine ||
       !has_room(engine, sizeof(Link) + Links::bytes_to_publish(context)) ||
       Links::find(&context, move, thread.target) != nullptr)
     return false;
   Link& link = engine.links.add(context, move, thread.target, context, capture::Arrival::branch);
-  take(thread, link, publish(engine, link, *run));
+  take(thread, link, publish(engine, link, *basic_block));
   return true;
 }
 
@@ -131,12 +131,12 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   Context* caller = callee.routine->has_return ? usual_caller(callee) : nullptr;
   if (caller == nullptr) return;
   const Address address = callee.called().site + callee.called().call_length;
-  const Run* run = engine.routines.recent_run(address);
-  if (run == nullptr || run->routine != caller->routine) return;
+  const BasicBlock* basic_block = engine.routines.recent_block(address);
+  if (basic_block == nullptr || basic_block->routine != caller->routine) return;
   publish(
       engine,
       engine.links.add(callee, Move::usual_return(), address, *caller, capture::Arrival::resume),
-      *run);
+      *basic_block);
 }
 
 }  // namespace eaves::engine

@@ -15,7 +15,7 @@ bool try_new_callee(Thread& thread);
 // Likewise for a first jump within its context to such code, as by a switch.
 bool try_new_case(Thread& thread);
 
-// So that the wicket finds the link in this slot of its source.
+// So that the fast dispatch finds the link in this slot of its source.
 void keep_link(Thread& thread, const Link& link, std::uint32_t slot);
 
 // Takes the edge that the thread has left by, if all that it lacked was a page of counters in the

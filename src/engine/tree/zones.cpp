@@ -129,16 +129,16 @@ template <typename Change>
 void Zones::move(Thread& thread, Change nest_for) {
   const auto twin_of = [&](Context& context) {
     Context& twin = engine_.contexts.twin(context, {nest_for(context.zone.nest), paused_});
-    // The detours that are under way will end in the twin's path.
+    // The shadow-stack entries that are under way will end in the twin's path.
     Context* copy = &twin;
     for (const Context* model = &context; model != nullptr && copy != nullptr;
          model = model->parent, copy = copy->parent)
-      if (model->returns_by_detour) expect_detours(*copy);
+      if (model->may_pop_shadow_entry) expect_shadow_entries(*copy);
     return &twin;
   };
   thread.context = twin_of(*thread.context);
-  for (Detour* detour = thread.detour; detour->context != nullptr; ++detour)
-    *detour = {detour->slot, twin_of(*detour->context)};
+  for (ShadowEntry* shadow_top = thread.shadow_top; shadow_top->context != nullptr; ++shadow_top)
+    *shadow_top = {shadow_top->slot, twin_of(*shadow_top->context)};
 }
 
 // Ending an outer region first makes new nests too. Should those use up all numbers, work goes to

@@ -23,7 +23,7 @@ bool is_within(const Context* context, const Request& outer) {
 
 [[gnu::flatten]] void ask(Engine& engine, Thread& thread, std::uint64_t bytes,
                           Address answer_at = 0) {
-  Request& request = thread.watcher->request;
+  Request& request = thread.tracer->request;
   if (is_within(thread.context, request)) return;
   request = {thread.context, thread.regs[rsp], 0, bytes, answer_at};
   if (!engine.gate().read(request.return_address, request.slot)) request = {};

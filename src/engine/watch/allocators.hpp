@@ -1,4 +1,4 @@
-// Hooks that tell a thread's Watcher when it calls malloc or its kin, operator new or mmap.
+// Hooks that tell a thread's ThreadTracer when it calls malloc or its kin, operator new or mmap.
 #pragma once
 
 #include <string_view>

@@ -22,8 +22,8 @@ struct Budget {
 constexpr std::array<Budget, 3> budgets{
     {{2, 20 * ms, 20 * ms}, {3, 0, 5 * ms}, {15, 100 * ms, 2000 * ms}}};
 
-constexpr std::uint64_t glance_words = 32 * kib;
-constexpr std::uint64_t glance_translations = 64;
+constexpr std::uint64_t short_burst_words = 32 * kib;
+constexpr std::uint64_t short_burst_translations = 64;
 constexpr std::uint64_t cold_translations = 256;
 constexpr std::uint64_t most_saved_translations = 1024;
 constexpr std::uint64_t words_per_cold_translation = 200;
@@ -57,7 +57,7 @@ std::int64_t Bursts::saved_ns(Kind kind) const {
 }
 
 std::optional<Bursts::Kind> Bursts::due() const {
-  if (now_ns(CLOCK_MONOTONIC) < rally_) return Kind::deep;
+  if (now_ns(CLOCK_MONOTONIC) < joint_burst_end_) return Kind::deep;
   // However much is saved up, a deep burst waits for as long as the last one took.
   const std::int64_t rest_ns = unwatched_ns() - unwatched_at_deep_ns_;
   if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
@@ -74,8 +74,8 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
     last_deep_ns_ = 0;
     // The others wait this long only if this thread falls asleep before it can release them.
     const std::int64_t now = now_ns(CLOCK_MONOTONIC);
-    std::int64_t until = rally_;
-    leads_ = until <= now && rally_.compare_exchange_strong(until, now + limit_ns);
+    std::int64_t until = joint_burst_end_;
+    leads_ = until <= now && joint_burst_end_.compare_exchange_strong(until, now + limit_ns);
   }
   const auto index = static_cast<std::size_t>(kind);
   forfeited_ns_[index] += std::max<std::int64_t>(saved_ns(kind) - budgets[index].most_saved_ns, 0);
@@ -120,7 +120,8 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
     if (caches.settled() < goal) mark_ = {words, caches.level(caches.settled()).novelties()};
   }
 
-  if (kind_ == Kind::glance) return words < glance_words && translations < glance_translations;
+  if (kind_ == Kind::short_burst)
+    return words < short_burst_words && translations < short_burst_translations;
   // Code that runs only once, as at the start and the end, would use up the budget and much memory
   // on translations. So they have to be earned, and few can be saved up.
   const std::uint64_t earned = cold_translations + words / words_per_cold_translation;
@@ -128,13 +129,13 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
       forfeited_translations_, earned - std::min(earned, translations + most_saved_translations));
   const bool is_cold = translations > earned - forfeited_translations_;
   if (clock_ns_ >= deadline_ns_ || is_cold) return false;
-  if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < rally_;
+  if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < joint_burst_end_;
   const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;
   return caches.settled() < goal || words < settled_at_ + std::max(settled_at_, least);
 }
 
 void Bursts::end() {
-  if (std::exchange(leads_, false)) rally_ = 0;
+  if (std::exchange(leads_, false)) joint_burst_end_ = 0;
 }
 
 }  // namespace eaves::engine

@@ -17,14 +17,14 @@ namespace eaves::engine {
 class Bursts {
  public:
   enum class Kind : std::uint8_t {
-    glance,  // at a loop that has not been seen yet: enough for its strides
-    brief,   // for the private levels
-    deep,    // for the last level. All threads join in, as they share it
+    short_burst,  // at a loop that has not been seen yet: enough for its strides
+    brief,        // for the private levels
+    deep,         // for the last level. All threads join in, as they share it
   };
   // Until when, on the monotonic clock, a deep burst may go on; 0 if there is none.
-  using Rally = std::atomic<std::int64_t>;
+  using JointBurstEnd = std::atomic<std::int64_t>;
 
-  explicit Bursts(Rally& rally) : rally_(rally) {}
+  explicit Bursts(JointBurstEnd& joint_burst_end) : joint_burst_end_(joint_burst_end) {}
 
   // Another thread goes on with these budgets.
   void restart();
@@ -37,7 +37,7 @@ class Bursts {
   bool begin(Kind kind, memory::Hierarchy& caches);
   // The CPU time since the burst began or this was last called.
   std::int64_t take_spent_ns();
-  // Tells `caches` which levels have settled after `words` of the trail.
+  // Tells `caches` which levels have settled after `words` of the trace buffer.
   bool goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations);
   void end();
 
@@ -46,7 +46,7 @@ class Bursts {
   [[nodiscard]] std::int64_t saved_ns(Kind kind) const;
   bool has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words);
 
-  Rally& rally_;
+  JointBurstEnd& joint_burst_end_;
   std::array<std::int64_t, 3> spent_ns_{};  // by kind
   std::array<std::int64_t, 3> forfeited_ns_{};
   std::int64_t earlier_threads_ns_ = 0;
@@ -55,7 +55,7 @@ class Bursts {
   std::int64_t last_deep_ns_ = 0;
 
   // Of the burst at hand.
-  Kind kind_ = Kind::glance;
+  Kind kind_ = Kind::short_burst;
   bool leads_ = false;
   std::int64_t deadline_ns_ = 0;
   std::uint64_t settled_at_ = 0;

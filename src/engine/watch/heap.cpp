@@ -36,16 +36,16 @@ void Heap::forget(Range range) {
   }
 }
 
-std::optional<capture::Sighting> Heap::sight(Address address) const {
+std::optional<capture::AddressSample> Heap::locate(Address address) const {
   const auto after = blocks_.upper_bound(address);
   if (after == blocks_.begin()) return std::nullopt;
   const auto& [begin, block] = *std::prev(after);
   if (address >= block.end) return std::nullopt;
-  return capture::Sighting{.address = address,
-                           .base = begin,
-                           .reach = block.end - begin,
-                           .context = block.context,
-                           .kind = capture::Sighting::Kind::heap};
+  return capture::AddressSample{.address = address,
+                                .base = begin,
+                                .reach = block.end - begin,
+                                .context = block.context,
+                                .kind = capture::AddressSample::Kind::heap};
 }
 
 }  // namespace eaves::engine

@@ -7,7 +7,7 @@
 #include <map>
 #include <optional>
 
-#include "capture/watched.hpp"
+#include "capture/memory_trace.hpp"
 #include "engine/watch/allocators.hpp"
 
 namespace eaves::engine {
@@ -18,7 +18,7 @@ class Heap {
 
   void answer(const Thread& thread, const Request& request);
   void forget(Range range);
-  [[nodiscard]] std::optional<capture::Sighting> sight(Address address) const;
+  [[nodiscard]] std::optional<capture::AddressSample> locate(Address address) const;
 
  private:
   struct Block {

@@ -31,78 +31,80 @@ Register take_unused(RegisterSet& used) {
 
 }  // namespace
 
-Recorder::Recorder(Engine& engine, WatchedRun& run, Edges& edges)
-    : Emitter(engine.cache, run.fragment, engine.settings.force_far),
+Recorder::Recorder(Engine& engine, TracedCodeBlock& basic_block, Edges& edges)
+    : Emitter(engine.cache, basic_block.fragment, engine.settings.force_far),
       engine_(engine),
-      run_(run),
+      basic_block_(basic_block),
       edges_(edges) {}
 
-void Recorder::translate(const Run& run, Steps steps) {
-  const Address start = run.snapshot.empty() ? a.here() : check_bytes(run);
+void Recorder::translate(const BasicBlock& basic_block, Steps steps) {
+  const Address start = basic_block.snapshot.empty() ? a.here() : check_bytes(basic_block);
   const Step& last = steps.back();
-  fragment.loans = {Loans{}};
-  for (const Stretch& part : run_.stretches) {
-    stretch(part, steps.first(part.steps));
+  fragment.borrowed = {BorrowedSet{}};
+  for (const TracedBlock& part : basic_block_.traced_blocks) {
+    traced_block(part, steps.first(part.steps));
     steps = steps.subspan(part.steps);
   }
   ending(last);
   place_literals();
-  run_.code = pointer_to(start);
+  basic_block_.code = pointer_to(start);
 }
 
 // The cursor moves only at the end, so a stretch in which the thread stops leaves no record. All of
-// it runs here but an instruction that ends the run.
-void Recorder::stretch(const Stretch& stretch, Steps steps) {
-  RegisterSet used = stretch.used;
-  const Loans borrowed{{take_unused(used), 0}, {take_unused(used), 0}};
-  cursor_ = Assembler::gpr(borrowed[0].reg);
-  scratch_ = Assembler::gpr(borrowed[1].reg);
+// it runs here but an instruction that ends the basic block.
+void Recorder::traced_block(const TracedBlock& traced_block, Steps steps) {
+  RegisterSet used = traced_block.used;
+  const BorrowedSet registers{{take_unused(used), 0}, {take_unused(used), 0}};
+  cursor_ = Assembler::gpr(registers[0].reg);
+  scratch_ = Assembler::gpr(registers[1].reg);
   recorded_bytes_ = 0;
 
   mark_probe(steps.front().address());
-  for (const Loan& loan : borrowed) a.mov(a.own(field::lent(loan.reg)), Assembler::gpr(loan.reg));
-  a.mov(cursor_, a.own(field::trail_cursor));
-  a.mov(scratch_, word(&stretch));
+  for (const BorrowedRegister& borrowing : registers)
+    a.mov(a.own(field::borrowed_values(borrowing.reg)), Assembler::gpr(borrowing.reg));
+  a.mov(cursor_, a.own(field::trace_cursor));
+  a.mov(scratch_, word(&traced_block));
   a.mov(next_word(), scratch_);
   a.mov(next_word(), a.rsp);
 
-  loans = static_cast<std::uint16_t>(fragment.loans.size());
-  fragment.loans.push_back(borrowed);
+  borrowed = static_cast<std::uint16_t>(fragment.borrowed.size());
+  fragment.borrowed.push_back(registers);
   for (const Step& step : steps) {
     record(step);
     if (step.kind == Step::Kind::plain) plain(step);
   }
-  loans = 0;
+  borrowed = 0;
 
   mark_probe(steps.back().address());
   a.lea(cursor_, a.ptr[cursor_ + recorded_bytes_]);
-  a.mov(a.own(field::trail_cursor), cursor_);
-  for (const Loan& loan : borrowed) a.mov(Assembler::gpr(loan.reg), a.own(field::lent(loan.reg)));
+  a.mov(a.own(field::trace_cursor), cursor_);
+  for (const BorrowedRegister& borrowing : borrowed)
+    a.mov(Assembler::gpr(borrowing.reg), a.own(field::borrowed_values(borrowing.reg)));
 }
 
 Xbyak::Address Recorder::next_word() {
   recorded_bytes_ += sizeof(Address);
-  return a.own(cursor_ + (trail::end + recorded_bytes_ - sizeof(Address)));
+  return a.own(cursor_ + (trace_buffer::end + recorded_bytes_ - sizeof(Address)));
 }
 
 void Recorder::record(const Step& step) {
-  const x86::Gauge gauge = x86::gauge_of(step.instruction);
-  const auto accesses = x86::accesses_of(step.instruction, step.instruction.operands(), gauge);
+  const x86::ValueProbe probe = x86::value_probe_of(step.instruction);
+  const auto accesses = x86::accesses_of(step.instruction, step.instruction.operands(), probe);
   if (!accesses.empty()) mark_probe(step.address());
   for (const x86::Access& access : accesses) {
     load_address(step, access.operand);
     a.mov(next_word(), scratch_);
     if (access.form == Form::repeated) {
-      a.mov(scratch_.changeBit(8 * gauge.lane_bytes), a.rcx.changeBit(8 * gauge.lane_bytes));
+      a.mov(scratch_.changeBit(8 * probe.lane_bytes), a.rcx.changeBit(8 * probe.lane_bytes));
       a.mov(next_word(), scratch_);
     } else if (access.form == Form::masked || access.form == Form::gather) {
-      load_mask(gauge, scratch_);
+      load_mask(probe, scratch_);
       a.mov(next_word(), scratch_);
     }
     if (access.form == Form::gather) {
       const Xbyak::Xmm indices = vector_register(access.operand.index);
       a.putSeg(a.gs);
-      a.vmovups(a.ptr[cursor_ + (trail::end + recorded_bytes_)], indices);
+      a.vmovups(a.ptr[cursor_ + (trace_buffer::end + recorded_bytes_)], indices);
       recorded_bytes_ += indices.getBit() / 8;
     }
   }
@@ -132,25 +134,25 @@ void Recorder::load_address(const Step& step, const ZydisDecodedOperandMem& oper
   else
     a.mov(cursor_, a.own(field::gs_base));
   a.lea(scratch_, a.ptr[scratch_ + cursor_]);
-  a.mov(cursor_, a.own(field::trail_cursor));
+  a.mov(cursor_, a.own(field::trace_cursor));
 }
 
 void Recorder::plain(const Step& step) {
-  const x86::Gauge gauge = x86::gauge_of(step.instruction);
-  if (!gauge) return copy(step);
-  copy_gauged(step, gauge, [&] { measure(step, gauge); });
+  const x86::ValueProbe probe = x86::value_probe_of(step.instruction);
+  if (!probe) return copy(step);
+  copy_probed(step, probe, [&] { measure(step, probe); });
 }
 
-void Recorder::measure(const Step& step, const x86::Gauge& gauge) {
-  Counter& counter = run_.amounts[step.address()];
+void Recorder::measure(const Step& step, const x86::ValueProbe& probe) {
+  Counter& counter = basic_block_.probe_values[step.address()];
   if (counter == 0) {
-    const capture::ContextId context = run_.stretches.front().context->id;
+    const capture::ContextId context = basic_block_.traced_blocks.front().context->id;
     counter = engine_.threads.new_counters(1);
     engine_.journal.add(format::TallyRecord{
-        {step.address(), 0, context, context, format::Meaning::Kind::amount}, counter});
+        {step.address(), 0, context, context, format::Meaning::Kind::probe_value}, counter});
   }
   mark_probe(step.address());
-  add_amount_to(gauge, counter);
+  add_probe_value_to(probe, counter);
 }
 
 void Recorder::ending(const Step& step) {
@@ -163,7 +165,7 @@ void Recorder::ending(const Step& step) {
   const std::optional<Address> target = step.target();
   if (!target) return indirect(step, site);
   if (step.kind == Step::Kind::branch) {
-    const Hole taken = branch(step, true);
+    const PatchSite taken = branch(step, true);
     leave(step, step.end(), a.patchable_jump_later());
     return leave(step, *target, taken);
   }
@@ -174,35 +176,35 @@ void Recorder::ending(const Step& step) {
 void Recorder::indirect(const Step& step, Site& site) {
   fetch_target(step, site);
   a.mov(a.own(field::target), a.rcx);
-  std::optional<Hole> by_detour;
+  std::optional<PatchSite> by_shadow_entry;
   if (step.kind == Step::Kind::ret) {
-    a.mov(a.rcx, a.own(field::detour));
-    a.mov(a.rcx, a.qword[a.rcx + offsetof(Detour, slot)]);
+    a.mov(a.rcx, a.own(field::shadow_top));
+    a.mov(a.rcx, a.qword[a.rcx + offsetof(ShadowEntry, slot)]);
     a.not_(a.rcx);
     a.lea(a.rcx, a.ptr[a.rsp + a.rcx + 1 - (sizeof(Address) + step.move().popped)]);
-    by_detour = a.jrcxz_later();
+    by_shadow_entry = a.jrcxz_later();
   }
   a.unspill(rcx);
-  const Hole jump = a.patchable_jump_later();
-  if (by_detour) {
-    a.land(*by_detour);
+  const PatchSite jump = a.patchable_jump_later();
+  if (by_shadow_entry) {
+    a.land(*by_shadow_entry);
     a.unspill(rcx);
   }
   leave(step, Exit::in_thread, jump);
 }
 
-void Recorder::leave(const Step& step, Address target, Hole jump) {
+void Recorder::leave(const Step& step, Address target, PatchSite jump) {
   a.land(jump);
-  edges_.push_back({jump, jump, a.here(), target == Exit::in_thread, run_.is_shared});
+  edges_.push_back({jump, jump, a.here(), target == Exit::in_thread, basic_block_.is_shared});
   cache.emit_exit({.move = step.move(),
                    .target = target,
                    .kind = Exit::Kind::watched,
                    .slot = static_cast<std::uint32_t>(edges_.size() - 1)});
 }
 
-void Recorder::chain(Edge& edge, const Link& link) {
+void Recorder::chain(TracedEdge& edge, const Link& link) {
   const Address start = a.here();
-  const Hole from = edge.last;
+  const PatchSite from = edge.last;
   mark_probe(link.target);
   a.spill(rcx);
   if (edge.is_indirect) {
@@ -220,10 +222,10 @@ void Recorder::chain(Edge& edge, const Link& link) {
 }
 
 // With rcx spilled.
-void Recorder::take(const Edge& edge, const Link& link) {
+void Recorder::take(const TracedEdge& edge, const Link& link) {
   constexpr std::size_t sign_byte = 3;
-  a.movzx(a.ecx, a.own_byte(field::trail_cursor + sign_byte));
-  const Hole full = a.jrcxz_later();
+  a.movzx(a.ecx, a.own_byte(field::trace_cursor + sign_byte));
+  const PatchSite full = a.jrcxz_later();
   a.mov(a.rcx, a.own(link.counter));
   a.lea(a.rcx, a.ptr[a.rcx + 1]);
   a.mov(a.own(link.counter), a.rcx);
@@ -232,7 +234,7 @@ void Recorder::take(const Edge& edge, const Link& link) {
     a.mov(a.own(field::context), a.rcx);
   }
   a.unspill(rcx);
-  a.jump_to(word(run_.code));
+  a.jump_to(word(basic_block_.code));
   a.land(full);
   a.unspill(rcx);
   a.jump_to(edge.stub);

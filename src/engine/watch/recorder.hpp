@@ -1,8 +1,9 @@
-// Emits watched code: one run for one context, which leaves its addresses on the thread's trail.
+// Emits traced code: one run for one context, which leaves its addresses on the thread's trace
+// buffer.
 //
-// Every way out of it is an Edge, which leads to the engine until it is chained. A chained edge
-// counts its link and keeps the thread's context up to date, so a thread can stop in watched code
-// as it does in generic code.
+// Every way out of it is an TracedEdge, which leads to the engine until it is chained. A chained
+// edge counts its link and keeps the thread's context up to date, so a thread can stop in traced
+// code as it does in baseline code.
 #pragma once
 
 #include <cstdint>
@@ -18,18 +19,19 @@
 
 namespace eaves::engine {
 
-struct WatchedRun {
-  std::vector<Stretch> stretches;
-  std::map<Address, Counter> amounts;  // by instruction
+struct TracedCodeBlock {
+  std::vector<TracedBlock> traced_blocks;
+  std::map<Address, Counter> probe_values;  // by instruction
   Fragment fragment;
   const std::uint8_t* code = nullptr;
-  bool has_gauges = false;
+  bool has_value_probes = false;
   bool is_shared = false;  // by the contexts that have none of their own; it is never chained
 };
 
-struct Edge {
-  Hole first;
-  Hole last;  // the one that leads to the stub now: each target of an indirect edge adds another
+struct TracedEdge {
+  PatchSite first;
+  PatchSite
+      last;  // the one that leads to the stub now: each target of an indirect edge adds another
   Address stub;
   bool is_indirect;
   bool is_shared;
@@ -41,33 +43,33 @@ struct Edge {
     targets = 0;
   }
 };
-// An exit of watched code has its edge's index for a slot.
-using Edges = std::deque<Edge>;
+// An exit of traced code has its edge's index for a slot.
+using Edges = std::deque<TracedEdge>;
 
 class Recorder : public Emitter {
  public:
-  Recorder(Engine& engine, WatchedRun& run, Edges& edges);
+  Recorder(Engine& engine, TracedCodeBlock& basic_block, Edges& edges);
 
-  // Sets the run's code.
-  void translate(const Run& run, Steps steps);
-  // Makes `edge` take `link` to this run, for as long as the trail has room.
-  void chain(Edge& edge, const Link& link);
+  // Sets the basic block's code.
+  void translate(const BasicBlock& basic_block, Steps steps);
+  // Makes `edge` take `link` to this run, for as long as the trace buffer has room.
+  void chain(TracedEdge& edge, const Link& link);
 
  private:
-  void stretch(const Stretch& stretch, Steps steps);
+  void traced_block(const TracedBlock& traced_block, Steps steps);
   void record(const Step& step);
   void load_address(const Step& step, const ZydisDecodedOperandMem& operand);
   Xbyak::Address next_word();
 
   void plain(const Step& step);
-  void measure(const Step& step, const x86::Gauge& gauge);
+  void measure(const Step& step, const x86::ValueProbe& probe);
   void ending(const Step& step);
   void indirect(const Step& step, Site& site);
-  void leave(const Step& step, Address target, Hole jump);
-  void take(const Edge& edge, const Link& link);
+  void leave(const Step& step, Address target, PatchSite jump);
+  void take(const TracedEdge& edge, const Link& link);
 
   Engine& engine_;
-  WatchedRun& run_;
+  TracedCodeBlock& basic_block_;
   Edges& edges_;
   // Borrowed for the stretch at hand.
   Xbyak::Reg64 cursor_;

@@ -44,27 +44,28 @@ Address search(const Gate& gate, Address from, Address return_address) {
   return 0;
 }
 
-Address slot_in(const Analyst& analyst, Cell cell) {
-  if (!analyst.holds(analyst.address_of(cell + sizeof(PointCell) - 1))) return 0;
-  return analyst.at<PointCell>(cell).strides.last();
+Address slot_in(const TraceAnalyser& analyser, Cell cell) {
+  if (!analyser.holds(analyser.address_of(cell + sizeof(PointCell) - 1))) return 0;
+  return analyser.at<PointCell>(cell).strides.last();
 }
 
 // A frame whose stack pointer is not known, as 0, is the runtime's, and is passed over.
-std::optional<capture::Sighting> climb(Address address, Standing at, Stretches& stretches,
-                                       const Analyst& analyst) {
+std::optional<capture::AddressSample> climb(Address address, Standing at,
+                                            TracedBlocks& traced_blocks,
+                                            const TraceAnalyser& analyser) {
   for (int depth = 0; depth < deepest_search && has_frame(at.context->called()); ++depth) {
     if (address + red_zone < at.stack_pointer) break;
     const Context& called = at.context->called();
-    const Address slot = slot_in(analyst, stretches.slot_of(called));
+    const Address slot = slot_in(analyser, traced_blocks.slot_of(called));
     if (slot == 0) break;
     const Address above = slot + sizeof(Address);
     if (address < slot && at.stack_pointer != 0)
-      return capture::Sighting{.address = address,
-                               .base = above,
-                               .reach = at.stack_pointer,
-                               .instruction = at.instruction,
-                               .context = at.context->id,
-                               .kind = capture::Sighting::Kind::stack};
+      return capture::AddressSample{.address = address,
+                                    .base = above,
+                                    .reach = at.stack_pointer,
+                                    .instruction = at.instruction,
+                                    .context = at.context->id,
+                                    .kind = capture::AddressSample::Kind::stack};
     at = {called.parent, called.site, called.origin == Origin::call ? above : 0};
   }
   return std::nullopt;
@@ -72,39 +73,41 @@ std::optional<capture::Sighting> climb(Address address, Standing at, Stretches& 
 
 }  // namespace
 
-void find_frames(const Thread& thread, Stretches& stretches, Analyst& analyst) {
+void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyser& analyser) {
   const Gate& gate = thread.engine->gate();
   const Context* context = thread.context;
-  const Detour* detour = thread.detour;
+  const ShadowEntry* shadow_top = thread.shadow_top;
   Address from = thread.regs[rsp];
   for (int depth = 0; depth < deepest_search && has_frame(context->called()); ++depth) {
     const Context& called = context->called();
-    const Cell cell = stretches.slot_of(called);
-    analyst.grow();
+    const Cell cell = traced_blocks.slot_of(called);
+    analyser.grow();
     const Address return_address = called.site + called.call_length;
-    Address slot = slot_in(analyst, cell);
+    Address slot = slot_in(analyser, cell);
     if (capture::is_handed_over(called.origin)) {
-      while (detour->slot < from) ++detour;
-      slot = detour->context != nullptr ? detour->slot : 0;
+      while (shadow_top->slot < from) ++shadow_top;
+      slot = shadow_top->context != nullptr ? shadow_top->slot : 0;
     } else if (slot < from || !holds_word(gate, slot, return_address)) {
       slot = search(gate, from, return_address);
     }
     if (slot == 0) return;
-    analyst.at<PointCell>(cell).strides.note(slot);
+    analyser.at<PointCell>(cell).strides.note(slot);
     from = slot + sizeof(Address);
     context = called.parent;
   }
 }
 
-std::optional<capture::Sighting> sight_frame(Address address, Standing standing,
-                                             Stretches& stretches, const Analyst& own,
-                                             std::span<const Analyst* const> all) {
-  if (const auto found = climb(address, standing, stretches, own)) return found;
+std::optional<capture::AddressSample> locate_in_frame(Address address, Standing standing,
+                                                      TracedBlocks& traced_blocks,
+                                                      const TraceAnalyser& own,
+                                                      std::span<const TraceAnalyser* const> all) {
+  if (const auto found = climb(address, standing, traced_blocks, own)) return found;
   const Context* region = standing.context;
   while (region != nullptr && !capture::is_handed_over(region->origin)) region = region->parent;
   if (region == nullptr) return std::nullopt;
-  for (const Analyst* other : all)
-    if (const auto found = climb(address, {region->parent, 0, 0}, stretches, *other)) return found;
+  for (const TraceAnalyser* other : all)
+    if (const auto found = climb(address, {region->parent, 0, 0}, traced_blocks, *other))
+      return found;
   return std::nullopt;
 }
 

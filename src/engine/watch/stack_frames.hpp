@@ -12,7 +12,7 @@
 namespace eaves::engine {
 
 // At the start of a burst: finds the return addresses of the calls that were made unwatched.
-void find_frames(const Thread& thread, Stretches& stretches, Analyst& analyst);
+void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyser& analyser);
 
 // Where a thread stood.
 struct Standing {
@@ -22,8 +22,9 @@ struct Standing {
 };
 
 // Beyond an OpenMP region, the frames may be those of any of `all` threads.
-std::optional<capture::Sighting> sight_frame(Address address, Standing standing,
-                                             Stretches& stretches, const Analyst& own,
-                                             std::span<const Analyst* const> all);
+std::optional<capture::AddressSample> locate_in_frame(Address address, Standing standing,
+                                                      TracedBlocks& traced_blocks,
+                                                      const TraceAnalyser& own,
+                                                      std::span<const TraceAnalyser* const> all);
 
 }  // namespace eaves::engine

@@ -1,14 +1,14 @@
-// What watched code and its analysis agree on.
+// What traced code and its analysis agree on.
 //
-// Watched code appends one record to its thread's trail for each Stretch that it runs: the
-// Stretch's address, the stack pointer, and then the words of each of its Points. All that is known
-// before the code runs is kept here instead. None of it ever changes or moves.
+// Traced code appends one record to its thread's trace buffer for each TracedBlock that it runs:
+// the Stretch's address, the stack pointer, and then the words of each of its Points. All that is
+// known before the code runs is kept here instead. None of it ever changes or moves.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "capture/watched.hpp"
+#include "capture/memory_trace.hpp"
 #include "engine/core/thread.hpp"
 #include "x86/access.hpp"
 
@@ -16,26 +16,27 @@ namespace eaves::engine {
 
 using format::Cell;
 
-// By offset from the Thread. Thread::trail_cursor counts from the trail's end, so the trail is full
-// once that is not negative. It is tested only between runs, so a run may go on into the margin.
-namespace trail {
+// By offset from the Thread. Thread::trace_cursor counts from the trace buffer's end, so the trace
+// buffer is full once that is not negative. It is tested only between runs, so a basic block may go
+// on into the margin.
+namespace trace_buffer {
 constexpr Address bytes = 128 * kib;
 constexpr Address margin = 1 * mib;
-constexpr Address begin = Layout::watch_offset;
+constexpr Address begin = Layout::client_offset;
 constexpr Address end = begin + bytes;
 constexpr std::size_t head_words = 2;
-}  // namespace trail
+}  // namespace trace_buffer
 
-constexpr Address cells_offset = Layout::watch_offset + 2 * mib;
-constexpr Address most_cell_bytes = (Layout::watch_bytes - 2 * mib) / 4 * 3;
+constexpr Address cells_offset = Layout::client_offset + 2 * mib;
+constexpr Address most_cell_bytes = (Layout::client_bytes - 2 * mib) / 4 * 3;
 
 // A loop in one context. It takes in what it calls. The outermost stands for the whole thread.
-struct WatchedLoop {
-  const WatchedLoop* outer;
+struct TracedLoop {
+  const TracedLoop* outer;
   std::uint32_t depth;
   Cell cell;
 
-  [[nodiscard]] bool holds(const WatchedLoop* inner) const {
+  [[nodiscard]] bool holds(const TracedLoop* inner) const {
     while (inner->depth > depth) inner = inner->outer;
     return inner == this;
   }
@@ -61,15 +62,15 @@ struct Point {
   Address instruction;
 };
 
-// A part of a run that lies in one loop, and leaves two registers unused.
-struct Stretch {
-  const WatchedLoop* loop;
+// A part of a basic block that lies in one loop, and leaves two registers unused.
+struct TracedBlock {
+  const TracedLoop* loop;
   Cell loop_cell;  // the loop's
   bool at_header;
   bool is_shared = false;   // with other contexts, so that only the caches learn from it
   bool is_plain = true;     // in all its points
   bool can_repeat = false;  // it may be a whole loop, and all its points have strides
-  std::uint32_t words = trail::head_words;  // of its record
+  std::uint32_t words = trace_buffer::head_words;  // of its record
   Cell cell;
   std::vector<Point> points;
 

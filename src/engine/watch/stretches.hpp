@@ -16,19 +16,19 @@
 
 namespace eaves::engine {
 
-class Stretches {
+class TracedBlocks {
  public:
-  Stretches(Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
+  TracedBlocks(Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
 
   // There are none if the cells have run out.
-  std::vector<Stretch> cut(const Context& context, Steps steps);
+  std::vector<TracedBlock> cut(const Context& context, Steps steps);
 
   // The point whose last address is where the return address of `called` lies on the stack. That is
   // a context which a call or an OpenMP region began.
   Cell slot_of(const Context& called);
 
   // These need no lock.
-  [[nodiscard]] const WatchedLoop& whole_thread() const { return whole_thread_; }
+  [[nodiscard]] const TracedLoop& whole_thread() const { return whole_thread_; }
   [[nodiscard]] Address cell_bytes() const { return cell_bytes_; }
 
  private:
@@ -40,20 +40,20 @@ class Stretches {
     }
   };
 
-  const WatchedLoop& loop_at(const Context& context, Address instruction);
-  const WatchedLoop& loop_of(const Context& context, flow::LoopId id);
-  const WatchedLoop& loop_around(const Context& context);
-  void add_points(Stretch& stretch, const Step& step, const x86::Operands& operands);
+  const TracedLoop& loop_at(const Context& context, Address instruction);
+  const TracedLoop& loop_of(const Context& context, flow::LoopId id);
+  const TracedLoop& loop_around(const Context& context);
+  void add_points(TracedBlock& traced_block, const Step& step, const x86::Operands& operands);
   Cell point_cell(const Context& context, Address instruction, std::uint32_t number);
   Cell new_cell(Kind kind, const Context& context, Address address, std::uint32_t number);
 
   Routines& routines_;
   Journal& journal_;
-  const WatchedLoop whole_thread_{nullptr, 0, 0};
+  const TracedLoop whole_thread_{nullptr, 0, 0};
   std::atomic<Address> cell_bytes_ = sizeof(capture::LoopCell);
   bool has_run_out_ = false;
-  std::unordered_map<const Context*, const WatchedLoop*> loops_around_;
-  std::map<std::pair<const Context*, flow::LoopId>, WatchedLoop> loops_;
+  std::unordered_map<const Context*, const TracedLoop*> loops_around_;
+  std::map<std::pair<const Context*, flow::LoopId>, TracedLoop> loops_;
   std::unordered_map<PointKey, Cell, PointHash> points_;
 };
 

@@ -1,7 +1,7 @@
 // Finds the block of thread-local storage that an address may lie in.
 #pragma once
 
-#include "capture/watched.hpp"
+#include "capture/memory_trace.hpp"
 #include "engine/core/thread.hpp"
 
 namespace eaves::engine {

@@ -16,131 +16,132 @@ bool is_in_program(const Context& context) {
 
 }  // namespace
 
-Watch::Watch(Engine& engine)
+MemoryTracer::MemoryTracer(Engine& engine)
     : engine_(engine),
       settings_(engine.settings.watching),
       geometry_(memory::parse_geometry(settings_.caches)),
-      stretches_(engine.routines, engine.journal) {
+      traced_blocks_(engine.routines, engine.journal) {
   for (const char* text = settings_.cache_of_cpu.c_str(); *text != '\0';) {
     char* rest = nullptr;
     cache_of_cpu_.push_back(static_cast<std::uint32_t>(std::strtoul(text, &rest, 10)));
     text = *rest == ',' ? rest + 1 : "";
   }
   if (settings_.heap_variables) heap_.emplace();
-  engine.journal.add(format::WatchRecord{settings_.exact}, std::span(settings_.caches));
+  engine.journal.add(format::TracingRecord{settings_.exact}, std::span(settings_.caches));
 }
 
-void Watch::add_watcher(Thread& thread) {
-  thread.watcher = new Watcher{{thread, stretches_, engine_.journal, geometry_}, Bursts(rally_)};
-  watchers_.emplace_back(thread.watcher);
-  analysts_.push_back(&thread.watcher->analyst);
+void MemoryTracer::add_tracer(Thread& thread) {
+  thread.tracer = new ThreadTracer{{thread, traced_blocks_, engine_.journal, geometry_},
+                                   Bursts(joint_burst_end_)};
+  tracers_.emplace_back(thread.tracer);
+  analysers_.push_back(&thread.tracer->analyser);
 }
 
-void Watch::start(Thread& thread) {
+void MemoryTracer::start(Thread& thread) {
   const Locked locked(engine_.lock);
-  if (thread.watcher == nullptr) add_watcher(thread);
-  thread.watcher->bursts.restart();
-  thread.watcher->request = {};
-  thread.watcher->is_watching = false;
+  if (thread.tracer == nullptr) add_tracer(thread);
+  thread.tracer->bursts.restart();
+  thread.tracer->request = {};
+  thread.tracer->is_tracing = false;
 }
 
-void Watch::fork(Thread& survivor) {
-  const Request request = survivor.watcher->request;
-  survivor.watcher = nullptr;
-  watchers_.clear();
-  analysts_.clear();
-  rally_ = 0;
-  add_watcher(survivor);
-  survivor.watcher->request = request;
+void MemoryTracer::fork(Thread& survivor) {
+  const Request request = survivor.tracer->request;
+  survivor.tracer = nullptr;
+  tracers_.clear();
+  analysers_.clear();
+  joint_burst_end_ = 0;
+  add_tracer(survivor);
+  survivor.tracer->request = request;
 }
 
-Watch::Departure Watch::depart(Thread& thread) {
+MemoryTracer::Departure MemoryTracer::depart(Thread& thread) {
   const Departure departure{engine_.cache.exit(thread.exit), thread.context,
-                            thread.trail_cursor >= 0};
-  Watcher& watcher = *thread.watcher;
-  if (!watcher.is_watching) return departure;
-  watcher.analyst.analyse([this, &thread](const Stretch& stretch, Address stack_pointer) {
-    sight(thread, stretch, stack_pointer);
+                            thread.trace_cursor >= 0};
+  ThreadTracer& tracer = *thread.tracer;
+  if (!tracer.is_tracing) return departure;
+  tracer.analyser.analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
+    locate(thread, traced_block, stack_pointer);
   });
   if (settings_.exact) return departure;
 
-  thread.times.book_own(watcher.bursts.take_spent_ns());
-  if (!watcher.bursts.goes_on(watcher.analyst.caches(), watcher.analyst.words_in_burst(),
-                              watcher.translations)) {
-    watcher.bursts.end();
-    watcher.is_watching = false;
+  thread.times.add_own(tracer.bursts.take_spent_ns());
+  if (!tracer.bursts.goes_on(tracer.analyser.caches(), tracer.analyser.words_in_burst(),
+                             tracer.translations)) {
+    tracer.bursts.end();
+    tracer.is_tracing = false;
   }
   return departure;
 }
 
-void Watch::steer(Thread& thread, const Departure& departure) {
+void MemoryTracer::steer(Thread& thread, const Departure& departure) {
   const Exit& exit = departure.exit;
-  Watcher& watcher = *thread.watcher;
-  const bool is_answered = watcher.request.is_answered(thread);
+  ThreadTracer& tracer = *thread.tracer;
+  const bool is_answered = tracer.request.is_answered(thread);
   const bool turns = exit.kind == Exit::Kind::warm ||
                      (exit.kind == Exit::Kind::edge && exit.target <= exit.move.from);
-  // After a `page` exit the thread goes on in the middle of a run.
+  // After a `page` exit the thread goes on in the middle of a basic block.
   if (exit.kind == Exit::Kind::page ||
-      !(watcher.is_watching || watcher.has_burst_due || settings_.exact || is_answered || turns))
+      !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || is_answered || turns))
     return;
 
   const Locked locked(engine_.lock);
-  if (is_answered) heap_->answer(thread, std::exchange(watcher.request, {}));
-  if (!watcher.is_watching) {
+  if (is_answered) heap_->answer(thread, std::exchange(tracer.request, {}));
+  if (!tracer.is_tracing) {
     if (settings_.exact) {
-      begin_watching(thread);
-    } else if (watcher.has_burst_due) {
-      watcher.has_burst_due = false;
-      if (const auto kind = watcher.bursts.due()) begin_burst(thread, *kind);
+      begin_tracing(thread);
+    } else if (tracer.has_burst_due) {
+      tracer.has_burst_due = false;
+      if (const auto kind = tracer.bursts.due()) begin_burst(thread, *kind);
     }
-    if (!watcher.is_watching && turns) consider_glance(thread, exit);
+    if (!tracer.is_tracing && turns) consider_short_burst(thread, exit);
   }
-  if (watcher.is_watching) enter_watched_code(thread, departure);
+  if (tracer.is_tracing) enter_traced_code(thread, departure);
 }
 
-// A program that ends before its first tick is seen this way alone. Its own loops get a glance at
-// their second turn, and those of libraries once they are warm.
-void Watch::consider_glance(Thread& thread, const Exit& exit) {
-  const bool is_free = is_in_program(*thread.context) && free_glances_ != 0;
+// A program that ends before its first tick is seen this way alone. Its own loops get a short burst
+// at their second turn, and those of libraries once they are warm.
+void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
+  const bool is_free = is_in_program(*thread.context) && free_short_bursts_ != 0;
   const std::pair<const Context*, Address> loop{thread.context, thread.target};
-  if ((!is_free && exit.kind != Exit::Kind::warm) || glanced_.contains(loop)) return;
-  if (!is_free && !thread.watcher->bursts.can_afford(Bursts::Kind::glance)) return;
-  if (is_free) --free_glances_;
-  glanced_.insert(loop);
-  begin_burst(thread, Bursts::Kind::glance);
+  if ((!is_free && exit.kind != Exit::Kind::warm) || sampled_loops_.contains(loop)) return;
+  if (!is_free && !thread.tracer->bursts.can_afford(Bursts::Kind::short_burst)) return;
+  if (is_free) --free_short_bursts_;
+  sampled_loops_.insert(loop);
+  begin_burst(thread, Bursts::Kind::short_burst);
 }
 
-void Watch::begin_burst(Thread& thread, Bursts::Kind kind) {
-  Watcher& watcher = *thread.watcher;
-  watcher.is_watching = true;  // first, so that no tick books what the burst will
-  watcher.translations = 0;
-  if (watcher.bursts.begin(kind, watcher.analyst.caches()))
+void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
+  ThreadTracer& tracer = *thread.tracer;
+  tracer.is_tracing = true;  // first, so that no tick books what the burst will
+  tracer.translations = 0;
+  if (tracer.bursts.begin(kind, tracer.analyser.caches()))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
-  begin_watching(thread);
+  begin_tracing(thread);
 }
 
-void Watch::begin_watching(Thread& thread) {
-  Watcher& watcher = *thread.watcher;
-  watcher.is_watching = true;
-  watcher.analyst.begin_burst();
+void MemoryTracer::begin_tracing(Thread& thread) {
+  ThreadTracer& tracer = *thread.tracer;
+  tracer.is_tracing = true;
+  tracer.analyser.begin_burst();
   share_last_level(thread);
-  if (settings_.stack_variables) find_frames(thread, stretches_, watcher.analyst);
+  if (settings_.stack_variables) find_frames(thread, traced_blocks_, tracer.analyser);
 }
 
-void Watch::share_last_level(Thread& thread) {
+void MemoryTracer::share_last_level(Thread& thread) {
   if (geometry_.size() == 1) return;
   unsigned cpu = 0;
   system_call(SYS_getcpu, &cpu, nullptr, nullptr);
   auto& cache = last_levels_[cpu < cache_of_cpu_.size() ? cache_of_cpu_[cpu]
                                                         : thread.number / geometry_.back().cores];
   if (!cache) cache = memory::Hierarchy::make_level(geometry_, geometry_.size() - 1);
-  thread.watcher->analyst.caches().share(cache);
+  thread.tracer->analyser.caches().share(cache);
 }
 
-void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
-  Watcher& watcher = *thread.watcher;
+void MemoryTracer::enter_traced_code(Thread& thread, const Departure& departure) {
+  ThreadTracer& tracer = *thread.tracer;
   if (thread.move.kind == Move::Kind::handover && settings_.stack_variables)
-    find_frames(thread, stretches_, watcher.analyst);
+    find_frames(thread, traced_blocks_, tracer.analyser);
 
   const std::uint64_t before = code_.translations();
   constexpr std::int64_t warm_after = 8;
@@ -149,53 +150,56 @@ void Watch::enter_watched_code(Thread& thread, const Departure& departure) {
   std::uint64_t& made = is_in_program(*thread.context) ? made_for_program_ : made_for_libraries_;
   const bool is_large = settings_.exact && made >= translations_for_all;
   const bool is_cold = is_large && thread.counter(thread.taken) < warm_after;
-  WatchedRun* run = is_cold ? code_.cold_run_at(*thread.context, thread.target)
-                            : code_.run_at(*thread.context, thread.target);
-  watcher.translations += code_.translations() - before;
+  TracedCodeBlock* basic_block = is_cold ? code_.cold_block_at(*thread.context, thread.target)
+                                         : code_.basic_block_at(*thread.context, thread.target);
+  tracer.translations += code_.translations() - before;
   made += code_.translations() - before;
   // Shared code has not told where the frames of this context's callers are.
   if (is_large && !is_cold && code_.translations() != before && settings_.stack_variables &&
-      std::exchange(watcher.framed, thread.context) != thread.context)
-    find_frames(thread, stretches_, watcher.analyst);
-  watcher.is_astray = run == nullptr;
-  if (run == nullptr) return;
-  thread.code = run->code;
+      std::exchange(tracer.framed, thread.context) != thread.context)
+    find_frames(thread, traced_blocks_, tracer.analyser);
+  tracer.is_astray = basic_block == nullptr;
+  if (basic_block == nullptr) return;
+  thread.code = basic_block->code;
 
   const Exit& exit = departure.exit;
   if (exit.kind != Exit::Kind::watched || departure.was_full || thread.move.from != exit.move.from)
     return;
   const Link* link = Links::find(departure.context, exit.move, thread.target);
-  if (link != nullptr && link->context == thread.context) code_.chain(exit.slot, *link, *run);
+  if (link != nullptr && link->context == thread.context)
+    code_.chain(exit.slot, *link, *basic_block);
 }
 
-void Watch::sight(Thread& thread, const Stretch& stretch, Address stack_pointer) {
-  if (std::ranges::all_of(stretch.points, &Point::is_plumbing)) return;
-  const Analyst& analyst = thread.watcher->analyst;
+void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
+  if (std::ranges::all_of(traced_block.points, &Point::is_plumbing)) return;
+  const TraceAnalyser& analyser = thread.tracer->analyser;
   const Locked locked(engine_.lock);
-  for (const Point& point : stretch.points) {
+  for (const Point& point : traced_block.points) {
     if (point.is_plumbing) continue;
-    auto& cell = analyst.at<capture::PointCell>(point.cell);
+    auto& cell = analyser.at<capture::PointCell>(point.cell);
     const Address address = cell.strides.last();
-    std::optional<capture::Sighting> sighting = heap_ ? heap_->sight(address) : std::nullopt;
-    if (!sighting && settings_.stack_variables)
-      sighting = sight_frame(address, {stretch.context, point.instruction, stack_pointer},
-                             stretches_, analyst, analysts_);
-    std::shift_right(cell.sightings.begin(), cell.sightings.end(), 1);
-    cell.sightings.front() = sighting.value_or(
-        capture::Sighting{.address = address, .kind = capture::Sighting::Kind::elsewhere});
-    cell.sightings.front().storage = thread_storage_below(thread, address);
+    std::optional<capture::AddressSample> address_sample =
+        heap_ ? heap_->locate(address) : std::nullopt;
+    if (!address_sample && settings_.stack_variables)
+      address_sample =
+          locate_in_frame(address, {traced_block.context, point.instruction, stack_pointer},
+                          traced_blocks_, analyser, analysers_);
+    std::shift_right(cell.address_samples.begin(), cell.address_samples.end(), 1);
+    cell.address_samples.front() = address_sample.value_or(capture::AddressSample{
+        .address = address, .kind = capture::AddressSample::Kind::elsewhere});
+    cell.address_samples.front().storage = thread_storage_below(thread, address);
   }
 }
 
-Watch::Tick Watch::tick(Thread& thread) const {
-  Watcher& watcher = *thread.watcher;
-  if (watcher.is_watching) {
+MemoryTracer::Tick MemoryTracer::tick(Thread& thread) const {
+  ThreadTracer& tracer = *thread.tracer;
+  if (tracer.is_tracing) {
     // A burst books its own time, to the nanosecond.
     if (settings_.exact) thread.times.sample_own();
-    return {.is_sample = false, .wants_thread = watcher.is_astray};
+    return {.is_sample = false, .wants_thread = tracer.is_astray};
   }
-  watcher.has_burst_due = watcher.bursts.due().has_value();
-  return {.is_sample = true, .wants_thread = watcher.has_burst_due};
+  tracer.has_burst_due = tracer.bursts.due().has_value();
+  return {.is_sample = true, .wants_thread = tracer.has_burst_due};
 }
 
 }  // namespace eaves::engine

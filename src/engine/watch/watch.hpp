@@ -1,8 +1,8 @@
-// Watches the addresses that the program uses, for --access. Without that there is no Watch.
+// Watches the addresses that the program uses, for --access. Without that there is no MemoryTracer.
 //
 // A watched thread runs a third kind of translation (recorder.hpp), which leaves its addresses on a
-// short trail. Whenever the thread comes to the engine, the trail is analysed and emptied
-// (analyst.hpp), and the thread goes on in watched code or in its usual code (bursts.hpp).
+// short trace buffer. Whenever the thread comes to the engine, the trace buffer is analysed and
+// emptied (analyst.hpp), and the thread goes on in traced code or in its usual code (bursts.hpp).
 #pragma once
 
 #include <map>
@@ -20,22 +20,22 @@
 
 namespace eaves::engine {
 
-// For one thread, and for those that have its home after it.
-struct Watcher {
-  Analyst analyst;
+// For one thread, and for those that have its thread area after it.
+struct ThreadTracer {
+  TraceAnalyser analyser;
   Bursts bursts;
   Request request;
   std::uint64_t translations = 0;   // in this burst
   const Context* framed = nullptr;  // whose callers' frames were last looked for
-  volatile bool is_watching = false;
+  volatile bool is_tracing = false;
   // Should be watched, and is not: its next tick brings it to the engine.
   volatile bool is_astray = false;
   volatile bool has_burst_due = false;
 };
 
-class Watch {
+class MemoryTracer {
  public:
-  explicit Watch(Engine& engine);
+  explicit MemoryTracer(Engine& engine);
 
   // How a thread left the code cache.
   struct Departure {
@@ -59,34 +59,34 @@ class Watch {
   Tick tick(Thread& thread) const;
 
   // These need the engine's lock.
-  WatchedCode& code() { return code_; }
+  TracedCode& code() { return code_; }
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }
   // In a forked child, once `survivor` has its new files.
   void fork(Thread& survivor);
 
  private:
-  void add_watcher(Thread& thread);
+  void add_tracer(Thread& thread);
   void begin_burst(Thread& thread, Bursts::Kind kind);
-  void begin_watching(Thread& thread);
-  void consider_glance(Thread& thread, const Exit& exit);
+  void begin_tracing(Thread& thread);
+  void consider_short_burst(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
-  void enter_watched_code(Thread& thread, const Departure& departure);
-  void sight(Thread& thread, const Stretch& stretch, Address stack_pointer);
+  void enter_traced_code(Thread& thread, const Departure& departure);
+  void locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer);
 
   Engine& engine_;
   const capture::Watching& settings_;
   const memory::Geometry geometry_;
   std::vector<std::uint32_t> cache_of_cpu_;
-  Stretches stretches_;
-  WatchedCode code_{engine_, stretches_};
+  TracedBlocks traced_blocks_;
+  TracedCode code_{engine_, traced_blocks_};
   std::optional<Heap> heap_;
 
-  std::vector<std::unique_ptr<Watcher>> watchers_;
-  std::vector<const Analyst*> analysts_;
+  std::vector<std::unique_ptr<ThreadTracer>> tracers_;
+  std::vector<const TraceAnalyser*> analysers_;
   std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
-  Bursts::Rally rally_ = 0;
-  std::set<std::pair<const Context*, Address>> glanced_;  // loops, by where they jump back to
-  std::uint32_t free_glances_ = 256;
+  Bursts::JointBurstEnd joint_burst_end_ = 0;
+  std::set<std::pair<const Context*, Address>> sampled_loops_;  // loops, by where they jump back to
+  std::uint32_t free_short_bursts_ = 256;
   // Translations.
   std::uint64_t made_for_program_ = 0;
   std::uint64_t made_for_libraries_ = 0;

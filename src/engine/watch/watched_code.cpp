@@ -9,70 +9,73 @@ namespace {
 
 // Upper bounds for one instruction.
 constexpr Address code_bytes_per_step = 256;
-constexpr Address trail_bytes_per_step = 128;
+constexpr Address buffer_bytes_per_step = 128;
 
 // They are tested one after another.
 constexpr std::uint32_t most_indirect_targets = 24;
 
 }  // namespace
 
-WatchedRun* WatchedCode::run_at(const Context& context, Address address) {
-  return translate(context, address, runs_[{&context, address}]);
+TracedCodeBlock* TracedCode::basic_block_at(const Context& context, Address address) {
+  return translate(context, address, basic_blocks_[{&context, address}]);
 }
 
-WatchedRun* WatchedCode::cold_run_at(const Context& context, Address address) {
-  if (runs_.contains({&context, address})) return run_at(context, address);
-  WatchedRun& run = runs_[{context.routine, address}];
-  run.is_shared = true;
-  // Amounts are counts of the program, and need their context.
-  return !run.has_gauges && translate(context, address, run) != nullptr ? &run
-                                                                        : run_at(context, address);
+TracedCodeBlock* TracedCode::cold_block_at(const Context& context, Address address) {
+  if (basic_blocks_.contains({&context, address})) return basic_block_at(context, address);
+  TracedCodeBlock& basic_block = basic_blocks_[{context.routine, address}];
+  basic_block.is_shared = true;
+  // Probe values are counts of the program, and need their context.
+  return !basic_block.has_value_probes && translate(context, address, basic_block) != nullptr
+             ? &basic_block
+             : basic_block_at(context, address);
 }
 
-WatchedRun* WatchedCode::translate(const Context& context, Address address, WatchedRun& run) {
+TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
+                                       TracedCodeBlock& basic_block) {
   Routine& routine = *context.routine;
   if (routine.retired) return nullptr;
-  if (run.code != nullptr) return &run;
+  if (basic_block.code != nullptr) return &basic_block;
 
-  const Run* known = engine_.routines.run_at(routine, address);
-  const Steps steps = engine_.routines.read_run(routine, address);
+  const BasicBlock* known = engine_.routines.basic_block_at(routine, address);
+  const Steps steps = engine_.routines.read_basic_block(routine, address);
   if (known == nullptr || steps.empty() || steps.back().end() != known->range.end ||
-      steps.size() * trail_bytes_per_step > trail::margin ||
+      steps.size() * buffer_bytes_per_step > trace_buffer::margin ||
       steps.size() * code_bytes_per_step > engine_.cache.room() / 2)
     return nullptr;
-  run.has_gauges = std::ranges::any_of(
-      steps, [](const Step& step) { return bool{x86::gauge_of(step.instruction)}; });
-  if (run.is_shared && run.has_gauges) return nullptr;
-  if (run.stretches.empty()) run.stretches = stretches_.cut(context, steps);
-  if (run.stretches.empty()) return nullptr;
-  for (Stretch& stretch : run.stretches) {
-    stretch.is_shared = run.is_shared;
-    if (run.is_shared) stretch.loop_cell = stretches_.whole_thread().cell;
+  basic_block.has_value_probes = std::ranges::any_of(
+      steps, [](const Step& step) { return bool{x86::value_probe_of(step.instruction)}; });
+  if (basic_block.is_shared && basic_block.has_value_probes) return nullptr;
+  if (basic_block.traced_blocks.empty())
+    basic_block.traced_blocks = traced_blocks_.cut(context, steps);
+  if (basic_block.traced_blocks.empty()) return nullptr;
+  for (TracedBlock& traced_block : basic_block.traced_blocks) {
+    traced_block.is_shared = basic_block.is_shared;
+    if (basic_block.is_shared) traced_block.loop_cell = traced_blocks_.whole_thread().cell;
   }
-  run.fragment = {.routine = &routine};
-  Recorder(engine_, run, edges_).translate(*known, steps);
+  basic_block.fragment = {.routine = &routine};
+  Recorder(engine_, basic_block, edges_).translate(*known, steps);
   ++translations_;
-  return &run;
+  return &basic_block;
 }
 
-void WatchedCode::chain(std::uint32_t index, const Link& link, WatchedRun& run) {
-  Edge& edge = edges_[index];
+void TracedCode::chain(std::uint32_t index, const Link& link, TracedCodeBlock& basic_block) {
+  TracedEdge& edge = edges_[index];
   const bool may_end_mpi_call = link.source->watched && edge.is_indirect;
-  if (edge.is_shared || run.is_shared || link.hooked || may_end_mpi_call || link.adopts() ||
-      link.pushes_detour || engine_.cache.nearly_full() ||
+  if (edge.is_shared || basic_block.is_shared || link.hooked || may_end_mpi_call || link.adopts() ||
+      link.pushes_shadow_entry || engine_.cache.nearly_full() ||
       edge.targets >= (edge.is_indirect ? most_indirect_targets : 1))
     return;
-  Recorder(engine_, run, edges_).chain(edge, link);
+  Recorder(engine_, basic_block, edges_).chain(edge, link);
   edges_into_[link.context->routine].push_back(&edge);
 }
 
-void WatchedCode::retire(const Routine& routine) {
+void TracedCode::retire(const Routine& routine) {
   if (const auto edges = edges_into_.extract(&routine))
-    for (Edge* edge : edges.mapped()) edge->unchain();
+    for (TracedEdge* edge : edges.mapped()) edge->unchain();
 }
 
-void WatchedCode::discard() {
-  for (auto& [key, run] : runs_) run.code = nullptr;
+void TracedCode::discard() {
+  for (auto& [key, basic_block] : basic_blocks_) basic_block.code = nullptr;
   edges_into_.clear();
   edges_.clear();
 }

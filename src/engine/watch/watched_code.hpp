@@ -13,21 +13,22 @@
 
 namespace eaves::engine {
 
-class WatchedCode {
+class TracedCode {
  public:
-  WatchedCode(Engine& engine, Stretches& stretches) : engine_(engine), stretches_(stretches) {}
+  TracedCode(Engine& engine, TracedBlocks& traced_blocks)
+      : engine_(engine), traced_blocks_(traced_blocks) {}
 
-  // Translates if need be. Null if the run cannot be watched just now.
-  WatchedRun* run_at(const Context& context, Address address);
+  // Translates if need be. Null if the basic block cannot be watched just now.
+  TracedCodeBlock* basic_block_at(const Context& context, Address address);
   // The same, but unless the context has a translation of its own, one that others share. A large
-  // program runs millions of runs only a few times in their context. What their accesses cause is
-  // booked to the same instructions, in the first context that ran them.
-  WatchedRun* cold_run_at(const Context& context, Address address);
+  // program runs millions of basic blocks only a few times in their context. What their accesses
+  // cause is booked to the same instructions, in the first context that ran them.
+  TracedCodeBlock* cold_block_at(const Context& context, Address address);
   [[nodiscard]] std::uint64_t translations() const { return translations_; }
 
-  // A thread has come from the edge with this index, by `link`, to `run`. Others will not need the
-  // engine for that, if the link does not.
-  void chain(std::uint32_t index, const Link& link, WatchedRun& run);
+  // A thread has come from the edge with this index, by `link`, to `basic_block`. Others will not
+  // need the engine for that, if the link does not.
+  void chain(std::uint32_t index, const Link& link, TracedCodeBlock& basic_block);
 
   // No edge leads into the routine any more.
   void retire(const Routine& routine);
@@ -41,13 +42,13 @@ class WatchedCode {
     std::size_t operator()(const Key& key) const { return hash_of(word(key.first), key.second); }
   };
 
-  WatchedRun* translate(const Context& context, Address address, WatchedRun& run);
+  TracedCodeBlock* translate(const Context& context, Address address, TracedCodeBlock& basic_block);
 
   Engine& engine_;
-  Stretches& stretches_;
-  std::unordered_map<Key, WatchedRun, Hash> runs_;
+  TracedBlocks& traced_blocks_;
+  std::unordered_map<Key, TracedCodeBlock, Hash> basic_blocks_;
   Edges edges_;
-  std::unordered_map<const Routine*, std::vector<Edge*>> edges_into_;
+  std::unordered_map<const Routine*, std::vector<TracedEdge*>> edges_into_;
   std::uint64_t translations_ = 0;
 };
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "views/advice/rules.hpp"
-#include "views/columns.hpp"
-#include "views/lookup.hpp"
-#include "views/view.hpp"
+#include "views/model/lookup.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/view.hpp"
 
 namespace eaves::views {
 namespace {

@@ -1,7 +1,7 @@
 // The advice view's part in the summary.
 #pragma once
 
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 #include "views/report.hpp"
 
 namespace eaves::views {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 
 namespace eaves::views::advising {
 

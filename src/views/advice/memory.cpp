@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "views/access_model.hpp"
 #include "views/advice/rules.hpp"
-#include "views/block_names.hpp"
-#include "views/rates.hpp"
+#include "views/model/access_model.hpp"
+#include "views/model/block_names.hpp"
+#include "views/model/rates.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views::advising {

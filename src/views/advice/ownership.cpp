@@ -4,7 +4,7 @@
 #include <array>
 
 #include "profile/ownership.hpp"
-#include "views/grouping.hpp"
+#include "views/model/grouping.hpp"
 
 namespace eaves::views::advising {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <string_view>
 
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 
 namespace eaves::views::advising {
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "profile/names.hpp"
-#include "views/dots.hpp"
+#include "views/reports/dots.hpp"
 
 namespace eaves::views::advising {
 namespace {

@@ -1,5 +1,5 @@
-// What the rules of advice look at: the dots of the roofline (views/dots.hpp) that took time, each
-// with all that the result knows about it.
+// What the rules of advice look at: the dots of the roofline (views/reports/dots.hpp) that took
+// time, each with all that the result knows about it.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 #include "views/advice/listing.hpp"
 #include "views/advice/ownership.hpp"
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 
 namespace eaves::views::advising {
 

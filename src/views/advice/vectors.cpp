@@ -5,7 +5,7 @@
 #include <set>
 
 #include "views/advice/rules.hpp"
-#include "views/rates.hpp"
+#include "views/model/rates.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views::advising {

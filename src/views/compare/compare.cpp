@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "views/compare/changes_table.hpp"
 #include "views/compare/circumstances.hpp"
-#include "views/lookup.hpp"
+#include "views/model/lookup.hpp"
 
 namespace eaves::views {
 namespace {

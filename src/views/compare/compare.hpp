@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "views/compare/compared_column.hpp"
-#include "views/view.hpp"
+#include "views/reports/view.hpp"
 
 namespace eaves::views {
 

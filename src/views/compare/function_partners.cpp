@@ -5,9 +5,9 @@
 #include <tuple>
 
 #include "base/error.hpp"
-#include "views/columns.hpp"
 #include "views/compare/line_diff.hpp"
-#include "views/lookup.hpp"
+#include "views/model/lookup.hpp"
+#include "views/reports/columns.hpp"
 
 namespace eaves::views {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "views/lookup.hpp"
-#include "views/nearest.hpp"
+#include "views/model/lookup.hpp"
+#include "views/model/nearest.hpp"
 
 namespace eaves::views {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "views/columns.hpp"
+#include "views/reports/columns.hpp"
 
 namespace eaves::views {
 namespace {

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <tuple>
 
-#include "views/columns.hpp"
 #include "views/compare/line_diff.hpp"
 #include "views/compare/loop_copies.hpp"
 #include "views/compare/source_loops.hpp"
+#include "views/reports/columns.hpp"
 
 namespace eaves::views {
 namespace {

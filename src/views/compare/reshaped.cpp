@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "views/dots.hpp"
-#include "views/lookup.hpp"
+#include "views/model/lookup.hpp"
+#include "views/reports/dots.hpp"
 
 namespace eaves::views {
 namespace {

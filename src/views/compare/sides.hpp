@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 
 namespace eaves::views {
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "views/attribute.hpp"
-#include "views/call_edges.hpp"
 #include "views/compare/compared_column.hpp"
-#include "views/lookup.hpp"
+#include "views/model/attribute.hpp"
+#include "views/model/call_edges.hpp"
+#include "views/model/lookup.hpp"
 #include "views/page/page_tables.hpp"
 
 namespace eaves::views {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "views/compare/partners.hpp"
-#include "views/grouping.hpp"
+#include "views/model/grouping.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

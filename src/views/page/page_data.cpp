@@ -7,17 +7,17 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "views/columns.hpp"
 #include "views/compare/circumstances.hpp"
 #include "views/compare/compare.hpp"
-#include "views/dots.hpp"
-#include "views/lookup.hpp"
+#include "views/model/lookup.hpp"
 #include "views/page/groups.hpp"
 #include "views/page/page_tables.hpp"
 #include "views/page/pairs.hpp"
 #include "views/page/processes.hpp"
 #include "views/page/table_tools.hpp"
-#include "views/view.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/dots.hpp"
+#include "views/reports/view.hpp"
 
 namespace eaves::views {
 namespace {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "views/compare/function_partners.hpp"
-#include "views/grouping.hpp"
-#include "views/model.hpp"
+#include "views/model/grouping.hpp"
+#include "views/model/model.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <map>
 
-#include "views/attribute.hpp"
-#include "views/columns.hpp"
-#include "views/dots.hpp"
-#include "views/lookup.hpp"
-#include "views/mix.hpp"
-#include "views/rates.hpp"
+#include "views/model/attribute.hpp"
+#include "views/model/lookup.hpp"
+#include "views/model/mix.hpp"
+#include "views/model/rates.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/dots.hpp"
 
 namespace eaves::views {
 namespace {

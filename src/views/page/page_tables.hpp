@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "views/mix.hpp"
-#include "views/model.hpp"
+#include "views/model/mix.hpp"
+#include "views/model/model.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

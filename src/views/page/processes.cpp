@@ -5,7 +5,7 @@
 
 #include "views/page/page_tables.hpp"
 #include "views/page/table_tools.hpp"
-#include "views/view.hpp"
+#include "views/reports/view.hpp"
 
 namespace eaves::views {
 

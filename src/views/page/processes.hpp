@@ -1,7 +1,7 @@
 // The page's tables that have a row for each process beneath a row for all of them.
 #pragma once
 
-#include "views/model.hpp"
+#include "views/model/model.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

@@ -46,7 +46,7 @@ struct Code : Xbyak::CodeGenerator {
     end = here();
   }
 
-  capture::Run run(Address from, Address to) const {
+  capture::BasicBlock block(Address from, Address to) const {
     return {from, {getCode() + (from - start), to - from}};
   }
 };
@@ -66,8 +66,8 @@ class BuildProfile : public testing::Test {
         {{},
          c.start,
          false,
-         {c.run(c.start, c.returned), c.run(c.outer, c.returned), c.run(c.inner, c.returned),
-          c.run(c.returned, c.outer_end), c.run(c.outer_end, c.copy), c.run(c.copy, c.end)}});
+         {c.block(c.start, c.returned), c.block(c.outer, c.returned), c.block(c.inner, c.returned),
+          c.block(c.returned, c.outer_end), c.block(c.outer_end, c.copy), c.block(c.copy, c.end)}});
     image.routines.add(
         {{}, leaf_address, false, {{leaf_address, {leaf_code.getCode(), leaf_code.getSize()}}}});
     image.contexts.add({{}, {0}, Origin::thread, 0});
@@ -84,7 +84,7 @@ class BuildProfile : public testing::Test {
 
   capture::Transfer transfer(ContextId context, Arrival arrival, Address from, Address to,
                              std::int64_t count) {
-    return {context, image.ways.add({image.contexts[context].routine, {}, arrival, from, to}),
+    return {context, image.edges.add({image.contexts[context].routine, {}, arrival, from, to}),
             count};
   }
 
@@ -158,7 +158,7 @@ TEST_F(BuildProfile, EveryInstructionIsBookedOnce) {
 }
 
 TEST_F(BuildProfile, AmountsAndTimeGoToTheirInstruction) {
-  counts.amounts = {{top, code.copy, 4000}, {top, code.copy, 96}};
+  counts.probe_values = {{top, code.copy, 4000}, {top, code.copy, 96}};
   counts.times = {{top, code.add_site, 100, 0, 1, 70, 70}, {top, code.returned, 50, 9, 2, 20, 40}};
   counts.own_ns = 7;
   build();

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "profile/profile.hpp"
-#include "views/merger.hpp"
-#include "views/view.hpp"
+#include "views/model/merger.hpp"
+#include "views/reports/view.hpp"
 
 namespace eaves::test {
 

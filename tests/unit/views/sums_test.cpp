@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "views/context_share.hpp"
+#include "views/reports/context_share.hpp"
 #include "views/sample.hpp"
 
 namespace eaves::test {

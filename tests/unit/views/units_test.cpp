@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "views/nearest.hpp"
+#include "views/model/nearest.hpp"
 
 namespace eaves::views {
 namespace {

@@ -3,21 +3,21 @@
 #include <utility>
 
 #include "x86/assemble.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::x86 {
 namespace {
 
-using Kind = Gauge::Kind;
+using Kind = ValueProbe::Kind;
 using Bytes = std::pair<std::int64_t, std::int64_t>;  // read, written
 
-Bytes bytes(const Instruction& instruction, std::int64_t amount = 0) {
+Bytes bytes(const Instruction& instruction, std::int64_t probe_value = 0) {
   const Work work = work_of(instruction);
-  return {work.bytes_read.of(1, amount), work.bytes_written.of(1, amount)};
+  return {work.bytes_read.of(1, probe_value), work.bytes_written.of(1, probe_value)};
 }
 
-unsigned lanes(const Instruction& instruction) { return gauge_of(instruction).lanes; }
+unsigned lanes(const Instruction& instruction) { return value_probe_of(instruction).lanes; }
 
 TEST(Bytes, OfPlainOperands) {
   EXPECT_EQ(bytes(ASSEMBLE(add(rax, rbx))), Bytes(0, 0));
@@ -65,7 +65,7 @@ TEST(Bytes, OfSavedState) {
 
 TEST(Bytes, OfAStringInstructionFollowItsRepeats) {
   const Instruction copy = REPEATED(rep, movsb);
-  EXPECT_EQ(gauge_of(copy), (Gauge{.kind = Kind::repeats, .lane_bytes = 8}));
+  EXPECT_EQ(value_probe_of(copy), (ValueProbe{.kind = Kind::repeats, .lane_bytes = 8}));
   EXPECT_EQ(bytes(copy, 4096), Bytes(4096, 4096));
   EXPECT_EQ(bytes(copy, 0), Bytes(0, 0));
   EXPECT_EQ(work_of(copy).operations.of(1, 4096), 1);
@@ -76,7 +76,8 @@ TEST(Bytes, OfAStringInstructionFollowItsRepeats) {
   EXPECT_EQ(bytes(REPEATED(repe, cmpsd), 10), Bytes(80, 0));
   EXPECT_EQ(bytes(REPEATED(repne, movsq), 10), Bytes(80, 80));
   EXPECT_EQ(bytes(ASSEMBLE(movsq())), Bytes(8, 8));
-  EXPECT_EQ(gauge_of(encoded({0x67, 0xf3, 0xa4})).lane_bytes, 4);  // rep movsb, counted in ecx
+  EXPECT_EQ(value_probe_of(encoded({0x67, 0xf3, 0xa4})).lane_bytes,
+            4);  // rep movsb, counted in ecx
 }
 
 TEST(Bytes, UnderAnOpmaskAreThoseOfActiveLanes) {
@@ -125,39 +126,40 @@ TEST(Bytes, OfMovesUnderSignBits) {
 TEST(Bytes, OfTiles) {
   const Instruction load = ASSEMBLE(tileloadd(Xbyak::Tmm(3), ptr[rax + rbx]));
   const Instruction store = ASSEMBLE(tilestored(ptr[rax + rbx], Xbyak::Tmm(5)));
-  EXPECT_EQ(gauge_of(load), (Gauge{.kind = Kind::tile_bytes, .reg = 3}));
-  EXPECT_EQ(gauge_of(store), (Gauge{.kind = Kind::tile_bytes, .reg = 5}));
+  EXPECT_EQ(value_probe_of(load), (ValueProbe{.kind = Kind::tile_bytes, .reg = 3}));
+  EXPECT_EQ(value_probe_of(store), (ValueProbe{.kind = Kind::tile_bytes, .reg = 5}));
   EXPECT_EQ(bytes(load, 1024), Bytes(1024, 0));
   EXPECT_EQ(bytes(store, 48), Bytes(0, 48));
   EXPECT_EQ(bytes(ASSEMBLE(ldtilecfg(ptr[rax]))), Bytes(64, 0));
 }
 
-TEST(Gauge, IsAbsentWhereTheWorkIsFixed) {
-  EXPECT_FALSE(gauge_of(ASSEMBLE(vaddpd(zmm0, zmm1, ptr[rax]))));
-  EXPECT_FALSE(gauge_of(ASSEMBLE(kandw(k1, k2, k3))));
-  EXPECT_FALSE(gauge_of(ASSEMBLE(movsd(xmm0, ptr[rax]))));
-  EXPECT_FALSE(gauge_of(ASSEMBLE(movsb())));
-  EXPECT_FALSE(gauge_of(REPEATED(rep, ret)));
+TEST(ValueProbe, IsAbsentWhereTheWorkIsFixed) {
+  EXPECT_FALSE(value_probe_of(ASSEMBLE(vaddpd(zmm0, zmm1, ptr[rax]))));
+  EXPECT_FALSE(value_probe_of(ASSEMBLE(kandw(k1, k2, k3))));
+  EXPECT_FALSE(value_probe_of(ASSEMBLE(movsd(xmm0, ptr[rax]))));
+  EXPECT_FALSE(value_probe_of(ASSEMBLE(movsb())));
+  EXPECT_FALSE(value_probe_of(REPEATED(rep, ret)));
 }
 
-TEST(Gauge, NamesTheMaskRegister) {
+TEST(ValueProbe, NamesTheMaskRegister) {
   const auto signs = [](std::uint8_t reg, std::uint8_t lanes, std::uint8_t lane_bytes) {
-    return Gauge{.kind = Kind::sign_bits, .reg = reg, .lanes = lanes, .lane_bytes = lane_bytes};
+    return ValueProbe{
+        .kind = Kind::sign_bits, .reg = reg, .lanes = lanes, .lane_bytes = lane_bytes};
   };
-  EXPECT_EQ(gauge_of(ASSEMBLE(vmaskmovps(ymm0, ymm13, ptr[rax]))), signs(13, 8, 4));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vpmaskmovq(ptr[rax], xmm9, xmm0))), signs(9, 2, 8));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vmaskmovdqu(xmm0, xmm5))), signs(5, 16, 1));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vgatherdpd(ymm0, ptr[rax + xmm1], ymm7))), signs(7, 4, 8));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vgatherdps(ymm0, ptr[rax + ymm1], ymm7))), signs(7, 8, 4));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vgatherqps(xmm0, ptr[rax + ymm1], xmm7))), signs(7, 4, 4));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vgatherqps(xmm0, ptr[rax + xmm1], xmm7))), signs(7, 2, 4));
-  EXPECT_EQ(gauge_of(ASSEMBLE(maskmovq(mm0, mm6))),
-            (Gauge{.kind = Kind::mmx_sign_bits, .reg = 6, .lanes = 8, .lane_bytes = 1}));
-  EXPECT_EQ(gauge_of(ASSEMBLE(vpaddb(zmm0 | k5, zmm1, zmm2))),
-            (Gauge{.kind = Kind::opmask, .reg = 5, .lanes = 64}));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vmaskmovps(ymm0, ymm13, ptr[rax]))), signs(13, 8, 4));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vpmaskmovq(ptr[rax], xmm9, xmm0))), signs(9, 2, 8));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vmaskmovdqu(xmm0, xmm5))), signs(5, 16, 1));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vgatherdpd(ymm0, ptr[rax + xmm1], ymm7))), signs(7, 4, 8));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vgatherdps(ymm0, ptr[rax + ymm1], ymm7))), signs(7, 8, 4));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vgatherqps(xmm0, ptr[rax + ymm1], xmm7))), signs(7, 4, 4));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vgatherqps(xmm0, ptr[rax + xmm1], xmm7))), signs(7, 2, 4));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(maskmovq(mm0, mm6))),
+            (ValueProbe{.kind = Kind::mmx_sign_bits, .reg = 6, .lanes = 8, .lane_bytes = 1}));
+  EXPECT_EQ(value_probe_of(ASSEMBLE(vpaddb(zmm0 | k5, zmm1, zmm2))),
+            (ValueProbe{.kind = Kind::opmask, .reg = 5, .lanes = 64}));
 }
 
-TEST(Gauge, CountsOnlyTheLanesThatExist) {
+TEST(ValueProbe, CountsOnlyTheLanesThatExist) {
   EXPECT_EQ(lanes(ASSEMBLE(vcvtpd2ps(xmm0 | k1, xmm1))), 2);
   EXPECT_EQ(lanes(ASSEMBLE(vcvtpd2ph(xmm0 | k1, ymm1))), 4);
   EXPECT_EQ(lanes(ASSEMBLE(vcvtne2ps2bf16(zmm0 | k1, zmm1, zmm2))), 32);

@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "x86/every_form.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::x86 {
@@ -17,10 +17,10 @@ namespace {
 
 auto facts_of(const Instruction& instruction) {
   const Work work = work_of(instruction);
-  constexpr std::int64_t amount = 64;
+  constexpr std::int64_t probe_value = 64;
   return std::tuple(instruction.flow(), instruction.info.attributes & ZYDIS_ATTRIB_IS_RELATIVE,
-                    gauge_of(instruction).kind, work.kind, work.operations.of(1, amount),
-                    work.bytes_read.of(1, amount), work.bytes_written.of(1, amount));
+                    value_probe_of(instruction).kind, work.kind, work.operations.of(1, probe_value),
+                    work.bytes_read.of(1, probe_value), work.bytes_written.of(1, probe_value));
 }
 
 TEST(Forms, WhatIsRememberedHoldsForAllThatIsFound) {

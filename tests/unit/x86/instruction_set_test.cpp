@@ -10,8 +10,8 @@
 #include <tuple>
 
 #include "x86/every_form.hpp"
-#include "x86/gauge.hpp"
 #include "x86/meaning.hpp"
+#include "x86/value_probe.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::x86 {
@@ -36,7 +36,7 @@ class Pattern {
 
 // With all lanes active, for one repeat, or on a tile of one lane.
 std::int64_t in_full(const Rate& rate, const Instruction& instruction) {
-  return rate.of(1, std::max<std::int64_t>(gauge_of(instruction).lanes, rate.amount_divisor));
+  return rate.of(1, std::max<std::int64_t>(value_probe_of(instruction).lanes, rate.value_divisor));
 }
 
 void reaches_every_mnemonic() {
@@ -117,7 +117,7 @@ void memory_is_counted_or_excused(const Instruction& instruction) {
 // Masked work is found from the operands' shapes and unmasked work from the table of mnemonics.
 void full_mask_changes_nothing(const Form& form) {
   const Instruction& masked = form.instruction;
-  if (gauge_of(masked).kind != Gauge::Kind::opmask) return;
+  if (value_probe_of(masked).kind != ValueProbe::Kind::opmask) return;
   std::vector<std::uint8_t> bytes = form.bytes;
   bytes[3] &= ~7;
   const std::optional<Instruction> unmasked = decode(bytes, 0);
@@ -130,12 +130,12 @@ void full_mask_changes_nothing(const Form& form) {
 void lanes_do_not_depend_on_where_operands_are() {
   std::map<std::tuple<ZydisMnemonic, unsigned>, unsigned> lanes;
   for (const Form& form : every_form()) {
-    const Gauge gauge = gauge_of(form.instruction);
-    if (gauge.kind != Gauge::Kind::opmask) continue;
+    const ValueProbe probe = value_probe_of(form.instruction);
+    if (probe.kind != ValueProbe::Kind::opmask) continue;
     const ZydisDecodedInstruction& info = form.instruction.info;
     const auto first =
-        lanes.emplace(std::tuple(info.mnemonic, info.avx.vector_length), gauge.lanes);
-    EXPECT_EQ(gauge.lanes, first.first->second) << form.instruction.text();
+        lanes.emplace(std::tuple(info.mnemonic, info.avx.vector_length), probe.lanes);
+    EXPECT_EQ(probe.lanes, first.first->second) << form.instruction.text();
   }
 }
 

@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "x86/every_form.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::x86 {
 namespace {
@@ -80,14 +80,14 @@ TEST(MaskChanges, EveryRegisterThatTheProcessorChangesIsForeseen) {
         !try_running(trial, form, after, has_opmasks))
       continue;
     ++tried;
-    const auto check = [&](Gauge::Kind kind, const auto& old_values, const auto& new_values) {
+    const auto check = [&](ValueProbe::Kind kind, const auto& old_values, const auto& new_values) {
       for (std::size_t i = 0; i < old_values.size(); ++i)
         EXPECT_TRUE(old_values[i] == new_values[i] ||
                     may_change(form.instruction, {kind, static_cast<std::uint8_t>(i)}))
             << form.instruction.text() << " changes register " << i;
     };
-    check(Gauge::Kind::opmask, before.opmasks, after.opmasks);
-    check(Gauge::Kind::sign_bits, before.vectors, after.vectors);
+    check(ValueProbe::Kind::opmask, before.opmasks, after.opmasks);
+    check(ValueProbe::Kind::sign_bits, before.vectors, after.vectors);
   }
   std::signal(SIGILL, usual);
   EXPECT_GT(tried, 500);
@@ -99,7 +99,7 @@ TEST(MaskChanges, AnIntersectionWritesAPairOfMasks) {
       decode(std::array<std::uint8_t, 6>{0x62, 0xf2, 0xff, 0x48, 0x68, 0xd0}, 0);
   ASSERT_TRUE(instruction);
   for (std::uint8_t mask = 1; mask < 8; ++mask)
-    EXPECT_EQ(may_change(*instruction, {Gauge::Kind::opmask, mask}), mask == 2 || mask == 3);
+    EXPECT_EQ(may_change(*instruction, {ValueProbe::Kind::opmask, mask}), mask == 2 || mask == 3);
 }
 
 }  // namespace

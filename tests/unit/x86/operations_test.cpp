@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "x86/assemble.hpp"
-#include "x86/gauge.hpp"
+#include "x86/value_probe.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::x86 {
@@ -13,7 +13,7 @@ constexpr std::uint64_t all_lanes = ~0ULL;
 
 // The operations of one execution, with `mask` in whichever opmask the instruction names.
 std::int64_t operations(const Instruction& instruction, std::uint64_t mask = all_lanes) {
-  const unsigned lanes = gauge_of(instruction).lanes;
+  const unsigned lanes = value_probe_of(instruction).lanes;
   const std::uint64_t active = lanes < 64 ? mask & ((1ULL << lanes) - 1) : mask;
   return work_of(instruction).operations.of(1, std::popcount(active));
 }
@@ -97,12 +97,13 @@ TEST(Flop, OfCompoundLanes) {
 
 TEST(Flop, OfATileMultiplyIsTwiceItsThreeDimensions) {
   const Instruction multiply = ASSEMBLE(tdpbf16ps(Xbyak::Tmm(1), Xbyak::Tmm(2), Xbyak::Tmm(3)));
-  EXPECT_EQ(gauge_of(multiply), (Gauge{.kind = Gauge::Kind::tile_products, .reg = 1, .source = 2}));
+  EXPECT_EQ(value_probe_of(multiply),
+            (ValueProbe{.kind = ValueProbe::Kind::tile_products, .reg = 1, .source = 2}));
   // 16 rows of 16 floats, from rows of 32 BF16 numbers or of 64 bytes.
-  const std::int64_t amount = 16L * 64 * 64;
-  EXPECT_EQ(work_of(multiply).operations.of(1, amount), 2 * 16 * 16 * 32);
+  const std::int64_t probe_value = 16L * 64 * 64;
+  EXPECT_EQ(work_of(multiply).operations.of(1, probe_value), 2 * 16 * 16 * 32);
   EXPECT_EQ(work_of(ASSEMBLE(tdpbssd(Xbyak::Tmm(1), Xbyak::Tmm(2), Xbyak::Tmm(3))))
-                .operations.of(1, amount),
+                .operations.of(1, probe_value),
             2 * 16 * 16 * 64);
   EXPECT_EQ(work_of(multiply).operations.of(1, 3L * 4 * 4), 2 * 3 * 1 * 2);
 }

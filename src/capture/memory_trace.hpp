@@ -1,0 +1,99 @@
+// What the engine saw of the addresses that a thread used, when it was asked to watch them.
+//
+//   STEM.N.watched  thread N's cells. Every thread has each cell at the same offset, and the
+//                   journal says what the cells stand for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "capture/format.hpp"
+#include "memory/footprint.hpp"
+#include "memory/hierarchy.hpp"
+#include "memory/strides.hpp"
+
+namespace eaves::capture {
+
+// One module's block of thread-local storage, in one thread.
+struct ThreadStorage {
+  Address block;
+  std::uint64_t module;  // from 1, among those that have such storage, as they were loaded; or 0
+};
+
+// What one address turned out to be, at the time.
+struct AddressSample {
+  enum class Kind : std::uint8_t { none, elsewhere, heap, stack };
+
+  Address address;
+  Address base;         // heap: the block. stack: the frame's canonical frame address
+  std::uint64_t reach;  // heap: the block's size. stack: the frame's stack pointer
+  Address instruction;  // stack: at which the frame stood
+  ContextId context;    // heap: the allocator's. stack: the frame's
+  Kind kind;
+  ThreadStorage storage;  // the nearest at or below the address
+};
+
+// One memory operand of one instruction, in one context.
+struct PointCell {
+  memory::Strides strides;
+  memory::Traffic traffic;
+  std::array<AddressSample, 3> address_samples;  // the latest first
+};
+
+// Instructions that were watched together.
+struct BlockCell {
+  // By how many levels of the cache model had settled.
+  std::array<std::int64_t, memory::most_levels + 1> executions;
+  std::int64_t until_sample;
+};
+
+struct LoopCell {
+  memory::Trips trips;
+  memory::Footprint footprint;  // of all that ran in it, but for inner loops
+};
+
+namespace format {
+
+using Cell = std::uint32_t;  // an offset
+
+inline std::string memory_trace_path(const std::string& stem, std::uint32_t thread) {
+  return stem + '.' + std::to_string(thread) + ".watched";
+}
+
+struct TracingRecord {  // tail: the caches (memory/geometry.hpp)
+  static constexpr Type type = Type::watch;
+  bool exact;
+};
+
+struct CellRecord {
+  static constexpr Type type = Type::cell;
+  enum class Kind : std::uint8_t { point, traced_block, loop };
+
+  Address address;  // of the instruction, the first instruction or the header
+  ContextId context;
+  Cell cell;
+  Kind kind;
+  // Of a point: which of x86::accesses_of(). Of a stretch: how many instructions.
+  std::uint32_t number;
+};
+
+}  // namespace format
+
+// The cells that one thread has used.
+struct MemoryTrace {
+  template <typename Contents>
+  struct Entry : Contents {
+    format::CellRecord record;
+  };
+
+  std::vector<Entry<PointCell>> points;
+  std::vector<Entry<BlockCell>> traced_blocks;
+  std::vector<Entry<LoopCell>> loops;
+};
+
+MemoryTrace read_memory_trace(std::span<const format::CellRecord> records, const std::string& path);
+
+}  // namespace eaves::capture

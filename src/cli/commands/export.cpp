@@ -1,0 +1,104 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "cli/command.hpp"
+#include "cli/output/output.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/reading.hpp"
+#include "render/export/formats.hpp"
+#include "render/text.hpp"
+#include "views/units.hpp"
+
+namespace eaves::cli {
+namespace {
+
+struct Format {
+  std::string_view name;
+  void (*write)(const render::Export& what);
+};
+
+constexpr std::array formats{
+    Format{"callgrind", render::write_callgrind}, Format{"pprof", render::write_pprof},
+    Format{"folded", render::write_folded}, Format{"speedscope", render::write_speedscope},
+    Format{"hatchet", render::write_hatchet}};
+
+class Export : public Command {
+ public:
+  Usage usage() override {
+    const Options own{
+        {"RESULT", "", "The result folder (default: the newest here)", &result_},
+        {"--to", "FORMAT", "The format to write", &format_, format_names()},
+        {"-o,--output", "FILE", "Write here, not to stdout", &file_},
+        {"--metric",
+         "METRIC",
+         "The one to show first, and all that folded stacks hold",
+         &metric_,
+         {"time", "flop", "bytes", "instructions"}},
+        {"--loops", "", "Make loops frames too (not for callgrind, which has lines)", &loops_}};
+    return {.name = "export",
+            .purpose = "Write a result in the format of another viewer",
+            .synopsis = "[RESULT] --to FORMAT [OPTIONS]",
+            .options = own + reading_.options(),
+            .epilogue = R"(Examples:
+  eaves export app.eaves --to callgrind -o callgrind.out.app
+  eaves export app.eaves --to pprof -o app.pb.gz
+  eaves export app.eaves --to folded --metric flop --loops -o app.folded
+)"};
+  }
+
+  int run() override {
+    const auto format = std::ranges::find(formats, format_, &Format::name);
+    if (format == formats.end()) fail("add --to with one of {}", views::join(format_names(), ", "));
+    const bool to_stdout = file_.empty() || file_ == "-";
+    if (format_ == "pprof" && to_stdout && isatty(STDOUT_FILENO) != 0) {
+      fail("pprof's format is not text; name a file with -o");
+    }
+    const auto folder = result_.empty() ? store::Folder::newest() : store::Folder::open(result_);
+    const views::Model model = reading_.load(folder, {.needs_source = format_ == "callgrind"});
+    const std::vector<render::Metric> metrics = chosen_metrics(model);
+
+    const auto write = [&](std::FILE* out) {
+      format->write({model, metrics, loops_, out});
+      if (std::fflush(out) != 0) fail_with_errno("cannot write the export");
+    };
+    to_stdout ? write(stdout) : write_output_file(file_, write);
+    const views::Report notes{.complete = model.run.complete, .notes = model.run.notes};
+    std::fputs(render::notes_text(notes, render::Page::of(STDERR_FILENO)).c_str(), stderr);
+    return 0;
+  }
+
+ private:
+  static std::vector<std::string> format_names() {
+    std::vector<std::string> names;
+    names.reserve(formats.size());
+    for (const Format& format : formats) names.emplace_back(format.name);
+    return names;
+  }
+
+  [[nodiscard]] std::vector<render::Metric> chosen_metrics(const views::Model& model) const {
+    std::vector<render::Metric> metrics = render::metrics_of(model);
+    const auto first = metric_.empty() ? metrics.begin()
+                                       : std::ranges::find(metrics, metric_, &render::Metric::name);
+    if (first == metrics.end())
+      fail("this result did not measure {}; `eaves run` does",
+           metric_.empty() ? "anything" : metric_);
+    std::rotate(metrics.begin(), first, first + 1);
+    return metrics;
+  }
+
+  std::string result_;
+  std::string format_;
+  std::string file_;
+  std::string metric_;
+  bool loops_ = false;
+  Reading reading_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> export_command() { return std::make_unique<Export>(); }
+
+}  // namespace eaves::cli

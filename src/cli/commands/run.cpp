@@ -1,0 +1,52 @@
+#include "cli/command.hpp"
+#include "cli/options/time_from.hpp"
+#include "cli/output/page.hpp"
+#include "cli/recording/record.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::cli {
+namespace {
+
+class Run : public Command {
+ public:
+  Usage usage() override {
+    return {
+        .name = "run",
+        .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
+        .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+        .options = recording_.options() +
+                   Options{time_from_option(recording_.time_from), open_option(recording_.open)} +
+                   recording_.watch.options(),
+        .program = &recording_.command,
+        .epilogue =
+            R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
+
+Examples:
+  eaves run -- ./app input.dat
+  eaves run -o before.eaves --force -- python3 model.py
+  eaves run --access -- ./app input.dat
+  mpirun -n 4 eaves run -o job.eaves -- ./app
+)"};
+  }
+
+  int run() override {
+    return recording_.run([](const views::Model& model) {
+      views::Report report = views::make_report(views::view_named("summary"), model);
+      if (model.access.collected() && model.run.world_size == 1) {
+        report.sections.push_back(views::access(model, {.top = 10}).sections.front());
+        report.next_purpose = "all memory accesses";
+        report.next = {"--view", "access"};
+      }
+      return report;
+    });
+  }
+
+ private:
+  Recording recording_{.always_stored = true, .with_roofs = true, .with_page = true};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+
+}  // namespace eaves::cli

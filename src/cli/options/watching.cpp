@@ -1,0 +1,111 @@
+#include "cli/options/watching.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "machine/topology.hpp"
+#include "memory/geometry.hpp"
+#include "views/model/access_model.hpp"
+#include "views/model/merger.hpp"
+
+namespace eaves::cli {
+namespace {
+
+// For a cache whose associativity the system does not tell.
+constexpr std::uint32_t usual_ways = 8;
+
+// Each rank of an MPI job has a model of its own, and so gets its part of a shared cache. The ranks
+// of a node are taken to be spread evenly.
+void take_part_of(memory::Level& shared, std::uint64_t cpus_per_core) {
+  std::uint64_t on_node = 1;
+  for (const char* name :
+       {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"}) {
+    const char* text = std::getenv(name);
+    if (text != nullptr && on_node == 1) on_node = std::strtoul(text, nullptr, 10);
+  }
+  const std::uint64_t cpus = std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
+  const std::uint64_t ranks = std::clamp<std::uint64_t>(
+      (on_node * shared.cores * cpus_per_core + cpus - 1) / cpus, 1, shared.cores);
+  shared.bytes =
+      std::max<std::uint64_t>(shared.sets() / ranks, 1) * shared.ways * memory::line_bytes;
+  shared.cores /= static_cast<std::uint32_t>(ranks);
+}
+
+void describe_this_machine(capture::Watching& watching) {
+  const std::vector<machine::Core> cores = machine::usable_cores();
+  memory::Geometry geometry;
+  for (const machine::Cache& cache : cores.front().caches) {
+    const std::uint32_t ways =
+        cache.ways != 0 ? std::min(cache.ways, memory::most_ways) : usual_ways;
+    const std::uint64_t set_bytes = ways * memory::line_bytes;
+    if (geometry.size() == memory::most_levels || cache.size_bytes < set_bytes) break;
+    geometry.push_back({cache.size_bytes / set_bytes * set_bytes, ways});
+  }
+  if (geometry.empty()) fail("this system does not tell its caches; describe them with --cache");
+  const std::size_t last = geometry.size() - 1;
+  if (last != 0) geometry[last].cores = std::max(cores.front().caches[last].cores, 1U);
+  take_part_of(geometry[last], cores.front().all_cpus.size());
+  watching.caches = memory::to_text(geometry);
+
+  std::vector<std::uint32_t> cache_of_cpu;
+  for (const machine::Core& core : cores) {
+    for (const std::uint32_t cpu : core.all_cpus) {
+      cache_of_cpu.resize(std::max<std::size_t>(cache_of_cpu.size(), cpu + 1));
+      if (last < core.caches.size()) cache_of_cpu[cpu] = core.caches[last].index;
+    }
+  }
+  for (const std::uint32_t index : cache_of_cpu) watching.cache_of_cpu += fmt::format("{},", index);
+}
+
+}  // namespace
+
+Options WatchOptions::options() {
+  return {
+      {.names = "--access",
+       .value = "MODE",
+       .help = "Also find strides, variables and cache traffic",
+       .target = &mode,
+       .choices = {"bursts", "exact"},
+       .if_bare = "bursts"},
+      {"--loop", "NAME", "Narrow --access to the loop at this FILE:LINE, or to a function", &loop},
+      {"--cache", "LEVELS", "Model other caches, such as 48K:12,2M:16,96M:16:8", &caches},
+      {"--no-stack-variables", "", "Do not name variables on the stack", &no_stack_variables},
+      {"--no-heap-variables", "", "Do not follow allocations", &no_heap_variables}};
+}
+
+capture::Watching WatchOptions::settings() const {
+  if (mode.empty()) {
+    if (!loop.empty() || !caches.empty() || no_stack_variables || no_heap_variables) {
+      fail("--loop, --cache, --no-stack-variables and --no-heap-variables need --access");
+    }
+    return {};
+  }
+  capture::Watching watching{.exact = mode == "exact",
+                             .stack_variables = !no_stack_variables,
+                             .heap_variables = !no_heap_variables};
+  if (caches.empty()) {
+    describe_this_machine(watching);
+  } else {
+    watching.caches = memory::to_text(memory::parse_geometry(caches));
+  }
+  return watching;
+}
+
+std::optional<Error> WatchOptions::narrow(profile::Profile& profile) const {
+  // In an MPI job the loop may have run on another rank. A report sees them all.
+  if (!loop.empty() && profile.run.world_size == 1) {
+    views::Merger merger;
+    merger.add(profile);
+    try {
+      views::loops_selected(std::move(merger).finish(), loop);
+    } catch (const Error& error) {
+      return Error(fmt::format("{}. The result covers all loops instead", error.what()));
+    }
+  }
+  profile.watching.loop = loop;
+  return std::nullopt;
+}
+
+}  // namespace eaves::cli

@@ -1,0 +1,127 @@
+#include "cli/output/page.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <deque>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "cli/output/output_file.hpp"
+#include "render/html.hpp"
+#include "render/utf8.hpp"
+#include "views/model/merger.hpp"
+
+namespace eaves::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string temporary_page() {
+  constexpr std::string_view suffix = ".html";
+  std::string path = fs::temp_directory_path() / fmt::format("eaves-XXXXXX{}", suffix);
+  if (!Descriptor(mkstemps(path.data(), suffix.size()))) fail_with_errno("cannot write " + path);
+  return path;
+}
+
+// Does not wait, since xdg-open may last as long as the browser.
+void open_in_browser(const fs::path& page) {
+  std::string program = "xdg-open";
+  std::string path = fs::absolute(page);
+  const std::array arguments{program.data(), path.data(), static_cast<char*>(nullptr)};
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
+  const int error =
+      posix_spawnp(nullptr, program.c_str(), &streams, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&streams);
+  if (error != 0) fail("cannot run xdg-open ({}); open {} yourself", std::strerror(error), path);
+}
+
+}  // namespace
+
+Option open_option(bool& open) { return {"--open", "", "Open the page in a browser", &open}; }
+
+Options PageOutput::options() {
+  return {open_option(open),
+          {"--no-source", "", "Leave source and disassembly out of the page", &no_source}};
+}
+
+bool PageOutput::is_wanted(const Output& output) const {
+  const std::string format = output.chosen_format();
+  if (format != "html" && !open && !no_source) return false;
+  if (format == "text" || format == "csv" || format == "json" || format == "markdown") {
+    fail("{} is for the page, not for {}", open ? "--open" : "--no-source", format);
+  }
+  if (!render::has_html()) fail("{}", no_html);
+  return true;
+}
+
+void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions options,
+                       const Output& output) const {
+  std::deque<views::Model> models;
+  std::vector<views::PageResult> results;
+  for (auto [folder, reading] : inputs) {
+    const views::Grouping grouping = reading.grouping();
+    const std::string processes = reading.processes;
+    if (reading.processes == "node" || reading.processes == "all") reading.processes = "rank";
+    reading.opened_groups.clear();
+    reading.group = "major";
+    const views::Model& grouped =
+        models.emplace_back(reading.load(folder, {.needs_members = true}));
+    reading.group = "all";
+    reading.group_rules.clear();
+    models.push_back(reading.load(folder, {.needs_source = true, .needs_members = true}));
+    results.push_back({folder.path(), grouping, models.back(), grouped, processes});
+  }
+  options.with_source = !no_source;
+  const views::Table data = views::page_data(results, options);
+
+  const bool is_named = !output.file.empty() && output.file != "-";
+  if (!is_named && !open && !isatty(STDOUT_FILENO)) {
+    return render::write_html(data, options, stdout);
+  }
+  const std::string path = is_named ? output.file : temporary_page();
+  write_output_file(path, [&](std::FILE* out) { render::write_html(data, options, out); });
+  if (!is_named) fmt::print(stderr, "eaves: the page is {}\n", render::printable(path));
+  if (open) open_in_browser(path);
+}
+
+views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule) {
+  views::Merger merger({.flop_rule = rule,
+                        .grouping = views::every_group({}),
+                        .members = views::Members::automatic});
+  merger.add(profile);
+  return std::move(merger).finish();
+}
+
+void add_run_page(views::Model& model, const views::Model& grouped, const Destination& destination,
+                  views::Report& report) {
+  const views::PageResult result{destination.result().path(), {}, model, grouped};
+  std::error_code ignored;
+  fs::create_directories(destination.working().path(), ignored);  // the program may have removed it
+  try {
+    const views::PageOptions options{.abridged = true};
+    write_output_file(destination.working().page(), [&](std::FILE* out) {
+      render::write_html(views::page_data({&result, 1}, options), options, out);
+    });
+    report.page = destination.result().page();
+  } catch (const Error& error) {
+    report.notes.emplace_back(error.what());
+  }
+}
+
+void open_run_page(views::Report& report) {
+  try {
+    if (!report.page.empty()) open_in_browser(report.page);
+  } catch (const Error& error) {
+    report.notes.emplace_back(error.what());
+  }
+}
+
+}  // namespace eaves::cli

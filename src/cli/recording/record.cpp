@@ -1,0 +1,205 @@
+#include "cli/recording/record.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/meanwhile.hpp"
+#include "cli/options/source_path.hpp"
+#include "cli/options/time_from.hpp"
+#include "cli/output/output.hpp"
+#include "cli/output/page.hpp"
+#include "cli/reading.hpp"
+#include "cli/recording/busy.hpp"
+#include "cli/recording/delays.hpp"
+#include "cli/recording/destination.hpp"
+#include "cli/recording/rank.hpp"
+#include "collect/source/excerpts.hpp"
+#include "launch/collection.hpp"
+#include "machine/host.hpp"
+#include "machine/roof_cache.hpp"
+#include "render/html.hpp"
+#include "store/result_file.hpp"
+#include "survey/sampling.hpp"
+
+namespace eaves::cli {
+namespace {
+
+using launch::Collection;
+
+std::uint32_t usable_cpus() {
+  cpu_set_t cpus;
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+}
+
+// Other ranks would spoil a measurement, and a rank may be bound to a part of the machine.
+std::vector<machine::Roof> roofs_for_run(const machine::Machine& host,
+                                         const std::optional<launch::Job>& job) {
+  if (job) {
+    std::vector<machine::Roof> roofs = machine::cached_roofs_of_kind(host.kind);
+    if (job->size != 1 || machine::most_threads(roofs) > host.cores) return roofs;
+  }
+  return machine::obtain_roofs(host,
+                               {.progress = progress_bar("measuring this machine's roofs, once")});
+}
+
+// A shell tells a program that was interrupted from one that exited with 130, and stops its script.
+int pass_on(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  const int signal = WTERMSIG(wait_status);
+  const rlimit no_core{};  // ours would replace the program's
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  return 128 + signal;
+}
+
+void store_profile(const profile::Profile& profile, const store::Folder& folder) {
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+  std::error_code ignored;
+  std::filesystem::create_directories(folder.path(), ignored);  // the program may have removed it
+  store::write_profile(profile, folder.file(profile.run.rank));
+}
+
+}  // namespace
+
+Options Recording::options() {
+  return Options{
+             {"-o,--output", "RESULT",
+              always_stored ? "The result folder (default: PROGRAM.eaves, numbered if that exists)"
+                            : "Also store a result, in this folder",
+              &result},
+             {"--force", "", "Replace RESULT if it exists", &force},
+             flop_rule_option(flop_rule),
+             source_path_option(source_path)} +
+         selecting.options();
+}
+
+int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
+  Delays delays;
+  const capture::Watching watching = watch.settings();
+  const launch::Program program = launch::find_program(command);
+  refuse_launcher(command);
+  check_source_path(source_path);
+  const std::optional<launch::Job> job = launch::this_job();
+  const std::uint32_t rank = job ? job->rank : 0;
+  if (is_survey) survey::check_can_sample(program.executable);
+  if (!time_from.empty() && !selecting.arguments().empty())
+    fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
+  const TimeFrom surveyed(time_from, program, job, result);
+  std::optional<Destination> destination;
+  if (always_stored || !result.empty()) destination.emplace(result, force, command.front(), job);
+  const store::Folder* const folder = destination ? &destination->working() : nullptr;
+
+  const machine::Machine host = machine::this_machine();
+  const Delays::Clock::time_point before_roofs = Delays::Clock::now();
+  std::vector<machine::Roof> roofs =
+      with_roofs ? roofs_for_run(host, job) : std::vector<machine::Roof>{};
+  delays.roofs = Delays::Clock::now() - before_roofs;
+
+  Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
+  collection.select(selecting.start_paused, selecting.only);
+  const int wait_status =
+      is_survey ? collection.survey(program) : collection.run(program, watching);
+
+  Busy busy(is_survey ? "collecting the samples" : "collecting the counts");
+  profile::Profile profile = collection.read();
+  delays.program = std::chrono::nanoseconds(profile.run.elapsed_ns);
+  delays.lingering = collection.lingering();
+  surveyed.give_times(profile);
+  if (!source_path.empty()) collect::add_source(profile, source_path);
+  profile.run.cpus = usable_cpus();
+  profile.machine = host;
+  if (job) profile.machine.cores = machine::unbound_cores();
+  selecting.edit_notes(profile, rank);
+  profile.roofs = std::move(roofs);
+  if (job) describe_rank(*job, profile.run);
+  const std::optional<Error> no_such_loop = watch.narrow(profile);
+  if (folder && is_taken_over(*folder, profile.run.job)) {
+    collection.discard();
+    fail("another run has replaced {} meanwhile, so this one is not stored",
+         destination->result().path().string());
+  }
+  if (job && folder) {
+    store_profile(profile, *folder);
+    collection.discard();
+    destination->release();
+    profile = {};
+    busy.end();
+    end_rank(*job, *destination, wait_status == 0, *this, [&](const views::Model& model) {
+      views::Report report = summarise(model);
+      if (always_stored) delays.add_to(report, model.run.elapsed_ns);
+      return report;
+    });
+    return pass_on(wait_status);
+  }
+  auto stored = meanwhile([&] {
+    if (folder) store_profile(profile, *folder);
+    collection.discard();
+  });
+  const x86::FlopRule rule = flop_rule_named(flop_rule);
+  views::Merger merger(
+      {.flop_rule = rule, .members = with_page ? views::Members::automatic : views::Members::none});
+  merger.add(profile);
+  views::Model model = std::move(merger).finish();
+  views::Report report = summarise(model);
+  if (job && job->size != 1)
+    report.notes.push_back(fmt::format("This is rank {} alone; with -o, the job is summed.", rank));
+  if (folder) {
+    report.next = report_command_line(destination->result(), report.next);
+    const bool has_page = with_page && render::has_html();
+    if (has_page) add_run_page(model, grouped_model(profile, rule), *destination, report);
+    if (!has_page && open) report.notes.emplace_back(no_html);
+  } else {
+    report.next_purpose = "functions, loops and the roofline";
+    report.next = selecting.arguments();
+    report.next.insert(report.next.begin(), {"eaves", "run"});
+    report.next.emplace_back("--");
+    report.next.insert(report.next.end(), command.begin(), command.end());
+  }
+  std::optional<Error> not_stored;
+  try {
+    stored.get();
+    if (destination) destination->publish();
+  } catch (const Error& error) {
+    not_stored = error;
+    if (destination && destination->replaces()) report.page.clear();
+  }
+  destination.reset();
+  if (open) open_run_page(report);
+  busy.end();
+  if (always_stored) delays.add_to(report, model.run.elapsed_ns);
+  tell(report);
+  if (not_stored && !collection.is_kept()) throw Error(*not_stored);
+  if (not_stored)
+    fail("{}; the run is kept, and `eaves report` stores it once that is mended",
+         not_stored->what());
+  if (no_such_loop) throw Error(*no_such_loop);
+  // Not by a return, which would first free a large tree piece by piece.
+  std::exit(pass_on(wait_status));
+}
+
+void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size) {
+  // The `eaves` may have been killed between storing and discarding.
+  if (access(folder.file(rank).c_str(), F_OK) == 0) return abandon(folder, rank);
+
+  Collection collection = Collection::reopen(folder.pending_link(rank));
+  collection.check_revision();
+  profile::Profile profile = collection.read();
+  profile.run.rank = rank;
+  profile.run.world_size = std::max(profile.run.world_size, world_size);
+  if (const std::optional<store::JobMark> job = store::job_in(folder))
+    describe_rank({job->id, rank, std::max(job->size, world_size)}, profile.run);
+  profile.machine = machine::this_machine();
+  profile.roofs = machine::cached_roofs(profile.machine);
+  store_profile(profile, folder);
+  collection.discard();
+}
+
+}  // namespace eaves::cli

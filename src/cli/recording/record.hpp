@@ -1,0 +1,45 @@
+// What the commands that run a program share: the result folder, the collection and its storing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/options/selecting.hpp"
+#include "cli/options/watching.hpp"
+#include "store/folder.hpp"
+#include "views/model/merger.hpp"
+#include "views/report.hpp"
+
+namespace eaves::cli {
+
+struct Recording {
+  std::vector<std::string> command;
+  std::string result;  // the folder that the user named, if any
+  bool force = false;
+  std::string flop_rule = "standard";
+  std::string time_from;  // a survey
+  std::vector<std::string> source_path;
+  Selecting selecting;
+
+  WatchOptions watch;
+
+  bool always_stored = false;  // also without a name
+  bool with_roofs = false;
+  bool with_page = false;
+  bool open = false;  // that page
+  bool is_survey = false;
+
+  Options options();
+
+  // Runs the program, stores its result and prints what `summarise` makes of it. Returns the
+  // program's exit status, or dies of the signal that killed it.
+  int run(const std::function<views::Report(const views::Model&)>& summarise) const;
+};
+
+// Stores what the `eaves` of `rank` left when it was killed. Fails, saying why, if it cannot.
+void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size);
+
+}  // namespace eaves::cli

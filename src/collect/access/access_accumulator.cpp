@@ -1,0 +1,288 @@
+#include "collect/access/access_accumulator.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "profile/ownership.hpp"
+#include "x86/access.hpp"
+
+namespace eaves::collect {
+namespace {
+
+using profile::Access;
+using profile::NodeId;
+
+// A figure is scaled up only from this many instructions, or from half of all.
+constexpr std::int64_t smallest_sample = 2000;
+// A node that was nearly always watched has too few time samples to scale further.
+constexpr double largest_time_scale = 10;
+// Of all accesses, for one in a system library to be kept.
+constexpr std::int64_t rarest_foreign_access = 2000;
+constexpr std::size_t most_accesses = 20'000;
+
+double ratio(std::int64_t a, std::int64_t b) {
+  return static_cast<double>(a) / static_cast<double>(b);
+}
+
+std::int64_t scaled(std::int64_t value, double scale) {
+  return std::llround(static_cast<double>(value) * scale);
+}
+
+void add(memory::Traffic& sum, const memory::Traffic& part) {
+  sum.misses += part.misses;
+  sum.lines_fetched += part.lines_fetched;
+  sum.bytes_used += part.bytes_used;
+  for (std::size_t level = 0; level < sum.beyond.size(); ++level) {
+    sum.beyond[level].warming += part.beyond[level].warming;
+    sum.beyond[level].settled += part.beyond[level].settled;
+  }
+}
+
+// Compilers move any vector with the shortest instruction, so the arithmetic around it knows best.
+std::uint32_t element_bytes_around(const Body& body, StepId step, std::uint32_t otherwise) {
+  if (body.steps[step].work->kind.operation != x86::Operation::move) return otherwise;
+  for (const Step& other :
+       body.steps_of(body.blocks[body.block_holding(body.steps[step].address)])) {
+    const x86::Class& kind = other.work->kind;
+    if (!x86::is_flop(kind.operation, x86::FlopRule::standard)) continue;
+    if (kind.precision == x86::Precision::dual) return sizeof(double);
+    if (kind.precision == x86::Precision::single) return sizeof(float);
+  }
+  return otherwise;
+}
+
+// clang gives no line to an instruction that it has merged or moved. Its neighbours then tell, and
+// best the next, which is likely to use what it loads.
+Site site_of(const Body& body, const Step& step) {
+  Site site = step.site;
+  if (site.location.line != 0) return site;
+  for (const Step& other : body.steps_of(body.blocks[body.block_holding(step.address)])) {
+    if (other.slot != step.slot || other.site.location.line == 0) continue;
+    site = {other.site.location};
+    if (other.address > step.address) break;
+  }
+  return site;
+}
+
+}  // namespace
+
+std::int64_t AccessAccumulator::Sample::watched(std::size_t settled) const {
+  return std::reduce(instructions.begin() + settled, instructions.end());
+}
+
+void AccessAccumulator::open_image(const capture::Capture& capture, Frames& frames) {
+  capture_ = &capture;
+  frames_ = &frames;
+  variables_.emplace(capture, frames, catalog_, profile_);
+  levels_ = memory::parse_geometry(capture.caches).size();
+  profile_.watching = {.caches = capture.caches, .exact = capture.traced_all};
+  if (capture.traced_all) profile_.run.timed = false;
+}
+
+void AccessAccumulator::add_thread(const capture::MemoryTrace& watched,
+                                   std::vector<capture::Time>& times) {
+  samples_.clear();
+  add_traced_blocks(watched);
+  add_points(watched);
+  add_loops(watched);
+  for (const auto& [node, sample] : samples_) add_traffic(node, sample);
+  scale_times(times);
+}
+
+std::optional<AccessAccumulator::Place> AccessAccumulator::place_of(capture::ContextId context,
+                                                                    Address instruction) {
+  const Frame& frame = frames_->of(context);
+  const capture::Routine& routine = capture_->routines[capture_->contexts[context].routine];
+  const StepId step = frame.body->step_holding(instruction - bias_of(*capture_, routine));
+  if (!step) return {};
+  return Place{*frame.body, frame, step};
+}
+
+NodeId AccessAccumulator::node_at(const Place& place) {
+  return frames_->node_of(place.frame, place.body.steps[place.step].slot);
+}
+
+NodeId AccessAccumulator::loop_above(NodeId node) const {
+  while (node && !profile_.nodes[node].loop) node = profile_.nodes[node].parent;
+  return node;
+}
+
+double AccessAccumulator::scale_of(NodeId node) {
+  const std::int64_t watched = samples_[node].watched();
+  if (profile_.watching.exact || watched == 0) return 1;
+  return std::max(ratio(accumulator_.tally(node).instructions, watched), 1.0);
+}
+
+void AccessAccumulator::add_traced_blocks(const capture::MemoryTrace& watched) {
+  for (const auto& traced_block : watched.traced_blocks) {
+    std::optional<Place> place = place_of(traced_block.record.context, traced_block.record.address);
+    for (std::uint32_t i = 0;
+         place && i < traced_block.record.number && place->step.index < place->body.steps.size();
+         ++i, ++place->step.index) {
+      auto& sums = samples_[node_at(*place)].instructions;
+      std::ranges::transform(sums, traced_block.executions, sums.begin(), std::plus{});
+    }
+  }
+}
+
+void AccessAccumulator::add_points(const capture::MemoryTrace& watched) {
+  // The copies that unrolling and peeling make of a call are one call here.
+  std::map<std::tuple<NodeId, Site, const Body*>, std::vector<Operand>> by_call;
+  for (const auto& point : watched.points) {
+    const std::optional<Place> place = place_of(point.record.context, point.record.address);
+    if (!place) continue;
+    add(samples_[node_at(*place)].traffic, point.traffic);
+    if (auto operand = operand_of(*place, point)) {
+      NodeId caller = place->frame.caller;
+      while (caller && profile_.nodes[caller].loop) caller = profile_.nodes[caller].parent;
+      by_call[{caller, place->frame.site, &place->body}].push_back(*operand);
+    }
+  }
+  for (const auto& [call, operands] : by_call) {
+    for (const Access& row : source_accesses(operands)) {
+      const auto [known, is_new] = accesses_.try_emplace(row.key(), row);
+      if (!is_new) known->second += row;
+    }
+  }
+}
+
+// Not inside an MPI call, nor in a part of the run that is left out.
+bool AccessAccumulator::has_rows(const Place& place) {
+  return !place.frame.leaf && frames_->is_kept(node_at(place));
+}
+
+std::optional<Operand> AccessAccumulator::operand_of(
+    const Place& place, const capture::MemoryTrace::Entry<capture::PointCell>& point) {
+  const Step& step = place.body.steps[place.step];
+  const NodeId node = node_at(place);
+  const NodeId loop = loop_above(node);
+  const memory::Strides::Summary strides = point.strides.summary();
+  if (!loop || !has_rows(place) ||
+      point.address_samples.front().kind == capture::AddressSample::Kind::none)
+    return {};
+  if (strides.steps() == 0 && step.work->kind.operation != x86::Operation::gather) {
+    return {};
+  }
+  // The jump of a PLT stub is no access of the programmer's.
+  const auto instruction = x86::decode(place.body.bytes_of(step), step.address);
+  if (!instruction || step.slot == caller_slot) return {};
+  const auto accesses =
+      x86::accesses_of(*instruction, instruction->operands(), x86::value_probe_of(*instruction));
+  if (point.record.number >= accesses.size()) return {};
+
+  const x86::Access& access = accesses[point.record.number];
+  std::uint32_t depth = 0;
+  for (NodeId above = loop; above; above = loop_above(profile_.nodes[above].parent)) ++depth;
+  const profile::LoopId site = profile_.nodes[loop].loop;
+  const Site source = site_of(place.body, step);
+  using enum Access::Direction;
+  return Operand{.node = node,
+                 .site = site,
+                 .site_location = profile_.loops[site].location,
+                 .depth = depth,
+                 .function = profile_.nodes[node].function,
+                 .location = user_lines_.of(node, source.location),
+                 .column = source.column,
+                 .direction = !access.writes ? read : (access.reads ? both : write),
+                 .is_gather = access.form == x86::Access::Form::gather,
+                 .bytes = access.bytes,
+                 .element_bytes = access.is_vector() ? element_bytes_around(place.body, place.step,
+                                                                            access.element_bytes)
+                                                     : access.bytes,
+                 .variable = variables_->variable_of(point.address_samples),
+                 .executions = scaled(point.strides.executions(), scale_of(node)),
+                 .anchor = point.strides.anchor(),
+                 .strides = strides};
+}
+
+// The engine found its loops before the code ran, so one of them may turn out to be none.
+void AccessAccumulator::add_loops(const capture::MemoryTrace& watched) {
+  for (const auto& cell : watched.loops) {
+    const std::optional<Place> place = place_of(cell.record.context, cell.record.address);
+    const NodeId loop = place && has_rows(*place) ? loop_above(node_at(*place)) : NodeId{};
+    if (!loop) continue;
+    footprints_[loop] |= cell.footprint;
+
+    const Address header = place->body.steps[place->step].address;
+    const BlockId block = place->body.block_at(header);
+    if (!block || !place->body.blocks[block].is_header) continue;
+    memory::Trips trips = cell.trips;
+    if (profile_.watching.exact) trips.finish();
+    spans_[profile_.nodes[loop].loop].add_trips(static_cast<std::int64_t>(trips.fewest),
+                                                static_cast<std::int64_t>(trips.most));
+  }
+}
+
+void AccessAccumulator::add_traffic(NodeId node, const Sample& sample) {
+  const std::int64_t all = accumulator_.tally(node).instructions;
+  const memory::Traffic& seen = sample.traffic;
+  const auto add_estimate = [&](profile::Estimate& estimate, std::int64_t value,
+                                std::int64_t watched) {
+    if (profile_.watching.exact) watched = all;
+    if (watched <= 0 || (watched < smallest_sample && 2 * watched < all)) return;
+    estimate += {scaled(value, ratio(all, watched)), all};
+  };
+
+  profile::CacheTraffic& traffic = traffic_[node];
+  traffic.lines_fetched += seen.lines_fetched;
+  traffic.bytes_used += seen.bytes_used;
+  add_estimate(traffic.l1_misses, seen.misses, sample.watched());
+  // Where next to nothing went by unseen, the model was never guessing.
+  const bool is_whole = sample.watched() >= all - all / 10;
+  for (std::size_t level = 0; level < levels_; ++level) {
+    const auto& [warming, settled] = seen.beyond[level];
+    const std::size_t beyond = level + 1 == levels_ ? traffic.bytes.size() - 1 : level;
+    add_estimate(traffic.bytes[beyond], is_whole ? warming + settled : settled,
+                 sample.watched(is_whole ? 0 : level + 1));
+  }
+}
+
+void AccessAccumulator::scale_times(std::vector<capture::Time>& times) {
+  for (capture::Time& time : times) {
+    const std::optional<Place> place = place_of(time.context, time.instruction);
+    if (!place) continue;
+    const double unwatched = 1 - 1 / scale_of(node_at(*place));
+    if (samples_[node_at(*place)].watched() == 0) continue;
+    for (std::int64_t* ns : {&time.cpu_ns, &time.probes.probe_ns, &time.probes.lookup_ns})
+      *ns = scaled(*ns, 1 / std::max(unwatched, 1 / largest_time_scale));
+  }
+}
+
+// A loop's footprint takes in all that lies beneath it, on all threads of one process.
+void AccessAccumulator::close_image() {
+  std::map<profile::LoopId, memory::Footprint> loops;
+  while (!footprints_.empty()) {
+    const auto innermost = footprints_.extract(std::prev(footprints_.end()));
+    const profile::Node& node = profile_.nodes[innermost.key()];
+    loops[node.loop] |= innermost.mapped();
+    if (const NodeId outer = loop_above(node.parent)) footprints_[outer] |= innermost.mapped();
+  }
+  for (const auto& [loop, footprint] : loops) {
+    std::int64_t& bytes = spans_[loop].footprint_bytes;
+    bytes = std::max(bytes, footprint.bytes());
+  }
+  variables_.reset();
+}
+
+void AccessAccumulator::finish() {
+  std::int64_t total = 0;
+  for (const auto& [key, row] : accesses_) total += row.count;
+  std::vector<Access>& rows = profile_.accesses;
+  for (auto& [key, row] : accesses_) {
+    if (row.count >= total / rarest_foreign_access ||
+        profile::is_users(profile_, row.function, row.location)) {
+      rows.push_back(std::move(row));
+    }
+  }
+  std::ranges::stable_sort(rows, std::greater{}, &Access::count);
+  rows.resize(std::min(rows.size(), most_accesses));
+
+  for (const auto& [node, traffic] : traffic_) profile_.cache_traffic.push_back({node, traffic});
+  for (auto& [loop, span] : spans_) {
+    span.loop = loop;
+    profile_.spans.push_back(span);
+  }
+}
+
+}  // namespace eaves::collect

@@ -1,0 +1,80 @@
+// Adds what was seen of the program's addresses to a Profile: its accesses, the traffic of its
+// nodes, and the trips and footprints of its loops.
+//
+// Bursts see a part of each node's work. Whatever they count is scaled up by the node's
+// instructions, which are known exactly; and so is the time of the part that they do not see.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/memory_trace.hpp"
+#include "collect/access/access_rows.hpp"
+#include "collect/access/access_variables.hpp"
+#include "collect/attribution/accumulator.hpp"
+#include "collect/source/user_lines.hpp"
+
+namespace eaves::collect {
+
+class AccessAccumulator {
+ public:
+  AccessAccumulator(profile::Profile& profile, Catalog& catalog, Accumulator& accumulator)
+      : profile_(profile), catalog_(catalog), accumulator_(accumulator) {}
+
+  // Both have to live until close_image().
+  void open_image(const capture::Capture& capture, Frames& frames);
+  // For the ledger's open thread, once its counts are in. Scales its times.
+  void add_thread(const capture::MemoryTrace& watched, std::vector<capture::Time>& times);
+  void close_image();
+
+  void finish();
+
+ private:
+  struct Place {
+    const Body& body;
+    const Frame& frame;
+    StepId step;
+  };
+  // Of one node, on the thread at hand.
+  struct Sample {
+    std::array<std::int64_t, memory::most_levels + 1> instructions{};  // as a BlockCell has them
+    memory::Traffic traffic;
+
+    // With at least so many levels settled.
+    [[nodiscard]] std::int64_t watched(std::size_t settled = 0) const;
+  };
+
+  std::optional<Place> place_of(capture::ContextId context, Address instruction);
+  profile::NodeId node_at(const Place& place);
+  bool has_rows(const Place& place);
+  [[nodiscard]] profile::NodeId loop_above(profile::NodeId node) const;
+  [[nodiscard]] double scale_of(profile::NodeId node);
+
+  void add_traced_blocks(const capture::MemoryTrace& watched);
+  void add_points(const capture::MemoryTrace& watched);
+  std::optional<Operand> operand_of(const Place& place,
+                                    const capture::MemoryTrace::Entry<capture::PointCell>& point);
+  void add_loops(const capture::MemoryTrace& watched);
+  void add_traffic(profile::NodeId node, const Sample& sample);
+  void scale_times(std::vector<capture::Time>& times);
+
+  profile::Profile& profile_;
+  Catalog& catalog_;
+  Accumulator& accumulator_;
+  UserLines user_lines_{profile_};
+  std::size_t levels_ = 0;
+  std::map<profile::Access::Key, profile::Access> accesses_;
+  std::map<profile::NodeId, profile::CacheTraffic> traffic_;
+  std::map<profile::LoopId, profile::LoopSpan> spans_;
+
+  const capture::Capture* capture_ = nullptr;
+  Frames* frames_ = nullptr;
+  std::optional<VariableFinder> variables_;
+  std::map<profile::NodeId, memory::Footprint> footprints_;
+  std::unordered_map<profile::NodeId, Sample> samples_;
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,83 @@
+// Books what the threads of one process image recorded to nodes, and to the bodies' own sums.
+#pragma once
+
+#include "capture/implied.hpp"
+#include "collect/attribution/accumulator.hpp"
+#include "collect/attribution/frames.hpp"
+#include "collect/source/line_sums.hpp"
+
+namespace eaves::collect {
+
+class Counter {
+ public:
+  // Only PLT stubs go to `lines`, because their line is their caller's.
+  Counter(const capture::Capture& capture, capture::ImpliedEdges& implied, Frames& frames,
+          ContextTree& tree, Accumulator& accumulator, CopyLines& lines)
+      : capture_(capture),
+        implied_(implied),
+        frames_(frames),
+        tree_(tree),
+        accumulator_(accumulator),
+        lines_(lines) {}
+
+  // To the ledger's open thread.
+  void add(const capture::ThreadCounts& counts);
+
+  // Where an instruction lies in one context. `step` is none if no step holds it.
+  struct Place {
+    const Frame& frame;
+    StepId step;
+    SlotId slot;
+    profile::NodeId node;
+  };
+  Place place_of(capture::ContextId context, Address instruction);
+
+ private:
+  // What a way means in its body, whichever the context.
+  struct Route {
+    BlockId from;  // none for a call
+    BlockId first;
+    BlockId last;
+    bool is_known = false;
+    bool enters = false;    // there may be a call or loop entries to count
+    bool is_level = false;  // after that there are none, and no turn of a loop
+  };
+
+  // What the context in hand has done in one slot.
+  struct Sum {
+    std::int64_t instructions = 0;
+    std::int64_t bytes_read = 0;
+    std::int64_t bytes_written = 0;
+    PlainMix<std::int64_t> plain;
+    bool is_used = false;
+  };
+
+  void add_context(capture::ContextId context);
+  void follow(const Frame& frame, const Route& route, std::int64_t count);
+  void add_probe_value(const capture::ProbeValue& probe_value);
+  void add_time(const capture::Time& time);
+
+  [[nodiscard]] Route route_of(const Body& body, const capture::Edge& edge) const;
+  void enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count);
+  void execute(const Frame& frame, BlockId id, std::int64_t count);
+  void add_to(const Frame& frame, SlotId slot, const Sum& sum);
+
+  [[nodiscard]] const capture::Routine& routine_of(capture::ContextId context) const {
+    return capture_.routines[capture_.contexts[context].routine];
+  }
+  profile::Line& line_of_caller(const Frame& frame);
+  profile::Line& line_of(const Frame& frame, profile::NodeId node, profile::Location location);
+
+  const capture::Capture& capture_;
+  capture::ImpliedEdges& implied_;
+  Frames& frames_;
+  ContextTree& tree_;
+  Accumulator& accumulator_;
+  CopyLines& lines_;
+  Table<Route, capture::Edge> routes_ = Table<Route, capture::Edge>(capture_.edges.size());
+  std::vector<capture::Transfer> transfers_;  // of the context in hand
+  Table<Sum, Slot> sums_;
+  std::vector<SlotId> used_;
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,152 @@
+#include "collect/attribution/frames.hpp"
+
+namespace eaves::collect {
+namespace {
+
+using capture::Origin;
+using Kind = profile::Node::Kind;
+
+// Only the PLT's header pushes something and then jumps indirectly.
+bool enters_resolver(const Body& body, StepId id) {
+  const Step& step = body.steps[id];
+  return !body.owners[step.owner].function && step.target == 0 && id.index > 0 &&
+         (&step)[-1].is_push && (&step)[-1].end() == step.address;
+}
+
+}  // namespace
+
+Frames::Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
+               ContextTree& tree, Catalog& catalog, Selection& selection)
+    : capture_(capture),
+      traces_(traces),
+      bodies_(bodies),
+      tree_(tree),
+      catalog_(catalog),
+      selection_(selection),
+      by_context_(capture.contexts.size()) {}
+
+const Frame& Frames::resolve(capture::ContextId context) {
+  for (auto id = context; id && by_context_[id] == nullptr; id = capture_.contexts[id].parent) {
+    path_.push_back(id);
+  }
+  for (; !path_.empty(); path_.pop_back()) by_context_[path_.back()] = &make_frame(path_.back());
+  return *by_context_[context];
+}
+
+profile::NodeId Frames::region_of(capture::ContextId context) {
+  while (capture_.contexts[context].parent) context = capture_.contexts[context].parent;
+  return selection_.node_above(capture_, context);
+}
+
+const Frame& Frames::make_frame(capture::ContextId id) {
+  const capture::Context& context = capture_.contexts[id];
+  const TraceId trace = traces_[context.routine];
+  Frame frame{.caller = context.parent ? profile::NodeId{} : selection_.node_above(capture_, id)};
+  const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
+  if (context.origin == Origin::signal) {
+    frame.caller = tree_.stand_in("[signal]", frame.caller);
+  } else if (context.origin == Origin::unknown) {
+    frame.caller = tree_.stand_in("[unknown callers]", frame.caller);
+  } else if (context.origin == Origin::overflow) {
+    frame.caller = tree_.stand_in("[context overflow]", frame.caller);
+  } else if (parent != nullptr) {
+    const bool is_same_body =
+        share_a_body(context.routine, capture_.contexts[context.parent].routine);
+    if (is_same_body && context.origin == Origin::jump) return *parent;
+    find_caller(frame, context);
+    if (is_same_body && is_plain_recursion(frame, context)) return *parent;
+  }
+  frame.body = &bodies_.of(trace, selection_.copy_beneath(frame.caller));
+  frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
+  find_leaf(frame, parent, capture_.routines[context.routine]);
+  frame.first_node = nodes_.size();
+  if (!frame.leaf) nodes_.resize(nodes_.size() + frame.body->slots.size());
+  return frames_.emplace_back(frame);
+}
+
+void Frames::find_caller(Frame& frame, const capture::Context& context) {
+  const Frame& parent = *by_context_[context.parent];
+  frame.caller = parent.caller;
+  frame.site = parent.site;
+  if (is_handed_over(context.origin) || (context.origin == Origin::jump && parent.is_resolver)) {
+    return;
+  }
+  const Body& body = *parent.body;
+  const capture::Routine& routine = capture_.routines[capture_.contexts[context.parent].routine];
+  const StepId step = body.step_holding(context.site - bias_of(capture_, routine));
+  const SlotId slot = step ? body.steps[step].slot : body.owners.front().slot;
+  frame.is_resolver = step && enters_resolver(body, step);
+  if (slot == caller_slot) return;
+  frame.caller = node_of(parent, slot);
+  frame.site = step ? body.steps[step].site : Site{};
+}
+
+// A function calls itself, and no loop or inlined function lies in between.
+bool Frames::is_plain_recursion(const Frame& frame, const capture::Context& context) {
+  const Frame& parent = *by_context_[context.parent];
+  return context.origin == Origin::call &&
+         frame.caller == node_of(parent, parent.body->owners.front().slot);
+}
+
+void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine) {
+  if (parent != nullptr && parent->leaf) {
+    frame.caller = parent->leaf;
+    frame.site = {};
+    if (!routine.is_mpi_callback) frame.leaf = parent->leaf;
+  } else if (!routine.mpi_name.empty()) {
+    const profile::FunctionId function = catalog_.mpi_function(
+        catalog_.mapped_module(capture_.modules[routine.mpi_module]), routine.mpi_name);
+    frame.leaf = tree_.function(frame.caller, Kind::called, function, frame.site);
+    frame.opens_leaf = true;
+  }
+  if (!frame.leaf) return;
+  // Its slots are never hung in the tree, and the lines of its loops still need a function.
+  Table<Slot>& slots = frame.body->slots;
+  for (Slot& slot : slots) {
+    if (slot.kind == Kind::loop && !slot.function) {
+      slot.function = slots[slot.parent].function;
+      if (!slot.function) slot.function = tree_[frame.leaf].function;
+    }
+  }
+}
+
+// Whether the frame holds more of the calling function, not a call that the programmer made.
+bool Frames::continues_caller(const Frame& frame, Origin origin) const {
+  if (origin == Origin::region) return true;
+  const Body& body = *frame.body;
+  if (body.piece == binary::Piece::whole) return false;
+  const profile::FunctionId caller = tree_[frame.caller].function;
+  if (body.function == caller) {
+    // A specialised copy is a whole function, unless the original merely hands over to it.
+    return body.piece != binary::Piece::copy || origin == Origin::jump;
+  }
+  // clang calls its nameless bodies directly in a region that is not parallel after all.
+  return body.piece == binary::Piece::outlined &&
+         catalog_.name_of(body.function).starts_with('.') &&
+         !catalog_.name_of(caller).starts_with("__kmp");
+}
+
+profile::NodeId Frames::hang(const Frame& frame, SlotId id) {
+  Body& body = *frame.body;
+  Slot& slot = body.slots[id];
+  profile::NodeId node;
+  if (id == caller_slot) {
+    node = frame.caller ? frame.caller : tree_.stand_in("[unknown]");
+  } else if (slot.parent == caller_slot) {
+    node = frame.is_spliced ? frame.caller
+                            : tree_.function(frame.caller, Kind::called, slot.function, frame.site);
+  } else if (slot.kind != Kind::loop) {
+    node = tree_.function(node_of(frame, slot.parent), slot.kind, slot.function, slot.site);
+  } else {
+    const profile::NodeId parent = node_of(frame, slot.parent);
+    if (!slot.loop) {
+      slot.loop =
+          catalog_.loop({tree_[parent].function, body.module, slot.header, slot.site.location});
+    }
+    node = tree_.loop(parent, slot.loop);
+  }
+  slot.function = tree_[node].function;
+  return nodes_[frame.first_node + id.index] = node;
+}
+
+}  // namespace eaves::collect

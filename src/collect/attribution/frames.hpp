@@ -1,0 +1,76 @@
+// Hangs the machine-level contexts of one process image in the source-level tree. This is where
+// what a programmer never wrote drops out: PLT stubs, the lazy resolver's tail call, cold parts,
+// split functions and the runtime between an OpenMP region and its body, and the insides of MPI.
+//
+// Nodes are made on request, so that a context without counts leaves no trace.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "capture/capture.hpp"
+#include "collect/attribution/context_tree.hpp"
+#include "collect/attribution/selection.hpp"
+#include "collect/layout/bodies.hpp"
+
+namespace eaves::collect {
+
+// A body beneath one caller.
+struct Frame {
+  Body* body = nullptr;
+  profile::NodeId caller;  // none for a root
+  Site site;
+  bool is_spliced = false;   // its function's code goes straight into the caller's node
+  bool is_resolver = false;  // the dynamic linker's, on the first call through a PLT stub
+  profile::NodeId leaf;      // the MPI function that all of its code belongs to, if any
+  bool opens_leaf = false;   // a call of the frame is a call of that function
+  std::size_t first_node = 0;
+};
+
+class Frames {
+ public:
+  Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
+         ContextTree& tree, Catalog& catalog, Selection& selection);
+
+  const Frame& of(capture::ContextId context) {
+    return by_context_[context] != nullptr ? *by_context_[context] : resolve(context);
+  }
+
+  profile::NodeId node_of(const Frame& frame, SlotId slot) {
+    if (frame.leaf) return frame.leaf;
+    const profile::NodeId node = nodes_[frame.first_node + slot.index];
+    return node ? node : hang(frame, slot);
+  }
+
+  [[nodiscard]] bool share_a_body(capture::RoutineId a, capture::RoutineId b) const {
+    return bodies_.share_a_body(traces_[a], traces_[b]);
+  }
+
+  // Whether it is in the part of the basic block that is measured.
+  [[nodiscard]] bool is_kept(profile::NodeId node) { return selection_.is_kept(node); }
+
+  // The node of the innermost region that the context is in, if any.
+  profile::NodeId region_of(capture::ContextId context);
+
+ private:
+  const Frame& resolve(capture::ContextId context);
+  const Frame& make_frame(capture::ContextId id);
+  void find_caller(Frame& frame, const capture::Context& context);
+  [[nodiscard]] bool is_plain_recursion(const Frame& frame, const capture::Context& context);
+  void find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine);
+  [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
+  profile::NodeId hang(const Frame& frame, SlotId id);
+
+  const capture::Capture& capture_;
+  const Traces::ByRoutine& traces_;
+  Bodies& bodies_;
+  ContextTree& tree_;
+  Catalog& catalog_;
+  Selection& selection_;
+  std::deque<Frame> frames_;
+  Table<const Frame*, capture::Context> by_context_;
+  std::vector<capture::ContextId> path_;  // for resolve()
+  std::vector<profile::NodeId> nodes_;    // for each slot of each frame
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,55 @@
+// Builds bodies as they are asked for. A second thread decodes ahead, from the last routine back.
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "collect/layout/body.hpp"
+
+namespace eaves::collect {
+
+class Bodies {
+ public:
+  Bodies(const Traces& traces, Catalog& catalog);
+  ~Bodies();
+  Bodies(const Bodies&) = delete;
+  Bodies& operator=(const Bodies&) = delete;
+
+  Body& of(TraceId trace, Body::Copy copy = Body::Copy::kept) {
+    trace = traces_.whole_of(trace);
+    std::unique_ptr<Body>& body =
+        bodies_[Body::copies * trace.index + static_cast<std::size_t>(copy)];
+    if (!body) body = build(trace, copy);
+    return *body;
+  }
+
+  [[nodiscard]] bool share_a_body(TraceId a, TraceId b) const {
+    return traces_.whole_of(a) == traces_.whole_of(b);
+  }
+  // Null for those never asked for.
+  [[nodiscard]] const std::vector<std::unique_ptr<Body>>& all() const { return bodies_; }
+
+ private:
+  // A body that has only its code and steps, made by the thread that comes first.
+  struct Draft {
+    std::once_flag begun;
+    std::unique_ptr<Body> body;
+  };
+
+  std::unique_ptr<Body> build(TraceId trace, Body::Copy copy);
+  void decode_ahead();
+
+  const Traces& traces_;
+  Catalog& catalog_;
+  WorkTable works_;
+  WorkTable works_ahead_;
+  std::vector<std::unique_ptr<Body>> bodies_;  // by trace, then by copy
+  std::vector<Draft> drafts_;                  // by trace
+  std::atomic<bool> is_over_ = false;
+  std::future<void> ahead_;
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,35 @@
+#include "collect/layout/body.hpp"
+
+#include <algorithm>
+
+namespace eaves::collect {
+namespace {
+
+template <typename T, typename Iterator>
+Id<T> id_before(Iterator after, Iterator begin) {
+  return after == begin ? Id<T>{} : Id<T>{static_cast<std::uint32_t>(after - begin - 1)};
+}
+
+}  // namespace
+
+StepId Body::step_holding(Address address) const {
+  // Most often it is a call, which ends a block, and blocks are searched sooner.
+  if (const BlockId block = block_holding(address);
+      block && steps[blocks[block].last].address == address)
+    return blocks[block].last;
+  const StepId step =
+      id_before<Step>(std::ranges::upper_bound(steps, address, {}, &Step::address), steps.begin());
+  return step && address < steps[step].end() ? step : StepId{};
+}
+
+BlockId Body::block_holding(Address address) const {
+  const BlockId block = id_before<Block>(std::ranges::upper_bound(starts, address), starts.begin());
+  return block && address < blocks[block].end ? block : BlockId{};
+}
+
+BlockId Body::block_at(Address start) const {
+  const BlockId block = id_before<Block>(std::ranges::upper_bound(starts, start), starts.begin());
+  return block && starts[block] == start ? block : BlockId{};
+}
+
+}  // namespace eaves::collect

@@ -1,0 +1,140 @@
+// The executed code of one routine and its cold parts, decoded and laid out once, so that each of
+// its contexts only has to multiply.
+//
+// Its slots are a small tree of the functions, inlined functions and loops in it. A context is that
+// tree hung beneath its caller, and every instruction lies in exactly one slot.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/catalog.hpp"
+#include "collect/layout/traces.hpp"
+#include "collect/layout/work_table.hpp"
+#include "x86/instruction.hpp"
+
+namespace eaves::collect {
+
+struct Slot {
+  Id<Slot> parent;  // has a lower id
+  profile::Node::Kind kind = profile::Node::Kind::called;
+  // Until it is first hung in the tree, what the binary says; then that of its node. The two differ
+  // for an OpenMP body.
+  profile::FunctionId function;
+  Site site;  // of the call, or of the loop
+
+  // Of a loop.
+  Address header = 0;
+  Id<Slot> outer_loop;
+  std::uint32_t depth = 0;
+  profile::LoopId loop;  // once it has been hung in the tree
+};
+using SlotId = Id<Slot>;
+
+// The root slot: the caller's node. PLT stubs that are routines of their own lie here.
+inline constexpr SlotId caller_slot{0};
+
+// A symbol's share of a routine. There are several only in code without unwind entries.
+struct Owner {
+  profile::FunctionId function;  // none for PLT stubs
+  Address entry = 0;
+  bool is_compiled = false;
+  SlotId slot;
+};
+using OwnerId = Id<Owner>;
+
+// An instruction.
+struct Step {
+  Address address;
+  Address target;  // of a direct jump or branch; otherwise 0
+  const Work* work;
+  std::uint32_t code;  // offset of its bytes in Body::code
+  std::uint8_t length;
+  x86::Flow flow;
+  bool is_push;
+  std::uint8_t stub_instructions;  // as in capture::BasicBlock
+  OwnerId owner;
+  SlotId slot;
+  Site site;
+
+  [[nodiscard]] Address end() const { return address + length; }
+};
+using StepId = Id<Step>;
+
+// What one execution of a block adds to one slot, probe values aside.
+struct Cost {
+  SlotId slot;
+  std::uint32_t instructions = 0;
+  std::uint32_t bytes_read = 0;
+  std::uint32_t bytes_written = 0;
+  PlainMix<std::uint32_t> plain;
+  std::uint32_t first_mix = 0;  // of the other classes, in Body::mixes
+  std::uint32_t end_mix = 0;
+};
+
+// Instructions that always run together.
+struct Block {
+  StepId first;
+  StepId last;
+  Address end = 0;
+  Id<Block> next;      // the one that starts at `end`
+  Id<Block> previous;  // the one that falls through or returns to this
+  OwnerId owner;
+  SlotId loop;  // the innermost
+  bool is_header = false;
+  bool is_entry = false;     // of its owner, and a jump here is a tail call
+  bool is_detached = false;  // no path leads here from where the routine was called
+  std::uint32_t first_cost = 0;
+  std::uint32_t end_cost = 0;
+};
+using BlockId = Id<Block>;
+
+struct Body {
+  // Which frames count in it (selection.hpp). Most runs need only the first kind.
+  enum class Copy : std::uint8_t { kept, outside, paused };
+  static constexpr std::size_t copies = 3;
+
+  Copy copy = Copy::kept;
+  profile::ModuleId module;
+  profile::FunctionId function;  // at its entry; none for PLT stubs
+  binary::Piece piece = binary::Piece::whole;
+
+  std::vector<std::uint8_t> code;
+  Table<Step> steps;             // by address
+  Table<Block> blocks;           // by address
+  Table<Address, Block> starts;  // apart from the blocks, for a quick search
+  Table<Owner> owners;
+  Table<Slot> slots;
+  std::vector<Cost> costs;
+  std::vector<profile::Mix> mixes;
+
+  // Sums over all contexts and threads.
+  Table<std::int64_t, Block> executions;
+  std::unordered_map<StepId, std::int64_t> probe_values;
+  struct Time {
+    std::int64_t cpu_ns = 0;
+    ProbeTime probes;
+  };
+  std::unordered_map<StepId, Time> times;
+
+  // Each gives none where no executed code is.
+  [[nodiscard]] StepId step_holding(Address address) const;
+  [[nodiscard]] BlockId block_holding(Address address) const;
+  [[nodiscard]] BlockId block_at(Address start) const;
+
+  [[nodiscard]] std::span<const std::uint8_t> bytes_of(const Step& step) const {
+    return std::span(code).subspan(step.code, step.length);
+  }
+  [[nodiscard]] std::span<const Step> steps_of(const Block& block) const {
+    return {&steps[block.first], &steps[block.last] + 1};
+  }
+
+  // Whether control that passes from one block to the other makes a tail call.
+  [[nodiscard]] bool is_tail_call(const Block& from, const Block& to) const {
+    return from.owner != to.owner || (to.is_entry && steps[from.last].flow == x86::Flow::jump);
+  }
+};
+
+}  // namespace eaves::collect

@@ -1,0 +1,90 @@
+// Which code ran and how control moved through it, over all threads and process images, without
+// counts. Loops are found on this union, so that every process agrees on them: a forked child lies
+// under a loop that only its parent ran.
+//
+// From here on, an address is one in the module's file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "capture/implied.hpp"
+#include "collect/catalog.hpp"
+
+namespace eaves::collect {
+
+// One routine.
+struct Trace {
+  struct BasicBlock {
+    Address address;
+    std::uint32_t size;
+    std::uint32_t offset;  // in `code`
+    std::uint8_t stub_instructions;
+
+    auto operator<=>(const BasicBlock&) const = default;
+  };
+
+  // A way in which control came to `to`. Jumps from other modules are kept as calls.
+  struct Edge {
+    Address to;
+    capture::Arrival arrival;
+    Id<Trace> source;  // of a branch or a jump, as is `from`
+    Address from = 0;
+
+    auto operator<=>(const Edge&) const = default;
+  };
+
+  profile::ModuleId module;
+  Address entry = 0;
+  bool has_unwind_entry = false;
+  std::vector<BasicBlock> basic_blocks;  // those that were entered, in order
+  std::vector<std::uint8_t> code;
+  std::vector<Edge> edges;  // in order, each once
+
+  Id<Trace> head;                     // if this is a cold part: the rest of its function
+  std::vector<Id<Trace>> cold_parts;  // the inverse
+
+  [[nodiscard]] std::span<const std::uint8_t> bytes_of(const BasicBlock& basic_block) const {
+    return std::span(code).subspan(basic_block.offset, basic_block.size);
+  }
+};
+using TraceId = Id<Trace>;
+
+class Traces {
+ public:
+  using ByRoutine = Table<TraceId, capture::Routine>;
+
+  explicit Traces(Catalog& catalog) : catalog_(catalog) {}
+
+  // Adds an image. `counts_of` stands in for the capture's own, so that the caller can keep them.
+  ByRoutine add(const capture::Capture& capture, capture::ImpliedEdges& implied,
+                const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of);
+
+  // Call this after the last image.
+  void join_cold_parts();
+
+  const Trace& operator[](TraceId id) const { return traces_[id]; }
+  // Itself, unless it is a cold part.
+  [[nodiscard]] TraceId whole_of(TraceId id) const {
+    return traces_[id].head ? traces_[id].head : id;
+  }
+  [[nodiscard]] std::size_t size() const { return traces_.size(); }
+
+ private:
+  ByRoutine identify(const capture::Capture& capture);
+  void learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Edge& edge,
+             std::uint64_t count);
+  bool is_cold_part(TraceId part, TraceId head);
+
+  Catalog& catalog_;
+  Table<Trace> traces_;
+  std::map<std::pair<profile::ModuleId, Address>, TraceId> by_entry_;
+};
+
+inline Address bias_of(const capture::Capture& capture, const capture::Routine& routine) {
+  return routine.module ? capture.modules[routine.module].bias : 0;
+}
+
+}  // namespace eaves::collect

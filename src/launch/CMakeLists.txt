@@ -1,0 +1,1 @@
+eaves_stage(launch eaves_collect)

@@ -1,0 +1,29 @@
+// The MPI job that this process was started as a rank of, told from what launchers put in the
+// environment. No launcher is spoken to: Hydra would take the process for an MPI program.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace eaves::launch {
+
+struct Job {
+  std::string
+      id;  // equal in all ranks. A digest, since it is stored and launchers' keys are secret
+  std::uint32_t rank = 0;
+  std::uint32_t size = 0;  // 0 if the launcher does not say
+};
+
+// Knows Open MPI, Hydra and other PMI launchers, PMIx and Slurm's srun.
+std::optional<Job> this_job();
+
+// Whether `command` starts with mpirun or its like.
+bool is_launcher(const std::vector<std::string>& command);
+
+// Such a command with `words` put before each program that it starts.
+std::vector<std::string> before_each_program(const std::vector<std::string>& command,
+                                             const std::vector<std::string>& words);
+
+}  // namespace eaves::launch

@@ -1,0 +1,206 @@
+#include "views/model/access_model.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <tuple>
+
+#include "base/error.hpp"
+#include "views/model/lookup.hpp"
+#include "views/model/rates.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/dots.hpp"
+
+namespace eaves::views {
+namespace {
+
+struct Level {
+  std::string_view key;
+  std::string_view roof;
+};
+// In the order of profile::CacheTraffic::bytes.
+constexpr std::array<Level, 3> levels{{{"l2", "L2"}, {"l3", "L3"}, {"dram", "DRAM"}}};
+
+// An estimate that covers most of a dot's instructions stands for all of them.
+std::optional<std::int64_t> for_whole(const profile::Estimate& estimate, const Code& code) {
+  const std::int64_t all = dot_of(code).instructions;
+  if (estimate.instructions == 0 || 2 * estimate.instructions < all) return {};
+  if (estimate.instructions >= all) return estimate.value;
+  return std::llround(static_cast<double>(estimate.value) * static_cast<double>(all) /
+                      static_cast<double>(estimate.instructions));
+}
+
+std::optional<std::int64_t> bytes_at(const Model& model, CodeId id, std::size_t level) {
+  return for_whole(model.access.traffic_of(id).bytes[level], model[id]);
+}
+
+std::optional<double> intensity_at(const Model& model, CodeId id, std::size_t level) {
+  const std::optional<std::int64_t> bytes = bytes_at(model, id, level);
+  if (bytes.value_or(0) == 0) return {};
+  return static_cast<double>(dot_of(model[id]).flop) / static_cast<double>(*bytes);
+}
+
+bool is_above_bound(const Model& model, CodeId id) {
+  const std::optional<double> gflops = gflops_of(model, dot_of(model[id]));
+  const std::optional<Ceiling> bound = gflops ? bound_of(model, id) : std::nullopt;
+  return bound && *gflops > bound->gflops;
+}
+
+Cell cell_of(std::optional<std::int64_t> count) { return count ? Cell(*count) : Cell(); }
+
+[[noreturn]] void fail_with_nearest_loops(const Model& model, const std::string& name) {
+  constexpr std::size_t listed = 5;
+  const std::size_t colon = name.rfind(':');
+  const std::string path = name.substr(0, colon);
+  const std::string file = path.substr(path.rfind('/') + 1) + ':';
+  const long line = colon == std::string::npos ? 0 : std::atol(name.c_str() + colon + 1);
+
+  std::vector<CodeId> loops = codes_within(model, "");
+  std::erase_if(loops, [&](CodeId id) { return !model[id].is_loop(); });
+  // Those in the same file come first, by distance; then the others, by weight.
+  std::ranges::stable_sort(loops, {}, [&](CodeId id) {
+    const Code& loop = model[id];
+    const bool is_near = model.place(loop.location).starts_with(file);
+    return std::tuple(!is_near, is_near ? std::labs(loop.location.line - line) : 0,
+                      -weight_of(model, loop.self));
+  });
+  std::vector<std::string> names;
+  for (const CodeId id : loops) {
+    const std::string text =
+        fmt::format("{} in {}", handle_of(model, id), model[model[id].function].name);
+    if (names.size() < listed && std::ranges::count(names, text) == 0) names.push_back(text);
+  }
+  fail("no loop ran at or in '{}'; the nearest are {}", name, join(names, ", "));
+}
+
+}  // namespace
+
+void merge_accesses(Model& model, const profile::Profile& profile, const Placement& placement) {
+  Accesses& all = model.access;
+  if (!all.collected()) all.watching = profile.watching;
+  for (profile::Access row : profile.accesses) {
+    const CodeId site = placement.loops[std::exchange(row.site, {})];
+    const CodeId function = placement.functions[std::exchange(row.function, {})];
+    if (!site || !model[site].is_loop()) continue;  // it lies in a group
+    row.location = placement(row.location);
+    row.variable.allocated_at = placement(row.variable.allocated_at);
+    const auto [known, is_new] = all.rows.try_emplace({site, function, row.key()}, row);
+    if (!is_new) known->second += row;
+  }
+  for (const auto& [node, traffic] : profile.cache_traffic) {
+    all.traffic[dot_holding(model, placement.contexts[node])] += traffic;
+  }
+  for (const profile::LoopSpan& span : profile.spans) {
+    profile::LoopSpan& sum = all.spans[placement.loops[span.loop]];
+    sum.add_trips(span.fewest_trips, span.most_trips);
+    sum.footprint_bytes = std::max(sum.footprint_bytes, span.footprint_bytes);
+  }
+}
+
+void require_accesses(const Model& model) {
+  if (model.access.collected()) return;
+  fail("this result has no memory accesses; collect them with `eaves run --access -- {}`",
+       shell_command(model.run.command));
+}
+
+eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::string& name) {
+  const std::string& wanted = name.empty() ? model.access.watching.loop : name;
+  eaves::Table<std::uint8_t, Code> selected(model.codes.size());
+  eaves::Table<std::uint8_t, Code> named(model.codes.size());
+  try {
+    for (const CodeId id : codes_within(model, wanted)) named[id] = 1;
+  } catch (const Error&) {
+    fail_with_nearest_loops(model, wanted);
+  }
+  eaves::Table<std::uint8_t, Context> inside;
+  for (const Context& context : model.contexts) {
+    inside.add(named[context.code] | (context.parent ? inside[context.parent] : 0));
+    if (inside.back() != 0 && model[context.code].is_loop()) selected[context.code] = 1;
+  }
+  // A function without loops can still hold the accesses of a loop that calls it.
+  for (const auto& [key, row] : model.access.rows) {
+    if (named[key.function] != 0) selected[key.function] = 1;
+  }
+  if (!wanted.empty() && std::ranges::count(selected, 1) == 0) {
+    fail_with_nearest_loops(model, wanted);
+  }
+  return selected;
+}
+
+std::string manner_of_watching(const Model& model) {
+  return model.access.watching.exact ? "every access was watched, and nothing timed"
+                                     : "watched in bursts, and scaled up";
+}
+
+std::string manner_of_modelling(const Model& model) {
+  return "traffic is modelled, for caches of " + model.access.watching.caches;
+}
+
+std::optional<Ceiling> bound_of(const Model& model, CodeId id) {
+  const Effort& dot = dot_of(model[id]);
+  const std::optional<Bounds> bounds = bounds_of(model, dot);
+  if (!bounds || !bytes_at(model, id, levels.size() - 1)) return {};
+  Ceiling lowest = bounds->roof;
+  for (const machine::Roof& roof : roofs_over(model, dot.pace)) {
+    const auto* level = std::ranges::find(levels, roof.name, &Level::roof);
+    if (level == levels.end() || !(roof.value > 0)) continue;
+    const std::optional<double> intensity = intensity_at(model, id, level - levels.begin());
+    if (intensity && roof.value * *intensity < lowest.gflops) {
+      lowest = {roof.name, roof.value * *intensity, roof.scaled};
+    }
+  }
+  return lowest;
+}
+
+void add_cache_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
+  const auto misses = [&model, code](std::size_t row) {
+    return cell_of(for_whole(model.access.traffic_of(code(row)).l1_misses, model[code(row)]));
+  };
+  const std::size_t first = table.columns.size();
+  table.columns.push_back({"l1_misses", misses, Unit::count});
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    const auto bytes = [&model, code, level](std::size_t row) {
+      return cell_of(bytes_at(model, code(row), level));
+    };
+    table.columns.push_back({fmt::format("{}_bytes", levels[level].key), bytes, Unit::bytes});
+  }
+  cover_from(table, first, Covers::dot);
+}
+
+void add_level_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
+  const std::size_t first = table.columns.size();
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    const auto intensity = [&model, code, level](std::size_t row) {
+      return number_cell(intensity_at(model, code(row), level));
+    };
+    table.columns.push_back(
+        {fmt::format("{}_intensity", levels[level].key), intensity, Unit::number});
+    table.columns.back().more_is_better = true;
+  }
+  const auto add = [&](std::string key, Unit unit, auto get) {
+    const auto cell = [&model, code, get](std::size_t row) {
+      const std::optional<Ceiling> bound = bound_of(model, code(row));
+      return bound ? Cell(get(*bound, gflops_of(model, dot_of(model[code(row)])))) : Cell();
+    };
+    table.columns.push_back({std::move(key), cell, unit});
+  };
+  using Rate = std::optional<double>;
+  add("bound_by", Unit::none, [](const Ceiling& bound, Rate) { return bound.name; });
+  add("bound_gflops", Unit::number, [](const Ceiling& bound, Rate) { return bound.gflops; });
+  add("percent_of_bound", Unit::percent, [](const Ceiling& bound, Rate gflops) {
+    return gflops ? Cell(100 * *gflops / bound.gflops) : Cell();
+  });
+  table.columns.back().more_is_better = true;
+  table.columns.back().mark = [&model, code](std::size_t row) {
+    const bool is_rough = is_uncertain(model, dot_of(model[code(row)])) ||
+                          is_above_bound(model, code(row)) || machine::are_provisional(model.roofs);
+    return is_rough ? Mark::uncertain : Mark::none;
+  };
+  table.columns.push_back({"above_bound", [&model, code](std::size_t row) {
+                             return is_above_bound(model, code(row));
+                           }});
+  cover_from(table, first, Covers::dot);
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,133 @@
+#include "views/model/model.hpp"
+
+#include <algorithm>
+
+#include "profile/names.hpp"
+
+namespace eaves::views {
+namespace {
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+Basics& Basics::operator+=(const Basics& other) {
+  instructions += other.instructions;
+  bytes_read += other.bytes_read;
+  bytes_written += other.bytes_written;
+  return *this;
+}
+
+void Cost::add(const Basics& basics) {
+  instructions += basics.instructions;
+  bytes_read += basics.bytes_read;
+  bytes_written += basics.bytes_written;
+}
+
+Cost& Cost::operator+=(const Cost& other) {
+  instructions += other.instructions;
+  flop += other.flop;
+  flop_dp += other.flop_dp;
+  flop_sp += other.flop_sp;
+  flop_half += other.flop_half;
+  bytes_read += other.bytes_read;
+  bytes_written += other.bytes_written;
+  cpu_ns += other.cpu_ns;
+  wait_ns += other.wait_ns;
+  samples += other.samples;
+  mpi_bytes += other.mpi_bytes;
+  mpi_bytes_sent += other.mpi_bytes_sent;
+  mpi_bytes_received += other.mpi_bytes_received;
+  return *this;
+}
+
+Share::Part& Share::Part::operator+=(const Part& other) {
+  instructions += other.instructions;
+  flop += other.flop;
+  bytes += other.bytes;
+  cpu_ns += other.cpu_ns;
+  wait_ns += other.wait_ns;
+  samples += other.samples;
+  return *this;
+}
+
+LineCost& LineCost::operator+=(const LineCost& other) {
+  instructions += other.instructions;
+  flop += other.flop;
+  bytes += other.bytes;
+  cpu_ns += other.cpu_ns;
+  return *this;
+}
+
+void Mixes::add(const profile::Mix& mix) {
+  const auto at = std::ranges::lower_bound(*this, mix.kind, {}, &profile::Mix::kind);
+  if (at == end() || at->kind != mix.kind) {
+    insert(at, mix);
+    return;
+  }
+  at->instructions += mix.instructions;
+  at->operations += mix.operations;
+  at->masked_lanes += mix.masked_lanes;
+  at->active_lanes += mix.active_lanes;
+}
+
+Mixes& Mixes::operator+=(const Mixes& other) {
+  for (const profile::Mix& mix : other) add(mix);
+  return *this;
+}
+
+std::string joined_member_name(Members kind, const std::string& host) {
+  return kind == Members::node ? "node " + host : "all processes";
+}
+
+Share& Code::share_of(MemberId member) {
+  if (shares.empty() || shares.back().member < member) return shares.emplace_back(Share{member});
+  if (shares.back().member == member) return shares.back();
+  const auto at = std::ranges::lower_bound(shares, member, {}, &Share::member);
+  return at->member == member ? *at : *shares.insert(at, Share{member});
+}
+
+Effort Model::self_of(ContextId id) const {
+  Effort self = contexts[id].extras ? extras[contexts[id].extras.index].self : Effort{};
+  self.add(contexts[id].basic_self);
+  return self;
+}
+
+Effort Model::total_of(ContextId id) const {
+  Effort total = contexts[id].extras ? extras[contexts[id].extras.index].total : Effort{};
+  total.add(contexts[id].basic_total);
+  return total;
+}
+
+ContextId Model::caller_of(ContextId id) const {
+  const ContextId parent = contexts[id].parent;
+  return parent ? contexts[parent].function : ContextId{};
+}
+
+std::vector<std::string> Model::path_of(ContextId id) const {
+  std::vector<std::string> path;
+  for (ContextId at = contexts[id].function; at; at = caller_of(at)) {
+    path.push_back(codes[contexts[at].code].name);
+  }
+  std::ranges::reverse(path);
+  return path;
+}
+
+std::string Model::module_name(profile::ModuleId id) const {
+  return id ? base_name(modules[id].path) : "";
+}
+
+std::string Model::place(Location location) const { return profile::place_of(files, location); }
+
+std::uint32_t Model::hosts_of(const Pace& pace) const {
+  return std::max(1U, std::min(hosts, pace.hosts));
+}
+
+std::int64_t Model::elapsed_ns(const Effort& effort) const {
+  // More threads than CPUs take turns, so the busiest of them was not the only one to take time.
+  const std::int64_t cpus = std::int64_t{run.cpus} * hosts_of(effort.pace);
+  const std::int64_t crowded = cpus == 0 ? 0 : std::min(effort.cpu_ns / cpus, run.elapsed_ns);
+  return std::max(effort.pace.elapsed_ns, crowded);
+}
+
+}  // namespace eaves::views

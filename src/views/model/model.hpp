@@ -1,0 +1,277 @@
+// A whole result as the views see it: the trees of all threads, processes and ranks merged into
+// one.
+//
+// A Context is a top-down row and a Code a bottom-up row. Both get their figures from the same
+// tree through attribute(), so they always agree.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/id.hpp"
+#include "profile/profile.hpp"
+#include "views/model/traffic.hpp"
+
+namespace eaves::views {
+
+using profile::Location;
+
+// The part of a Cost that every context has. Most have no more.
+struct Basics {
+  std::int64_t instructions = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+
+  Basics& operator+=(const Basics& other);
+};
+
+// What adds up over contexts, threads and ranks.
+struct Cost {
+  std::int64_t instructions = 0;
+  std::int64_t flop = 0;
+  std::int64_t flop_dp = 0;
+  std::int64_t flop_sp = 0;
+  std::int64_t flop_half = 0;  // FP16 and BF16
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  std::int64_t cpu_ns = 0;
+  std::int64_t wait_ns = 0;
+  std::int64_t samples = 0;
+  std::int64_t mpi_bytes = 0;  // as in Volume
+  std::int64_t mpi_bytes_sent = 0;
+  std::int64_t mpi_bytes_received = 0;
+
+  [[nodiscard]] std::int64_t bytes() const { return bytes_read + bytes_written; }
+  Cost& operator+=(const Cost& other);
+  void add(const Basics& basics);
+};
+
+// How CPU time was spread over the clock.
+struct Pace {
+  std::int64_t elapsed_ns = 0;  // of the slowest host
+  std::uint32_t threads = 0;    // the most that ran at once on a host, summed over hosts
+  std::uint32_t hosts = 0;      // that have a sample; in a very large job, one may count twice
+};
+
+struct Effort : Cost {
+  Pace pace;
+};
+
+// Instructions by class, in order of class.
+struct Mixes : std::vector<profile::Mix> {
+  void add(const profile::Mix& mix);
+  Mixes& operator+=(const Mixes& other);
+};
+
+// A rank, a thread, a node or the whole job: one of those between which load is balanced.
+struct Member {
+  std::string name;
+  std::uint32_t rank = 0;  // its first
+  std::string host;
+  profile::Thread thread;  // where members are threads
+  bool is_idle = false;    // a thread that did next to no work (idle.hpp)
+};
+using MemberId = Id<Member>;
+
+enum class Members : std::uint8_t { none, automatic, thread, rank, node, all };
+
+// Of a member that is a node, or all processes together.
+std::string joined_member_name(Members kind, const std::string& host);
+
+// What one member did in one function. Kept small: there may be millions.
+struct Share {
+  struct Part {
+    std::int64_t instructions = 0;
+    std::int64_t flop = 0;  // not known for a thread
+    std::int64_t bytes = 0;
+    std::int64_t cpu_ns = 0;
+    std::int64_t wait_ns = 0;
+    std::int64_t samples = 0;
+
+    Part& operator+=(const Part& other);
+  };
+
+  MemberId member;
+  // An idle thread ran the function in a context in which a working thread did too, as when a team
+  // has nothing to give it.
+  bool is_in_team = false;
+  std::int64_t calls = 0;
+  std::int64_t mpi_bytes = 0;  // its self; not known for a thread
+  Part self;
+  Part total;
+};
+
+struct Context;
+using ContextId = Id<Context>;
+
+// A function, a loop, or a group that stands for several functions.
+struct Code {
+  enum class Kind : std::uint8_t { function, loop, group };
+
+  Kind kind = Kind::function;
+  std::string name;       // as shown: with parameters where overloads need telling apart
+  std::string bare_name;  // without them
+  std::string parameters;
+  Id<Code> function;  // that holds a loop; otherwise itself
+  profile::ModuleId module;
+  Location location;
+  Address offset = 0;                // of a loop
+  Location library_location;         // of a loop, as in profile::Loop
+  std::vector<std::string> aliases;  // the other functions that have this very code
+
+  std::vector<ContextId> contexts;  // may be empty, for a function that only lends its name
+  bool inlined = false;             // in some context
+  bool called = false;              // in some context, so that it has a count of calls
+  bool is_mpi = false;              // an MPI function
+  std::int64_t calls = 0;
+  std::int64_t iterations = 0;
+  Effort self;
+  Effort total;
+  Effort loopless;            // of a function: the part of its self that is in no loop's self
+  std::vector<Share> shares;  // in order of member
+
+  [[nodiscard]] bool is_loop() const { return kind == Kind::loop; }
+  // Adds an empty share if the member has none yet.
+  Share& share_of(MemberId member);
+};
+using CodeId = Id<Code>;
+
+// What a context has beyond its Basics: FLOPs, time or messages.
+struct Extras {
+  Effort self;
+  Effort total;
+};
+
+struct Context {
+  ContextId parent;  // has a lower id
+  CodeId code;
+  profile::Node::Kind kind = profile::Node::Kind::called;
+  bool recursive = false;  // the same code lies above it, whose total holds this one's
+  std::uint32_t depth = 0;
+  Location call_site;
+  // Whose self its own instructions are: the nearest function at or above it, and the nearest loop
+  // that no real call lies beneath, if any.
+  ContextId function;
+  ContextId loop;
+
+  std::int64_t calls = 0;
+  std::int64_t iterations = 0;
+  // Model::self_of() and total_of() put these together.
+  Basics basic_self;
+  Basics basic_total;
+  Id<Extras> extras;
+  Mixes own_mixes;
+};
+
+struct LineCost {
+  std::int64_t instructions = 0;
+  std::int64_t flop = 0;
+  std::int64_t bytes = 0;
+  std::int64_t cpu_ns = 0;
+
+  LineCost& operator+=(const LineCost& other);
+};
+
+// An instruction of hot code, over all contexts, threads and ranks.
+struct Instruction {
+  CodeId function;  // the innermost
+  CodeId loop;      // the innermost, if any
+  Location location;
+  std::string text;
+  std::int64_t executions = 0;
+  std::int64_t cpu_ns = 0;
+};
+
+// What --access adds. Its locations are the Model's.
+struct Accesses {
+  struct Key {
+    CodeId site;  // these two stand in for the row's own
+    CodeId function;
+    profile::Access::Key rest;
+
+    bool operator<(const Key& other) const {
+      return std::tie(site, function, rest) < std::tie(other.site, other.function, other.rest);
+    }
+  };
+
+  profile::Watching watching;
+  std::map<Key, profile::Access> rows;
+  std::map<CodeId, profile::CacheTraffic> traffic;  // of dots (dots.hpp)
+  std::map<CodeId, profile::LoopSpan> spans;
+
+  [[nodiscard]] bool collected() const { return !watching.caches.empty(); }
+  [[nodiscard]] profile::CacheTraffic traffic_of(CodeId code) const {
+    const auto found = traffic.find(code);
+    return found != traffic.end() ? found->second : profile::CacheTraffic{};
+  }
+};
+
+struct Model {
+  profile::Run run;  // of all ranks together
+  machine::Machine machine;
+  std::vector<machine::Roof> roofs;
+  x86::FlopRule flop_rule = x86::FlopRule::standard;
+  bool major_groups = false;
+
+  std::uint32_t ranks = 0;  // that were merged
+  std::uint32_t hosts = 0;
+  std::int64_t processes = 0;
+  std::int64_t threads = 0;
+  Cost total;                    // of the program,
+  std::int64_t overhead_ns = 0;  // which leaves out what Eaves spent
+  Mixes mixes;                   // of the program
+  Pace pace;                     // of the program
+  std::int64_t idle_threads = 0;
+  std::int64_t idle_ns = 0;  // their part of the total's waiting
+
+  eaves::Table<profile::Module> modules;
+  eaves::Table<profile::File> files;
+  eaves::Table<Code> codes;
+  eaves::Table<Context> contexts;
+  std::deque<Extras> extras;  // never moved
+
+  Members member_kind = Members::none;
+  eaves::Table<Member> members;
+  Traffic traffic;
+
+  Accesses access;
+
+  // Empty unless the profiles came with them.
+  using Lines = std::map<std::pair<Location, CodeId>, LineCost>;
+  Lines lines;
+  Lines user_lines;  // the same, but what was inlined from a library lies at the user's call
+  std::map<Location, std::string> excerpts;
+  std::map<std::pair<profile::ModuleId, Address>, Instruction> disassembly;
+
+  Code& operator[](CodeId id) { return codes[id]; }
+  const Code& operator[](CodeId id) const { return codes[id]; }
+  Context& operator[](ContextId id) { return contexts[id]; }
+  const Context& operator[](ContextId id) const { return contexts[id]; }
+
+  [[nodiscard]] Effort self_of(ContextId id) const;
+  [[nodiscard]] Effort total_of(ContextId id) const;
+
+  // The context of the function that called or inlined this function, or that holds this loop.
+  [[nodiscard]] ContextId caller_of(ContextId id) const;
+  // The names of the functions from the outermost down to the context's own.
+  [[nodiscard]] std::vector<std::string> path_of(ContextId id) const;
+
+  // Without folders; empty where unknown.
+  [[nodiscard]] std::string module_name(profile::ModuleId id) const;
+  [[nodiscard]] std::string place(Location location) const;  // FILE:LINE
+
+  // Whether the share's member is among those that a function's work should be divided between.
+  [[nodiscard]] bool takes_part(const Share& share) const {
+    return !members[share.member].is_idle || share.is_in_team;
+  }
+
+  // The hosts that `pace` is spread over.
+  [[nodiscard]] std::uint32_t hosts_of(const Pace& pace) const;
+  // The time that rates divide by.
+  [[nodiscard]] std::int64_t elapsed_ns(const Effort& effort) const;
+};
+
+}  // namespace eaves::views

@@ -1,0 +1,51 @@
+// A row's rate, and the roofs above it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "views/model/model.hpp"
+
+namespace eaves::views {
+
+// Below this many time samples, chance moves a rate by more than a seventh.
+inline constexpr std::int64_t enough_samples = 50;
+
+std::optional<double> intensity_of(const Cost& cost);
+std::optional<double> gflops_of(const Model& model, const Effort& effort);
+
+// The precision of most of the FLOPs, of those that have roofs.
+x86::Precision main_precision(const Cost& cost);
+
+// The roofs for the threads and hosts that ran a row. There are none if those threads had more
+// cores than the roofs were measured on.
+std::vector<machine::Roof> roofs_over(const Model& model, const Pace& pace);
+
+// "L1", or "DP 256-bit FMA".
+std::string title_of(const machine::Roof& roof);
+
+struct Ceiling {
+  std::string name;
+  double gflops = 0;
+  bool scaled = false;
+};
+
+struct Bounds {
+  // What the row cannot exceed: the peak for its precisions, or the fastest memory at its
+  // intensity.
+  Ceiling roof;
+  // The lowest of that and the slower memory levels that the row is still under.
+  Ceiling nearest;
+};
+
+// None without FLOPs or without roofs.
+std::optional<Bounds> bounds_of(const Model& model, const Effort& effort);
+
+// No row can really be faster than its roof, so either the row's time or the roof is too low.
+bool is_above_roof(const Model& model, const Effort& effort);
+// Whether the row's rate rests on too few samples, or is above its roof.
+bool is_uncertain(const Model& model, const Effort& effort);
+
+}  // namespace eaves::views

@@ -1,0 +1,69 @@
+#include "views/model/traffic.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+
+#include "profile/probe_share.hpp"
+
+namespace eaves::views {
+namespace {
+
+// In any of its forms: MPI_Gather, MPI_Igatherv, MPI_Gather_init_c. A local reduction is none.
+bool is_collective(std::string_view name) {
+  constexpr auto stems = std::to_array<std::string_view>(
+      {"allgather", "allreduce", "alltoall", "barrier", "bcast", "exscan", "gather", "neighbor_all",
+       "reduce", "scan", "scatter"});
+  std::string bare(name.substr(name.find('_') + 1));
+  if (bare.starts_with('I')) bare.erase(0, 1);
+  bare[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(bare[0])));
+  return !bare.starts_with("reduce_local") &&
+         std::ranges::any_of(stems, [&](std::string_view stem) { return bare.starts_with(stem); });
+}
+
+}  // namespace
+
+void Traffic::add(const profile::Profile& profile, bool by_rank) {
+  ranks.insert(static_cast<std::int32_t>(profile.run.rank));
+  if (std::ranges::none_of(profile.functions, &profile::Function::is_mpi)) return;
+  any = true;
+
+  std::map<profile::FunctionId, Collective> functions;
+  for (const profile::Tally& tally : profile.tallies) {
+    const profile::FunctionId id = profile.nodes[tally.node].function;
+    if (!profile.functions[id].is_mpi) continue;
+    Collective& function = functions[id];
+    function.calls += tally.calls;
+    function.cpu_ns += profile::program_ns(tally);
+    function.wait_ns += tally.wait_ns;
+    function.samples += tally.samples;
+  }
+
+  std::map<std::pair<std::int32_t, std::int32_t>, Volume> peers;
+  for (const profile::Traffic& row : profile.traffic) {
+    functions[profile.nodes[row.node].function].volume += row.volume;
+    if (row.volume.messages_sent != 0 || row.volume.messages_received != 0) messages += row.volume;
+    if (by_rank && row.peer != no_peer) peers[{row.rank, row.peer}] += row.volume;
+  }
+  for (const auto& [pair, volume] : peers) {
+    const auto [rank, peer] = pair;
+    ranks.insert(rank);
+    if (volume.messages_sent != 0)
+      sent.push_back({rank, peer, volume.messages_sent, volume.bytes_sent});
+    if (volume.messages_received != 0)
+      received.push_back({peer, rank, volume.messages_received, volume.bytes_received});
+  }
+
+  for (auto& [id, function] : functions) {
+    calls += function.calls;
+    cpu_ns += function.cpu_ns;
+    wait_ns += function.wait_ns;
+    samples += function.samples;
+    function.name = profile.functions[id].name;
+    function.rank = profile.run.rank;
+    if (by_rank && is_collective(function.name)) collectives.push_back(std::move(function));
+  }
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,261 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "views/model/attribute.hpp"
+#include "views/model/lookup.hpp"
+#include "views/model/mix.hpp"
+#include "views/model/rates.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+// Of the rows that answer to one name.
+constexpr std::size_t most_in_text = 4;
+
+struct Subject {
+  CodeId id;
+  Mixes self;
+  Mixes total;
+  MixFigures figures;  // of `self`
+};
+
+std::vector<Subject> subjects_for(const Model& model, const std::vector<CodeId>& codes) {
+  std::vector<Subject> subjects(codes.size());
+  eaves::Table<Subject*, Code> subject_of(model.codes.size());
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    subjects[i].id = codes[i];
+    subject_of[codes[i]] = &subjects[i];
+  }
+  Sparse<Mixes, Context> own;
+  for (const ContextId id : model.contexts.ids()) own[id] = model[id].own_mixes;
+  attribute(model, own, [&]<typename Row>(Id<Row> id, Extent extent, const Mixes& mixes) {
+    if constexpr (std::is_same_v<Row, Code>) {
+      if (!subject_of[id] || extent == Extent::loopless) return;
+      (extent == Extent::self ? subject_of[id]->self : subject_of[id]->total) += mixes;
+    }
+  });
+  for (Subject& subject : subjects) subject.figures = figures_of(subject.self, model.flop_rule);
+  return subjects;
+}
+
+std::optional<double> mean_trips(const Code& code) {
+  if (!code.is_loop() || code.calls == 0) return {};
+  return static_cast<double>(code.iterations) / static_cast<double>(code.calls);
+}
+
+// The callers, from the nearest outwards, so that a cut takes off what matters least.
+Label path_label(const Model& model, ContextId id) {
+  std::vector<std::string> callers = model.path_of(id);
+  callers.pop_back();
+  if (callers.empty()) return {"at the root"};
+  std::ranges::reverse(callers);
+  const std::string site = model.place(model[model[id].function].call_site);
+  std::string name = std::exchange(callers.front(), site.empty() ? "" : "at " + site);
+  const std::string detail = join(callers, " ← ");
+  return {std::move(name), detail.starts_with(' ') ? detail.substr(1) : detail};
+}
+
+Table context_table(const Model& model, const Code& code) {
+  std::vector<ContextId> contexts = code.contexts;
+  std::ranges::stable_sort(contexts, is_hotter, [&](ContextId id) { return model.total_of(id); });
+  TableOf<ContextId> table(std::move(contexts));
+  table.add("id", Unit::none, [](ContextId id) { return id_of(id); });
+  table.add("path", Unit::none, [&](ContextId id) { return model.path_of(id); });
+  table.add("call_line", Unit::none, [&](ContextId id) { return line_cell(model[id].call_site); });
+  add_figure_columns(table, model, table.each([&](ContextId id) { return figures_of(model, id); }));
+  table.add("percent_of_its_flop", Unit::percent,
+            [&](ContextId id) { return percent_cell(model.total_of(id).flop, code.total.flop); });
+  table.add("percent_of_its_time", Unit::percent, [&](ContextId id) {
+    return percent_cell(model.total_of(id).cpu_ns, code.total.cpu_ns);
+  });
+  show(table, {{"calls", code.is_loop() ? "Entries" : "Calls", 5},
+               {"total_time", "Total time", 7},
+               {"percent_of_its_time", "Share", 6},
+               {"total_flop", "Total FLOP", 9},
+               {"percent_of_its_flop", "Share", 8}});
+  table.heading = "Called from";
+  table.label = table.each([&](ContextId id) { return path_label(model, id); });
+  table.weight = table.each([&](ContextId id) { return weight_of(model, model.total_of(id)); });
+  return table;
+}
+
+void add_mix_columns(TableOf<Subject>& table, const Model& model) {
+  const MixFigures blank = figures_of({}, model.flop_rule);
+  for (const auto split :
+       {&MixFigures::by_precision, &MixFigures::by_width, &MixFigures::by_class}) {
+    for (std::size_t i = 0; i < (blank.*split).size(); ++i) {
+      table.add((blank.*split)[i].key, Unit::count, [&model, split, i](const Subject& row) {
+        return count_cell(model, (row.figures.*split)[i].flop);
+      });
+    }
+  }
+  const auto add_share = [&](std::string key, auto part, auto whole) {
+    table.add(std::move(key), Unit::percent, [part, whole](const Subject& row) {
+      return percent_cell(row.figures.*part, row.figures.*whole);
+    });
+  };
+  add_share("fma_percent", &MixFigures::fma_flop, &MixFigures::flop);
+  add_share("vector_percent", &MixFigures::vector_flop, &MixFigures::flop);
+  add_share("lane_use_percent", &MixFigures::active_lanes, &MixFigures::masked_lanes);
+  table.add("integer_operations", Unit::count,
+            [&](const Subject& row) { return count_cell(model, row.figures.integer_operations); });
+  table.add("total_quad_operations", Unit::count, [&](const Subject& row) {
+    return count_cell(model, figures_of(row.total, model.flop_rule).quad_operations);
+  });
+}
+
+// "12 self, 30 total", or one figure where they are equal.
+std::string self_and_total(const std::string& self, const std::string& total) {
+  return self == total ? self : fmt::format("{} self, {} total", self, total);
+}
+
+void add_time_facts(Facts& facts, const Model& model, const Code& code) {
+  const auto time = [](std::int64_t ns) { return format(seconds(ns), Unit::seconds); };
+  facts.push_back({"Time", self_and_total(time(code.self.cpu_ns), time(code.total.cpu_ns)),
+                   code.total.pace.threads < 2
+                       ? ""
+                       : fmt::format("{} elapsed on {}", time(model.elapsed_ns(code.total)),
+                                     counted(code.total.pace.threads, "thread"))});
+  if (code.total.wait_ns != 0) {
+    facts.push_back({"Waiting", self_and_total(time(code.self.wait_ns), time(code.total.wait_ns))});
+  }
+}
+
+void add_rate_facts(Facts& facts, const Model& model, const Effort& effort) {
+  if (const auto intensity = intensity_of(effort)) {
+    facts.push_back({"Intensity", format(*intensity, Unit::number) + " FLOP/byte"});
+  }
+  const auto gflops = gflops_of(model, effort);
+  if (!gflops) return;
+  const bool rough = is_uncertain(model, effort);
+  const std::string doubt = effort.samples < enough_samples
+                                ? "from only " + counted(effort.samples, "time sample")
+                                : "above its roof, so the time or the roof is too low";
+  facts.push_back({"Rate", (rough ? "~" : "") + format(*gflops, Unit::number) + " GFLOP/s",
+                   rough ? "uncertain: " + doubt : ""});
+  const bool is_provisional = machine::are_provisional(model.roofs);
+  const auto bounds = bounds_of(model, effort);
+  if (!bounds) return;
+  const auto add = [&](const char* label, const Ceiling& ceiling) {
+    facts.push_back(
+        {label,
+         fmt::format("{}{} of {}", rough || is_provisional ? "~" : "",
+                     format(100 * *gflops / ceiling.gflops, Unit::percent), ceiling.name),
+         fmt::format("{} GFLOP/s{}{}", format(ceiling.gflops, Unit::number),
+                     ceiling.scaled ? ", scaled from other thread counts" : "",
+                     is_provisional ? ", provisional" : "")});
+  };
+  add("Roof", bounds->roof);
+  if (bounds->nearest.name != bounds->roof.name) add("Nearest roof", bounds->nearest);
+}
+
+Facts overview(const Model& model, const Code& code, const Subject& subject) {
+  const auto both = [&](auto get, auto print) {
+    return self_and_total(print(get(code.self)), print(get(code.total)));
+  };
+  const auto bytes = [](std::int64_t count) {
+    return format(static_cast<double>(count), Unit::bytes);
+  };
+
+  Facts facts;
+  if (code.is_loop()) facts.push_back({"Function", model[code.function].name});
+  const std::string place = model.place(code.location);
+  const std::string module = model.module_name(code.module);
+  if (!place.empty() || !module.empty()) {
+    facts.push_back({"Where", place.empty() ? module : place, place.empty() ? "" : module});
+  }
+  if (model.run.timed) add_time_facts(facts, model, code);
+  if (!model.run.counted) return facts;
+
+  if (const auto trips = mean_trips(code)) {
+    facts.push_back({"Trip count", format(*trips, Unit::count) + " on average",
+                     fmt::format("{} in {}", counted(code.iterations, "iteration"),
+                                 counted(code.calls, "entry", "entries"))});
+  } else {
+    facts.push_back({"Calls", code.called ? exact(code.calls) : "none: always inlined",
+                     code.called && code.inlined ? "and inlined elsewhere" : ""});
+  }
+  facts.push_back({"FLOP", both(std::mem_fn(&Cost::flop), exact)});
+  facts.push_back({"Bytes", both(std::mem_fn(&Cost::bytes), bytes),
+                   fmt::format("self: {} read, {} written", bytes(code.self.bytes_read),
+                               bytes(code.self.bytes_written))});
+  facts.push_back({"Instructions", both(std::mem_fn(&Cost::instructions), exact)});
+  facts.push_back(
+      {"Integer ops",
+       self_and_total(exact(subject.figures.integer_operations),
+                      exact(figures_of(subject.total, model.flop_rule).integer_operations))});
+  return facts;
+}
+
+void add_sections(Report& report, const Model& model, const Subject& subject) {
+  const Code& code = model[subject.id];
+  const std::size_t contexts = code.contexts.size();
+  report.sections.push_back({code.name,
+                             contexts == 1 ? "its only calling context"
+                                           : fmt::format("the sum over all {} calling contexts",
+                                                         exact(std::ssize(code.contexts))),
+                             overview(model, code, subject)});
+
+  // A function that only hands the work on is judged by what it hands on.
+  const bool by_total = code.self.flop == 0;
+  Facts facts = mix_facts(by_total ? figures_of(subject.total, model.flop_rule) : subject.figures);
+  if (code.total.flop != 0) add_rate_facts(facts, model, by_total ? code.total : code.self);
+  report.sections.push_back(
+      {"Floating point", by_total ? "total, as it does none itself" : "self", std::move(facts)});
+  report.sections.push_back({"Instruction mix", "", mix_table(code, subject.self, subject.total)});
+  report.sections.push_back({"Calling contexts", "", context_table(model, code)});
+}
+
+std::vector<CodeId> hottest_first(const Model& model) {
+  std::vector<CodeId> codes = codes_within(model, "");
+  std::erase_if(codes, [&](CodeId id) { return model[id].name == profile::overhead_name; });
+  std::ranges::stable_sort(
+      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
+  return codes;
+}
+
+}  // namespace
+
+Report analytics(const Model& model, const Request& request) {
+  const bool named = !request.of.empty();
+  TableOf<Subject> table(
+      subjects_for(model, named ? codes_named(model, request.of) : hottest_first(model)));
+  const auto code = [&](const Subject& row) -> const Code& { return model[row.id]; };
+  table.add("id", Unit::none, [&](const Subject& row) { return id_of(model, row.id); });
+  add_code_columns(table, model, table.each(&Subject::id));
+  table.add("inlined", Unit::none, [code](const Subject& row) { return code(row).inlined; });
+  table.add("contexts", Unit::count,
+            [code](const Subject& row) -> std::int64_t { return std::ssize(code(row).contexts); });
+  add_figure_columns(table, model,
+                     table.each([code](const Subject& row) { return figures_of(code(row)); }));
+  add_roof_columns(table, model, table.each([code](const Subject& row) { return code(row).self; }));
+  table.add("mean_trip_count", Unit::count,
+            [code](const Subject& row) { return number_cell(mean_trips(code(row))); });
+  add_mix_columns(table, model);
+  table.add("mix", Unit::none, [code](const Subject& row) {
+    return std::make_shared<const Table>(mix_table(code(row), row.self, row.total));
+  });
+  table.add("context_shares", Unit::none, [&model, code](const Subject& row) {
+    return std::make_shared<const Table>(context_table(model, code(row)));
+  });
+
+  Report report{.rows = table};
+  if (table.size == 0) return report;
+  const std::size_t shown = std::min(table.size, request.top.value_or(named ? most_in_text : 1));
+  for (std::size_t row = 0; row < shown; ++row) add_sections(report, model, table.rows()[row]);
+  if (named && shown < table.size) {
+    report.sections.push_back(
+        {"Also named " + request.of, "--top N analyses more",
+         Facts{{"Not shown",
+                counted(std::ssize(table.rows()) - static_cast<std::int64_t>(shown), "row")}}});
+  }
+  report.next_purpose = "its source lines";
+  report.next = {"--view", "lines", "--of", handle_of(model, code(table.rows().front()).function)};
+  return report;
+}
+
+}  // namespace eaves::views

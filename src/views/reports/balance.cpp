@@ -1,0 +1,261 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "views/model/lookup.hpp"
+#include "views/model/rates.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+// A function's self time over the members that take part in it. A working member that never ran it
+// counts as zero.
+struct Spread {
+  CodeId code;
+  std::int64_t min_ns = 0;
+  std::int64_t max_ns = 0;
+  double mean_ns = 0;
+  std::int64_t members = 0;
+  MemberId busiest;
+  // Chance decides who gets a few samples, so they say nothing about the balance.
+  bool has_enough_samples = false;
+};
+
+Spread spread_of(const Model& model, CodeId id, std::int64_t working_members) {
+  const Code& code = model[id];
+  const Share& most = *std::ranges::max_element(
+      code.shares, {}, [](const Share& share) { return share.self.cpu_ns; });
+  Spread spread{.code = id,
+                .min_ns = most.self.cpu_ns,
+                .max_ns = most.self.cpu_ns,
+                .members = working_members,
+                .busiest = most.member,
+                .has_enough_samples = most.self.samples >= enough_samples};
+  std::int64_t sum_ns = 0;
+  std::int64_t shares = 0;
+  for (const Share& share : code.shares) {
+    // A function that is mainly the idle threads' own is spread over them too.
+    if (!model.takes_part(share) && model.takes_part(most)) continue;
+    if (model.members[share.member].is_idle) ++spread.members;
+    spread.min_ns = std::min(spread.min_ns, share.self.cpu_ns);
+    sum_ns += share.self.cpu_ns;
+    ++shares;
+  }
+  if (shares < spread.members) spread.min_ns = 0;
+  spread.mean_ns = static_cast<double>(sum_ns) / static_cast<double>(spread.members);
+  return spread;
+}
+
+// One bar for each member, or for the busiest of several neighbours where there are many.
+std::string bars_of(const Model& model, const Spread& spread) {
+  static constexpr std::array bars{"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (spread.max_ns == 0 || model.members.size() < 2) return "";
+  std::vector<std::int64_t> heights(std::min<std::size_t>(model.members.size(), 16));
+  for (const Share& share : model[spread.code].shares) {
+    std::int64_t& height = heights[share.member.index * heights.size() / model.members.size()];
+    height = std::max(height, share.self.cpu_ns);
+  }
+  std::string text;
+  for (const std::int64_t height : heights) {
+    const double part = static_cast<double>(height) / static_cast<double>(spread.max_ns);
+    text +=
+        bars[static_cast<std::size_t>(std::ceil(std::clamp(part, 0.0, 1.0) * (bars.size() - 1)))];
+  }
+  return text;
+}
+
+void add_spread_columns(Table& table, const Model& model, const PerRow<const Spread*>& spread) {
+  const auto add = [&](std::string key, Unit unit, auto get) {
+    table.columns.push_back(
+        {std::move(key), [spread, get](std::size_t row) { return get(*spread(row)); }, unit});
+    table.columns.back().samples = [&model, spread](std::size_t row) {
+      return model[spread(row)->code].self.samples / spread(row)->members;
+    };
+  };
+  add("min_time", Unit::seconds, [&](const Spread& row) { return time_cell(model, row.min_ns); });
+  add("mean_time", Unit::seconds,
+      [&](const Spread& row) { return model.run.timed ? Cell(row.mean_ns / 1e9) : Cell(); });
+  add("max_time", Unit::seconds, [&](const Spread& row) { return time_cell(model, row.max_ns); });
+  add("imbalance", Unit::percent, [](const Spread& row) {
+    return row.max_ns == 0 || !row.has_enough_samples
+               ? Cell()
+               : Cell(100 * (static_cast<double>(row.max_ns) / row.mean_ns - 1));
+  });
+}
+
+struct Row {
+  std::uint32_t spread;
+  std::uint32_t share;
+};
+
+void add_member_columns(TableOf<Row>& table, const Model& model, const auto& share) {
+  const Members kind = model.member_kind;
+  const auto member = [&model, share ](Row row) -> auto& {
+    return model.members[share(row).member];
+  };
+  table.add("process", Unit::none, [member](Row row) { return member(row).name; }).names =
+      Names::first_position;
+  table.add("rank", Unit::none, [member, kind](Row row) {
+    return kind == Members::rank || kind == Members::thread ? Cell(std::int64_t{member(row).rank})
+                                                            : Cell();
+  });
+  table.add("host", Unit::none, [member, kind](Row row) {
+    return kind == Members::all ? Cell() : Cell(member(row).host);
+  });
+  table.add("pid", Unit::none, [member, kind](Row row) {
+    return kind == Members::thread ? Cell(std::int64_t{member(row).thread.pid}) : Cell();
+  });
+  table.add("thread", Unit::none, [member, kind](Row row) {
+    return kind == Members::thread ? Cell(std::int64_t{member(row).thread.number}) : Cell();
+  });
+}
+
+void add_share_columns(TableOf<Row>& table, const Model& model, const auto& share) {
+  for (const auto extent : {&Share::self, &Share::total}) {
+    const std::string prefix = extent == &Share::self ? "self_" : "total_";
+    const auto part = [ share, extent ](Row row) -> auto& { return share(row).*extent; };
+    table
+        .add(prefix + "time", Unit::seconds,
+             [&model, part](Row row) { return time_cell(model, part(row).cpu_ns); })
+        .samples = table.each([part](Row row) { return part(row).samples; });
+    table.add(prefix + "flop", Unit::count, [&model, part](Row row) {
+      return model.member_kind == Members::thread ? Cell() : count_cell(model, part(row).flop);
+    });
+    table.add(prefix + "bytes", Unit::bytes,
+              [&model, part](Row row) { return count_cell(model, part(row).bytes); });
+    set_wholes(table, model, prefix);
+  }
+  table.add("mpi_bytes", Unit::bytes, [&model, share](Row row) {
+    const bool is_known = model.traffic.any && model.member_kind != Members::thread;
+    return is_known ? count_cell(model, share(row).mpi_bytes) : Cell();
+  });
+  table.add("wait_time", Unit::seconds,
+            [&model, share](Row row) { return wait_cell(model, share(row).total.wait_ns); });
+  table
+      .add("self_time_per_call", Unit::seconds,
+           [&model, share](Row row) {
+             if (share(row).calls == 0 || !model.run.timed) return Cell();
+             return Cell(seconds(share(row).self.cpu_ns) / static_cast<double>(share(row).calls));
+           })
+      .samples = table.each([share](Row row) { return share(row).self.samples; });
+}
+
+Table member_table(const Model& model, const TableOf<Spread>& functions) {
+  std::vector<Row> rows;
+  for (std::uint32_t i = 0; i < functions.size; ++i) {
+    const std::size_t shares = model[functions.rows()[i].code].shares.size();
+    for (std::uint32_t j = 0; j < shares; ++j) rows.push_back({i, j});
+  }
+  const auto spread = [at = functions.each([](const Spread& each) { return &each; })](Row row) {
+    return at(row.spread);
+  };
+  const auto code = [spread](Row row) { return spread(row)->code; };
+  const auto share = [&model, code ](Row row) -> auto& {
+    return model[code(row)].shares[row.share];
+  };
+
+  TableOf<Row> table(std::move(rows));
+  add_code_columns(table, model, table.each(code));
+  add_member_columns(table, model, share);
+  table.add("calls", Unit::count, [&model, code, share](Row row) {
+    return model[code(row)].called ? count_cell(model, share(row).calls) : Cell();
+  });
+  add_share_columns(table, model, share);
+  add_spread_columns(table, model, table.each(spread));
+  show(table, {{"process", "Process", 10},
+               {"self_time", "Self time", 9},
+               {"total_time", "Total time", 8},
+               {"wait_time", "Waiting", 1},
+               {"calls", "Calls", 7},
+               {"self_time_per_call", "Self/call", 3},
+               {"self_flop", "Self FLOP", 5},
+               {"self_bytes", "Self bytes", 4},
+               {"mpi_bytes", "MPI bytes", 2}});
+  table.heading = "Function";
+  table.top = 32;
+  table.weight = table.each([&model, share](Row row) {
+    const Share::Part& self = share(row).self;
+    return weight_of(model, {.flop = self.flop, .cpu_ns = self.cpu_ns, .wait_ns = self.wait_ns});
+  });
+  table.identity = table.each([code, share](Row row) {
+    return Identity{.code = code(row), .position = {share(row).member.index}};
+  });
+  return table;
+}
+
+TableOf<Spread> function_table(const Model& model, const std::string& name) {
+  std::vector<CodeId> codes = codes_within(model, name);
+  for (CodeId& id : codes) id = model[id].function;
+  std::ranges::sort(codes);
+  codes.erase(std::unique(codes.begin(), codes.end()), codes.end());
+  std::erase_if(codes, [&](CodeId id) { return model[id].shares.empty(); });
+  std::ranges::stable_sort(
+      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
+  std::vector<Spread> spreads;
+  spreads.reserve(codes.size());
+  const std::int64_t working = std::ranges::count(model.members, false, &Member::is_idle);
+  for (const CodeId id : codes) spreads.push_back(spread_of(model, id, working));
+
+  TableOf<Spread> table(std::move(spreads));
+  add_spread_columns(table, model, table.each([](const Spread& row) { return &row; }));
+  table.add("busiest", Unit::none, [&](const Spread& row) {
+    return row.max_ns == row.min_ns || !row.has_enough_samples
+               ? Cell()
+               : Cell(model.members[row.busiest].name);
+  });
+  table.add("bars", Unit::none, [&](const Spread& row) { return text_cell(bars_of(model, row)); });
+  show(table, {{"min_time", "Minimum", 6},
+               {"mean_time", "Mean", 7},
+               {"max_time", "Maximum", 8},
+               {"imbalance", "Imbalance", 9},
+               {"busiest", "Busiest", 4},
+               {"bars", "Spread", 3}});
+  table.heading = "Function";
+  table.label = table.each([&](const Spread& row) { return label_of(model, row.code); });
+  table.top = 15;
+  return table;
+}
+
+std::string members_text(const Model& model) {
+  const std::int64_t count = std::ssize(model.members);
+  switch (model.member_kind) {
+    case Members::thread:
+      return counted(count - model.idle_threads, "thread") +
+             (model.idle_threads != 0 ? fmt::format(" ({} more were idle)", model.idle_threads)
+                                      : "");
+    case Members::rank: return counted(count, "rank");
+    case Members::node: return counted(count, "node");
+    default: return "all processes together";
+  }
+}
+
+}  // namespace
+
+Report balance(const Model& model, const Request& request) {
+  const TableOf<Spread> functions = function_table(model, request.of);
+  Report report{.rows = member_table(model, functions)};
+  report.sections = {{"Load balance",
+                      "self time over " + members_text(model) +
+                          ", in all contexts; imbalance is how far the maximum is above the mean",
+                      functions}};
+  if (!request.of.empty()) report.sections.push_back({"Shares", "", report.rows});
+  const auto first = std::ranges::find_if(functions.rows(), [&](const Spread& row) {
+    return model[row.code].name != profile::overhead_name;
+  });
+  if (first == functions.rows().end()) return report;
+  const std::string hottest = handle_of(model, first->code);
+  if (request.of.empty()) {
+    report.next_purpose = "each one's share of the hottest function";
+    report.next = {"--view", "balance", "--of", hottest};
+  } else {
+    report.next_purpose = "who calls it";
+    report.next = {"--view", "callers", "--of", hottest};
+  }
+  return report;
+}
+
+}  // namespace eaves::views

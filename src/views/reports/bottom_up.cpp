@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "views/model/lookup.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+Table only(const TableOf<CodeId>& table, const Model& model, bool loops) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < table.size; ++row) {
+    if (model[table.rows()[row]].is_loop() == loops) rows.push_back(row);
+  }
+  Table part = subset(table, std::move(rows));
+  part.heading = loops ? "Loop" : "Function";
+  part.top = loops ? 10 : 15;
+  return part;
+}
+
+}  // namespace
+
+Report bottom_up(const Model& model, const Request& request) {
+  std::vector<CodeId> codes = codes_within(model, request.of);
+  std::ranges::stable_sort(
+      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
+
+  TableOf<CodeId> table(std::move(codes));
+  table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
+  add_code_columns(table, model, table.each(std::identity{}));
+  table.add("inlined", Unit::none, [&](CodeId id) { return model[id].inlined; });
+  table.add("contexts", Unit::count,
+            [&](CodeId id) -> std::int64_t { return std::ssize(model[id].contexts); });
+  add_figure_columns(table, model, table.each([&](CodeId id) { return figures_of(model[id]); }));
+  table.weight = table.each([&](CodeId id) { return weight_of(model, model[id].self); });
+  show(table, {{"self_time", "Self time", 9},
+               {"self_time_percent", "%", 3},
+               {"total_time", "Total time", 7},
+               {"wait_time", "Waiting", 1},
+               {"calls", "Calls", 6},
+               {"self_time_per_call", "Self/call", 2},
+               {"self_flop", "Self FLOP", 8},
+               {"total_flop", "Total FLOP", 4},
+               {"self_bytes", "Self bytes", 5},
+               {"mpi_bytes", "MPI bytes", 3}});
+
+  Table loops = only(table, model, true);
+  show(loops, {{"self_time", "Self time", 9},
+               {"self_time_percent", "%", 3},
+               {"total_time", "Total time", 4},
+               {"calls", "Entries", 2},
+               {"iterations", "Iterations", 6},
+               {"self_flop", "Self FLOP", 8},
+               {"self_bytes", "Self bytes", 5},
+               {"gflops", "GFLOP/s", 7}});
+
+  Report report{.rows = table};
+  report.sections = {
+      {"Bottom-up", "each row is the sum over all its calling contexts", only(table, model, false)},
+      {"Loops", "the same work again, by loop", std::move(loops)}};
+  const auto hottest = std::ranges::find_if(
+      table.rows(), [&](CodeId id) { return model[id].name != profile::overhead_name; });
+  if (hottest != table.rows().end()) {
+    report.next_purpose = "a closer look at the hottest row";
+    report.next = {"--view", "analytics", "--of", handle_of(model, *hottest)};
+  }
+  return report;
+}
+
+}  // namespace eaves::views

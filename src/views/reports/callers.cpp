@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "views/model/call_edges.hpp"
+#include "views/model/lookup.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+// All calls between the chosen function and one other. The costs are those of the callee.
+struct Edge {
+  bool is_callee = false;
+  CodeId other;
+  bool has_calls = false;
+  std::int64_t calls = 0;
+  Cost self;
+  Cost total;
+};
+
+std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes) {
+  eaves::Table<std::uint8_t, Code> chosen(model.codes.size());
+  for (const CodeId id : codes) chosen[id] = true;
+  const auto edge_of = [&](ContextId id) {
+    const CallerAndCallee ends = ends_of(model, id);
+    return chosen[ends.first] || chosen[ends.second] ? std::optional(ends) : std::nullopt;
+  };
+  const auto self_of = [&](ContextId id) -> Cost { return model.self_of(id); };
+
+  std::map<std::pair<bool, CodeId>, Edge> edges;
+  for (const CallEdge& calls : call_edges(model, edge_of, self_of)) {
+    const auto add = [&](bool is_callee, CodeId other) {
+      Edge& edge = edges.try_emplace({is_callee, other}, Edge{is_callee, other}).first->second;
+      edge.has_calls |= calls.figures.has_calls;
+      edge.calls += calls.figures.calls;
+      edge.self += calls.figures.self;
+      edge.total += calls.figures.total;
+    };
+    const auto [caller, callee] = calls.ends;
+    if (chosen[callee]) add(false, caller);
+    if (chosen[caller] && !model[callee].is_loop()) add(true, callee);
+  }
+
+  std::vector<Edge> sorted;
+  sorted.reserve(edges.size());
+  for (const auto& [key, edge] : edges) sorted.push_back(edge);
+  std::ranges::stable_sort(sorted, [](const Edge& a, const Edge& b) {
+    return a.is_callee != b.is_callee ? b.is_callee : is_hotter(a.total, b.total);
+  });
+  return sorted;
+}
+
+Table edge_table(const Model& model, std::vector<Edge> edges, std::string heading) {
+  TableOf<Edge> table(std::move(edges));
+  table.add("relation", Unit::none,
+            [](const Edge& row) { return std::string(row.is_callee ? "callee" : "caller"); });
+  add_code_columns(table, model, table.each(&Edge::other));
+  table.add("calls", Unit::count,
+            [&](const Edge& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); });
+  for (const auto extent : {&Edge::self, &Edge::total}) {
+    const std::string prefix = extent == &Edge::self ? "self_" : "total_";
+    table.add(prefix + "time", Unit::seconds,
+              [&model, extent](const Edge& row) { return time_cell(model, (row.*extent).cpu_ns); });
+    table.add(prefix + "flop", Unit::count,
+              [&model, extent](const Edge& row) { return count_cell(model, (row.*extent).flop); });
+    table.add(prefix + "bytes", Unit::bytes, [&model, extent](const Edge& row) {
+      return count_cell(model, (row.*extent).bytes());
+    });
+  }
+  table.add("wait_time", Unit::seconds,
+            [&](const Edge& row) { return wait_cell(model, row.total.wait_ns); });
+  table.add("self_time_per_call", Unit::seconds, [&](const Edge& row) {
+    if (row.calls == 0 || !model.run.timed) return Cell();
+    return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));
+  });
+  show(table, {{"total_time", "Total time", 9},
+               {"self_time", "Self time", 6},
+               {"wait_time", "Waiting", 1},
+               {"calls", "Calls", 8},
+               {"self_time_per_call", "Self/call", 3},
+               {"total_flop", "Total FLOP", 7},
+               {"total_bytes", "Total bytes", 4}});
+  table.heading = std::move(heading);
+  table.weight = table.each([&](const Edge& row) { return weight_of(model, row.total); });
+  return table;
+}
+
+}  // namespace
+
+Report callers(const Model& model, const Request& request) {
+  if (request.of.empty()) fail("the callers view needs a function; name one with --of NAME");
+  const std::vector<CodeId> codes = codes_named(model, request.of);
+  const std::vector<Edge> edges = edges_of(model, codes);
+  const auto callees = std::ranges::find_if(edges, &Edge::is_callee);
+  const std::string& name = codes.size() == 1 ? model[codes.front()].name : request.of;
+
+  Report report{.rows = edge_table(model, edges, "")};
+  report.sections = {{"Callers of " + name, "its work under each, summed over all contexts",
+                      edge_table(model, {edges.begin(), callees}, "Caller")},
+                     {"Callees of " + name, "their work under it, summed over all contexts",
+                      edge_table(model, {callees, edges.end()}, "Callee")}};
+  if (edges.empty()) report.sections = {{name, "", Facts{{"Calls", "it has no caller or callee"}}}};
+  report.next_purpose = "each of its calling contexts";
+  report.next = {"--view", "top-down", "--of", request.of};
+  return report;
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,246 @@
+#include "views/reports/columns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "views/model/rates.hpp"
+
+namespace eaves::views {
+namespace {
+
+// Adds columns whose cells are functions of `row`.
+template <typename Row>
+auto column_adder(Table& table, const PerRow<Row>& row) {
+  return [&table, row](std::string key, Unit unit, auto get) -> Column& {
+    table.columns.push_back(
+        {std::move(key), [row, get](std::size_t at) -> Cell { return get(row(at)); }, unit});
+    return table.columns.back();
+  };
+}
+
+// `is_provisional` says that the figure is a share of provisional roofs.
+void make_rate(Table& table, const Model& model, Column& column, const PerRow<Effort>& effort,
+               bool is_provisional = false) {
+  column.more_is_better = true;
+  column.samples = [effort](std::size_t row) { return effort(row).samples; };
+  column.mark = [&model, effort, is_provisional](std::size_t row) {
+    const Effort own = effort(row);
+    const bool is_rough = own.flop > 0 && (is_provisional || is_uncertain(model, own));
+    return is_rough ? Mark::uncertain : Mark::none;
+  };
+  table.legend = fmt::format("uncertain: from fewer than {} time samples, or above its roof{}",
+                             enough_samples, is_provisional ? ", or of provisional roofs" : "");
+}
+
+}  // namespace
+
+Cell count_cell(const Model& model, std::int64_t count) {
+  return model.run.counted ? Cell(count) : Cell();
+}
+
+Cell time_cell(const Model& model, std::int64_t ns) {
+  return model.run.timed ? Cell(seconds(ns)) : Cell();
+}
+
+Cell wait_cell(const Model& model, std::int64_t ns) {
+  return model.run.counted ? time_cell(model, ns) : Cell();
+}
+
+Cell number_cell(std::optional<double> number) { return number ? Cell(*number) : Cell(); }
+
+Cell percent_cell(std::int64_t part, std::int64_t whole) {
+  if (whole == 0) return {};
+  return 100 * (static_cast<double>(part) / static_cast<double>(whole));
+}
+
+Cell text_cell(std::string text) { return text.empty() ? Cell() : Cell(std::move(text)); }
+
+Cell file_cell(const Model& model, Location location) {
+  return location.file ? Cell(model.files[location.file].path) : Cell();
+}
+
+std::string source_at(const Model& model, Location location) {
+  const auto found = model.excerpts.find(location);
+  return found == model.excerpts.end() ? "" : found->second;
+}
+
+std::string snippet_of(const Model& model, Location location) {
+  const std::string text = source_at(model, location);
+  return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+}
+
+Cell line_cell(Location location) {
+  return location.line != 0 ? Cell(std::int64_t{location.line}) : Cell();
+}
+
+std::uint32_t inlining_line(const Model& model, const Code& loop) {
+  if (!loop.is_loop() || loop.contexts.empty()) return 0;
+  const Context& holder = model[model[loop.contexts.front()].function];
+  const bool has_twins = holder.kind == profile::Node::Kind::inlined &&
+                         model[holder.code].contexts.size() > loop.contexts.size();
+  return has_twins ? holder.call_site.line : 0;
+}
+
+Label label_of(const Model& model, CodeId code) {
+  const Code& row = model[code];
+  if (row.is_loop()) {
+    const std::uint32_t via = inlining_line(model, row);
+    return {row.name,
+            "in " + model[row.function].name + (via ? fmt::format(" (via line {})", via) : "")};
+  }
+  if (row.inlined && !row.called) return {row.name, "(inlined)"};
+  // The program's own module is the first, and goes without saying.
+  const bool says_module = row.module && row.module.index != 0 && !row.name.starts_with('[');
+  return {row.name, says_module ? '(' + model.module_name(row.module) + ')' : ""};
+}
+
+void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
+  const auto add = column_adder(table, code);
+  add("kind", Unit::none,
+      [&](CodeId id) { return std::string(model[id].is_loop() ? "loop" : "function"); });
+  add("name", Unit::none, [&](CodeId id) { return model[id].name; }).names = Names::code;
+  add("function", Unit::none, [&](CodeId id) { return model[model[id].function].name; });
+  add("file", Unit::none, [&](CodeId id) { return file_cell(model, model[id].location); });
+  add("line", Unit::none, [&](CodeId id) { return line_cell(model[id].location); });
+  add("module", Unit::none,
+      [&](CodeId id) { return text_cell(model.module_name(model[id].module)); });
+  table.heading = "Function or loop";
+  table.label = [&model, code](std::size_t row) { return label_of(model, code(row)); };
+  table.identity = [code](std::size_t row) { return Identity{code(row)}; };
+}
+
+Figures figures_of(const Code& code) {
+  return {code.is_loop(), code.called, code.calls, code.iterations, code.self, code.total};
+}
+
+Figures figures_of(const Model& model, ContextId id) {
+  const Context& context = model[id];
+  using Kind = profile::Node::Kind;
+  return {context.kind == Kind::loop,
+          context.kind != Kind::inlined,
+          context.calls,
+          context.iterations,
+          model.self_of(id),
+          model.total_of(id)};
+}
+
+void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures) {
+  const auto add = column_adder(table, figures);
+  add("calls", Unit::count,
+      [&](const Figures& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); });
+  add("iterations", Unit::count,
+      [&](const Figures& row) { return row.is_loop ? count_cell(model, row.iterations) : Cell(); });
+
+  for (const bool total : {false, true}) {
+    const PerRow<Effort> effort = [figures, total](std::size_t row) {
+      return total ? figures(row).total : figures(row).self;
+    };
+    const auto add_part = column_adder(table, effort);
+    const PerRow<std::int64_t> samples = [effort](std::size_t row) { return effort(row).samples; };
+    const std::size_t first = table.columns.size();
+    const std::string prefix = total ? "total_" : "self_";
+    const std::string bare_for_total = total ? "" : prefix;
+    add_part(prefix + "flop", Unit::count,
+             [&](const Effort& part) { return count_cell(model, part.flop); });
+    add_part(prefix + "bytes", Unit::bytes,
+             [&](const Effort& part) { return count_cell(model, part.bytes()); });
+    add_part(prefix + "instructions", Unit::count,
+             [&](const Effort& part) { return count_cell(model, part.instructions); });
+    add_part(prefix + "time", Unit::seconds, [&](const Effort& part) {
+      return time_cell(model, part.cpu_ns);
+    }).samples = samples;
+    add_part(prefix + "time_percent", Unit::percent, [&](const Effort& part) {
+      if (!model.run.timed) return Cell();
+      return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
+    }).samples = samples;
+    add_part(bare_for_total + "wait_time", Unit::seconds, [&](const Effort& part) {
+      return wait_cell(model, part.wait_ns);
+    }).whole = seconds(model.total.cpu_ns + model.total.wait_ns);
+    add_part(bare_for_total + "elapsed", Unit::seconds, [&](const Effort& part) {
+      return time_cell(model, model.elapsed_ns(part));
+    }).samples = samples;
+    cover_from(table, first, total ? Covers::total : Covers::self);
+    set_wholes(table, model, prefix);
+  }
+
+  const auto add_mpi = [&](std::string key, std::int64_t Cost::*bytes) {
+    add(std::move(key), Unit::bytes, [&model, bytes](const Figures& row) {
+      return model.traffic.any ? count_cell(model, row.total.*bytes) : Cell();
+    }).whole = static_cast<double>(model.total.*bytes);
+  };
+  add_mpi("mpi_bytes", &Cost::mpi_bytes);
+  add_mpi("mpi_bytes_sent", &Cost::mpi_bytes_sent);
+  add_mpi("mpi_bytes_received", &Cost::mpi_bytes_received);
+  const std::size_t first_rate = table.columns.size();
+  add("self_time_per_call", Unit::seconds, [&](const Figures& row) {
+    if (row.calls == 0 || !model.run.timed) return Cell();
+    return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));
+  }).samples = [figures](std::size_t row) { return figures(row).self.samples; };
+  add_rate_columns(table, model, [figures](std::size_t row) { return figures(row).self; });
+  cover_from(table, first_rate, Covers::self);
+}
+
+void set_wholes(Table& table, const Model& model, const std::string& prefix) {
+  const Cost& all = model.total;
+  for (Column& column : table.columns) {
+    if (column.key == prefix + "flop") column.whole = static_cast<double>(all.flop);
+    if (column.key == prefix + "bytes") column.whole = static_cast<double>(all.bytes());
+    if (column.key == prefix + "instructions") column.whole = static_cast<double>(all.instructions);
+    if (column.key == prefix + "time") column.whole = seconds(all.cpu_ns);
+  }
+}
+
+void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
+  const auto add = column_adder(table, effort);
+  add("intensity", Unit::number, [](const Effort& row) {
+    return number_cell(intensity_of(row));
+  }).more_is_better = true;
+  const auto gflops = [&](const Effort& row) { return number_cell(gflops_of(model, row)); };
+  make_rate(table, model, add("gflops", Unit::number, gflops), effort);
+  add("samples", Unit::count, [](const Effort& row) { return row.samples; }).samples =
+      [effort](std::size_t row) { return effort(row).samples; };
+  add("uncertain", Unit::none, [&](const Effort& row) { return is_uncertain(model, row); });
+  add("above_roof", Unit::none, [&](const Effort& row) { return is_above_roof(model, row); });
+}
+
+void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
+  const auto add = column_adder(table, effort);
+  const auto of_bounds = [&model](auto get) {
+    return [&model, get](const Effort& row) {
+      const std::optional<Bounds> bounds = bounds_of(model, row);
+      return bounds ? Cell(get(*bounds, gflops_of(model, row))) : Cell();
+    };
+  };
+  using Rate = std::optional<double>;
+  add("threads", Unit::count,
+      [](const Effort& row) { return std::int64_t{std::max(row.pace.threads, 1U)}; });
+  add("roof", Unit::none, of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.name; }));
+  add("roof_gflops", Unit::number,
+      of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.gflops; }));
+  add("roof_scaled", Unit::none,
+      of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.scaled; }));
+  const bool is_provisional = machine::are_provisional(model.roofs);
+  add("roof_provisional", Unit::none,
+      of_bounds([is_provisional](const Bounds&, Rate) { return is_provisional; }));
+  const auto percent = of_bounds([](const Bounds& bounds, Rate rate) {
+    return rate ? Cell(100 * *rate / bounds.roof.gflops) : Cell();
+  });
+  make_rate(table, model, add("percent_of_roof", Unit::percent, percent), effort, is_provisional);
+  add("nearest_roof", Unit::none,
+      of_bounds([](const Bounds& bounds, Rate) { return bounds.nearest.name; }));
+  add("nearest_roof_gflops", Unit::number,
+      of_bounds([](const Bounds& bounds, Rate) { return bounds.nearest.gflops; }));
+}
+
+void show(Table& table, std::initializer_list<Shown> shown) {
+  std::vector<Column>& columns = table.columns;
+  for (Column& column : columns) column.priority = 0;
+  int place = 0;
+  for (const auto& [key, title, priority] : shown) {
+    std::ranges::find(columns, key, &Column::key)->shown(std::string(title), priority).place =
+        place++;
+  }
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,71 @@
+// The cells and columns that several views share, so that a key means the same in all of them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "views/model/model.hpp"
+#include "views/table.hpp"
+
+namespace eaves::views {
+
+// Each of these is null where the figure was not measured.
+Cell count_cell(const Model& model, std::int64_t count);
+Cell time_cell(const Model& model, std::int64_t ns);
+Cell wait_cell(const Model& model, std::int64_t ns);  // a survey sees no waiting
+Cell number_cell(std::optional<double> number);
+Cell percent_cell(std::int64_t part, std::int64_t whole);
+Cell text_cell(std::string text);
+Cell file_cell(const Model& model, Location location);
+Cell line_cell(Location location);
+// Empty if the result does not have that line.
+std::string source_at(const Model& model, Location location);
+// The same without its indent.
+std::string snippet_of(const Model& model, Location location);
+
+// Inlining makes a machine loop at each call site, and all have the same name. This is the line of
+// the site that tells such a loop from its twins, or 0.
+std::uint32_t inlining_line(const Model& model, const Code& loop);
+
+Label label_of(const Model& model, CodeId code);
+
+// kind, name, function, file, line and module; also the labels and identities.
+void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& code);
+
+// What a bottom-up and a top-down row have in common.
+struct Figures {
+  bool is_loop;
+  bool has_calls;  // an inlined function has none
+  std::int64_t calls;
+  std::int64_t iterations;
+  Effort self;
+  Effort total;
+};
+Figures figures_of(const Code& code);
+Figures figures_of(const Model& model, ContextId id);
+
+// Times, FLOPs, bytes and instructions, both self and total; calls and iterations.
+void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
+
+// Gives the columns PREFIX + flop, bytes, instructions and time, as far as the table has them, the
+// figures of the whole program that they are parts of.
+void set_wholes(Table& table, const Model& model, const std::string& prefix);
+
+// intensity, gflops, and whether that is uncertain.
+void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
+
+// roof, percent_of_roof and what goes with them.
+void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
+
+// Makes these the columns that text shows, in this order.
+struct Shown {
+  std::string_view key;
+  std::string_view title;
+  int priority;
+};
+void show(Table& table, std::initializer_list<Shown> shown);
+
+}  // namespace eaves::views

@@ -1,0 +1,83 @@
+#include "views/reports/dots.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "profile/names.hpp"
+#include "views/model/lookup.hpp"
+#include "views/model/rates.hpp"
+#include "views/reports/columns.hpp"
+
+namespace eaves::views {
+
+CodeId dot_holding(const Model& model, ContextId id) {
+  const Context& context = model[id];
+  return model[context.loop ? context.loop : context.function].code;
+}
+
+const Effort& dot_of(const Code& code) {
+  if (profile::is_region(code.name)) return code.total;
+  return code.is_loop() ? code.self : code.loopless;
+}
+
+TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
+  const auto dot = [&](CodeId id) -> const Effort& { return dot_of(model[id]); };
+  std::ranges::stable_sort(codes, is_hotter, dot);
+
+  TableOf<CodeId> table(std::move(codes));
+  const auto effort = table.each([dot](CodeId id) { return dot(id); });
+  const auto samples = table.each([dot](CodeId id) { return dot(id).samples; });
+  table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
+  add_code_columns(table, model, table.each(std::identity{}));
+  table.add("flop", Unit::count,
+            [&model, dot](CodeId id) { return count_cell(model, dot(id).flop); });
+  table.add("bytes", Unit::bytes,
+            [&model, dot](CodeId id) { return count_cell(model, dot(id).bytes()); });
+  table.add("precision", Unit::none,
+            [dot](CodeId id) { return std::string(x86::name_of(main_precision(dot(id)))); });
+  table
+      .add("time", Unit::seconds,
+           [&model, dot](CodeId id) { return time_cell(model, dot(id).cpu_ns); })
+      .samples = samples;
+  table
+      .add("elapsed", Unit::seconds,
+           [&model, dot](CodeId id) { return time_cell(model, model.elapsed_ns(dot(id))); })
+      .samples = samples;
+  add_rate_columns(table, model, effort);
+  add_roof_columns(table, model, effort);
+  cover_from(table, 0, Covers::dot);
+  set_wholes(table, model, "");
+  table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
+
+  const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };
+  show(table, {{"time", "Time", 9},
+               {"threads", "Threads", std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0},
+               {"flop", "FLOP", 5},
+               {"intensity", "FLOP/B", 4},
+               {"gflops", "GFLOP/s", 8},
+               {"percent_of_roof", "Of roof", 7},
+               {"roof", "Roof", 6}});
+  return table;
+}
+
+std::string roof_caveat(const Model& model, const TableOf<CodeId>& table) {
+  if (model.roofs.empty()) return "no roofs yet: measure them with `eaves roofs`";
+  std::string caveat;
+  for (const std::size_t row : table.top_rows()) {
+    const Effort& dot = dot_of(model[table.rows()[row]]);
+    const std::string threads = counted(std::max(dot.pace.threads, 1U), "thread");
+    if (dot.flop != 0 && roofs_over(model, dot.pace).empty()) {
+      return fmt::format("no roofs for {} yet: measure them with `eaves roofs`, on all cores",
+                         threads);
+    }
+    const auto bounds = bounds_of(model, dot);
+    if (bounds && bounds->roof.scaled && caveat.empty())
+      caveat = "roofs for " + threads + " are scaled, not measured";
+  }
+  return machine::are_provisional(model.roofs)
+             ? "the roofs are provisional, because the machine was busy when they were measured"
+             : caveat;
+}
+
+}  // namespace eaves::views

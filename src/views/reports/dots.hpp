@@ -1,0 +1,21 @@
+// The dots of a roofline: loops, and what functions do outside any loop. Each instruction is in
+// one.
+#pragma once
+
+#include <vector>
+
+#include "views/model/model.hpp"
+#include "views/table.hpp"
+
+namespace eaves::views {
+
+CodeId dot_holding(const Model& model, ContextId id);
+const Effort& dot_of(const Code& code);
+
+// The hottest first, whatever the order of `codes`.
+TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes);
+
+// What text should add about the roofs of the top rows; may be empty.
+std::string roof_caveat(const Model& model, const TableOf<CodeId>& table);
+
+}  // namespace eaves::views

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <tuple>
+
+#include "profile/ownership.hpp"
+#include "views/model/lookup.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+struct Line {
+  Location location;
+  CodeId function;  // the first, where several share the line
+  LineCost cost;
+};
+
+// Marks the functions that have code at `location`, and says whether there are any.
+bool want_functions_at(const Model& model, Location location,
+                       eaves::Table<std::uint8_t, Code>& wanted) {
+  bool has_any = false;
+  for (const auto& [key, cost] : model.user_lines) {
+    if (key.first != location) continue;
+    wanted[key.second] = true;
+    has_any = true;
+  }
+  return has_any;
+}
+
+// A loop stands for its function here, since lines are not kept by loop.
+std::vector<Line> lines_of(const Model& model, const std::string& name) {
+  eaves::Table<std::uint8_t, Code> wanted(model.codes.size(), name.empty());
+  // Code from a library's header lies at the user's line, unless that library code is asked for.
+  bool is_of_library = false;
+  for (const CodeId id : name.empty() ? std::vector<CodeId>() : codes_named(model, name)) {
+    const Code& code = model[id];
+    if (code.library_location.file && want_functions_at(model, code.location, wanted)) continue;
+    wanted[code.function] = true;
+    const profile::FileId file = model[code.function].location.file;
+    is_of_library = is_of_library || (file && profile::is_library_source(model.files[file].path));
+  }
+  std::vector<Line> lines;
+  for (const auto& [key, cost] : is_of_library ? model.lines : model.user_lines) {
+    const auto& [location, function] = key;
+    if (!wanted[function]) continue;
+    if (location.line == 0 || lines.empty() || lines.back().location != location) {
+      lines.push_back({location, function});
+    }
+    lines.back().cost += cost;
+  }
+  return lines;
+}
+
+Cost as_cost(const LineCost& line) {
+  return {.instructions = line.instructions, .flop = line.flop, .cpu_ns = line.cpu_ns};
+}
+
+Label line_label(const Model& model, const Line& line) {
+  const std::string& function = model[line.function].name;
+  const std::string place = model.place(line.location);
+  if (place.empty()) return {function, function.starts_with('[') ? "" : "(no line information)"};
+  std::string source = source_at(model, line.location);
+  source.erase(0, source.find_first_not_of(" \t"));
+  return {place, source.empty() ? "in " + function : ' ' + source};
+}
+
+}  // namespace
+
+Report lines(const Model& model, const Request& request) {
+  std::vector<Line> rows = lines_of(model, request.of);
+  // One function is read in the order of its source.
+  if (request.of.empty()) {
+    std::ranges::stable_sort(rows, is_hotter, [](const Line& line) { return as_cost(line.cost); });
+  }
+
+  TableOf<Line> table(std::move(rows));
+  table.add("file", Unit::none, [&](const Line& row) { return file_cell(model, row.location); });
+  table.add("line", Unit::none, [](const Line& row) { return line_cell(row.location); });
+  table.add("function", Unit::none, [&](const Line& row) { return model[row.function].name; });
+  table
+      .add("time", Unit::seconds,
+           [&](const Line& row) { return time_cell(model, row.cost.cpu_ns); })
+      .shown("Time", 9);
+  table.add("flop", Unit::count, [&](const Line& row) { return count_cell(model, row.cost.flop); })
+      .shown("FLOP", 8);
+  table
+      .add("bytes", Unit::bytes, [&](const Line& row) { return count_cell(model, row.cost.bytes); })
+      .shown("Bytes", 7);
+  table
+      .add("instructions", Unit::count,
+           [&](const Line& row) { return count_cell(model, row.cost.instructions); })
+      .shown("Instructions", 3);
+  table.add("source", Unit::none,
+            [&](const Line& row) { return text_cell(source_at(model, row.location)); });
+  table.heading = "Line";
+  table.label = table.each([&](const Line& row) { return line_label(model, row); });
+  table.weight = table.each([&](const Line& row) { return weight_of(model, as_cost(row.cost)); });
+  if (!request.of.empty()) table.top = 50;
+
+  Report report{.rows = table};
+  report.sections = {{"Source lines", "each row is the sum over all its calling contexts", table}};
+  report.next_purpose = "loops against the roofs";
+  report.next = {"--view", "roofline"};
+  return report;
+}
+
+}  // namespace eaves::views

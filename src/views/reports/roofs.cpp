@@ -1,0 +1,81 @@
+#include "views/reports/roofs.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "views/reports/columns.hpp"
+
+namespace eaves::views {
+namespace {
+
+using machine::Roof;
+
+std::string precision_of(const Roof& roof) { return std::string(x86::name_of(roof.precision)); }
+
+Table all_rows(const std::vector<Roof>& roofs) {
+  TableOf<Roof> table(roofs);
+  table.add("kind", Unit::none, [](const Roof& roof) {
+    return std::string(roof.kind == Roof::Kind::compute ? "compute" : "memory");
+  });
+  table.add("name", Unit::none, &Roof::name);
+  table.add("precision", Unit::none,
+            [](const Roof& roof) { return text_cell(precision_of(roof)); });
+  table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });
+  table.add("value", Unit::number, &Roof::value);
+  table.add("spread", Unit::number, &Roof::spread);
+  return table;
+}
+
+// A row for each roof of one kind, with the thread counts side by side.
+Table side_by_side(const std::vector<Roof>& roofs, Roof::Kind kind) {
+  std::vector<Roof> limits = roofs_for(roofs, 1);
+  std::erase_if(limits, [&](const Roof& roof) { return roof.kind != kind; });
+  std::ranges::stable_sort(limits, std::greater{}, &Roof::precision);
+  std::set<std::uint32_t> thread_counts;
+  for (const Roof& roof : roofs) thread_counts.insert(roof.threads);
+
+  TableOf<Roof> table(std::move(limits));
+  for (const std::uint32_t threads : thread_counts) {
+    const auto measured = [&](double Roof::*figure, double factor) {
+      return [=](const Roof& limit) {
+        const auto found = std::ranges::find_if(roofs, [&](const Roof& roof) {
+          return roof.threads == threads && same_limit(roof, limit);
+        });
+        return found == roofs.end() ? Cell{} : Cell{factor * (*found).*figure};
+      };
+    };
+    table.add("", Unit::number, measured(&Roof::value, 1)).shown(counted(threads, "thread"), 9);
+    table.add("", Unit::percent, measured(&Roof::spread, 100)).shown("Spread", 5);
+  }
+  table.heading = "Roof";
+  table.label = table.each([](const Roof& roof) {
+    return Label{(roof.kind == Roof::Kind::compute ? precision_of(roof) + ' ' : "") + roof.name};
+  });
+  table.top = table.size;
+  return table;
+}
+
+}  // namespace
+
+Report roofs_report(const machine::Machine& machine, const std::vector<Roof>& roofs) {
+  Report report{.view = "roofs", .rows = all_rows(roofs)};
+  report.sections = {
+      {"Machine", "", Facts{{"CPU", machine.cpu, counted(machine.cores, "usable core")}}},
+      {"Compute", "GFLOP/s", side_by_side(roofs, Roof::Kind::compute)},
+      {"Memory", "GB/s that instructions load and store", side_by_side(roofs, Roof::Kind::memory)}};
+
+  if (machine::are_provisional(roofs)) {
+    report.notes.emplace_back(
+        "The machine was busy while these were measured, so they are provisional and may be low. "
+        "When it is quiet, Eaves measures again; `eaves roofs --refresh` does so at once.");
+  }
+  if (std::ranges::none_of(roofs, [](const Roof& roof) { return roof.name == "DRAM"; })) {
+    report.notes.emplace_back(
+        "Too little memory was free to measure DRAM. With more, run `eaves roofs --refresh`.");
+  }
+  report.next_purpose = "a program's loops against these roofs";
+  report.next = {"eaves", "run", "--", "./app"};
+  return report;
+}
+
+}  // namespace eaves::views

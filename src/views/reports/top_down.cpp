@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "views/model/lookup.hpp"
+#include "views/reports/columns.hpp"
+#include "views/reports/context_share.hpp"
+#include "views/reports/view.hpp"
+
+namespace eaves::views {
+namespace {
+
+// Every context before those beneath it, and the hottest of siblings first.
+std::vector<ContextId> preorder(const Model& model) {
+  // Siblings lie together in `sorted`; roots come last, as no id is above `none`.
+  std::vector<ContextId> sorted;
+  for (const ContextId id : model.contexts.ids()) sorted.push_back(id);
+  eaves::Table<ContextId, Context> parents;
+  for (const Context& context : model.contexts) parents.add(context.parent);
+  std::ranges::stable_sort(sorted, [&](ContextId a, ContextId b) {
+    return parents[a] != parents[b] ? parents[a] < parents[b]
+                                    : is_hotter(model.total_of(a), model.total_of(b));
+  });
+
+  std::vector<ContextId> order;
+  std::vector<ContextId> waiting;
+  const auto push_children = [&](ContextId parent) {
+    const auto parent_of = [&](ContextId id) { return parents[id]; };
+    auto at = std::ranges::upper_bound(sorted, parent, {}, parent_of);
+    for (; at != sorted.begin() && parent_of(at[-1]) == parent; --at) waiting.push_back(at[-1]);
+  };
+  for (push_children({}); !waiting.empty(); push_children(order.back())) {
+    order.push_back(waiting.back());
+    waiting.pop_back();
+  }
+  return order;
+}
+
+Label context_label(const Model& model, ContextId id) {
+  const Context& context = model[id];
+  const Code& code = model[context.code];
+  Label label{code.name};
+  const std::string site = code.contexts.size() > 1 ? model.place(context.call_site) : "";
+  if (context.kind == profile::Node::Kind::inlined) label.detail = "inlined";
+  if (!site.empty()) label.detail += (label.detail.empty() ? "from " : " at ") + site;
+  if (!label.detail.empty()) label.detail = '(' + label.detail + ')';
+  // A loop has the contexts of its function, whose row has said so.
+  const bool is_news =
+      !code.is_loop() || code.contexts.size() != model[code.function].contexts.size();
+  if (is_news) label.remark = describe_share(model, id);
+  return label;
+}
+
+void add_tree_columns(TableOf<ContextId>& table, const Model& model) {
+  table.add("id", Unit::none, [](ContextId id) { return id_of(id); });
+  table.add("parent", Unit::none, [&](ContextId id) {
+    return model[id].parent ? Cell(id_of(model[id].parent)) : Cell();
+  });
+  table.add("depth", Unit::none, [&](ContextId id) { return std::int64_t{model[id].depth}; });
+  table.add("bottom_up_id", Unit::none, [&](ContextId id) { return id_of(model, model[id].code); });
+  add_code_columns(table, model, table.each([&](ContextId id) { return model[id].code; }));
+  table.add("path", Unit::none, [&](ContextId id) { return model.path_of(id); });
+  table.add("call_file", Unit::none,
+            [&](ContextId id) { return file_cell(model, model[id].call_site); });
+  table.add("call_line", Unit::none, [&](ContextId id) { return line_cell(model[id].call_site); });
+  table.add("inlined", Unit::none,
+            [&](ContextId id) { return model[id].kind == profile::Node::Kind::inlined; });
+  table.add("recursive", Unit::none, [&](ContextId id) { return model[id].recursive; });
+  table.add("contexts", Unit::count, [&](ContextId id) -> std::int64_t {
+    return std::ssize(model[model[id].code].contexts);
+  });
+  add_figure_columns(table, model, table.each([&](ContextId id) { return figures_of(model, id); }));
+  table.add("percent_of_its_flop", Unit::percent, [&](ContextId id) {
+    return percent_cell(model.total_of(id).flop, model[model[id].code].total.flop);
+  });
+}
+
+Table context_table(const Model& model, std::vector<ContextId> contexts) {
+  auto row_of = std::make_shared<eaves::Table<std::optional<std::size_t>, Context>>();
+  row_of->resize(model.contexts.size());
+  for (std::size_t row = 0; row < contexts.size(); ++row) (*row_of)[contexts[row]] = row;
+
+  TableOf<ContextId> table(std::move(contexts));
+  add_tree_columns(table, model);
+  show(table, {{"total_time", "Total time", 9},
+               {"self_time", "Self time", 6},
+               {"wait_time", "Waiting", 1},
+               {"calls", "Calls", 7},
+               {"total_flop", "Total FLOP", 8},
+               {"self_flop", "Self FLOP", 4},
+               {"total_bytes", "Total bytes", 3},
+               {"mpi_bytes", "MPI bytes", 2}});
+  table.heading = "Calling context";
+  table.label = table.each([&](ContextId id) { return context_label(model, id); });
+  table.weight = table.each([&](ContextId id) { return weight_of(model, model.total_of(id)); });
+  table.identity = table.each([&model, row_of](ContextId id) {
+    const Context& context = model[id];
+    return Identity{.code = context.code,
+                    .parent = context.parent ? (*row_of)[context.parent] : std::nullopt,
+                    .context = id};
+  });
+  table.top = 30;
+  return table;
+}
+
+Table tree_table(const Model& model, const std::vector<ContextId>& contexts) {
+  Table table = context_table(model, contexts);
+  table.depth = TableOf<ContextId>(contexts).each([&](ContextId id) { return model[id].depth; });
+  return table;
+}
+
+// The instances of `name`. Text adds the contexts that lead to them.
+Report instances(const Model& model, const std::string& name) {
+  // The weight of the heaviest instance at or beneath each context; negative without one.
+  eaves::Table<double, Context> weights(model.contexts.size(), -1);
+  eaves::Table<std::uint8_t, Code> named(model.codes.size());
+  const std::vector<CodeId> codes = codes_named(model, name);
+  for (const CodeId code : codes) {
+    named[code] = true;
+    for (const ContextId id : model[code].contexts) {
+      const double weight = weight_of(model, model.total_of(id));
+      for (ContextId at = id; at && weights[at] < weight; at = model[at].parent)
+        weights[at] = weight;
+    }
+  }
+  std::vector<ContextId> paths = preorder(model);
+  std::erase_if(paths, [&](ContextId id) { return weights[id] < 0; });
+  std::vector<ContextId> found = paths;
+  std::erase_if(found, [&](ContextId id) { return !named[model[id].code]; });
+
+  const TableOf<ContextId> rows(paths);
+  Table tree = tree_table(model, paths);
+  tree.top = std::numeric_limits<std::size_t>::max();
+  tree.weight = rows.each([weights = std::move(weights)](ContextId id) { return weights[id]; });
+  tree.label = rows.each([&model, named = std::move(named)](ContextId id) {
+    Label label = context_label(model, id);
+    label.faint = !named[model[id].code];
+    label.remark = label.faint ? "" : describe_share(model, id);
+    return label;
+  });
+
+  const std::string subtitle =
+      "each row is one calling context; " + counted(std::ssize(found), "instance") + " of " + name;
+  return {.rows = context_table(model, std::move(found)),
+          .sections = {{"Top-down", subtitle, std::move(tree)}},
+          .next_purpose = "the sum over these contexts",
+          .next = {"--view", "analytics", "--of", name}};
+}
+
+}  // namespace
+
+Report top_down(const Model& model, const Request& request) {
+  if (!request.of.empty()) return instances(model, request.of);
+  const Table table = tree_table(model, preorder(model));
+  return {.rows = table,
+          .sections = {{"Top-down", "each row is one calling context", table}},
+          .next_purpose = "the sums over all contexts",
+          .next = {"--view", "bottom-up"}};
+}
+
+}  // namespace eaves::views

@@ -1,0 +1,58 @@
+// The views, by name. To add one, write its function in a file of its own and list it in view.cpp.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "views/model/model.hpp"
+#include "views/report.hpp"
+
+namespace eaves::views {
+
+struct Request {
+  std::string of;                  // the name of a function or loop; may be empty
+  std::optional<std::size_t> top;  // how many rows text shows
+};
+
+struct View {
+  std::string_view name;
+  std::string_view purpose;
+  Report (*make)(const Model& model, const Request& request);
+  bool takes_name = true;     // --of
+  bool comparable = false;    // its rows have an identity
+  bool needs_source = false;  // lines and excerpts
+  bool needs_members = false;
+  // The keys by which a comparison tells how much a row changed, the most telling first.
+  std::array<std::string_view, 4> measures{};
+};
+
+std::span<const View> all_views();
+
+// Fails with the nearest names.
+const View& view_named(std::string_view name);
+
+// The view's report, with the result's notes.
+Report make_report(const View& view, const Model& model, const Request& request = {});
+
+Report summary(const Model& model, const Request& request);
+Report bottom_up(const Model& model, const Request& request);
+Report top_down(const Model& model, const Request& request);
+Report analytics(const Model& model, const Request& request);
+Report lines(const Model& model, const Request& request);
+Report roofline(const Model& model, const Request& request);
+Report access(const Model& model, const Request& request);
+Report locality(const Model& model, const Request& request);
+Report balance(const Model& model, const Request& request);
+Report callers(const Model& model, const Request& request);
+Report messages(const Model& model, const Request& request);
+Report collectives(const Model& model, const Request& request);
+Report advice(const Model& model, const Request& request);
+
+// What `eaves count` prints.
+Report flop_count(const Model& model);
+
+}  // namespace eaves::views

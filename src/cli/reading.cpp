@@ -287,8 +287,8 @@ Option flop_rule_option(std::string& rule) {
           {"standard", "advisor"}};
 }
 
-x86::FlopRule flop_rule_named(const std::string& rule) {
-  return rule == "advisor" ? x86::FlopRule::advisor : x86::FlopRule::standard;
+isa::FlopRule flop_rule_named(const std::string& rule) {
+  return rule == "advisor" ? isa::FlopRule::advisor : isa::FlopRule::standard;
 }
 
 std::vector<std::string> report_command_line(const store::Folder& folder,

@@ -37,7 +37,7 @@ struct Reading {
 Option view_option(std::string& view, std::string help, bool to_compare = false);
 
 Option flop_rule_option(std::string& rule);
-x86::FlopRule flop_rule_named(const std::string& rule);
+isa::FlopRule flop_rule_named(const std::string& rule);
 
 // `eaves report FOLDER` and then `options`.
 std::vector<std::string> report_command_line(const store::Folder& folder,

@@ -10,8 +10,8 @@
 namespace eaves::machine {
 namespace {
 
-using x86::Precision;
-using x86::Width;
+using isa::Precision;
+using isa::Width;
 
 // Two pipes with a latency of five cycles, the worst of any CPU with FMA, need ten chains.
 constexpr int accumulators = 14;
@@ -189,7 +189,7 @@ std::string Arithmetic::name() const {
                            : adds == 0    ? "FMA"
                                           : "FMA+add";
   if (width == Width::scalar) return fmt::format("scalar {}", operations);
-  return fmt::format("{}-bit {}", x86::name_of(width), operations);
+  return fmt::format("{}-bit {}", isa::name_of(width), operations);
 }
 
 std::vector<Arithmetic> arithmetic_for(Isa isa) {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "x86/operation.hpp"
+#include "isa/operation.hpp"
 
 namespace eaves::machine {
 
@@ -26,8 +26,8 @@ struct Isa {
 
 // Arithmetic on registers, in the given proportions.
 struct Arithmetic {
-  x86::Width width = x86::Width::scalar;
-  x86::Precision precision = x86::Precision::dual;
+  isa::Width width = isa::Width::scalar;
+  isa::Precision precision = isa::Precision::dual;
   std::uint32_t fmas = 0;
   std::uint32_t multiplies = 0;
   std::uint32_t adds = 0;
@@ -38,7 +38,7 @@ struct Arithmetic {
 // A walk through equal parts of a buffer in step, which loads from the first `loaded` parts and
 // stores to the last `stored`. No byte is loaded twice in a pass, nor stored twice.
 struct Traffic {
-  x86::Width width = x86::Width::v128;
+  isa::Width width = isa::Width::v128;
   std::uint32_t parts = 1;
   std::uint32_t loaded = 1;
   std::uint32_t stored = 0;

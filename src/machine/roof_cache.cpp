@@ -28,7 +28,7 @@ std::string file_name(const Machine& machine) {
 
 json to_row(const Roof& roof) {
   return {{"name", roof.name},
-          {"precision", x86::name_of(roof.precision)},
+          {"precision", isa::name_of(roof.precision)},
           {"threads", roof.threads},
           {"value", roof.value},
           {"spread", roof.spread}};
@@ -40,8 +40,8 @@ Roof from_row(const json& row) {
             .threads = row.at("threads"),
             .value = row.at("value"),
             .spread = row.at("spread")};
-  for (const auto precision : {x86::Precision::single, x86::Precision::dual}) {
-    if (row.at("precision").get<std::string>() == x86::name_of(precision)) {
+  for (const auto precision : {isa::Precision::single, isa::Precision::dual}) {
+    if (row.at("precision").get<std::string>() == isa::name_of(precision)) {
       roof.kind = Roof::Kind::compute;
       roof.precision = precision;
     }

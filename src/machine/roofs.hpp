@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "x86/operation.hpp"
+#include "isa/operation.hpp"
 
 namespace eaves::machine {
 
@@ -17,7 +17,7 @@ struct Roof {
   // such as "256-bit add", "256-bit FMA" and, where that is higher, "256-bit FMA+add".
   // A CPU without FMA has "256-bit multiply+add" in place of the last two.
   std::string name;
-  x86::Precision precision = x86::Precision::none;
+  isa::Precision precision = isa::Precision::none;
   std::uint32_t threads = 1;
   double value = 0;     // GFLOP/s or GB/s, of all threads together
   double spread = 0;    // of the repeats, as a fraction of the value

@@ -1,1 +1,1 @@
-eaves_stage(profile eaves_base eaves_x86)
+eaves_stage(profile eaves_isa)

@@ -14,9 +14,9 @@
 #include "base/id.hpp"
 #include "base/probe_time.hpp"
 #include "base/volume.hpp"
+#include "isa/operation.hpp"
 #include "machine/roofs.hpp"
 #include "memory/pattern.hpp"
-#include "x86/operation.hpp"
 
 namespace eaves::profile {
 
@@ -116,7 +116,7 @@ struct Tally {
 
 // Executed instructions of one class.
 struct Mix {
-  x86::Class kind;
+  isa::Class kind;
   std::int64_t instructions = 0;
   std::int64_t operations = 0;
   std::int64_t masked_lanes = 0;  // lanes of the instructions that ran under a mask,

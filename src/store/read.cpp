@@ -75,20 +75,20 @@ struct Fetch {
     named.value = static_cast<E>(found - named.names.begin());
     return found != named.names.end();
   }
-  bool fetch(x86::Operation& operation) const {
-    return take(x86::class_named(statement.text(index), "", "scalar"), &x86::Class::operation,
+  bool fetch(isa::Operation& operation) const {
+    return take(isa::class_named(statement.text(index), "", "scalar"), &isa::Class::operation,
                 operation);
   }
-  bool fetch(x86::Precision& precision) const {
-    return take(x86::class_named("add", statement.text(index), "scalar"), &x86::Class::precision,
+  bool fetch(isa::Precision& precision) const {
+    return take(isa::class_named("add", statement.text(index), "scalar"), &isa::Class::precision,
                 precision);
   }
-  bool fetch(x86::Width& width) const {
-    return take(x86::class_named("add", "", statement.text(index)), &x86::Class::width, width);
+  bool fetch(isa::Width& width) const {
+    return take(isa::class_named("add", "", statement.text(index)), &isa::Class::width, width);
   }
 
   template <typename Part>
-  static bool take(const std::optional<x86::Class>& kind, Part x86::Class::*member, Part& part) {
+  static bool take(const std::optional<isa::Class>& kind, Part isa::Class::*member, Part& part) {
     if (kind) part = (*kind).*member;
     return kind.has_value();
   }

@@ -2,7 +2,7 @@
 //
 // To store something new, give its row type a columns() and add a line to tables(). A `column` is
 // called with a name and a field: a number, a string, an Id, a MayBeNone, a Named, a Signed or a
-// part of an x86::Class.
+// part of an isa::Class.
 //
 // A table or a column that format version 1 lacks takes a Since as its last argument. When an older
 // file is read, such a table is empty and such a field keeps the default of its row type.

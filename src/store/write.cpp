@@ -23,7 +23,7 @@ constexpr std::size_t many_nodes = 20'000;
 
 template <typename T>
 concept ClassPart = requires(T part) {
-  x86::name_of(part);
+  isa::name_of(part);
 };
 
 // Gathers the column definitions of CREATE TABLE.
@@ -65,7 +65,7 @@ struct Bind {
                         SQLITE_STATIC, SQLITE_UTF8);
   }
   void bind(ClassPart auto part) const {
-    if (is_new(static_cast<std::int64_t>(part))) bind(x86::name_of(part));
+    if (is_new(static_cast<std::int64_t>(part))) bind(isa::name_of(part));
   }
   template <typename E>
   void bind(Named<E> named) const {

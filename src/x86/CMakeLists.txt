@@ -1,1 +1,1 @@
-eaves_stage(x86 eaves_base Zydis::Zydis)
+eaves_stage(x86 eaves_isa Zydis::Zydis)

@@ -2,6 +2,8 @@
 
 namespace eaves::x86 {
 
+using isa::Operation;
+
 std::optional<Operation> operation_of(ZydisInstructionCategory category) {
   switch (category) {
     case ZYDIS_CATEGORY_CONVERT: return Operation::convert;

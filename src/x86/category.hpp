@@ -6,10 +6,10 @@
 
 #include <optional>
 
-#include "x86/operation.hpp"
+#include "isa/operation.hpp"
 
 namespace eaves::x86 {
 
-std::optional<Operation> operation_of(ZydisInstructionCategory category);
+std::optional<isa::Operation> operation_of(ZydisInstructionCategory category);
 
 }  // namespace eaves::x86

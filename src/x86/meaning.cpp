@@ -11,7 +11,9 @@
 namespace eaves::x86 {
 namespace {
 
-using enum Operation;
+using isa::Operation;
+using isa::Precision;
+using enum isa::Operation;
 
 // Mnemonics are listed as words with a shell's braces, not nested: "{,v}addp{s,d}" is four. A word
 // may also spell mnemonics that do not exist.

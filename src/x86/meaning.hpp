@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <optional>
 
+#include "isa/operation.hpp"
 #include "x86/instruction.hpp"
-#include "x86/operation.hpp"
 
 namespace eaves::x86 {
 
 struct Meaning {
-  Operation operation = Operation::other;
-  Precision precision = Precision::none;
+  isa::Operation operation = isa::Operation::other;
+  isa::Precision precision = isa::Precision::none;
   // Works on one element, whatever registers hold it.
   bool scalar = false;
   // Of packed arithmetic: the size of one result, and the operations that go into it.

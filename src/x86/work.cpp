@@ -10,6 +10,10 @@
 namespace eaves::x86 {
 namespace {
 
+using isa::Operation;
+using isa::Precision;
+using isa::Width;
+
 Width width_of(const Instruction& instruction, const Meaning& meaning, unsigned bits) {
   if (instruction.info.meta.category == ZYDIS_CATEGORY_AMX_TILE) return Width::tile;
   switch (meaning.scalar ? 0 : bits) {
@@ -22,7 +26,7 @@ Width width_of(const Instruction& instruction, const Meaning& meaning, unsigned 
 }
 
 bool counts_by_lane(Operation operation) {
-  return is_flop(operation, FlopRule::advisor) || operation == Operation::convert ||
+  return is_flop(operation, isa::FlopRule::advisor) || operation == Operation::convert ||
          operation == Operation::integer || operation == Operation::gather;
 }
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "isa/operation.hpp"
 #include "x86/instruction.hpp"
-#include "x86/operation.hpp"
 
 namespace eaves::x86 {
 
@@ -22,7 +22,7 @@ struct Rate {
 };
 
 struct Work {
-  Class kind;
+  isa::Class kind;
   // Of that class. Arithmetic, conversions and gathers count by active lane, a fused multiply-add
   // twice; all else counts once.
   Rate operations;

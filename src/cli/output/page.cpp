@@ -92,7 +92,7 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
   if (open) open_in_browser(path);
 }
 
-views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule) {
+views::Model grouped_model(const profile::Profile& profile, isa::FlopRule rule) {
   views::Merger merger({.flop_rule = rule,
                         .grouping = views::every_group({}),
                         .members = views::Members::automatic});

@@ -37,7 +37,7 @@ struct PageOutput {
 Option open_option(bool& open);
 
 // What the page shows with its functions folded into groups.
-views::Model grouped_model(const profile::Profile& profile, x86::FlopRule rule);
+views::Model grouped_model(const profile::Profile& profile, isa::FlopRule rule);
 
 // Leaves an abridged page in the result of a run, and says so in `report`. `model` has members. A
 // failure becomes a note, as it is not the run's.

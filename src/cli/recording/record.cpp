@@ -143,7 +143,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     if (folder) store_profile(profile, *folder);
     collection.discard();
   });
-  const x86::FlopRule rule = flop_rule_named(flop_rule);
+  const isa::FlopRule rule = flop_rule_named(flop_rule);
   views::Merger merger(
       {.flop_rule = rule, .members = with_page ? views::Members::automatic : views::Members::none});
   merger.add(profile);

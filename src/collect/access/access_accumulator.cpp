@@ -41,13 +41,13 @@ void add(memory::Traffic& sum, const memory::Traffic& part) {
 
 // Compilers move any vector with the shortest instruction, so the arithmetic around it knows best.
 std::uint32_t element_bytes_around(const Body& body, StepId step, std::uint32_t otherwise) {
-  if (body.steps[step].work->kind.operation != x86::Operation::move) return otherwise;
+  if (body.steps[step].work->kind.operation != isa::Operation::move) return otherwise;
   for (const Step& other :
        body.steps_of(body.blocks[body.block_holding(body.steps[step].address)])) {
-    const x86::Class& kind = other.work->kind;
-    if (!x86::is_flop(kind.operation, x86::FlopRule::standard)) continue;
-    if (kind.precision == x86::Precision::dual) return sizeof(double);
-    if (kind.precision == x86::Precision::single) return sizeof(float);
+    const isa::Class& kind = other.work->kind;
+    if (!isa::is_flop(kind.operation, isa::FlopRule::standard)) continue;
+    if (kind.precision == isa::Precision::dual) return sizeof(double);
+    if (kind.precision == isa::Precision::single) return sizeof(float);
   }
   return otherwise;
 }
@@ -161,7 +161,7 @@ std::optional<Operand> AccessAccumulator::operand_of(
   if (!loop || !has_rows(place) ||
       point.address_samples.front().kind == capture::AddressSample::Kind::none)
     return {};
-  if (strides.steps() == 0 && step.work->kind.operation != x86::Operation::gather) {
+  if (strides.steps() == 0 && step.work->kind.operation != isa::Operation::gather) {
     return {};
   }
   // The jump of a PLT stub is no access of the programmer's.

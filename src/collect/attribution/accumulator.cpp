@@ -12,12 +12,12 @@ namespace {
 bool makes_mix_matter(const profile::Mix& mix) {
   constexpr std::int64_t many = 10'000;
   if (mix.instructions <= 0) return false;
-  return x86::is_flop(mix.kind.operation, x86::FlopRule::advisor) || mix.masked_lanes != 0 ||
+  return isa::is_flop(mix.kind.operation, isa::FlopRule::advisor) || mix.masked_lanes != 0 ||
          (is_vector_or_float(mix) && mix.instructions >= many);
 }
 
 bool is_always_listed(const profile::Mix& mix) {
-  return is_vector_or_float(mix) || mix.kind.operation == x86::Operation::integer;
+  return is_vector_or_float(mix) || mix.kind.operation == isa::Operation::integer;
 }
 
 }  // namespace

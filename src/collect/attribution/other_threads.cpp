@@ -33,7 +33,7 @@ Table<double, profile::Node> flop_per_instruction(const profile::Profile& profil
   Table<double, profile::Node> flop(profile.nodes.size());
   Table<double, profile::Node> instructions(profile.nodes.size());
   for (const auto& [node, mix] : profile.mixes)
-    if (x86::is_flop(mix.kind.operation, x86::FlopRule::standard))
+    if (isa::is_flop(mix.kind.operation, isa::FlopRule::standard))
       flop[node] += static_cast<double>(mix.operations);
   for (const profile::Tally& tally : profile.tallies)
     instructions[tally.node] += static_cast<double>(tally.instructions);

@@ -134,7 +134,7 @@ void Selection::tell_what_is_left_out(Copy part, const std::string& which) {
     cpu_ns += tally.cpu_ns;
   }
   for (const auto& [node, mix] : profile_.mixes) {
-    if (x86::is_flop(mix.kind.operation, x86::FlopRule::standard) && is_in_part(node)) {
+    if (isa::is_flop(mix.kind.operation, isa::FlopRule::standard) && is_in_part(node)) {
       flop += mix.operations;
     }
   }

@@ -13,8 +13,8 @@
 namespace eaves::collect {
 namespace {
 
+using isa::FlopRule;
 using profile::NodeId;
-using x86::FlopRule;
 
 // The operations in one call of the function, if it is a routine of software floating point.
 std::optional<int> operations_of(const profile::Function& function) {
@@ -83,10 +83,10 @@ bool raises_exceptions(const Body& body) {
   for (const Step& step : body.steps) {
     const std::array<std::uint8_t, 4> test_dil{0x40, 0xf6, 0xc7, bit};
     if (std::ranges::equal(body.bytes_of(step), test_dil)) bit *= 2;
-    const x86::Class kind = step.work->kind;
-    const bool is_its_division = kind == x86::Class{x86::Operation::divide, x86::Precision::single};
+    const isa::Class kind = step.work->kind;
+    const bool is_its_division = kind == isa::Class{isa::Operation::divide, isa::Precision::single};
     if (step.flow == x86::Flow::call ||
-        (x86::is_flop(kind.operation, FlopRule::standard) && !is_its_division))
+        (isa::is_flop(kind.operation, FlopRule::standard) && !is_its_division))
       return false;
   }
   return bit >= inexact;
@@ -153,17 +153,17 @@ void count_soft_float(profile::Profile& profile, const Bodies& bodies) {
   std::map<profile::FunctionId, profile::Line> taken;
   for (auto [node, mix] : profile.mixes) {
     if (!places[node].is_inside) continue;
-    if (x86::is_flop(mix.kind.operation, FlopRule::advisor)) {
+    if (isa::is_flop(mix.kind.operation, FlopRule::advisor)) {
       profile::Line& line = taken[profile.nodes[node].function];
       line.advisor_flop += mix.operations;
-      if (x86::is_flop(mix.kind.operation, FlopRule::standard)) line.flop += mix.operations;
-      mix = {{x86::Operation::other}, mix.instructions, mix.instructions};
+      if (isa::is_flop(mix.kind.operation, FlopRule::standard)) line.flop += mix.operations;
+      mix = {{isa::Operation::other}, mix.instructions, mix.instructions};
     }
     add_mix(inside[node], mix);
   }
   for (const profile::Tally& tally : profile.tallies) {
     if (const std::int64_t operations = tally.calls * places[tally.node].operations)
-      add_mix(inside[tally.node], {{x86::Operation::quad}, 0, operations});
+      add_mix(inside[tally.node], {{isa::Operation::quad}, 0, operations});
   }
 
   std::erase_if(profile.mixes, [&](const auto& row) { return places[row.node].is_inside; });

@@ -55,9 +55,9 @@ void add_mix(std::vector<profile::Mix>& mixes, const profile::Mix& mix, std::int
 // The mix of general-purpose instructions, which are nearly all, in a form that adds quickly.
 template <typename Count>
 struct PlainMix {
-  static constexpr std::array operations{x86::Operation::integer, x86::Operation::logic,
-                                         x86::Operation::shuffle, x86::Operation::move,
-                                         x86::Operation::control, x86::Operation::other};
+  static constexpr std::array operations{isa::Operation::integer, isa::Operation::logic,
+                                         isa::Operation::shuffle, isa::Operation::move,
+                                         isa::Operation::control, isa::Operation::other};
   std::array<Count, operations.size()> instructions{};
 
   template <typename Other>
@@ -69,7 +69,7 @@ struct PlainMix {
 };
 
 inline bool is_vector_or_float(const profile::Mix& mix) {
-  return mix.kind.precision != x86::Precision::none || mix.kind.width != x86::Width::scalar ||
+  return mix.kind.precision != isa::Precision::none || mix.kind.width != isa::Width::scalar ||
          mix.masked_lanes != 0;
 }
 

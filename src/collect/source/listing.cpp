@@ -27,13 +27,13 @@ profile::Line line_of(const Step& step, std::int64_t executions, std::int64_t pr
     for (const Work& part : stub_works(step.stub_instructions))
       stub_bytes += part.bytes_read.of(executions, 0);
   }
-  const auto flop = [&](x86::FlopRule rule) {
-    return x86::is_flop(work.kind.operation, rule) ? work.operations.of(executions, probe_value)
+  const auto flop = [&](isa::FlopRule rule) {
+    return isa::is_flop(work.kind.operation, rule) ? work.operations.of(executions, probe_value)
                                                    : 0;
   };
   return {.instructions = executions * (1 + step.stub_instructions),
-          .flop = flop(x86::FlopRule::standard),
-          .advisor_flop = flop(x86::FlopRule::advisor),
+          .flop = flop(isa::FlopRule::standard),
+          .advisor_flop = flop(isa::FlopRule::advisor),
           .bytes = work.bytes_read.of(executions, probe_value) +
                    work.bytes_written.of(executions, probe_value) + stub_bytes};
 }

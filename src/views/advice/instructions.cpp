@@ -10,7 +10,7 @@
 namespace eaves::views::advising {
 namespace {
 
-using x86::Operation;
+using isa::Operation;
 
 // How many ordinary instructions a recent core can start in the time of one of these.
 constexpr std::int64_t division_cost = 12;
@@ -38,9 +38,9 @@ std::int64_t fusable_pairs(const Mixes& mixes) {
   std::int64_t pairs = 0;
   for (const profile::Mix& mix : mixes) {
     const auto [operation, precision, width] = mix.kind;
-    if (operation != Operation::multiply || precision == x86::Precision::extended) continue;
+    if (operation != Operation::multiply || precision == isa::Precision::extended) continue;
     const auto adds =
-        std::ranges::find(mixes, x86::Class{Operation::add, precision, width}, &profile::Mix::kind);
+        std::ranges::find(mixes, isa::Class{Operation::add, precision, width}, &profile::Mix::kind);
     if (adds != mixes.end()) pairs += std::min(mix.instructions, adds->instructions);
   }
   return pairs;

@@ -115,7 +115,7 @@ Verdict gather(const Subject& subject) {
   const char* suggestion =
       "Store the data in the order in which they are used, or copy them into that order once if "
       "they are used many times. Failing that, sort the indices.";
-  const std::int64_t count = subject.instructions_of(x86::Operation::gather);
+  const std::int64_t count = subject.instructions_of(isa::Operation::gather);
   if (const double saved = subject.excess_of(count, gather_cost); saved >= 0.3) {
     return about(subject, saved,
                  {"gather", "Vectors are gathered or scattered one element at a time.",

@@ -12,7 +12,7 @@ namespace {
 
 std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership& ownership) {
   const auto is_fma = [](const profile::Mix& mix) {
-    return mix.kind.operation == x86::Operation::fma;
+    return mix.kind.operation == isa::Operation::fma;
   };
   std::set<profile::ModuleId> modules;
   const auto has_fma = [&](ContextId id) {
@@ -46,7 +46,7 @@ bool Subject::is_innermost() const {
   return code.is_loop() && ratio(code.self.instructions, code.total.instructions) > 0.95;
 }
 
-std::int64_t Subject::instructions_of(x86::Operation operation) const {
+std::int64_t Subject::instructions_of(isa::Operation operation) const {
   std::int64_t count = 0;
   for (const profile::Mix& mix : mixes) {
     if (mix.kind.operation == operation) count += mix.instructions;

@@ -39,7 +39,7 @@ struct Subject {
   // A loop with next to nothing beneath it: no inner loop, and no call.
   [[nodiscard]] bool is_innermost() const;
   [[nodiscard]] double mean_trips() const { return ratio(code.iterations, code.calls); }
-  [[nodiscard]] std::int64_t instructions_of(x86::Operation operation) const;
+  [[nodiscard]] std::int64_t instructions_of(isa::Operation operation) const;
   // The share of its time that goes if `count` instructions of that cost become ordinary.
   [[nodiscard]] double excess_of(std::int64_t count, std::int64_t cost) const;
 };

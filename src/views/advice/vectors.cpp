@@ -11,7 +11,7 @@
 namespace eaves::views::advising {
 namespace {
 
-using x86::Width;
+using isa::Width;
 
 // With fewer trips than this, there is nothing to fill a vector with.
 constexpr double fewest_trips = 8;
@@ -29,8 +29,8 @@ Arithmetic main_arithmetic_of(const Subject& subject) {
   std::map<Width, Arithmetic> by_width;
   Arithmetic most;
   for (const profile::Mix& mix : subject.mixes) {
-    if (!x86::is_flop(mix.kind.operation, subject.model.flop_rule)) continue;
-    if (mix.kind.precision == x86::Precision::extended) continue;
+    if (!isa::is_flop(mix.kind.operation, subject.model.flop_rule)) continue;
+    if (mix.kind.precision == isa::Precision::extended) continue;
     Arithmetic& sum = by_width[mix.kind.width];
     sum = {mix.kind.width, sum.flop + mix.operations, sum.instructions + mix.instructions};
     if (sum.instructions > most.instructions) most = sum;
@@ -56,7 +56,7 @@ std::optional<Widening> widening_of(const Subject& subject, Width from) {
   const std::vector<machine::Roof> roofs = machine::roofs_for(subject.model.roofs, 1);
   const auto rate = [&](Width width) {
     const std::string name =
-        fmt::format("{}{} add", x86::name_of(width), width == Width::scalar ? "" : "-bit");
+        fmt::format("{}{} add", isa::name_of(width), width == Width::scalar ? "" : "-bit");
     const auto roof = std::ranges::find_if(roofs, [&](const machine::Roof& each) {
       return each.name == name && each.precision == main_precision(subject.dot);
     });
@@ -123,14 +123,14 @@ Verdict scalar_loop(const Subject& subject) {
   if (is_part_of_short_vector_loop(subject)) return {};
   // Every x86-64 has SSE2, should the result have no roofs.
   const Widening wide = widening_of(subject, Width::scalar).value_or(Widening{Width::v128, 2});
-  const bool takes_roots = subject.instructions_of(x86::Operation::sqrt) != 0;
+  const bool takes_roots = subject.instructions_of(isa::Operation::sqrt) != 0;
   return about_arithmetic(
       subject, 1 - 1 / wide.speed_up,
       {"scalar-loop", "The loop works on one number at a time.",
        fmt::format("{} of its FLOPs are scalar, in {} trips an entry; {}-bit vectors do {:.1f} "
                    "times as many on this CPU.",
                    percent_of(arithmetic.flop, subject.dot.flop),
-                   format(subject.mean_trips(), Unit::number), x86::name_of(wide.width),
+                   format(subject.mean_trips(), Unit::number), isa::name_of(wide.width),
                    wide.speed_up),
        fmt::format("If its iterations are independent, build with -O3 -march=native{} and say so "
                    "with `restrict` or `#pragma omp simd`; a sum needs `reduction` there. gcc's "
@@ -144,13 +144,13 @@ Verdict narrow_vectors(const Subject& subject) {
   if (arithmetic.width == Width::scalar || !is_arithmetic_loop(subject, arithmetic)) return {};
   const std::optional<Widening> wide = widening_of(subject, arithmetic.width);
   if (!wide || is_part_of_short_vector_loop(subject)) return {};
-  const std::string_view bits = x86::name_of(wide->width);
+  const std::string_view bits = isa::name_of(wide->width);
   return about_arithmetic(
       subject, 1 - 1 / wide->speed_up,
       {"narrow-vectors", "The loop uses narrower vectors than this CPU has.",
        fmt::format("{} of its FLOPs are in {}-bit vectors; {}-bit vectors do {:.1f} times as many "
                    "on this CPU.",
-                   percent_of(arithmetic.flop, subject.dot.flop), x86::name_of(arithmetic.width),
+                   percent_of(arithmetic.flop, subject.dot.flop), isa::name_of(arithmetic.width),
                    bits, wide->speed_up),
        fmt::format("Build with -march=native -mprefer-vector-width={}.", bits)});
 }

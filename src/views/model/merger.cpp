@@ -15,14 +15,14 @@ namespace {
 using profile::Profile;
 using profile::Tally;
 
-Cost cost_of(const profile::Mix& mix, x86::FlopRule rule) {
-  if (!x86::is_flop(mix.kind.operation, rule)) return {};
+Cost cost_of(const profile::Mix& mix, isa::FlopRule rule) {
+  if (!isa::is_flop(mix.kind.operation, rule)) return {};
   Cost cost{.flop = mix.operations};
   switch (mix.kind.precision) {
-    case x86::Precision::dual: cost.flop_dp = mix.operations; break;
-    case x86::Precision::single: cost.flop_sp = mix.operations; break;
-    case x86::Precision::half:
-    case x86::Precision::bf16: cost.flop_half = mix.operations; break;
+    case isa::Precision::dual: cost.flop_dp = mix.operations; break;
+    case isa::Precision::single: cost.flop_sp = mix.operations; break;
+    case isa::Precision::half:
+    case isa::Precision::bf16: cost.flop_half = mix.operations; break;
     default: break;
   }
   return cost;
@@ -92,7 +92,7 @@ void Merger::add_counts(const Profile& profile, const Placement& placement) {
   }
   for (const auto& [node, mix] : profile.mixes) {
     const ContextId id = placement.contexts[node];
-    if (x86::is_flop(mix.kind.operation, model_.flop_rule)) {
+    if (isa::is_flop(mix.kind.operation, model_.flop_rule)) {
       own_costs_[id] += cost_of(mix, model_.flop_rule);
     }
     model_[id].own_mixes.add(mix);
@@ -188,7 +188,7 @@ void Merger::add_shares(MemberId member, Tallies tallies, const Placement& place
 }
 
 void Merger::add_source(const Profile& profile, const Placement& placement) {
-  const bool advisor = model_.flop_rule == x86::FlopRule::advisor;
+  const bool advisor = model_.flop_rule == isa::FlopRule::advisor;
   for (const profile::Line& line : profile.lines) {
     const LineCost cost{line.instructions, advisor ? line.advisor_flop : line.flop, line.bytes,
                         profile::program_ns(line)};

@@ -18,7 +18,7 @@
 namespace eaves::views {
 
 struct MergeOptions {
-  x86::FlopRule flop_rule = x86::FlopRule::standard;
+  isa::FlopRule flop_rule = isa::FlopRule::standard;
   Grouping grouping;
   Members members = Members::none;  // for whom shares are kept; they grow with their number
 };

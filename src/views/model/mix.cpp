@@ -9,17 +9,17 @@
 namespace eaves::views {
 namespace {
 
-using x86::Operation;
-using x86::Precision;
-using x86::Width;
+using isa::Operation;
+using isa::Precision;
+using isa::Width;
 
 std::string width_name(Width width) {
-  const std::string name(x86::name_of(width));
+  const std::string name(isa::name_of(width));
   return width == Width::scalar || width == Width::tile ? name : name + "-bit";
 }
 
 std::string class_name(Operation operation) {
-  return operation == Operation::fma ? "FMA" : std::string(x86::name_of(operation));
+  return operation == Operation::fma ? "FMA" : std::string(isa::name_of(operation));
 }
 
 // One part for each enumerator up to `last`, at the index of its value.
@@ -27,7 +27,7 @@ template <typename Enum, typename Name>
 std::vector<Part> parts_up_to(Enum last, Name name) {
   std::vector<Part> parts;
   for (int value = 0; value <= static_cast<int>(last); ++value) {
-    std::string key(x86::name_of(static_cast<Enum>(value)));
+    std::string key(isa::name_of(static_cast<Enum>(value)));
     for (char& c : key) c = static_cast<char>(std::tolower(c));
     parts.push_back({"flop_" + key, std::string(name(static_cast<Enum>(value)))});
   }
@@ -35,7 +35,7 @@ std::vector<Part> parts_up_to(Enum last, Name name) {
 }
 
 struct MixRow {
-  std::optional<x86::Class> kind;
+  std::optional<isa::Class> kind;
   profile::Mix self;
   profile::Mix total;
 };
@@ -44,16 +44,16 @@ std::string name_of(const MixRow& row) {
   if (!row.kind) return "general-purpose";
   if (row.kind->operation == Operation::control) return "jumps and calls";
   if (row.kind->operation == Operation::quad) return "quad precision in software";
-  const std::string precision(x86::name_of(row.kind->precision));
+  const std::string precision(isa::name_of(row.kind->precision));
   return fmt::format("{} {}{}", width_name(row.kind->width),
                      precision.empty() ? "" : precision + " ", class_name(row.kind->operation));
 }
 
 }  // namespace
 
-MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule) {
+MixFigures figures_of(const Mixes& mixes, isa::FlopRule rule) {
   static const MixFigures blank{
-      .by_precision = parts_up_to(Precision::extended, [](auto p) { return x86::name_of(p); }),
+      .by_precision = parts_up_to(Precision::extended, [](auto p) { return isa::name_of(p); }),
       .by_width = parts_up_to(Width::tile, width_name),
       .by_class = parts_up_to(Operation::transcendental, class_name)};
 
@@ -64,7 +64,7 @@ MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule) {
     figures.active_lanes += mix.active_lanes;
     if (operation == Operation::integer) figures.integer_operations += mix.operations;
     if (operation == Operation::quad) figures.quad_operations += mix.operations;
-    if (!x86::is_flop(operation, rule)) continue;
+    if (!isa::is_flop(operation, rule)) continue;
     figures.flop += mix.operations;
     figures.by_precision[static_cast<std::size_t>(precision)].flop += mix.operations;
     figures.by_width[static_cast<std::size_t>(width)].flop += mix.operations;
@@ -131,13 +131,13 @@ Table mix_table(const Code& code, const Mixes& self, const Mixes& total) {
   TableOf<MixRow> table(std::move(rows));
   const auto add_part = [&](std::string key, auto member) {
     table.add(std::move(key), Unit::none, [member](const MixRow& row) {
-      return row.kind ? text_cell(std::string(x86::name_of((*row.kind).*member))) : Cell();
+      return row.kind ? text_cell(std::string(isa::name_of((*row.kind).*member))) : Cell();
     });
   };
   table.add("name", Unit::none, name_of);
-  add_part("operation", &x86::Class::operation);
-  add_part("precision", &x86::Class::precision);
-  add_part("width", &x86::Class::width);
+  add_part("operation", &isa::Class::operation);
+  add_part("precision", &isa::Class::precision);
+  add_part("width", &isa::Class::width);
   for (const auto extent : {&MixRow::self, &MixRow::total}) {
     const bool is_self = extent == &MixRow::self;
     const std::string key = is_self ? "self_" : "total_";

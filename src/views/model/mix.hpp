@@ -32,7 +32,7 @@ struct MixFigures {
   std::int64_t active_lanes = 0;
 };
 
-MixFigures figures_of(const Mixes& mixes, x86::FlopRule rule);
+MixFigures figures_of(const Mixes& mixes, isa::FlopRule rule);
 
 // "98.0% DP, 2.0% SP".
 std::string describe(const std::vector<Part>& parts);

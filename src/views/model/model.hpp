@@ -213,7 +213,7 @@ struct Model {
   profile::Run run;  // of all ranks together
   machine::Machine machine;
   std::vector<machine::Roof> roofs;
-  x86::FlopRule flop_rule = x86::FlopRule::standard;
+  isa::FlopRule flop_rule = isa::FlopRule::standard;
   bool major_groups = false;
 
   std::uint32_t ranks = 0;  // that were merged

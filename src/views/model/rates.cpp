@@ -7,8 +7,8 @@
 namespace eaves::views {
 namespace {
 
+using isa::Precision;
 using machine::Roof;
-using x86::Precision;
 
 // x87 is slower than any double-precision roof, so it lies under those.
 std::int64_t wide_flop(const Cost& cost) { return cost.flop - cost.flop_sp - cost.flop_half; }
@@ -69,7 +69,7 @@ std::vector<Roof> roofs_over(const Model& model, const Pace& pace) {
 
 std::string title_of(const Roof& roof) {
   if (roof.kind == Roof::Kind::memory) return roof.name;
-  return fmt::format("{} {}", x86::name_of(roof.precision), roof.name);
+  return fmt::format("{} {}", isa::name_of(roof.precision), roof.name);
 }
 
 std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {

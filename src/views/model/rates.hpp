@@ -17,7 +17,7 @@ std::optional<double> intensity_of(const Cost& cost);
 std::optional<double> gflops_of(const Model& model, const Effort& effort);
 
 // The precision of most of the FLOPs, of those that have roofs.
-x86::Precision main_precision(const Cost& cost);
+isa::Precision main_precision(const Cost& cost);
 
 // The roofs for the threads and hosts that ran a row. There are none if those threads had more
 // cores than the roofs were measured on.

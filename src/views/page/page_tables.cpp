@@ -245,7 +245,7 @@ Table page_total_dots(const Model& model, std::size_t most) {
   table.add("flop", Unit::count, [total](CodeId id) { return total(id).flop; });
   table.add("bytes", Unit::bytes, [total](CodeId id) { return total(id).bytes(); });
   table.add("precision", Unit::none,
-            [total](CodeId id) { return std::string(x86::name_of(main_precision(total(id)))); });
+            [total](CodeId id) { return std::string(isa::name_of(main_precision(total(id)))); });
   table.add("time", Unit::seconds, [total](CodeId id) { return seconds(total(id).cpu_ns); })
       .samples = table.each([total](CodeId id) { return total(id).samples; });
   add_rate_columns(table, model, effort);
@@ -274,7 +274,7 @@ Table page_roofs(const Model& model) {
   TableOf<Roof> table(std::move(roofs));
   table.add("name", Unit::none, title_of);
   table.add("precision", Unit::none,
-            [](const Roof& roof) { return text_cell(std::string(x86::name_of(roof.precision))); });
+            [](const Roof& roof) { return text_cell(std::string(isa::name_of(roof.precision))); });
   table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });
   table.add("value", Unit::number, &Roof::value);
   table.add("scaled", Unit::none, &Roof::scaled);

@@ -35,7 +35,7 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
   table.add("bytes", Unit::bytes,
             [&model, dot](CodeId id) { return count_cell(model, dot(id).bytes()); });
   table.add("precision", Unit::none,
-            [dot](CodeId id) { return std::string(x86::name_of(main_precision(dot(id)))); });
+            [dot](CodeId id) { return std::string(isa::name_of(main_precision(dot(id)))); });
   table
       .add("time", Unit::seconds,
            [&model, dot](CodeId id) { return time_cell(model, dot(id).cpu_ns); })

@@ -18,14 +18,14 @@ constexpr std::size_t letters = 26;
 // Dots under the roofs of the first of them. Rows that ran on other threads have other roofs, which
 // the table gives.
 Section chart_section(const Model& model, const Effort& first, std::vector<Chart::Dot> dots) {
-  const x86::Precision precision = main_precision(first);
+  const isa::Precision precision = main_precision(first);
   std::vector<machine::Roof> roofs = roofs_over(model, first.pace);
   std::erase_if(roofs, [&](const machine::Roof& roof) {
     const bool is_other = roof.kind == machine::Roof::Kind::compute && roof.precision != precision;
     return is_other || !(roof.value > 0);
   });
   const std::string subtitle =
-      fmt::format("{} roofs for {} on {}", x86::name_of(precision),
+      fmt::format("{} roofs for {} on {}", isa::name_of(precision),
                   counted(std::max(first.pace.threads, 1U), "thread"), model.machine.cpu);
   return {"Roofline", subtitle, Chart{std::move(roofs), std::move(dots)}};
 }

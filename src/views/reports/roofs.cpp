@@ -10,7 +10,7 @@ namespace {
 
 using machine::Roof;
 
-std::string precision_of(const Roof& roof) { return std::string(x86::name_of(roof.precision)); }
+std::string precision_of(const Roof& roof) { return std::string(isa::name_of(roof.precision)); }
 
 Table all_rows(const std::vector<Roof>& roofs) {
   TableOf<Roof> table(roofs);

@@ -42,7 +42,7 @@ Table totals(const Model& model) {
   add("processes", model.processes, Unit::count);
   add("threads", model.threads, Unit::count);
   add("idle_threads", model.idle_threads, Unit::count);
-  add("flop_rule", std::string(model.flop_rule == x86::FlopRule::advisor ? "advisor" : "standard"));
+  add("flop_rule", std::string(model.flop_rule == isa::FlopRule::advisor ? "advisor" : "standard"));
   add_count("flop", total.flop);
   add_count("flop_dp", total.flop_dp);
   add_count("flop_sp", total.flop_sp);
@@ -100,7 +100,7 @@ Fact flop_fact(const Model& model) {
   const std::int64_t flop = model.total.flop;
   std::vector<std::string> details;
   if (flop >= 1'000'000) details.push_back(format(static_cast<double>(flop), Unit::count) + "FLOP");
-  if (model.flop_rule == x86::FlopRule::advisor) details.emplace_back("by Advisor's rule");
+  if (model.flop_rule == isa::FlopRule::advisor) details.emplace_back("by Advisor's rule");
   return {"FLOP", exact(flop), join(details, ", ")};
 }
 

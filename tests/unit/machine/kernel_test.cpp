@@ -30,7 +30,7 @@ TEST(Kernel, ArithmeticDeclaresWhatItsInstructionsDo) {
       for (const x86::Instruction& instruction : instructions_of(kernel)) {
         const x86::Work work = x86::work_of(instruction);
         EXPECT_EQ(work.bytes_read.of(1, 0) + work.bytes_written.of(1, 0), 0);
-        if (!is_flop(work.kind.operation, x86::FlopRule::standard)) continue;
+        if (!is_flop(work.kind.operation, isa::FlopRule::standard)) continue;
         EXPECT_EQ(work.kind.precision, arithmetic.precision);
         EXPECT_EQ(work.kind.width, arithmetic.width);
         flop += work.operations.of(1, 0);

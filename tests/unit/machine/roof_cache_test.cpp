@@ -47,13 +47,13 @@ class RoofCache : public Sandbox {
 
 TEST_F(RoofCache, KeepsEveryField) {
   cache_roofs(machine,
-              {{Roof::Kind::compute, "scalar add", x86::Precision::single, 2, 1.0 / 3, 0.1},
-               {Roof::Kind::memory, "DRAM", x86::Precision::none, 1, 20, 0.25}});
+              {{Roof::Kind::compute, "scalar add", isa::Precision::single, 2, 1.0 / 3, 0.1},
+               {Roof::Kind::memory, "DRAM", isa::Precision::none, 1, 20, 0.25}});
   EXPECT_THAT(
       cached_roofs(machine),
-      ElementsAre(FieldsAre(Roof::Kind::compute, "scalar add", x86::Precision::single, 2, 1.0 / 3,
+      ElementsAre(FieldsAre(Roof::Kind::compute, "scalar add", isa::Precision::single, 2, 1.0 / 3,
                             0.1, false),
-                  FieldsAre(Roof::Kind::memory, "DRAM", x86::Precision::none, 1, 20, 0.25, false)));
+                  FieldsAre(Roof::Kind::memory, "DRAM", isa::Precision::none, 1, 20, 0.25, false)));
 }
 
 TEST_F(RoofCache, KeepsKindsAndCoreCountsApart) {

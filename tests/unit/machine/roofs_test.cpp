@@ -5,17 +5,17 @@
 namespace eaves::machine {
 namespace {
 
-Roof fma(std::uint32_t threads, double value, x86::Precision precision = x86::Precision::dual) {
+Roof fma(std::uint32_t threads, double value, isa::Precision precision = isa::Precision::dual) {
   return {Roof::Kind::compute, "256-bit FMA", precision, threads, value};
 }
 
 Roof dram(std::uint32_t threads, double value) {
-  return {Roof::Kind::memory, "DRAM", x86::Precision::none, threads, value};
+  return {Roof::Kind::memory, "DRAM", isa::Precision::none, threads, value};
 }
 
 TEST(RoofsFor, GivesEachMeasuredRoofOfThatThreadCount) {
-  const auto roofs = roofs_for({fma(1, 50), fma(1, 100, x86::Precision::single), dram(1, 20),
-                                fma(8, 330), fma(8, 660, x86::Precision::single), dram(8, 70)},
+  const auto roofs = roofs_for({fma(1, 50), fma(1, 100, isa::Precision::single), dram(1, 20),
+                                fma(8, 330), fma(8, 660, isa::Precision::single), dram(8, 70)},
                                8);
   ASSERT_EQ(roofs.size(), 3);
   EXPECT_EQ(roofs[0].value, 330);

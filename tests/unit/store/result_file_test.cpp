@@ -36,7 +36,7 @@ profile::Profile example() {
     node = p.nodes.add({node, Node::Kind::loop, function, loop});
     p.tallies.push_back({.node = node, .thread = thread, .instructions = (1LL << 62) + i});
   }
-  p.mixes = {{node, {{x86::Operation::fma, x86::Precision::bf16, x86::Width::tile}, 1, 2, 3, 4}}};
+  p.mixes = {{node, {{isa::Operation::fma, isa::Precision::bf16, isa::Width::tile}, 1, 2, 3, 4}}};
   p.excerpts = {{at, "x += y;"}};
   return p;
 }

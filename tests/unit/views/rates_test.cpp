@@ -6,9 +6,9 @@
 namespace eaves::test {
 namespace {
 
-using x86::Operation;
-using x86::Precision;
-using x86::Width;
+using isa::Operation;
+using isa::Precision;
+using isa::Width;
 
 constexpr std::int64_t giga = 1'000'000'000;
 
@@ -185,7 +185,7 @@ TEST(Analytics, SplitsTheFlopsAndCountsTheRest) {
   const Rows mix(*std::get<std::shared_ptr<const views::Table>>(row.at("mix")));
   EXPECT_EQ(mix.named("general-purpose").count("self_instructions"), 100 - 37);
 
-  const views::Model advisor = merge({sample}, {.flop_rule = x86::FlopRule::advisor});
+  const views::Model advisor = merge({sample}, {.flop_rule = isa::FlopRule::advisor});
   EXPECT_EQ(Rows(advisor, "summary")[0].count("flop"), 85);
 }
 
@@ -199,7 +199,7 @@ TEST(Lines, AreSummedOverFunctionsAndRanks) {
   ASSERT_EQ(rows.size(), 1);
   EXPECT_EQ(rows[0].count("flop"), 420);
   EXPECT_EQ(Rows(merge(ranks), "lines", "f<int>")[0].count("bytes"), 160);
-  EXPECT_EQ(Rows(merge(ranks, {.flop_rule = x86::FlopRule::advisor}), "lines")[0].count("flop"),
+  EXPECT_EQ(Rows(merge(ranks, {.flop_rule = isa::FlopRule::advisor}), "lines")[0].count("flop"),
             462);
 }
 

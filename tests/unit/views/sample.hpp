@@ -16,8 +16,8 @@ using profile::NodeId;
 
 constexpr std::int64_t ms = 1'000'000;
 
-inline constexpr x86::Class scalar_add{x86::Operation::add, x86::Precision::dual,
-                                       x86::Width::scalar};
+inline constexpr isa::Class scalar_add{isa::Operation::add, isa::Precision::dual,
+                                       isa::Width::scalar};
 
 class Sample : public profile::Profile {
  public:
@@ -67,7 +67,7 @@ class Sample : public profile::Profile {
 
   // One instruction for each FLOP.
   NodeId work(NodeId node, std::int64_t flop, std::int64_t bytes = 0,
-              x86::Class kind = scalar_add) {
+              isa::Class kind = scalar_add) {
     tally(node).instructions += flop;
     tally(node).bytes_read += bytes;
     mixes.push_back({node, {kind, flop, flop}});
@@ -97,9 +97,9 @@ class Sample : public profile::Profile {
     using Kind = machine::Roof::Kind;
     for (const std::uint32_t n : {1, 2}) {
       roofs.insert(roofs.end(),
-                   {{Kind::compute, "scalar add", x86::Precision::dual, n, 5.0 * n},
-                    {Kind::compute, "256-bit FMA", x86::Precision::dual, n, 40.0 * n},
-                    {Kind::compute, "256-bit FMA", x86::Precision::single, n, 80.0 * n},
+                   {{Kind::compute, "scalar add", isa::Precision::dual, n, 5.0 * n},
+                    {Kind::compute, "256-bit FMA", isa::Precision::dual, n, 40.0 * n},
+                    {Kind::compute, "256-bit FMA", isa::Precision::single, n, 80.0 * n},
                     {Kind::memory, "L1", {}, n, 200.0 * n},
                     {Kind::memory, "DRAM", {}, n, 20.0 * n}});
     }

@@ -17,6 +17,10 @@
 namespace eaves::x86 {
 namespace {
 
+using isa::Operation;
+using isa::Precision;
+using isa::Width;
+
 class Pattern {
  public:
   explicit Pattern(const std::string& text) {
@@ -76,7 +80,7 @@ void arithmetic_is_counted_as_spelt(const Instruction& instruction) {
   const bool packed = name[name.size() - 2] == 'p';
   const int lanes = packed ? instruction.operands()[0].size / bits : 1;
   const Work work = work_of(instruction);
-  EXPECT_TRUE(is_flop(work.kind.operation, FlopRule::standard));
+  EXPECT_TRUE(is_flop(work.kind.operation, isa::FlopRule::standard));
   EXPECT_EQ(work.kind.precision, precision);
   EXPECT_EQ(work.kind.width != Width::scalar, packed);
   EXPECT_EQ(in_full(work.operations, instruction), lanes * (fused.matches(info.mnemonic) ? 2 : 1));
@@ -92,8 +96,8 @@ void floats_are_counted_or_excused(const Instruction& instruction) {
     return operand.element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
            operand.element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
   });
-  const Class kind = work_of(instruction).kind;
-  const bool counted = is_flop(kind.operation, FlopRule::advisor);
+  const isa::Class kind = work_of(instruction).kind;
+  const bool counted = is_flop(kind.operation, isa::FlopRule::advisor);
   EXPECT_EQ(counted, kind.precision != Precision::none);
   if (has_floats) {
     EXPECT_NE(counted, computes_nothing.matches(instruction.info.mnemonic));

@@ -9,6 +9,10 @@
 namespace eaves::x86 {
 namespace {
 
+using isa::Operation;
+using isa::Precision;
+using isa::Width;
+
 constexpr std::uint64_t all_lanes = ~0ULL;
 
 // The operations of one execution, with `mask` in whichever opmask the instruction names.
@@ -19,12 +23,12 @@ std::int64_t operations(const Instruction& instruction, std::uint64_t mask = all
 }
 
 std::int64_t flop(const Instruction& instruction, std::uint64_t mask = all_lanes,
-                  FlopRule rule = FlopRule::standard) {
+                  isa::FlopRule rule = isa::FlopRule::standard) {
   return is_flop(work_of(instruction).kind.operation, rule) ? operations(instruction, mask) : 0;
 }
 
 std::string class_of(const Instruction& instruction) {
-  const Class kind = work_of(instruction).kind;
+  const isa::Class kind = work_of(instruction).kind;
   return std::string(name_of(kind.operation)) + "/" + std::string(name_of(kind.precision)) + "/" +
          std::string(name_of(kind.width));
 }
@@ -121,7 +125,7 @@ TEST(Flop, OfX87And3DNow) {
 TEST(Flop, UnderAdvisorsRuleOnly) {
   const auto expect = [](const Instruction& instruction, std::int64_t count) {
     EXPECT_EQ(flop(instruction), 0) << instruction.text();
-    EXPECT_EQ(flop(instruction, all_lanes, FlopRule::advisor), count) << instruction.text();
+    EXPECT_EQ(flop(instruction, all_lanes, isa::FlopRule::advisor), count) << instruction.text();
   };
   expect(ASSEMBLE(ucomisd(xmm0, xmm1)), 1);
   expect(ASSEMBLE(cmpsd(xmm0, xmm1, 0)), 1);
@@ -137,7 +141,7 @@ TEST(Flop, UnderNoRule) {
        {ASSEMBLE(xorps(xmm0, xmm0)), ASSEMBLE(cvtsi2sd(xmm0, rax)), ASSEMBLE(shufpd(xmm0, xmm1, 0)),
         ASSEMBLE(cmpsd()), ASSEMBLE(cmp(rax, rbx)), ASSEMBLE(pcmpeqd(xmm0, xmm1)),
         ASSEMBLE(pmaxsd(xmm0, xmm1)), ASSEMBLE(vpdpwssd(zmm0, zmm1, zmm2))}) {
-    EXPECT_EQ(flop(instruction, all_lanes, FlopRule::advisor), 0) << instruction.text();
+    EXPECT_EQ(flop(instruction, all_lanes, isa::FlopRule::advisor), 0) << instruction.text();
   }
 }
 
@@ -172,15 +176,15 @@ TEST(Class, IsFoundAgainByItsNames) {
   for (auto operation = 0; operation <= static_cast<int>(Operation::other); ++operation) {
     for (auto precision = 0; precision <= static_cast<int>(Precision::extended); ++precision) {
       for (auto width = 0; width <= static_cast<int>(Width::tile); ++width) {
-        const Class kind{static_cast<Operation>(operation), static_cast<Precision>(precision),
-                         static_cast<Width>(width)};
+        const isa::Class kind{static_cast<Operation>(operation), static_cast<Precision>(precision),
+                              static_cast<Width>(width)};
         EXPECT_EQ(
-            class_named(name_of(kind.operation), name_of(kind.precision), name_of(kind.width)),
+            isa::class_named(name_of(kind.operation), name_of(kind.precision), name_of(kind.width)),
             kind);
       }
     }
   }
-  EXPECT_EQ(class_named("add", "QP", "scalar"), std::nullopt);
+  EXPECT_EQ(isa::class_named("add", "QP", "scalar"), std::nullopt);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-namespace eaves::x86 {
+namespace eaves::isa {
 
 enum class Operation : std::uint8_t {
   // FLOPs under every rule.
@@ -71,4 +71,4 @@ std::string_view name_of(Width width);          // "scalar", "64", "128", "256",
 std::optional<Class> class_named(std::string_view operation, std::string_view precision,
                                  std::string_view width);
 
-}  // namespace eaves::x86
+}  // namespace eaves::isa

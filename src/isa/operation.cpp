@@ -1,9 +1,9 @@
-#include "x86/operation.hpp"
+#include "isa/operation.hpp"
 
 #include <algorithm>
 #include <array>
 
-namespace eaves::x86 {
+namespace eaves::isa {
 namespace {
 
 template <typename Enum>
@@ -81,4 +81,4 @@ std::optional<Class> class_named(std::string_view operation, std::string_view pr
   return Class{*known_operation, *known_precision, *known_width};
 }
 
-}  // namespace eaves::x86
+}  // namespace eaves::isa

@@ -1,0 +1,1 @@
+eaves_stage(isa eaves_base)

@@ -78,7 +78,7 @@ void Recorder::traced_block(const TracedBlock& traced_block, Steps steps) {
   mark_probe(steps.back().address());
   a.lea(cursor_, a.ptr[cursor_ + recorded_bytes_]);
   a.mov(a.own(field::trace_cursor), cursor_);
-  for (const BorrowedRegister& borrowing : borrowed)
+  for (const BorrowedRegister& borrowing : registers)
     a.mov(Assembler::gpr(borrowing.reg), a.own(field::borrowed_values(borrowing.reg)));
 }
 

@@ -1,7 +1,7 @@
 # The gate calls into these without saving the vector registers. What it reaches in them is marked
 # `flatten`, which keeps out other files' copies of inline functions.
-set(bare tree/contexts.cpp tree/follow.cpp tree/links.cpp tree/sprout.cpp mpi/calls.cpp
-  mpi/volumes.cpp hooks/handovers.cpp hooks/runtimes.cpp watch/allocators.cpp)
+set(bare tree/contexts.cpp dispatch/follow.cpp tree/links.cpp dispatch/fast_growth.cpp clients/mpi/calls.cpp
+  clients/mpi/volumes.cpp clients/handover/handovers.cpp clients/handover/runtimes.cpp clients/memory_tracing/allocators.cpp)
 add_library(eaves_engine_bare OBJECT ${bare})
 target_link_libraries(eaves_engine_bare PUBLIC eaves_capture xbyak::xbyak)
 target_compile_options(eaves_engine_bare PRIVATE -O2 -mgeneral-regs-only -fno-builtin)
@@ -18,7 +18,7 @@ target_compile_definitions(eaves_engine_bare PUBLIC XBYAK_NO_OP_NAMES)
 target_link_options(eaves-engine PRIVATE -pie -static-libstdc++ -static-libgcc LINKER:-z,now)
 
 # Loaded by programs that use ITT. The engine looks for it in its own folder.
-add_library(eaves-itt MODULE itt/itt.c)
+add_library(eaves-itt MODULE clients/regions/itt.c)
 target_include_directories(eaves-itt PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_options(eaves-itt PRIVATE -nostdlib)
 set_target_properties(eaves-itt PROPERTIES

@@ -15,22 +15,22 @@
 #include <tuple>
 
 #include "capture/launch.hpp"
+#include "engine/cache/code_cache.hpp"
+#include "engine/cache/unit.hpp"
+#include "engine/cache/write_protection.hpp"
+#include "engine/clients/handover/handovers.hpp"
+#include "engine/clients/mpi/mpi.hpp"
+#include "engine/clients/regions/zones.hpp"
 #include "engine/code/mappings.hpp"
 #include "engine/code/routines.hpp"
 #include "engine/core/arena.hpp"
 #include "engine/core/layout.hpp"
 #include "engine/core/lock.hpp"
-#include "engine/core/threads.hpp"
-#include "engine/hooks/handovers.hpp"
-#include "engine/mpi/mpi.hpp"
 #include "engine/record/journal.hpp"
-#include "engine/translate/code_cache.hpp"
-#include "engine/translate/unit.hpp"
-#include "engine/translate/write_protection.hpp"
+#include "engine/thread/threads.hpp"
 #include "engine/tree/contexts.hpp"
 #include "engine/tree/coroutines.hpp"
 #include "engine/tree/links.hpp"
-#include "engine/tree/zones.hpp"
 
 namespace eaves::engine {
 

@@ -9,12 +9,12 @@
 
 #include "base/error.hpp"
 #include "base/other_stack.hpp"
+#include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/core/own_memory.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/loader.hpp"
 #include "engine/system/seccomp.hpp"
-#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/hooks/hook.hpp"
-#include "engine/mpi/mpi.hpp"
+#include "engine/clients/mpi/mpi.hpp"
+#include "engine/thread/hook.hpp"
 
 namespace eaves::engine {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "capture/capture.hpp"
+#include "engine/cache/fragment.hpp"
 #include "engine/core/kernel.hpp"
-#include "engine/translate/fragment.hpp"
 
 namespace eaves::engine {
 

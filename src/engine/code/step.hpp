@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "engine/core/kernel.hpp"
-#include "engine/tree/move.hpp"
+#include "engine/core/move.hpp"
 #include "x86/forms.hpp"
 
 namespace eaves::engine {
@@ -23,7 +23,7 @@ struct Step {
     // The engine has to see these.
     system_call,
     cpuid,
-    mark,          // may ask to pause or resume, or for a region (hooks/markers.hpp)
+    mark,          // may ask to pause or resume, or for a region (clients/regions/markers.hpp)
     stack_switch,  // loads the stack pointer of another coroutine
   };
 

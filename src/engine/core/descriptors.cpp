@@ -49,7 +49,7 @@ bool with_spare_descriptors(const std::function<bool()>& work) {
   if (errno != EMFILE) return false;
   if (in_empty_table(work)) return true;
   // This comes last because the program's other threads could pass their limit meanwhile. The
-  // kernel's hard limit is still the one that Eaves was started with (system/limits.hpp).
+  // kernel's hard limit is still the one that Eaves was started with (thread/limits.hpp).
   const rlimit limit = lift_limit(RLIMIT_NOFILE);
   const bool succeeded = work();
   setrlimit(RLIMIT_NOFILE, &limit);

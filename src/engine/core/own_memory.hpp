@@ -1,5 +1,5 @@
 // How much of the address space is the engine's, so that the program's limits on memory need not
-// pay for it (system/limits.hpp). All mappings that the engine makes for itself go through here.
+// pay for it (thread/limits.hpp). All mappings that the engine makes for itself go through here.
 #pragma once
 
 #include "engine/core/kernel.hpp"

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "capture/format.hpp"
-#include "engine/record/ledger.hpp"
+#include "engine/record/growing_file.hpp"
 
 namespace eaves::engine {
 

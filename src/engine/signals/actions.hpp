@@ -1,10 +1,10 @@
-// Keeps the kernel's signal state in step with what the program has asked for (signals/state.hpp),
-// and answers the system calls by which it asks.
+// Keeps the kernel's signal state in step with what the program has asked for
+// (thread/signal_state.hpp), and answers the system calls by which it asks.
 #pragma once
 
 #include <cstdint>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

@@ -2,7 +2,7 @@
 // registers, instruction, mask and stack; and ends the process when that is what a signal does.
 #pragma once
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
-#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {

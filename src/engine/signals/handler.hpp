@@ -8,7 +8,7 @@
 #include <array>
 #include <csignal>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

@@ -4,8 +4,9 @@
 
 #include <cerrno>
 
+#include "engine/clients/memory_tracing/memory_tracer.hpp"
+#include "engine/clients/regions/markers.hpp"
 #include "engine/engine.hpp"
-#include "engine/hooks/markers.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/signals/delivery.hpp"
 #include "engine/system/exec.hpp"
@@ -14,7 +15,6 @@
 #include "engine/system/own_path.hpp"
 #include "engine/system/process.hpp"
 #include "engine/system/seccomp.hpp"
-#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {

@@ -2,7 +2,7 @@
 // that can be counted.
 #pragma once
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

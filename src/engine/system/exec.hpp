@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

@@ -12,8 +12,8 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "engine/clients/regions/markers.hpp"
 #include "engine/engine.hpp"
-#include "engine/hooks/markers.hpp"
 #include "engine/system/exec.hpp"
 #include "engine/system/memory.hpp"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/launch.hpp"
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

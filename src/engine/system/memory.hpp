@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/code/mappings.hpp"
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

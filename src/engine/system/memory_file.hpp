@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

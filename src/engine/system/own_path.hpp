@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

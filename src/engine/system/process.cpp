@@ -5,10 +5,10 @@
 
 #include <cerrno>
 
+#include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/system/calls.hpp"
-#include "engine/watch/watch.hpp"
 
 namespace eaves::engine {
 namespace {

@@ -10,7 +10,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

@@ -4,11 +4,11 @@
 #include <array>
 #include <limits>
 
+#include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/engine.hpp"
-#include "engine/translate/generic.hpp"
-#include "engine/translate/optimised.hpp"
-#include "engine/translate/plan.hpp"
-#include "engine/watch/watch.hpp"
+#include "engine/optimise/plan.hpp"
+#include "engine/optimise/unit_emitter.hpp"
+#include "engine/translate/baseline.hpp"
 
 namespace eaves::engine {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include "engine/cache/code_cache.hpp"
 #include "engine/code/routine.hpp"
-#include "engine/translate/code_cache.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {

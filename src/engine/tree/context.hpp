@@ -8,8 +8,8 @@
 #include <cstdint>
 
 #include "capture/capture.hpp"
+#include "engine/cache/unit.hpp"
 #include "engine/record/journal.hpp"
-#include "engine/translate/unit.hpp"
 
 namespace eaves::engine {
 

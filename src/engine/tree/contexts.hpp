@@ -37,7 +37,7 @@ class Contexts {
   // Likewise for a jump into `routine`.
   Context& tail(Context& caller, Routine& routine, Address site);
   // Does the same as those two for a routine that is not on the path yet, within all limits, and
-  // otherwise gives null. It calls no library if there is room (sprout.hpp), nor does
+  // otherwise gives null. It calls no library if there is room (fast_growth.hpp), nor does
   // counter_for().
   Context* plain_child(Context& caller, Routine& routine, const Move& move);
   // What stands in for `context`, which is retired, when a thread goes on in it at `target`: the

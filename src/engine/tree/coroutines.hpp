@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/core/thread.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 

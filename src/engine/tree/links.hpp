@@ -10,13 +10,14 @@
 #include "base/index.hpp"
 #include "engine/code/routine.hpp"
 #include "engine/core/arena.hpp"
-#include "engine/core/threads.hpp"
-#include "engine/translate/patch.hpp"
+#include "engine/core/patch_site.hpp"
+#include "engine/thread/threads.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {
 
-// How a runtime's call of a body tells which context handed it over (hooks/handovers.hpp).
+// How a runtime's call of a body tells which context handed it over
+// (clients/handover/handovers.hpp).
 enum class Adoption : std::uint8_t { none, by_handle, by_task };
 
 struct Link {

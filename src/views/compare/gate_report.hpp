@@ -1,4 +1,4 @@
-// What the gate (gate.hpp) found, in the forms that people and scripts read.
+// What the gate (stubs.hpp) found, in the forms that people and scripts read.
 #pragma once
 
 #include <string>

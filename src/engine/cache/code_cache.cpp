@@ -1,0 +1,84 @@
+#include "engine/cache/code_cache.hpp"
+
+#include <sys/mman.h>
+
+#include "base/error.hpp"
+#include "engine/cache/assembler.hpp"
+
+namespace eaves::engine {
+namespace {
+
+Range map_cache(Range memory) {
+  if (!map_fresh(memory, PROT_READ | PROT_WRITE | PROT_EXEC))
+    fail("cannot map executable memory for the code cache; raise 'ulimit -v' if it is set");
+  // A small program stays within the small pages at either end, and starts sooner for that.
+  constexpr Address small_pages = 2 * mib;
+  if (memory.size() > 2 * small_pages)
+    madvise(pointer_to(memory.begin + small_pages), memory.size() - 2 * small_pages, MADV_HUGEPAGE);
+  return memory;
+}
+
+}  // namespace
+
+CodeCache::CodeCache(Range memory)
+    : memory_(map_cache(memory)),
+      assembler_(std::make_unique<Assembler>(memory)),
+      gate_(*assembler_),
+      fast_dispatch_(*assembler_, gate_.enter),
+      // On a page of their own: writing near code that is running makes the processor start over.
+      translations_(align_up(assembler_->here())) {
+  empty();
+}
+
+CodeCache::~CodeCache() = default;
+
+void CodeCache::empty() {
+  assembler_->setSize(translations_ - memory_.begin);
+  assembler_->set_end(stubs_ = memory_.end);
+  sites_.clear();
+  exits_.clear();
+  exits_.add(Exit{.kind = Exit::Kind::stop});
+}
+
+Address CodeCache::room() const { return stubs_ - assembler_->here(); }
+
+bool CodeCache::nearly_full() const { return room() < memory_.size() / 8; }
+
+Site& CodeCache::mark(Site site) {
+  site.offset = static_cast<std::uint32_t>(assembler_->getSize());
+  return sites_.add(site);
+}
+
+Site* CodeCache::last_site() const {
+  return sites_.size() == 0 ? nullptr : &sites_[sites_.size() - 1];
+}
+
+Exit& CodeCache::emit_exit(const Exit& exit, Address door) {
+  assembler_->set(field::exit, exits_.size());
+  assembler_->jump_to(door);
+  return exits_.add(exit);
+}
+
+Address CodeCache::add_stub(const Exit& exit) {
+  constexpr Address stub_bytes = 17;
+  if (room() < stub_bytes) fail("the code cache is full");
+  const std::size_t size = assembler_->getSize();
+  stubs_ -= stub_bytes;
+  assembler_->setSize(stubs_ - memory_.begin);
+  emit_exit(exit);
+  assembler_->setSize(size);
+  assembler_->set_end(stubs_);
+  return stubs_;
+}
+
+const Site* CodeCache::site_at(Address code) const {
+  if (code < translations_ || code >= stubs_) return nullptr;
+  std::uint32_t low = 0;
+  for (std::uint32_t high = sites_.size(); high - low > 1;) {
+    const std::uint32_t middle = low + (high - low) / 2;
+    (start_of(sites_[middle]) <= code ? low : high) = middle;
+  }
+  return &sites_[low];
+}
+
+}  // namespace eaves::engine

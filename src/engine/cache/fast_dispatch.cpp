@@ -1,0 +1,138 @@
+#include "engine/cache/fast_dispatch.hpp"
+
+#include <bit>
+
+#include "engine/cache/assembler.hpp"
+#include "engine/cache/code_cache.hpp"
+#include "engine/tree/links.hpp"
+
+namespace eaves::engine {
+namespace {
+
+// The link is kept in rdx.
+class FastDispatchEmitter {
+ public:
+  FastDispatchEmitter(Assembler& code, Address gate) : a(code) {
+    wanted_ = a.here();
+    a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
+    to_dispatcher_ = a.here();
+    restore();
+    a.jump_to(gate);
+  }
+
+  Address direct(Range& way_out) {
+    const Address start = begin();
+    a.spill(rcx);
+    save();
+    load_kept_link();
+    a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
+    a.mov(a.own(field::target), a.rcx);
+    way_out = take();
+    return start;
+  }
+
+  Address indirect(Range& way_out) {
+    return checked(&FastDispatchEmitter::load_kept_link, way_out);
+  }
+  Address ret(Range& way_out) { return checked(&FastDispatchEmitter::load_usual_return, way_out); }
+
+ private:
+  // For a target in rcx, to which the link has to lead.
+  Address checked(void (FastDispatchEmitter::*load_link)(), Range& way_out) {
+    const Address start = begin();
+    a.mov(a.own(field::target), a.rcx);
+    save();
+    (this->*load_link)();
+    a.mov(a.rcx, a.own(field::target));
+    a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
+    a.branch_to(Assembler::if_not_zero, to_dispatcher_);
+    way_out = take();
+    return start;
+  }
+
+  Address begin() {
+    constexpr std::size_t cache_line = 64;
+    a.pad_to(cache_line);
+    return a.here();
+  }
+
+  void save() {
+    a.spill(rax);
+    a.spill(rdx);
+    a.lahf();
+    a.seto(a.al);
+    a.mov(a.own(field::flags), a.rax);
+  }
+
+  void restore() {
+    a.mov(a.rax, a.own(field::flags));
+    a.add(a.al, INT8_MAX);  // overflows if it was set
+    a.sahf();
+    for (const Register reg : {rax, rcx, rdx}) a.unspill(reg);
+  }
+
+  void require(const Xbyak::Reg& value) {
+    a.test(value, value);
+    a.branch_to(Assembler::if_zero, to_dispatcher_);
+  }
+
+  void load_kept_link() {
+    a.mov(a.rdx, a.own(field::context));
+    a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, pages)]);
+    a.mov(a.eax, a.own_dword(field::slot));
+    a.mov(a.ecx, a.eax);
+    a.shr(a.ecx, std::countr_zero(format::slots_per_page));
+    a.mov(a.ecx, a.dword[a.rdx + a.rcx * sizeof(Counter)]);
+    require(a.ecx);
+    a.and_(a.eax, format::slots_per_page - 1);
+    a.mov(a.rdx, a.own(a.rcx + a.rax * sizeof(std::int64_t)));
+    require(a.rdx);
+  }
+
+  void load_usual_return() {
+    a.mov(a.rdx, a.own(field::shadow_top));
+    a.cmp(a.rsp, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
+    a.branch_to(Assembler::if_above, to_dispatcher_);  // it ends a shadow-stack entry
+    a.mov(a.rdx, a.own(field::context));
+    a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
+    require(a.rdx);
+  }
+
+  Range take() {
+    a.cmp(a.rsp, a.own(field::mpi_return));
+    a.branch_to(Assembler::if_zero, to_dispatcher_);
+    a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, code)]);
+    require(a.rcx);
+    a.mov(a.own(field::code), a.rcx);
+    a.mov(a.ecx, a.dword[a.rdx + offsetof(Link, counter)]);
+    a.mov(a.rax, a.own(a.rcx));
+    a.inc(a.rax);
+    a.test(a.al, FastDispatch::period - 1);
+    a.branch_to(Assembler::if_zero, to_dispatcher_);
+    a.mov(a.own(a.rcx), a.rax);
+    a.mov(a.rdx, a.qword[a.rdx + offsetof(Link, context)]);
+    a.mov(a.own(field::context), a.rdx);
+
+    const Address way_out = a.here();
+    a.cmp(a.own_byte(field::attention), 0);
+    a.branch_to(Assembler::if_not_zero, wanted_);
+    restore();
+    a.jmp(a.own(field::code));
+    return {way_out, a.here()};
+  }
+
+  Assembler& a;
+  Address wanted_ = 0;
+  Address to_dispatcher_ = 0;
+};
+
+}  // namespace
+
+FastDispatch::FastDispatch(Assembler& code, Address gate) {
+  FastDispatchEmitter emitter(code, gate);
+  direct = emitter.direct(ways_out[0]);
+  indirect = emitter.indirect(ways_out[1]);
+  ret = emitter.ret(ways_out[2]);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,113 @@
+#include "engine/cache/selector.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <vector>
+
+namespace eaves::engine {
+namespace {
+
+constexpr std::size_t buckets = 256;
+
+std::uint8_t bucket_of(std::uint64_t value) {
+  std::uint64_t sum = 0;
+  asm("crc32q %1, %0" : "+r"(sum) : "r"(value));
+  return static_cast<std::uint8_t>(sum);
+}
+
+// Unlike jrcxz, `loop` lets a match fall through. But Intel's processors take five cycles over it.
+bool has_fast_loop() { return __builtin_cpu_is("amd"); }
+
+// lea adds no more than 31 bits at a time.
+void add_to_rcx(Assembler& a, std::int64_t addend) {
+  while (addend != 0) {
+    const auto part = static_cast<int>(std::clamp<std::int64_t>(addend, -INT32_MAX, INT32_MAX));
+    a.lea(a.rcx, a.ptr[a.rcx + part]);
+    addend -= part;
+  }
+}
+
+}  // namespace
+
+void Selector::fill_gap() {
+  if (const auto filler = std::exchange(filler_, {})) filler();
+}
+
+// Takes away the value's lower half, swaps the bytes, and takes away what should be left. Only the
+// value itself comes to zero, and each step can be undone.
+void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
+  const std::int64_t lower = static_cast<std::int32_t>(value);
+  const auto upper = static_cast<std::int64_t>(__builtin_bswap64(value - lower));
+  add_to_rcx(a_, -lower);
+  if (upper != 0) a_.bswap(a_.rcx);
+  PatchSite unequal;
+  if (has_short_arms_ && has_fast_loop()) {
+    add_to_rcx(a_, 1 - upper);
+    unequal = a_.loop_later();
+  } else {
+    add_to_rcx(a_, -upper);
+    const PatchSite equal = a_.jrcxz_later();
+    unequal = a_.jump_later();
+    fill_gap();
+    a_.land(equal);
+  }
+  arm(index);
+  fill_gap();
+  a_.land(unequal);
+  add_to_rcx(a_, upper);
+  if (upper != 0) a_.bswap(a_.rcx);
+  add_to_rcx(a_, lower);
+}
+
+// One indirect jump, which the processor predicts as well as it would the program's own.
+void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm& arm) {
+  Assembler& a = a_;
+  a.spill(rax);
+  a.spill(rdx);
+  a.mov(a.eax, 0);
+  a.crc32(a.rax, a.rcx);
+  a.movzx(a.eax, a.al);
+  a.lea(a.rdx, a.ptr[a.rip]);
+  const PatchSite table_use{a.here()};
+  a.jmp(a.qword[a.rdx + a.rax * sizeof(Address)]);
+  fill_gap();
+  a.pad_to(sizeof(Address));
+  a.land(table_use);
+  const std::span table(pointer_to<Address>(a.here()), buckets);
+  a.setSize(a.getSize() + table.size_bytes());
+
+  std::array<std::vector<std::size_t>, buckets> members;
+  for (std::size_t index = first; index < cases.size(); ++index)
+    members[bucket_of(cases[index].value)].push_back(index);
+  const auto open_bucket = [&] {
+    const Address start = a.here();
+    a.unspill(rax);
+    a.unspill(rdx);
+    return start;
+  };
+  std::vector<PatchSite> misses;
+  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+    if (members[bucket].empty()) continue;
+    table[bucket] = open_bucket();
+    for (const std::size_t index : members[bucket]) test(cases[index].value, index, arm);
+    misses.push_back(a.jump_later());
+  }
+  const Address empty = open_bucket();
+  for (std::size_t bucket = 0; bucket < buckets; ++bucket)
+    if (members[bucket].empty()) table[bucket] = empty;
+  for (const PatchSite miss : misses) a.land(miss);
+}
+
+void Selector::select(std::span<const Case> cases, std::size_t longest_chain, const Arm& arm) {
+  std::int64_t left = std::transform_reduce(cases.begin(), cases.end(), std::int64_t{0},
+                                            std::plus{}, [](const Case& c) { return c.weight; });
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const bool dominates = cases[index].weight * 10 > left * 9;
+    if (cases.size() - index > longest_chain && !dominates) return look_up(cases, index, arm);
+    test(cases[index].value, index, arm);
+    left -= cases[index].weight;
+  }
+}
+
+}  // namespace eaves::engine

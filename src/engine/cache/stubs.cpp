@@ -1,0 +1,195 @@
+#include "engine/cache/stubs.hpp"
+
+#include "engine/cache/assembler.hpp"
+#include "engine/cache/code_cache.hpp"
+#include "engine/dispatcher.hpp"
+#include "engine/signals/handler.hpp"
+#include "engine/thread/thread.hpp"
+
+namespace eaves::engine {
+namespace {
+
+template <typename Function>
+void starts_here(Function*& function, const Assembler& a) {
+  function = reinterpret_cast<Function*>(a.here());
+}
+
+std::uint64_t own_fs_base() {
+  std::uint64_t base = 0;
+  asm("rdfsbase %0" : "=r"(base));
+  return base;
+}
+
+// The engine's stack ends where the Thread begins.
+template <typename Function>
+void call_with_thread(Assembler& a, Function* function) {
+  a.mov(a.rdi, a.own(field::self));
+  a.mov(a.rsp, a.rdi);
+  a.mov(a.rax, word(function));
+  a.call(a.rax);
+}
+
+// Compiled code needs the direction and alignment-check flags clear.
+void clear_flags(Assembler& a) {
+  a.push(0);
+  a.popf();
+}
+
+void take_own_fs(Assembler& a) {
+  a.mov(a.rax, own_fs_base());
+  a.wrfsbase(a.rax);
+}
+
+void point_at_vectors(Assembler& a) {
+  a.mov(a.rcx, a.own(field::self));
+  a.add(a.rcx, field::vectors);
+  a.mov(a.eax, VectorState::components);
+  a.xor_(a.edx, a.edx);
+}
+
+// Sets the arithmetic flags alone, which is several times faster than popf.
+void restore_flags(Assembler& a) {
+  constexpr int overflow_in_second_byte = 0x08;
+  a.mov(a.al, a.own_byte(field::flags + 1));
+  a.and_(a.al, overflow_in_second_byte);
+  a.add(a.al, 0x80 - overflow_in_second_byte);
+  a.mov(a.ah, a.own_byte(field::flags));
+  a.sahf();
+}
+
+void load_system_call(Assembler& a) {
+  a.mov(a.r11, a.rdi);
+  std::size_t offset = 0;
+  for (const Xbyak::Reg64& reg : {a.rax, a.rdi, a.rsi, a.rdx, a.r10, a.r8, a.r9}) {
+    a.mov(reg, a.qword[a.r11 + offset]);
+    offset += sizeof(std::uint64_t);
+  }
+}
+
+// Returns where a thread leaves C++ after dispatch().
+Address emit_passage(Gate& gate, Assembler& a) {
+  const Address default_mxcsr = a.here();
+  a.dq(VectorState::initial_mxcsr);
+  a.pad_to(64);
+
+  gate.enter = a.here();
+  for (const Register reg : all_registers) a.mov(a.own(field::reg(reg)), a.gpr(reg));
+  a.mov(a.rsp, a.own(field::self));
+  a.pushf();
+  a.pop(a.rax);
+  a.mov(a.own(field::flags), a.rax);
+  a.test(a.eax, direction_flag | alignment_check_flag);
+  const PatchSite unusual_flags = a.branch_later(Assembler::if_not_zero);
+  call_with_thread(a, follow_link);
+  const Address followed = a.here();
+  a.test(a.al, a.al);
+  const PatchSite unplaced = a.branch_later(Assembler::if_zero);
+
+  gate.way_out.begin = a.here();
+  a.cmp(a.own_byte(field::attention), 0);
+  const PatchSite wanted = a.branch_later(Assembler::if_not_zero);
+  restore_flags(a);
+  for (const Register reg : all_registers) a.mov(a.gpr(reg), a.own(field::reg(reg)));
+  a.jmp(a.own(field::code));
+  gate.way_out.end = a.here();
+
+  a.land(unusual_flags);
+  clear_flags(a);
+  call_with_thread(a, follow_link);
+  a.push(a.own(field::flags));
+  a.popf();
+  a.jump_to(followed);
+
+  a.land(wanted);
+  a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
+  a.land(unplaced);
+  a.mov(a.rsp, a.own(field::self));
+  clear_flags(a);
+  a.rdfsbase(a.rax);
+  a.mov(a.own(field::fs_base), a.rax);
+  take_own_fs(a);
+  point_at_vectors(a);
+  a.xsaveopt64(a.rcx);
+  a.ldmxcsr(a.near_data(default_mxcsr));
+  if (__builtin_cpu_supports("avx")) a.vzeroupper();
+  call_with_thread(a, dispatch);
+
+  const Address leave = a.here();
+  point_at_vectors(a);
+  a.xrstor64(a.rcx);
+  a.mov(a.rax, a.own(field::fs_base));
+  a.wrfsbase(a.rax);
+  a.push(a.own(field::flags));
+  a.popf();
+  a.jump_to(gate.way_out.begin);
+  return leave;
+}
+
+void emit_thread_routines(Gate& gate, Assembler& a, Address leave) {
+  starts_here(gate.run, a);
+  const Address run = a.here();
+  a.wrgsbase(a.rdi);
+  take_own_fs(a);
+  call_with_thread(a, start_thread);
+  a.jump_to(leave);
+
+  starts_here(gate.clone, a);
+  a.push(a.rbx);
+  a.mov(a.rbx, a.rsi);
+  load_system_call(a);
+  a.syscall();
+  a.mov(a.rdi, a.rbx);
+  a.test(a.rax, a.rax);
+  a.branch_to(Assembler::if_zero, run);
+  a.pop(a.rbx);
+  a.ret();
+
+  starts_here(gate.exit_thread, a);
+  a.mov(a.byte[a.rsi], 0);
+  a.mov(a.eax, SYS_exit);
+  a.syscall();
+}
+
+void emit_guarded_routines(Gate& gate, Assembler& a) {
+  gate.abandon_system_call = a.here();
+  a.mov(a.rax, Gate::abandoned);
+  a.ret();
+
+  starts_here(gate.system_call, a);
+  load_system_call(a);
+  gate.before_system_call.begin = a.here();
+  a.cmp(a.own_byte(field::attention), 0);
+  a.branch_to(Assembler::if_not_zero, gate.abandon_system_call);
+  gate.before_system_call.end = a.here() + 1;
+  a.syscall();
+  a.ret();
+
+  starts_here(gate.copy, a);
+  a.mov(a.rcx, a.rdx);
+  gate.copying = a.here();
+  a.rep();
+  a.movsb();
+  a.mov(a.eax, 1);
+  a.ret();
+  gate.abandon_copy = a.here();
+  a.xor_(a.eax, a.eax);
+  a.ret();
+
+  gate.signal_handler = a.here();
+  clear_flags(a);  // the kernel leaves the alignment-check flag as it was
+  a.mov(a.rax, word(handle_signal));
+  a.jmp(a.rax);
+
+  gate.signal_return = a.here();
+  a.mov(a.eax, SYS_rt_sigreturn);
+  a.syscall();
+}
+
+}  // namespace
+
+Gate::Gate(Assembler& code) {
+  emit_thread_routines(*this, code, emit_passage(*this, code));
+  emit_guarded_routines(*this, code);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,142 @@
+#include "engine/cache/write_protection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/engine.hpp"
+#include "engine/optimise/plan.hpp"
+#include "engine/translate/translations.hpp"
+
+namespace eaves::engine {
+namespace {
+
+constexpr Range all_memory{0, ~Address{0}};
+// Each protected page can split a mapping in three, and the kernel allows 65,530 by default.
+constexpr std::uint32_t most_protected_pages = 4096;
+
+// Compilers put these on the stack, which the kernel writes to without being asked.
+bool is_trampoline(const Plan& plan) {
+  const Block& first = plan.blocks.front();
+  return plan.blocks.size() == 1 && first.is_indirect() &&
+         first.steps.back().kind == Step::Kind::jump;
+}
+
+}  // namespace
+
+bool WriteProtection::protect(Context& context, const Plan& plan) {
+  if (is_trampoline(plan)) return false;
+  Routine& routine = *context.routine;
+  for (const Block& block : plan.blocks) {
+    const BasicBlock& basic_block = *routine.basic_block_at(block.address());
+    if (basic_block.snapshot.empty()) continue;
+    for (Address page = align_down(basic_block.range.begin); page < basic_block.range.end;
+         page += page_bytes)
+      if (!protect_page(context, page)) return false;
+    if (basic_block.is_stale()) {
+      retire(engine_, routine);
+      return false;
+    }
+  }
+  return true;
+}
+
+bool WriteProtection::protect_page(Context& context, Address address) {
+  const Mapping* mapping = engine_.mappings.at(address);
+  if (mapping == nullptr || mapping->shared || engine_.heap.holds(address)) return false;
+  if (!mapping->changeable()) return true;
+
+  Page& page = pages_[address];
+  if (!page.is_protected()) {
+    if (protected_pages_ == most_protected_pages) return false;
+    by_address_.add(engine_.arena, address);
+    by_address_.find(address)->store(&page);
+    page.protection = mapping->protection;
+    page.state = Page::State::guarded;
+    ++protected_pages_;
+    if (failed(system_call(SYS_mprotect, address, page_bytes, page.protection & ~PROT_WRITE))) {
+      release_page(address, page);
+      return false;
+    }
+  }
+  if (std::ranges::count(page.contexts, &context) == 0) page.contexts.push_back(&context);
+  return page.state == Page::State::guarded;
+}
+
+void WriteProtection::release_page(Address address, Page& page) {
+  for (Context* context : std::exchange(page.contexts, {})) deoptimise(*context);
+  system_call(SYS_mprotect, address, page_bytes, page.protection);
+  page.state = Page::State::writable;
+  --protected_pages_;
+}
+
+void WriteProtection::forget(Range range) {
+  constexpr int most_late_faults = 64;  // one for each thread that was writing just then
+  for (auto at = pages_.lower_bound(range.begin); at != pages_.end() && at->first < range.end;
+       ++at) {
+    auto& [address, page] = *at;
+    if (page.state == Page::State::forgotten) continue;
+    if (page.is_protected()) release_page(address, page);
+    page.late_faults = most_late_faults;
+    page.state = Page::State::forgotten;
+  }
+}
+
+WriteProtection::Page* WriteProtection::page_at(Address address) const {
+  const auto* entry = by_address_.find(address);
+  return entry != nullptr ? entry->load() : nullptr;
+}
+
+bool WriteProtection::note_write(Address address) {
+  Page* page = page_at(address);
+  if (page == nullptr) return false;
+  Page::State state = Page::State::guarded;
+  page->state.compare_exchange_strong(state, Page::State::written);
+  if (state == Page::State::forgotten) return page->late_faults > 0 && --page->late_faults >= 0;
+  has_written_ = true;
+  return true;
+}
+
+void WriteProtection::allow_write(Address address) {
+  if (const Page& page = *page_at(address); page.is_protected())
+    system_call(SYS_mprotect, align_down(address), page_bytes, page.protection);
+}
+
+// Other threads may be in the optimised code, and would not notice a write.
+bool WriteProtection::release(Thread& thread, Range range, Page::State least) {
+  const auto for_each_due = [&](auto visit) {
+    const Locked locked(engine_.lock);
+    const auto end = pages_.lower_bound(range.end);
+    for (auto at = pages_.lower_bound(align_down(range.begin)); at != end; ++at)
+      if (at->second.state >= least) visit(at->first, at->second);
+  };
+  bool is_any_due = false;
+  for_each_due([&](Address, Page&) { is_any_due = true; });
+  if (!is_any_due) return false;
+  engine_.threads.halt_others(thread, Threads::Scope::address_space);
+  for_each_due([&](Address address, Page& page) { release_page(address, page); });
+  engine_.threads.release(thread);
+  return true;
+}
+
+void WriteProtection::release_written(Thread& thread) {
+  if (has_written_ && has_written_.exchange(false))
+    release(thread, all_memory, Page::State::written);
+}
+
+// Any argument may be a buffer, and the next one its length.
+void WriteProtection::release_arguments(Thread& thread, const SystemCall& call) {
+  constexpr Address lowest_mapping = 64 * kib;
+  constexpr Address longest_transfer = 2 * gib;
+  for (std::size_t i = 0; i < call.args.size() && protected_pages_ != 0; ++i) {
+    const Address begin = call.args[i];
+    const Address next = i + 1 < call.args.size() ? call.args[i + 1] : 0;
+    const Address end = begin + (next != 0 && next <= longest_transfer ? next : 1);
+    if (begin >= lowest_mapping && begin < end) release(thread, {begin, end}, Page::State::guarded);
+  }
+}
+
+bool WriteProtection::release_all(Thread& thread) {
+  return protected_pages_ != 0 && release(thread, all_memory, Page::State::guarded);
+}
+
+}  // namespace eaves::engine

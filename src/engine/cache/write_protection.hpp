@@ -1,0 +1,71 @@
+// Lets hot code in writable memory, as a JIT compiler keeps it, be optimised.
+//
+// Baseline code compares its bytes with the program's each time it runs. Optimised code does not,
+// so it is valid only while its pages are write-protected. The first write to such a page halts all
+// threads, sends the page's contexts back to baseline code, and makes the page writable again. A
+// context has to be twice as hot before each further optimisation, so pages that are written often
+// end up staying baseline.
+//
+// The kernel does not fault on a protected page: it fails the system call. So a page is released
+// before any call whose arguments point into it, and a call that fails with EFAULT is made again.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <vector>
+
+#include "engine/core/address_map.hpp"
+#include "engine/thread/thread.hpp"
+
+namespace eaves::engine {
+
+struct Plan;
+
+class WriteProtection {
+ public:
+  explicit WriteProtection(Engine& engine) : engine_(engine) {}
+
+  // These need the engine's lock.
+  // Returns whether the plan's code is now unable to change unseen, and so may be emitted.
+  [[nodiscard]] bool protect(Context& context, const Plan& plan);
+  // Before the program changes the mappings in `range`.
+  void forget(Range range);
+
+  // For the signal handler. Returns whether a write to `address` has faulted because of us. If so,
+  // the thread must call release_written() before it runs more of the program.
+  [[nodiscard]] bool note_write(Address address);
+  // For a write by the engine itself, which cannot wait for that.
+  void allow_write(Address address);
+
+  // These take the lock, and may halt the other threads.
+  void release_written(Thread& thread);
+  void release_arguments(Thread& thread, const SystemCall& call);
+  // Returns whether any page was protected.
+  bool release_all(Thread& thread);
+
+ private:
+  struct Page {
+    enum class State : std::uint8_t { forgotten, writable, guarded, written };
+
+    std::atomic<State> state = State::forgotten;
+    // Once it is forgotten: how many more faults may date from when it was protected.
+    std::atomic<int> late_faults = 0;
+    int protection = 0;  // as the program has set it
+    std::vector<Context*> contexts;
+
+    [[nodiscard]] bool is_protected() const { return state >= State::guarded; }
+  };
+
+  [[nodiscard]] bool protect_page(Context& context, Address address);
+  [[nodiscard]] Page* page_at(Address address) const;
+  void release_page(Address address, Page& page);
+  bool release(Thread& thread, Range range, Page::State least);
+
+  Engine& engine_;
+  std::map<Address, Page> pages_;
+  AddressMap<Page, 12> by_address_;  // the same, for the signal handler
+  std::atomic<std::uint32_t> protected_pages_ = 0;
+  std::atomic<bool> has_written_ = false;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,28 @@
+// Hooks that tell a thread's ThreadTracer when it calls malloc or its kin, operator new or mmap.
+#pragma once
+
+#include <string_view>
+
+#include "engine/thread/hook.hpp"
+#include "engine/thread/thread.hpp"
+
+namespace eaves::engine {
+
+void hook_allocators();
+// Finds nothing before that.
+const Hook* find_heap_hook(std::string_view name);
+
+// A thread's call of an allocator that has not returned yet.
+struct Request {
+  const Context* context = nullptr;
+  Address slot = 0;  // of its return address
+  Address return_address = 0;
+  std::uint64_t bytes = 0;
+  Address answer_at = 0;  // where the block's address will be put, unless it is returned
+
+  [[nodiscard]] bool is_answered(const Thread& thread) const {
+    return thread.target == return_address && thread.regs[rsp] == slot + sizeof(Address);
+  }
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,141 @@
+#include "engine/clients/memory_tracing/bursts.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "engine/core/kernel.hpp"
+
+namespace eaves::engine {
+namespace {
+
+constexpr std::int64_t ms = 1'000'000;
+
+struct Budget {
+  std::int64_t percent;  // of the unwatched time
+  std::int64_t advance_ns;
+  // Or a long run would spend what it has saved on the cold code at its end, and take memory there.
+  std::int64_t most_saved_ns;
+};
+// By kind. Together they bound the cost of watching a long run at a fifth of it. The advances let a
+// short run have a deep burst after the one that its start-up got.
+constexpr std::array<Budget, 3> budgets{
+    {{2, 20 * ms, 20 * ms}, {3, 0, 5 * ms}, {15, 100 * ms, 2000 * ms}}};
+
+constexpr std::uint64_t short_burst_words = 32 * kib;
+constexpr std::uint64_t short_burst_translations = 64;
+constexpr std::uint64_t cold_translations = 256;
+constexpr std::uint64_t most_saved_translations = 1024;
+constexpr std::uint64_t words_per_cold_translation = 200;
+constexpr std::int64_t shortest_rest_ns = 8 * ms;
+constexpr std::int64_t longest_brief_ns = 3 * ms;
+constexpr std::int64_t shortest_deep_limit_ns = 100 * ms;
+constexpr std::int64_t longest_deep_ns = 2000 * ms;
+
+// The least that is watched before a level is taken for settled, and again after that.
+constexpr std::uint64_t first_level_words = 8 * kib;
+constexpr std::uint64_t inner_level_words = 32 * kib;
+constexpr std::uint64_t last_level_words = 512 * kib;
+
+std::int64_t cpu_ns() { return now_ns(CLOCK_THREAD_CPUTIME_ID); }
+
+}  // namespace
+
+void Bursts::restart() {
+  end();
+  earlier_threads_ns_ += std::exchange(clock_ns_, 0);
+}
+
+std::int64_t Bursts::unwatched_ns() const {
+  return earlier_threads_ns_ + cpu_ns() - std::reduce(spent_ns_.begin(), spent_ns_.end());
+}
+
+std::int64_t Bursts::saved_ns(Kind kind) const {
+  const auto index = static_cast<std::size_t>(kind);
+  return unwatched_ns() * budgets[index].percent / 100 + budgets[index].advance_ns -
+         spent_ns_[index] - forfeited_ns_[index];
+}
+
+std::optional<Bursts::Kind> Bursts::due() const {
+  if (now_ns(CLOCK_MONOTONIC) < joint_burst_end_) return Kind::deep;
+  // However much is saved up, a deep burst waits for as long as the last one took.
+  const std::int64_t rest_ns = unwatched_ns() - unwatched_at_deep_ns_;
+  if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
+    return Kind::deep;
+  return can_afford(Kind::brief) ? std::optional(Kind::brief) : std::nullopt;
+}
+
+bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
+  const std::int64_t limit_ns =
+      kind == Kind::deep ? std::clamp(unwatched_ns() / 4, shortest_deep_limit_ns, longest_deep_ns)
+                         : longest_brief_ns;
+  if (kind == Kind::deep) {
+    unwatched_at_deep_ns_ = unwatched_ns();
+    last_deep_ns_ = 0;
+    // The others wait this long only if this thread falls asleep before it can release them.
+    const std::int64_t now = now_ns(CLOCK_MONOTONIC);
+    std::int64_t until = joint_burst_end_;
+    leads_ = until <= now && joint_burst_end_.compare_exchange_strong(until, now + limit_ns);
+  }
+  const auto index = static_cast<std::size_t>(kind);
+  forfeited_ns_[index] += std::max<std::int64_t>(saved_ns(kind) - budgets[index].most_saved_ns, 0);
+  kind_ = kind;
+  clock_ns_ = cpu_ns();
+  deadline_ns_ = clock_ns_ + limit_ns;
+  forfeited_translations_ = 0;
+  mark_ = {};
+  caches.set_settled(0);
+  for (std::size_t level = 1; level + 1 < caches.levels(); ++level)
+    caches.level(level).begin_burst();
+  return leads_;
+}
+
+std::int64_t Bursts::take_spent_ns() {
+  const std::int64_t now = cpu_ns();
+  const std::int64_t spent = now - std::exchange(clock_ns_, now);
+  spent_ns_[static_cast<std::size_t>(kind_)] += spent;
+  if (kind_ == Kind::deep) last_deep_ns_ += spent;
+  return spent;
+}
+
+// A level has settled once the burst has filled it, or has all but stopped bringing it new lines.
+bool Bursts::has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words) {
+  if (level == 0) return words >= first_level_words;
+  memory::Cache& cache = caches.level(level);
+  const std::uint64_t novelties = cache.novelties();
+  if (novelties > cache.capacity() + cache.capacity() / 8) return true;
+
+  const std::uint64_t least = level + 1 == caches.levels() ? last_level_words : inner_level_words;
+  if (words < mark_.words + std::max(mark_.words / 2, least)) return false;
+  const Mark before = std::exchange(mark_, {words, novelties});
+  return novelties - before.novelties <= novelties / 64;
+}
+
+bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations) {
+  const std::size_t goal =
+      kind_ == Kind::deep ? caches.levels() : std::max<std::size_t>(caches.levels() - 1, 1);
+  if (caches.settled() < goal && has_settled(caches, caches.settled(), words)) {
+    caches.set_settled(caches.settled() + 1);
+    settled_at_ = words;
+    if (caches.settled() < goal) mark_ = {words, caches.level(caches.settled()).novelties()};
+  }
+
+  if (kind_ == Kind::short_burst)
+    return words < short_burst_words && translations < short_burst_translations;
+  // Code that runs only once, as at the start and the end, would use up the budget and much memory
+  // on translations. So they have to be earned, and few can be saved up.
+  const std::uint64_t earned = cold_translations + words / words_per_cold_translation;
+  forfeited_translations_ = std::max(
+      forfeited_translations_, earned - std::min(earned, translations + most_saved_translations));
+  const bool is_cold = translations > earned - forfeited_translations_;
+  if (clock_ns_ >= deadline_ns_ || is_cold) return false;
+  if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < joint_burst_end_;
+  const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;
+  return caches.settled() < goal || words < settled_at_ + std::max(settled_at_, least);
+}
+
+void Bursts::end() {
+  if (std::exchange(leads_, false)) joint_burst_end_ = 0;
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,51 @@
+#include "engine/clients/memory_tracing/heap.hpp"
+
+#include "engine/engine.hpp"
+
+namespace eaves::engine {
+
+Heap::Heap() { hook_allocators(); }
+
+void Heap::answer(const Thread& thread, const Request& request) {
+  Address block = thread.regs[rax];
+  if (request.answer_at != 0 && (static_cast<std::uint32_t>(block) != 0 ||
+                                 !thread.engine->gate().read(block, request.answer_at)))
+    return;
+  const Range range{block, block + request.bytes};
+  if (block == 0 || range.end <= range.begin) return;  // MAP_FAILED wraps around
+  // A loop that allocates and frees mostly gets the same block again.
+  const auto same = blocks_.find(block);
+  if (same != blocks_.end() && same->second.end == range.end) {
+    same->second.context = request.context->id;
+    return;
+  }
+  forget(range);
+  blocks_.emplace(block, Block{range.end, request.context->id});
+}
+
+void Heap::forget(Range range) {
+  auto block = blocks_.lower_bound(range.begin);
+  if (block != blocks_.begin()) {
+    Address& end = std::prev(block)->second.end;
+    end = std::min(end, range.begin);
+  }
+  while (block != blocks_.end() && block->first < range.end) {
+    // Programs align a mapping by giving back its start.
+    if (block->second.end > range.end) blocks_.emplace(range.end, block->second);
+    block = blocks_.erase(block);
+  }
+}
+
+std::optional<capture::AddressSample> Heap::locate(Address address) const {
+  const auto after = blocks_.upper_bound(address);
+  if (after == blocks_.begin()) return std::nullopt;
+  const auto& [begin, block] = *std::prev(after);
+  if (address >= block.end) return std::nullopt;
+  return capture::AddressSample{.address = address,
+                                .base = begin,
+                                .reach = block.end - begin,
+                                .context = block.context,
+                                .kind = capture::AddressSample::Kind::heap};
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,205 @@
+#include "engine/clients/memory_tracing/memory_tracer.hpp"
+
+#include <algorithm>
+
+#include "engine/clients/memory_tracing/stack_frames.hpp"
+#include "engine/clients/memory_tracing/thread_storage.hpp"
+#include "engine/engine.hpp"
+
+namespace eaves::engine {
+namespace {
+
+bool is_in_program(const Context& context) {
+  const Module* module = context.routine->module;
+  return module != nullptr && module->id().index == 0;
+}
+
+}  // namespace
+
+MemoryTracer::MemoryTracer(Engine& engine)
+    : engine_(engine),
+      settings_(engine.settings.watching),
+      geometry_(memory::parse_geometry(settings_.caches)),
+      traced_blocks_(engine.routines, engine.journal) {
+  for (const char* text = settings_.cache_of_cpu.c_str(); *text != '\0';) {
+    char* rest = nullptr;
+    cache_of_cpu_.push_back(static_cast<std::uint32_t>(std::strtoul(text, &rest, 10)));
+    text = *rest == ',' ? rest + 1 : "";
+  }
+  if (settings_.heap_variables) heap_.emplace();
+  engine.journal.add(format::TracingRecord{settings_.exact}, std::span(settings_.caches));
+}
+
+void MemoryTracer::add_tracer(Thread& thread) {
+  thread.tracer = new ThreadTracer{{thread, traced_blocks_, engine_.journal, geometry_},
+                                   Bursts(joint_burst_end_)};
+  tracers_.emplace_back(thread.tracer);
+  analysers_.push_back(&thread.tracer->analyser);
+}
+
+void MemoryTracer::start(Thread& thread) {
+  const Locked locked(engine_.lock);
+  if (thread.tracer == nullptr) add_tracer(thread);
+  thread.tracer->bursts.restart();
+  thread.tracer->request = {};
+  thread.tracer->is_tracing = false;
+}
+
+void MemoryTracer::fork(Thread& survivor) {
+  const Request request = survivor.tracer->request;
+  survivor.tracer = nullptr;
+  tracers_.clear();
+  analysers_.clear();
+  joint_burst_end_ = 0;
+  add_tracer(survivor);
+  survivor.tracer->request = request;
+}
+
+MemoryTracer::Departure MemoryTracer::depart(Thread& thread) {
+  const Departure departure{engine_.cache.exit(thread.exit), thread.context,
+                            thread.trace_cursor >= 0};
+  ThreadTracer& tracer = *thread.tracer;
+  if (!tracer.is_tracing) return departure;
+  tracer.analyser.analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
+    locate(thread, traced_block, stack_pointer);
+  });
+  if (settings_.exact) return departure;
+
+  thread.times.add_own(tracer.bursts.take_spent_ns());
+  if (!tracer.bursts.goes_on(tracer.analyser.caches(), tracer.analyser.words_in_burst(),
+                             tracer.translations)) {
+    tracer.bursts.end();
+    tracer.is_tracing = false;
+  }
+  return departure;
+}
+
+void MemoryTracer::steer(Thread& thread, const Departure& departure) {
+  const Exit& exit = departure.exit;
+  ThreadTracer& tracer = *thread.tracer;
+  const bool is_answered = tracer.request.is_answered(thread);
+  const bool turns = exit.kind == Exit::Kind::warm ||
+                     (exit.kind == Exit::Kind::edge && exit.target <= exit.move.from);
+  // After a `page` exit the thread goes on in the middle of a basic block.
+  if (exit.kind == Exit::Kind::page ||
+      !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || is_answered || turns))
+    return;
+
+  const Locked locked(engine_.lock);
+  if (is_answered) heap_->answer(thread, std::exchange(tracer.request, {}));
+  if (!tracer.is_tracing) {
+    if (settings_.exact) {
+      begin_tracing(thread);
+    } else if (tracer.has_burst_due) {
+      tracer.has_burst_due = false;
+      if (const auto kind = tracer.bursts.due()) begin_burst(thread, *kind);
+    }
+    if (!tracer.is_tracing && turns) consider_short_burst(thread, exit);
+  }
+  if (tracer.is_tracing) enter_traced_code(thread, departure);
+}
+
+// A program that ends before its first tick is seen this way alone. Its own loops get a short burst
+// at their second turn, and those of libraries once they are warm.
+void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
+  const bool is_free = is_in_program(*thread.context) && free_short_bursts_ != 0;
+  const std::pair<const Context*, Address> loop{thread.context, thread.target};
+  if ((!is_free && exit.kind != Exit::Kind::warm) || sampled_loops_.contains(loop)) return;
+  if (!is_free && !thread.tracer->bursts.can_afford(Bursts::Kind::short_burst)) return;
+  if (is_free) --free_short_bursts_;
+  sampled_loops_.insert(loop);
+  begin_burst(thread, Bursts::Kind::short_burst);
+}
+
+void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
+  ThreadTracer& tracer = *thread.tracer;
+  tracer.is_tracing = true;  // first, so that no tick books what the burst will
+  tracer.translations = 0;
+  if (tracer.bursts.begin(kind, tracer.analyser.caches()))
+    for (const auto& [index, cache] : last_levels_) cache->begin_burst();
+  begin_tracing(thread);
+}
+
+void MemoryTracer::begin_tracing(Thread& thread) {
+  ThreadTracer& tracer = *thread.tracer;
+  tracer.is_tracing = true;
+  tracer.analyser.begin_burst();
+  share_last_level(thread);
+  if (settings_.stack_variables) find_frames(thread, traced_blocks_, tracer.analyser);
+}
+
+void MemoryTracer::share_last_level(Thread& thread) {
+  if (geometry_.size() == 1) return;
+  unsigned cpu = 0;
+  system_call(SYS_getcpu, &cpu, nullptr, nullptr);
+  auto& cache = last_levels_[cpu < cache_of_cpu_.size() ? cache_of_cpu_[cpu]
+                                                        : thread.number / geometry_.back().cores];
+  if (!cache) cache = memory::Hierarchy::make_level(geometry_, geometry_.size() - 1);
+  thread.tracer->analyser.caches().share(cache);
+}
+
+void MemoryTracer::enter_traced_code(Thread& thread, const Departure& departure) {
+  ThreadTracer& tracer = *thread.tracer;
+  if (thread.move.kind == Move::Kind::handover && settings_.stack_variables)
+    find_frames(thread, traced_blocks_, tracer.analyser);
+
+  const std::uint64_t before = code_.translations();
+  constexpr std::int64_t warm_after = 8;
+  // Only so much code is spared sharing. Bursts keep out of cold code by themselves.
+  constexpr std::uint64_t translations_for_all = 50'000;
+  std::uint64_t& made = is_in_program(*thread.context) ? made_for_program_ : made_for_libraries_;
+  const bool is_large = settings_.exact && made >= translations_for_all;
+  const bool is_cold = is_large && thread.counter(thread.taken) < warm_after;
+  TracedCodeBlock* basic_block = is_cold ? code_.cold_block_at(*thread.context, thread.target)
+                                         : code_.basic_block_at(*thread.context, thread.target);
+  tracer.translations += code_.translations() - before;
+  made += code_.translations() - before;
+  // Shared code has not told where the frames of this context's callers are.
+  if (is_large && !is_cold && code_.translations() != before && settings_.stack_variables &&
+      std::exchange(tracer.framed, thread.context) != thread.context)
+    find_frames(thread, traced_blocks_, tracer.analyser);
+  tracer.is_astray = basic_block == nullptr;
+  if (basic_block == nullptr) return;
+  thread.code = basic_block->code;
+
+  const Exit& exit = departure.exit;
+  if (exit.kind != Exit::Kind::watched || departure.was_full || thread.move.from != exit.move.from)
+    return;
+  const Link* link = Links::find(departure.context, exit.move, thread.target);
+  if (link != nullptr && link->context == thread.context)
+    code_.chain(exit.slot, *link, *basic_block);
+}
+
+void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
+  if (std::ranges::all_of(traced_block.points, &Point::is_plumbing)) return;
+  const TraceAnalyser& analyser = thread.tracer->analyser;
+  const Locked locked(engine_.lock);
+  for (const Point& point : traced_block.points) {
+    if (point.is_plumbing) continue;
+    auto& cell = analyser.at<capture::PointCell>(point.cell);
+    const Address address = cell.strides.last();
+    std::optional<capture::AddressSample> address_sample =
+        heap_ ? heap_->locate(address) : std::nullopt;
+    if (!address_sample && settings_.stack_variables)
+      address_sample =
+          locate_in_frame(address, {traced_block.context, point.instruction, stack_pointer},
+                          traced_blocks_, analyser, analysers_);
+    std::shift_right(cell.address_samples.begin(), cell.address_samples.end(), 1);
+    cell.address_samples.front() = address_sample.value_or(capture::AddressSample{
+        .address = address, .kind = capture::AddressSample::Kind::elsewhere});
+    cell.address_samples.front().storage = thread_storage_below(thread, address);
+  }
+}
+
+MemoryTracer::Tick MemoryTracer::tick(Thread& thread) const {
+  ThreadTracer& tracer = *thread.tracer;
+  if (tracer.is_tracing) {
+    // A burst books its own time, to the nanosecond.
+    if (settings_.exact) thread.times.sample_own();
+    return {.is_sample = false, .wants_thread = tracer.is_astray};
+  }
+  tracer.has_burst_due = tracer.bursts.due().has_value();
+  return {.is_sample = true, .wants_thread = tracer.has_burst_due};
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,225 @@
+#include "engine/clients/memory_tracing/trace_analyser.hpp"
+
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "engine/clients/memory_tracing/traced_blocks.hpp"
+
+namespace eaves::engine {
+namespace {
+
+using capture::BlockCell;
+using capture::LoopCell;
+using capture::PointCell;
+using Form = Point::Form;
+
+constexpr auto empty_buffer = -static_cast<std::int64_t>(trace_buffer::bytes);
+
+// Sightings thin out, but never stop. The longest gap is prime, to keep out of step with the
+// program.
+std::int64_t next_sample(const BlockCell& cell) {
+  constexpr std::int64_t longest_gap = 16381;
+  const std::int64_t so_far = std::reduce(cell.executions.begin(), cell.executions.end());
+  return std::min(3 * so_far, longest_gap);
+}
+
+std::uint64_t active_lanes(const Point& point, std::uint64_t mask) {
+  return mask & memory::Hierarchy::mask_of(point.lanes);
+}
+
+// A bit for each byte that a masked access reads or writes.
+std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
+  using memory::Hierarchy;
+  std::uint64_t lanes = active_lanes(point, mask);
+  if (point.is_packed) lanes = Hierarchy::mask_of(std::popcount(lanes));
+  if (point.lane_bytes == 1) return lanes;
+  std::uint64_t bytes = 0;
+  for (; lanes != 0; lanes &= lanes - 1)
+    bytes |= Hierarchy::mask_of(point.lane_bytes) << (point.lane_bytes * std::countr_zero(lanes));
+  return bytes;
+}
+
+// Of a gather.
+Address lane_address(const Point& point, const std::uint64_t* words, std::uint64_t lane) {
+  const Address indices = word(words + 2);
+  const std::int64_t index = point.index_bytes == 4 ? pointer_to<std::int32_t>(indices)[lane]
+                                                    : pointer_to<std::int64_t>(indices)[lane];
+  return words[0] + word(index) * point.scale;
+}
+
+}  // namespace
+
+TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
+                             const Journal& journal, const memory::Geometry& geometry)
+    : thread_(thread),
+      traced_blocks_(traced_blocks),
+      journal_(journal),
+      cells_(word(&thread) + cells_offset),
+      buffer_{word(&thread) + trace_buffer::begin,
+              word(&thread) + trace_buffer::end + trace_buffer::margin},
+      caches_(geometry) {
+  if (!map_fresh(buffer_, read_write))
+    give_up("there is no memory left for --access; raise 'ulimit -v' if it is set");
+  const Range room{cells_, word(&thread) + Layout::client_offset + Layout::client_bytes};
+  if (!file_.open(format::memory_trace_path(journal.stem(), thread.number), room, 0,
+                  16 * page_bytes))
+    journal.report_loss();
+  thread.trace_cursor = empty_buffer;
+}
+
+TraceAnalyser::~TraceAnalyser() {
+  file_.close();
+  unmap(buffer_);
+}
+
+void TraceAnalyser::grow() {
+  if (!file_.grow_to(traced_blocks_.cell_bytes())) journal_.report_loss();
+}
+
+void TraceAnalyser::begin_burst() {
+  at<LoopCell>(traced_blocks_.whole_thread().cell).trips.pass(false, ++burst_);
+  caches_.forget_use();
+  last_loop_ = nullptr;
+  words_ = 0;
+}
+
+void TraceAnalyser::analyse(const Locate& locate) {
+  if (thread_.trace_cursor == empty_buffer) return;
+  grow();
+  const auto* words = pointer_to<const Word>(buffer_.begin);
+  const Word* const end = words + (thread_.trace_cursor - empty_buffer) / sizeof(Word);
+  words_ += end - words;
+  thread_.trace_cursor = empty_buffer;
+  follow_strides(words, end, locate);
+  follow_caches(words, end);
+}
+
+[[gnu::flatten]] void TraceAnalyser::follow_strides(const Word* words, const Word* end,
+                                                    const Locate& locate) {
+  const std::size_t settled = caches_.settled();
+  while (words < end) {
+    const TracedBlock& traced_block = *pointer_to<const TracedBlock>(words[0]);
+    const Address stack_pointer = words[1];
+    words += trace_buffer::head_words;
+    if (traced_block.is_shared) [[unlikely]] {
+      words += traced_block.words - trace_buffer::head_words;
+      continue;
+    }
+
+    memory::Trips& trips = at<LoopCell>(traced_block.loop_cell).trips;
+    const TracedLoop* last_loop = std::exchange(last_loop_, traced_block.loop);
+    if (traced_block.at_header)
+      trips.pass(last_loop != traced_block.loop && last_loop != nullptr &&
+                     !traced_block.loop->holds(last_loop),
+                 burst_);
+
+    if (traced_block.is_plain) [[likely]] {
+      for (const Point& point : traced_block.points) {
+        memory::Strides& strides = at<PointCell>(point.cell).strides;
+        point.is_plumbing ? strides.note(*words++) : strides.see(*words++, trips, burst_);
+      }
+    } else {
+      words = see_any(traced_block, words);
+    }
+
+    auto& cell = at<BlockCell>(traced_block.cell);
+    ++cell.executions[settled];
+    if (--cell.until_sample <= 0) [[unlikely]] {
+      cell.until_sample = next_sample(cell);
+      locate(traced_block, stack_pointer);
+    }
+    if (traced_block.can_repeat && words < end && *words == word(&traced_block))
+      words = see_repeats(traced_block, words, end);
+  }
+}
+
+// Further turns of a loop that is one stretch, a point at a time. They stop short of a address
+// sample.
+[[gnu::noinline]] const TraceAnalyser::Word* TraceAnalyser::see_repeats(
+    const TracedBlock& traced_block, const Word* words, const Word* end) {
+  auto& cell = at<BlockCell>(traced_block.cell);
+  const std::size_t gap = traced_block.words;
+  const std::int64_t most = cell.until_sample - 1;
+  std::int64_t turns = 0;
+  const Word* after = words;
+  for (; turns < most && after < end && *after == word(&traced_block); after += gap) ++turns;
+
+  memory::Trips& trips = at<LoopCell>(traced_block.loop_cell).trips;
+  words += trace_buffer::head_words;
+  for (const Point& point : traced_block.points) {
+    at<PointCell>(point.cell).strides.see_turns(words, gap, turns, trips);
+    words += point.words;
+  }
+  trips.turn += turns;
+  cell.executions[caches_.settled()] += turns;
+  cell.until_sample -= turns;
+  return after;
+}
+
+[[gnu::noinline]] const TraceAnalyser::Word* TraceAnalyser::see_any(const TracedBlock& traced_block,
+                                                                    const Word* words) {
+  for (const Point& point : traced_block.points) {
+    memory::Strides& strides = at<PointCell>(point.cell).strides;
+    if (point.form == Form::gather) {
+      const std::uint64_t lanes = active_lanes(point, words[1]);
+      strides.note(lanes != 0 ? lane_address(point, words, std::bit_width(lanes) - 1)
+                              : strides.last());
+    } else if (point.is_plumbing) {
+      strides.note(words[0]);
+    } else {
+      strides.see(words[0], at<LoopCell>(traced_block.loop_cell).trips, burst_);
+    }
+    words += point.words;
+  }
+  return words;
+}
+
+[[gnu::flatten]] void TraceAnalyser::follow_caches(const Word* words, const Word* end) {
+  while (words < end) {
+    const TracedBlock& traced_block = *pointer_to<const TracedBlock>(words[0]);
+    words += trace_buffer::head_words;
+    if (!traced_block.is_plain) [[unlikely]] {
+      words = model_any(traced_block, words);
+      continue;
+    }
+    memory::Footprint& footprint = at<LoopCell>(traced_block.loop_cell).footprint;
+    for (const Point& point : traced_block.points) model(point, *words++, footprint);
+  }
+}
+
+[[gnu::noinline]] const TraceAnalyser::Word* TraceAnalyser::model_any(
+    const TracedBlock& traced_block, const Word* words) {
+  memory::Footprint& footprint = at<LoopCell>(traced_block.loop_cell).footprint;
+  for (const Point& point : traced_block.points) {
+    const Address address = words[0];
+    if (point.form == Form::plain) {
+      model(point, address, footprint);
+    } else if (point.form == Form::streaming) {
+      caches_.stream(address, point.bytes, {at<PointCell>(point.cell).traffic, footprint});
+    } else if (point.form == Form::repeated) {
+      if (words[1] != 0) model_slowly(point, address, words[1] * point.bytes, footprint);
+    } else if (point.form == Form::gather) {
+      for (std::uint64_t lanes = active_lanes(point, words[1]); lanes != 0; lanes &= lanes - 1)
+        model(point, lane_address(point, words, std::countr_zero(lanes)), footprint);
+    } else {
+      caches_.access_masked(address, active_bytes(point, words[1]), point.writes,
+                            {at<PointCell>(point.cell).traffic, footprint});
+    }
+    words += point.words;
+  }
+  return words;
+}
+
+inline void TraceAnalyser::model(const Point& point, Address address,
+                                 memory::Footprint& footprint) {
+  if (!caches_.try_hit(address, point.bytes, point.mask, point.writes, footprint)) [[unlikely]]
+    model_slowly(point, address, point.bytes, footprint);
+}
+
+inline void TraceAnalyser::model_slowly(const Point& point, Address address, std::uint64_t bytes,
+                                        memory::Footprint& footprint) {
+  caches_.access(address, bytes, point.writes, {at<PointCell>(point.cell).traffic, footprint});
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,72 @@
+// Works through one thread's trace buffer, and keeps what it learns in that thread's cells. Only
+// the thread itself uses it, and without the engine's lock.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "engine/clients/memory_tracing/traced_block.hpp"
+#include "engine/record/growing_file.hpp"
+#include "memory/hierarchy.hpp"
+
+namespace eaves::engine {
+
+class TracedBlocks;
+
+class TraceAnalyser {
+ public:
+  // Is called now and then for each stretch, whose points then hold their latest addresses.
+  using Locate = std::function<void(const TracedBlock& traced_block, Address stack_pointer)>;
+
+  // These two need the engine's lock.
+  TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks, const Journal& journal,
+                const memory::Geometry& geometry);
+  ~TraceAnalyser();
+  TraceAnalyser(const TraceAnalyser&) = delete;
+  TraceAnalyser& operator=(const TraceAnalyser&) = delete;
+
+  // What comes next does not follow on from what came before.
+  void begin_burst();
+  // Empties the trace buffer.
+  void analyse(const Locate& locate);
+
+  [[nodiscard]] std::uint64_t words_in_burst() const { return words_; }
+  [[nodiscard]] memory::Hierarchy& caches() { return caches_; }
+
+  // Maps the cells that have been handed out since the last call.
+  void grow();
+  [[nodiscard]] bool holds(Address address) const { return file_.holds(address); }
+  [[nodiscard]] Address address_of(Cell cell) const { return cells_ + cell; }
+  template <typename Contents>
+  [[nodiscard]] Contents& at(Cell cell) const {
+    return *pointer_to<Contents>(address_of(cell));
+  }
+
+ private:
+  using Word = std::uint64_t;
+
+  // Two passes over the trace buffer, as one would need more registers than there are.
+  void follow_strides(const Word* words, const Word* end, const Locate& locate);
+  void follow_caches(const Word* words, const Word* end);
+  // These return where the stretch's words end.
+  const Word* see_any(const TracedBlock& traced_block, const Word* words);
+  const Word* see_repeats(const TracedBlock& traced_block, const Word* words, const Word* end);
+  const Word* model_any(const TracedBlock& traced_block, const Word* words);
+
+  void model(const Point& point, Address address, memory::Footprint& footprint);
+  void model_slowly(const Point& point, Address address, std::uint64_t bytes,
+                    memory::Footprint& footprint);
+
+  Thread& thread_;
+  const TracedBlocks& traced_blocks_;
+  const Journal& journal_;
+  const Address cells_;
+  const Range buffer_;
+  GrowingFile file_;
+  memory::Hierarchy caches_;
+  std::uint64_t burst_ = 0;
+  std::uint64_t words_ = 0;
+  const TracedLoop* last_loop_ = nullptr;  // null at the start of a burst
+};
+
+}  // namespace eaves::engine

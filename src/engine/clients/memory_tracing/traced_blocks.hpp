@@ -1,0 +1,60 @@
+// Cuts runs into stretches, hands out the cells, and records what they stand for. Needs the
+// engine's lock.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <span>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "base/index.hpp"
+#include "engine/clients/memory_tracing/traced_block.hpp"
+#include "engine/code/routines.hpp"
+#include "engine/tree/context.hpp"
+
+namespace eaves::engine {
+
+class TracedBlocks {
+ public:
+  TracedBlocks(Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
+
+  // There are none if the cells have run out.
+  std::vector<TracedBlock> cut(const Context& context, Steps steps);
+
+  // The point whose last address is where the return address of `called` lies on the stack. That is
+  // a context which a call or an OpenMP region began.
+  Cell slot_of(const Context& called);
+
+  // These need no lock.
+  [[nodiscard]] const TracedLoop& whole_thread() const { return whole_thread_; }
+  [[nodiscard]] Address cell_bytes() const { return cell_bytes_; }
+
+ private:
+  using Kind = format::CellRecord::Kind;
+  using PointKey = std::tuple<const Context*, Address, std::uint32_t>;
+  struct PointHash {
+    std::size_t operator()(const PointKey& key) const {
+      return hash_of(word(std::get<0>(key)), std::get<1>(key), std::get<2>(key));
+    }
+  };
+
+  const TracedLoop& loop_at(const Context& context, Address instruction);
+  const TracedLoop& loop_of(const Context& context, flow::LoopId id);
+  const TracedLoop& loop_around(const Context& context);
+  void add_points(TracedBlock& traced_block, const Step& step, const x86::Operands& operands);
+  Cell point_cell(const Context& context, Address instruction, std::uint32_t number);
+  Cell new_cell(Kind kind, const Context& context, Address address, std::uint32_t number);
+
+  Routines& routines_;
+  Journal& journal_;
+  const TracedLoop whole_thread_{nullptr, 0, 0};
+  std::atomic<Address> cell_bytes_ = sizeof(capture::LoopCell);
+  bool has_run_out_ = false;
+  std::unordered_map<const Context*, const TracedLoop*> loops_around_;
+  std::map<std::pair<const Context*, flow::LoopId>, TracedLoop> loops_;
+  std::unordered_map<PointKey, Cell, PointHash> points_;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,80 @@
+// Emits traced code: one run for one context, which leaves its addresses on the thread's trace
+// buffer.
+//
+// Every way out of it is an TracedEdge, which leads to the engine until it is chained. A chained
+// edge counts its link and keeps the thread's context up to date, so a thread can stop in traced
+// code as it does in baseline code.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "engine/cache/emitter.hpp"
+#include "engine/clients/memory_tracing/traced_block.hpp"
+#include "engine/tree/links.hpp"
+
+namespace eaves::engine {
+
+struct TracedCodeBlock {
+  std::vector<TracedBlock> traced_blocks;
+  std::map<Address, Counter> probe_values;  // by instruction
+  Fragment fragment;
+  const std::uint8_t* code = nullptr;
+  bool has_value_probes = false;
+  bool is_shared = false;  // by the contexts that have none of their own; it is never chained
+};
+
+struct TracedEdge {
+  PatchSite first;
+  PatchSite
+      last;  // the one that leads to the stub now: each target of an indirect edge adds another
+  Address stub;
+  bool is_indirect;
+  bool is_shared;
+  std::uint32_t targets = 0;  // that are chained
+
+  void unchain() {
+    first.aim(stub);
+    last = first;
+    targets = 0;
+  }
+};
+// An exit of traced code has its edge's index for a slot.
+using Edges = std::deque<TracedEdge>;
+
+class TracingEmitter : public Emitter {
+ public:
+  TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Edges& edges);
+
+  // Sets the basic block's code.
+  void translate(const BasicBlock& basic_block, Steps steps);
+  // Makes `edge` take `link` to this run, for as long as the trace buffer has room.
+  void chain(TracedEdge& edge, const Link& link);
+
+ private:
+  void traced_block(const TracedBlock& traced_block, Steps steps);
+  void record(const Step& step);
+  void load_address(const Step& step, const ZydisDecodedOperandMem& operand);
+  Xbyak::Address next_word();
+
+  void plain(const Step& step);
+  void measure(const Step& step, const x86::ValueProbe& probe);
+  void ending(const Step& step);
+  void indirect(const Step& step, Site& site);
+  void leave(const Step& step, Address target, PatchSite jump);
+  void take(const TracedEdge& edge, const Link& link);
+
+  Engine& engine_;
+  TracedCodeBlock& basic_block_;
+  Edges& edges_;
+  // Borrowed for the stretch at hand.
+  Xbyak::Reg64 cursor_;
+  Xbyak::Reg64 scratch_;
+  Address recorded_bytes_ = 0;
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,349 @@
+// Built for general registers alone, like dispatch/follow.cpp.
+#include "engine/clients/mpi/calls.hpp"
+
+#include "engine/clients/mpi/arguments.hpp"
+#include "engine/clients/mpi/mpi.hpp"
+
+namespace eaves::engine::mpi {
+namespace {
+
+using Kind = Operation::Kind;
+
+std::int32_t request_count(const Call& call) {
+  return call.has(Role::request_count) ? call.integer(Role::request_count) : 1;
+}
+
+Request* find_request(State& state, Handle handle) {
+  const auto found = state.requests.find(handle);
+  return found == state.requests.end() ? nullptr : &found->second;
+}
+
+template <typename Row>
+void expire(State& state, std::unordered_map<Handle, Row>& rows, Handle handle) {
+  if (const auto found = rows.find(handle); found != rows.end()) found->second.until = state.epoch;
+  ++state.epoch;
+}
+
+// At the entry and again at the return: in between, a callback may use the handle once more.
+void forget_freed(State& state, const Call& call) {
+  if (call.operation->kind == Kind::free_type) return expire(state, state.datatypes, call.freed);
+  expire(state, state.communicators, call.freed);
+}
+
+class Beginning : public Arguments {
+ public:
+  using Arguments::Arguments;
+
+  // Returns whether there will be anything to do at the call's return.
+  bool prepare() {
+    read_arguments();
+    switch (call.operation->kind) {
+      case Kind::complete: return await_receives();
+      case Kind::free_request:
+        if (Request* request = find_request(state, handle_at(Role::requests))) *request = {};
+        return false;
+      case Kind::free_type:
+      case Kind::free_communicator:
+        call.freed = handle_at(Role::subject);
+        forget_freed(state, call);
+        return true;
+      case Kind::initialise:
+        state.has_threads = call.integer(Role::thread_level) == thread_multiple;
+        return false;
+      case Kind::new_communicator: return state.has_threads;
+      default: break;
+    }
+    if (call.operation->kind == Kind::exchange && call.has(Role::message)) {
+      const auto message = state.messages.find(handle_at(Role::message));
+      if (message == state.messages.end()) return false;  // MPI_MESSAGE_NO_PROC
+      call.peers = message->second;
+    }
+    return !call.has(Role::statuses) || provide_statuses(1);
+  }
+
+ private:
+  void read_arguments() {
+    constexpr std::size_t in_registers = argument_registers.size();
+    for (std::size_t i = 0; i < in_registers; ++i)
+      call.arguments[i] = thread.regs[argument_registers[i]];
+    for (std::size_t i = in_registers; i < call.operation->arguments; ++i)
+      call.arguments[i] = read<std::uint64_t>(call.stack + (i - in_registers) * sizeof(Address));
+    call.return_address = read<Address>(call.stack - sizeof(Address));
+  }
+
+  bool has_room(std::int32_t requests) {
+    if (std::ssize(call.awaited) < requests) lack(Need::Kind::room, requests);
+    return whole();
+  }
+
+  [[nodiscard]] Request* receive_at(Handle request_handle) const {
+    Request* request = find_request(state, request_handle);
+    return request != nullptr && request->receive.context != nullptr ? request : nullptr;
+  }
+
+  bool await_receives() {
+    const std::int32_t count = request_count(call);
+    bool any = false;
+    for (std::int32_t i = 0; i < count; ++i) {
+      const Handle request_handle = handle_at(Role::requests, i);
+      if (request_handle == 0) return false;  // an error, which MPI will report
+      if (!has_room(i + 1)) return false;
+      Request* request = receive_at(request_handle);
+      call.awaited[i] = {request_handle, request,
+                         request != nullptr ? request->receive : Receive{}};
+      any = any || request != nullptr;
+    }
+    return any && provide_statuses(count);
+  }
+
+  // The only change that is made to a call. Arguments on the stack are the callee's to overwrite.
+  bool provide_statuses(std::int32_t count) {
+    if (call[Role::statuses] != abi.no_status) return true;
+    if (!has_room(count)) return false;
+    const std::size_t index = call.operation->index_of(Role::statuses);
+    const Address ours = call.arguments[index] = word(call.statuses.data());
+    if (index >= argument_registers.size())
+      return thread.engine->gate().write(
+          call.stack + (index - argument_registers.size()) * sizeof(Address), ours);
+    thread.regs[argument_registers[index]] = ours;
+    return true;
+  }
+};
+
+class Ending : public Arguments {
+ public:
+  using Arguments::Arguments;
+
+  void record() {
+    const Kind kind = call.operation->kind;
+    if (kind == Kind::free_type || kind == Kind::free_communicator)
+      return forget_freed(state, call);
+    if (static_cast<std::int32_t>(thread.regs[rax]) != 0) {
+      if (kind == Kind::complete) drop_failed_receives();
+      return;
+    }
+    if (call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0) return;
+    switch (kind) {
+      case Kind::exchange: return exchange();
+      // By the end of their first use, another thread may have freed these.
+      case Kind::new_type: return void(datatype(handle_at(Role::subject)));
+      case Kind::new_communicator:
+        if (call.booked == 0) lack(Need::Kind::new_communicator, handle_at(Role::subject));
+        return;
+      case Kind::probe: return probe();
+      case Kind::start: return start();
+      case Kind::complete: return complete();
+      default: return record_or_keep({no_peer, volume_of(*this)});
+    }
+  }
+
+ private:
+  struct Item {
+    std::int32_t peer = no_peer;
+    Volume volume;
+
+    [[nodiscard]] bool is_empty() const {
+      return volume.messages_sent == 0 && volume.messages_received == 0 && volume.bytes == 0;
+    }
+  };
+
+  static std::int32_t world_rank(const Peers* peers, std::int32_t rank) {
+    if (peers == nullptr || rank < 0) return no_peer;
+    if (peers->empty()) return rank;
+    return rank < std::ssize(*peers) ? (*peers)[rank] : no_peer;
+  }
+
+  static Item arrival(const Peers* peers, std::int32_t source, std::int64_t bytes) {
+    return {world_rank(peers, source),
+            {.messages_received = 1, .bytes_received = bytes, .bytes = bytes}};
+  }
+
+  [[nodiscard]] Item arrival_by_status(const Peers* peers, std::int32_t index) const {
+    if (&abi == &open_mpi) {
+      const auto status = element<OpenMpiStatus>(Role::statuses, index);
+      if (status.cancelled != 0 || status.source < 0) return {};
+      return arrival(peers, status.source, status.bytes);
+    }
+    const auto status = element<MpichStatus>(Role::statuses, index);
+    if ((status.high_bytes_and_cancelled & 1) != 0 || status.source < 0) return {};
+    return arrival(peers, status.source,
+                   std::int64_t{status.high_bytes_and_cancelled >> 1} << 32 | status.low_bytes);
+  }
+
+  [[nodiscard]] bool names_process(Role role) const {
+    return call.has(role) && call.integer(role) != abi.null_process;
+  }
+
+  const Peers* peers() {
+    if (!call.has(Role::communicator)) return call.peers;
+    const Communicator* group = communicator();
+    if (group == nullptr) return nullptr;
+    if (group->peers == nullptr && group->until == Known::for_now)
+      lack(Need::Kind::peers, handle(Role::communicator));
+    return group->peers;
+  }
+
+  // Zero if there is nothing to count, or nowhere yet.
+  Counter counters_for(const Context& context, const Item& item) {
+    if (item.is_empty() || !whole()) return 0;
+    const auto found = state.volumes.find(State::key_of(context, item.peer));
+    if (found != state.volumes.end()) return found->second;
+    lack(Need::Kind::counters, static_cast<std::uint32_t>(item.peer), &context);
+    return 0;
+  }
+
+  void add(Counter first, const Item& item) {
+    if (first != 0 && whole()) *pointer_to<Volume>(word(&thread.counter(first))) += item.volume;
+  }
+
+  // Null while something is lacking.
+  Request* new_request() {
+    Request* request = row(state.requests, handle_at(Role::requests), Need::Kind::request);
+    if (!whole()) return nullptr;
+    *request = {};
+    return request;
+  }
+
+  void record_or_keep(const Item& item) {
+    if (!call.operation->persistent) return add(counters_for(*call.context, item), item);
+    if (Request* request = new_request()) *request = {.peer = item.peer, .volume = item.volume};
+  }
+
+  void exchange() {
+    const Operation& operation = *call.operation;
+    const bool sends = names_process(Role::destination);
+    const bool receives = names_process(Role::source) || call.has(Role::message);
+    if (!sends && !receives) return;
+    const Peers* group = peers();
+    Item out;
+    Item in;
+    if (sends) {
+      const std::int64_t bytes = sent();
+      out = {world_rank(group, call.integer(Role::destination)),
+             {.messages_sent = 1, .bytes_sent = bytes, .bytes = bytes}};
+    }
+    if (receives && operation.as_posted) {
+      in = arrival(group, call.integer(Role::source), received());
+    } else if (receives && call.has(Role::statuses)) {
+      in = arrival_by_status(group, 0);
+    } else if (receives) {
+      return post_receive(group);
+    }
+    if (!sends || !receives) return record_or_keep(sends ? out : in);
+    const Counter for_out = counters_for(*call.context, out);
+    add(counters_for(*call.context, in), in);
+    add(for_out, out);
+  }
+
+  void post_receive(const Peers* group) {
+    Request* request = new_request();
+    if (request == nullptr) return;
+    request->starts_receive = call.operation->persistent;
+    request->receive = {request->starts_receive ? nullptr : call.context, group, ++state.receives};
+  }
+
+  void probe() {
+    if (!names_process(Role::source)) return;
+    const Peers* group = peers();
+    const Peers** message = row(state.messages, handle_at(Role::message), Need::Kind::message);
+    if (whole()) *message = group;
+  }
+
+  void start() {
+    for (; call.booked < request_count(call); ++call.booked) {
+      Request* request = find_request(state, handle_at(Role::requests, call.booked));
+      if (request == nullptr) continue;
+      if (request->starts_receive) request->receive.context = call.context;
+      const Item item{request->peer, request->volume};
+      add(counters_for(*call.context, item), item);
+      if (!whole()) return;
+    }
+  }
+
+  static void close(const Call::Awaited& awaited) {
+    Receive& receive = awaited.request->receive;
+    if (receive.serial == awaited.receive.serial) receive.context = nullptr;
+  }
+
+  void complete() {
+    const std::int32_t requests = request_count(call);
+    const bool of_some = call.has(Role::indices);
+    const bool of_one = call.has(Role::index);
+    const std::int32_t statuses = of_some  ? element<std::int32_t>(Role::completed)
+                                  : of_one ? 1
+                                           : requests;
+    for (; call.booked < statuses; ++call.booked) {
+      const std::int32_t index = of_some  ? element<std::int32_t>(Role::indices, call.booked)
+                                 : of_one ? element<std::int32_t>(Role::index)
+                                          : call.booked;
+      if (index < 0 || index >= requests || call.awaited[index].request == nullptr) continue;
+      const Call::Awaited& awaited = call.awaited[index];
+      const Item item = arrival_by_status(awaited.receive.peers, call.booked);
+      add(counters_for(*awaited.receive.context, item), item);
+      if (!whole()) return;
+      close(awaited);
+    }
+  }
+
+  void drop_failed_receives() {
+    for (std::int32_t i = 0; i < request_count(call); ++i) {
+      const Call::Awaited& awaited = call.awaited[i];
+      if (awaited.request != nullptr && handle_at(Role::requests, i) != awaited.handle)
+        close(awaited);
+    }
+  }
+};
+
+// A call is also over if an error handler has jumped out of it.
+void pop_calls(Thread& thread, Address stack) {
+  Calls& calls = *thread.mpi_calls;
+  while (calls.depth > 0 && calls.top().stack <= stack) --calls.depth;
+  thread.mpi_return = calls.depth > 0 ? calls.top().stack : 0;
+}
+
+}  // namespace
+
+[[gnu::flatten]] bool begin_call(Thread& thread, const Link& link) {
+  Calls& calls = *thread.mpi_calls;
+  if (calls.inquiry) return true;  // this is a signal handler's call
+  const Address stack = thread.regs[rsp] + sizeof(Address);
+  pop_calls(thread, stack);
+  if (calls.depth == Calls::deepest) return true;
+
+  Call& call = calls.stack[calls.depth];
+  call.operation = link.operation;
+  call.context = link.context;
+  call.stack = stack;
+  call.epoch = thread.engine->mpi->epoch;
+  call.booked = 0;
+  calls.need = {};
+  Beginning beginning(thread, call);
+  if (beginning.prepare()) {
+    ++calls.depth;
+    thread.mpi_return = stack;
+  }
+  return beginning.whole();
+}
+
+[[gnu::flatten]] bool end_call(Thread& thread) {
+  Calls& calls = *thread.mpi_calls;
+  calls.need = {};
+  Ending ending(thread, calls.top());
+  if (thread.target == calls.top().return_address) ending.record();
+  if (ending.whole()) pop_calls(thread, thread.regs[rsp]);
+  return ending.whole();
+}
+
+[[gnu::flatten]] bool try_enter(Thread& thread, const Link& link) {
+  if (thread.mpi_calls == nullptr || link.operation->arguments == 0) return false;
+  const Locked locked(thread.engine->lock);
+  return begin_call(thread, link);
+}
+
+[[gnu::flatten]] bool try_leave(Thread& thread) {
+  if (thread.mpi_calls->inquiry) return false;
+  const Locked locked(thread.engine->lock);
+  return end_call(thread);
+}
+
+}  // namespace eaves::engine::mpi

@@ -1,0 +1,15 @@
+// Follows a watched call from its entry to its return. These need the engine's lock, but neither
+// the C library nor vector registers. Each returns false if it has left a Need with the thread.
+#pragma once
+
+#include "engine/thread/thread.hpp"
+#include "engine/tree/links.hpp"
+
+namespace eaves::engine::mpi {
+
+inline constexpr std::array argument_registers{rdi, rsi, rdx, rcx, r8, r9};
+
+bool begin_call(Thread& thread, const Link& link);
+bool end_call(Thread& thread);
+
+}  // namespace eaves::engine::mpi

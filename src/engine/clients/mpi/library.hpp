@@ -1,0 +1,102 @@
+// The program's MPI, as its symbols show it: which functions it has, and which ABI.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "capture/capture.hpp"
+#include "engine/clients/mpi/operations.hpp"
+#include "engine/code/routine.hpp"
+
+namespace eaves::engine {
+class ElfImage;
+}
+
+namespace eaves::engine::mpi {
+
+using Handle = std::uint64_t;
+
+// What a family of MPIs has compiled into the programs that use it.
+struct Abi {
+  std::uint32_t handle_bytes;
+  Handle world;              // 0 where it is an address, which MPI_Comm_f2c(0) gives
+  Handle null_communicator;  // likewise, by MPI_Comm_f2c(2)
+  Handle no_op;              // likewise, by MPI_Op_f2c(open_mpi_fortran_no_op)
+  std::int32_t null_process;
+  std::int32_t own_root;  // MPI_ROOT
+  Address in_place;
+  Address no_status;
+  std::int32_t cartesian;
+  std::int32_t graph;
+  std::uint32_t status_bytes;
+
+  [[nodiscard]] Handle handle_in(std::uint64_t argument) const {
+    return handle_bytes == sizeof(Handle) ? argument : static_cast<std::uint32_t>(argument);
+  }
+};
+
+inline constexpr Abi open_mpi{8, 0, 0, 0, -2, -4, 1, 0, 1, 2, 24};
+inline constexpr std::int32_t open_mpi_fortran_no_op = 14;
+// Also that of Intel MPI, MVAPICH and Cray MPICH.
+inline constexpr Abi mpich{4, 0x44000000, 0x04000000, 0x5800000e, -1, -3, ~Address{0}, 1, 2, 1, 20};
+inline constexpr std::int32_t distributed_graph = 3;
+inline constexpr std::int32_t thread_multiple = 3;
+
+struct OpenMpiStatus {
+  std::int32_t source;
+  std::int32_t tag;
+  std::int32_t error;
+  std::int32_t cancelled;
+  std::int64_t bytes;
+};
+
+struct MpichStatus {
+  std::uint32_t low_bytes;
+  std::uint32_t high_bytes_and_cancelled;
+  std::int32_t source;
+  std::int32_t tag;
+  std::int32_t error;
+};
+
+class Library {
+ public:
+  struct Function {
+    std::string name;  // in C
+    Address profiling_entry;
+    capture::ModuleId module;
+    std::optional<Operation> operation;
+    Callbacks callbacks;
+  };
+
+  // A way into a function: one of its bindings, or a tool's wrapper of that name.
+  struct Entry {
+    const Function* function = nullptr;
+    bool is_c = false;
+  };
+
+  void add(const Module& module, const ElfImage& image, const capture::Module& file);
+
+  // Without a function if the routine is none of MPI's.
+  [[nodiscard]] Entry entry_of(const Routine& routine) const;
+  [[nodiscard]] const Function* function_named(std::string_view name) const;
+  [[nodiscard]] bool implements_mpi(const Module* module) const { return own_.contains(module); }
+
+  const Abi* abi = nullptr;  // null if it is none that we know
+
+ private:
+  struct Spelling {
+    std::string key;  // the C name, in lower case
+    bool is_c;
+  };
+
+  std::map<std::string, Function, std::less<>> functions_;  // by key
+  std::map<std::pair<const Module*, Address>, Spelling> entries_;
+  std::set<const Module*> own_;
+};
+
+}  // namespace eaves::engine::mpi

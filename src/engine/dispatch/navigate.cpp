@@ -1,0 +1,257 @@
+#include "engine/dispatch/navigate.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/dispatch/fast_growth.hpp"
+#include "engine/dispatch/follow.hpp"
+#include "engine/engine.hpp"
+#include "engine/thread/hook.hpp"
+#include "engine/translate/translations.hpp"
+
+namespace eaves::engine {
+namespace {
+
+using capture::Arrival;
+using capture::Origin;
+
+class Navigator {
+ public:
+  Navigator(Engine& engine, Thread& thread) : engine_(engine), thread_(thread) {}
+
+  // Where a move depends on the thread's stack, as a longjmp does, it cannot have a link: the
+  // thread is put in the right context, and resumes there.
+  Link* link() {
+    for (;;) {
+      Link* known = Links::find(thread_.context, thread_.move, thread_.target);
+      if (known != nullptr && (known->adopts() || !known->context->routine->retired)) return known;
+      if (known != nullptr && known == thread_.context->usual_return) {
+        thread_.context->usual_return = nullptr;
+        continue;
+      }
+      if (const Adoption adoption = engine_.handovers.adoption_of(thread_);
+          adoption != Adoption::none)
+        return &add_adopting_link(adoption);
+      if (!engine_.routines.is_code(thread_.target)) return nullptr;
+      if (const std::optional<Destination> destination = resolve()) return &add_link(*destination);
+    }
+  }
+
+ private:
+  struct Destination {
+    Context* context;
+    Arrival arrival;
+    bool pushes_shadow_entry = false;
+  };
+
+  [[nodiscard]] Address target() const { return thread_.target; }
+  [[nodiscard]] Routine& target_routine() const { return *engine_.routines.at(target()); }
+  [[nodiscard]] Context& target_root() const {
+    return engine_.contexts.root(target_routine(), Origin::thread, thread_.context->zone);
+  }
+  [[nodiscard]] bool runs_in(const Context& context) const {
+    return engine_.routines.stays_in(*context.routine, target());
+  }
+  [[nodiscard]] bool targets_function() const {
+    const Routine& routine = target_routine();
+    return routine.bounds && routine.entry == target();
+  }
+
+  std::optional<Destination> resolve() {
+    Context& here = *thread_.context;
+    switch (thread_.move.kind) {
+      case Move::Kind::call: return call(here);
+      case Move::Kind::jump: return jump(here);
+      case Move::Kind::ret: return ret(here);
+      case Move::Kind::begin: return Destination{&here, Arrival::call};
+      case Move::Kind::handover: return hand_over(here);
+      case Move::Kind::resume: break;
+    }
+    if (runs_in(here)) return Destination{&here, Arrival::resume};
+    if (!unwind()) resume_in(target_root());
+    return std::nullopt;
+  }
+
+  Destination call(Context& caller) {
+    const Move& move = thread_.move;
+    Routine& routine = target_routine();
+    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
+    if (move.direct && &callee.context == &caller) {
+      // Its return address says all, so the deeper levels of plain recursion need no shadow-stack
+      // entries.
+      if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
+        routine.own_returns.push_back(move.from + move.length);
+      return {&caller, Arrival::call};
+    }
+    const bool needs_shadow_entry = !callee.is_child || &routine == caller.routine;
+    if (needs_shadow_entry) expect_shadow_entries(callee.context);
+    return {&callee.context, Arrival::call, needs_shadow_entry};
+  }
+
+  Destination hand_over(Context& opener) {
+    const Origin origin =
+        thread_.move.from == Move::to_region().from ? Origin::region : Origin::task;
+    Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}).context;
+    expect_shadow_entries(body);
+    return {&body, Arrival::call};
+  }
+
+  std::optional<Destination> jump(Context& here) {
+    if (runs_in(here)) return Destination{&here, Arrival::branch};
+    if (target() == engine_.program_entry) return begin_anew();
+    // Back from a cold part; or a tail call that folds, by the same rule as a call.
+    for (Context* tail = &here; tail->origin == Origin::jump; tail = tail->parent) {
+      const Routine& routine = *tail->parent->routine;
+      if (!routine.retired && routine.holds(target()) &&
+          (target() != routine.entry ||
+           engine_.contexts.can_fold_jump(*tail->parent, here, thread_.move.from)))
+        return Destination{tail->parent, Arrival::jump};
+    }
+    if (!thread_.move.direct && !targets_function() && unwind()) return std::nullopt;
+    return tail_call(here);
+  }
+
+  std::optional<Destination> ret(Context& here) {
+    for (Context* tail = &here;; tail = tail->parent) {
+      if (std::ranges::count(tail->routine->own_returns, target()) != 0 && runs_in(*tail))
+        return Destination{tail, Arrival::resume};
+      const bool returns_there = tail->returns_to(target()) ||
+                                 Links::find(tail, Move::shared_return().from, target()) != nullptr;
+      if (returns_there && runs_in(*tail->parent))
+        return Destination{tail->parent, Arrival::resume};
+      if (tail->origin != Origin::jump) break;
+    }
+    if (engine_.coroutines.resume(thread_, thread_.regs[rsp] - sizeof(Address)))
+      return std::nullopt;
+    // A retpoline, or the start of a coroutine.
+    if (targets_function() && !runs_in(here))
+      return here.origin == Origin::thread ? begin_anew() : tail_call(here);
+    if (!unwind()) resume_in(target_root());
+    return std::nullopt;
+  }
+
+  Destination tail_call(Context& caller) {
+    return {&engine_.contexts.tail(caller, target_routine(), thread_.move.from), Arrival::jump};
+  }
+
+  Destination begin_anew() { return {&target_root(), Arrival::call}; }
+
+  void resume_in(Context& context) {
+    thread_.context = &context;
+    thread_.move = Move::after_call();
+  }
+
+  // Resumes in the nearest caller that holds the target, if there is one.
+  bool unwind() {
+    const Address stack = thread_.regs[rsp];
+    const SignalState& signals = thread_.signals;
+    Context* innermost = thread_.context;
+    ShadowEntry* shadow_top = thread_.shadow_top;
+    while (shadow_top->slot < stack ||
+           (signals.on_alternate_stack(shadow_top->slot) && !signals.on_alternate_stack(stack)))
+      innermost = shadow_top++->context;
+
+    constexpr int further_entries = 16;
+    for (int tries = 0; innermost != nullptr && tries < further_entries; ++tries) {
+      for (Context* caller = innermost; caller != nullptr; caller = caller->parent) {
+        if (!caller->routine->holds(target()) || !runs_in(*caller)) continue;
+        thread_.shadow_top = shadow_top;
+        resume_in(*caller);
+        return true;
+      }
+      innermost = shadow_top++->context;
+    }
+    return false;
+  }
+
+  Link& add_adopting_link(Adoption adoption) {
+    Context& source = *thread_.context;
+    Link& link = engine_.links.add(source, thread_.move, target(), source, Arrival::call);
+    link.adoption = adoption;
+    engine_.links.publish(link);
+    return link;
+  }
+
+  Link& add_link(Destination to) {
+    Context& source = *thread_.context;
+    const bool is_cut_off = to.context->routine->retired && to.arrival == Arrival::branch;
+    if (to.context->routine->retired)
+      to.context = &engine_.contexts.successor(*to.context, target());
+    if (is_cut_off) to.arrival = Arrival::resume;
+    const bool is_usual = thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume &&
+                          to.context == usual_caller(source) &&
+                          source.called().returns_to(target());
+    Link& link = engine_.links.add(source, is_usual ? Move::usual_return() : thread_.move, target(),
+                                   *to.context, to.arrival);
+    if (is_cut_off)
+      engine_.journal.add(format::TallyRecord{no_edge(source, link.from), link.counter});
+    Routine& routine = *to.context->routine;
+    link.pushes_shadow_entry = to.pushes_shadow_entry;
+    link.hooked = routine.hook != nullptr && target() == routine.entry &&
+                  (to.arrival == Arrival::call || to.arrival == Arrival::jump);
+    if (!routine.is_ordinary) {
+      const bool is_mpi = engine_.mpi != nullptr && mpi::watch(engine_, link);
+      routine.is_ordinary = routine.bounds && routine.hook == nullptr && !is_mpi &&
+                            routine.entry != engine_.program_entry;
+    }
+    if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
+      link.hooked |= returns_through_engine(source);
+    if (thread_.move.kind == Move::Kind::handover) engine_.handovers.add_handle(link);
+    engine_.links.publish(link);
+    foresee_return(engine_, link, thread_.move);
+    return link;
+  }
+
+  Engine& engine_;
+  Thread& thread_;
+};
+
+}  // namespace
+
+bool navigate(Engine& engine, Thread& thread) {
+  if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0) mpi::leave(engine, thread);
+  for (;;) {
+    Link* link = Navigator(engine, thread).link();
+    if (link == nullptr) return false;
+    if (link->adopts()) {
+      engine.handovers.adopt(thread, *link);
+      continue;
+    }
+    Routine& routine = *link->context->routine;
+    if (link->code == nullptr) link->code = code_for(engine, *link->context, link->target);
+    if (routine.retired) continue;
+    if (link->code == nullptr) return false;
+    if (link->operation != nullptr) mpi::enter(engine, thread, *link);
+    take(thread, *link, link->code);
+    if (const Hook* hook = link->hook()) hook->entered(engine, thread);
+    return true;
+  }
+}
+
+const Link* link_for(Engine& engine, Thread& thread, const Move& move, Address target) {
+  const Move own_move = std::exchange(thread.move, move);
+  const Address own_target = std::exchange(thread.target, target);
+  const Link* link = engine.routines.is_code(target) ? Navigator(engine, thread).link() : nullptr;
+  thread.go(own_move, own_target);
+  return link;
+}
+
+void switch_stacks(Engine& engine, Thread& thread) {
+  Routine& routine = *thread.context->routine;
+  engine.coroutines.suspend(thread, thread.left_stack);
+  // swapcontext saves the stack pointer as it will be after the return.
+  const Address stack = thread.regs[rsp];
+  if (!engine.coroutines.resume(thread, stack) &&
+      !engine.coroutines.resume(thread, stack - sizeof(Address)))
+    thread.context = &engine.contexts.root(routine, Origin::thread, thread.context->zone);
+  thread.move = Move::after_call();
+}
+
+void expect_shadow_entries(Context& context) {
+  if (std::exchange(context.may_pop_shadow_entry, true)) return;
+  deoptimise(context);
+  for (const Link* link = context.outgoing; link != nullptr; link = link->next_outgoing)
+    if (link->arrival == Arrival::jump) expect_shadow_entries(*link->context);
+}
+
+}  // namespace eaves::engine

@@ -1,0 +1,41 @@
+// Emits the bodies of a plan's blocks with their counters and value probes, and the borrowing and
+// returning of registers between them.
+#pragma once
+
+#include <optional>
+
+#include "engine/cache/emitter.hpp"
+#include "engine/optimise/plan.hpp"
+
+namespace eaves::engine {
+
+class CountingEmitter : public Emitter {
+ public:
+  using Emitter::Emitter;
+
+  // All of the block that falls through.
+  void body(const Block& block, BlockId id);
+  // What lies on a way: its counter, if it has one, and the change from one set of borrowed
+  // registers to another.
+  void cross(Address instruction, Counter counter, std::uint16_t from_set, std::uint16_t to_set);
+
+  [[nodiscard]] bool is_in_register(Counter counter, std::uint16_t in_set) const {
+    return register_for(counter, in_set).has_value();
+  }
+  // Overwrites `scratch`.
+  void count_through(Register scratch, Counter counter);
+
+ private:
+  [[nodiscard]] std::optional<Register> register_for(Counter counter, std::uint16_t in_set) const;
+  void count(Address instruction, Counter counter);
+  void count_at_opening(const Opening& opening, Counter counter);
+  // Emits the probes that go just before the block's step `index`, if any, and then that step.
+  bool copy_with_probes(const Block& block, std::size_t index, bool counts_block,
+                        std::vector<Address>& measured_at);
+  void copy_masked(const Step& step, const ValueProbeGroup& group, Address& measured_at);
+  void add_tested_mask(const Block& block, const ValueProbeGroup& group);
+  void add_popcount(const ValueProbeGroup& group);
+  void measure(Address instruction, const ValueProbeGroup& group);
+};
+
+}  // namespace eaves::engine

@@ -1,0 +1,107 @@
+#include "engine/record/time_recorder.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace eaves::engine {
+
+void TimeRecorder::open(const Journal& journal, const std::string& path, Range room) {
+  std::construct_at(this);
+  journal_ = &journal;
+  base_ = room.begin;
+  if (!file_.open(path, room, 0, format::time_cells_offset + 4 * page_bytes)) journal.report_loss();
+}
+
+void TimeRecorder::start_sampling(int signal) {
+  if (!timer_.create(signal)) header().lacks_timer = true;
+  const std::int64_t used_ns = timer_.cpu_ns();
+  booked_ns_ = used_ns - std::exchange(carried_ns_, 0);
+  add_moment({.ns = now_ns(CLOCK_MONOTONIC), .kind = capture::Moment::Kind::start});
+  rate_.start_thread(used_ns);
+  schedule();
+}
+
+void TimeRecorder::stop_sampling() {
+  timer_.destroy();
+  (latest_ != nullptr ? latest_->cpu_ns : carried_ns_) += take_cpu_ns();
+  latest_ = nullptr;
+}
+
+void TimeRecorder::schedule() {
+  const std::int64_t used_ns = timer_.cpu_ns();
+  delivery_ns_ = 0;
+  timer_.set(used_ns, used_ns + rate_.next_period_ns(used_ns));
+}
+
+std::int64_t TimeRecorder::take_cpu_ns() {
+  const std::int64_t used_ns = timer_.cpu_ns();
+  return used_ns > booked_ns_ ? used_ns - std::exchange(booked_ns_, used_ns) : 0;
+}
+
+void TimeRecorder::sample(capture::ContextId context, Address instruction,
+                          std::int64_t ProbeTime::*probe) {
+  if (busy_) return;
+  capture::Time& time = *(latest_ = &cell(context, instruction));
+  const std::int64_t all_ns = take_cpu_ns();
+  const std::int64_t cpu_ns = std::max<std::int64_t>(all_ns - delivery_ns_, 0);
+  header().own_ns += all_ns - cpu_ns;
+  time.cpu_ns += cpu_ns;
+  if (probe != nullptr) time.probes.*probe += cpu_ns;
+  time.last_ns = now_ns(CLOCK_MONOTONIC);
+  if (time.samples++ == 0) time.first_ns = time.last_ns;
+  rate_.add_sample(context, instruction);
+  add_moment({time.last_ns, instruction, context, capture::Moment::Kind::running});
+}
+
+void TimeRecorder::sample_own() {
+  header().own_ns += take_cpu_ns();
+  latest_ = nullptr;
+}
+
+// When the list is full, the gap is widened so that at most half of it stays.
+void TimeRecorder::add_moment(const capture::Moment& moment) {
+  const std::span moments(pointer_to<capture::Moment>(base_ + sizeof(format::TimesHeader)),
+                          format::most_moments);
+  std::uint32_t& count = header().moments;
+  const auto keep = [&](const capture::Moment& next) {
+    if (count == 0 || next.ns - moments[count - 1].ns >= moment_gap_ns_) moments[count++] = next;
+  };
+  if (count == moments.size()) {
+    moment_gap_ns_ = 1 + (moment.ns - moments.front().ns) / (std::ssize(moments) / 2);
+    count = 0;
+    for (const capture::Moment& old : moments) keep(old);
+  }
+  keep(moment);
+}
+
+void TimeRecorder::add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns) {
+  busy_ = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  cell(context, instruction).wait_ns += wait_ns;
+  add_moment({now_ns(CLOCK_MONOTONIC), instruction, context, capture::Moment::Kind::waiting});
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  busy_ = false;
+}
+
+format::TimesHeader& TimeRecorder::header() const {
+  return *pointer_to<format::TimesHeader>(base_);
+}
+
+capture::Time& TimeRecorder::cell(capture::ContextId context, Address instruction) {
+  auto* cells = pointer_to<format::TimeCell>(base_ + format::time_cells_offset);
+  std::uint32_t& chain = chains_[(instruction + context.index * Address{613}) % chains_.size()];
+  for (std::uint32_t link = chain; link != 0; link = cells[link - 1].next) {
+    capture::Time& time = cells[link - 1].time;
+    if (time.context == context && time.instruction == instruction) return time;
+  }
+  format::TimeCell* added = cells + header().cells;
+  if (!file_.grow_to(word(added + 1) - base_)) journal_->report_loss();
+  *added = {{context, instruction}, chain};
+  chain = static_cast<std::uint32_t>(++header().cells);
+  return added->time;
+}
+
+}  // namespace eaves::engine

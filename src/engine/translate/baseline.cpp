@@ -1,0 +1,254 @@
+#include "engine/translate/baseline.hpp"
+
+#include <algorithm>
+
+#include "engine/cache/emitter.hpp"
+#include "engine/engine.hpp"
+
+namespace eaves::engine {
+namespace {
+
+class BaselineEmitter : public Emitter {
+ public:
+  BaselineEmitter(Engine& engine, Routine& routine)
+      : Emitter(engine.cache, routine.baseline, engine.settings.force_far),
+        engine_(engine),
+        routine_(routine) {}
+
+  const std::uint8_t* run(const BasicBlock& basic_block, Steps steps) {
+    const Address start = basic_block.snapshot.empty() ? a.here() : check_bytes(basic_block);
+    for (const Step& step : steps) {
+      if (step.skipped != 0) copy_bytes(step.address() - step.skipped, step.skipped_bytes());
+      if (step.kind == Step::Kind::plain)
+        plain(step);
+      else
+        ending(step);
+    }
+    if (steps.back().kind == Step::Kind::plain) {
+      mark_probe(steps.back().address());
+      onward(steps.back(), steps.back().end(), false);
+    }
+    place_literals();
+    return pointer_to(start);
+  }
+
+  BranchPatchSite fork(Exit& fork, bool is_taken) {
+    const Move move = fork.move;
+    BranchPatchSite branch_site{fork.resume};
+    if (a.here() != branch_site.branch().end) {
+      mark_rewritten(move.from, false);
+      branch_site = a.branch_site();
+    }
+    fork.slot = cache.next_exit();
+    add_edge(move, move.from + move.length, is_taken ? branch_site.branch() : PatchSite{});
+    add_edge(move, fork.target, is_taken ? PatchSite{} : branch_site.branch());
+    return branch_site;
+  }
+
+  void jump(const Exit& edge, Address code) {
+    mark_probe(edge.move.from, false);
+    a.jump_to(code);
+  }
+
+  PatchSite jump_to_stub(const Exit& edge) {
+    mark_probe(edge.move.from);
+    const PatchSite jump = a.patchable_jump_later();
+    jump.aim(edge.resume);
+    return jump;
+  }
+
+  Address edge_probe(Exit& edge, const std::uint8_t* next) {
+    const Address from = edge.move.from;
+    const std::uint32_t period = warm_period(engine_.settings.hot_threshold);
+    const bool is_watched = edge.target <= from && period != 0;
+    const bool is_fallen_into = edge.jump.end == 0;
+    edge.slot = engine_.contexts.add_slot(routine_, {from, edge.target});
+
+    mark_probe(from);
+    if (is_watched && period == 1) {
+      if (is_fallen_into) a.jump_to(edge.resume);
+      return edge.resume;
+    }
+    const PatchSite to_start = is_fallen_into ? a.short_jump_later() : PatchSite{};
+    const Address to_warm = a.here();
+    Exit* warm = nullptr;
+    if (is_watched) {
+      a.unspill(rax);
+      a.unspill(rcx);
+      warm = &cache.emit_exit({.target = edge.target, .kind = Exit::Kind::warm});
+    }
+    const Address no_page = a.here();
+    a.unspill(rcx);
+    a.jump_to(edge.resume);
+
+    if (is_fallen_into) a.land(to_start);
+    const Address start = a.here();
+    a.spill(rcx);
+    find_page(edge.slot);
+    a.jrcxz_to(no_page);
+    a.spill(rax);
+    a.mov(a.rax, a.own(in_page(edge.slot)));
+    a.lea(a.rax, a.ptr[a.rax + 1]);
+    a.mov(a.own(in_page(edge.slot)), a.rax);
+    if (is_watched) {
+      a.lea(a.ecx, a.ptr[a.rax * static_cast<int>(256 / period)]);
+      a.movzx(a.ecx, a.cl);
+      a.jrcxz_to(to_warm);
+    }
+    a.unspill(rax);
+    a.unspill(rcx);
+    if (next != nullptr) a.jump_to(word(next));
+    if (warm != nullptr) warm->resume = next != nullptr ? word(next) : a.here();
+    return start;
+  }
+
+ private:
+  // Leaves in rcx the offset of the page that the thread's context has for `slot`, or 0.
+  void find_page(std::uint32_t slot) {
+    a.mov(a.rcx, a.own(field::context));
+    a.mov(a.rcx, a.qword[a.rcx + offsetof(Context, pages)]);
+    a.mov(a.ecx, a.dword[a.rcx + slot / format::slots_per_page * sizeof(Counter)]);
+  }
+
+  Xbyak::RegExp in_page(std::uint32_t slot) {
+    return a.rcx + slot % format::slots_per_page * sizeof(std::int64_t);
+  }
+
+  // Leaves by a `page` exit unless the thread's context has one for `slot`.
+  void require_page(const Step& step, std::uint32_t slot) {
+    mark_probe(step.address());
+    const Address start = a.here();
+    a.spill(rcx);
+    const PatchSite to_lookup = a.short_jump_later();
+    const Address no_page = a.here();
+    a.unspill(rcx);
+    cache.emit_exit(
+        {.target = step.address(), .kind = Exit::Kind::page, .slot = slot, .resume = start});
+    a.land(to_lookup);
+    find_page(slot);
+    a.jrcxz_to(no_page);
+    a.unspill(rcx);
+  }
+
+  void plain(const Step& step) {
+    const x86::ValueProbe probe = x86::value_probe_of(step.instruction);
+    if (!probe) return copy(step);
+    const std::uint32_t slot = engine_.contexts.add_slot(routine_, {step.address(), 0});
+    require_page(step, slot);
+    copy_probed(step, probe, [&] {
+      a.spill(rcx);
+      find_page(slot);
+      add_probe_value_to(probe, in_page(slot));
+      a.unspill(rcx);
+    });
+  }
+
+  // Returns its stub.
+  Address add_edge(const Move& move, Address target, PatchSite jump, bool may_be_implied = true) {
+    const Address stub = cache.add_stub({.move = move,
+                                         .target = target,
+                                         .kind = Exit::Kind::edge,
+                                         .may_be_implied = may_be_implied,
+                                         .jump = jump});
+    return cache.exit(cache.next_exit() - 1).resume = stub;
+  }
+
+  [[nodiscard]] bool has_fast_dispatch() const {
+    return warm_period(engine_.settings.hot_threshold) != 1;
+  }
+
+  // By a link, which the thread keeps in a slot.
+  void leave(const Step& step, Address target) {
+    const bool is_direct = target != Exit::in_thread;
+    if (!has_fast_dispatch() || step.move().popped != 0) {
+      if (!is_direct) store_target();
+      cache.emit_exit({step.move(), target});
+    } else if (step.kind == Step::Kind::ret) {
+      cache.emit_exit({step.move()}, cache.fast_dispatch().ret);
+    } else {
+      const std::uint32_t slot = engine_.contexts.add_slot(routine_, {});
+      a.set(field::slot, slot);
+      cache.emit_exit({.move = step.move(), .target = target, .slot = slot},
+                      is_direct ? cache.fast_dispatch().direct : cache.fast_dispatch().indirect);
+    }
+  }
+
+  void onward(const Step& step, Address target, bool may_be_implied) {
+    if (!stays(target)) return leave(step, target);
+    const PatchSite jump = a.patchable_jump_later();
+    jump.aim(add_edge(step.move(), target, jump, may_be_implied));
+  }
+
+  [[nodiscard]] bool stays(Address target) const {
+    return engine_.routines.stays_in(routine_, target);
+  }
+
+  void conditional(const Step& step, Address target) {
+    const std::optional<Condition> condition = condition_of(step);
+    if (condition && stays(target) && stays(step.end())) {
+      const BranchPatchSite branch_site = a.branch_site();
+      branch_site.jump().aim(cache.add_stub({.move = step.move(),
+                                             .target = target,
+                                             .kind = Exit::Kind::fork,
+                                             .condition = *condition,
+                                             .resume = branch_site.start}));
+      return;
+    }
+    const PatchSite taken = branch(step, true);
+    onward(step, step.end(), false);
+    a.land(taken);
+    onward(step, target, false);
+  }
+
+  void ending(const Step& step) {
+    const std::optional<Address> target = step.target();
+    if (step.needs_engine()) {
+      cache.emit_exit(prepare_engine_exit(step));
+      return;
+    }
+    Site& site = mark_rewritten(step, !target || step.kind == Step::Kind::call);
+    if (step.kind == Step::Kind::branch) {
+      conditional(step, *target);
+    } else if (target && step.kind == Step::Kind::jump) {
+      onward(step, *target, true);
+    } else if (target) {
+      push_return_address(step);
+      leave(step, *target);
+    } else {
+      fetch_target(step, site);
+      leave(step, Exit::in_thread);
+    }
+  }
+
+  Engine& engine_;
+  Routine& routine_;
+};
+
+}  // namespace
+
+std::uint32_t warm_period(std::uint32_t hot_threshold) {
+  return hot_threshold >= FastDispatch::period ? FastDispatch::period : std::min(hot_threshold, 1U);
+}
+
+void translate_block(Engine& engine, Routine& routine, BasicBlock& basic_block, Steps steps) {
+  basic_block.code = BaselineEmitter(engine, routine).run(basic_block, steps);
+}
+
+BranchPatchSite begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken) {
+  return BaselineEmitter(engine, routine).fork(fork, is_taken);
+}
+
+Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next) {
+  BaselineEmitter emitter(engine, routine);
+  if (!edge.may_be_implied || !engine.routines.imply(routine, {edge.move.from, edge.target}))
+    return emitter.edge_probe(edge, next);
+  if (next == nullptr) return emitter.a.here();
+  if (edge.jump.end == 0) emitter.jump(edge, word(next));
+  return word(next);
+}
+
+void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& edge) {
+  edge.jump = BaselineEmitter(engine, routine).jump_to_stub(edge);
+}
+
+}  // namespace eaves::engine

@@ -24,7 +24,8 @@ def fill(database: sqlite3.Connection, contexts: int) -> None:
         database.execute(f"DELETE FROM {table}")
     file = insert("files", path="/src/solver.cpp")
     functions = [insert("functions", name=f"solver::Stage<double, {n}>::apply", parameters="(int)",
-                        module=1, file=file, line=10 * n) for n in range(min(contexts, 5000))]
+                        kind="named", module=1, file=file, line=10 * n)
+                 for n in range(min(contexts, 5000))]
     chance = random.Random(1)
     holders: list[int | None] = []
     for index in range(contexts):

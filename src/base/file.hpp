@@ -7,9 +7,13 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace eaves {
+
+// What the kernel gives as the path of the vDSO, which has no file.
+inline constexpr std::string_view vdso_path = "[vdso]";
 
 class Descriptor {
  public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/debug_places.hpp"
+#include "base/file.hpp"
 #include "base/words.hpp"
 #include "binary/debug_file.hpp"
 #include "binary/kept_files.hpp"
@@ -71,7 +72,7 @@ Binary::Binary(const Identity& identity, std::uint64_t system_dwarf_limit) {
 
 void Binary::open(const Identity& identity) {
   file_ = open_as_mapped(identity.path, identity.size, identity.modified_ns);
-  if (identity.path == "[vdso]") return;
+  if (identity.path == vdso_path) return;
   const char* problem = nullptr;
   if (!file_) {
     problem = ElfFile::open(identity.path) ? "has changed since the program loaded it"

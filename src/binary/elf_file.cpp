@@ -38,7 +38,7 @@ std::optional<ElfFile> ElfFile::open_vdso() {
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
   if (header == nullptr) return std::nullopt;
   const auto* start = reinterpret_cast<const char*>(header);
-  return from_bytes("[vdso]",
+  return from_bytes(std::string(vdso_path),
                     {start, start + header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)});
 }
 

@@ -10,6 +10,8 @@
 #include <mutex>
 #include <tuple>
 
+#include "base/file.hpp"
+
 namespace eaves::binary {
 namespace {
 
@@ -65,7 +67,7 @@ void keep_file(const std::string& path, bool is_in_use) {
 
 std::optional<ElfFile> open_as_mapped(const std::string& path, std::uint64_t size,
                                       std::int64_t modified_ns) {
-  if (path == "[vdso]") return ElfFile::open_vdso();
+  if (path == vdso_path) return ElfFile::open_vdso();
   const Version version{path, size, modified_ns};
   std::optional<ElfFile> file = ElfFile::open(path, open_version(version));
   // Even a kept file may have been overwritten in place.

@@ -11,7 +11,6 @@
 #include "cli/recording/busy.hpp"
 #include "cli/recording/destination.hpp"
 #include "cli/recording/record.hpp"
-#include "collect/attribution/selection.hpp"
 #include "collect/source/excerpts.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
@@ -109,26 +108,17 @@ class OnlyInJob {
   explicit OnlyInJob(const store::Folder& folder) : folder_(folder) {}
 
   void apply(profile::Profile& rank) {
-    if (!kept_all(rank.run) || !is_found_by_some()) return;
-    for (std::string& note : rank.run.notes) {
-      if (const std::size_t at = note.find(collect::kept_all_clause); at != std::string::npos)
-        note.replace(at, std::string::npos, ".");
-    }
+    if (!rank.run.only_is_ignored || !is_found_by_some()) return;
+    rank.run.only_is_ignored = false;
     rank = profile::Profile{
         .run = rank.run, .machine = rank.machine, .roofs = rank.roofs, .threads = rank.threads};
   }
 
  private:
-  static bool kept_all(const profile::Run& run) {
-    return std::ranges::any_of(run.notes, [](const std::string& note) {
-      return note.find(collect::kept_all_clause) != std::string::npos;
-    });
-  }
-
   bool is_found_by_some() {
     const auto finds = [&](std::uint32_t rank) {
       try {
-        return !kept_all(store::read_profile(folder_.file(rank), store::Detail::run).run);
+        return !store::read_profile(folder_.file(rank), store::Detail::run).run.only_is_ignored;
       } catch (const Error&) {
         return false;
       }

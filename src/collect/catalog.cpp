@@ -4,11 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
+
+#include "base/file.hpp"
 
 namespace eaves::collect {
 namespace {
 
-constexpr std::string_view generated = "[generated]";
+using ModuleKind = profile::Module::Kind;
+using FunctionKind = profile::Function::Kind;
 
 // About as many bytes of code run in the time that one byte of a debug file takes to read.
 constexpr std::uint64_t code_bytes_per_debug_byte = 500;
@@ -18,16 +22,23 @@ constexpr std::size_t max_notes = 50;
 
 }  // namespace
 
-profile::ModuleId Catalog::module(const binary::Identity& identity) {
+profile::ModuleId Catalog::module(const binary::Identity& identity, ModuleKind kind) {
   profile::ModuleId& id = modules_[identity];
   if (!id) {
-    id = profile_.modules.add({identity.path});
+    id = profile_.modules.add({.path = identity.path, .kind = kind});
     sources_.add({identity});
   }
   return id;
 }
 
-profile::ModuleId Catalog::generated_module() { return module({std::string(generated)}); }
+profile::ModuleId Catalog::mapped_module(const capture::Module& file) {
+  return module({file.path, file.size, file.modified_ns, file.is_lineless},
+                file.path == vdso_path ? ModuleKind::vdso : ModuleKind::file);
+}
+
+profile::ModuleId Catalog::generated_module() {
+  return module({"[generated]"}, ModuleKind::generated);
+}
 
 void Catalog::add_effort(profile::ModuleId module, std::uint64_t code_bytes_executed) {
   sources_[module].effort += code_bytes_executed;
@@ -35,7 +46,7 @@ void Catalog::add_effort(profile::ModuleId module, std::uint64_t code_bytes_exec
 
 binary::Binary* Catalog::binary_of(profile::ModuleId module) {
   Source& source = sources_[module];
-  if (!source.binary && source.identity.path != generated) {
+  if (!source.binary && profile_.modules[module].kind != ModuleKind::generated) {
     source.binary = std::make_unique<binary::Binary>(source.identity,
                                                      source.effort / code_bytes_per_debug_byte);
     profile_.modules[module].build_id = source.binary->build_id();
@@ -58,7 +69,8 @@ Site Catalog::site(const binary::Position& position) {
   return {{file, position.line}, position.column};
 }
 
-profile::FunctionId Catalog::function(profile::ModuleId module, const binary::Function& function) {
+profile::FunctionId Catalog::function(profile::ModuleId module, const binary::Function& function,
+                                      FunctionKind kind) {
   const std::string aliases = fmt::to_string(fmt::join(function.aliases, "\n"));
   profile::FunctionId& id = functions_[fmt::format(
       "{}\n{}\n{}\n{}\n{}\n{}", module.index, function.name, function.parameters,
@@ -68,26 +80,35 @@ profile::FunctionId Catalog::function(profile::ModuleId module, const binary::Fu
                                  .parameters = function.parameters,
                                  .module = module,
                                  .location = site(function.position).location,
-                                 .aliases = aliases});
+                                 .aliases = aliases,
+                                 .kind = kind});
   }
   return id;
 }
 
 profile::FunctionId Catalog::unnamed_function(profile::ModuleId module, Address entry) {
-  std::string_view name = profile_.modules[module].path;
-  if (name == generated) return function(module, {std::string(generated)});
-  name = name == "[vdso]" ? "vdso" : name.substr(name.rfind('/') + 1);
-  return function(module, {fmt::format("[{}+{:#x}]", name, entry)});
+  const profile::Module& its = profile_.modules[module];
+  if (its.kind == ModuleKind::generated) return function(module, {its.path}, FunctionKind::unnamed);
+  const std::string file =
+      its.kind == ModuleKind::vdso ? "vdso" : its.path.substr(its.path.rfind('/') + 1);
+  return function(module, {fmt::format("[{}+{:#x}]", file, entry)}, FunctionKind::unnamed);
 }
 
 profile::FunctionId Catalog::mpi_function(profile::ModuleId module, const std::string& name) {
   const profile::FunctionId id = function(module, {name});
-  profile_.functions[id].is_mpi = true;
+  profile::Function& row = profile_.functions[id];
+  if (!std::exchange(row.is_mpi, true)) row.is_collective = profile::is_collective(name);
   return id;
 }
 
-profile::FunctionId Catalog::stand_in(std::string_view name) {
-  return function(module({std::string(name)}), {std::string(name)});
+profile::FunctionId Catalog::stand_in(const profile::StandIn& row) {
+  const std::string name(row.name);
+  return function(module({name}, row.module_kind), {name}, row.kind);
+}
+
+profile::FunctionId Catalog::region(std::string_view name) {
+  return function(module({"[regions]"}, ModuleKind::stand_in), {profile::region_row(name)},
+                  FunctionKind::region);
 }
 
 profile::LoopId Catalog::loop(const profile::Loop& loop) {

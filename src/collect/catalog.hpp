@@ -10,6 +10,7 @@
 
 #include "binary/binary.hpp"
 #include "capture/capture.hpp"
+#include "profile/names.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -26,10 +27,8 @@ class Catalog {
  public:
   explicit Catalog(profile::Profile& profile) : profile_(profile) {}
 
-  profile::ModuleId module(const binary::Identity& identity);
-  profile::ModuleId mapped_module(const capture::Module& file) {
-    return module({file.path, file.size, file.modified_ns, file.is_lineless});
-  }
+  profile::ModuleId module(const binary::Identity& identity, profile::Module::Kind kind);
+  profile::ModuleId mapped_module(const capture::Module& file);
   profile::ModuleId generated_module();
 
   // The more of a module's code ran, the more debug information is worth reading for it. Call this
@@ -39,11 +38,12 @@ class Catalog {
   binary::Binary* binary_of(profile::ModuleId module);
 
   Site site(const binary::Position& position);
-  profile::FunctionId function(profile::ModuleId module, const binary::Function& function);
+  profile::FunctionId function(profile::ModuleId module, const binary::Function& function,
+                               profile::Function::Kind kind = profile::Function::Kind::named);
   profile::FunctionId unnamed_function(profile::ModuleId module, Address entry);
   profile::FunctionId mpi_function(profile::ModuleId module, const std::string& name);
-  // A row that stands for no code, such as "[eaves]".
-  profile::FunctionId stand_in(std::string_view name);
+  profile::FunctionId stand_in(const profile::StandIn& row);
+  profile::FunctionId region(std::string_view name);
   // The first description of a loop is kept.
   profile::LoopId loop(const profile::Loop& loop);
 

@@ -183,13 +183,9 @@ Isa Isa::host() {
           .avx512 = __builtin_cpu_supports("avx512f") != 0};
 }
 
-std::string Arithmetic::name() const {
-  const char* operations = multiplies > 0 ? "multiply+add"
-                           : fmas == 0    ? "add"
-                           : adds == 0    ? "FMA"
-                                          : "FMA+add";
-  if (width == Width::scalar) return fmt::format("scalar {}", operations);
-  return fmt::format("{}-bit {}", isa::name_of(width), operations);
+Limit Arithmetic::limit() const {
+  using enum Resource;
+  return {multiplies > 0 ? multiply_add : fmas == 0 ? add : adds == 0 ? fma : fma_add, width};
 }
 
 std::vector<Arithmetic> arithmetic_for(Isa isa) {

@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "isa/operation.hpp"
+#include "machine/roofs.hpp"
 
 namespace eaves::machine {
 
@@ -32,7 +32,7 @@ struct Arithmetic {
   std::uint32_t multiplies = 0;
   std::uint32_t adds = 0;
 
-  [[nodiscard]] std::string name() const;  // of the roof that it competes for
+  [[nodiscard]] Limit limit() const;  // of the roof that it competes for
 };
 
 // A walk through equal parts of a buffer in step, which loads from the first `loaded` parts and

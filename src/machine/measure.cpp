@@ -29,12 +29,13 @@ std::vector<Candidate> all_candidates() {
   std::vector<Candidate> all;
   for (const Arithmetic& arithmetic : arithmetic_for(isa)) {
     all.push_back(
-        {{Roof::Kind::compute, arithmetic.name(), arithmetic.precision}, Kernel(arithmetic, isa)});
+        {{Roof::Kind::compute, arithmetic.limit(), arithmetic.precision}, Kernel(arithmetic, isa)});
   }
-  for (std::size_t level = 0; level < level_names.size(); ++level) {
+  for (std::size_t level = 0; level < level_count; ++level) {
     for (const Traffic& traffic : traffic_for(isa)) {
       if (traffic.streaming && level != dram_level) continue;
-      all.push_back({{Roof::Kind::memory, level_names[level]}, Kernel(traffic, isa), level});
+      all.push_back(
+          {{Roof::Kind::memory, {static_cast<Resource>(level)}}, Kernel(traffic, isa), level});
     }
   }
   return all;
@@ -67,7 +68,8 @@ std::vector<Roof> best_roofs(const std::vector<Candidate>& candidates,
     const Roof roof = roof_from(candidates[i].roof, trials[i].rates);
     if (!roofs.empty() && same_limit(roofs.back(), roof)) {
       if (roof.value > roofs.back().value) roofs.back() = roof;
-    } else if (!roof.name.ends_with("FMA+add") || roof.value > least_gain * roofs.back().value) {
+    } else if (roof.limit.resource != Resource::fma_add ||
+               roof.value > least_gain * roofs.back().value) {
       roofs.push_back(roof);
     }
   }

@@ -27,7 +27,7 @@ std::string file_name(const Machine& machine) {
 }
 
 json to_row(const Roof& roof) {
-  return {{"name", roof.name},
+  return {{"name", roof.limit.name()},
           {"precision", isa::name_of(roof.precision)},
           {"threads", roof.threads},
           {"value", roof.value},
@@ -36,7 +36,8 @@ json to_row(const Roof& roof) {
 
 Roof from_row(const json& row) {
   Roof roof{.kind = Roof::Kind::memory,
-            .name = row.at("name"),
+            // An unknown name comes out as another one, which the checksum detects.
+            .limit = limit_named(row.at("name").get<std::string>()).value_or(Limit{}),
             .threads = row.at("threads"),
             .value = row.at("value"),
             .spread = row.at("spread")};

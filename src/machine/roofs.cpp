@@ -1,17 +1,19 @@
 #include "machine/roofs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace eaves::machine {
 namespace {
 
-// `limit` at `threads` threads, on the line between its nearest measurements on either side. No
+// `wanted` at `threads` threads, on the line between its nearest measurements on either side. No
 // threads reach nothing, so that line starts at the origin where there is none below.
-Roof scale(const std::vector<Roof>& measured, const Roof& limit, std::uint32_t threads) {
+Roof scale(const std::vector<Roof>& measured, const Roof& wanted, std::uint32_t threads) {
   Roof below{.threads = 0};
   const Roof* above = nullptr;
   for (const Roof& roof : measured) {
-    if (!same_limit(roof, limit)) continue;
+    if (!same_limit(roof, wanted)) continue;
     if (roof.threads == threads) return roof;
     if (roof.threads < threads && roof.threads > below.threads) below = roof;
     if (roof.threads > threads && (!above || roof.threads < above->threads)) above = &roof;
@@ -23,7 +25,7 @@ Roof scale(const std::vector<Roof>& measured, const Roof& limit, std::uint32_t t
     result.value = below.value + share * (above->value - below.value);
     result.spread = std::max(below.spread, above->spread);
     // A shared memory system saturates early: it follows the threads until it meets its limit.
-    if (limit.name == "DRAM" && below.threads > 0) {
+    if (wanted.limit.resource == Resource::dram && below.threads > 0) {
       const double unsaturated = below.value * threads / below.threads;
       result.value = std::max(result.value, std::min(unsaturated, above->value));
     }
@@ -35,8 +37,26 @@ Roof scale(const std::vector<Roof>& measured, const Roof& limit, std::uint32_t t
 
 }  // namespace
 
+std::string Limit::name() const {
+  const std::string_view what = resource_names[static_cast<std::size_t>(resource)];
+  if (resource <= Resource::dram) return std::string(what);
+  return fmt::format("{}{} {}", isa::name_of(width), width == isa::Width::scalar ? "" : "-bit",
+                     what);
+}
+
+std::optional<Limit> limit_named(std::string_view name) {
+  using enum isa::Width;
+  for (std::size_t resource = 0; resource < resource_names.size(); ++resource) {
+    for (const isa::Width width : {scalar, v128, v256, v512}) {
+      const Limit limit{static_cast<Resource>(resource), width};
+      if (limit.name() == name) return limit;
+    }
+  }
+  return {};
+}
+
 bool same_limit(const Roof& a, const Roof& b) {
-  return a.kind == b.kind && a.name == b.name && a.precision == b.precision;
+  return a.kind == b.kind && a.limit == b.limit && a.precision == b.precision;
 }
 
 bool are_provisional(const std::vector<Roof>& measured) {

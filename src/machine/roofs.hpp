@@ -1,22 +1,38 @@
 // A machine's measured limits, as plain data.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "isa/operation.hpp"
 
 namespace eaves::machine {
 
+// What a roof measures: a level of memory, or a mix of arithmetic. `fma_add` has a roof only where
+// it beats `fma`, and a CPU without FMA has `multiply_add` in place of those two.
+enum class Resource : std::uint8_t { l1, l2, l3, dram, add, fma, fma_add, multiply_add };
+inline constexpr std::array<std::string_view, 8> resource_names{
+    "L1", "L2", "L3", "DRAM", "add", "FMA", "FMA+add", "multiply+add"};
+
+struct Limit {
+  Resource resource = Resource::l1;
+  isa::Width width = isa::Width::scalar;  // of arithmetic
+
+  // Such as "DRAM", "scalar add" or "256-bit FMA". A limit is shown and stored by this name.
+  [[nodiscard]] std::string name() const;
+  bool operator==(const Limit&) const = default;
+};
+std::optional<Limit> limit_named(std::string_view name);
+
 struct Roof {
   enum class Kind : std::uint8_t { compute, memory };
 
   Kind kind = Kind::compute;
-  // Memory: "L1", "L2", "L3" or "DRAM". Compute: "scalar add", "scalar FMA", and for each width
-  // such as "256-bit add", "256-bit FMA" and, where that is higher, "256-bit FMA+add".
-  // A CPU without FMA has "256-bit multiply+add" in place of the last two.
-  std::string name;
+  Limit limit;
   isa::Precision precision = isa::Precision::none;
   std::uint32_t threads = 1;
   double value = 0;     // GFLOP/s or GB/s, of all threads together

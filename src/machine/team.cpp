@@ -118,7 +118,7 @@ class alignas(128) Worker {
 
   WorkingSets sets_;
   HugePages pages_;
-  std::array<std::uint64_t, level_names.size()> steps_{};
+  std::array<std::uint64_t, level_count> steps_{};
   std::uint64_t walked_bytes_ = 0;
   std::array<double, windows> work_{};
   bool was_displaced_ = false;

@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Trial {
   const Kernel* kernel = nullptr;
-  std::optional<std::size_t> level;  // for traffic: an index into level_names
+  std::optional<std::size_t> level;  // for traffic: an index into WorkingSets
   std::vector<double> rates;         // FLOP or bytes a nanosecond, one for each repeat
   // Summed over the repeats: the share of the threads that other work kept off their cores.
   double displaced = 0;

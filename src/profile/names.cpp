@@ -1,11 +1,11 @@
 #include "profile/names.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 
 namespace eaves::profile {
 namespace {
-
-constexpr std::string_view region_prefix = "[region ";
 
 // Rust's `<Type as Trait>::f` and `<Type>::f` become `Type::f`, and Fortran's `module.submodule::f`
 // becomes `module::f`.
@@ -24,11 +24,18 @@ std::string with_plain_scope(std::string_view name) {
 
 }  // namespace
 
-std::string region_row(std::string_view name) {
-  return std::string(region_prefix).append(name) + ']';
-}
+std::string region_row(std::string_view name) { return std::string("[region ").append(name) + ']'; }
 
-bool is_region(std::string_view row) { return row.starts_with(region_prefix); }
+bool is_collective(std::string_view name) {
+  constexpr auto stems = std::to_array<std::string_view>(
+      {"allgather", "allreduce", "alltoall", "barrier", "bcast", "exscan", "gather", "neighbor_all",
+       "reduce", "scan", "scatter"});
+  std::string bare(name.substr(name.find('_') + 1));
+  if (bare.starts_with('I')) bare.erase(0, 1);
+  bare[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(bare[0])));
+  return !bare.starts_with("reduce_local") &&
+         std::ranges::any_of(stems, [&](std::string_view stem) { return bare.starts_with(stem); });
+}
 
 std::string without_template_arguments(std::string_view name) {
   std::string stem;
@@ -48,8 +55,8 @@ bool ends_with_part(std::string_view whole, std::string_view separator, std::str
   return whole.empty() || whole.ends_with(separator);
 }
 
-bool answers_to(std::string_view row, std::string_view typed) {
-  if (is_region(row)) return row == typed || row == region_row(typed);
+bool answers_to(std::string_view row, std::string_view typed, Function::Kind kind) {
+  if (kind == Function::Kind::region) return row == typed || row == region_row(typed);
   return ends_with_part(row, "::", typed) ||
          ends_with_part(without_template_arguments(row), "::", typed) ||
          ends_with_part(with_plain_scope(row), "::", typed);

@@ -9,11 +9,20 @@
 
 namespace eaves::profile {
 
-// A named region is a function without code, "[region NAME]", that lies above the roots of all
-// paths that ran in it. Its calls are its entries.
-inline constexpr std::string_view region_module = "[regions]";
+// A row without code, and the module that holds it.
+struct StandIn {
+  std::string_view name;
+  Function::Kind kind = Function::Kind::stand_in;
+  Module::Kind module_kind = Module::Kind::stand_in;
+};
+inline constexpr StandIn overhead_row{"[eaves]", Function::Kind::overhead};
+
+// The name of a region's row: "[region NAME]".
 std::string region_row(std::string_view name);
-bool is_region(std::string_view row);
+
+// Whether the MPI function of this name is a collective operation in any of its forms, such as
+// MPI_Gather, MPI_Igatherv or MPI_Gather_init_c. A local reduction is not.
+bool is_collective(std::string_view name);
 
 std::string without_template_arguments(std::string_view name);
 
@@ -22,7 +31,8 @@ bool ends_with_part(std::string_view whole, std::string_view separator, std::str
 
 // Whether `typed` is the function's name, perhaps without scopes or template arguments, or the
 // region's.
-bool answers_to(std::string_view row, std::string_view typed);
+bool answers_to(std::string_view row, std::string_view typed,
+                Function::Kind kind = Function::Kind::named);
 
 // FILE:LINE, without folders; empty where unknown.
 std::string place_of(const Table<File>& files, Location location);

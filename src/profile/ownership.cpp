@@ -1,6 +1,7 @@
 #include "profile/ownership.hpp"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 
 namespace eaves::profile {
@@ -25,6 +26,49 @@ bool is_in_package(std::string_view path) {
 
 }  // namespace
 
+Runtime runtime_of(std::string_view function, const Module& module) {
+  const std::string_view file = std::string_view(module.path).substr(module.path.rfind('/') + 1);
+  if (starts_with_any(function, {"MPI_", "PMPI_", "MPIX_"}) ||
+      starts_with_any(file, {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "mca_",
+                             "libmca_", "libopen-pal", "libopen-rte", "libpmi", "libucp.",
+                             "libucs.", "libuct.", "libucm.", "libfabric."})) {
+    return Runtime::mpi;
+  }
+  if (starts_with_any(function, {"GOMP_", "gomp_", "__kmp"}) ||
+      starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libomp5", "libiomp"})) {
+    return Runtime::openmp;
+  }
+  if (module.kind == Module::Kind::vdso || module.kind == Module::Kind::kernel ||
+      starts_with_any(file, {"libc.", "libc-", "ld-", "ld.so", "libm.", "libm-", "libmvec",
+                             "libpthread", "libdl.", "librt.", "libnss_", "libgcc_s", "libstdc++",
+                             "libc++", "libgfortran", "libquadmath"})) {
+    return Runtime::system;
+  }
+  return Runtime::none;
+}
+
+bool is_math_function(std::string_view name) {
+  constexpr std::array<std::string_view, 31> names{
+      "acos", "acosh", "asin", "asinh",  "atan",   "atan2", "atanh", "cbrt",
+      "cexp", "cos",   "cosh", "cpow",   "erf",    "erfc",  "exp",   "exp10",
+      "exp2", "expm1", "fmod", "hypot",  "lgamma", "log",   "log10", "log1p",
+      "log2", "pow",   "sin",  "sincos", "sinh",   "tan",   "tanh"};
+  for (const std::string_view prefix : {"__", "ieee754_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  for (const std::string_view suffix : {"_fma", "_fma4", "_avx", "_sse2"}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
+  return std::ranges::any_of(names, [&](std::string_view plain) {
+    const std::string_view rest = name.substr(std::min(plain.size(), name.size()));
+    return name.starts_with(plain) && (rest.empty() || rest == "f" || rest == "l");
+  });
+}
+
+bool is_application(std::string_view function, const Module& module) {
+  return module.kind == Module::Kind::file && runtime_of(function, module) == Runtime::none;
+}
+
 bool is_installed(std::string_view path) {
   // Containers often build the user's program in /usr/src.
   if (path.starts_with("/usr/src/")) return false;
@@ -48,6 +92,17 @@ bool is_users(const Profile& profile, FunctionId function, Location location) {
   const ModuleId module = profile.functions[function].module;
   return module && location.file && location.line != 0 &&
          is_users(profile.modules[module], profile.files[location.file]);
+}
+
+bool is_compiled_by_user(const Provenance& code) {
+  if (!is_application(code.function, *code.module)) return false;
+  if (code.file != nullptr && is_users(*code.module, *code.file)) return true;
+  // Code from a static library has no lines, even if the rest of its module has. Where nothing has
+  // lines, its name may give it away.
+  const bool is_linked_in =
+      !code.has_line &&
+      (code.module_has_lines || code.function.starts_with('_') || is_math_function(code.function));
+  return !is_linked_in && !is_installed(code.module->path);
 }
 
 }  // namespace eaves::profile

@@ -21,8 +21,19 @@
 namespace eaves::profile {
 
 struct Module {
-  std::string path;      // or a bracketed name, such as "[vdso]" or "[generated]"
+  enum class Kind : std::uint8_t {
+    file,
+    vdso,
+    kernel,
+    generated,  // code that the program wrote to memory
+    stand_in,   // holds rows that have no code
+  };
+  static constexpr std::array<std::string_view, 5> kind_names{"file", "vdso", "kernel", "generated",
+                                                              "stand-in"};
+
+  std::string path;      // for any kind but a file, a name in brackets
   std::string build_id;  // in hex; may be empty. A survey puts a checksum in place of none
+  Kind kind = Kind::file;
 };
 using ModuleId = Id<Module>;
 
@@ -54,8 +65,19 @@ struct Location {
   auto operator<=>(const Location&) const = default;
 };
 
-// A source function, inlined or not; or a bracketed stand-in, such as "[eaves]".
+// A source function, inlined or not, or a row that takes the place of one.
 struct Function {
+  // All kinds but the first have a name in brackets, which is only for display.
+  enum class Kind : std::uint8_t {
+    named,
+    unnamed,   // code without a symbol
+    region,    // lies above the roots of all paths that ran in it. Its calls are its entries
+    overhead,  // the root that takes the time which Eaves itself spends
+    stand_in,  // any other row without code, such as "[signal]"
+  };
+  static constexpr std::array<std::string_view, 5> kind_names{"named", "unnamed", "region",
+                                                              "overhead", "stand-in"};
+
   std::string name;        // qualified, without parameters
   std::string parameters;  // such as "(int, double)", to tell overloads apart; may be empty
   ModuleId module;
@@ -63,6 +85,8 @@ struct Function {
   bool is_mpi = false;  // then all that runs beneath it is its own, the user's callbacks aside
   // The other functions that have this very code, as after a linker has folded them; one a line.
   std::string aliases;
+  Kind kind = Kind::named;
+  bool is_collective = false;  // of an MPI function
 };
 using FunctionId = Id<Function>;
 
@@ -76,9 +100,6 @@ struct Loop {
   Location library_location;
 };
 using LoopId = Id<Loop>;
-
-// The root that takes the time Eaves itself spends.
-inline constexpr std::string_view overhead_name = "[eaves]";
 
 struct Node {
   enum class Kind : std::uint8_t { called, inlined, loop };
@@ -263,6 +284,14 @@ struct LoopSpan {
   void add_trips(std::int64_t fewest, std::int64_t most);
 };
 
+// Work that ran but is not in the result, because of a pause or of --only.
+struct Omission {
+  std::string reason;  // in words, such as "while paused"
+  std::int64_t flop = 0;
+  std::int64_t instructions = 0;
+  std::int64_t cpu_ns = 0;
+};
+
 // What ran, where, and how it ended.
 struct Run {
   std::vector<std::string> command;
@@ -279,6 +308,9 @@ struct Run {
   std::uint32_t world_size = 1;    // how many files the whole result has
   std::string job;                 // equal in the ranks of one MPI job; empty outside one
   std::vector<std::string> notes;  // why it is incomplete, and anything else the user should know
+  std::vector<Omission> omissions;
+  std::vector<std::string> unmatched;  // the names given to --only that matched nothing
+  bool only_is_ignored = false;        // none of those names matched, so all work was kept
 };
 
 struct Profile {

@@ -135,8 +135,7 @@ void draw_dots(Canvas& canvas, const views::Chart& chart, Axis x, Axis y) {
 
 // Labels go on their lines, at the first place that is free.
 void label_memory(Canvas& canvas, const Roof& roof, double peak, Axis x, Axis y) {
-  const std::string label =
-      fmt::format(" {} {} GB/s ", printable(roof.name), value_text(roof.value));
+  const std::string label = fmt::format(" {} {} GB/s ", roof.limit.name(), value_text(roof.value));
   const double height = power_of(roof.value);
   const int first_row = y.cell(x.low + height);
   for (int row = first_row + 1; row < y.cell(peak); ++row) {
@@ -194,8 +193,7 @@ std::string chart_text(const views::Chart& chart, const Page& page) {
   }
   draw_dots(canvas, chart, x, y);
   for (const Roof* roof : drawn) {
-    const std::string label =
-        fmt::format(" {} {} ", printable(roof->name), value_text(roof->value));
+    const std::string label = fmt::format(" {} {} ", roof->limit.name(), value_text(roof->value));
     int column = columns - static_cast<int>(label.size());
     while (column >= 0 && !canvas.write(column, y.cell(power_of(roof->value)), label, Ink::compute))
       --column;

@@ -58,7 +58,7 @@ std::string label_markdown(const views::Table& table, std::size_t row) {
   const views::Label label = table.label(row);
   std::string text;
   for (std::uint32_t level = table.depth ? table.depth(row) : 0; level > 0; --level) text += "· ";
-  text += code_span(shorten_name(printable(label.name), widest_name));
+  text += code_span(shorten_name(printable(label.name), widest_name, label.is_loop));
   if (!label.detail.empty()) text += ' ' + code_span(cut_end(printable(label.detail), widest_name));
   if (!label.remark.empty()) text += "<br>" + plain_or_code(label.remark);
   return text;

@@ -112,14 +112,13 @@ std::string lead_text(const PrintedLabel& printed) {
 std::string label_text(const PrintedLabel& printed, std::size_t width, const Page& page) {
   const Label& label = printed.label;
   std::size_t room = width - std::min(width, printed.lead_width());
-  const std::string name = shorten_name(label.name, room);
+  const std::string name = shorten_name(label.name, room, label.is_loop);
   room -= std::min(room, width_of(name));
 
   std::string detail;
   if (!label.detail.empty() && (room > width_of(label.detail) || room > least_detail_width + 3)) {
-    const bool names_function = label.detail.starts_with("in ");
-    detail = names_function ? " in " + shorten_name(label.detail.substr(3), room - 4)
-                            : ' ' + cut_end(label.detail, room - 1);
+    detail = label.names_function ? " in " + shorten_name(label.detail.substr(3), room - 4)
+                                  : ' ' + cut_end(label.detail, room - 1);
   }
   return (label.tag ? page.paint(Ink::accent, {&label.tag, 1}) + ' ' : "") +
          page.paint(Ink::faint, lead_text(printed)) +

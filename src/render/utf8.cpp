@@ -103,7 +103,7 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   return lines;
 }
 
-std::string shorten_name(std::string_view name, std::size_t width) {
+std::string shorten_name(std::string_view name, std::size_t width, bool is_loop) {
   std::string shorter(name);
   const auto fits = [&] { return width_of(shorter) <= width; };
   for (int kept = 2; kept >= 0 && !fits(); --kept) shorter = collapse(name, '<', '>', kept);
@@ -112,7 +112,7 @@ std::string shorten_name(std::string_view name, std::size_t width) {
 
   // The end of a loop's name tells it from its neighbours, and so does that of a scoped name.
   constexpr std::string_view loop = "loop at ";
-  if (shorter.starts_with(loop) && width > 2 * loop.size()) {
+  if (is_loop && width > 2 * loop.size()) {
     return std::string(loop) + cut_start(shorter.substr(loop.size()), width - loop.size());
   }
   if (shorter.find("::") == std::string::npos) {

@@ -25,6 +25,6 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
 // A function's or loop's name. Template arguments go first, the innermost before the others, then
 // parameters, then the outer scopes.
-std::string shorten_name(std::string_view name, std::size_t width);
+std::string shorten_name(std::string_view name, std::size_t width, bool is_loop = false);
 
 }  // namespace eaves::render

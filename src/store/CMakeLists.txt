@@ -1,1 +1,1 @@
-eaves_stage(store eaves_profile SQLite::SQLite3)
+eaves_stage(store eaves_machine eaves_profile SQLite::SQLite3)

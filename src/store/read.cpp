@@ -9,6 +9,7 @@
 #include "store/result_file.hpp"
 #include "store/schema.hpp"
 #include "store/sqlite.hpp"
+#include "store/upgrade.hpp"
 
 namespace eaves::store {
 namespace {
@@ -58,6 +59,11 @@ struct Fetch {
   bool fetch(std::string& text) const {
     text = statement.text(index);
     return true;
+  }
+  bool fetch(machine::Limit& limit) const {
+    const std::optional<machine::Limit> named = machine::limit_named(statement.text(index));
+    limit = named.value_or(limit);
+    return named.has_value();
   }
   template <typename T>
   bool fetch(Id<T>& id) const {
@@ -141,6 +147,7 @@ profile::Profile read_profile(const std::filesystem::path& path, Detail detail) 
       visit_tables(read, profile, detail, version);
       if (!profile::is_well_formed(profile.nodes)) fail("its nodes do not form a tree");
       if (profile.run.world_size > most_ranks) fail("its job has an impossible size");
+      if (version == 1) upgrade_from_version_1(profile);
       return profile;
     }
   } catch (const Error& error) {

@@ -5,7 +5,8 @@
 // part of an isa::Class.
 //
 // A table or a column that format version 1 lacks takes a Since as its last argument. When an older
-// file is read, such a table is empty and such a field keeps the default of its row type.
+// file is read, such a table is empty and such a field keeps the default of its row type, unless
+// store/upgrade derives it.
 #pragma once
 
 #include <array>
@@ -83,6 +84,14 @@ void columns(auto& column, Is<profile::Run> auto& run) {
   column("rank", run.rank);
   column("world_size", run.world_size);
   column("job", run.job);
+  column("only_is_ignored", run.only_is_ignored, Since{2});
+}
+
+void columns(auto& column, Is<profile::Omission> auto& omission) {
+  column("reason", omission.reason);
+  column("flop", omission.flop);
+  column("instructions", omission.instructions);
+  column("cpu_ns", omission.cpu_ns);
 }
 
 void columns(auto& column, Is<machine::Machine> auto& machine) {
@@ -93,7 +102,7 @@ void columns(auto& column, Is<machine::Machine> auto& machine) {
 
 void columns(auto& column, Is<machine::Roof> auto& roof) {
   column("kind", Named{roof.kind, roof_kinds});
-  column("name", roof.name);
+  column("name", roof.limit);
   column("precision", roof.precision);
   column("threads", roof.threads);
   column("value", roof.value);
@@ -103,6 +112,7 @@ void columns(auto& column, Is<machine::Roof> auto& roof) {
 void columns(auto& column, Is<profile::Module> auto& module) {
   column("path", module.path);
   column("build_id", module.build_id);
+  column("kind", Named{module.kind, profile::Module::kind_names}, Since{2});
 }
 
 void columns(auto& column, Is<profile::File> auto& file) {
@@ -119,6 +129,8 @@ void columns(auto& column, Is<profile::Function> auto& function) {
   columns(column, function.location);
   column("is_mpi", function.is_mpi);
   column("aliases", function.aliases, Since{2});
+  column("kind", Named{function.kind, profile::Function::kind_names}, Since{2});
+  column("is_collective", function.is_collective, Since{2});
 }
 
 void columns(auto& column, Is<profile::Loop> auto& loop) {
@@ -268,6 +280,8 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("run", std::span(&profile.run, 1));
   table("arguments", profile.run.command);
   table("notes", profile.run.notes);
+  table("omissions", profile.run.omissions, Since{2});
+  table("unmatched", profile.run.unmatched, Since{2});
   table("machine", std::span(&profile.machine, 1));
   if (detail == Detail::run) return;
 

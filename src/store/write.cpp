@@ -33,7 +33,10 @@ struct Declare {
 
   template <typename T>
   void operator()(std::string_view name, const T& field) {
-    constexpr bool text = std::same_as<T, std::string> || ClassPart<T> || requires { field.names; };
+    constexpr bool text = std::same_as<T, std::string> || std::same_as<T, machine::Limit> ||
+                          ClassPart<T> || requires {
+      field.names;
+    };
     const char* type = text ? "TEXT" : std::floating_point<T> ? "REAL" : "INTEGER";
     sql += fmt::format(", {} {}", name, type);
     ++count;
@@ -63,6 +66,9 @@ struct Bind {
   void bind(std::string_view text) const {
     sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(),
                         SQLITE_STATIC, SQLITE_UTF8);
+  }
+  void bind(machine::Limit limit) const {
+    sqlite3_bind_text(statement, index, limit.name().c_str(), -1, SQLITE_TRANSIENT);
   }
   void bind(ClassPart auto part) const {
     if (is_new(static_cast<std::int64_t>(part))) bind(isa::name_of(part));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "profile/ownership.hpp"
+
 namespace eaves::survey {
 namespace {
 
@@ -185,7 +187,8 @@ void Contexts::adopt_workers() {
 }
 
 bool Contexts::is_in_openmp_runtime(const capture::Routine& routine) const {
-  return routine.module && is_openmp_runtime(capture_.modules[routine.module].path);
+  return routine.module && profile::runtime_of("", {capture_.modules[routine.module].path}) ==
+                               profile::Runtime::openmp;
 }
 
 const capture::Routine& Contexts::routine_of(ContextId context) const {
@@ -210,11 +213,6 @@ std::vector<capture::Transfer> Contexts::add_edges() {
     }
   }
   return transfers;
-}
-
-bool is_openmp_runtime(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name.starts_with("libgomp") || name.starts_with("libomp") || name.starts_with("libiomp");
 }
 
 }  // namespace eaves::survey

@@ -77,6 +77,4 @@ class Contexts {
   bool adopts_workers_ = false;
 };
 
-bool is_openmp_runtime(std::string_view path);
-
 }  // namespace eaves::survey

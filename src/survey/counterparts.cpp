@@ -4,8 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "profile/names.hpp"
-#include "survey/contexts.hpp"
+#include "profile/ownership.hpp"
 
 namespace eaves::survey {
 namespace {
@@ -24,8 +23,8 @@ Counterparts::Counterparts(const profile::Profile& run, const profile::Profile& 
   for (const NodeId id : run.nodes.ids()) {
     const Node& node = run.nodes[id];
     // A survey knows no regions, so the paths in one are roots like any others.
-    const bool is_root =
-        !node.parent || profile::is_region(run.functions[run.nodes[node.parent].function].name);
+    const bool is_root = !node.parent || run.functions[run.nodes[node.parent].function].kind ==
+                                             profile::Function::Kind::region;
     (is_root ? roots_ : children_[node.parent]).push_back(id);
     if (node.kind != Node::Kind::loop) contexts_[node.function].push_back(id);
   }
@@ -150,8 +149,10 @@ Counterparts::Nodes Counterparts::with_deeper_levels(Nodes found) const {
 bool Counterparts::hides_caller(NodeId id) const {
   if (!id) return true;
   const profile::ModuleId module = survey_.functions[survey_.nodes[id].function].module;
-  const std::string& path = module ? survey_.modules[module].path : "";
-  return (path.starts_with('[') && !survey_.nodes[id].parent) || is_openmp_runtime(path);
+  if (!module) return false;
+  const profile::Module& its = survey_.modules[module];
+  return (its.kind != profile::Module::Kind::file && !survey_.nodes[id].parent) ||
+         profile::runtime_of("", its) == profile::Runtime::openmp;
 }
 
 Counterparts::Nodes Counterparts::match(NodeId id) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/file.hpp"
 #include "survey/event_ring.hpp"
 
 namespace eaves::survey {
@@ -85,7 +86,7 @@ CodeFile& EventReader::file_of(Ref module) {
 void EventReader::add_mapping(Words body) {
   const auto head = take<MappingHead>(body);
   const std::string_view path = reinterpret_cast<const char*>(body.data());
-  const bool is_vdso = path == "[vdso]";
+  const bool is_vdso = path == vdso_path;
   Mapping added{head.start + head.size};
   if (is_vdso || (path.starts_with('/') && !path.starts_with("//"))) {
     const Ref module = samples_.module(path.data());

@@ -33,12 +33,12 @@ std::vector<SampleStore::Cell> cells_of(const SampleStore& sample_store) {
   return cells;
 }
 
-void add_row(profile::Profile& profile, std::string_view name, std::int64_t cpu_ns) {
+void add_row(profile::Profile& profile, const profile::StandIn& row, std::int64_t cpu_ns) {
   if (cpu_ns <= 0) return;
   if (profile.threads.empty()) profile.threads.add({});
-  const profile::NodeId node = stand_in(profile, name);
+  const profile::NodeId node = stand_in(profile, row);
   profile.tallies.push_back({.node = node, .thread = {0}, .cpu_ns = cpu_ns});
-  if (name != profile::overhead_name) {
+  if (row.kind != profile::Function::Kind::overhead) {
     profile.lines.push_back({.function = profile.nodes[node].function, .cpu_ns = cpu_ns});
   }
 }
@@ -52,9 +52,9 @@ void add_the_rest(profile::Profile& profile, const SampleStore::Totals& totals) 
                                      ? std::min(totals.kernel_ns.load(), std::max(rest_ns, 0L))
                                      : totals.kernel_ns.load();
   rest_ns -= kernel_ns;
-  add_row(profile, profile::overhead_name, totals.own_ns);
-  add_row(profile, "[kernel]", kernel_ns);
-  add_row(profile, "[not sampled]", rest_ns);
+  add_row(profile, profile::overhead_row, totals.own_ns);
+  add_row(profile, {.name = "[kernel]", .module_kind = profile::Module::Kind::kernel}, kernel_ns);
+  add_row(profile, {"[not sampled]"}, rest_ns);
 
   std::vector<std::string>& notes = profile.run.notes;
   if (rest_ns > notable_ns && rest_ns * 100 > totals.cpu_ns * notable_percent) {
@@ -74,13 +74,15 @@ void add_the_rest(profile::Profile& profile, const SampleStore::Totals& totals) 
 
 }  // namespace
 
-profile::NodeId stand_in(profile::Profile& profile, std::string_view name) {
+profile::NodeId stand_in(profile::Profile& profile, const profile::StandIn& row) {
   for (const profile::NodeId id : profile.nodes.ids()) {
     const profile::Node& node = profile.nodes[id];
-    if (!node.parent && profile.functions[node.function].name == name) return id;
+    if (!node.parent && profile.functions[node.function].name == row.name) return id;
   }
-  const profile::ModuleId module = profile.modules.add({std::string(name)});
-  return profile.nodes.add({.function = profile.functions.add({std::string(name), "", module})});
+  const std::string name(row.name);
+  const profile::ModuleId module = profile.modules.add({.path = name, .kind = row.module_kind});
+  return profile.nodes.add(
+      {.function = profile.functions.add({.name = name, .module = module, .kind = row.kind})});
 }
 
 Reading::Reading(const std::filesystem::path& path)
@@ -143,7 +145,7 @@ profile::Profile Reading::finish(const ProfileBuilder& build) {
     std::tie(thread.pid, thread.number) = threads[thread.number];
   }
   for (profile::Module& module : profile.modules) {
-    if (module.build_id.empty() && module.path.starts_with('/')) {
+    if (module.build_id.empty() && module.kind == profile::Module::Kind::file) {
       module.build_id = fingerprint_of(module.path);
     }
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "capture/capture.hpp"
+#include "profile/names.hpp"
 #include "profile/profile.hpp"
 #include "survey/contexts.hpp"
 
@@ -43,7 +44,7 @@ class Reading {
   std::future<void> follower_;
 };
 
-// A root that stands for no code, made if there is none of that name.
-profile::NodeId stand_in(profile::Profile& profile, std::string_view name);
+// The root node of a row without code, which is added if the profile lacks it.
+profile::NodeId stand_in(profile::Profile& profile, const profile::StandIn& row);
 
 }  // namespace eaves::survey

@@ -17,7 +17,7 @@ using profile::Profile;
 using profile::Tally;
 using profile::ThreadId;
 
-constexpr std::string_view unmatched_name = "[only in the survey]";
+constexpr profile::StandIn unmatched_row{"[only in the survey]"};
 
 class Transfer {
  public:
@@ -119,26 +119,34 @@ class Transfer {
   NodeId copy_node(NodeId id) {
     if (copied_nodes_[id]) return copied_nodes_[id];
     const profile::Node& node = survey_.nodes[id];
-    const profile::Function& function = survey_.functions[node.function];
-    const bool is_stand_in =
-        function.module && survey_.modules[function.module].path == function.name;
-    if (!node.parent && is_stand_in) return copied_nodes_[id] = stand_in(run_, function.name);
+    if (const NodeId root = node.parent ? NodeId{} : copy_stand_in(node.function))
+      return copied_nodes_[id] = root;
     const NodeId parent = node.parent && counterparts_.of(node.parent).empty()
                               ? copy_node(node.parent)
-                              : stand_in(run_, unmatched_name);
+                              : stand_in(run_, unmatched_row);
     if (node.kind == profile::Node::Kind::loop) return copied_nodes_[id] = parent;
     NodeId& copy = copies_[{parent, copy_function(node.function)}];
     if (!copy) copy = run_.nodes.add({parent, node.kind, copy_function(node.function)});
     return copied_nodes_[id] = copy;
   }
 
+  // The run's root for a function of the survey that is in neither a file nor the vDSO. None for
+  // any other function.
+  NodeId copy_stand_in(profile::FunctionId id) {
+    using Kind = profile::Module::Kind;
+    const profile::Function& function = survey_.functions[id];
+    const Kind kind = function.module ? survey_.modules[function.module].kind : Kind::file;
+    if (kind == Kind::file || kind == Kind::vdso) return {};
+    return stand_in(run_, {function.name, function.kind, kind});
+  }
+
   profile::FunctionId copy_function(profile::FunctionId id) {
     if (const profile::FunctionId known = counterparts_.of(id)) return known;
     if (copied_functions_[id]) return copied_functions_[id];
+    if (const NodeId root = copy_stand_in(id)) return run_.nodes[root].function;
     profile::Function function = survey_.functions[id];
     if (function.module) {
       const profile::Module& module = survey_.modules[function.module];
-      if (module.path == function.name) return run_.nodes[stand_in(run_, function.name)].function;
       profile::ModuleId& copy = copied_modules_[function.module];
       if (!copy) copy = counterparts_.of(function.module);
       if (!copy) copy = run_.modules.add(module);
@@ -216,7 +224,7 @@ void check_survey(const Profile& survey, const std::string& name,
   if (!is_surveyed(program.name)) refuse(program.name);
   if (!is_surveyed(program.elf)) refuse(program.elf);
   for (const profile::Module& module : survey.modules) {
-    if (!module.path.starts_with('/') || own.contains(module.build_id)) continue;
+    if (module.kind != profile::Module::Kind::file || own.contains(module.build_id)) continue;
     const std::string now = fingerprint_of(module.path);
     if (!now.empty() && !module.build_id.empty() && now != module.build_id) refuse(module.path);
   }

@@ -51,6 +51,7 @@ struct Column {
   bool keeps_end = false;  // text cuts a long string short at its start
 
   bool is_difference = false;
+  bool is_share = false;  // a percentage of the whole program's figure
   Names names = Names::nothing;
   bool shows_change = false;     // it is text, and a comparison shows both sides where they differ
   bool more_is_better = false;   // as of a rate
@@ -69,6 +70,9 @@ struct Label {
   std::string remark;  // never cut
   char tag = 0;        // the row's letter in a chart
   bool faint = false;  // the row only leads to others
+  // These two tell text where to shorten.
+  bool is_loop = false;         // the name is "loop at PLACE"
+  bool names_function = false;  // the detail is "in FUNCTION"
 };
 
 // What a row is about, for finding its partner in another result.

@@ -144,10 +144,10 @@ function Problem({ sheet, row }: { sheet: Sheet; row: number }): JSX.Element {
 const headings = [
   ["ID", 66],
   ["", 28],
-  ["Stride", 84],
+  ["Stride", 84, "right"],
   ["Type", 132],
   ["Access", 60],
-  ["Count", 84],
+  ["Count", 84, "right"],
   ["Source"],
   ["Site"],
   ["Function"],
@@ -261,13 +261,8 @@ export function Access(): JSX.Element {
           <table>
             <thead>
               <tr>
-                {headings.map(([title, width], index) => (
-                  <th
-                    key={title}
-                    class={title === "Stride" || title === "Count" ? "right" : ""}
-                    style={{ width }}
-                    aria-label={title || "Severity"}
-                  >
+                {headings.map(([title, width, align], index) => (
+                  <th key={title} class={align} style={{ width }} aria-label={title || "Severity"}>
                     {index === 0 && report.isComparison ? operation : title}
                   </th>
                 ))}

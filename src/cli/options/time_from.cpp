@@ -1,9 +1,6 @@
 #include "cli/options/time_from.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
-#include "collect/attribution/selection.hpp"
 #include "store/folder.hpp"
 #include "store/result_file.hpp"
 #include "survey/time_from.hpp"
@@ -44,10 +41,7 @@ void TimeFrom::give_times(profile::Profile& run) const {
         "The counts are incomplete, so the times are this run's, not those of {}.", name_));
     return;
   }
-  const auto tells_of_pause = [](const std::string& note) {
-    return note.starts_with(collect::left_out_start);
-  };
-  if (std::ranges::any_of(run.run.notes, tells_of_pause)) {
+  if (!run.run.omissions.empty()) {
     run.run.notes.push_back(fmt::format(
         "A survey sees no pauses, so the times are this run's, not those of {}.", name_));
     return;

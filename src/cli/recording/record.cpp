@@ -117,7 +117,6 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   profile.run.cpus = usable_cpus();
   profile.machine = host;
   if (job) profile.machine.cores = machine::unbound_cores();
-  selecting.edit_notes(profile, rank);
   profile.roofs = std::move(roofs);
   if (job) describe_rank(*job, profile.run);
   const std::optional<Error> no_such_loop = watch.narrow(profile);

@@ -26,8 +26,8 @@ profile::NodeId ContextTree::loop(profile::NodeId parent, profile::LoopId loop) 
   return intern({parent, Kind::loop, nodes_[parent].function, loop}, 0);
 }
 
-profile::NodeId ContextTree::stand_in(std::string_view name, profile::NodeId parent) {
-  return function(parent, Kind::called, catalog_.stand_in(name), {});
+profile::NodeId ContextTree::stand_in(const profile::StandIn& row, profile::NodeId parent) {
+  return function(parent, Kind::called, catalog_.stand_in(row), {});
 }
 
 }  // namespace eaves::collect

@@ -2,7 +2,7 @@
 // threads, processes and the copies that a compiler made of one call come to share it.
 #pragma once
 
-#include <string_view>
+#include <cstdint>
 
 #include "base/index.hpp"
 #include "collect/catalog.hpp"
@@ -29,7 +29,7 @@ class ContextTree {
                            Site site);
   profile::NodeId loop(profile::NodeId parent, profile::LoopId loop);
   // A node that stands for no code, such as "[signal]".
-  profile::NodeId stand_in(std::string_view name, profile::NodeId parent = {});
+  profile::NodeId stand_in(const profile::StandIn& row, profile::NodeId parent = {});
 
   const profile::Node& operator[](profile::NodeId node) const { return nodes_[node]; }
 

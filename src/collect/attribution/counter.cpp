@@ -20,7 +20,7 @@ void Counter::add(const capture::ThreadCounts& counts) {
   for (const capture::ProbeValue& probe_value : counts.probe_values) add_probe_value(probe_value);
   for (const capture::Time& time : counts.times) add_time(time);
   if (counts.own_ns > 0)
-    accumulator_.tally(tree_.stand_in(profile::overhead_name)).cpu_ns += counts.own_ns;
+    accumulator_.tally(tree_.stand_in(profile::overhead_row)).cpu_ns += counts.own_ns;
 }
 
 void Counter::add_context(capture::ContextId context) {

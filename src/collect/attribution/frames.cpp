@@ -44,11 +44,11 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   Frame frame{.caller = context.parent ? profile::NodeId{} : selection_.node_above(capture_, id)};
   const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
   if (context.origin == Origin::signal) {
-    frame.caller = tree_.stand_in("[signal]", frame.caller);
+    frame.caller = tree_.stand_in({"[signal]"}, frame.caller);
   } else if (context.origin == Origin::unknown) {
-    frame.caller = tree_.stand_in("[unknown callers]", frame.caller);
+    frame.caller = tree_.stand_in({"[unknown callers]"}, frame.caller);
   } else if (context.origin == Origin::overflow) {
-    frame.caller = tree_.stand_in("[context overflow]", frame.caller);
+    frame.caller = tree_.stand_in({"[context overflow]"}, frame.caller);
   } else if (parent != nullptr) {
     const bool is_same_body =
         share_a_body(context.routine, capture_.contexts[context.parent].routine);
@@ -131,7 +131,7 @@ profile::NodeId Frames::hang(const Frame& frame, SlotId id) {
   Slot& slot = body.slots[id];
   profile::NodeId node;
   if (id == caller_slot) {
-    node = frame.caller ? frame.caller : tree_.stand_in("[unknown]");
+    node = frame.caller ? frame.caller : tree_.stand_in({"[unknown]"});
   } else if (slot.parent == caller_slot) {
     node = frame.is_spliced ? frame.caller
                             : tree_.function(frame.caller, Kind::called, slot.function, frame.site);

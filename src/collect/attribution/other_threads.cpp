@@ -6,8 +6,6 @@
 #include <map>
 #include <set>
 
-#include "profile/names.hpp"
-
 namespace eaves::collect {
 namespace {
 
@@ -127,7 +125,8 @@ void OtherThreads::tell_of_regions(const Selects& is_measured) {
   Table<NodeId, profile::Node> innermost;
   for (const NodeId id : profile_.nodes.ids()) {
     const profile::Node& node = profile_.nodes[id];
-    const bool is_region = profile::is_region(profile_.functions[node.function].name);
+    const bool is_region =
+        profile_.functions[node.function].kind == profile::Function::Kind::region;
     innermost.add(is_region ? id : node.parent ? innermost[node.parent] : NodeId{});
   }
   const auto regions_of = [&](NodeId node) {

@@ -1,7 +1,5 @@
 #include "collect/attribution/selection.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "collect/attribution/other_threads.hpp"
@@ -14,7 +12,9 @@ using Copy = Body::Copy;
 using profile::NodeId;
 
 bool answers_to(const profile::Function& function, const std::string& typed) {
-  const auto answers = [&](const std::string& name) { return profile::answers_to(name, typed); };
+  const auto answers = [&](const std::string& name) {
+    return profile::answers_to(name, typed, function.kind);
+  };
   return answers(function.name) ||
          std::ranges::any_of(profile::split_aliases(function.aliases), answers) ||
          (typed.ends_with(')') && function.name + function.parameters == typed);
@@ -22,20 +22,14 @@ bool answers_to(const profile::Function& function, const std::string& typed) {
 
 }  // namespace
 
-std::string unmatched_note(const std::string& name) {
-  return fmt::format("--only found no function or region '{}' in what was measured", name);
-}
-
 NodeId Selection::node_above(const capture::Capture& capture, capture::ContextId root) {
   const auto found = capture.zones.find(root);
   if (found == capture.zones.end()) return {};
   const capture::Zone& zone = found->second;
-  if (zone.paused) return paused_ = tree_.stand_in("[paused]");
-  const profile::ModuleId module = catalog_.module({std::string(profile::region_module)});
+  if (zone.paused) return paused_ = tree_.stand_in({"[paused]"});
   NodeId node;
   for (const std::string& name : zone.names()) {
-    node = tree_.function(node, profile::Node::Kind::called,
-                          catalog_.function(module, {profile::region_row(name)}), {});
+    node = tree_.function(node, profile::Node::Kind::called, catalog_.region(name), {});
   }
   return node;
 }
@@ -58,8 +52,7 @@ Copy Selection::copy_beneath(NodeId caller) {
 }
 
 bool Selection::is_kept(NodeId node) {
-  return copy_beneath(node) == Copy::kept ||
-         catalog_.name_of(tree_[node].function) == profile::overhead_name;
+  return copy_beneath(node) == Copy::kept || kind_of(node) == profile::Function::Kind::overhead;
 }
 
 LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& other_threads) {
@@ -67,8 +60,7 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& 
   check_names();
   const auto is_in = [&](Copy part) {
     return [this, part](NodeId node) {
-      return copy_beneath(node) == part &&
-             catalog_.name_of(tree_[node].function) != profile::overhead_name;
+      return copy_beneath(node) == part && kind_of(node) != profile::Function::Kind::overhead;
     };
   };
   if (only_.empty()) other_threads.tell_of_regions(is_in(Copy::kept));
@@ -77,11 +69,11 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& 
   for (const auto& body : bodies.all()) {
     if (body && body->copy != Copy::kept) hide_steps(*body);
   }
-  if (paused_) tell_what_is_left_out(Copy::paused, "while paused");
+  if (paused_) add_omission(Copy::paused, "while paused");
   if (!only_.empty()) {
     std::string names;
     for (const std::string& name : only_) names += " --only " + name;
-    tell_what_is_left_out(Copy::outside, "by" + names);
+    add_omission(Copy::outside, "by" + names);
     other_threads.tell_of_only(is_in(Copy::kept), is_in(Copy::outside));
   }
   prune();
@@ -95,18 +87,14 @@ void Selection::check_names() {
   for (const NodeId id : profile_.nodes.ids()) {
     if (copy_beneath(id) != Copy::paused) ran[tree_[id].function] = 1;
   }
-  std::vector<std::string> missing;
   std::erase_if(only_, [&](const std::string& name) {
     for (const profile::FunctionId id : ran.ids()) {
       if (ran[id] != 0 && answers_to(profile_.functions[id], name)) return false;
     }
-    missing.push_back(name);
+    profile_.run.unmatched.push_back(name);
     return true;
   });
-  for (const std::string& name : missing) {
-    profile_.run.notes.push_back(unmatched_note(name).append(only_.empty() ? kept_all_clause : "") +
-                                 ".");
-  }
+  profile_.run.only_is_ignored = only_.empty();
   copies_.clear();
 }
 
@@ -123,7 +111,7 @@ void Selection::hide_steps(Body& body) const {
   }
 }
 
-void Selection::tell_what_is_left_out(Copy part, const std::string& which) {
+void Selection::add_omission(Copy part, const std::string& reason) {
   const auto is_in_part = [&](NodeId node) { return copy_beneath(node) == part && !is_kept(node); };
   std::int64_t flop = 0;
   std::int64_t instructions = 0;
@@ -138,10 +126,7 @@ void Selection::tell_what_is_left_out(Copy part, const std::string& which) {
       flop += mix.operations;
     }
   }
-  constexpr double ns_per_second = 1e9;
-  profile_.run.notes.push_back(
-      fmt::format("{}{}: {} FLOP, {} instructions and {:.2f} s of CPU time.", left_out_start, which,
-                  flop, instructions, static_cast<double>(cpu_ns) / ns_per_second));
+  profile_.run.omissions.push_back({reason, flop, instructions, cpu_ns});
 }
 
 // The callers of what is kept stay as its path, with no work of their own.
@@ -160,7 +145,7 @@ void Selection::prune() {
     new_ids[id] = nodes.add(node);
   }
   const auto keeps_counts = [&](NodeId id) {
-    return is_kept(id) || (new_ids[id] && profile::is_region(catalog_.name_of(tree_[id].function)));
+    return is_kept(id) || (new_ids[id] && kind_of(id) == profile::Function::Kind::region);
   };
   const auto renumber = [&](auto& rows) {
     std::erase_if(rows, [&](const auto& row) { return !keeps_counts(row.node); });

@@ -41,9 +41,12 @@ class Selection {
 
  private:
   [[nodiscard]] bool is_named(profile::FunctionId function) const;
+  [[nodiscard]] profile::Function::Kind kind_of(profile::NodeId node) const {
+    return profile_.functions[tree_[node].function].kind;
+  }
   void hide_steps(Body& body) const;
   void check_names();
-  void tell_what_is_left_out(Body::Copy part, const std::string& which);
+  void add_omission(Body::Copy part, const std::string& reason);
   void prune();
 
   profile::Profile& profile_;
@@ -53,13 +56,5 @@ class Selection {
   profile::NodeId paused_;                   // a root, once there has been a pause
   Table<Body::Copy, profile::Node> copies_;  // for as many nodes as have been asked about
 };
-
-// Notes are all that a result keeps of a selection, and stored ones are read by their wording.
-// How one starts if it is about a name that --only did not find.
-std::string unmatched_note(const std::string& name);
-// What follows if no name was found.
-inline constexpr std::string_view kept_all_clause = ", so it left nothing out";
-// How one starts that gives the figures of a part that was dropped.
-inline constexpr std::string_view left_out_start = "Left out ";
 
 }  // namespace eaves::collect

@@ -129,8 +129,7 @@ Report advice(const Model& model, const Request& request) {
   } else {
     const Finding& first = table.rows().front();
     report.next_purpose = "a closer look at the first";
-    report.next = {"--view", first.rule == "imbalance" ? "balance" : "analytics", "--of",
-                   handle_of(model, first.code)};
+    report.next = {"--view", std::string(first.next_view), "--of", handle_of(model, first.code)};
   }
   report.sections.push_back({"Left out", "", std::move(rest)});
   return report;

@@ -103,7 +103,7 @@ std::vector<Finding> findings_of(const Model& model) {
   std::erase_if(findings, [&](const Finding& finding) {
     const double time = ratio(finding.elapsed_ns, whole_ns);
     if (finding.elapsed_ns < least_ns) return true;
-    if (!finding.gain_ns || finding.rule == "at-roof") return time < least_time_without_gain;
+    if (!finding.gain_ns || finding.advises_stopping) return time < least_time_without_gain;
     return time < least_time || *finding.gain_ns < least_gain * static_cast<double>(whole_ns);
   });
   for (Finding& finding : findings) {

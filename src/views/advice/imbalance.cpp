@@ -66,6 +66,7 @@ Verdict imbalance(const Model& model, CodeId id, const Loads& loads) {
                                  "schedule(dynamic) or schedule(static, N)."
                                : "Divide the problem by the cost of its parts, not by their number "
                                  "or size. --view balance shows each one's share.",
+      .next_view = "balance",
       .code = id,
       .location = function.location,
       .elapsed_ns = busiest_ns,

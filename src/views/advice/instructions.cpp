@@ -53,7 +53,9 @@ Verdict no_fma(const Subject& subject) {
   const std::int64_t adds = subject.instructions_of(Operation::add);
   const std::int64_t multiplies = subject.instructions_of(Operation::multiply);
   const double saved = ratio(fusable_pairs(subject.mixes), subject.dot.instructions);
-  const auto is_fma = [](const machine::Roof& roof) { return roof.name.ends_with("FMA"); };
+  const auto is_fma = [](const machine::Roof& roof) {
+    return roof.limit.resource == machine::Resource::fma;
+  };
   if (saved < 0.1 || std::ranges::none_of(model.roofs, is_fma)) return {};
   // If the compiler was allowed to fuse, then these operations do not pair up.
   if (subject.module_has_fma) return {};

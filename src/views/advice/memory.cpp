@@ -29,7 +29,9 @@ std::optional<Ceiling> ceiling_of(const Subject& subject) {
 std::optional<double> rate_near_dram(const Subject& subject) {
   const double rate = ratio(subject.dot.bytes(), subject.model.elapsed_ns(subject.dot));
   for (const machine::Roof& roof : roofs_over(subject.model, subject.dot.pace)) {
-    if (roof.name == "DRAM" && rate > 0.6 * roof.value && rate < 1.4 * roof.value) return rate;
+    if (roof.limit.resource == machine::Resource::dram && rate > 0.6 * roof.value &&
+        rate < 1.4 * roof.value)
+      return rate;
   }
   return {};
 }
@@ -144,20 +146,21 @@ Verdict at_roof(const Subject& subject) {
                       : machine::are_provisional(subject.model.roofs)
                           ? " That roof was measured on a busy machine, and may be too low."
                           : nullptr;
-  const bool is_memory = std::ranges::any_of(subject.model.roofs, [&](const machine::Roof& roof) {
-    return roof.name == ceiling->name && roof.kind == machine::Roof::Kind::memory;
-  });
+  const bool is_memory = ceiling->kind == machine::Roof::Kind::memory;
   return about(
       subject, 0,
-      {"at-roof",
-       doubt ? "This may be as fast as the machine allows."
-             : "This is as fast as the machine allows.",
-       fmt::format("Its {} GFLOP/s are {} of the {} roof.{}", format(*gflops, Unit::number),
-                   format(100 * share, Unit::percent), ceiling->name, doubt ? doubt : ""),
-       is_memory ? "Stop tuning its instructions. Only moving fewer bytes can help: fuse "
-                   "it with a loop over the same data, work in blocks, or use smaller types."
-                 : "Stop here. Only fewer operations, a lower precision or more cores can "
-                   "help."});
+      {.rule = "at-roof",
+       .finding = doubt ? "This may be as fast as the machine allows."
+                        : "This is as fast as the machine allows.",
+       .evidence =
+           fmt::format("Its {} GFLOP/s are {} of the {} roof.{}", format(*gflops, Unit::number),
+                       format(100 * share, Unit::percent), ceiling->name, doubt ? doubt : ""),
+       .suggestion =
+           is_memory ? "Stop tuning its instructions. Only moving fewer bytes can help: fuse "
+                       "it with a loop over the same data, work in blocks, or use smaller types."
+                     : "Stop here. Only fewer operations, a lower precision or more cores can "
+                       "help.",
+       .advises_stopping = true});
 }
 
 }  // namespace eaves::views::advising

@@ -17,7 +17,9 @@ struct Finding {
   std::string finding;  // each of these three is one or more sentences
   std::string evidence;
   std::string suggestion;
-  bool of_module = false;  // one change to the build mends all of these in a module
+  bool of_module = false;         // one change to the build mends all of these in a module
+  bool advises_stopping = false;  // nothing is left to gain
+  std::string_view next_view = "analytics";  // that shows more of it
 
   CodeId code;
   Location location;

@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "profile/names.hpp"
+#include "profile/ownership.hpp"
 #include "views/reports/dots.hpp"
 
 namespace eaves::views::advising {
@@ -64,14 +64,15 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     return subjects.try_emplace(id, Subject{model, id, model[id], dot_of(model[id])}).first->second;
   };
   for (const CodeId id : model.codes.ids()) {
-    if (dot_of(model[id]).cpu_ns != 0 && !profile::is_region(model[id].name)) subject(id);
+    if (dot_of(model[id]).cpu_ns != 0 && !model[id].is_region()) subject(id);
   }
   for (const auto& [address, instruction] : model.disassembly) {
     subject(instruction.loop ? instruction.loop : instruction.function)
         .listing.push_back(&instruction);
   }
   for (const Code& code : model.codes) {
-    if (code.total.cpu_ns == 0 || !is_math_function(code.bare_name) || ownership.is_users(code))
+    if (code.total.cpu_ns == 0 || !profile::is_math_function(code.bare_name) ||
+        ownership.is_users(code))
       continue;
     for (const ContextId id : code.contexts) {
       const Context& context = model[id];

@@ -55,10 +55,9 @@ struct Widening {
 std::optional<Widening> widening_of(const Subject& subject, Width from) {
   const std::vector<machine::Roof> roofs = machine::roofs_for(subject.model.roofs, 1);
   const auto rate = [&](Width width) {
-    const std::string name =
-        fmt::format("{}{} add", isa::name_of(width), width == Width::scalar ? "" : "-bit");
+    const machine::Limit adds{machine::Resource::add, width};
     const auto roof = std::ranges::find_if(roofs, [&](const machine::Roof& each) {
-      return each.name == name && each.precision == main_precision(subject.dot);
+      return each.limit == adds && each.precision == main_precision(subject.dot);
     });
     return roof == roofs.end() ? 0 : roof->value;
   };

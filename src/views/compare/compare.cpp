@@ -52,7 +52,11 @@ Label joint_label(const PairedTables& paired, const Pair& pair, std::string_view
     }
   }
   const std::size_t side = pair.side_for(describing_side(operation));
-  return {joint_name(names), paired.tables[side].label(pair.rows[side].value_or(0)).detail};
+  const Label own = paired.tables[side].label(pair.rows[side].value_or(0));
+  return {.name = joint_name(names),
+          .detail = own.detail,
+          .is_loop = own.is_loop && names[0],
+          .names_function = own.names_function};
 }
 
 void add_column(TableOf<Pair>& table, const ComparedColumn& both, std::string_view operation) {
@@ -63,8 +67,8 @@ void add_column(TableOf<Pair>& table, const ComparedColumn& both, std::string_vi
       table.add(original.key, is_measure && is_ratio ? Unit::ratio : original.unit,
                 [both, operation](const Pair& pair) { return both.cell(pair, operation); });
   // A ratio of two shares of different wholes says nothing.
-  const bool is_share = original.title == "%";
-  column.shown(original.title, is_share && is_ratio ? 0 : original.priority).place = original.place;
+  column.shown(original.title, original.is_share && is_ratio ? 0 : original.priority).place =
+      original.place;
   column.is_difference = operation.find('-') != std::string_view::npos;
   if (is_measure) {
     column.mark =

@@ -48,7 +48,7 @@ struct PairedTables {
   }
   // Whether it is the row of the time that Eaves itself spent.
   [[nodiscard]] bool is_overhead(const Pair& pair) const {
-    return code(pair) && code(pair)->name == profile::overhead_name;
+    return code(pair) && code(pair)->is_overhead();
   }
 };
 

@@ -17,10 +17,12 @@ namespace {
 
 struct Level {
   std::string_view key;
-  std::string_view roof;
+  machine::Resource roof;
 };
 // In the order of profile::CacheTraffic::bytes.
-constexpr std::array<Level, 3> levels{{{"l2", "L2"}, {"l3", "L3"}, {"dram", "DRAM"}}};
+constexpr std::array<Level, 3> levels{{{"l2", machine::Resource::l2},
+                                       {"l3", machine::Resource::l3},
+                                       {"dram", machine::Resource::dram}}};
 
 // An estimate that covers most of a dot's instructions stands for all of them.
 std::optional<std::int64_t> for_whole(const profile::Estimate& estimate, const Code& code) {
@@ -143,11 +145,11 @@ std::optional<Ceiling> bound_of(const Model& model, CodeId id) {
   if (!bounds || !bytes_at(model, id, levels.size() - 1)) return {};
   Ceiling lowest = bounds->roof;
   for (const machine::Roof& roof : roofs_over(model, dot.pace)) {
-    const auto* level = std::ranges::find(levels, roof.name, &Level::roof);
+    const auto* level = std::ranges::find(levels, roof.limit.resource, &Level::roof);
     if (level == levels.end() || !(roof.value > 0)) continue;
     const std::optional<double> intensity = intensity_at(model, id, level - levels.begin());
     if (intensity && roof.value * *intensity < lowest.gflops) {
-      lowest = {roof.name, roof.value * *intensity, roof.scaled};
+      lowest = {roof.limit.name(), roof.value * *intensity, roof.scaled, roof.kind};
     }
   }
   return lowest;

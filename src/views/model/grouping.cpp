@@ -3,61 +3,42 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <initializer_list>
+#include <array>
 
-#include "profile/names.hpp"
-#include "profile/profile.hpp"
+#include "profile/ownership.hpp"
 
 namespace eaves::views {
 namespace {
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
-}
-
-// Function names are looked at too, since a static link leaves only one module.
-std::string_view major_group_of(std::string_view function, std::string_view module) {
-  if (starts_with_any(function, {"MPI_", "PMPI_", "MPIX_"}) ||
-      starts_with_any(module, {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "mca_",
-                               "libmca_", "libopen-pal", "libopen-rte", "libpmi", "libucp.",
-                               "libucs.", "libuct.", "libucm.", "libfabric."})) {
-    return "MPI";
-  }
-  if (starts_with_any(function, {"GOMP_", "gomp_", "__kmp"}) ||
-      starts_with_any(module, {"libgomp", "libomp.", "libomp-", "libomp5", "libiomp"})) {
-    return "OpenMP";
-  }
-  if (starts_with_any(module, {"libc.", "libc-", "ld-", "ld.so", "[vdso]", "[kernel]", "libm.",
-                               "libm-", "libmvec", "libpthread", "libdl.", "librt.", "libnss_",
-                               "libgcc_s", "libstdc++", "libc++", "libgfortran", "libquadmath"})) {
-    return "System";
-  }
-  return "Application";
-}
+// In the order of profile::Runtime.
+constexpr std::array<std::string_view, 4> major_groups{"Application", "MPI", "OpenMP", "System"};
 
 }  // namespace
 
-std::string_view Grouping::group_of(const std::string& function, const std::string& module) const {
-  if (function == profile::overhead_name || profile::is_region(function)) return {};
+std::string_view Grouping::group_of(const Model& model, const Code& function) const {
+  if (function.is_overhead() || function.is_region()) return {};
+  const std::string module = model.module_name(function.module);
   // Otherwise solve* would take all of a program that is called solver.
   const bool in_library = module.find(".so") != std::string::npos;
   const auto rule = std::ranges::find_if(rules, [&](const Rule& candidate) {
     const char* pattern = candidate.pattern.c_str();
-    return fnmatch(pattern, function.c_str(), 0) == 0 ||
+    return fnmatch(pattern, function.bare_name.c_str(), 0) == 0 ||
            (in_library && fnmatch(pattern, module.c_str(), 0) == 0);
   });
   std::string_view group;
   if (rule != rules.end()) {
     group = rule->group;
   } else if (major) {
-    group = major_group_of(function, module);
+    static const profile::Module unknown;
+    const profile::Module& its = function.module ? model.modules[function.module] : unknown;
+    group = major_groups[static_cast<std::size_t>(profile::runtime_of(function.bare_name, its))];
   }
   return std::ranges::find(opened, group) == opened.end() ? group : "";
 }
 
 std::vector<std::string> Grouping::names() const {
   std::vector<std::string> all;
-  if (major) all = {"Application", "MPI", "OpenMP", "System"};
+  if (major) all.assign(major_groups.begin(), major_groups.end());
   for (const Rule& rule : rules) {
     if (std::ranges::find(all, rule.group) == all.end()) all.push_back(rule.group);
   }

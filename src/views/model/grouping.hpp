@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "views/model/model.hpp"
+
 namespace eaves::views {
 
 struct Grouping {
@@ -19,8 +21,7 @@ struct Grouping {
   std::vector<std::string> opened;  // groups whose functions are listed after all
 
   // Empty for a function that keeps its own row.
-  [[nodiscard]] std::string_view group_of(const std::string& function,
-                                          const std::string& module) const;
+  [[nodiscard]] std::string_view group_of(const Model& model, const Code& function) const;
 
   // All that could be opened.
   [[nodiscard]] std::vector<std::string> names() const;

@@ -18,7 +18,7 @@ ThreadLoads loads_of(const profile::Profile& profile) {
   ThreadLoad most;
   for (const profile::Tally& tally : profile.tallies) {
     const profile::Function& function = profile.functions[profile.nodes[tally.node].function];
-    if (function.name == profile::overhead_name) continue;
+    if (function.kind == profile::Function::Kind::overhead) continue;
     ThreadLoad& load = loads[tally.thread];
     most.instructions = std::max(most.instructions, load.instructions += tally.instructions);
     most.cpu_ns = std::max(most.cpu_ns, load.cpu_ns += tally.cpu_ns);

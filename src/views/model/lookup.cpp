@@ -41,7 +41,9 @@ bool is_called_from(const Model& model, const Code& code, std::string_view name)
 bool answers_loosely(const Model& model, const Code& code, std::string_view name) {
   if (code.is_loop())
     return is_at(model, code.location, name) || is_at(model, code.library_location, name);
-  const auto answers = [&](const std::string& own) { return profile::answers_to(own, name); };
+  const auto answers = [&](const std::string& own) {
+    return profile::answers_to(own, name, code.function_kind);
+  };
   return answers(code.bare_name) || std::ranges::any_of(code.aliases, answers);
 }
 

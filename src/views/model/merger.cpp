@@ -6,7 +6,7 @@
 
 #include "profile/probe_share.hpp"
 #include "views/model/access_model.hpp"
-#include "views/model/source_notes.hpp"
+#include "views/model/notes.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views {
@@ -64,7 +64,7 @@ void Merger::add_run(const Profile& profile) {
   // A failure that somebody saw says more than an end that nobody saw, and that more than success.
   if (all.exit_code <= 0 && run.exit_code != 0) all.exit_code = run.exit_code;
   all.complete = all.complete && run.complete;
-  for (const std::string& note : run.notes) {
+  for (const std::string& note : run_notes(profile)) {
     std::vector<std::uint32_t>& ranks = ranks_by_note_[note];
     if (ranks.empty()) note_order_.push_back(note);
     if (ranks.empty() || ranks.back() != run.rank) ranks.push_back(run.rank);
@@ -200,10 +200,6 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
   }
   for (const profile::Excerpt& excerpt : profile.excerpts) {
     model_.excerpts.try_emplace(placement(excerpt.location), excerpt.text);
-    // Format version 1 does not say which files were there.
-    if (!excerpt.location.file) continue;
-    profile::File::Text& text = model_.files[placement(excerpt.location).file].text;
-    text = std::max(text, profile::File::Text::present);
   }
   for (const profile::Disassembly& row : profile.disassembly) {
     const auto [at, is_new] = model_.disassembly.try_emplace({placement(row.module), row.offset});
@@ -268,7 +264,7 @@ Model Merger::finish() && {
   for (const Code& code : model_.codes) {
     if (code.is_loop()) continue;
     Cost cost = code.self;
-    if (code.name == profile::overhead_name) {
+    if (code.is_overhead()) {
       model_.overhead_ns += std::exchange(cost.cpu_ns, 0);
       cost.wait_ns = cost.samples = 0;
     }

@@ -112,6 +112,7 @@ struct Code {
   enum class Kind : std::uint8_t { function, loop, group };
 
   Kind kind = Kind::function;
+  profile::Function::Kind function_kind = profile::Function::Kind::named;  // of a function
   std::string name;       // as shown: with parameters where overloads need telling apart
   std::string bare_name;  // without them
   std::string parameters;
@@ -134,6 +135,11 @@ struct Code {
   std::vector<Share> shares;  // in order of member
 
   [[nodiscard]] bool is_loop() const { return kind == Kind::loop; }
+  [[nodiscard]] bool is_named() const { return function_kind == profile::Function::Kind::named; }
+  [[nodiscard]] bool is_region() const { return function_kind == profile::Function::Kind::region; }
+  [[nodiscard]] bool is_overhead() const {
+    return function_kind == profile::Function::Kind::overhead;
+  }
   // Adds an empty share if the member has none yet.
   Share& share_of(MemberId member);
 };

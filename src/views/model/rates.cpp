@@ -68,8 +68,8 @@ std::vector<Roof> roofs_over(const Model& model, const Pace& pace) {
 }
 
 std::string title_of(const Roof& roof) {
-  if (roof.kind == Roof::Kind::memory) return roof.name;
-  return fmt::format("{} {}", isa::name_of(roof.precision), roof.name);
+  if (roof.kind == Roof::Kind::memory) return roof.limit.name();
+  return fmt::format("{} {}", isa::name_of(roof.precision), roof.limit.name());
 }
 
 std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {
@@ -77,7 +77,7 @@ std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {
   const std::vector<Roof> roofs = roofs_over(model, effort.pace);
   const std::optional<double> intensity = intensity_of(effort);
   const auto memory_ceiling = [&](const Roof& roof) {
-    return Ceiling{roof.name, roof.value * intensity.value_or(0), roof.scaled};
+    return Ceiling{roof.limit.name(), roof.value * intensity.value_or(0), roof.scaled, roof.kind};
   };
 
   std::optional<Ceiling> roof = compute_ceiling(roofs, effort);

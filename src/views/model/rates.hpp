@@ -30,6 +30,9 @@ struct Ceiling {
   std::string name;
   double gflops = 0;
   bool scaled = false;
+  machine::Roof::Kind kind = machine::Roof::Kind::compute;
+
+  bool operator==(const Ceiling&) const = default;
 };
 
 struct Bounds {

@@ -28,7 +28,7 @@ void Timeline::add_thread(const Placement& placement,
                               : Window{tally->first_ns, tally->last_ns, cpu_ns, tally->samples};
     const ContextId context = placement.contexts[tally->node];
     own_[context] += window;
-    if (model_[model_[context].code].name != profile::overhead_name) whole += window;
+    if (!model_[model_[context].code].is_overhead()) whole += window;
   }
   if (whole.cpu_ns != 0) entries_.push_back({{Row::Kind::program}, host_, whole});
   attribute(model_, own_, [&]<typename Key>(Id<Key> id, Extent extent, const Window& window) {

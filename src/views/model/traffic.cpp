@@ -1,28 +1,11 @@
 #include "views/model/traffic.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <map>
 
 #include "profile/probe_share.hpp"
 
 namespace eaves::views {
-namespace {
-
-// In any of its forms: MPI_Gather, MPI_Igatherv, MPI_Gather_init_c. A local reduction is none.
-bool is_collective(std::string_view name) {
-  constexpr auto stems = std::to_array<std::string_view>(
-      {"allgather", "allreduce", "alltoall", "barrier", "bcast", "exscan", "gather", "neighbor_all",
-       "reduce", "scan", "scatter"});
-  std::string bare(name.substr(name.find('_') + 1));
-  if (bare.starts_with('I')) bare.erase(0, 1);
-  bare[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(bare[0])));
-  return !bare.starts_with("reduce_local") &&
-         std::ranges::any_of(stems, [&](std::string_view stem) { return bare.starts_with(stem); });
-}
-
-}  // namespace
 
 void Traffic::add(const profile::Profile& profile, bool by_rank) {
   ranks.insert(static_cast<std::int32_t>(profile.run.rank));
@@ -62,7 +45,7 @@ void Traffic::add(const profile::Profile& profile, bool by_rank) {
     samples += function.samples;
     function.name = profile.functions[id].name;
     function.rank = profile.run.rank;
-    if (by_rank && is_collective(function.name)) collectives.push_back(std::move(function));
+    if (by_rank && profile.functions[id].is_collective) collectives.push_back(std::move(function));
   }
 }
 

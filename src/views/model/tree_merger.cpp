@@ -79,15 +79,17 @@ CodeId TreeMerger::place(const profile::Function& function, const Placement& pla
                   function.name, function.parameters, function.aliases);
   if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
 
-  const std::string group(grouping_.group_of(function.name, model_.module_name(module)));
-  const CodeId id = group.empty() ? add({.bare_name = function.name,
-                                         .parameters = function.parameters,
-                                         .module = module,
-                                         .location = location,
-                                         .aliases = profile::split_aliases(function.aliases)})
-                                  : intern(functions_, "group " + group, [&] {
-                                      return add({.kind = Code::Kind::group, .bare_name = group});
-                                    });
+  Code code{.function_kind = function.kind,
+            .bare_name = function.name,
+            .parameters = function.parameters,
+            .module = module,
+            .location = location,
+            .aliases = profile::split_aliases(function.aliases)};
+  const std::string group(grouping_.group_of(model_, code));
+  const CodeId id =
+      group.empty() ? add(std::move(code)) : intern(functions_, "group " + group, [&] {
+        return add({.kind = Code::Kind::group, .bare_name = group});
+      });
   return functions_[key] = id;
 }
 

@@ -158,9 +158,7 @@ GroupNames group_names(const Model& model, const Grouping& grouping) {
   GroupNames names;
   for (const Code& code : model.codes) {
     // A function has a lower id than its loops.
-    names.add(code.is_loop()
-                  ? names[code.function]
-                  : std::string(grouping.group_of(code.bare_name, model.module_name(code.module))));
+    names.add(code.is_loop() ? names[code.function] : std::string(grouping.group_of(model, code)));
   }
   return names;
 }

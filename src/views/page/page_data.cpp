@@ -53,6 +53,11 @@ Table code_table(const Table& rows, const Model& model, double least, const Grou
   Table table = with_code(without_derived(rows));
   const auto code = [identity = table.identity](std::size_t row) { return identity(row).code; };
   table.columns.push_back({"group", [code, groups](std::size_t row) { return groups[code(row)]; }});
+  table.columns.push_back({"function_kind", [&model, code](std::size_t row) {
+                             const auto kind =
+                                 static_cast<std::size_t>(model[code(row)].function_kind);
+                             return std::string(profile::Function::kind_names[kind]);
+                           }});
   table.columns.push_back({"via", [&model, code](std::size_t row) {
                              return std::int64_t{inlining_line(model, model[code(row)])};
                            }});
@@ -174,9 +179,8 @@ class PageBuilder {
     std::vector<Report> overviews;
     std::vector<std::set<CodeId>> hot(results_.size());
     for (const std::size_t side : sides()) {
-      const Report& overview = overviews.emplace_back(summary(model(side), {}));
-      const auto& hottest = std::get<Table>(
-          std::ranges::find(overview.sections, "Hottest loops", &Section::title)->body);
+      overviews.push_back(summary(model(side), {}));
+      const Table hottest = hottest_dots(model(side), {});
       for (std::size_t row = 0; row < hottest.size; ++row) {
         const CodeId code = hottest.identity(row).code;
         hot[side].insert(code);

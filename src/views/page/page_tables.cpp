@@ -273,6 +273,11 @@ Table page_roofs(const Model& model) {
   using machine::Roof;
   TableOf<Roof> table(std::move(roofs));
   table.add("name", Unit::none, title_of);
+  table.add("resource", Unit::none, [](const Roof& roof) {
+    return std::string(machine::resource_names[static_cast<std::size_t>(roof.limit.resource)]);
+  });
+  table.add("width", Unit::none,
+            [](const Roof& roof) { return static_cast<std::int64_t>(roof.limit.width); });
   table.add("precision", Unit::none,
             [](const Roof& roof) { return text_cell(std::string(isa::name_of(roof.precision))); });
   table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });

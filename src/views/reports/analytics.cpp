@@ -150,7 +150,7 @@ void add_rate_facts(Facts& facts, const Model& model, const Effort& effort) {
                      is_provisional ? ", provisional" : "")});
   };
   add("Roof", bounds->roof);
-  if (bounds->nearest.name != bounds->roof.name) add("Nearest roof", bounds->nearest);
+  if (bounds->nearest != bounds->roof) add("Nearest roof", bounds->nearest);
 }
 
 Facts overview(const Model& model, const Code& code, const Subject& subject) {
@@ -212,7 +212,7 @@ void add_sections(Report& report, const Model& model, const Subject& subject) {
 
 std::vector<CodeId> hottest_first(const Model& model) {
   std::vector<CodeId> codes = codes_within(model, "");
-  std::erase_if(codes, [&](CodeId id) { return model[id].name == profile::overhead_name; });
+  std::erase_if(codes, [&](CodeId id) { return model[id].is_overhead(); });
   std::ranges::stable_sort(
       codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
   return codes;

@@ -243,9 +243,8 @@ Report balance(const Model& model, const Request& request) {
                           ", in all contexts; imbalance is how far the maximum is above the mean",
                       functions}};
   if (!request.of.empty()) report.sections.push_back({"Shares", "", report.rows});
-  const auto first = std::ranges::find_if(functions.rows(), [&](const Spread& row) {
-    return model[row.code].name != profile::overhead_name;
-  });
+  const auto first = std::ranges::find_if(
+      functions.rows(), [&](const Spread& row) { return !model[row.code].is_overhead(); });
   if (first == functions.rows().end()) return report;
   const std::string hottest = handle_of(model, first->code);
   if (request.of.empty()) {

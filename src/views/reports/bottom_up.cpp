@@ -58,8 +58,8 @@ Report bottom_up(const Model& model, const Request& request) {
   report.sections = {
       {"Bottom-up", "each row is the sum over all its calling contexts", only(table, model, false)},
       {"Loops", "the same work again, by loop", std::move(loops)}};
-  const auto hottest = std::ranges::find_if(
-      table.rows(), [&](CodeId id) { return model[id].name != profile::overhead_name; });
+  const auto hottest =
+      std::ranges::find_if(table.rows(), [&](CodeId id) { return !model[id].is_overhead(); });
   if (hottest != table.rows().end()) {
     report.next_purpose = "a closer look at the hottest row";
     report.next = {"--view", "analytics", "--of", handle_of(model, *hottest)};

@@ -86,12 +86,15 @@ Label label_of(const Model& model, CodeId code) {
   const Code& row = model[code];
   if (row.is_loop()) {
     const std::uint32_t via = inlining_line(model, row);
-    return {row.name,
-            "in " + model[row.function].name + (via ? fmt::format(" (via line {})", via) : "")};
+    return {.name = row.name,
+            .detail =
+                "in " + model[row.function].name + (via ? fmt::format(" (via line {})", via) : ""),
+            .is_loop = true,
+            .names_function = true};
   }
   if (row.inlined && !row.called) return {row.name, "(inlined)"};
   // The program's own module is the first, and goes without saying.
-  const bool says_module = row.module && row.module.index != 0 && !row.name.starts_with('[');
+  const bool says_module = row.module && row.module.index != 0 && row.is_named();
   return {row.name, says_module ? '(' + model.module_name(row.module) + ')' : ""};
 }
 
@@ -154,6 +157,7 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
       if (!model.run.timed) return Cell();
       return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
     }).samples = samples;
+    table.columns.back().is_share = true;
     add_part(bare_for_total + "wait_time", Unit::seconds, [&](const Effort& part) {
       return wait_cell(model, part.wait_ns);
     }).whole = seconds(model.total.cpu_ns + model.total.wait_ns);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "profile/names.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
 #include "views/reports/columns.hpp"
@@ -17,7 +16,7 @@ CodeId dot_holding(const Model& model, ContextId id) {
 }
 
 const Effort& dot_of(const Code& code) {
-  if (profile::is_region(code.name)) return code.total;
+  if (code.is_region()) return code.total;
   return code.is_loop() ? code.self : code.loopless;
 }
 

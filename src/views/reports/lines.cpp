@@ -58,10 +58,12 @@ Cost as_cost(const LineCost& line) {
 Label line_label(const Model& model, const Line& line) {
   const std::string& function = model[line.function].name;
   const std::string place = model.place(line.location);
-  if (place.empty()) return {function, function.starts_with('[') ? "" : "(no line information)"};
+  if (place.empty())
+    return {function, model[line.function].is_named() ? "(no line information)" : ""};
   std::string source = source_at(model, line.location);
   source.erase(0, source.find_first_not_of(" \t"));
-  return {place, source.empty() ? "in " + function : ' ' + source};
+  if (source.empty()) return {.name = place, .detail = "in " + function, .names_function = true};
+  return {place, ' ' + source};
 }
 
 }  // namespace

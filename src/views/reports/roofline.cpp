@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "profile/names.hpp"
 #include "views/model/access_model.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
@@ -76,7 +75,7 @@ Report roofline(const Model& model, const Request& request) {
     };
   }
   const std::string caveat = roof_caveat(model, table);
-  const auto is_region = [&](CodeId id) { return profile::is_region(model[id].name); };
+  const auto is_region = [&](CodeId id) { return model[id].is_region(); };
   const std::string values = std::ranges::any_of(table.rows(), is_region)
                                  ? "self values, and totals for regions"
                                  : "self values, summed over all contexts";

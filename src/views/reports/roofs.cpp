@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "views/model/rates.hpp"
 #include "views/reports/columns.hpp"
 
 namespace eaves::views {
@@ -17,7 +18,7 @@ Table all_rows(const std::vector<Roof>& roofs) {
   table.add("kind", Unit::none, [](const Roof& roof) {
     return std::string(roof.kind == Roof::Kind::compute ? "compute" : "memory");
   });
-  table.add("name", Unit::none, &Roof::name);
+  table.add("name", Unit::none, [](const Roof& roof) { return roof.limit.name(); });
   table.add("precision", Unit::none,
             [](const Roof& roof) { return text_cell(precision_of(roof)); });
   table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });
@@ -48,9 +49,7 @@ Table side_by_side(const std::vector<Roof>& roofs, Roof::Kind kind) {
     table.add("", Unit::percent, measured(&Roof::spread, 100)).shown("Spread", 5);
   }
   table.heading = "Roof";
-  table.label = table.each([](const Roof& roof) {
-    return Label{(roof.kind == Roof::Kind::compute ? precision_of(roof) + ' ' : "") + roof.name};
-  });
+  table.label = table.each([](const Roof& roof) { return Label{title_of(roof)}; });
   table.top = table.size;
   return table;
 }
@@ -69,7 +68,8 @@ Report roofs_report(const machine::Machine& machine, const std::vector<Roof>& ro
         "The machine was busy while these were measured, so they are provisional and may be low. "
         "When it is quiet, Eaves measures again; `eaves roofs --refresh` does so at once.");
   }
-  if (std::ranges::none_of(roofs, [](const Roof& roof) { return roof.name == "DRAM"; })) {
+  if (std::ranges::none_of(
+          roofs, [](const Roof& roof) { return roof.limit.resource == machine::Resource::dram; })) {
     report.notes.emplace_back(
         "Too little memory was free to measure DRAM. With more, run `eaves roofs --refresh`.");
   }

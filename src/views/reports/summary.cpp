@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "profile/names.hpp"
 #include "views/advice/advice.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
@@ -147,23 +146,11 @@ Fact mpi_fact(const Model& model) {
   return {"MPI calls", exact(mpi.calls), join(parts, ", ")};
 }
 
-TableOf<CodeId> hottest(const Model& model, const Request& request) {
-  std::vector<CodeId> codes = codes_within(model, "");
-  std::erase_if(codes, [&](CodeId id) {
-    const Effort& dot = dot_of(model[id]);
-    return model[id].name == profile::overhead_name || profile::is_region(model[id].name) ||
-           (dot.cpu_ns == 0 && dot.flop == 0) || weight_of(model, dot) < least_shown_weight;
-  });
-  TableOf<CodeId> table = dot_table(model, std::move(codes));
-  table.top = request.top.value_or(hottest_shown);
-  return table;
-}
-
 // If the program named any.
 void add_regions(Report& report, const Model& model) {
   constexpr std::size_t regions_shown = 10;
   std::vector<CodeId> codes = codes_within(model, "");
-  std::erase_if(codes, [&](CodeId id) { return !profile::is_region(model[id].name); });
+  std::erase_if(codes, [&](CodeId id) { return !model[id].is_region(); });
   if (codes.empty()) return;
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.heading = "Region";
@@ -173,11 +160,23 @@ void add_regions(Report& report, const Model& model) {
 
 }  // namespace
 
+TableOf<CodeId> hottest_dots(const Model& model, const Request& request) {
+  std::vector<CodeId> codes = codes_within(model, "");
+  std::erase_if(codes, [&](CodeId id) {
+    const Effort& dot = dot_of(model[id]);
+    return model[id].is_overhead() || model[id].is_region() || (dot.cpu_ns == 0 && dot.flop == 0) ||
+           weight_of(model, dot) < least_shown_weight;
+  });
+  TableOf<CodeId> table = dot_table(model, std::move(codes));
+  table.top = request.top.value_or(hottest_shown);
+  return table;
+}
+
 Report summary(const Model& model, const Request& request) {
   Facts facts = model.run.counted ? count_facts(model) : Facts{};
   facts.insert(facts.begin(), time_fact(model));
   if (model.traffic.any) facts.push_back(mpi_fact(model));
-  const TableOf<CodeId> loops = hottest(model, request);
+  const TableOf<CodeId> loops = hottest_dots(model, request);
   const bool has_flops = model.total.flop != 0;
   const std::string caveat = has_flops ? roof_caveat(model, loops) : "";
   Report report{

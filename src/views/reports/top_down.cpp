@@ -39,7 +39,7 @@ std::vector<ContextId> preorder(const Model& model) {
 Label context_label(const Model& model, ContextId id) {
   const Context& context = model[id];
   const Code& code = model[context.code];
-  Label label{code.name};
+  Label label{.name = code.name, .is_loop = code.is_loop()};
   const std::string site = code.contexts.size() > 1 ? model.place(context.call_site) : "";
   if (context.kind == profile::Node::Kind::inlined) label.detail = "inlined";
   if (!site.empty()) label.detail += (label.detail.empty() ? "from " : " at ") + site;

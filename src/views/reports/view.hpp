@@ -52,6 +52,9 @@ Report messages(const Model& model, const Request& request);
 Report collectives(const Model& model, const Request& request);
 Report advice(const Model& model, const Request& request);
 
+// The loops and functions that the summary lists as the hottest.
+TableOf<CodeId> hottest_dots(const Model& model, const Request& request);
+
 // What `eaves count` prints.
 Report flop_count(const Model& model);
 

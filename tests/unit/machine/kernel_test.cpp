@@ -24,7 +24,7 @@ std::vector<x86::Instruction> instructions_of(const Kernel& kernel) {
 TEST(Kernel, ArithmeticDeclaresWhatItsInstructionsDo) {
   for (const Isa isa : all_isas) {
     for (const Arithmetic& arithmetic : arithmetic_for(isa)) {
-      SCOPED_TRACE(arithmetic.name());
+      SCOPED_TRACE(arithmetic.limit().name());
       const Kernel kernel(arithmetic, isa);
       std::uint64_t flop = 0;
       for (const x86::Instruction& instruction : instructions_of(kernel)) {

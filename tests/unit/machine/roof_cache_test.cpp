@@ -40,20 +40,22 @@ class RoofCache : public Sandbox {
     return entries.at(0);
   }
 
-  static std::vector<Roof> l1(double value) { return {{Roof::Kind::memory, "L1", {}, 1, value}}; }
+  static std::vector<Roof> l1(double value) {
+    return {{Roof::Kind::memory, {Resource::l1}, {}, 1, value}};
+  }
 
   const Machine machine{"A CPU", "a-1", 1};
 };
 
 TEST_F(RoofCache, KeepsEveryField) {
   cache_roofs(machine,
-              {{Roof::Kind::compute, "scalar add", isa::Precision::single, 2, 1.0 / 3, 0.1},
-               {Roof::Kind::memory, "DRAM", isa::Precision::none, 1, 20, 0.25}});
-  EXPECT_THAT(
-      cached_roofs(machine),
-      ElementsAre(FieldsAre(Roof::Kind::compute, "scalar add", isa::Precision::single, 2, 1.0 / 3,
-                            0.1, false),
-                  FieldsAre(Roof::Kind::memory, "DRAM", isa::Precision::none, 1, 20, 0.25, false)));
+              {{Roof::Kind::compute, {Resource::add}, isa::Precision::single, 2, 1.0 / 3, 0.1},
+               {Roof::Kind::memory, {Resource::dram}, isa::Precision::none, 1, 20, 0.25}});
+  EXPECT_THAT(cached_roofs(machine),
+              ElementsAre(FieldsAre(Roof::Kind::compute, Limit{Resource::add},
+                                    isa::Precision::single, 2, 1.0 / 3, 0.1, false),
+                          FieldsAre(Roof::Kind::memory, Limit{Resource::dram}, isa::Precision::none,
+                                    1, 20, 0.25, false)));
 }
 
 TEST_F(RoofCache, KeepsKindsAndCoreCountsApart) {
@@ -133,8 +135,11 @@ TEST_F(RoofCache, MeasuresOnceEvenWhenAskedTwiceAtOnce) {
 TEST_F(RoofCache, RefreshReplacesWhatIsCached) {
   cache_roofs(machine, l1(1e9));
   EXPECT_EQ(obtain_roofs(machine).at(0).value, 1e9);
-  EXPECT_EQ(obtain_roofs(machine, {.refresh = true, .time = 0ms}).at(0).name, "scalar add");
-  EXPECT_EQ(cached_roofs(machine).at(0).name, "scalar add");
+  // A busy machine may keep any one kernel from running, and then that roof is missing.
+  const std::vector<Roof> measured = obtain_roofs(machine, {.refresh = true, .time = 0ms});
+  ASSERT_GT(measured.size(), 1);
+  for (const Roof& roof : measured) EXPECT_NE(roof.value, 1e9);
+  EXPECT_TRUE(std::ranges::equal(cached_roofs(machine), measured, {}, &Roof::value, &Roof::value));
 }
 
 TEST_F(RoofCache, ProvisionalRoofsLastUntilTheMachineIsQuiet) {

@@ -6,11 +6,11 @@ namespace eaves::machine {
 namespace {
 
 Roof fma(std::uint32_t threads, double value, isa::Precision precision = isa::Precision::dual) {
-  return {Roof::Kind::compute, "256-bit FMA", precision, threads, value};
+  return {Roof::Kind::compute, {Resource::fma, isa::Width::v256}, precision, threads, value};
 }
 
 Roof dram(std::uint32_t threads, double value) {
-  return {Roof::Kind::memory, "DRAM", isa::Precision::none, threads, value};
+  return {Roof::Kind::memory, {Resource::dram}, isa::Precision::none, threads, value};
 }
 
 TEST(RoofsFor, GivesEachMeasuredRoofOfThatThreadCount) {

@@ -37,7 +37,7 @@ TEST(Names, LoseWhatMattersLeastFirst) {
   EXPECT_EQ(shorten_name(long_name, 25), "std::_Rb_tree<…>::find");
   EXPECT_EQ(shorten_name(long_name, 10), "…::find");
   EXPECT_EQ(shorten_name("Vec<double, 3>::operator<<", 20), "Vec<…>::operator<<");
-  EXPECT_EQ(shorten_name("loop at a_very_long_file_name.c:123", 20), "loop at …_name.c:123");
+  EXPECT_EQ(shorten_name("loop at a_very_long_file_name.c:123", 20, true), "loop at …_name.c:123");
 }
 
 views::Model awkward_program() {

@@ -14,6 +14,7 @@ std::size_t findings_beside_a_region(std::int64_t region_ms) {
   sample.move_to("prepare", "/home/user/libprepare.so");
   sample.functions[sample.function("prepare")].location = {};
   const NodeId region = sample.call({}, profile::region_row("solving"));
+  sample.functions[sample.nodes[region].function].kind = profile::Function::Kind::region;
   sample.time(sample.call(region, "main", 0), region_ms, 0, 200);
   return Rows(merge({sample}), "advice").size();
 }

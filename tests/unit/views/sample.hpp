@@ -95,13 +95,15 @@ class Sample : public profile::Profile {
   // For one thread, and twice as high for two.
   void add_roofs() {
     using Kind = machine::Roof::Kind;
+    using machine::Resource;
     for (const std::uint32_t n : {1, 2}) {
-      roofs.insert(roofs.end(),
-                   {{Kind::compute, "scalar add", isa::Precision::dual, n, 5.0 * n},
-                    {Kind::compute, "256-bit FMA", isa::Precision::dual, n, 40.0 * n},
-                    {Kind::compute, "256-bit FMA", isa::Precision::single, n, 80.0 * n},
-                    {Kind::memory, "L1", {}, n, 200.0 * n},
-                    {Kind::memory, "DRAM", {}, n, 20.0 * n}});
+      roofs.insert(
+          roofs.end(),
+          {{Kind::compute, {Resource::add}, isa::Precision::dual, n, 5.0 * n},
+           {Kind::compute, {Resource::fma, isa::Width::v256}, isa::Precision::dual, n, 40.0 * n},
+           {Kind::compute, {Resource::fma, isa::Width::v256}, isa::Precision::single, n, 80.0 * n},
+           {Kind::memory, {Resource::l1}, {}, n, 200.0 * n},
+           {Kind::memory, {Resource::dram}, {}, n, 20.0 * n}});
     }
   }
 

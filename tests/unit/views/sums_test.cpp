@@ -97,6 +97,7 @@ TEST(Sums, OverheadIsNotTheProgramsTime) {
   Sample sample;
   sample.time(sample.call({}, "main"), 750);
   sample.time(sample.call({}, "[eaves]"), 250);
+  sample.functions[sample.function("[eaves]")].kind = profile::Function::Kind::overhead;
   const Row summary = Rows(merge({sample}), "summary")[0];
   EXPECT_EQ(summary.number("time"), 0.75);
   EXPECT_EQ(summary.number("overhead_time"), 0.25);

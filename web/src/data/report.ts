@@ -9,11 +9,13 @@ export type OptionalView = "access" | "locality" | "messages" | "advice";
 function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
   return table.rows().map((row) => {
     const index = table.number("code", row) ?? 0;
+    const functionKind = table.text("function_kind", row);
     const code: Code = {
       subject: "",
       id: table.text("id", row),
       index,
-      kind: table.text("name", row).startsWith("[region ") ? "region" : table.text("kind", row),
+      kind: functionKind === "region" ? "region" : table.text("kind", row),
+      functionKind,
       name: table.text("name", row),
       function: table.text("function", row),
       file: table.text("file", row),

@@ -1,7 +1,7 @@
 // The rows of one table, or of A's and B's side by side, with an operation applied to each figure.
 // Which rows are partners, and which changes are noise, comes with the tables: see
 // src/views/page/pairs.hpp.
-import { type Cell, type Code, groupBy, overheadName, range, type Table, type Unit } from "./table";
+import { type Cell, type Code, groupBy, range, type Table, type Unit } from "./table";
 
 export const operations = ["B/A", "A/B", "B-A", "A-B", "A", "B"] as const;
 export type Operation = (typeof operations)[number];
@@ -104,7 +104,7 @@ export class Sheet {
       peak = 0;
       for (let row = 0; row < this.size; ++row) {
         const weight = this.weight(key, row);
-        if (weight > peak && this.code(row)?.name !== overheadName) peak = weight;
+        if (weight > peak && this.code(row)?.functionKind !== "overhead") peak = weight;
       }
       this.peaks.set(key, peak);
     }

@@ -20,6 +20,8 @@ export interface Code {
   id: string;
   index: number;
   kind: string;
+  /** As in src/profile/profile.hpp. The row of the time that Eaves itself spent is "overhead". */
+  functionKind: string;
   name: string;
   function: string;
   file: string;
@@ -29,9 +31,6 @@ export interface Code {
   module: string;
   group: string;
 }
-
-/** The row of the time that Eaves itself spent. */
-export const overheadName = "[eaves]";
 
 export const range = (size: number): number[] => Array.from({ length: size }, (_, index) => index);
 

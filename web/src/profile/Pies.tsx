@@ -3,7 +3,7 @@ import { arc, pie } from "d3-shape";
 import type { JSX } from "preact";
 
 import type { Sheet } from "../data/sheet";
-import { overheadName, total } from "../data/table";
+import { total } from "../data/table";
 import { fittedName, format, shareOf } from "../format";
 import { useApp } from "../state";
 import { Key, seriesColour } from "../ui/figures";
@@ -17,7 +17,7 @@ export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.E
   const time = (row: number): number => sheet.weight("self_time", row);
   const functions = sheet
     .children(-1)
-    .filter((row) => time(row) > 0 && sheet.code(row)?.name !== overheadName)
+    .filter((row) => time(row) > 0 && sheet.code(row)?.functionKind !== "overhead")
     .sort((x, y) => time(y) - time(x));
   const named = functions.slice(0, mostSlices);
   const codes = [...named.map((row) => sheet.code(row)), undefined];

@@ -5,7 +5,7 @@ import { useMemo, useState } from "preact/hooks";
 import { column, columnsFor } from "../columns";
 import { callGraph, processNames } from "../data/grouping";
 import { jointName, Sheet } from "../data/sheet";
-import { overheadName, type Table } from "../data/table";
+import { type Table } from "../data/table";
 import { fittedName } from "../format";
 import { oneOf, useApp } from "../state";
 import { Abridged, hotPaths, measureOf } from "../survey/Survey";
@@ -79,7 +79,7 @@ function Balance({ query }: { query: string }): JSX.Element {
   const opened = useMemo(() => {
     const roots = sheet
       .children(-1)
-      .filter((row) => sheet.code(row)?.name !== overheadName)
+      .filter((row) => sheet.code(row)?.functionKind !== "overhead")
       .sort((x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x));
     return new Set(roots.slice(0, (names[0]?.length ?? 0) > 8 ? 0 : 3));
   }, [sheet]);

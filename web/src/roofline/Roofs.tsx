@@ -107,7 +107,7 @@ export function RoofLines({ plot, roofs }: { plot: Plot; roofs: Roof[] }): JSX.E
           <path
             key={roof.name}
             class="roof"
-            style={{ stroke: levelColour(roof.name) }}
+            style={{ stroke: levelColour(roof.resource) }}
             d={slope(roof.value)}
           />
         ),
@@ -164,7 +164,7 @@ export function roofLabels(plot: Plot, roofs: Roof[], room: Room): JSX.Element[]
         <text
           key={roof.name}
           class="roof-label halo"
-          style={{ fill: `color-mix(in srgb, ${levelColour(roof.name)} 75%, var(--ink))` }}
+          style={{ fill: `color-mix(in srgb, ${levelColour(roof.resource)} 75%, var(--ink))` }}
           transform={`translate(${x} ${heightAt(x)}) rotate(${(angle * 180) / Math.PI})`}
           y={3.5 - lift}
         >

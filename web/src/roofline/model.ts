@@ -30,6 +30,10 @@ export interface Dot extends Spot {
 
 export interface Roof {
   name: string;
+  /** A level of memory or a mix of arithmetic, as in src/machine/roofs.hpp. */
+  resource: string;
+  /** Grows with the width of the vectors, from 0 for scalars. */
+  width: number;
   /** Empty for a memory roof. */
   precision: string;
   threads: number;
@@ -79,6 +83,8 @@ export function roofsOf(result: Result): Roof[] {
   const table = result.data.table("roofs");
   return table.rows().map((row) => ({
     name: table.text("name", row),
+    resource: table.text("resource", row),
+    width: table.number("width", row) ?? 0,
     precision: table.text("precision", row),
     threads: table.number("threads", row) ?? 1,
     value: table.number("value", row) ?? 0,
@@ -88,9 +94,8 @@ export function roofsOf(result: Result): Roof[] {
 
 /** Of one precision's roofs, those that tell the story: scalar adds, and all of the widest kind. */
 export function isMainRoof(roof: Roof, all: Roof[]): boolean {
-  const bitsOf = ({ name }: Roof): number => Number(/(\d+)-bit/.exec(name)?.[1] ?? 0);
-  const isWidest = all.every((other) => bitsOf(other) <= bitsOf(roof));
-  return !roof.precision || roof.name.endsWith("scalar add") || isWidest;
+  const isWidest = all.every((other) => other.width <= roof.width);
+  return !roof.precision || (roof.resource === "add" && roof.width === 0) || isWidest;
 }
 
 /** The value of `key` under which the dots spent the most time. */

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import { overheadName, total } from "../data/table";
+import { total } from "../data/table";
 import { fittedName, format, loopName, shareOf } from "../format";
 import { useApp } from "../state";
 import { Empty } from "../ui/controls";
@@ -18,7 +18,7 @@ export function Flame({ measure }: { measure: "total_time" | "total_flop" }): JS
   const [frame, { width }] = useSize();
   const [zoomed, setZoomed] = useState<number>();
   const valueOf = (row: number): number =>
-    tree.code(row)?.name === overheadName ? 0 : (tree.number(measure, row, app.side) ?? 0);
+    tree.code(row)?.functionKind === "overhead" ? 0 : (tree.number(measure, row, app.side) ?? 0);
   const top = zoomed !== undefined && valueOf(zoomed) > 0 ? zoomed : undefined;
   const whole = total(tree.children(-1), valueOf);
   const scale = (width - 16) / (top === undefined ? whole : valueOf(top));

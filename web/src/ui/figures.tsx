@@ -43,7 +43,7 @@ function detailOf(sheet: Sheet, row: number, code: Code): string {
     ? place(sheet.text("call_file", row), sheet.text("call_line", row))
     : "";
   if (site) return `${sheet.cell("inlined", row) ? "inlined at" : "from"} ${site}`;
-  return code.name.startsWith("[") || code.kind === "loop" ? "" : code.module;
+  return code.functionKind !== "named" || code.kind === "loop" ? "" : code.module;
 }
 
 /**

@@ -69,6 +69,21 @@ class Cursor {
   Address address_ = 0;
 };
 
+// Bytes together with the address of the first.
+struct ByteRange {
+  Bytes bytes;
+  Address start = 0;
+
+  [[nodiscard]] bool holds(Address address) const { return address - start < bytes.size(); }
+  [[nodiscard]] Bytes from(Address address) const {
+    return holds(address) ? bytes.subspan(address - start) : Bytes{};
+  }
+  [[nodiscard]] Cursor at(Address address) const { return {from(address), address}; }
+  [[nodiscard]] ByteRange first(std::size_t most) const {
+    return {bytes.first(std::min(bytes.size(), most)), start};
+  }
+};
+
 // How the entries that belong to one CIE encode their addresses.
 class FrameEncodings {
  public:

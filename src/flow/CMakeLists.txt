@@ -1,1 +1,1 @@
-eaves_stage(flow eaves_base)
+eaves_stage(flow eaves_x86)

@@ -75,8 +75,8 @@ survey::Target::Code OwnProcess::code_at(Address address) {
     // in another. So they are trusted, as they are by every exception.
     constexpr Address reach = Address{1} << 30;
     const Address first = table - std::min(table - page_bytes, reach);
-    const survey::Region module{{reinterpret_cast<const std::uint8_t*>(first), 2 * reach - 1},
-                                first - code.bias};
+    const ByteRange module{{reinterpret_cast<const std::uint8_t*>(first), 2 * reach - 1},
+                           first - code.bias};
     code.entry = survey::search_unwind_table(module, table - code.bias, address - code.bias);
   }
   return code;

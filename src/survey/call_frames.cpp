@@ -5,12 +5,12 @@ namespace {
 
 using Kind = Rule::Kind;
 
-Cursor record_at(const Region& frames, Address address) {
+Cursor record_at(const ByteRange& frames, Address address) {
   Cursor cursor = frames.at(address);
   return cursor.take(cursor.encoded(DW_EH_PE_udata4));
 }
 
-Preamble preamble_at(const Region& frames, Address address) {
+Preamble preamble_at(const ByteRange& frames, Address address) {
   Preamble preamble{address};
   Cursor record = record_at(frames, address);
   record.take(5);  // its id and version
@@ -139,7 +139,7 @@ class Interpreter {
 
 }  // namespace
 
-std::optional<UnwindEntry> unwind_entry_at(const Region& frames, Address address,
+std::optional<UnwindEntry> unwind_entry_at(const ByteRange& frames, Address address,
                                            const Preamble& known) {
   Cursor record = record_at(frames, address);
   const Address here = record.address();
@@ -154,7 +154,8 @@ std::optional<UnwindEntry> unwind_entry_at(const Region& frames, Address address
   return entry;
 }
 
-std::optional<UnwindEntry> search_unwind_table(const Region& module, Address table, Address code) {
+std::optional<UnwindEntry> search_unwind_table(const ByteRange& module, Address table,
+                                               Address code) {
   Cursor header = module.at(table);
   header.byte();  // its version
   const std::uint8_t pointer_encoding = header.byte();

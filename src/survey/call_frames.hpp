@@ -1,7 +1,7 @@
 // Reads .eh_frame: where a function's code lies, and how to find its caller's registers.
 //
 // libdw does this too, but allocates, and this has to run in a signal handler. Addresses are those
-// in the module's file. No contents, however damaged, lead to a read outside the Region.
+// in the module's file. No contents, however damaged, lead to a read outside the ByteRange.
 #pragma once
 
 #include <array>
@@ -11,18 +11,6 @@
 #include "base/cursor.hpp"
 
 namespace eaves::survey {
-
-// Some of a module's contents.
-struct Region {
-  Bytes bytes;
-  Address start = 0;
-
-  [[nodiscard]] bool holds(Address address) const { return address - start < bytes.size(); }
-  [[nodiscard]] Bytes from(Address address) const {
-    return holds(address) ? bytes.subspan(address - start) : Bytes{};
-  }
-  [[nodiscard]] Cursor at(Address address) const { return {from(address), address}; }
-};
 
 // What a number of entries have in common.
 struct Preamble {
@@ -36,7 +24,7 @@ struct Preamble {
 };
 
 struct UnwindEntry {
-  Region frames;
+  ByteRange frames;
   Preamble preamble;
   Address start = 0;
   Address end = 0;
@@ -44,11 +32,12 @@ struct UnwindEntry {
 };
 
 // Nothing if the record at `address` is a preamble. `known` saves reading that one again.
-std::optional<UnwindEntry> unwind_entry_at(const Region& frames, Address address,
+std::optional<UnwindEntry> unwind_entry_at(const ByteRange& frames, Address address,
                                            const Preamble& known = {});
 
 // The entry for `code`, by the table in .eh_frame_hdr. `module` holds both sections.
-std::optional<UnwindEntry> search_unwind_table(const Region& module, Address table, Address code);
+std::optional<UnwindEntry> search_unwind_table(const ByteRange& module, Address table,
+                                               Address code);
 
 // In DWARF's numbering: the sixteen general registers, then the return address.
 inline constexpr std::size_t register_count = 17;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "binary/kept_files.hpp"
+#include "x86/plt.hpp"
 
 namespace eaves::survey {
 namespace {
@@ -44,7 +45,7 @@ bool never_returns(std::string_view name) {
          std::ranges::any_of(fortran, [&](auto prefix) { return name.starts_with(prefix); });
 }
 
-std::set<Address> find_dead_ends(const binary::ElfFile& file) {
+std::set<Address> find_noreturn_slots(const binary::ElfFile& file) {
   std::set<Address> slots;
   const binary::Section* table = file.section_of_type(SHT_DYNSYM);
   Elf_Data* symbols = table != nullptr ? elf_getdata(table->handle, nullptr) : nullptr;
@@ -93,9 +94,9 @@ CodeFile::CodeFile(const std::string& path, std::uint64_t size, std::int64_t mod
   file_->close_descriptor();
 }
 
-Region CodeFile::segment_of(Address address) const {
+ByteRange CodeFile::segment_of(Address address) const {
   for (const GElf_Phdr& segment : segments_) {
-    const Region region{contents_.subspan(segment.p_offset, segment.p_filesz), segment.p_vaddr};
+    const ByteRange region{contents_.subspan(segment.p_offset, segment.p_filesz), segment.p_vaddr};
     if (region.holds(address)) return region;
   }
   return {};
@@ -189,7 +190,7 @@ std::string CodeFile::mpi_name(Address function) {
 
 bool CodeFile::is_stub(Address code) const {
   const binary::Section* section = code_section(code);
-  return section != nullptr && (section->name.starts_with(".plt") || section->name == ".iplt");
+  return section != nullptr && x86::is_plt_section(section->name);
 }
 
 Address CodeFile::landing_pad(Address call) {
@@ -197,10 +198,10 @@ Address CodeFile::landing_pad(Address call) {
   return landing_pads_->find(call);
 }
 
-bool CodeFile::is_dead_end(Address slot) {
+bool CodeFile::is_noreturn_slot(Address slot) {
   if (slot == 0) return false;
-  if (!dead_ends_) dead_ends_ = find_dead_ends(*file_);
-  return dead_ends_->contains(slot);
+  if (!noreturn_slots_) noreturn_slots_ = find_noreturn_slots(*file_);
+  return noreturn_slots_->contains(slot);
 }
 
 std::string fingerprint_of(const std::string& path) {

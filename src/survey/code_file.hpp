@@ -40,7 +40,7 @@ class CodeFile {
   std::string mpi_name(Address function);
   Address landing_pad(Address call);
   // Whether this slot of the GOT holds a function that is known never to return.
-  bool is_dead_end(Address slot);
+  bool is_noreturn_slot(Address slot);
 
  private:
   struct Listed {
@@ -49,7 +49,7 @@ class CodeFile {
     Address entry;
   };
 
-  [[nodiscard]] Region segment_of(Address address) const;
+  [[nodiscard]] ByteRange segment_of(Address address) const;
   [[nodiscard]] const binary::Section* code_section(Address address) const;
   const std::vector<Listed>& unwind_entries();
   const binary::SymbolTable& symbols();
@@ -59,12 +59,12 @@ class CodeFile {
   std::vector<GElf_Phdr> segments_;
   Address entry_point_ = 0;
   Address unwind_table_ = 0;
-  Region frames_;
+  ByteRange frames_;
   // Each is read on first use.
   std::optional<std::vector<Listed>> unwind_entries_;
   std::optional<binary::SymbolTable> symbols_;
   std::optional<binary::LandingPads> landing_pads_;
-  std::optional<std::set<Address>> dead_ends_;
+  std::optional<std::set<Address>> noreturn_slots_;
 };
 
 // What tells one build of a file from another: its build-id, or else a checksum of its contents.

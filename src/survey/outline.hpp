@@ -1,5 +1,6 @@
-// The control flow of one routine, read from its code alone. A survey does not see which way
-// branches go, so this stands in for the ways that the engine would have seen.
+// The static control flow of one routine (flow/sweep.hpp) in the form of a capture. A survey does
+// not see which way branches go, so this stands in for the blocks and edges that the engine
+// records.
 #pragma once
 
 #include <map>
@@ -8,24 +9,22 @@
 #include <vector>
 
 #include "capture/capture.hpp"
+#include "flow/sweep.hpp"
 #include "survey/code_file.hpp"
 #include "x86/skimmer.hpp"
 
 namespace eaves::survey {
 
 struct Outline {
-  // A jump that may leave the routine.
-  struct Exit {
-    Address from;
-    Address to;  // 0 if it is indirect
-  };
+  using Exit = flow::Jump;
 
+  flow::Sweep sweep;
   std::vector<capture::BasicBlock> basic_blocks;  // by address, and disjoint
   std::vector<capture::Edge> edges;  // at least one to each basic block; without their routine
   std::map<Address, Address> calls;  // by their last byte: the target, or 0 if indirect
-  std::vector<Exit> exits;
+  std::vector<flow::Jump> exits;     // the jumps that may leave the routine
 
-  // What could be addresses that it takes.
+  // The constants in its code that could be addresses.
   [[nodiscard]] const std::set<Address>& constants() const;
 
  private:

@@ -22,7 +22,7 @@ Word combine(std::uint8_t operation, std::uint64_t a, std::uint64_t b) {
 // One step from a frame to its caller's.
 class Step {
  public:
-  Step(Target& target, const Registers& registers, const Region& frames)
+  Step(Target& target, const Registers& registers, const ByteRange& frames)
       : target_(target), registers_(registers), frames_(frames) {}
 
   std::optional<Registers> take(const Rules& rules) {
@@ -88,7 +88,7 @@ class Step {
 
   Target& target_;
   const Registers& registers_;
-  const Region& frames_;
+  const ByteRange& frames_;
   std::uint64_t base_ = 0;
 };
 
@@ -126,7 +126,7 @@ Stack unwind(Target& target, Registers registers, std::span<Frame> room) {
     if (rules->registers[program_counter].kind == Kind::undefined) {
       return {room.first(size), Root::thread};
     }
-    const Region frames = code.entry ? code.entry->frames : Region{};
+    const ByteRange frames = code.entry ? code.entry->frames : ByteRange{};
     const std::optional<Registers> caller = Step(target, registers, frames).take(*rules);
     if (!caller) break;
     registers = *caller;

@@ -46,6 +46,17 @@ std::optional<Address> Instruction::target() const {
   return end() + static_cast<Address>(info.raw.imm[0].value.s);
 }
 
+Address Instruction::rip_relative_address() const {
+  const bool has_one = (info.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && info.raw.modrm.mod == 0 &&
+                       info.raw.modrm.rm == 5;
+  return has_one ? end() + static_cast<Address>(info.raw.disp.value) : 0;
+}
+
+Address rip_relative_address(ByteRange code, Address instruction) {
+  const std::optional<Instruction> decoded = decode(code.from(instruction), instruction);
+  return decoded ? decoded->rip_relative_address() : 0;
+}
+
 Operands Instruction::operands() const {
   Operands result;
   ZydisDecoderDecodeOperands(&decoder, &context, &info, result.all_.data(), info.operand_count);

@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "base/id.hpp"
+#include "base/cursor.hpp"
 
 namespace eaves::x86 {
 
@@ -44,6 +44,8 @@ struct Instruction {
   [[nodiscard]] Flow flow() const;
   // Of a branch, or of a jump or call that is direct.
   [[nodiscard]] std::optional<Address> target() const;
+  // The address that its RIP-relative operand names, or 0.
+  [[nodiscard]] Address rip_relative_address() const;
   // Decoding operands doubles the cost of decoding, so it is done on request.
   [[nodiscard]] Operands operands() const;
   // In Intel syntax.
@@ -55,5 +57,8 @@ std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address a
 // The same in place, for those who decode so much that copies count.
 [[nodiscard]] bool decode(std::span<const std::uint8_t> bytes, Address address,
                           Instruction& result);
+
+// Instruction::rip_relative_address() of the instruction at an address; 0 if there is none.
+Address rip_relative_address(ByteRange code, Address instruction);
 
 }  // namespace eaves::x86

@@ -4,7 +4,9 @@ namespace eaves::x86 {
 
 Contour Contour::of(const Instruction& instruction) {
   return {
-      instruction.flow(), instruction.info.mnemonic == ZYDIS_MNEMONIC_NOP,
+      instruction.flow(),
+      instruction.info.mnemonic == ZYDIS_MNEMONIC_NOP ||
+          instruction.info.mnemonic == ZYDIS_MNEMONIC_INT3,
       static_cast<std::uint8_t>(instruction.target() ? instruction.info.raw.imm[0].size / 8 : 0)};
 }
 
@@ -26,7 +28,7 @@ std::optional<Skimmer::Skim> Skimmer::read(std::span<const std::uint8_t> bytes, 
   }
   const auto& [length, contour] = *form;
   return Skim{address + length, contour.target(bytes.first(length), address + length), contour.flow,
-              contour.is_nop};
+              contour.is_padding};
 }
 
 }  // namespace eaves::x86

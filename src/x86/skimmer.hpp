@@ -12,7 +12,7 @@ namespace eaves::x86 {
 // What all instructions of one form have in common.
 struct Contour {
   Flow flow;
-  bool is_nop;
+  bool is_padding;              // a nop or an int3
   std::uint8_t distance_bytes;  // at its end, if it names its target
 
   static Contour of(const Instruction& instruction);
@@ -26,7 +26,7 @@ class Skimmer {
     Address end;
     Address target;  // 0 unless it is a direct jump, branch or call
     Flow flow;
-    bool is_nop;
+    bool is_padding;
   };
 
   // Of the instruction at the start of `bytes`, if that is one.

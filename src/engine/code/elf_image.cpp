@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/debug_places.hpp"
+#include "x86/plt.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -155,7 +156,7 @@ bool ElfImage::may_have_lines(std::string_view path) const {
 std::vector<Range> ElfImage::stub_ranges() const {
   std::vector<Range> ranges;
   for (const Elf64_Shdr& section : sections())
-    if (name_of(section).starts_with(".plt") || name_of(section) == ".iplt")
+    if (x86::is_plt_section(name_of(section)))
       ranges.push_back({section.sh_addr, section.sh_addr + section.sh_size});
   return ranges;
 }

@@ -1,7 +1,7 @@
 // The parts of a function that no loop of a result can hold.
 //
-// A result's loops are cycles in the code that ran, cold parts included. Unlike Nest, this has to
-// allow for all that might yet run: whatever is in doubt is taken to close a loop.
+// A result's loops are cycles in the code that ran, cold parts included. This has to allow for all
+// that might yet run, so whatever is in doubt is taken to close a loop.
 #pragma once
 
 #include <vector>

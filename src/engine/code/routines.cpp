@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "x86/plt.hpp"
+
 namespace eaves::engine {
 namespace {
 
@@ -24,12 +26,11 @@ bool has_stale_block_in(const Routine& routine, Range range) {
 
 // As much as a PLT stub can take up, if that is what `step` calls or jumps to.
 std::optional<Range> stub_after(const Routine& routine, const Step& step) {
-  constexpr Address longest_stub = 16;
   if (step.kind != Step::Kind::call && step.kind != Step::Kind::jump) return std::nullopt;
   const std::optional<Address> target = step.instruction.target();
   if (!target || routine.module == nullptr || !routine.module->has_stub_at(*target))
     return std::nullopt;
-  return Range{*target, *target + longest_stub};
+  return Range{*target, *target + x86::longest_plt_stub};
 }
 
 }  // namespace
@@ -206,7 +207,8 @@ const Nest& Routines::nest_of(const Routine& routine) {
   if (const auto known = nests_.find(&routine); known != nests_.end()) return known->second;
   const Address end =
       routine.bounds ? std::min(routine.bounds->end, code_limit(routine.entry)) : routine.entry;
-  return nests_.emplace(&routine, Nest({routine.entry, end}, skimmer_)).first->second;
+  const ByteRange code{{pointer_to(routine.entry), end - routine.entry}, routine.entry};
+  return nests_.emplace(&routine, flow::Sweep(code, skimmer_)).first->second;
 }
 
 std::vector<Routine*> Routines::take_overlapping(Range range) {

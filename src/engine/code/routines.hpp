@@ -9,13 +9,15 @@
 
 #include "engine/code/mappings.hpp"
 #include "engine/code/module.hpp"
-#include "engine/code/nest.hpp"
 #include "engine/code/routine.hpp"
 #include "engine/code/step.hpp"
 #include "engine/core/pool.hpp"
 #include "engine/record/journal.hpp"
+#include "flow/static_loops.hpp"
 
 namespace eaves::engine {
+
+using Nest = flow::StaticLoops;
 
 class Routines {
  public:

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/core/kernel.hpp"
+#include "x86/plt.hpp"
 #include "x86/value_probe.hpp"
 
 namespace eaves::engine {
@@ -135,14 +136,11 @@ std::optional<Step> read_step(Address address, Address limit) {
 }
 
 void take_in_stub(Step& step, Address limit) {
-  std::optional<Step> jump = read_step(*step.instruction.target(), limit);
-  const bool is_marked = jump && jump->info().mnemonic == ZYDIS_MNEMONIC_ENDBR64;
-  if (is_marked) jump = read_step(jump->end(), limit);
-  if (!jump || jump->kind != Step::Kind::jump || jump->target()) return;
-  const ZydisDecodedOperand pointer = jump->instruction.operands()[0];
-  if (!is_based_on(pointer, ZYDIS_REGISTER_RIP) || pointer.mem.segment != ZYDIS_REGISTER_DS) return;
-  step.stub_instructions = is_marked ? 2 : 1;
-  step.stub_pointer = jump->end() + pointer.mem.disp.value;
+  const Address start = *step.instruction.target();
+  const auto stub = x86::read_plt_stub({{pointer_to(start), limit - start}, start});
+  if (!stub || !stub->only_jumps) return;
+  step.stub_instructions = stub->instructions;
+  step.stub_pointer = stub->slot;
 }
 
 // A switch is a short leaf function without a frame, which stores the stack pointer and loads

@@ -1,0 +1,25 @@
+#include "x86/plt.hpp"
+
+#include "x86/instruction.hpp"
+
+namespace eaves::x86 {
+
+std::optional<PltStub> read_plt_stub(ByteRange code) {
+  code = code.first(longest_plt_stub);
+  PltStub stub{.instructions = 1, .only_jumps = true};
+  Instruction next;
+  for (Address at = code.start; decode(code.from(at), at, next); at = next.end()) {
+    if (next.flow() != Flow::next) {
+      stub.slot = next.rip_relative_address();
+      const bool is_plain =
+          (next.info.attributes & (ZYDIS_ATTRIB_HAS_SEGMENT | ZYDIS_ATTRIB_HAS_ADDRESSSIZE)) == 0 &&
+          next.info.meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR;
+      if (next.flow() == Flow::jump && stub.slot != 0 && is_plain) return stub;
+      break;
+    }
+    stub.only_jumps = ++stub.instructions == 2 && next.info.mnemonic == ZYDIS_MNEMONIC_ENDBR64;
+  }
+  return std::nullopt;
+}
+
+}  // namespace eaves::x86

@@ -61,6 +61,8 @@ StaticLoops::StaticLoops(const Sweep& function) {
       graph.successors[node].clear();
   }
   nest_ = find_loops(graph);
+  // The node for unknown targets can be a loop's header, and so needs an address too.
+  starts_.push_back(function.code.start + function.code.bytes.size());
   if (nest_.loops.empty()) starts_ = {};
 }
 

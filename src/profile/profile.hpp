@@ -154,7 +154,7 @@ struct NodeMix {
 
 // What the calls of one MPI function's node moved, over all threads. A nonblocking receive belongs
 // to the call that posted it.
-struct Traffic {
+struct NodeMessages {
   NodeId node;
   std::int32_t rank = no_peer;  // as MPI told it; known wherever `peer` is
   std::int32_t peer = no_peer;
@@ -327,7 +327,7 @@ struct Profile {
 
   std::vector<Tally> tallies;
   std::vector<NodeMix> mixes;
-  std::vector<Traffic> traffic;
+  std::vector<NodeMessages> traffic;
   std::vector<Line> lines;
   std::vector<Excerpt> excerpts;
   std::vector<Disassembly> disassembly;

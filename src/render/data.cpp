@@ -142,6 +142,7 @@ class ColumnarJson {
     for (std::size_t row = 0; row < table.size; ++row) {
       for (std::size_t index = 0; index < lists.size(); ++index) {
         const Column& column = table.columns[index];
+        if (column.quotient) continue;  // the page divides
         append_cell(next(lists[index].cells), column.cell(row));
         if (column.mark) Json{next(lists[index].uncertain)}(column.mark(row) == Mark::uncertain);
       }
@@ -149,17 +150,30 @@ class ColumnarJson {
     return lists;
   }
 
-  void append_table(Buffer& out, const Table& table) {
+  // These are the fields of Column in web/src/data/table.ts.
+  static void append_traits(Buffer& out, const Column& column) {
     // In the order of Unit.
     static constexpr std::array units{"none",   "count",   "bytes", "seconds",
                                       "number", "percent", "ratio"};
+    out += fmt::format(R"("key":"{}","unit":"{}")", column.key,
+                       units.at(static_cast<std::size_t>(column.unit)));
+    if (column.unit == views::Unit::none) return;
+    if (!column.title.empty()) Json{out += R"(,"title":)"}(column.title);
+    if (column.covers == views::Covers::self) out += R"(,"extent":"self")";
+    if (column.covers == views::Covers::total) out += R"(,"extent":"total")";
+    if (column.more_is_better) out += R"(,"moreIsBetter":true)";
+    if (column.adds_up) out += R"(,"addsUp":true)";
+    if (column.has_bar) out += R"(,"hasBar":true)";
+    if (const views::Quotient* quotient = column.quotient)
+      out += fmt::format(R"(,"quotient":["{}","{}"])", quotient->dividend, quotient->divisor);
+  }
+
+  void append_table(Buffer& out, const Table& table) {
     const std::vector<Lists> lists = lists_of(table);
     out += fmt::format(R"({{"size":{},"columns":[)", table.size);
     for (std::size_t index = 0; index < lists.size(); ++index) {
       const Column& column = table.columns[index];
-      out += fmt::format(R"({}{{"key":"{}","unit":"{}")", index == 0 ? "" : ",", column.key,
-                         units.at(static_cast<std::size_t>(column.unit)));
-      if (column.more_is_better) out += R"(,"moreIsBetter":true)";
+      append_traits(out += index == 0 ? "{" : ",{", column);
       const auto append_list = [&](std::string_view name, const Buffer& list) {
         ((out += name) += std::string_view(list.data(), list.size())) += ']';
       };

@@ -183,7 +183,7 @@ void columns(auto& column, Is<profile::NodeMix> auto& row) {
   column("active_lanes", row.mix.active_lanes);
 }
 
-void columns(auto& column, Is<profile::Traffic> auto& row) {
+void columns(auto& column, Is<profile::NodeMessages> auto& row) {
   column("node", row.node);
   column("rank", row.rank);
   column("peer", row.peer);

@@ -60,6 +60,12 @@ struct Column {
   Covers covers = Covers::other;
   double whole = 0;  // the same figure of the whole program, if the rows are parts of that
 
+  // The figure of several rows together is their sum, or a quotient of two sums, or else unknown.
+  bool adds_up = false;
+  const Quotient* quotient = nullptr;
+  bool has_bar = false;  // on the page
+
+  Column& titled(std::string new_title) { return shown(std::move(new_title), priority); }
   Column& shown(std::string text_title, int text_priority);
 };
 

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
-import { column, type ColumnSpec } from "./columns";
+import { columnsOf, type ColumnSpec } from "./columns";
 import type { Sheet } from "./data/sheet";
 import { range } from "./data/table";
 import { fittedName, format, place } from "./format";
@@ -200,20 +200,20 @@ export function Access(): JSX.Element {
       draw: drawStrides,
       priority: 9,
     },
-    ...[
-      "time",
-      "footprint",
-      "percent_line_used",
-      "mean_trips",
-      "l2_bytes",
-      "l3_bytes",
-      "dram_bytes",
-    ].map((key, rank) => ({
-      ...column(key, 8 - rank),
-      ...(key === "footprint" && isLowerBound && { title: "Footprint ≥" }),
+    ...columnsOf(sites, {
+      time: 8,
+      footprint: 7,
+      percent_line_used: 6,
+      mean_trips: 5,
+      l2_bytes: 4,
+      l3_bytes: 3,
+      dram_bytes: 2,
+    }).map((spec) => ({
+      ...spec,
+      ...(spec.key === "footprint" && isLowerBound && { title: "Footprint ≥" }),
       width: 96,
     })),
-  ].filter(({ key }) => sites.sides.some((table) => table.columns.has(key)));
+  ].filter(({ key }) => sites.column(key));
   const siteBar = (
     <>
       <Title note="traffic of L2, L3 and DRAM is modelled">Sites</Title>

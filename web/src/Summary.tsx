@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { Findings } from "./Advice";
-import { column } from "./columns";
+import { columnsOf } from "./columns";
 import type { Result } from "./data/report";
 import { range, type Table } from "./data/table";
 import { counted, format } from "./format";
@@ -55,26 +55,21 @@ function Totals(): JSX.Element {
     format(summary.number(key) ?? 0, summary.columns.get(key)?.unit ?? "none", units);
   const some = (key: string, words: string): string =>
     summary.number(key) ? `${text(key)} ${words}` : "";
-  const totals: [key: string, title: string, ...details: string[]][] = [
-    ["elapsed", "Elapsed", some("overhead_time", "in Eaves")],
-    ["time", "CPU time", some("mpi_time", "in MPI") || some("wait_time", "waiting")],
-    [
-      "flop",
-      "FLOP",
-      result.data.text("exact_flop"),
-      some("quad_operations", "quad operations besides"),
-    ],
-    ["bytes", "Bytes", some("bytes_read", "read"), some("bytes_written", "written")],
-    ["instructions", "Instructions", some("integer_operations", "integer operations")],
+  const totals: [key: string, ...details: string[]][] = [
+    ["elapsed", some("overhead_time", "in Eaves")],
+    ["time", some("mpi_time", "in MPI") || some("wait_time", "waiting")],
+    ["flop", result.data.text("exact_flop"), some("quad_operations", "quad operations besides")],
+    ["bytes", some("bytes_read", "read"), some("bytes_written", "written")],
+    ["instructions", some("integer_operations", "integer operations")],
   ];
   return (
     <dl class="totals">
       {totals
         .filter(([key]) => sheet.cell(key, 0) !== null)
-        .map(([key, title, ...details]) => (
+        .map(([key, ...details]) => (
           <div key={key} data-key={key} title={exactText(sheet, key, 0)}>
             <dt>
-              {title}
+              {sheet.column(key)?.title}
               {report.isComparison && <span class="faint">, {operation}</span>}
             </dt>
             <dd>
@@ -96,14 +91,6 @@ function Totals(): JSX.Element {
   );
 }
 
-const columns = [
-  column("time", 4),
-  column("flop", 1),
-  column("intensity", 0),
-  column("gflops", 3),
-  column("percent_of_roof", 2),
-];
-
 function Hottest(): JSX.Element {
   const { report, select } = useApp();
   const [current, setCurrent] = useState<number>();
@@ -123,7 +110,13 @@ function Hottest(): JSX.Element {
           name="Hottest loops"
           heading="Function or loop"
           sheet={sheet}
-          columns={columns}
+          columns={columnsOf(sheet, {
+            time: 4,
+            flop: 1,
+            intensity: 0,
+            gflops: 3,
+            percent_of_roof: 2,
+          })}
           sortKey="time"
           leastLabelWidth={250}
           keep={(row) => rows.includes(row)}

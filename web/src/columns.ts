@@ -1,98 +1,44 @@
-// How the keys of the views appear as columns.
+// Chooses the columns of a grid. Their titles come with the tables, and the list of figures that
+// the user may choose from comes from src/views/page/figures.hpp.
 import type { ComponentChildren } from "preact";
 
 import type { Sheet } from "./data/sheet";
+import type { App } from "./state";
 
 export interface ColumnSpec {
   key: string;
   title: string;
   hasBar?: boolean;
   width?: number;
-  /** For a column that is no figure. It is aligned left. */
+  /** Draws the cell of a column that is no figure. Such a column is aligned left. */
   draw?: (row: number) => ComponentChildren;
-  /** Where room is short, the lowest go first. */
+  /** Where room is short, the columns with the lowest priority are left out first. */
   priority: number;
 }
 
-const titles: Record<string, string> = {
-  self_time: "Self time",
-  total_time: "Total time",
-  wait_time: "Waiting",
-  calls: "Calls",
-  self_time_per_call: "Self per call",
-  iterations: "Iterations",
-  mean_trip_count: "Trip count",
-  self_flop: "Self FLOP",
-  total_flop: "Total FLOP",
-  self_bytes: "Self bytes",
-  total_bytes: "Total bytes",
-  self_instructions: "Self instr.",
-  total_instructions: "Total instr.",
-  intensity: "FLOP/byte",
-  gflops: "GFLOP/s",
-  mpi_bytes: "MPI bytes",
-  time: "Time",
-  flop: "FLOP",
-  bytes: "Bytes",
-  percent_of_roof: "Of roof",
-  min_time: "Minimum",
-  mean_time: "Mean",
-  max_time: "Maximum",
-  imbalance: "Imbalance",
-  footprint: "Footprint",
-  percent_line_used: "Line used",
-  mean_trips: "Trip count",
-  l2_bytes: "L2 bytes",
-  l3_bytes: "L3 bytes",
-  dram_bytes: "DRAM bytes",
-};
+/** The columns of the sheet that have these keys, each with its priority. */
+export const columnsOf = (sheet: Sheet, priorities: Record<string, number>): ColumnSpec[] =>
+  Object.entries(priorities).flatMap(([key, priority]) => {
+    const column = sheet.column(key);
+    return column ? [{ key, title: column.title ?? key, hasBar: column.hasBar, priority }] : [];
+  });
 
-/** What the settings offer, from left to right. */
-export const choosableKeys = Object.keys(titles).slice(0, Object.keys(titles).indexOf("time"));
+export type ColumnChoice = "surveyColumns" | "profileColumns";
 
-export const titleOf = (key: string): string => titles[key] ?? key;
+/** The keys that the settings offer, from left to right. */
+export const choosableKeys = ({ report }: App): string[] =>
+  report.figures.flatMap(({ self, total }) => [self, total]).filter(Boolean);
 
-export const column = (key: string, priority: number): ColumnSpec => ({
-  key,
-  title: titleOf(key),
-  hasBar: /^(self_|total_)?(time|flop|bytes)$/.test(key),
-  priority,
-});
-
-/** The most important first. */
-export const defaultKeys = {
-  surveyColumns: [
-    "self_time",
-    "total_time",
-    "self_flop",
-    "total_flop",
-    "gflops",
-    "calls",
-    "intensity",
-    "self_bytes",
-    "total_bytes",
-  ],
-  profileColumns: [
-    "self_time",
-    "total_time",
-    "calls",
-    "self_time_per_call",
-    "self_flop",
-    "total_flop",
-    "self_bytes",
-    "wait_time",
-    "mpi_bytes",
-    "total_bytes",
-  ],
-};
-export type ColumnChoice = keyof typeof defaultKeys;
+/** The user's choice, or else the default keys, of which the first is the most important. */
+export const chosenKeys = ({ report, state }: App, choice: ColumnChoice): string[] =>
+  state[choice]?.split(",") ?? report.data.table("figures").list(choice);
 
 /** What the user chose is always shown, and a default only where it has values and fits. */
-export function columnsFor(sheet: Sheet, choice: ColumnChoice, chosen?: string): ColumnSpec[] {
-  const keys = chosen?.split(",") ?? defaultKeys[choice];
-  const isWorthIt = (key: string): boolean =>
-    !!chosen || key === "self_time" || sheet.peak(key) > 0;
-  return choosableKeys
-    .filter((key) => keys.includes(key) && sheet.sides[0]?.columns.has(key) && isWorthIt(key))
-    .map((key) => column(key, chosen ? Infinity : -keys.indexOf(key)));
+export function columnsFor(app: App, sheet: Sheet, choice: ColumnChoice): ColumnSpec[] {
+  const keys = chosenKeys(app, choice);
+  const isOwn = !!app.state[choice];
+  const priorities = choosableKeys(app)
+    .filter((key) => keys.includes(key) && (isOwn || key === keys[0] || sheet.peak(key) > 0))
+    .map((key) => [key, isOwn ? Infinity : -keys.indexOf(key)] as const);
+  return columnsOf(sheet, Object.fromEntries(priorities));
 }

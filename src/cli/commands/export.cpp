@@ -32,11 +32,8 @@ class Export : public Command {
         {"RESULT", "", "The result folder (default: the newest here)", &result_},
         {"--to", "FORMAT", "The format to write", &format_, format_names()},
         {"-o,--output", "FILE", "Write here, not to stdout", &file_},
-        {"--metric",
-         "METRIC",
-         "The one to show first, and all that folded stacks hold",
-         &metric_,
-         {"time", "flop", "bytes", "instructions"}},
+        {"--metric", "METRIC", "The one to show first, and all that folded stacks hold", &metric_,
+         metric_keys()},
         {"--loops", "", "Make loops frames too (not for callgrind, which has lines)", &loops_}};
     return {.name = "export",
             .purpose = "Write a result in the format of another viewer",
@@ -78,10 +75,17 @@ class Export : public Command {
     return names;
   }
 
+  static std::vector<std::string> metric_keys() {
+    std::vector<std::string> keys;
+    for (const render::Metric& metric : render::exported_metrics()) keys.emplace_back(metric.key);
+    return keys;
+  }
+
   [[nodiscard]] std::vector<render::Metric> chosen_metrics(const views::Model& model) const {
-    std::vector<render::Metric> metrics = render::metrics_of(model);
+    std::vector<render::Metric> metrics = render::exported_metrics();
+    std::erase_if(metrics, [&](const render::Metric& each) { return !model.has_measured(each); });
     const auto first = metric_.empty() ? metrics.begin()
-                                       : std::ranges::find(metrics, metric_, &render::Metric::name);
+                                       : std::ranges::find(metrics, metric_, &render::Metric::key);
     if (first == metrics.end())
       fail("this result did not measure {}; `eaves run` does",
            metric_.empty() ? "anything" : metric_);

@@ -1,7 +1,6 @@
 #include "render/export/call_tree.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <tuple>
 
@@ -10,28 +9,15 @@
 
 namespace eaves::render {
 
-Amounts& operator+=(Amounts& sum, const Amounts& part) {
-  std::ranges::transform(sum, part, sum.begin(), std::plus{});
-  return sum;
+std::vector<Metric> exported_metrics() {
+  std::vector<Metric> chosen(views::metrics.begin(), views::metrics.end());
+  std::erase_if(chosen, [](const Metric& metric) { return !metric.has(Metric::self_and_total); });
+  return chosen;
 }
 
-Amounts& operator-=(Amounts& sum, const Amounts& part) {
-  std::ranges::transform(sum, part, sum.begin(), std::minus{});
-  return sum;
-}
-
-Amounts amounts_of(const views::LineCost& cost) {
-  return {cost.cpu_ns, cost.flop, cost.bytes, cost.instructions};
-}
-
-std::vector<Metric> metrics_of(const views::Model& model) {
-  std::vector<Metric> metrics;
-  if (model.run.timed) metrics.push_back({"time", "nanoseconds", 0});
-  if (model.run.counted) {
-    metrics.insert(metrics.end(),
-                   {{"flop", "count", 1}, {"bytes", "bytes", 2}, {"instructions", "count", 3}});
-  }
-  return metrics;
+std::string_view unit_name(const Metric& metric) {
+  if (metric.unit == views::Unit::seconds) return "nanoseconds";
+  return metric.unit == views::Unit::bytes ? "bytes" : "count";
 }
 
 CallTree::CallTree(const views::Model& model, Shape shape) {
@@ -54,8 +40,7 @@ CallTree::CallTree(const views::Model& model, Shape shape) {
     }
     places.add(id);
 
-    const views::Cost cost = model.total_of(context_id);
-    const Amounts total = amounts_of({cost.instructions, cost.flop, cost.bytes(), cost.cpu_ns});
+    const Amounts total(model.total_of(context_id));
     calls[id].calls += context.calls;
     calls[id].total += total;
     calls[id].self += total;

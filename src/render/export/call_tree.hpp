@@ -1,7 +1,6 @@
 // A result's top-down tree in the form that other tools' formats share: stacks with own costs.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,19 +10,13 @@
 
 namespace eaves::render {
 
-struct Metric {
-  std::string_view name;
-  std::string_view unit;  // "nanoseconds", "bytes" or "count"
-  std::size_t index;      // in Amounts
-};
+using views::Metric;
+using Amounts = views::PackedCost<Metric::self_and_total>;
 
-using Amounts = std::array<std::int64_t, 4>;
-Amounts& operator+=(Amounts& sum, const Amounts& part);
-Amounts& operator-=(Amounts& sum, const Amounts& part);
-Amounts amounts_of(const views::LineCost& cost);
-
-// Those that the result has measured, time first.
-std::vector<Metric> metrics_of(const views::Model& model);
+// The metrics that the exports have, time first.
+std::vector<Metric> exported_metrics();
+// "nanoseconds", "bytes" or "count".
+std::string_view unit_name(const Metric& metric);
 
 struct Call {
   Id<Call> parent;  // has a lower id
@@ -31,8 +24,8 @@ struct Call {
   views::Location site;  // in the caller; unknown where sites are merged
   bool recursive = false;
   std::int64_t calls = 0;
-  Amounts self{};  // all that is in none of its children
-  Amounts total{};
+  Amounts self;  // all that is in none of its children
+  Amounts total;
   std::vector<Id<Call>> children;
 };
 using CallId = Id<Call>;

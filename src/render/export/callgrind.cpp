@@ -28,10 +28,10 @@ class Names {
 struct Function {
   struct Arc {
     std::int64_t calls = 0;
-    Amounts total{};
+    Amounts total;
   };
 
-  Amounts self{};
+  Amounts self;
   std::map<std::uint32_t, Amounts> lines;
   std::map<std::pair<std::uint32_t, CodeId>, Arc> arcs;  // by line and callee
 };
@@ -46,7 +46,7 @@ class Writer {
                command_of(model_));
     std::string events;
     for (const Metric& metric : what_.metrics) {
-      events += fmt::format(" {}{}", metric.name, metric.unit == "nanoseconds" ? "_ns" : "");
+      events += fmt::format(" {}{}", metric.key, metric.unit == views::Unit::seconds ? "_ns" : "");
     }
     fmt::print(what_.out, "positions: line\nevents:{}\nsummary:{}\n", events, text_of(total));
     for (auto& [code, function] : functions_) write_function(code, function);
@@ -55,7 +55,7 @@ class Writer {
  private:
   Amounts gather() {
     const CallTree tree(model_, {.sites = true});
-    Amounts total{};
+    Amounts total;
     for (const Call& call : tree.calls) {
       total += call.self;
       functions_[call.code].self += call.self;
@@ -69,7 +69,7 @@ class Writer {
     for (const auto& [key, cost] : model_.lines) {
       const auto function = functions_.find(key.second);
       if (function == functions_.end()) continue;
-      function->second.lines[line_in(model_[key.second], key.first)] += amounts_of(cost);
+      function->second.lines[line_in(model_[key.second], key.first)] += Amounts(cost.cost());
     }
     return total;
   }
@@ -78,7 +78,7 @@ class Writer {
     Amounts rest = function.self;
     for (const auto& [line, amounts] : function.lines) rest -= amounts;
     // What runs inside MPI has its lines in one function and its cost in another.
-    if (std::ranges::min(rest) < 0) {
+    if (rest.least() < 0) {
       function.lines.clear();
       rest = function.self;
     }
@@ -105,7 +105,8 @@ class Writer {
 
   [[nodiscard]] std::string text_of(const Amounts& amounts) const {
     std::string text;
-    for (const Metric& metric : what_.metrics) text += ' ' + std::to_string(amounts[metric.index]);
+    for (const Metric& metric : what_.metrics)
+      text += ' ' + std::to_string(amounts.cost().*metric.field);
     return text;
   }
 

@@ -22,12 +22,12 @@ void open_node(const Export& what, const Call& call) {
   const char* comma = "";
   for (const Metric& metric : what.metrics) {
     const auto text_of = [&](const Amounts& amounts) {
-      const std::int64_t amount = amounts[metric.index];
-      return metric.unit == "nanoseconds" ? fmt::format("{:.9f}", views::seconds(amount))
-                                          : std::to_string(amount);
+      const std::int64_t amount = amounts.cost().*metric.field;
+      return metric.unit == views::Unit::seconds ? fmt::format("{:.9f}", views::seconds(amount))
+                                                 : std::to_string(amount);
     };
     fmt::print(what.out, R"json({0}"{1}":{2},"{1} (inc)":{3})json", std::exchange(comma, ","),
-               metric.name, text_of(call.self), text_of(call.total));
+               metric.key, text_of(call.self), text_of(call.total));
   }
   if (model.run.counted) fmt::print(what.out, R"(,"calls":{})", call.calls);
   fmt::print(what.out, R"(}},"children":[)");

@@ -64,11 +64,11 @@ class Encoder {
   std::string encode() && {
     for (const Metric& metric : what_.metrics) {
       Message<OfValueType> type;
-      type.number(OfValueType::type, string(std::string(metric.name)))
-          .number(OfValueType::unit, string(std::string(metric.unit)));
+      type.number(OfValueType::type, string(std::string(metric.key)))
+          .number(OfValueType::unit, string(std::string(unit_name(metric))));
       profile_.block(OfProfile::sample_type, type.bytes);
     }
-    const std::uint64_t first_type = string(std::string(what_.metrics.front().name));
+    const std::uint64_t first_type = string(std::string(what_.metrics.front().key));
     const std::uint64_t command = string(command_of(model_));
     profile_.number(OfProfile::default_type, first_type)
         .number(OfProfile::comment, command)
@@ -132,7 +132,8 @@ class Encoder {
       append_varint(stack, location(tree.calls[call->parent].code, call->site));
     }
     std::string values;
-    for (const Metric& metric : what_.metrics) append_varint(values, leaf.self[metric.index]);
+    for (const Metric& metric : what_.metrics)
+      append_varint(values, leaf.self.cost().*metric.field);
     Message<OfSample> sample;
     sample.block(OfSample::locations, stack).block(OfSample::values, values);
     profile_.block(OfProfile::sample, sample.bytes);

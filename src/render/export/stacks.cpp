@@ -18,8 +18,8 @@ std::string speedscope_frame(const views::Model& model, views::CodeId code) {
 }
 
 void write_speedscope_profile(const Export& what, const CallTree& tree, const Metric& metric) {
-  fmt::print(what.out, R"({{"type":"sampled","name":"{}","unit":"{}","samples":[)", metric.name,
-             metric.unit == "count" ? "none" : metric.unit);
+  fmt::print(what.out, R"({{"type":"sampled","name":"{}","unit":"{}","samples":[)", metric.key,
+             metric.unit == views::Unit::count ? "none" : unit_name(metric));
   std::string weights;
   std::int64_t sum = 0;
   // Depth first, because speedscope's first view joins only neighbours.
@@ -28,15 +28,15 @@ void write_speedscope_profile(const Export& what, const CallTree& tree, const Me
     const Call& call = tree.calls[id];
     ahead.pop_back();
     ahead.insert(ahead.end(), call.children.rbegin(), call.children.rend());
-    if (call.self[metric.index] == 0) continue;
+    if (call.self.cost().*metric.field == 0) continue;
     std::string stack;
     for (const CallId frame : tree.stack_of(id)) {
       stack += (stack.empty() ? "" : ",") + std::to_string(tree.calls[frame].code.index);
     }
     const char* comma = weights.empty() ? "" : ",";
     fmt::print(what.out, "{}\n[{}]", comma, stack);
-    weights += comma + std::to_string(call.self[metric.index]);
-    sum += call.self[metric.index];
+    weights += comma + std::to_string(call.self.cost().*metric.field);
+    sum += call.self.cost().*metric.field;
   }
   fmt::print(what.out, "],\n\"weights\":[{}],\"startValue\":0,\"endValue\":{}}}", weights, sum);
 }
@@ -50,7 +50,7 @@ void write_folded(const Export& what) {
   }
   const CallTree tree(what.model, {.loops = what.loops});
   for (const CallId id : tree.calls.ids()) {
-    const std::int64_t amount = tree.calls[id].self[what.metrics.front().index];
+    const std::int64_t amount = tree.calls[id].self.cost().*what.metrics.front().field;
     if (amount == 0) continue;
     std::string stack;
     for (const CallId frame : tree.stack_of(id)) (stack += names[tree.calls[frame].code]) += ';';

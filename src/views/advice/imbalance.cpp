@@ -24,7 +24,8 @@ std::vector<MemberId> team_of(const Model& model, const Code& function) {
     return team;
   }
   for (const Share& share : function.shares) {
-    if (share.self.instructions != 0 && model.takes_part(share)) team.push_back(share.member);
+    if (share.self.cost().instructions != 0 && model.takes_part(share))
+      team.push_back(share.member);
   }
   const auto is_stranger = [&](MemberId id) {
     return model.members[id].thread.pid != model.members[team.front()].thread.pid;
@@ -40,8 +41,8 @@ Verdict imbalance(const Model& model, CodeId id, const Loads& loads) {
   const std::vector<MemberId> team = team_of(model, function);
   if (team.size() < 2) return {};
   const Share& busiest = *std::ranges::max_element(
-      function.shares, {}, [](const Share& share) { return share.self.instructions; });
-  const std::int64_t most = busiest.self.instructions;
+      function.shares, {}, [](const Share& share) { return share.self.cost().instructions; });
+  const std::int64_t most = busiest.self.cost().instructions;
   const std::int64_t mean = function.self.instructions / std::ssize(team);
   // The others may have been busy with other functions meanwhile.
   std::int64_t team_load = 0;
@@ -54,7 +55,8 @@ Verdict imbalance(const Model& model, CodeId id, const Loads& loads) {
   const char* members = of_threads                           ? "threads"
                         : model.member_kind == Members::node ? "nodes"
                                                              : "ranks";
-  const std::int64_t busiest_ns = std::min(busiest.self.cpu_ns, model.elapsed_ns(function.self));
+  const std::int64_t busiest_ns =
+      std::min(busiest.self.cost().cpu_ns, model.elapsed_ns(function.self));
   return Finding{
       .rule = "imbalance",
       .finding = fmt::format("The work is shared unevenly between {}.", members),
@@ -87,7 +89,7 @@ std::vector<Finding> imbalances(const Model& model, const Ownership& ownership) 
     const bool of_threads = model.member_kind == Members::thread;
     if (of_threads ? ownership.is_users(code) : is_own) functions.push_back(id);
     if (!is_own && !model.module_name(code.module).starts_with("libm.")) continue;
-    for (const Share& share : code.shares) loads[share.member] += share.self.instructions;
+    for (const Share& share : code.shares) loads[share.member] += share.self.cost().instructions;
   }
   std::vector<Finding> findings;
   for (const CodeId id : functions) {

@@ -6,9 +6,6 @@
 namespace eaves::views {
 namespace {
 
-// A smaller change is not worth a colour.
-constexpr double notable_percent = 2;
-
 std::size_t side_of(char letter) { return letter == 'A' ? 0 : 1; }
 
 Cell missing(std::size_t side) { return std::string(side == 0 ? "A missing" : "B missing"); }

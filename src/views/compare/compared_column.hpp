@@ -13,6 +13,9 @@
 
 namespace eaves::views {
 
+// A smaller change is not marked as better or worse.
+inline constexpr double notable_percent = 2;
+
 // "Name", "NameA; NameB", "A unmapped; NameB" or "NameA; B unmapped".
 std::string joint_name(const Both<std::optional<std::string>>& names);
 

@@ -63,7 +63,7 @@ class Sparse {
 
 enum class Extent : std::uint8_t { self, total, loopless };
 
-// Without the Basics.
+// The result lacks the dense metrics, which the context itself holds.
 inline Effort& effort_of(Model& model, ContextId id, Extent extent) {
   Id<Extras>& known = model[id].extras;
   if (!known) {

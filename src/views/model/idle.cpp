@@ -20,9 +20,9 @@ ThreadLoads loads_of(const profile::Profile& profile) {
     const profile::Function& function = profile.functions[profile.nodes[tally.node].function];
     if (function.kind == profile::Function::Kind::overhead) continue;
     ThreadLoad& load = loads[tally.thread];
-    most.instructions = std::max(most.instructions, load.instructions += tally.instructions);
-    most.cpu_ns = std::max(most.cpu_ns, load.cpu_ns += tally.cpu_ns);
-    load.wait_ns += tally.wait_ns;
+    load += cost_of(tally);
+    most.instructions = std::max(most.instructions, load.instructions);
+    most.cpu_ns = std::max(most.cpu_ns, load.cpu_ns);
   }
   const std::int64_t little_ns = std::max(most.cpu_ns / least_share_divisor, negligible_ns);
   // A survey has no instructions.

@@ -3,13 +3,11 @@
 #pragma once
 
 #include "profile/profile.hpp"
+#include "views/model/cost.hpp"
 
 namespace eaves::views {
 
-struct ThreadLoad {
-  std::int64_t instructions = 0;
-  std::int64_t cpu_ns = 0;
-  std::int64_t wait_ns = 0;
+struct ThreadLoad : Cost {
   bool is_idle = false;
 };
 

@@ -15,7 +15,7 @@ namespace {
 using profile::Profile;
 using profile::Tally;
 
-Cost cost_of(const profile::Mix& mix, isa::FlopRule rule) {
+Cost flops_of(const profile::Mix& mix, isa::FlopRule rule) {
   if (!isa::is_flop(mix.kind.operation, rule)) return {};
   Cost cost{.flop = mix.operations};
   switch (mix.kind.precision) {
@@ -78,14 +78,13 @@ void Merger::add_run(const Profile& profile) {
 }
 
 void Merger::add_counts(const Profile& profile, const Placement& placement) {
-  own_basics_.reserve(profile.nodes.size());
+  own_dense_.reserve(profile.nodes.size());
   for (const Tally& tally : profile.tallies) {
     const ContextId id = placement.contexts[tally.node];
-    own_basics_[id] += {tally.instructions, tally.bytes_read, tally.bytes_written};
-    if (tally.cpu_ns != 0 || tally.wait_ns != 0 || tally.samples != 0)
-      own_costs_[id] += {
-          .cpu_ns = profile::program_ns(tally), .wait_ns = tally.wait_ns, .samples = tally.samples};
-    model_.overhead_ns += tally.cpu_ns - profile::program_ns(tally);
+    const Cost cost = cost_of(tally);
+    own_dense_[id] += DenseCost(cost);
+    if (const SparseCost rest(cost); rest != SparseCost()) own_sparse_[id] += rest;
+    model_.overhead_ns += tally.cpu_ns - cost.cpu_ns;
     if (placement.folded[tally.node]) continue;
     model_[id].calls += tally.calls;
     model_[id].iterations += tally.iterations;
@@ -93,7 +92,7 @@ void Merger::add_counts(const Profile& profile, const Placement& placement) {
   for (const auto& [node, mix] : profile.mixes) {
     const ContextId id = placement.contexts[node];
     if (isa::is_flop(mix.kind.operation, model_.flop_rule)) {
-      own_costs_[id] += cost_of(mix, model_.flop_rule);
+      own_sparse_[id] += SparseCost(flops_of(mix, model_.flop_rule));
     }
     model_[id].own_mixes.add(mix);
     model_.mixes.add(mix);
@@ -109,7 +108,7 @@ void Merger::add_threads(const Profile& profile, const Placement& placement) {
   // Mixes are not kept by thread, so they go with the first thread of a member that has them all.
   if (keep_shares && model_.member_kind != Members::thread && !profile.threads.empty()) {
     for (const auto& [node, mix] : profile.mixes) {
-      own_parts_[placement.contexts[node]].flop += cost_of(mix, model_.flop_rule).flop;
+      own_parts_[placement.contexts[node]] += MemberCost(flops_of(mix, model_.flop_rule));
     }
   }
   const ThreadLoads loads = loads_of(profile);
@@ -168,11 +167,7 @@ void Merger::add_shares(MemberId member, Tallies tallies, const Placement& place
   own_parts_.reserve(model_.contexts.size());
   for (const Tally* tally : tallies) {
     const ContextId id = placement.contexts[tally->node];
-    own_parts_[id] += {.instructions = tally->instructions,
-                       .bytes = tally->bytes_read + tally->bytes_written,
-                       .cpu_ns = profile::program_ns(*tally),
-                       .wait_ns = tally->wait_ns,
-                       .samples = tally->samples};
+    own_parts_[id] += MemberCost(cost_of(*tally));
     Code& code = model_[model_[id].code];
     if (!code.is_loop() && !placement.folded[tally->node]) {
       code.share_of(member).calls += tally->calls;
@@ -190,8 +185,10 @@ void Merger::add_shares(MemberId member, Tallies tallies, const Placement& place
 void Merger::add_source(const Profile& profile, const Placement& placement) {
   const bool advisor = model_.flop_rule == isa::FlopRule::advisor;
   for (const profile::Line& line : profile.lines) {
-    const LineCost cost{line.instructions, advisor ? line.advisor_flop : line.flop, line.bytes,
-                        profile::program_ns(line)};
+    const LineCost cost({.cpu_ns = profile::program_ns(line),
+                         .flop = advisor ? line.advisor_flop : line.flop,
+                         .bytes = line.bytes,
+                         .instructions = line.instructions});
     const std::pair own(placement(line.location), placement.functions[line.function]);
     model_.lines[own] += cost;
     model_.user_lines[line.user_function ? std::pair(placement(line.user_location),
@@ -215,7 +212,7 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
 
 void Merger::add_traffic(const Profile& profile, const Placement& placement) {
   const Members members = model_.member_kind;
-  model_.traffic.add(profile, members != Members::none);
+  model_.mpi.add(profile, members != Members::none);
   for (const profile::FunctionId id : profile.functions.ids()) {
     if (!profile.functions[id].is_mpi) continue;
     Code& code = model_[placement.functions[id]];
@@ -224,11 +221,9 @@ void Merger::add_traffic(const Profile& profile, const Placement& placement) {
   const bool has_share = members != Members::none && members != Members::thread;
   const MemberId member =
       has_share && !profile.traffic.empty() ? member_for(profile, {}) : MemberId{};
-  for (const profile::Traffic& row : profile.traffic) {
+  for (const profile::NodeMessages& row : profile.traffic) {
     const ContextId id = placement.contexts[row.node];
-    own_costs_[id] += {.mpi_bytes = row.volume.bytes,
-                       .mpi_bytes_sent = row.volume.bytes_sent,
-                       .mpi_bytes_received = row.volume.bytes_received};
+    own_sparse_[id] += SparseCost(cost_of(row.volume));
     if (member) model_[model_[id].code].share_of(member).mpi_bytes += row.volume.bytes;
   }
 }
@@ -247,14 +242,14 @@ void Merger::finish_notes() {
 
 Model Merger::finish() && {
   timeline_.book();
-  attribute(model_, own_costs_, [&](auto id, Extent extent, const Cost& cost) {
-    effort_of(model_, id, extent) += cost;
+  attribute(model_, own_sparse_, [&](auto id, Extent extent, const SparseCost& part) {
+    effort_of(model_, id, extent) += part.cost();
   });
-  attribute(model_, own_basics_, [&]<typename Row>(Id<Row> id, Extent extent, const Basics& part) {
+  attribute(model_, own_dense_, [&]<typename Row>(Id<Row> id, Extent extent, const auto& part) {
     if constexpr (std::is_same_v<Row, Code>) {
-      effort_of(model_, id, extent).add(part);
+      effort_of(model_, id, extent) += part.cost();
     } else {
-      (extent == Extent::total ? model_[id].basic_total : model_[id].basic_self) += part;
+      (extent == Extent::total ? model_[id].dense_total : model_[id].dense_self) += part;
     }
   });
   for (const Context& context : model_.contexts) {

@@ -53,9 +53,9 @@ class Merger {
   Model model_;
   TreeMerger tree_;
   Timeline timeline_{model_};
-  Sparse<Basics, Context> own_basics_;
-  Sparse<Cost, Context> own_costs_;         // without those
-  Sparse<Share::Part, Context> own_parts_;  // of the member in hand
+  Sparse<DenseCost, Context> own_dense_;
+  Sparse<SparseCost, Context> own_sparse_;
+  Sparse<MemberCost, Context> own_parts_;  // of the member that is being added
   std::set<std::string> hosts_;
   std::map<std::string, MemberId> members_;
   std::vector<std::string> gaps_;

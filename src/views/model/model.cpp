@@ -11,54 +11,6 @@ std::string base_name(const std::string& path) { return path.substr(path.rfind('
 
 }  // namespace
 
-Basics& Basics::operator+=(const Basics& other) {
-  instructions += other.instructions;
-  bytes_read += other.bytes_read;
-  bytes_written += other.bytes_written;
-  return *this;
-}
-
-void Cost::add(const Basics& basics) {
-  instructions += basics.instructions;
-  bytes_read += basics.bytes_read;
-  bytes_written += basics.bytes_written;
-}
-
-Cost& Cost::operator+=(const Cost& other) {
-  instructions += other.instructions;
-  flop += other.flop;
-  flop_dp += other.flop_dp;
-  flop_sp += other.flop_sp;
-  flop_half += other.flop_half;
-  bytes_read += other.bytes_read;
-  bytes_written += other.bytes_written;
-  cpu_ns += other.cpu_ns;
-  wait_ns += other.wait_ns;
-  samples += other.samples;
-  mpi_bytes += other.mpi_bytes;
-  mpi_bytes_sent += other.mpi_bytes_sent;
-  mpi_bytes_received += other.mpi_bytes_received;
-  return *this;
-}
-
-Share::Part& Share::Part::operator+=(const Part& other) {
-  instructions += other.instructions;
-  flop += other.flop;
-  bytes += other.bytes;
-  cpu_ns += other.cpu_ns;
-  wait_ns += other.wait_ns;
-  samples += other.samples;
-  return *this;
-}
-
-LineCost& LineCost::operator+=(const LineCost& other) {
-  instructions += other.instructions;
-  flop += other.flop;
-  bytes += other.bytes;
-  cpu_ns += other.cpu_ns;
-  return *this;
-}
-
 void Mixes::add(const profile::Mix& mix) {
   const auto at = std::ranges::lower_bound(*this, mix.kind, {}, &profile::Mix::kind);
   if (at == end() || at->kind != mix.kind) {
@@ -87,15 +39,21 @@ Share& Code::share_of(MemberId member) {
   return at->member == member ? *at : *shares.insert(at, Share{member});
 }
 
+bool Model::has_measured(const Metric& metric) const {
+  return (run.counted || !metric.has(Metric::needs_counts)) &&
+         (run.timed || !metric.has(Metric::needs_times)) &&
+         (mpi.any || !metric.has(Metric::needs_mpi));
+}
+
 Effort Model::self_of(ContextId id) const {
   Effort self = contexts[id].extras ? extras[contexts[id].extras.index].self : Effort{};
-  self.add(contexts[id].basic_self);
+  self += contexts[id].dense_self.cost();
   return self;
 }
 
 Effort Model::total_of(ContextId id) const {
   Effort total = contexts[id].extras ? extras[contexts[id].extras.index].total : Effort{};
-  total.add(contexts[id].basic_total);
+  total += contexts[id].dense_total.cost();
   return total;
 }
 

@@ -13,41 +13,12 @@
 
 #include "base/id.hpp"
 #include "profile/profile.hpp"
+#include "views/model/cost.hpp"
 #include "views/model/traffic.hpp"
 
 namespace eaves::views {
 
 using profile::Location;
-
-// The part of a Cost that every context has. Most have no more.
-struct Basics {
-  std::int64_t instructions = 0;
-  std::int64_t bytes_read = 0;
-  std::int64_t bytes_written = 0;
-
-  Basics& operator+=(const Basics& other);
-};
-
-// What adds up over contexts, threads and ranks.
-struct Cost {
-  std::int64_t instructions = 0;
-  std::int64_t flop = 0;
-  std::int64_t flop_dp = 0;
-  std::int64_t flop_sp = 0;
-  std::int64_t flop_half = 0;  // FP16 and BF16
-  std::int64_t bytes_read = 0;
-  std::int64_t bytes_written = 0;
-  std::int64_t cpu_ns = 0;
-  std::int64_t wait_ns = 0;
-  std::int64_t samples = 0;
-  std::int64_t mpi_bytes = 0;  // as in Volume
-  std::int64_t mpi_bytes_sent = 0;
-  std::int64_t mpi_bytes_received = 0;
-
-  [[nodiscard]] std::int64_t bytes() const { return bytes_read + bytes_written; }
-  Cost& operator+=(const Cost& other);
-  void add(const Basics& basics);
-};
 
 // How CPU time was spread over the clock.
 struct Pace {
@@ -83,25 +54,14 @@ std::string joined_member_name(Members kind, const std::string& host);
 
 // What one member did in one function. Kept small: there may be millions.
 struct Share {
-  struct Part {
-    std::int64_t instructions = 0;
-    std::int64_t flop = 0;  // not known for a thread
-    std::int64_t bytes = 0;
-    std::int64_t cpu_ns = 0;
-    std::int64_t wait_ns = 0;
-    std::int64_t samples = 0;
-
-    Part& operator+=(const Part& other);
-  };
-
   MemberId member;
   // An idle thread ran the function in a context in which a working thread did too, as when a team
   // has nothing to give it.
   bool is_in_team = false;
   std::int64_t calls = 0;
   std::int64_t mpi_bytes = 0;  // its self; not known for a thread
-  Part self;
-  Part total;
+  MemberCost self;             // FLOPs are not known for a thread either
+  MemberCost total;
 };
 
 struct Context;
@@ -145,7 +105,7 @@ struct Code {
 };
 using CodeId = Id<Code>;
 
-// What a context has beyond its Basics: FLOPs, time or messages.
+// The metrics of a context that are not dense, such as FLOPs and time. Most contexts have none.
 struct Extras {
   Effort self;
   Effort total;
@@ -166,19 +126,10 @@ struct Context {
   std::int64_t calls = 0;
   std::int64_t iterations = 0;
   // Model::self_of() and total_of() put these together.
-  Basics basic_self;
-  Basics basic_total;
+  DenseCost dense_self;
+  DenseCost dense_total;
   Id<Extras> extras;
   Mixes own_mixes;
-};
-
-struct LineCost {
-  std::int64_t instructions = 0;
-  std::int64_t flop = 0;
-  std::int64_t bytes = 0;
-  std::int64_t cpu_ns = 0;
-
-  LineCost& operator+=(const LineCost& other);
 };
 
 // An instruction of hot code, over all contexts, threads and ranks.
@@ -241,7 +192,7 @@ struct Model {
 
   Members member_kind = Members::none;
   eaves::Table<Member> members;
-  Traffic traffic;
+  MpiActivity mpi;
 
   Accesses access;
 
@@ -256,6 +207,8 @@ struct Model {
   const Code& operator[](CodeId id) const { return codes[id]; }
   Context& operator[](ContextId id) { return contexts[id]; }
   const Context& operator[](ContextId id) const { return contexts[id]; }
+
+  [[nodiscard]] bool has_measured(const Metric& metric) const;
 
   [[nodiscard]] Effort self_of(ContextId id) const;
   [[nodiscard]] Effort total_of(ContextId id) const;

@@ -41,8 +41,8 @@ std::optional<Ceiling> compute_ceiling(const std::vector<Roof>& roofs, const Cos
 }  // namespace
 
 std::optional<double> intensity_of(const Cost& cost) {
-  if (cost.bytes() == 0) return {};
-  return static_cast<double>(cost.flop) / static_cast<double>(cost.bytes());
+  if (cost.bytes == 0) return {};
+  return static_cast<double>(cost.flop) / static_cast<double>(cost.bytes);
 }
 
 std::optional<double> gflops_of(const Model& model, const Effort& effort) {

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <map>
-
-#include "profile/probe_share.hpp"
+#include <string_view>
 
 namespace eaves::views {
 
-void Traffic::add(const profile::Profile& profile, bool by_rank) {
+void MpiActivity::add(const profile::Profile& profile, bool by_rank) {
   ranks.insert(static_cast<std::int32_t>(profile.run.rank));
   if (std::ranges::none_of(profile.functions, &profile::Function::is_mpi)) return;
   any = true;
@@ -18,14 +17,12 @@ void Traffic::add(const profile::Profile& profile, bool by_rank) {
     if (!profile.functions[id].is_mpi) continue;
     Collective& function = functions[id];
     function.calls += tally.calls;
-    function.cpu_ns += profile::program_ns(tally);
-    function.wait_ns += tally.wait_ns;
-    function.samples += tally.samples;
+    function.cost += cost_of(tally);
   }
 
   std::map<std::pair<std::int32_t, std::int32_t>, Volume> peers;
-  for (const profile::Traffic& row : profile.traffic) {
-    functions[profile.nodes[row.node].function].volume += row.volume;
+  for (const profile::NodeMessages& row : profile.traffic) {
+    functions[profile.nodes[row.node].function].cost += cost_of(row.volume);
     if (row.volume.messages_sent != 0 || row.volume.messages_received != 0) messages += row.volume;
     if (by_rank && row.peer != no_peer) peers[{row.rank, row.peer}] += row.volume;
   }
@@ -40,9 +37,7 @@ void Traffic::add(const profile::Profile& profile, bool by_rank) {
 
   for (auto& [id, function] : functions) {
     calls += function.calls;
-    cpu_ns += function.cpu_ns;
-    wait_ns += function.wait_ns;
-    samples += function.samples;
+    cost += function.cost;
     function.name = profile.functions[id].name;
     function.rank = profile.run.rank;
     if (by_rank && profile.functions[id].is_collective) collectives.push_back(std::move(function));

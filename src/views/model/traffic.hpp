@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "profile/profile.hpp"
+#include "views/model/cost.hpp"
 
 namespace eaves::views {
 
-struct Traffic {
+struct MpiActivity {
   // The messages from one world rank to another, as one of the two counted them.
   struct Flow {
     std::int32_t sender;
@@ -24,10 +24,7 @@ struct Traffic {
     std::string name;
     std::uint32_t rank = 0;
     std::int64_t calls = 0;
-    std::int64_t cpu_ns = 0;
-    std::int64_t wait_ns = 0;
-    std::int64_t samples = 0;
-    Volume volume;
+    Cost cost;
   };
 
   // The rows below grow with the ranks, or their square, and are kept only `by_rank`.
@@ -35,9 +32,7 @@ struct Traffic {
 
   bool any = false;  // whether any MPI function ran
   std::int64_t calls = 0;
-  std::int64_t cpu_ns = 0;  // in MPI functions, callbacks aside
-  std::int64_t wait_ns = 0;
-  std::int64_t samples = 0;
+  Cost cost;  // of the MPI functions, without the callbacks that they ran
   Volume messages;
 
   std::set<std::int32_t> ranks;  // that were read

@@ -210,7 +210,8 @@ Table page_edges(const Model& model, const GroupNames& groups, double least_weig
               [end](const EdgeRow& row) { return text_cell(row.groups[end]); });
   }
   add_figure_columns(table, model, table.each([](const EdgeRow& row) { return row.edge.figures; }));
-  return without(without_derived(table), {"iterations", "intensity", "gflops", "uncertain"});
+  return without(figures_for_page(table),
+                 {"iterations", mean_trip_count.key, "intensity", "gflops", "uncertain"});
 }
 
 Table page_grouped_noise(const std::shared_ptr<const Partners>& partners,

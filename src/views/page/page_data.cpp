@@ -9,7 +9,9 @@
 #include "base/error.hpp"
 #include "views/compare/circumstances.hpp"
 #include "views/compare/compare.hpp"
+#include "views/compare/compared_column.hpp"
 #include "views/model/lookup.hpp"
+#include "views/page/figures.hpp"
 #include "views/page/groups.hpp"
 #include "views/page/page_tables.hpp"
 #include "views/page/pairs.hpp"
@@ -50,7 +52,7 @@ double least_weight(const Model& model, std::size_t most) {
 
 // The bottom-up rows that weigh more than `least`, which include those of all such contexts.
 Table code_table(const Table& rows, const Model& model, double least, const GroupNames& groups) {
-  Table table = with_code(without_derived(rows));
+  Table table = with_code(figures_for_page(rows));
   const auto code = [identity = table.identity](std::size_t row) { return identity(row).code; };
   table.columns.push_back({"group", [code, groups](std::size_t row) { return groups[code(row)]; }});
   table.columns.push_back({"function_kind", [&model, code](std::size_t row) {
@@ -72,7 +74,7 @@ Table code_table(const Table& rows, const Model& model, double least, const Grou
 Table heaviest_shares(const Table& rows, const Model& model, double least, std::size_t most) {
   std::size_t shares = 0;
   bool is_kept = false;
-  return rows_where(with_code(without_derived(rows)), [&](std::size_t row) {
+  return rows_where(with_code(figures_for_page(rows)), [&](std::size_t row) {
     const Identity identity = rows.identity(row);
     if (!identity.parent)
       is_kept = shares < most && weight_of(model, model[identity.code].total) > least;
@@ -128,6 +130,7 @@ class PageBuilder {
         fields.end(),
         {{"partners", nested(partners)},
          {"differences", differences_between({&model(0), &model(1)})},
+         {"notable_percent", notable_percent},
          {"unfit_note", std::string(unfit_groupings_note)},
          {"grouped_noise", nested(page_grouped_noise(partners_, {groups_[0], groups_[1]},
                                                      closed_groups(results_[0].grouping)))}});
@@ -217,7 +220,7 @@ class PageBuilder {
       const Model& grouped = results_[side].grouped;
       add(side, "codes", code_table(codes[side], model(side), least_[side], groups_[side]));
       add(side, "groups", code_table(groups[side], grouped, -1, GroupNames(grouped.codes.size())));
-      add(side, "contexts", without(without_derived(trees[side]), {"uncertain"}));
+      add(side, "contexts", without(figures_for_page(trees[side]), {"uncertain"}));
       add(side, "collectives", collectives[side]);
     }
   }
@@ -317,7 +320,9 @@ Grouping every_group(Grouping grouping) {
 
 Table page_data(std::span<const PageResult> results, const PageOptions& options) {
   const Model& first = results.front().ungrouped;
-  Fields fields{{"view", options.view},
+  const bool has_mpi = first.mpi.any || results.back().ungrouped.mpi.any;
+  Fields fields{{"figures", nested(page_figures(has_mpi))},
+                {"view", options.view},
                 {"operation", options.operation},
                 {"with_source", options.with_source}};
   if (!options.of.empty()) {

@@ -133,10 +133,10 @@ Table without(Table table, std::initializer_list<std::string_view> keys) {
   return table;
 }
 
-Table without_derived(Table table) {
-  return without(std::move(table),
-                 {"self_time_percent", "total_time_percent", "elapsed", "self_elapsed",
-                  "self_wait_time", "self_time_per_call", "samples"});
+Table figures_for_page(Table table) {
+  if (table.find(mean_trip_count.dividend)) add_quotient(table, mean_trip_count);
+  return without(std::move(table), {"self_time_percent", "total_time_percent", "elapsed",
+                                    "self_elapsed", "self_wait_time", "samples"});
 }
 
 Table with_code(Table table) {
@@ -170,7 +170,7 @@ Table page_contexts(const Model& model, double least_weight) {
   add_distance("context", [](const TreeRow& row) {
     return row.id ? std::optional<std::int64_t>(row.id.index) : std::nullopt;
   });
-  table.add("folded", Unit::count, &TreeRow::folded);
+  table.add("folded", Unit::count, &TreeRow::folded).adds_up = true;
   add("code", [](const Context& context) { return code_cell(context.code); });
   add("call_file", [&](const Context& context) { return file_cell(model, context.call_site); });
   add("call_line", [](const Context& context) { return line_cell(context.call_site); });
@@ -242,15 +242,11 @@ Table page_total_dots(const Model& model, std::size_t most) {
   TableOf<CodeId> table(std::move(codes));
   const auto effort = table.each(total);
   table.add("code", Unit::none, code_cell);
-  table.add("flop", Unit::count, [total](CodeId id) { return total(id).flop; });
-  table.add("bytes", Unit::bytes, [total](CodeId id) { return total(id).bytes(); });
+  add_metrics(table, model, Metric::headline, Covers::other, effort);
   table.add("precision", Unit::none,
             [total](CodeId id) { return std::string(isa::name_of(main_precision(total(id)))); });
-  table.add("time", Unit::seconds, [total](CodeId id) { return seconds(total(id).cpu_ns); })
-      .samples = table.each([total](CodeId id) { return total(id).samples; });
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
-  set_wholes(table, model, "");
   table.identity = table.each([](CodeId id) { return Identity{id}; });
   return table;
 }
@@ -297,24 +293,19 @@ Table page_lines(const Model& model) {
   for (const auto& [key, cost] : model.user_lines) costs[key.first] += cost;
   for (const auto& [location, cost] : in_headers) {
     LineCost& shown = costs.try_emplace(location, cost).first->second;
-    if (cost.instructions > shown.instructions) shown = cost;
+    if (cost.cost().instructions > shown.cost().instructions) shown = cost;
   }
   for (const auto& [location, cost] : costs) {
-    const Cost sum{.instructions = cost.instructions, .flop = cost.flop, .cpu_ns = cost.cpu_ns};
     if (lines.contains(location) ||
-        (location.line != 0 && weight_of(model, sum) >= least_notable_weight)) {
+        (location.line != 0 && weight_of(model, cost.cost()) >= least_notable_weight)) {
       lines[location] = cost;
     }
   }
   TableOf<PageRow> table({lines.begin(), lines.end()});
   table.add("file", Unit::none, [&](const PageRow& row) { return file_cell(model, row.first); });
   table.add("line", Unit::none, [](const PageRow& row) { return line_cell(row.first); });
-  table.add("time", Unit::seconds,
-            [&](const PageRow& row) { return time_cell(model, row.second.cpu_ns); });
-  table.add("flop", Unit::count,
-            [&](const PageRow& row) { return count_cell(model, row.second.flop); });
-  table.add("bytes", Unit::bytes,
-            [&](const PageRow& row) { return count_cell(model, row.second.bytes); });
+  add_metrics(table, model, Metric::headline, Covers::other,
+              table.each([](const PageRow& row) { return row.second.cost(); }));
   table.add("source", Unit::none, [&](const PageRow& row) {
     const auto found = model.excerpts.find(row.first);
     return found == model.excerpts.end() ? Cell() : Cell(found->second);
@@ -335,10 +326,12 @@ Table page_disassembly(const Model& model) {
             [&](PageRow row) { return file_cell(model, row->second.location); });
   table.add("line", Unit::none, [](PageRow row) { return line_cell(row->second.location); });
   table.add("text", Unit::none, [](PageRow row) { return row->second.text; });
-  table.add("executions", Unit::count,
-            [&](PageRow row) { return count_cell(model, row->second.executions); });
-  table.add("time", Unit::seconds,
-            [&](PageRow row) { return time_cell(model, row->second.cpu_ns); });
+  add_metric(table, model, &Cost::cpu_ns, Covers::other,
+             table.each([](PageRow row) { return Cost{.cpu_ns = row->second.cpu_ns}; }));
+  table
+      .add("executions", Unit::count,
+           [&](PageRow row) { return count_cell(model, row->second.executions); })
+      .titled("Executed");
   return table;
 }
 

@@ -17,8 +17,8 @@ Cell code_cell(CodeId code);
 
 // Without these columns.
 Table without(Table table, std::initializer_list<std::string_view> keys);
-// Without the figures that the page does not show, or works out by a division.
-Table without_derived(Table table);
+// Drops the figures of add_figure_columns() that the page does not show, and adds the trip count.
+Table figures_for_page(Table table);
 // With a column `code` from the identities of its rows.
 Table with_code(Table table);
 // With `code` in place of the columns that describe it.

@@ -15,7 +15,7 @@ Model with_joined_members(const Model& model, Members kind) {
                .overhead_ns = model.overhead_ns,
                .codes = model.codes,
                .member_kind = model.member_kind};  // which says what is known of a share
-  joined.traffic.any = model.traffic.any;
+  joined.mpi.any = model.mpi.any;
   std::map<std::string, MemberId> by_name;
   eaves::Table<MemberId, Member> joined_ids;
   for (Member member : model.members) {

@@ -42,11 +42,6 @@ std::vector<Subject> subjects_for(const Model& model, const std::vector<CodeId>&
   return subjects;
 }
 
-std::optional<double> mean_trips(const Code& code) {
-  if (!code.is_loop() || code.calls == 0) return {};
-  return static_cast<double>(code.iterations) / static_cast<double>(code.calls);
-}
-
 // The callers, from the nearest outwards, so that a cut takes off what matters least.
 Label path_label(const Model& model, ContextId id) {
   std::vector<std::string> callers = model.path_of(id);
@@ -73,9 +68,9 @@ Table context_table(const Model& model, const Code& code) {
     return percent_cell(model.total_of(id).cpu_ns, code.total.cpu_ns);
   });
   show(table, {{"calls", code.is_loop() ? "Entries" : "Calls", 5},
-               {"total_time", "Total time", 7},
+               {"total_time", 7},
                {"percent_of_its_time", "Share", 6},
-               {"total_flop", "Total FLOP", 9},
+               {"total_flop", 9},
                {"percent_of_its_flop", "Share", 8}});
   table.heading = "Called from";
   table.label = table.each([&](ContextId id) { return path_label(model, id); });
@@ -113,15 +108,34 @@ std::string self_and_total(const std::string& self, const std::string& total) {
   return self == total ? self : fmt::format("{} self, {} total", self, total);
 }
 
-void add_time_facts(Facts& facts, const Model& model, const Code& code) {
-  const auto time = [](std::int64_t ns) { return format(seconds(ns), Unit::seconds); };
-  facts.push_back({"Time", self_and_total(time(code.self.cpu_ns), time(code.total.cpu_ns)),
-                   code.total.pace.threads < 2
-                       ? ""
-                       : fmt::format("{} elapsed on {}", time(model.elapsed_ns(code.total)),
-                                     counted(code.total.pace.threads, "thread"))});
-  if (code.total.wait_ns != 0) {
-    facts.push_back({"Waiting", self_and_total(time(code.self.wait_ns), time(code.total.wait_ns))});
+std::string detail_of(const Model& model, const Code& code, CostField field) {
+  if (field == &Cost::bytes) {
+    const auto text = [](std::int64_t bytes) {
+      return format(static_cast<double>(bytes), Unit::bytes);
+    };
+    return fmt::format("self: {} read, {} written", text(code.self.bytes_read()),
+                       text(code.self.bytes_written));
+  }
+  if (field != &Cost::cpu_ns || code.total.pace.threads < 2) return "";
+  return fmt::format("{} elapsed on {}",
+                     format(seconds(model.elapsed_ns(code.total)), Unit::seconds),
+                     counted(code.total.pace.threads, "thread"));
+}
+
+// Adds either the times or the counts, for each metric that has a self and a total.
+void add_metric_facts(Facts& facts, const Model& model, const Code& code, bool are_times) {
+  for (const Metric& metric : metrics) {
+    const bool is_listed = metric.has(Metric::self_and_total) ||
+                           (metric.has(Metric::also_self) && code.total.*metric.field != 0);
+    if (!is_listed || metric.has(Metric::needs_times) != are_times || !model.has_measured(metric))
+      continue;
+    const auto text = [&](const Cost& cost) {
+      const std::int64_t value = cost.*metric.field;
+      if (metric.unit == Unit::count) return exact(value);
+      return format(number_in(metric_cell(model, metric, value)).value_or(0), metric.unit);
+    };
+    facts.push_back({std::string(metric.title), self_and_total(text(code.self), text(code.total)),
+                     detail_of(model, code, metric.field)});
   }
 }
 
@@ -154,13 +168,6 @@ void add_rate_facts(Facts& facts, const Model& model, const Effort& effort) {
 }
 
 Facts overview(const Model& model, const Code& code, const Subject& subject) {
-  const auto both = [&](auto get, auto print) {
-    return self_and_total(print(get(code.self)), print(get(code.total)));
-  };
-  const auto bytes = [](std::int64_t count) {
-    return format(static_cast<double>(count), Unit::bytes);
-  };
-
   Facts facts;
   if (code.is_loop()) facts.push_back({"Function", model[code.function].name});
   const std::string place = model.place(code.location);
@@ -168,22 +175,19 @@ Facts overview(const Model& model, const Code& code, const Subject& subject) {
   if (!place.empty() || !module.empty()) {
     facts.push_back({"Where", place.empty() ? module : place, place.empty() ? "" : module});
   }
-  if (model.run.timed) add_time_facts(facts, model, code);
+  add_metric_facts(facts, model, code, true);
   if (!model.run.counted) return facts;
 
-  if (const auto trips = mean_trips(code)) {
-    facts.push_back({"Trip count", format(*trips, Unit::count) + " on average",
+  if (code.is_loop() && code.calls != 0) {
+    const double trips = static_cast<double>(code.iterations) / static_cast<double>(code.calls);
+    facts.push_back({"Trip count", format(trips, Unit::count) + " on average",
                      fmt::format("{} in {}", counted(code.iterations, "iteration"),
                                  counted(code.calls, "entry", "entries"))});
   } else {
     facts.push_back({"Calls", code.called ? exact(code.calls) : "none: always inlined",
                      code.called && code.inlined ? "and inlined elsewhere" : ""});
   }
-  facts.push_back({"FLOP", both(std::mem_fn(&Cost::flop), exact)});
-  facts.push_back({"Bytes", both(std::mem_fn(&Cost::bytes), bytes),
-                   fmt::format("self: {} read, {} written", bytes(code.self.bytes_read),
-                               bytes(code.self.bytes_written))});
-  facts.push_back({"Instructions", both(std::mem_fn(&Cost::instructions), exact)});
+  add_metric_facts(facts, model, code, false);
   facts.push_back(
       {"Integer ops",
        self_and_total(exact(subject.figures.integer_operations),
@@ -233,8 +237,7 @@ Report analytics(const Model& model, const Request& request) {
   add_figure_columns(table, model,
                      table.each([code](const Subject& row) { return figures_of(code(row)); }));
   add_roof_columns(table, model, table.each([code](const Subject& row) { return code(row).self; }));
-  table.add("mean_trip_count", Unit::count,
-            [code](const Subject& row) { return number_cell(mean_trips(code(row))); });
+  add_quotient(table, mean_trip_count);
   add_mix_columns(table, model);
   table.add("mix", Unit::none, [code](const Subject& row) {
     return std::make_shared<const Table>(mix_table(code(row), row.self, row.total));

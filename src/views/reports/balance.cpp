@@ -28,21 +28,21 @@ struct Spread {
 Spread spread_of(const Model& model, CodeId id, std::int64_t working_members) {
   const Code& code = model[id];
   const Share& most = *std::ranges::max_element(
-      code.shares, {}, [](const Share& share) { return share.self.cpu_ns; });
+      code.shares, {}, [](const Share& share) { return share.self.cost().cpu_ns; });
   Spread spread{.code = id,
-                .min_ns = most.self.cpu_ns,
-                .max_ns = most.self.cpu_ns,
+                .min_ns = most.self.cost().cpu_ns,
+                .max_ns = most.self.cost().cpu_ns,
                 .members = working_members,
                 .busiest = most.member,
-                .has_enough_samples = most.self.samples >= enough_samples};
+                .has_enough_samples = most.self.cost().samples >= enough_samples};
   std::int64_t sum_ns = 0;
   std::int64_t shares = 0;
   for (const Share& share : code.shares) {
     // A function that is mainly the idle threads' own is spread over them too.
     if (!model.takes_part(share) && model.takes_part(most)) continue;
     if (model.members[share.member].is_idle) ++spread.members;
-    spread.min_ns = std::min(spread.min_ns, share.self.cpu_ns);
-    sum_ns += share.self.cpu_ns;
+    spread.min_ns = std::min(spread.min_ns, share.self.cost().cpu_ns);
+    sum_ns += share.self.cost().cpu_ns;
     ++shares;
   }
   if (shares < spread.members) spread.min_ns = 0;
@@ -57,7 +57,7 @@ std::string bars_of(const Model& model, const Spread& spread) {
   std::vector<std::int64_t> heights(std::min<std::size_t>(model.members.size(), 16));
   for (const Share& share : model[spread.code].shares) {
     std::int64_t& height = heights[share.member.index * heights.size() / model.members.size()];
-    height = std::max(height, share.self.cpu_ns);
+    height = std::max(height, share.self.cost().cpu_ns);
   }
   std::string text;
   for (const std::int64_t height : heights) {
@@ -69,18 +69,21 @@ std::string bars_of(const Model& model, const Spread& spread) {
 }
 
 void add_spread_columns(Table& table, const Model& model, const PerRow<const Spread*>& spread) {
-  const auto add = [&](std::string key, Unit unit, auto get) {
-    table.columns.push_back(
-        {std::move(key), [spread, get](std::size_t row) { return get(*spread(row)); }, unit});
+  const auto add = [&](std::string key, std::string title, Unit unit, auto get) {
+    table.columns.push_back({std::move(key),
+                             [spread, get](std::size_t row) { return get(*spread(row)); }, unit,
+                             std::move(title)});
     table.columns.back().samples = [&model, spread](std::size_t row) {
       return model[spread(row)->code].self.samples / spread(row)->members;
     };
   };
-  add("min_time", Unit::seconds, [&](const Spread& row) { return time_cell(model, row.min_ns); });
-  add("mean_time", Unit::seconds,
+  add("min_time", "Minimum", Unit::seconds,
+      [&](const Spread& row) { return time_cell(model, row.min_ns); });
+  add("mean_time", "Mean", Unit::seconds,
       [&](const Spread& row) { return model.run.timed ? Cell(row.mean_ns / 1e9) : Cell(); });
-  add("max_time", Unit::seconds, [&](const Spread& row) { return time_cell(model, row.max_ns); });
-  add("imbalance", Unit::percent, [](const Spread& row) {
+  add("max_time", "Maximum", Unit::seconds,
+      [&](const Spread& row) { return time_cell(model, row.max_ns); });
+  add("imbalance", "Imbalance", Unit::percent, [](const Spread& row) {
     return row.max_ns == 0 || !row.has_enough_samples
                ? Cell()
                : Cell(100 * (static_cast<double>(row.max_ns) / row.mean_ns - 1));
@@ -115,33 +118,24 @@ void add_member_columns(TableOf<Row>& table, const Model& model, const auto& sha
 }
 
 void add_share_columns(TableOf<Row>& table, const Model& model, const auto& share) {
-  for (const auto extent : {&Share::self, &Share::total}) {
-    const std::string prefix = extent == &Share::self ? "self_" : "total_";
-    const auto part = [ share, extent ](Row row) -> auto& { return share(row).*extent; };
-    table
-        .add(prefix + "time", Unit::seconds,
-             [&model, part](Row row) { return time_cell(model, part(row).cpu_ns); })
-        .samples = table.each([part](Row row) { return part(row).samples; });
-    table.add(prefix + "flop", Unit::count, [&model, part](Row row) {
-      return model.member_kind == Members::thread ? Cell() : count_cell(model, part(row).flop);
-    });
-    table.add(prefix + "bytes", Unit::bytes,
-              [&model, part](Row row) { return count_cell(model, part(row).bytes); });
-    set_wholes(table, model, prefix);
+  const std::size_t first = table.columns.size();
+  const auto total = table.each([share](Row row) { return share(row).total.cost(); });
+  add_metrics(table, model, Metric::headline, Covers::self,
+              table.each([share](Row row) { return share(row).self.cost(); }));
+  add_metrics(table, model, Metric::headline, Covers::total, total);
+  // A gate judges a change in these two by the weight of its row, and not as a part of a whole.
+  add_metric(table, model, &Cost::mpi_bytes, Covers::total, table.each([share](Row row) {
+    return Cost{.mpi_bytes = share(row).mpi_bytes};
+  })).whole = 0;
+  add_metric(table, model, &Cost::wait_ns, Covers::total, total).whole = 0;
+  add_quotient(table, time_per_call);
+  cover_from(table, first, Covers::other);
+  if (model.member_kind != Members::thread) return;
+
+  // A result has its instruction mixes and its messages only for all threads together.
+  for (const std::string_view key : {"self_flop", "total_flop", "mpi_bytes"}) {
+    std::ranges::find(table.columns, key, &Column::key)->cell = [](std::size_t) { return Cell(); };
   }
-  table.add("mpi_bytes", Unit::bytes, [&model, share](Row row) {
-    const bool is_known = model.traffic.any && model.member_kind != Members::thread;
-    return is_known ? count_cell(model, share(row).mpi_bytes) : Cell();
-  });
-  table.add("wait_time", Unit::seconds,
-            [&model, share](Row row) { return wait_cell(model, share(row).total.wait_ns); });
-  table
-      .add("self_time_per_call", Unit::seconds,
-           [&model, share](Row row) {
-             if (share(row).calls == 0 || !model.run.timed) return Cell();
-             return Cell(seconds(share(row).self.cpu_ns) / static_cast<double>(share(row).calls));
-           })
-      .samples = table.each([share](Row row) { return share(row).self.samples; });
 }
 
 Table member_table(const Model& model, const TableOf<Spread>& functions) {
@@ -161,25 +155,28 @@ Table member_table(const Model& model, const TableOf<Spread>& functions) {
   TableOf<Row> table(std::move(rows));
   add_code_columns(table, model, table.each(code));
   add_member_columns(table, model, share);
-  table.add("calls", Unit::count, [&model, code, share](Row row) {
-    return model[code(row)].called ? count_cell(model, share(row).calls) : Cell();
-  });
+  table
+      .add("calls", Unit::count,
+           [&model, code, share](Row row) {
+             return model[code(row)].called ? count_cell(model, share(row).calls) : Cell();
+           })
+      .titled("Calls");
   add_share_columns(table, model, share);
   add_spread_columns(table, model, table.each(spread));
   show(table, {{"process", "Process", 10},
-               {"self_time", "Self time", 9},
-               {"total_time", "Total time", 8},
-               {"wait_time", "Waiting", 1},
-               {"calls", "Calls", 7},
-               {"self_time_per_call", "Self/call", 3},
-               {"self_flop", "Self FLOP", 5},
-               {"self_bytes", "Self bytes", 4},
-               {"mpi_bytes", "MPI bytes", 2}});
+               {"self_time", 9},
+               {"total_time", 8},
+               {"wait_time", 1},
+               {"calls", 7},
+               {"self_time_per_call", 3},
+               {"self_flop", 5},
+               {"self_bytes", 4},
+               {"mpi_bytes", 2}});
   table.heading = "Function";
   table.top = 32;
   table.weight = table.each([&model, share](Row row) {
-    const Share::Part& self = share(row).self;
-    return weight_of(model, {.flop = self.flop, .cpu_ns = self.cpu_ns, .wait_ns = self.wait_ns});
+    const Cost self = share(row).self.cost();
+    return weight_of(model, {.cpu_ns = self.cpu_ns, .wait_ns = self.wait_ns, .flop = self.flop});
   });
   table.identity = table.each([code, share](Row row) {
     return Identity{.code = code(row), .position = {share(row).member.index}};
@@ -208,10 +205,10 @@ TableOf<Spread> function_table(const Model& model, const std::string& name) {
                : Cell(model.members[row.busiest].name);
   });
   table.add("bars", Unit::none, [&](const Spread& row) { return text_cell(bars_of(model, row)); });
-  show(table, {{"min_time", "Minimum", 6},
-               {"mean_time", "Mean", 7},
-               {"max_time", "Maximum", 8},
-               {"imbalance", "Imbalance", 9},
+  show(table, {{"min_time", 6},
+               {"mean_time", 7},
+               {"max_time", 8},
+               {"imbalance", 9},
                {"busiest", "Busiest", 4},
                {"bars", "Spread", 3}});
   table.heading = "Function";

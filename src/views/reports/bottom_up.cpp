@@ -33,26 +33,26 @@ Report bottom_up(const Model& model, const Request& request) {
             [&](CodeId id) -> std::int64_t { return std::ssize(model[id].contexts); });
   add_figure_columns(table, model, table.each([&](CodeId id) { return figures_of(model[id]); }));
   table.weight = table.each([&](CodeId id) { return weight_of(model, model[id].self); });
-  show(table, {{"self_time", "Self time", 9},
+  show(table, {{"self_time", 9},
                {"self_time_percent", "%", 3},
-               {"total_time", "Total time", 7},
-               {"wait_time", "Waiting", 1},
-               {"calls", "Calls", 6},
-               {"self_time_per_call", "Self/call", 2},
-               {"self_flop", "Self FLOP", 8},
-               {"total_flop", "Total FLOP", 4},
-               {"self_bytes", "Self bytes", 5},
-               {"mpi_bytes", "MPI bytes", 3}});
+               {"total_time", 7},
+               {"wait_time", 1},
+               {"calls", 6},
+               {"self_time_per_call", 2},
+               {"self_flop", 8},
+               {"total_flop", 4},
+               {"self_bytes", 5},
+               {"mpi_bytes", 3}});
 
   Table loops = only(table, model, true);
-  show(loops, {{"self_time", "Self time", 9},
+  show(loops, {{"self_time", 9},
                {"self_time_percent", "%", 3},
-               {"total_time", "Total time", 4},
+               {"total_time", 4},
                {"calls", "Entries", 2},
-               {"iterations", "Iterations", 6},
-               {"self_flop", "Self FLOP", 8},
-               {"self_bytes", "Self bytes", 5},
-               {"gflops", "GFLOP/s", 7}});
+               {"iterations", 6},
+               {"self_flop", 8},
+               {"self_bytes", 5},
+               {"gflops", 7}});
 
   Report report{.rows = table};
   report.sections = {

@@ -57,31 +57,21 @@ Table edge_table(const Model& model, std::vector<Edge> edges, std::string headin
   table.add("relation", Unit::none,
             [](const Edge& row) { return std::string(row.is_callee ? "callee" : "caller"); });
   add_code_columns(table, model, table.each(&Edge::other));
-  table.add("calls", Unit::count,
-            [&](const Edge& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); });
-  for (const auto extent : {&Edge::self, &Edge::total}) {
-    const std::string prefix = extent == &Edge::self ? "self_" : "total_";
-    table.add(prefix + "time", Unit::seconds,
-              [&model, extent](const Edge& row) { return time_cell(model, (row.*extent).cpu_ns); });
-    table.add(prefix + "flop", Unit::count,
-              [&model, extent](const Edge& row) { return count_cell(model, (row.*extent).flop); });
-    table.add(prefix + "bytes", Unit::bytes, [&model, extent](const Edge& row) {
-      return count_cell(model, (row.*extent).bytes());
-    });
-  }
-  table.add("wait_time", Unit::seconds,
-            [&](const Edge& row) { return wait_cell(model, row.total.wait_ns); });
-  table.add("self_time_per_call", Unit::seconds, [&](const Edge& row) {
-    if (row.calls == 0 || !model.run.timed) return Cell();
-    return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));
-  });
-  show(table, {{"total_time", "Total time", 9},
-               {"self_time", "Self time", 6},
-               {"wait_time", "Waiting", 1},
-               {"calls", "Calls", 8},
-               {"self_time_per_call", "Self/call", 3},
-               {"total_flop", "Total FLOP", 7},
-               {"total_bytes", "Total bytes", 4}});
+  table
+      .add("calls", Unit::count,
+           [&](const Edge& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); })
+      .titled("Calls");
+  add_metrics(table, model, Metric::headline, Covers::self, table.each(&Edge::self));
+  add_metrics(table, model, Metric::headline, Covers::total, table.each(&Edge::total));
+  add_metric(table, model, &Cost::wait_ns, Covers::total, table.each(&Edge::total));
+  add_quotient(table, time_per_call);
+  show(table, {{"total_time", 9},
+               {"self_time", 6},
+               {"wait_time", 1},
+               {"calls", 8},
+               {"self_time_per_call", 3},
+               {"total_flop", 7},
+               {"total_bytes", 4}});
   table.heading = std::move(heading);
   table.weight = table.each([&](const Edge& row) { return weight_of(model, row.total); });
   return table;

@@ -10,7 +10,7 @@
 namespace eaves::views {
 namespace {
 
-using Collective = Traffic::Collective;
+using Collective = MpiActivity::Collective;
 
 // One operation over all ranks. A rank that arrives early spends the difference in it.
 struct Overall {
@@ -26,45 +26,36 @@ std::vector<Overall> sum_over_ranks(const std::vector<Collective>& rows) {
     Overall& all = by_name[row.name];
     all.sum.name = row.name;
     all.sum.calls += row.calls;
-    all.sum.cpu_ns += row.cpu_ns;
-    all.sum.wait_ns += row.wait_ns;
-    all.sum.samples += row.samples;
-    all.sum.volume += row.volume;
-    all.least_ns = std::min(all.least_ns, row.cpu_ns);
-    all.most_ns = std::max(all.most_ns, row.cpu_ns);
+    all.sum.cost += row.cost;
+    all.least_ns = std::min(all.least_ns, row.cost.cpu_ns);
+    all.most_ns = std::max(all.most_ns, row.cost.cpu_ns);
     ++all.ranks;
   }
   std::vector<Overall> sums;
   sums.reserve(by_name.size());
   for (auto& [name, all] : by_name) sums.push_back(std::move(all));
   std::ranges::stable_sort(sums, std::greater{}, [](const Overall& all) {
-    return std::tuple(all.sum.cpu_ns + all.sum.wait_ns, all.sum.volume.bytes, all.sum.calls);
+    const Cost& cost = all.sum.cost;
+    return std::tuple(cost.cpu_ns + cost.wait_ns, cost.mpi_bytes, all.sum.calls);
   });
   return sums;
 }
 
 void add_columns(Table& table, const Model& model, const PerRow<const Collective*>& collective) {
-  const auto add = [&](std::string key, Unit unit, auto get) -> Column& {
-    const auto cell = [collective, get](std::size_t row) { return Cell(get(*collective(row))); };
-    table.columns.push_back({std::move(key), cell, unit});
-    return table.columns.back();
+  const auto calls = [&model, collective](std::size_t row) {
+    return count_cell(model, collective(row)->calls);
   };
-  add("calls", Unit::count, [&](const Collective& row) {
-    return count_cell(model, row.calls);
-  }).shown("Calls", 8);
-  add("bytes", Unit::bytes, [&](const Collective& row) {
-    return count_cell(model, row.volume.bytes);
-  }).shown("Bytes", 7);
-  add("bytes_sent", Unit::bytes,
-      [&](const Collective& row) { return count_cell(model, row.volume.bytes_sent); });
-  add("bytes_received", Unit::bytes,
-      [&](const Collective& row) { return count_cell(model, row.volume.bytes_received); });
-  add("time", Unit::seconds, [&](const Collective& row) { return time_cell(model, row.cpu_ns); })
-      .shown("Time", 9)
-      .samples = [collective](std::size_t row) { return collective(row)->samples; };
-  add("wait_time", Unit::seconds, [&](const Collective& row) {
-    return wait_cell(model, row.wait_ns);
-  }).shown("Waiting", 1);
+  table.columns.emplace_back(Column{"calls", calls, Unit::count}).shown("Calls", 8);
+  const auto add = [&](CostField field) -> Column& {
+    return add_metric(table, model, field, Covers::other,
+                      [collective](std::size_t row) { return collective(row)->cost; });
+  };
+  add(&Cost::mpi_bytes).shown("Bytes", 7).key = "bytes";
+  table.columns.back().has_bar = true;
+  add(&Cost::mpi_bytes_sent).key = "bytes_sent";
+  add(&Cost::mpi_bytes_received).key = "bytes_received";
+  add(&Cost::cpu_ns).priority = 9;
+  add(&Cost::wait_ns).priority = 1;
   table.heading = "Operation";
 }
 
@@ -87,10 +78,10 @@ Table overall_table(const Model& model, std::vector<Overall> sums) {
 }  // namespace
 
 Report collectives(const Model& model, const Request& /*request*/) {
-  std::vector<Overall> sums = sum_over_ranks(model.traffic.collectives);
+  std::vector<Overall> sums = sum_over_ranks(model.mpi.collectives);
   std::map<std::string, std::size_t> places;
   for (const Overall& all : sums) places.emplace(all.sum.name, places.size());
-  std::vector<Collective> rows = model.traffic.collectives;
+  std::vector<Collective> rows = model.mpi.collectives;
   std::ranges::sort(rows, {},
                     [&](const Collective& row) { return std::pair(places[row.name], row.rank); });
 
@@ -106,7 +97,7 @@ Report collectives(const Model& model, const Request& /*request*/) {
   report.sections = {
       {"Collectives", "summed over all ranks", overall_table(model, std::move(sums))},
       {"By rank", "", table}};
-  if (!model.traffic.any) report.notes.emplace_back("The program called no MPI function.");
+  if (!model.mpi.any) report.notes.emplace_back("The program called no MPI function.");
   report.next_purpose = "which ranks keep the others waiting";
   report.next = {"--view", "balance"};
   return report;

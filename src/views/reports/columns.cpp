@@ -33,6 +33,33 @@ void make_rate(Table& table, const Model& model, Column& column, const PerRow<Ef
                              enough_samples, is_provisional ? ", or of provisional roofs" : "");
 }
 
+// Adds the self or the total columns of all metrics but MPI's, with the counts before the times.
+void add_extent_columns(Table& table, const Model& model, Covers covers,
+                        const PerRow<Effort>& effort) {
+  const std::size_t first = table.columns.size();
+  const auto add = column_adder(table, effort);
+  const auto samples = [effort](std::size_t row) { return effort(row).samples; };
+  const unsigned traits =
+      Metric::self_and_total | (covers == Covers::self ? Metric::also_self : Metric::total_only);
+  for (const bool is_time : {false, true}) {
+    for (const Metric& metric : metrics) {
+      if (!metric.has(traits) || metric.has(Metric::needs_mpi)) continue;
+      if (metric.has(Metric::needs_times) != is_time) continue;
+      add_metric(table, model, metric.field, covers, effort);
+      if (metric.field != &Cost::cpu_ns) continue;
+      add(key_of(metric, covers) + "_percent", Unit::percent, [&](const Effort& part) {
+        if (!model.run.timed) return Cell();
+        return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
+      }).samples = samples;
+      table.columns.back().is_share = true;
+    }
+  }
+  add(covers == Covers::self ? "self_elapsed" : "elapsed", Unit::seconds, [&](const Effort& part) {
+    return time_cell(model, model.elapsed_ns(part));
+  }).samples = samples;
+  cover_from(table, first, covers);
+}
+
 }  // namespace
 
 Cell count_cell(const Model& model, std::int64_t count) {
@@ -41,10 +68,6 @@ Cell count_cell(const Model& model, std::int64_t count) {
 
 Cell time_cell(const Model& model, std::int64_t ns) {
   return model.run.timed ? Cell(seconds(ns)) : Cell();
-}
-
-Cell wait_cell(const Model& model, std::int64_t ns) {
-  return model.run.counted ? time_cell(model, ns) : Cell();
 }
 
 Cell number_cell(std::optional<double> number) { return number ? Cell(*number) : Cell(); }
@@ -131,79 +154,33 @@ Figures figures_of(const Model& model, ContextId id) {
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures) {
   const auto add = column_adder(table, figures);
   add("calls", Unit::count,
-      [&](const Figures& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); });
+      [&](const Figures& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); })
+      .titled("Calls")
+      .adds_up = true;
   add("iterations", Unit::count,
-      [&](const Figures& row) { return row.is_loop ? count_cell(model, row.iterations) : Cell(); });
+      [&](const Figures& row) { return row.is_loop ? count_cell(model, row.iterations) : Cell(); })
+      .titled("Iterations")
+      .adds_up = true;
 
-  for (const bool total : {false, true}) {
-    const PerRow<Effort> effort = [figures, total](std::size_t row) {
-      return total ? figures(row).total : figures(row).self;
-    };
-    const auto add_part = column_adder(table, effort);
-    const PerRow<std::int64_t> samples = [effort](std::size_t row) { return effort(row).samples; };
-    const std::size_t first = table.columns.size();
-    const std::string prefix = total ? "total_" : "self_";
-    const std::string bare_for_total = total ? "" : prefix;
-    add_part(prefix + "flop", Unit::count,
-             [&](const Effort& part) { return count_cell(model, part.flop); });
-    add_part(prefix + "bytes", Unit::bytes,
-             [&](const Effort& part) { return count_cell(model, part.bytes()); });
-    add_part(prefix + "instructions", Unit::count,
-             [&](const Effort& part) { return count_cell(model, part.instructions); });
-    add_part(prefix + "time", Unit::seconds, [&](const Effort& part) {
-      return time_cell(model, part.cpu_ns);
-    }).samples = samples;
-    add_part(prefix + "time_percent", Unit::percent, [&](const Effort& part) {
-      if (!model.run.timed) return Cell();
-      return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
-    }).samples = samples;
-    table.columns.back().is_share = true;
-    add_part(bare_for_total + "wait_time", Unit::seconds, [&](const Effort& part) {
-      return wait_cell(model, part.wait_ns);
-    }).whole = seconds(model.total.cpu_ns + model.total.wait_ns);
-    add_part(bare_for_total + "elapsed", Unit::seconds, [&](const Effort& part) {
-      return time_cell(model, model.elapsed_ns(part));
-    }).samples = samples;
-    cover_from(table, first, total ? Covers::total : Covers::self);
-    set_wholes(table, model, prefix);
-  }
-
-  const auto add_mpi = [&](std::string key, std::int64_t Cost::*bytes) {
-    add(std::move(key), Unit::bytes, [&model, bytes](const Figures& row) {
-      return model.traffic.any ? count_cell(model, row.total.*bytes) : Cell();
-    }).whole = static_cast<double>(model.total.*bytes);
-  };
-  add_mpi("mpi_bytes", &Cost::mpi_bytes);
-  add_mpi("mpi_bytes_sent", &Cost::mpi_bytes_sent);
-  add_mpi("mpi_bytes_received", &Cost::mpi_bytes_received);
+  const auto self = [figures](std::size_t row) { return figures(row).self; };
+  const auto total = [figures](std::size_t row) { return figures(row).total; };
+  add_extent_columns(table, model, Covers::self, self);
+  add_extent_columns(table, model, Covers::total, total);
+  add_metrics(table, model, Metric::needs_mpi, Covers::other, total);
+  add_quotient(table, time_per_call);
   const std::size_t first_rate = table.columns.size();
-  add("self_time_per_call", Unit::seconds, [&](const Figures& row) {
-    if (row.calls == 0 || !model.run.timed) return Cell();
-    return Cell(seconds(row.self.cpu_ns) / static_cast<double>(row.calls));
-  }).samples = [figures](std::size_t row) { return figures(row).self.samples; };
-  add_rate_columns(table, model, [figures](std::size_t row) { return figures(row).self; });
+  add_rate_columns(table, model, self);
   cover_from(table, first_rate, Covers::self);
-}
-
-void set_wholes(Table& table, const Model& model, const std::string& prefix) {
-  const Cost& all = model.total;
-  for (Column& column : table.columns) {
-    if (column.key == prefix + "flop") column.whole = static_cast<double>(all.flop);
-    if (column.key == prefix + "bytes") column.whole = static_cast<double>(all.bytes());
-    if (column.key == prefix + "instructions") column.whole = static_cast<double>(all.instructions);
-    if (column.key == prefix + "time") column.whole = seconds(all.cpu_ns);
-  }
 }
 
 void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
   const auto add = column_adder(table, effort);
-  add("intensity", Unit::number, [](const Effort& row) {
-    return number_cell(intensity_of(row));
-  }).more_is_better = true;
+  add("intensity", Unit::number, [](const Effort& row) { return number_cell(intensity_of(row)); })
+      .titled("FLOP/B")
+      .more_is_better = true;
   const auto gflops = [&](const Effort& row) { return number_cell(gflops_of(model, row)); };
-  make_rate(table, model, add("gflops", Unit::number, gflops), effort);
-  add("samples", Unit::count, [](const Effort& row) { return row.samples; }).samples =
-      [effort](std::size_t row) { return effort(row).samples; };
+  make_rate(table, model, add("gflops", Unit::number, gflops).titled("GFLOP/s"), effort);
+  add_metric(table, model, &Cost::samples, Covers::other, effort).whole = 0;
   add("uncertain", Unit::none, [&](const Effort& row) { return is_uncertain(model, row); });
   add("above_roof", Unit::none, [&](const Effort& row) { return is_above_roof(model, row); });
 }
@@ -230,7 +207,8 @@ void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& ef
   const auto percent = of_bounds([](const Bounds& bounds, Rate rate) {
     return rate ? Cell(100 * *rate / bounds.roof.gflops) : Cell();
   });
-  make_rate(table, model, add("percent_of_roof", Unit::percent, percent), effort, is_provisional);
+  make_rate(table, model, add("percent_of_roof", Unit::percent, percent).titled("Of roof"), effort,
+            is_provisional);
   add("nearest_roof", Unit::none,
       of_bounds([](const Bounds& bounds, Rate) { return bounds.nearest.name; }));
   add("nearest_roof_gflops", Unit::number,
@@ -242,8 +220,8 @@ void show(Table& table, std::initializer_list<Shown> shown) {
   for (Column& column : columns) column.priority = 0;
   int place = 0;
   for (const auto& [key, title, priority] : shown) {
-    std::ranges::find(columns, key, &Column::key)->shown(std::string(title), priority).place =
-        place++;
+    Column& column = *std::ranges::find(columns, key, &Column::key);
+    column.shown(title.empty() ? column.title : std::string(title), priority).place = place++;
   }
 }
 

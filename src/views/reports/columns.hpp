@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "views/model/model.hpp"
+#include "views/reports/metric_columns.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {
@@ -15,7 +16,6 @@ namespace eaves::views {
 // Each of these is null where the figure was not measured.
 Cell count_cell(const Model& model, std::int64_t count);
 Cell time_cell(const Model& model, std::int64_t ns);
-Cell wait_cell(const Model& model, std::int64_t ns);  // a survey sees no waiting
 Cell number_cell(std::optional<double> number);
 Cell percent_cell(std::int64_t part, std::int64_t whole);
 Cell text_cell(std::string text);
@@ -47,12 +47,8 @@ struct Figures {
 Figures figures_of(const Code& code);
 Figures figures_of(const Model& model, ContextId id);
 
-// Times, FLOPs, bytes and instructions, both self and total; calls and iterations.
+// Adds calls, iterations, the self and total columns of the metrics, and the rates.
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
-
-// Gives the columns PREFIX + flop, bytes, instructions and time, as far as the table has them, the
-// figures of the whole program that they are parts of.
-void set_wholes(Table& table, const Model& model, const std::string& prefix);
 
 // intensity, gflops, and whether that is uncertain.
 void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
@@ -60,12 +56,17 @@ void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& ef
 // roof, percent_of_roof and what goes with them.
 void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
 
-// Makes these the columns that text shows, in this order.
+// A column that text shows, under its own title unless one is given.
 struct Shown {
+  Shown(std::string_view key, int priority) : key(key), priority(priority) {}
+  Shown(std::string_view key, std::string_view title, int priority)
+      : key(key), title(title), priority(priority) {}
+
   std::string_view key;
   std::string_view title;
   int priority;
 };
+// Makes these the columns that text shows, in this order.
 void show(Table& table, std::initializer_list<Shown> shown);
 
 }  // namespace eaves::views

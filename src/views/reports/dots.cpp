@@ -29,16 +29,11 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
   const auto samples = table.each([dot](CodeId id) { return dot(id).samples; });
   table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
   add_code_columns(table, model, table.each(std::identity{}));
-  table.add("flop", Unit::count,
-            [&model, dot](CodeId id) { return count_cell(model, dot(id).flop); });
-  table.add("bytes", Unit::bytes,
-            [&model, dot](CodeId id) { return count_cell(model, dot(id).bytes()); });
+  add_metric(table, model, &Cost::flop, Covers::dot, effort);
+  add_metric(table, model, &Cost::bytes, Covers::dot, effort);
   table.add("precision", Unit::none,
             [dot](CodeId id) { return std::string(isa::name_of(main_precision(dot(id)))); });
-  table
-      .add("time", Unit::seconds,
-           [&model, dot](CodeId id) { return time_cell(model, dot(id).cpu_ns); })
-      .samples = samples;
+  add_metric(table, model, &Cost::cpu_ns, Covers::dot, effort);
   table
       .add("elapsed", Unit::seconds,
            [&model, dot](CodeId id) { return time_cell(model, model.elapsed_ns(dot(id))); })
@@ -46,16 +41,15 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
   cover_from(table, 0, Covers::dot);
-  set_wholes(table, model, "");
   table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
 
   const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };
-  show(table, {{"time", "Time", 9},
+  show(table, {{"time", 9},
                {"threads", "Threads", std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0},
-               {"flop", "FLOP", 5},
-               {"intensity", "FLOP/B", 4},
-               {"gflops", "GFLOP/s", 8},
-               {"percent_of_roof", "Of roof", 7},
+               {"flop", 5},
+               {"intensity", 4},
+               {"gflops", 8},
+               {"percent_of_roof", 7},
                {"roof", "Roof", 6}});
   return table;
 }

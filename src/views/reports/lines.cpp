@@ -51,10 +51,6 @@ std::vector<Line> lines_of(const Model& model, const std::string& name) {
   return lines;
 }
 
-Cost as_cost(const LineCost& line) {
-  return {.instructions = line.instructions, .flop = line.flop, .cpu_ns = line.cpu_ns};
-}
-
 Label line_label(const Model& model, const Line& line) {
   const std::string& function = model[line.function].name;
   const std::string place = model.place(line.location);
@@ -70,33 +66,23 @@ Label line_label(const Model& model, const Line& line) {
 
 Report lines(const Model& model, const Request& request) {
   std::vector<Line> rows = lines_of(model, request.of);
+  const auto cost = [](const Line& line) { return line.cost.cost(); };
   // One function is read in the order of its source.
   if (request.of.empty()) {
-    std::ranges::stable_sort(rows, is_hotter, [](const Line& line) { return as_cost(line.cost); });
+    std::ranges::stable_sort(rows, is_hotter, cost);
   }
 
   TableOf<Line> table(std::move(rows));
   table.add("file", Unit::none, [&](const Line& row) { return file_cell(model, row.location); });
   table.add("line", Unit::none, [](const Line& row) { return line_cell(row.location); });
   table.add("function", Unit::none, [&](const Line& row) { return model[row.function].name; });
-  table
-      .add("time", Unit::seconds,
-           [&](const Line& row) { return time_cell(model, row.cost.cpu_ns); })
-      .shown("Time", 9);
-  table.add("flop", Unit::count, [&](const Line& row) { return count_cell(model, row.cost.flop); })
-      .shown("FLOP", 8);
-  table
-      .add("bytes", Unit::bytes, [&](const Line& row) { return count_cell(model, row.cost.bytes); })
-      .shown("Bytes", 7);
-  table
-      .add("instructions", Unit::count,
-           [&](const Line& row) { return count_cell(model, row.cost.instructions); })
-      .shown("Instructions", 3);
+  add_metrics(table, model, Metric::by_line, Covers::other, table.each(cost));
+  show(table, {{"time", 9}, {"flop", 8}, {"bytes", 7}, {"instructions", 3}});
   table.add("source", Unit::none,
             [&](const Line& row) { return text_cell(source_at(model, row.location)); });
   table.heading = "Line";
   table.label = table.each([&](const Line& row) { return line_label(model, row); });
-  table.weight = table.each([&](const Line& row) { return weight_of(model, as_cost(row.cost)); });
+  table.weight = table.each([&](const Line& row) { return weight_of(model, row.cost.cost()); });
   if (!request.of.empty()) table.top = 50;
 
   Report report{.rows = table};

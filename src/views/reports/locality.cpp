@@ -56,10 +56,8 @@ Report locality(const Model& model, const Request& request) {
   TableOf<LoopRow> table(loop_rows(model, request.of));
   table.add("id", Unit::none, [&](const LoopRow& row) { return id_of(model, row.loop); });
   add_code_columns(table, model, table.each(&LoopRow::loop));
-  table
-      .add("time", Unit::seconds,
-           [&](const LoopRow& row) { return time_cell(model, model[row.loop].self.cpu_ns); })
-      .samples = table.each([&](const LoopRow& row) { return model[row.loop].self.samples; });
+  add_metric(table, model, &Cost::cpu_ns, Covers::dot,
+             table.each([&](const LoopRow& row) { return model[row.loop].self; }));
   table
       .add("percent_unit", Unit::percent,
            [](const LoopRow& row) {
@@ -72,7 +70,6 @@ Report locality(const Model& model, const Request& request) {
     return share_cell(row.all, {Pattern::irregular, Pattern::gather});
   });
   cover_from(table, 0, Covers::dot);
-  set_wholes(table, model, "");
   table.add("footprint", Unit::bytes,
             [](const LoopRow& row) { return if_seen(row.span.footprint_bytes); });
   // Bursts miss the lines that were touched only between them.
@@ -103,11 +100,13 @@ Report locality(const Model& model, const Request& request) {
       table.each([&](const LoopRow& row) { return weight_of(model, model[row.loop].self); });
   table.top = 10;
 
-  show(table, {{"time", "Time", 9},
+  show(table, {{"time", 9},
                {"percent_unit", "Unit stride", 8},
                {"footprint", "Footprint", 7},
                {"percent_line_used", "Line used", 6},
+               {"mean_trips", "Trip count", 0},
                {"l2_bytes", "L2", 3},
+               {"l3_bytes", "L3", 0},
                {"dram_bytes", "DRAM", 5}});
 
   Table strides = table;

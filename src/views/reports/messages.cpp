@@ -10,9 +10,9 @@
 namespace eaves::views {
 namespace {
 
-using Flow = Traffic::Flow;
+using Flow = MpiActivity::Flow;
 
-struct TrafficRow {
+struct RankPair {
   Flow flow;  // as the sender counted it, if its rank was read
   std::int64_t messages_received = 0;
   std::int64_t bytes_received = 0;
@@ -20,8 +20,8 @@ struct TrafficRow {
 
 auto pair_of(const Flow& flow) { return std::pair(flow.sender, flow.receiver); }
 
-std::vector<TrafficRow> rows_of(const Traffic& traffic) {
-  std::vector<TrafficRow> rows;
+std::vector<RankPair> rows_of(const MpiActivity& traffic) {
+  std::vector<RankPair> rows;
   rows.reserve(traffic.sent.size() + traffic.received.size());
   for (const Flow& flow : traffic.sent) rows.push_back({flow});
   for (const Flow& flow : traffic.received) {
@@ -29,15 +29,15 @@ std::vector<TrafficRow> rows_of(const Traffic& traffic) {
     rows.push_back(
         {has_sender ? Flow{flow.sender, flow.receiver} : flow, flow.messages, flow.bytes});
   }
-  std::ranges::sort(rows, {}, [](const TrafficRow& row) { return pair_of(row.flow); });
+  std::ranges::sort(rows, {}, [](const RankPair& row) { return pair_of(row.flow); });
 
   std::size_t kept = 0;
-  for (const TrafficRow& row : rows) {
+  for (const RankPair& row : rows) {
     if (kept == 0 || pair_of(rows[kept - 1].flow) != pair_of(row.flow)) {
       rows[kept++] = row;
       continue;
     }
-    TrafficRow& sum = rows[kept - 1];
+    RankPair& sum = rows[kept - 1];
     sum.flow.messages += row.flow.messages;
     sum.flow.bytes += row.flow.bytes;
     sum.messages_received += row.messages_received;
@@ -49,44 +49,43 @@ std::vector<TrafficRow> rows_of(const Traffic& traffic) {
 
 std::string rank_name(std::int32_t rank) { return fmt::format("rank {}", rank); }
 
-Table pair_table(const Traffic& traffic) {
-  TableOf<TrafficRow> table(rows_of(traffic));
+Table pair_table(const MpiActivity& traffic) {
+  TableOf<RankPair> table(rows_of(traffic));
   table.add("sender", Unit::none,
-            [](const TrafficRow& row) { return std::int64_t{row.flow.sender}; });
+            [](const RankPair& row) { return std::int64_t{row.flow.sender}; });
   table.add("receiver", Unit::none,
-            [](const TrafficRow& row) { return std::int64_t{row.flow.receiver}; });
-  table.add("messages", Unit::count, [](const TrafficRow& row) { return row.flow.messages; })
-      .shown("Messages", 8);
-  table.add("bytes", Unit::bytes, [](const TrafficRow& row) { return row.flow.bytes; })
-      .shown("Bytes", 9);
-  const auto mean_bytes = [](const TrafficRow& row) {
-    if (row.flow.messages == 0) return Cell();
-    return Cell(static_cast<double>(row.flow.bytes) / static_cast<double>(row.flow.messages));
-  };
-  table.add("mean_bytes", Unit::bytes, mean_bytes).shown("Mean size", 5);
-  const auto if_read = [&traffic](std::int64_t TrafficRow::*count) {
-    return [&traffic, count](const TrafficRow& row) {
+            [](const RankPair& row) { return std::int64_t{row.flow.receiver}; });
+  table.add("messages", Unit::count, [](const RankPair& row) { return row.flow.messages; })
+      .shown("Messages", 8)
+      .adds_up = true;
+  table.add("bytes", Unit::bytes, [](const RankPair& row) { return row.flow.bytes; })
+      .shown("Bytes", 9)
+      .adds_up = true;
+  add_quotient(table, mean_message_bytes).priority = 5;
+  const auto if_read = [&traffic](std::int64_t RankPair::*count) {
+    return [&traffic, count](const RankPair& row) {
       return traffic.ranks.contains(row.flow.receiver) ? Cell(row.*count) : Cell();
     };
   };
-  table.add("messages_received", Unit::count, if_read(&TrafficRow::messages_received));
-  table.add("bytes_received", Unit::bytes, if_read(&TrafficRow::bytes_received))
-      .shown("Received", 3);
+  table.add("messages_received", Unit::count, if_read(&RankPair::messages_received)).adds_up = true;
+  table.add("bytes_received", Unit::bytes, if_read(&RankPair::bytes_received))
+      .shown("Received", 3)
+      .adds_up = true;
   table
       .add("sender_name", Unit::none,
-           [](const TrafficRow& row) { return rank_name(row.flow.sender); })
+           [](const RankPair& row) { return rank_name(row.flow.sender); })
       .names = Names::first_position;
   table
       .add("receiver_name", Unit::none,
-           [](const TrafficRow& row) { return rank_name(row.flow.receiver); })
+           [](const RankPair& row) { return rank_name(row.flow.receiver); })
       .names = Names::second_position;
   table.heading = "Sender and receiver";
-  table.label = table.each([](const TrafficRow& row) {
+  table.label = table.each([](const RankPair& row) {
     return Label{fmt::format("rank {} to rank {}", row.flow.sender, row.flow.receiver)};
   });
   table.weight =
-      table.each([](const TrafficRow& row) { return static_cast<double>(row.flow.bytes); });
-  table.identity = table.each([](const TrafficRow& row) {
+      table.each([](const RankPair& row) { return static_cast<double>(row.flow.bytes); });
+  table.identity = table.each([](const RankPair& row) {
     return Identity{.position = {static_cast<std::uint64_t>(row.flow.sender),
                                  static_cast<std::uint64_t>(row.flow.receiver)}};
   });
@@ -105,7 +104,7 @@ Table function_table(const Model& model) {
   show(table, {{"self_time", "Time", 9},
                {"self_time_percent", "%", 3},
                {"self_wait_time", "Waiting", 1},
-               {"calls", "Calls", 8},
+               {"calls", 8},
                {"self_time_per_call", "Time/call", 2},
                {"mpi_bytes_sent", "Sent", 7},
                {"mpi_bytes_received", "Received", 6}});
@@ -118,10 +117,10 @@ Table function_table(const Model& model) {
 }  // namespace
 
 Report messages(const Model& model, const Request& /*request*/) {
-  Report report{.rows = pair_table(model.traffic)};
+  Report report{.rows = pair_table(model.mpi)};
   report.sections = {{"Messages", "point to point, between world ranks", report.rows},
                      {"MPI functions", "summed over all ranks", function_table(model)}};
-  if (!model.traffic.any) report.notes.emplace_back("The program called no MPI function.");
+  if (!model.mpi.any) report.notes.emplace_back("The program called no MPI function.");
   report.next_purpose = "collective operations";
   report.next = {"--view", "collectives"};
   return report;

@@ -30,6 +30,10 @@ Table totals(const Model& model) {
   const auto add_count = [&](std::string key, std::int64_t count, Unit unit = Unit::count) {
     add(std::move(key), count_cell(model, count), unit);
   };
+  const auto add_total = [&](const Metric& metric, std::int64_t value) {
+    add(std::string(metric.key), metric_cell(model, metric, value), metric.unit).title =
+        metric.title;
+  };
   add("command", run.command);
   add("host", run.host);
   add("cpu", text_cell(model.machine.cpu));
@@ -42,42 +46,46 @@ Table totals(const Model& model) {
   add("threads", model.threads, Unit::count);
   add("idle_threads", model.idle_threads, Unit::count);
   add("flop_rule", std::string(model.flop_rule == isa::FlopRule::advisor ? "advisor" : "standard"));
-  add_count("flop", total.flop);
-  add_count("flop_dp", total.flop_dp);
-  add_count("flop_sp", total.flop_sp);
-  add_count("flop_half", total.flop_half);
+  for (const CostField field : {&Cost::flop, &Cost::flop_dp, &Cost::flop_sp, &Cost::flop_half})
+    add_total(metric_of(field), total.*field);
   add_count("flop_x87", total.flop - total.flop_dp - total.flop_sp - total.flop_half);
   const MixFigures figures = figures_of(model.mixes, model.flop_rule);
   add_count("quad_operations", figures.quad_operations);
   add_count("integer_operations", figures.integer_operations);
-  add_count("bytes", total.bytes(), Unit::bytes);
-  add_count("bytes_read", total.bytes_read, Unit::bytes);
-  add_count("bytes_written", total.bytes_written, Unit::bytes);
-  add_count("instructions", total.instructions);
+  add_total(metric_of(&Cost::bytes), total.bytes);
+  add_count("bytes_read", total.bytes_read(), Unit::bytes);
+  add_total(metric_of(&Cost::bytes_written), total.bytes_written);
+  add_total(metric_of(&Cost::instructions), total.instructions);
   add("elapsed", run.elapsed_ns == 0 ? Cell() : Cell(seconds(run.elapsed_ns)), Unit::seconds);
   // Samples only divide this time among the rows, so it has no sampling noise of its own.
-  add("time", time_cell(model, total.cpu_ns), Unit::seconds);
-  add("wait_time", wait_cell(model, total.wait_ns - model.idle_ns), Unit::seconds);
-  add("idle_time", wait_cell(model, model.idle_ns), Unit::seconds);
+  add_total(metric_of(&Cost::cpu_ns), total.cpu_ns);
+  const Metric& waiting = metric_of(&Cost::wait_ns);
+  add_total(waiting, total.wait_ns - model.idle_ns);
+  add("idle_time", metric_cell(model, waiting, model.idle_ns), Unit::seconds);
   add("overhead_time", time_cell(model, model.overhead_ns), Unit::seconds);
-  const Traffic& mpi = model.traffic;
+  const MpiActivity& mpi = model.mpi;
   const auto add_mpi = [&](std::string key, std::int64_t count, Unit unit) {
     add(std::move(key), mpi.any ? count_cell(model, count) : Cell(), unit);
   };
   add_mpi("mpi_calls", mpi.calls, Unit::count);
-  add("mpi_time", mpi.any ? time_cell(model, mpi.cpu_ns) : Cell(), Unit::seconds).samples =
-      [&](std::size_t) { return mpi.samples; };
+  add("mpi_time", mpi.any ? time_cell(model, mpi.cost.cpu_ns) : Cell(), Unit::seconds).samples =
+      [&](std::size_t) { return mpi.cost.samples; };
   add_mpi("messages_sent", mpi.messages.messages_sent, Unit::count);
   add_mpi("messages_received", mpi.messages.messages_received, Unit::count);
   add_mpi("message_bytes_sent", mpi.messages.bytes_sent, Unit::bytes);
   add_mpi("message_bytes_received", mpi.messages.bytes_received, Unit::bytes);
+  // The keys above keep their released order, and any other metric follows them.
+  for (const Metric& metric : metrics) {
+    if (metric.has(Metric::self_and_total) && !table.find(metric.key))
+      add_total(metric, total.*metric.field);
+  }
   add("notes", run.notes);
 
   show(table, {{"elapsed", "Elapsed", 9},
                {"time", "CPU time", 8},
-               {"flop", "FLOP", 7},
-               {"bytes", "Bytes", 6},
-               {"instructions", "Instructions", 5}});
+               {"flop", 7},
+               {"bytes", 6},
+               {"instructions", 5}});
   table.label = [](std::size_t) { return Label{"whole program"}; };
   table.identity = [](std::size_t) { return Identity{}; };
   return table;
@@ -111,8 +119,8 @@ Facts count_facts(const Model& model) {
   Facts facts = mix_facts(figures_of(model.mixes, model.flop_rule));
   facts.insert(facts.begin(), flop_fact(model));
   facts.push_back(
-      {"Bytes", exact(total.bytes()),
-       fmt::format("{} read, {} written", bytes(total.bytes_read), bytes(total.bytes_written))});
+      {"Bytes", exact(total.bytes),
+       fmt::format("{} read, {} written", bytes(total.bytes_read()), bytes(total.bytes_written))});
   facts.push_back({"Instructions", exact(total.instructions)});
   return facts;
 }
@@ -134,15 +142,15 @@ Fact time_fact(const Model& model) {
 }
 
 Fact mpi_fact(const Model& model) {
-  const Traffic& mpi = model.traffic;
+  const MpiActivity& mpi = model.mpi;
   std::vector<std::string> parts;
   if (model.total.cpu_ns != 0)
-    parts.push_back(percent_of(mpi.cpu_ns, model.total.cpu_ns) + " of the CPU time");
+    parts.push_back(percent_of(mpi.cost.cpu_ns, model.total.cpu_ns) + " of the CPU time");
   if (mpi.messages.messages_sent != 0) {
     parts.push_back(format(static_cast<double>(mpi.messages.bytes_sent), Unit::bytes) + " in " +
                     counted(mpi.messages.messages_sent, "message"));
   }
-  if (!model.run.counted) return {"MPI", time_text(mpi.cpu_ns), join(parts, ", ")};
+  if (!model.run.counted) return {"MPI", time_text(mpi.cost.cpu_ns), join(parts, ", ")};
   return {"MPI calls", exact(mpi.calls), join(parts, ", ")};
 }
 
@@ -175,7 +183,7 @@ TableOf<CodeId> hottest_dots(const Model& model, const Request& request) {
 Report summary(const Model& model, const Request& request) {
   Facts facts = model.run.counted ? count_facts(model) : Facts{};
   facts.insert(facts.begin(), time_fact(model));
-  if (model.traffic.any) facts.push_back(mpi_fact(model));
+  if (model.mpi.any) facts.push_back(mpi_fact(model));
   const TableOf<CodeId> loops = hottest_dots(model, request);
   const bool has_flops = model.total.flop != 0;
   const std::string caveat = has_flops ? roof_caveat(model, loops) : "";

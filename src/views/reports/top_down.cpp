@@ -82,14 +82,14 @@ Table context_table(const Model& model, std::vector<ContextId> contexts) {
 
   TableOf<ContextId> table(std::move(contexts));
   add_tree_columns(table, model);
-  show(table, {{"total_time", "Total time", 9},
-               {"self_time", "Self time", 6},
-               {"wait_time", "Waiting", 1},
-               {"calls", "Calls", 7},
-               {"total_flop", "Total FLOP", 8},
-               {"self_flop", "Self FLOP", 4},
-               {"total_bytes", "Total bytes", 3},
-               {"mpi_bytes", "MPI bytes", 2}});
+  show(table, {{"total_time", 9},
+               {"self_time", 6},
+               {"wait_time", 1},
+               {"calls", 7},
+               {"total_flop", 8},
+               {"self_flop", 4},
+               {"total_bytes", 3},
+               {"mpi_bytes", 2}});
   table.heading = "Calling context";
   table.label = table.each([&](ContextId id) { return context_label(model, id); });
   table.weight = table.each([&](ContextId id) { return weight_of(model, model.total_of(id)); });

@@ -1,6 +1,6 @@
 // The function profile's tables under a choice of groups. The page only picks and sums rows here;
 // src/views/page/groups.hpp and processes.hpp describe the tables that it picks from.
-import { type Result, withQuotients } from "./report";
+import type { Result } from "./report";
 import { type Code, type Table } from "./table";
 
 /** From the finest to the coarsest. */
@@ -19,12 +19,12 @@ function chosen(functions: Table, groups: Table, closed: string[]): Table {
 }
 
 export const flatProfile = (result: Result, closed: string[]): Table =>
-  withQuotients(chosen(result.codes, result.groups, closed));
+  chosen(result.codes, result.groups, closed);
 
 /** `noise` is that of B's rows in a comparison, under these closed groups. */
 export function callTree(result: Result, closed: string[], noise?: Table): Table {
   const tree = result.contexts;
-  if (closed.length === 0) return withQuotients(tree);
+  if (closed.length === 0) return tree;
   const groups = new Map(result.groupList.map((group) => [group.name, group]));
   const known = new Map<string, number>();
   const placeOf: number[] = [];
@@ -52,8 +52,7 @@ export function callTree(result: Result, closed: string[], noise?: Table): Table
     (entries[place] ??= []).push(row);
     (members[place] ??= []).push(row);
   }
-  const isOfSelf = (key: string): boolean => /^self_|^intensity$|^gflops$/.test(key);
-  const sums = tree.summed(entries, (key) => (isOfSelf(key) ? members : entries));
+  const sums = tree.summed(entries, members);
   const siteCell = (key: string) => (row: number) =>
     codes[row]?.kind === "group" ? null : sums.cell(key, row);
   const noisy = new Map(noise?.rows().map((row) => [noise.number("context", row), row]));
@@ -61,7 +60,7 @@ export function callTree(result: Result, closed: string[], noise?: Table): Table
     const found = noisy.get(sums.number("context", row));
     return noise && found !== undefined ? noise.list("keys_within_noise", found) : null;
   };
-  return withQuotients(sums)
+  return sums
     .withCodes((row) => codes[row])
     .with(
       "pair",
@@ -98,7 +97,7 @@ export function loadBalance(result: Result, closed: string[], by: ProcessGroupin
     result.linkGroups(record.table("group_shares")),
     closed,
   );
-  return withParents(withQuotients(shares), (row) => shares.cell("position", row) === null);
+  return withParents(shares, (row) => shares.cell("position", row) === null);
 }
 
 /** The callers and callees of `subject`. The figures are those of the called function. */
@@ -121,7 +120,7 @@ export function callGraph(
     const rows = edges.where(
       (row) => shownEnd(edges, own, row)?.subject === subject && !!shownEnd(edges, other, row),
     );
-    return withQuotients(rows).withCodes((row) => shownEnd(rows, other, row));
+    return rows.withCodes((row) => shownEnd(rows, other, row));
   };
   return { callers: across("callee", "caller"), callees: across("caller", "callee") };
 }

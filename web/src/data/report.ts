@@ -101,6 +101,8 @@ export class Result {
 export class Report {
   readonly results: [Result] | [Result, Result];
   readonly isComparison: boolean;
+  /** The figures of a function or loop, with the keys of their columns. Either key may be empty. */
+  readonly figures: { title: string; self: string; total: string }[];
   /** The side that describes the rows of its sheets. It follows the operation. */
   describingSide = 0;
   private readonly subjects = new Map<string, (Code | undefined)[]>();
@@ -109,6 +111,12 @@ export class Report {
   constructor(readonly data: Table) {
     const a = new Result(data.table("a"), (code) => code.id);
     this.isComparison = data.columns.has("b");
+    const all = data.table("figures").table("all");
+    this.figures = all.rows().map((row) => ({
+      title: all.text("title", row),
+      self: all.text("self", row),
+      total: all.text("total", row),
+    }));
     const partners = data.table("partners");
     const idInA = new Map<number | null, string>(a.codeList.map((code) => [code.index, code.id]));
     const subjectInB = (code: Code): string =>
@@ -131,7 +139,12 @@ export class Report {
 
   /** The rows of a table of each result, side by side. */
   join(tables: Table[], options: SheetOptions = {}): Sheet {
-    return new Sheet(tables, { describingSide: () => this.describingSide, ...options });
+    const notablePercent = this.data.number("notable_percent") ?? 0;
+    return new Sheet(tables, {
+      describingSide: () => this.describingSide,
+      notablePercent,
+      ...options,
+    });
   }
 
   /** The paired rows of a table of each result. It is made once for each `name`. */
@@ -148,22 +161,10 @@ export class Report {
   }
 
   get bottomUp(): Sheet {
-    return this.sheet("codes", (result) => withQuotients(result.codes));
+    return this.sheet("codes", (result) => result.codes);
   }
 
   get topDown(): Sheet {
-    return this.sheet("contexts", (result) => withQuotients(result.contexts));
+    return this.sheet("contexts", (result) => result.contexts);
   }
-}
-
-/** Adds the two figures that must be worked out again whenever rows were added up. */
-export function withQuotients(table: Table): Table {
-  const perCall = (key: string) => (row: number) => {
-    const value = table.number(key, row);
-    const calls = table.number("calls", row);
-    return value !== null && calls ? value / calls : null;
-  };
-  return table
-    .with("self_time_per_call", perCall("self_time"), { unit: "seconds" })
-    .with("mean_trip_count", perCall("iterations"), { unit: "count" });
 }

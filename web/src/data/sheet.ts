@@ -1,7 +1,7 @@
 // The rows of one table, or of A's and B's side by side, with an operation applied to each figure.
 // Which rows are partners, and which changes are noise, comes with the tables: see
 // src/views/page/pairs.hpp.
-import { type Cell, type Code, groupBy, range, type Table, type Unit } from "./table";
+import { type Cell, type Code, type Column, groupBy, range, type Table, type Unit } from "./table";
 
 export const operations = ["B/A", "A/B", "B-A", "A-B", "A", "B"] as const;
 export type Operation = (typeof operations)[number];
@@ -13,7 +13,6 @@ export interface Figure {
   mark?: "uncertain" | "better" | "worse";
 }
 
-const notablePercent = 2;
 const absent = -1;
 
 export function jointName(names: (string | undefined)[]): string {
@@ -29,6 +28,8 @@ export interface SheetOptions {
   groupingsFit?: boolean;
   /** Where the tables do not say which changes are noise, no change is marked. */
   knowsNoise?: boolean;
+  /** A smaller change is not marked as better or worse. */
+  notablePercent?: number;
 }
 
 export class Sheet {
@@ -73,6 +74,10 @@ export class Sheet {
   sideOf(row: number): number {
     const wanted = this.options.describingSide?.() ?? 0;
     return this.rowOn(wanted, row) === undefined ? 1 - wanted : wanted;
+  }
+
+  column(key: string): Column | undefined {
+    return this.sides[0]?.columns.get(key) ?? this.sides[1]?.columns.get(key);
   }
 
   cell(key: string, row: number): Cell {
@@ -166,8 +171,12 @@ export class Sheet {
     const [a, b] = [this.number(key, row, 0), this.number(key, row, 1)];
     if (a === null || b === null || this.options.knowsNoise === false) return undefined;
     if (this.isListed("keys_within_noise", key, row)) return "uncertain";
-    const percent = (100 * (this.sides[0]?.columns.get(key)?.moreIsBetter ? a - b : b - a)) / a;
-    if (a === b || Math.abs(percent) < notablePercent || !this.isComparable(key, row))
+    const percent = (100 * (this.column(key)?.moreIsBetter ? a - b : b - a)) / a;
+    if (
+      a === b ||
+      Math.abs(percent) < (this.options.notablePercent ?? 0) ||
+      !this.isComparable(key, row)
+    )
       return undefined;
     return percent > 0 ? "worse" : "better";
   }

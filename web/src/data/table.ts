@@ -6,9 +6,20 @@ export type Unit = "none" | "count" | "bytes" | "seconds" | "number" | "percent"
 /** Null is a value that was not measured, or does not apply. */
 export type Cell = null | boolean | number | string | string[] | Table;
 
-export interface Column {
+/** What the C++ views say of a column. src/views/model/metrics.hpp is the source of most of it. */
+export interface Traits {
   unit: Unit;
+  title?: string;
+  extent?: "self" | "total";
   moreIsBetter?: boolean;
+  hasBar?: boolean;
+  /** The figure of several rows together is their sum. */
+  addsUp?: boolean;
+  /** The column has no cells of its own, and is the first of these columns over the second. */
+  quotient?: [dividend: string, divisor: string];
+}
+
+export interface Column extends Traits {
   cell: (row: number) => Cell;
   uncertain?: (row: number) => boolean;
 }
@@ -48,8 +59,6 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
 export const total = <T>(items: readonly T[], valueOf: (item: T) => number | null): number =>
   items.reduce((sum, item) => sum + (valueOf(item) ?? 0), 0);
 
-const addsUp = (unit: Unit): boolean => unit === "count" || unit === "bytes" || unit === "seconds";
-
 export class Table {
   static readonly empty = new Table(0, new Map());
 
@@ -60,7 +69,11 @@ export class Table {
   ) {}
 
   cell(key: string, row = 0): Cell {
-    return this.columns.get(key)?.cell(row) ?? null;
+    const column = this.columns.get(key);
+    if (!column?.quotient) return column?.cell(row) ?? null;
+    const dividend = this.number(column.quotient[0], row);
+    const divisor = this.number(column.quotient[1], row);
+    return dividend !== null && divisor ? dividend / divisor : null;
   }
 
   number(key: string, row = 0): number | null {
@@ -87,8 +100,8 @@ export class Table {
     return range(this.size);
   }
 
-  with(key: string, cell: Column["cell"], rest: Partial<Column> = {}): Table {
-    const columns = new Map(this.columns).set(key, { unit: "none", ...rest, cell });
+  with(key: string, cell: Column["cell"]): Table {
+    const columns = new Map(this.columns).set(key, { unit: "none", cell });
     return new Table(this.size, columns, this.code);
   }
 
@@ -109,18 +122,18 @@ export class Table {
 
   /**
    * One row for each list of rows, with the sums of what adds up and otherwise the first row's cell.
-   * `partsFor` may name other rows to add for some keys. Rates are kept for a row that stays alone.
+   * Self columns add the rows of `selfLists`. A rate is kept only for a row that stays alone.
    */
-  summed(lists: number[][], partsFor: (key: string) => number[][] = () => lists): Table {
+  summed(lists: number[][], selfLists = lists): Table {
     const first = (row: number): number => lists[row]?.[0] ?? 0;
     const columns = new Map<string, Column>();
     for (const [key, column] of this.columns) {
       const { unit, uncertain } = column;
-      const allParts = partsFor(key);
+      const allParts = column.extent === "self" ? selfLists : lists;
       const parts = (row: number): number[] => allParts[row] ?? [];
       const cell = (row: number): Cell => {
         if (unit === "none") return column.cell(first(row));
-        if (!addsUp(unit)) return parts(row).length === 1 ? column.cell(first(row)) : null;
+        if (!column.addsUp) return parts(row).length === 1 ? column.cell(first(row)) : null;
         const isKnown = lists[row]?.some((part) => column.cell(part) !== null);
         return isKnown ? total(parts(row), (part) => this.number(key, part)) : null;
       };

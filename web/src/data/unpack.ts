@@ -1,10 +1,8 @@
 // Reads what src/render/html.cpp embeds: columnar JSON, deflated, in base 64.
-import { type Cell, type Column, Table, type Unit } from "./table";
+import { type Cell, type Column, Table, type Traits } from "./table";
 
-interface PackedColumn {
+interface PackedColumn extends Traits {
   key: string;
-  unit: Unit;
-  moreIsBetter?: boolean;
   /** A string is an index into `strings`. */
   cells: (null | boolean | number | string | string[] | PackedTable)[];
   uncertain?: boolean[];
@@ -17,7 +15,7 @@ interface PackedTable {
 
 function tableOf(packed: PackedTable, strings: string[]): Table {
   const columns = new Map<string, Column>();
-  for (const { key, unit, moreIsBetter, cells, uncertain } of packed.columns) {
+  for (const { key, cells, uncertain, ...traits } of packed.columns) {
     const cell = (row: number): Cell => {
       const value = cells[row] ?? null;
       if (typeof value === "string") return strings[Number(value)] ?? "";
@@ -25,8 +23,7 @@ function tableOf(packed: PackedTable, strings: string[]): Table {
       return isTable ? tableOf(value, strings) : value;
     };
     columns.set(key, {
-      unit,
-      moreIsBetter,
+      ...traits,
       cell,
       uncertain: uncertain && ((row) => uncertain[row] ?? false),
     });

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
-import { column } from "../columns";
+import { columnsOf } from "../columns";
 import { withParents } from "../data/grouping";
 import { jointName } from "../data/sheet";
 import { groupBy, range, type Table } from "../data/table";
@@ -142,8 +142,6 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
 const byOperation = (table: Table): Table =>
   withParents(table, (row) => table.cell("rank", row) === null);
 
-const columns = [column("calls", 2), column("bytes", 1), column("time", 3), column("wait_time", 0)];
-
 export function Messages(): JSX.Element {
   const { report, result } = useApp();
   const [measure, setMeasure] = useState("bytes");
@@ -194,7 +192,7 @@ export function Messages(): JSX.Element {
           name="Collectives"
           heading="Operation"
           sheet={collectives}
-          columns={columns}
+          columns={columnsOf(collectives, { calls: 2, bytes: 1, time: 3, wait_time: 0 })}
           sortKey="time"
           label={label}
           current={current}

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
-import { column, columnsFor } from "../columns";
+import { columnsFor, columnsOf } from "../columns";
 import { callGraph, processNames } from "../data/grouping";
 import { jointName, Sheet } from "../data/sheet";
 import { type Table } from "../data/table";
@@ -40,7 +40,7 @@ function ProfileGrid(props: Pick<GridProps, "name" | "sheet"> & Partial<GridProp
     <>
       <Grid
         heading="Function"
-        columns={columnsFor(sheet, "profileColumns", app.state.profileColumns)}
+        columns={columnsFor(app, sheet, "profileColumns")}
         sortKey={measureOf(sheet, "self")}
         current={isStillIt ? clicked.row : heaviestRow(sheet, app.state.selected)}
         onSelect={onSelect}
@@ -91,10 +91,8 @@ function Balance({ query }: { query: string }): JSX.Element {
     const name = jointName(names.map((own, side) => (hasRow(side) ? own[position] : undefined)));
     return <span class="label process">{name}</span>;
   };
-  const usual = columnsFor(sheet, "profileColumns", app.state.profileColumns);
-  const spread = ["min_time", "mean_time", "max_time", "imbalance"].map((key, rank) =>
-    column(key, rank - 5),
-  );
+  const usual = columnsFor(app, sheet, "profileColumns");
+  const spread = columnsOf(sheet, { min_time: -5, mean_time: -4, max_time: -3, imbalance: -2 });
   return (
     <>
       {!app.report.isComparison && <Pies sheet={sheet} names={names[0] ?? []} />}
@@ -136,14 +134,15 @@ function Tree({ query }: { query: string }): JSX.Element {
 }
 
 function Edges(props: { title: string; note: string; table: Table; flat: Sheet }): JSX.Element {
-  const { select, state } = useApp();
+  const app = useApp();
+  const { select } = app;
   const sheet = useMemo(() => new Sheet([props.table]), [props.table]);
   const [current, setCurrent] = useState<{ sheet: Sheet; row: number }>();
   return (
     <Pane label={props.title} bar={<Title note={props.note}>{props.title}</Title>}>
       <ProfileGrid
         name={props.title}
-        columns={columnsFor(props.flat, "profileColumns", state.profileColumns)}
+        columns={columnsFor(app, props.flat, "profileColumns")}
         sheet={sheet}
         sortKey={measureOf(sheet, "total")}
         current={current?.sheet === sheet ? current.row : undefined}

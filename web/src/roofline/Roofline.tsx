@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 
-import { column } from "../columns";
+import { columnsOf } from "../columns";
 import type { Sheet } from "../data/sheet";
 import { counted } from "../format";
 import { type App, useApp } from "../state";
@@ -119,13 +119,7 @@ export function SmallRoofline(): JSX.Element {
   );
 }
 
-const columns = [
-  column("time", 4),
-  column("gflops", 3),
-  column("percent_of_roof", 2),
-  column("intensity", 1),
-  column("flop", 0),
-];
+const priorities = { time: 4, gflops: 3, percent_of_roof: 2, intensity: 1, flop: 0 };
 
 export function Roofline(): JSX.Element {
   const app = useApp();
@@ -241,7 +235,7 @@ export function Roofline(): JSX.Element {
             name="Dots"
             heading="Function or loop"
             sheet={sheet}
-            columns={columns}
+            columns={columnsOf(sheet, priorities)}
             sortKey="time"
             leastLabelWidth={220}
             current={sheet.rowsOf(state.selected)[0]}

@@ -23,18 +23,15 @@ function Figures({
   isLoop: boolean;
 }): JSX.Element {
   const { report, operation } = useApp();
-  const pairs = [
-    ["Time", "self_time", "total_time"],
-    ["FLOP", "self_flop", "total_flop"],
-    ["Bytes", "self_bytes", "total_bytes"],
-    ["Instructions", "self_instructions", "total_instructions"],
-  ] as const;
-  const singles = [
-    ["Waiting", "wait_time"],
-    [isLoop ? "Entries" : "Calls", "calls"],
-    ["Iterations", "iterations"],
-    ["Mean trip count", "mean_trip_count"],
-  ].filter(([, key]) => sheet.weight(key ?? "", row) > 0) as [string, string][];
+  const pairs = report.figures
+    .filter(({ self, total }) => self && total)
+    .map(({ title, self, total }) => [title, self, total] as const);
+  const singles = report.figures
+    .filter(({ self, total }) => !self && sheet.weight(total, row) > 0)
+    .map(({ total: key }): [string, string] => [
+      isLoop && key === "calls" ? "Entries" : (sheet.column(key)?.title ?? key),
+      key,
+    ]);
   const cell = (key: string, op: Operation): JSX.Element => (
     <td key={key + op} data-key={key} title={exactText(sheet, key, row)}>
       {key && <Value figure={sheet.figure(key, row, op)} />}

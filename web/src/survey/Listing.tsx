@@ -2,7 +2,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-import { titleOf } from "../columns";
 import type { Result } from "../data/report";
 import type { Code, Table } from "../data/table";
 import { baseName, format, place } from "../format";
@@ -21,7 +20,6 @@ function useOwner(subject?: string): { result: Result; code?: Code; whose: strin
 interface ListingProps {
   table: Table;
   caption: string;
-  figures: [key: string, title: string][];
   numberKey: string;
   textKey: string;
   /** The row to mark and scroll to. */
@@ -33,7 +31,6 @@ interface ListingProps {
 function Listing({
   table,
   caption,
-  figures,
   numberKey,
   textKey,
   focus,
@@ -45,6 +42,7 @@ function Listing({
     const row = frame.current?.querySelector<HTMLElement>("[aria-current]");
     frame.current?.scrollTo(0, (row?.offsetTop ?? 0) - frame.current.clientHeight / 3);
   }, [caption, focus]);
+  const figures = [...table.columns].filter(([, column]) => column.title);
   const peaks = figures.map(([key]) =>
     table.rows().reduce((most, row) => Math.max(most, table.number(key, row) ?? 0), 0),
   );
@@ -57,8 +55,8 @@ function Listing({
         <table>
           <thead>
             <tr>
-              {figures.map(([key, title]) => (
-                <th key={key}>{title}</th>
+              {figures.map(([key, column]) => (
+                <th key={key}>{column.title}</th>
               ))}
               <td colSpan={3} />
             </tr>
@@ -127,7 +125,6 @@ export function Source({ subject }: { subject?: string }): JSX.Element {
     <Listing
       table={table}
       caption={`${whose}${baseName(file)}, summed over all calling contexts`}
-      figures={["time", "flop", "bytes"].map((key) => [key, titleOf(key)])}
       numberKey="line"
       textKey="source"
       focus={focus}
@@ -154,10 +151,6 @@ export function Assembly({ subject }: { subject?: string }): JSX.Element {
     <Listing
       table={table}
       caption={`${whose}Its own code in ${code.module}, summed over all calling contexts`}
-      figures={[
-        ["time", "Time"],
-        ["executions", "Executed"],
-      ]}
       numberKey="address"
       textKey="text"
       remark={(row) => (row > 0 && site(row) === site(row - 1) ? "" : site(row))}

@@ -41,7 +41,8 @@ export function Abridged(): JSX.Element | null {
 }
 
 function BottomUp({ subject }: { subject?: string }): JSX.Element {
-  const { report, state, select } = useApp();
+  const app = useApp();
+  const { report, select } = app;
   const sheet = report.bottomUp;
   const [query, setQuery] = useState("");
   const [kind, setKind] = useState("all");
@@ -71,7 +72,7 @@ function BottomUp({ subject }: { subject?: string }): JSX.Element {
         name="Bottom-up"
         heading="Function or loop"
         sheet={sheet}
-        columns={columnsFor(sheet, "surveyColumns", state.surveyColumns)}
+        columns={columnsFor(app, sheet, "surveyColumns")}
         sortKey={measureOf(sheet, "self")}
         query={query}
         keep={keep}
@@ -149,7 +150,7 @@ function TopDown({ subject }: { subject?: string }): JSX.Element {
           name="Top-down"
           heading="Calling context"
           sheet={tree}
-          columns={columnsFor(tree, "surveyColumns", state.surveyColumns)}
+          columns={columnsFor(app, tree, "surveyColumns")}
           sortKey={measureOf(tree, "total")}
           query={query}
           opened={opened}

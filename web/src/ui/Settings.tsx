@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { choosableKeys, type ColumnChoice, defaultKeys, titleOf } from "../columns";
+import { choosableKeys, chosenKeys, type ColumnChoice } from "../columns";
 import { operations } from "../data/sheet";
 import { functionChoices, processChoices, scopesOf } from "../profile/groups";
 import { useApp } from "../state";
@@ -32,24 +32,21 @@ function Radios(props: {
 }
 
 function Columns({ title, choice }: { title: string; choice: ColumnChoice }): JSX.Element {
-  const { state, set, result } = useApp();
-  const keys = state[choice]?.split(",") ?? defaultKeys[choice];
+  const app = useApp();
+  const keys = chosenKeys(app, choice);
   const toggle = (key: string): void => {
     const next = keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key];
-    set({ [choice]: next.join(",") || "none" });
+    app.set({ [choice]: next.join(",") || "none" });
   };
-  const hasMpi = result.summary.number("mpi_time") !== null;
   return (
     <fieldset>
       <legend>{title}</legend>
-      {choosableKeys
-        .filter((key) => hasMpi || key !== "mpi_bytes")
-        .map((key) => (
-          <label key={key}>
-            <input type="checkbox" checked={keys.includes(key)} onChange={() => toggle(key)} />
-            {titleOf(key)}
-          </label>
-        ))}
+      {choosableKeys(app).map((key) => (
+        <label key={key}>
+          <input type="checkbox" checked={keys.includes(key)} onChange={() => toggle(key)} />
+          {app.result.codes.columns.get(key)?.title}
+        </label>
+      ))}
     </fieldset>
   );
 }

@@ -18,7 +18,7 @@ export function FigureCell(props: { sheet: Sheet; spec: ColumnSpec; row: number 
         {spec.draw(row)}
       </div>
     );
-  if (!sheet.code(row) && sheet.cell("folded", row) && !spec.key.startsWith("total_")) {
+  if (!sheet.code(row) && sheet.cell("folded", row) && sheet.column(spec.key)?.extent !== "total") {
     return <div role="gridcell" />;
   }
   const share = (side: number): string =>

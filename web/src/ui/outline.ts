@@ -37,7 +37,8 @@ export function orderOf(sheet: Sheet, sort: Sort, operation: Operation): Order {
     return typeof figure === "number" ? figure : sign * Infinity;
   });
   // Most rows have no time sample, and instructions are the next best thing.
-  const tieKey = sort.key.startsWith("self_") ? "self_instructions" : "total_instructions";
+  const tieKey =
+    sheet.column(sort.key)?.extent === "self" ? "self_instructions" : "total_instructions";
   const tie = cached((row) => sheet.weight(tieKey, row));
   return (x, y) => sign * (value(x) - value(y)) || tie(y) - tie(x) || x - y;
 }

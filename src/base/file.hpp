@@ -36,7 +36,7 @@ class Descriptor {
 // For reading. Holds nothing unless `path` is a regular file, so that a pipe cannot block us.
 Descriptor open_regular_file(const std::string& path);
 
-// Since 1970.
+// The file's modification time, counted from 1970.
 inline std::int64_t modified_ns(const struct stat& status) {
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }

@@ -5,7 +5,7 @@
 
 namespace eaves {
 
-// Does `work` on another thread. Where none can be had, that is done when it is waited for.
+// Runs `work` on another thread. If no thread can be created, it runs when the result is awaited.
 template <typename Work>
 auto meanwhile(Work work) {
   return std::async(std::launch::async | std::launch::deferred, std::move(work));

@@ -1,11 +1,12 @@
-// What MPI calls moved. The engine counts in this form, and it is kept up to the views.
+// The messages and bytes that MPI calls moved. The engine, the store and the views all use this
+// struct.
 #pragma once
 
 #include <cstdint>
 
 namespace eaves {
 
-// In place of a world rank: for what is no message, or one to or from another job.
+// The peer of a call that is not point-to-point, or of a message to or from another job.
 inline constexpr std::int32_t no_peer = -1;
 
 struct Volume {
@@ -13,7 +14,7 @@ struct Volume {
   std::int64_t messages_received = 0;
   std::int64_t bytes_sent = 0;
   std::int64_t bytes_received = 0;
-  // Of messages, both together. Of any other call, the larger of the two.
+  // Sent plus received for point-to-point calls, and the larger of the two for any other call.
   std::int64_t bytes = 0;
 
   Volume& operator+=(const Volume& other) {

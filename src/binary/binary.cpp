@@ -14,9 +14,9 @@
 namespace eaves::binary {
 namespace {
 
-// A C library gives many a function further names, which are weak or reserved, and an indirect
-// function shares its address with its resolver. Those are not what a linker made of several
-// functions.
+// Whether the symbol is an ordinary alias, and not a function that the linker folded into this one.
+// A C library gives many functions weak or reserved aliases, and an indirect function shares its
+// address with its resolver.
 bool is_further_name(const Symbol& symbol) {
   if (symbol.is_indirect) return true;
   return (symbol.is_weak || *symbol.name == '_') && !is_mangled(parse_symbol(symbol.name).base);

@@ -47,13 +47,13 @@ class Binary {
   std::optional<Function> function_at(Address address, const Symbol* symbol);
   Place place_of(Address address) { return debug_info_ ? debug_info_->place_of(address) : Place{}; }
 
-  // Where an exception from the call at `address` comes down; 0 if not in the same function.
+  // The landing pad of the call at `address`; 0 if the function has none for it.
   Address landing_pad(Address address);
 
   // Null if the file cannot be read.
   Variables* variables();
 
-  // As DebugInfo gives them.
+  // The MD5 digests of source files (see DebugInfo).
   std::map<std::string_view, std::set<std::string>> source_digests();
 
   // Sentences for the user about what could not be read so far.

@@ -124,7 +124,7 @@ Place DebugInfo::place_of(Address address) {
           scope->wrapper_call.line != 0 ? scope->wrapper_call : line_of(**unit, address)};
 }
 
-// Few functions lie inside classes or other functions, and most entries do.
+// Most entries lie inside classes or functions, but few functions do, so those are searched last.
 DebugInfo::Scope* DebugInfo::function_scope(Unit& unit, Address address) {
   using enum Unit::Search;
   while (true) {

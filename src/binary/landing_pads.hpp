@@ -1,5 +1,5 @@
-// Where an exception that leaves a call comes down, from .eh_frame and .gcc_except_table. Without
-// these edges, a catch block would not lie in the loop around its try.
+// Finds the landing pad at which an exception from a call resumes, by .eh_frame and
+// .gcc_except_table. Without these edges, a catch block would not lie in the loop around its try.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// From a linker's name for code to the programmer's.
+// Turns a linker symbol into the name of the function in the source.
 #pragma once
 
 #include <string>
@@ -22,7 +22,7 @@ inline constexpr std::string_view coroutine_frame_suffix = ".Frame";
 Function function_named(std::string_view base);
 std::string variable_named(std::string_view symbol);
 
-// Whether function_named() finds more in `base` than its letters, such as scopes.
+// Whether `base` is a mangled name, which function_named() decodes.
 bool is_mangled(std::string_view base);
 
 }  // namespace eaves::binary

@@ -60,7 +60,7 @@ SymbolTable::SymbolTable(std::span<const SymbolSection> sections) {
         last->end == symbol.end) {
       aliases_.push_back(symbol);
     }
-    // An alias, or another way into the same function.
+    // An alias, or another entry point of the same function.
     if (last != nullptr &&
         (last->start == symbol.start || (last->has_size && symbol.end <= last->end) ||
          (last->has_size && !symbol.has_size && symbol.start < last->end))) {

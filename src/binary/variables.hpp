@@ -24,7 +24,7 @@ struct Variable {
   std::uint64_t bytes;
 };
 
-// A function at work. All but `instruction` are addresses at run time.
+// The stack frame of a running function. All but `instruction` are addresses at run time.
 struct StackFrame {
   Address instruction;
   Address cfa;  // the stack pointer before the call

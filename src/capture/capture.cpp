@@ -67,13 +67,13 @@ std::vector<fs::path> journals_in(const fs::path& folder) {
   return journals;
 }
 
-// The engine locks its journal, and the lock lasts as long as its mapping of the file. During an
-// exec there is none, and the last journal of the process says that it was replaced.
+// The engine holds a lock on its journal for as long as it has the file mapped. During an exec no
+// lock is held, but the process's last journal then says that its image was replaced.
 std::vector<std::int32_t> live_processes(const fs::path& folder) {
   std::set<std::int32_t> live;
   std::set<std::int32_t> replaced;
   std::set<fs::path> seen;
-  // A process that ended meanwhile may have left a new one.
+  // A process that ended during the scan may have started another one.
   for (bool grew = true; grew && live.empty();) {
     grew = false;
     for (const fs::path& journal : journals_in(folder)) {

@@ -34,14 +34,14 @@ struct Module {
 using ModuleId = Id<Module>;
 
 // Straight-line code, from a place that control arrived at up to the next jump, branch, call,
-// return or system call. Runs may overlap; two that share an instruction end together. A basic
-// block can also end on a plain instruction, and then a `branch` transfer leads to the one that
-// follows.
+// return or system call. Basic blocks may overlap; two that share an instruction end together. A
+// basic block can also end on a plain instruction, and then a `branch` transfer leads to the one
+// that follows.
 struct BasicBlock {
   Address address;
   std::span<const std::uint8_t> bytes;  // valid while the Capture lives
-  // If it ends in a call of a PLT stub, or a jump to one, it may take in the stub: a jump through a
-  // pointer, and before that an endbr64 if there are two.
+  // A block that ends in a call or jump to a PLT stub may include the stub's instructions: an
+  // indirect jump, and an endbr64 before it if there are two.
   std::uint8_t stub_instructions = 0;
   std::uint8_t last_bytes = 0;
 
@@ -101,7 +101,7 @@ enum class Arrival : std::uint8_t {
   resume,  // where it had left off: by a return, a longjmp, an exception, or after a signal
 };
 
-// A way in which control arrives at the basic block that starts at `to`, in any context of
+// An edge by which control arrives at the basic block that starts at `to`, in any context of
 // `routine`.
 struct Edge {
   RoutineId routine;
@@ -114,7 +114,7 @@ struct Edge {
 };
 using EdgeId = Id<Edge>;
 
-// Control came that way `count` times. A basic block that was left in the middle shows as a
+// The edge was taken `count` times. A basic block that was left in the middle shows as a
 // negative `resume` at the first instruction that did not run.
 struct Transfer {
   ContextId context;
@@ -122,7 +122,7 @@ struct Transfer {
   std::int64_t count;
 };
 
-// The sum of what an instruction's value probe measured (x86/value probe.hpp). One instruction may
+// The sum of what an instruction's value probe measured (x86/value_probe.hpp). One instruction may
 // have several.
 struct ProbeValue {
   // In place of an instruction: the sum is how often the context's innermost region was begun.
@@ -135,7 +135,7 @@ struct ProbeValue {
 
 struct Time {
   ContextId context;
-  Address instruction;  // inside one of the routine's runs
+  Address instruction;  // inside one of the routine's basic blocks
   std::int64_t cpu_ns;
   std::int64_t wait_ns;
   std::int64_t samples;
@@ -163,8 +163,8 @@ struct Messages {
   Volume volume;
 };
 
-// What one thread did. A thread that starts after another has ended may continue its counts. The
-// same key can occur more than once in a list.
+// The counts of one thread. A thread that starts after another has ended may continue its counts.
+// The same key can occur more than once in a list.
 struct ThreadCounts {
   std::vector<Transfer> transfers;  // those of a context together, and without the implied ones
   std::vector<ProbeValue> probe_values;
@@ -190,7 +190,7 @@ struct Capture {
   std::int64_t start_ns = 0;  // CLOCK_MONOTONIC
   Ending ending = Ending::cut_short;
   bool counts_lost = false;        // something ran uncounted; a note says what
-  bool is_counted = true;          // if not, transfers only say which ways control could take
+  bool is_counted = true;          // if not, transfers only say which edges exist
   std::vector<std::string> notes;  // sentences for the user
 
   Table<Module> modules;
@@ -198,14 +198,15 @@ struct Capture {
   Table<Edge> edges;            // some may never have been taken, and some may be alike
   std::vector<EdgeId> implied;  // have no counts of their own (implied.hpp)
   Table<Context> contexts;      // a forked child inherits its parent's, so many may have no counts
-  // By root context, for all of its tree. Absent outside pauses and regions.
+  // The pause and region state of each root context, which holds for its whole tree. A root outside
+  // all pauses and regions has no entry.
   std::map<ContextId, Zone> zones;
 
   // Threads are read one at a time, so that many threads need no more memory than one.
   std::uint32_t threads = 0;
   std::function<ThreadCounts(std::uint32_t thread)> counts_of;
 
-  // Only if addresses were watched (memory_trace.hpp).
+  // These are set only if memory accesses were traced (memory_trace.hpp).
   std::function<MemoryTrace(std::uint32_t thread)> memory_trace_of;
   std::string caches;  // that were modelled
   bool traced_all = false;

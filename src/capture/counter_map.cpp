@@ -133,7 +133,8 @@ const BasicBlock* basic_block_holding(const std::vector<BasicBlock>& basic_block
 ThreadCounts CounterMap::read_thread(const std::string& stem, std::uint32_t thread) const {
   ThreadCounts counts;
   const SparseFile file(format::counts_path(stem, thread));
-  // A page of counters can lie across two pages of the file, of which the thread wrote only one.
+  // A page of counters can straddle two pages of the file, and the thread may have written only
+  // one.
   const auto is_filled = [&](const format::PageRecord& page) {
     constexpr std::size_t last = (format::slots_per_page - 1) * sizeof(std::int64_t);
     return file.has_data_at(page.first) || file.has_data_at(page.first + last);

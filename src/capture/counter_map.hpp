@@ -1,4 +1,5 @@
-// What a journal says about counters, and the reading of a thread's files by it.
+// Maps each counter of a thread's counts file to what it counts, as the journal describes, and
+// reads such files.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +13,8 @@
 namespace eaves::capture {
 
 struct CounterMap {
-  // What a counter counts: transfers along `edge`, or else the probe values of `instruction`, if it
-  // has a context at all.
+  // A counter counts either transfers along `edge` or the probe values of `instruction`. An entry
+  // without a context is unused.
   struct Entry {
     ContextId context;
     EdgeId edge;
@@ -33,7 +34,7 @@ struct CounterMap {
     std::uint32_t nodes;
     std::vector<Arc> arcs;
   };
-  // What a context's fixed slots count, where they count anything.
+  // The edges that a context's two fixed slots count, if it has them.
   struct Frame {
     RoutineId routine;
     EdgeId entry;
@@ -41,8 +42,8 @@ struct CounterMap {
     EdgeId back;
   };
 
-  Table<std::vector<BasicBlock>, Routine>
-      basic_blocks;                          // a copy of the Capture's, which its user may change
+  // A copy of the Capture's blocks, because the Capture's user may change those.
+  Table<std::vector<BasicBlock>, Routine> basic_blocks;
   Table<std::vector<Entry>, Routine> slots;  // after the fixed ones, and without a context
   Table<Frame, Context> frames;
   std::vector<format::PageRecord> pages;

@@ -62,7 +62,7 @@ enum class Type : std::uint8_t {
   leak,
   mpi_routine,
   traffic,
-  watch,  // these two are in memory_trace.hpp
+  watch,  // this record and the next are in memory_trace.hpp
   cell,
 };
 
@@ -119,7 +119,7 @@ struct ZoneRecord {  // tail: the regions
   bool paused;
 };
 
-// What a number stands for: a Transfer's count, or the ProbeValue of the instruction `from`.
+// The meaning of a counted number: a Transfer's count, or the ProbeValue of the instruction `from`.
 struct Meaning {
   enum class Kind : std::uint8_t { nothing, transfer, probe_value };
 
@@ -136,8 +136,8 @@ struct Meaning {
 constexpr std::uint32_t slots_per_page = 8;
 
 // The first slots have no records. They mean the same in every context that has a `site`.
-constexpr std::uint32_t entry_slot = 0;  // control came from there to the routine's entry
-// It went back to just after the call that led here, by way of any jumps.
+constexpr std::uint32_t entry_slot = 0;  // counts arrivals from the site at the routine's entry
+// Counts returns to the instruction after the call that led here, directly or through tail calls.
 constexpr std::uint32_t return_slot = 1;
 constexpr std::uint32_t fixed_slots = 2;
 
@@ -149,8 +149,8 @@ struct SlotRecord {  // a branch; or without `to`, a probe value; or without eit
 };
 
 // A forward edge that needs no counter: it was taken whenever its instruction ran, except for what
-// is counted as leaving from there, along this edge or another. It is the way that was taken first,
-// and so most often the usual one. A branch without `to` is one that left by no edge.
+// is counted as leaving from there, along this edge or another. It is the edge that was taken
+// first, which is usually the most frequent one. A branch without `to` is one that left by no edge.
 struct ImpliedRecord {
   static constexpr Type type = Type::implied;
   Address from;
@@ -186,7 +186,7 @@ struct NetworkRecord {  // tail: the Arcs
   std::uint32_t nodes;
 };
 
-// One more arc, to node 0: threads were stopped at `node`.
+// Adds an arc from `node` to node 0, which counts the threads that were stopped at `node`.
 struct LeakRecord {
   static constexpr Type type = Type::leak;
   std::uint32_t network;

@@ -39,7 +39,7 @@ ImpliedEdges::ImpliedEdges(const Capture& capture) {
     ends_.add({edge.arrival == Arrival::branch ? fork_at(edge.routine, edge.from) : Id<Fork>{},
                basic_block != nullptr ? fork_at(edge.routine, basic_block->last()) : Id<Fork>{}});
   }
-  // A damaged journal must not send us round in a circle.
+  // A damaged journal must not cause an endless loop.
   for (const Start& start : starts) {
     const Id<Fork> next = ends_[start.edge].to;
     forks_.add({start.edge, next.index > forks_.size() ? next : Id<Fork>{}});
@@ -61,7 +61,7 @@ void ImpliedEdges::complete(std::vector<Transfer>& transfers) {
     Id<Fork> fork = pending_.top();
     pending_.pop();
     std::int64_t count = std::exchange(forks_[fork].surplus, 0);
-    // Up to the next fork that has anything of its own, all of it goes the same way.
+    // The whole count follows the implied edges, up to the next fork that has a count of its own.
     for (; count != 0 && fork; fork = forks_[fork].next) {
       transfers.push_back({transfers.front().context, forks_[fork].edge, count});
       if (!pending_.empty() && forks_[fork].next >= pending_.top())

@@ -14,8 +14,8 @@ class ImpliedEdges {
  public:
   explicit ImpliedEdges(const Capture& capture);
 
-  // Appends what follows from `transfers`, which are all that one thread counted in one context, or
-  // a sum of such.
+  // Appends the counts of the implied edges. `transfers` holds everything that one thread counted
+  // in one context, or a sum of several such lists.
   void complete(std::vector<Transfer>& transfers);
 
  private:
@@ -23,7 +23,7 @@ class ImpliedEdges {
   // implied edge leads to a later one.
   struct Fork {
     EdgeId edge;
-    Id<Fork> next;  // where the basic block ends that this leads to
+    Id<Fork> next;  // at the end of the basic block that the edge leads to
     std::int64_t surplus = 0;
   };
   struct Ends {

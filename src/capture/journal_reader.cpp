@@ -47,7 +47,7 @@ class JournalReader {
     if (!sound) fail("the record of what the program ran is damaged");
   }
 
-  // Room that is not used costs nothing, whereas growing touches twice the memory.
+  // Reserved memory costs nothing until it is used, whereas growing a vector touches twice as much.
   void make_room(std::uint64_t journal_bytes) {
     const std::size_t records = journal_bytes / sizeof(format::ContextRecord) / 2;
     capture_.contexts.reserve(records);
@@ -220,7 +220,8 @@ class JournalReader {
   Index<Edge> edges_;
 };
 
-// Where a thread was stopped and never went on, the rest of its basic block becomes a basic block.
+// If a thread was stopped inside a basic block and never resumed, the instructions that it did not
+// reach become a block of their own.
 void complete_basic_blocks(const Capture& capture, CounterMap& counter_map) {
   for (std::vector<BasicBlock>& basic_blocks : counter_map.basic_blocks)
     std::ranges::sort(basic_blocks, {}, &BasicBlock::address);

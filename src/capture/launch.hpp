@@ -15,7 +15,7 @@ namespace eaves::capture {
 
 // What --access asks for.
 struct Watching {
-  std::string caches;        // as in memory/geometry.hpp; empty if addresses are not to be watched
+  std::string caches;        // as in memory/geometry.hpp; empty if addresses are not to be traced
   std::string cache_of_cpu;  // such as "0,0,1,1,": which last-level cache each CPU has, if known
   bool exact = false;        // every access, not bursts of them
   bool stack_variables = false;

@@ -1,4 +1,5 @@
-// What the engine saw of the addresses that a thread used, when it was asked to watch them.
+// The results of memory tracing (--access) for one thread. The engine analyses addresses as it
+// goes, and keeps the results in cells of a mapped file.
 //
 //   STEM.N.watched  thread N's cells. Every thread has each cell at the same offset, and the
 //                   journal says what the cells stand for.
@@ -23,7 +24,7 @@ struct ThreadStorage {
   std::uint64_t module;  // from 1, among those that have such storage, as they were loaded; or 0
 };
 
-// What one address turned out to be, at the time.
+// The kind of storage that one sampled address lay in when it was accessed.
 struct AddressSample {
   enum class Kind : std::uint8_t { none, elsewhere, heap, stack };
 
@@ -43,9 +44,9 @@ struct PointCell {
   std::array<AddressSample, 3> address_samples;  // the latest first
 };
 
-// Instructions that were watched together.
+// A block of instructions that are traced together.
 struct BlockCell {
-  // By how many levels of the cache model had settled.
+  // Indexed by the number of levels of the cache model that had settled.
   std::array<std::int64_t, memory::most_levels + 1> executions;
   std::int64_t until_sample;
 };
@@ -76,7 +77,7 @@ struct CellRecord {
   ContextId context;
   Cell cell;
   Kind kind;
-  // Of a point: which of x86::accesses_of(). Of a stretch: how many instructions.
+  // For a point, its index in x86::accesses_of(). For a traced block, its number of instructions.
   std::uint32_t number;
 };
 

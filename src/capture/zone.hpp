@@ -1,4 +1,4 @@
-// What a program's markers have made of a stretch of its basic block.
+// The state that a program's markers have set: whether it is paused, and which regions are open.
 #pragma once
 
 #include <string>

@@ -18,8 +18,8 @@ namespace {
 constexpr std::array makers{run_command,    count_command,   survey_command, roofs_command,
                             report_command, compare_command, export_command};
 
-// Otherwise a file of ours could get the number of a closed stderr, and the summary would be
-// written into it. The stand-ins take no output, and the program finds them closed.
+// Opens /dev/null in place of each closed standard stream. Otherwise one of our files could get the
+// number of stderr, and the summary would be written into it. The program still finds them closed.
 void occupy_closed_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -22,7 +22,7 @@ namespace {
 
 using views::Members;
 
-// Of ranks that cannot be read, so many are named each with its reason.
+// At most this many unreadable ranks are named with their reason.
 constexpr std::size_t most_reasons = 8;
 // Shares grow with the ranks, and the last rank of a job makes its summary on a compute node. Past
 // this, only the advice view looks for imbalance.

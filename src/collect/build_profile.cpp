@@ -6,9 +6,9 @@
 #include "base/error.hpp"
 #include "collect/access/access_accumulator.hpp"
 #include "collect/attribution/counter.hpp"
+#include "collect/attribution/message_sums.hpp"
 #include "collect/attribution/other_threads.hpp"
 #include "collect/attribution/soft_float.hpp"
-#include "collect/attribution/traffic_sums.hpp"
 #include "collect/source/excerpts.hpp"
 #include "collect/source/listing.hpp"
 #include "collect/source/user_lines.hpp"
@@ -77,7 +77,7 @@ class Builder {
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
 
     accumulator_.finish();
-    traffic_.finish(profile_, catalog_);
+    messages_.finish(profile_, catalog_);
     accesses_.finish();
     LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
     UserLines user_lines(profile_);
@@ -127,7 +127,8 @@ class Builder {
     if (traces.empty()) return;
     const std::unique_ptr<OpenImage> open = take(image);
     const capture::Capture& capture = open->capture;
-    // Room that is not used costs nothing, whereas growing touches twice the memory.
+    // Reserved memory costs nothing until it is used, whereas growing a vector touches twice as
+    // much.
     if (profile_.nodes.empty()) {
       tree_.expect(capture.contexts.size());
       profile_.tallies.reserve(2 * capture.contexts.size());
@@ -154,7 +155,7 @@ class Builder {
   void add_counts(const capture::Capture& capture, const capture::ThreadCounts& counts,
                   Frames& frames, Counter& counter) {
     counter.add(counts);
-    traffic_.add(frames, counts);
+    messages_.add(frames, counts);
     if (capture.threads > 1 && (selection_.has_names() || !capture.zones.empty()))
       other_threads_.add_thread(capture, counts, accumulator_.thread(), counter);
     if (!counts.lacks_timer) return;
@@ -188,7 +189,7 @@ class Builder {
   Accumulator accumulator_{profile_};
   Selection selection_;
   CopyLines lines_;
-  TrafficSums traffic_;
+  MessageSums messages_;
   OtherThreads other_threads_{profile_};
   AccessAccumulator accesses_{profile_, catalog_, accumulator_};
 };

@@ -1,9 +1,9 @@
-// From the captures of all process images of one launch to their Profile.
+// Builds one Profile from the captures of all process images of a launch.
 //
-// The images are gone through twice. The first pass learns which code ran (traces.hpp). From that,
-// each routine is decoded and laid out once (body.hpp). The second pass hangs each context in the
-// tree (frames.hpp) and adds up its counts (counter.hpp). Only one thread's counts are held at a
-// time.
+// Each image is read twice. The first pass learns which code ran (traces.hpp). From that,
+// each routine is decoded and laid out once (body.hpp). The second pass maps each context to a node
+// of the tree (frames.hpp) and adds up its counts (counter.hpp). Only one thread's counts are held
+// at a time.
 #pragma once
 
 #include <functional>
@@ -17,8 +17,8 @@ namespace eaves::collect {
 // Reads one image, and may be called twice. Fails with Error if that is damaged.
 using ImageReader = std::function<capture::Capture()>;
 
-// `run` is kept, but for further notes, and for `complete` if an image is not. `only` names the
-// functions and regions beneath which work is kept; without any, all is (selection.hpp).
+// The profile gets `run`, with further notes, and is marked incomplete if any image is. `only`
+// names the functions and regions beneath which work is kept; without any, all is (selection.hpp).
 profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images,
                                std::vector<std::string> only = {});
 

@@ -51,7 +51,7 @@ class Catalog {
     return profile_.functions[function].name;
   }
 
-  // Tells the user, once.
+  // Adds a note for the user, unless the profile has it already.
   void note(const std::string& sentence);
   // Gives each file its checksum, or the time of the build, to check its text against.
   void date_files();

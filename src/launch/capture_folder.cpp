@@ -28,7 +28,7 @@ constexpr std::string_view prefix = ".eaves-capture-";
 constexpr const char* link_back = "result";
 constexpr std::uintmax_t roomy_bytes = 1 << 30;
 constexpr auto kept_for_result = 7 * 24h;
-// Not at once, because the result may only have been moved.
+// An abandoned folder is not removed at once, because its result may only have been moved.
 constexpr auto kept_without_result = 1h;
 // The guardian of a killed `eaves` holds the lock until the program is dead.
 constexpr auto patience = 2s;

@@ -30,7 +30,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Beside the engine's captures, what only the launcher knows.
+// These files lie beside the engine's captures, and hold what only the launcher knows.
 constexpr const char* captures_name = "captures";
 constexpr const char* samples_name = "samples";  // of a survey, which has no captures
 constexpr const char* start_name = "start";  // date, clock and host; then each word of the command

@@ -71,7 +71,7 @@ std::string hydra_identity() {
     if ((word == "--control-port" || word == "--pgid") && std::getline(words, word, '\0'))
       identity += word + '\n';
   }
-  // Ports come round again, so a job on one node is told more surely by the proxy itself.
+  // Ports are reused, so a job on one node is identified more surely by the proxy itself.
   if (number({"MPI_LOCALNRANKS"}) == number({"PMI_SIZE"}))
     identity += std::to_string(proxy.pid) + start_time_of(proxy.pid);
   return identity;

@@ -10,8 +10,8 @@
 namespace eaves::launch {
 
 struct Job {
-  std::string
-      id;  // equal in all ranks. A digest, since it is stored and launchers' keys are secret
+  // The same in all ranks. It is a digest, because it is stored and launchers' keys are secret.
+  std::string id;
   std::uint32_t rank = 0;
   std::uint32_t size = 0;  // 0 if the launcher does not say
 };

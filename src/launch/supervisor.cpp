@@ -22,7 +22,7 @@
 namespace eaves::launch {
 namespace {
 
-// From us to the guardian. Its one answer is the wait status.
+// A message from `eaves` to the guardian process, whose only answer is the wait status.
 struct Received {
   int signal;
   pid_t sender;  // 0 for the kernel
@@ -80,7 +80,7 @@ std::vector<pid_t> own_children() {
   return children;
 }
 
-// The children of each that dies become ours.
+// As a subreaper, the guardian inherits the children of each process that it kills.
 void kill_descendants() {
   for (bool killed = true; killed;) {
     std::vector<pid_t> children = own_children();

@@ -33,7 +33,7 @@ fs::path proper_folder() {
 }
 
 // Named after the proper folder, so that choosing a new one starts with an empty cache.
-fs::path stand_in_folder() {
+fs::path fallback_folder() {
   const fs::path temporary = path_in("TMPDIR");
   return (temporary.empty() ? "/tmp" : temporary) /
          fmt::format("eaves-cache-{}-{:x}", geteuid(), hash_value(proper_folder()));
@@ -53,18 +53,18 @@ void make_private_folders(const fs::path& folder) {
 std::vector<fs::path> readable_folders() {
   std::vector<fs::path> folders;
   if (fs::path folder = proper_folder(); !folder.empty()) folders.push_back(std::move(folder));
-  if (fs::path folder = stand_in_folder(); is_private(folder)) folders.push_back(std::move(folder));
+  if (fs::path folder = fallback_folder(); is_private(folder)) folders.push_back(std::move(folder));
   return folders;
 }
 
-// Calls `attempt` with the proper folder and, if it returns false, with the stand-in.
+// Calls `attempt` with the proper folder and, if it returns false, with the fallback folder.
 template <typename Attempt>
 void in_writable_folder(const Attempt& attempt) {
   if (const fs::path folder = proper_folder(); !folder.empty()) {
     make_private_folders(folder);
     if (attempt(folder)) return;
   }
-  const fs::path folder = stand_in_folder();
+  const fs::path folder = fallback_folder();
   mkdir(folder.c_str(), S_IRWXU);
   if (is_private(folder)) attempt(folder);
 }
@@ -89,7 +89,7 @@ std::string read_cache_file(const std::string& name) {
     const fs::path file = folder / name;
     std::error_code error;
     const fs::file_time_type written = fs::last_write_time(file, error);
-    // The size is huge on an error, and anything but a regular file is one.
+    // file_size() returns a huge value on an error, which includes anything but a regular file.
     if (written < newest || fs::file_size(file, error) > most_file_bytes) continue;
     if (std::ifstream stream(file); stream) {
       getline(stream, text, '\0');

@@ -1,7 +1,7 @@
 // The user's cache: small private files that are cheap to lose, so nothing here throws.
 //
 // Its folder is $XDG_CACHE_HOME/eaves or ~/.cache/eaves. What cannot be written there goes to a
-// stand-in under $TMPDIR, which is trusted only if nobody else could have written to it.
+// fallback folder under $TMPDIR, which is trusted only if nobody else could have written to it.
 #pragma once
 
 #include <chrono>

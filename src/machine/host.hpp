@@ -15,7 +15,7 @@ Machine this_machine();
 // rank.
 std::uint32_t unbound_cores();
 
-// Whether next to nothing else is running at this instant.
+// Whether almost nothing else is running at this instant.
 bool is_quiet();
 
 // The memory that is free for this process, under its cgroup and resource limits.

@@ -19,7 +19,7 @@ constexpr int scratch_register = 14;
 constexpr int ones_register = 15;
 // Repeats of an Arithmetic's proportions in a pass: each accumulator gets as many as any other.
 constexpr std::uint32_t groups_per_pass = 4 * accumulators;
-// Vectors of each part that one iteration of a Traffic moves.
+// Vectors of each part that one iteration of a Sweep moves.
 constexpr std::uint32_t vectors_per_iteration = 8;
 
 // Sums and products of ones stay clear of the subnormals and infinities that some CPUs are slow on.
@@ -71,31 +71,31 @@ class Kernel::Generator : public Xbyak::CodeGenerator {
     finish();
   }
 
-  Generator(const Traffic& traffic, Isa isa) : Generator(traffic.width, Precision::dual, isa) {
+  Generator(const Sweep& sweep, Isa isa) : Generator(sweep.width, Precision::dual, isa) {
     const std::array cursors{r8, r9, r10, r11};
-    const std::uint32_t size = bytes_of(traffic.width);
+    const std::uint32_t size = bytes_of(sweep.width);
 
     const Xbyak::Label pass = L();
     mov(cursors[0], rdi);
-    for (std::uint32_t i = 1; i < traffic.parts; ++i) lea(cursors.at(i), ptr[cursors[i - 1] + rsi]);
+    for (std::uint32_t i = 1; i < sweep.parts; ++i) lea(cursors.at(i), ptr[cursors[i - 1] + rsi]);
     mov(rcx, rsi);
 
     const Xbyak::Label iteration = begin_loop();
     for (std::uint32_t i = 0; i < vectors_per_iteration; ++i) {
-      for (std::uint32_t part = 0; part < traffic.loaded; ++part) {
+      for (std::uint32_t part = 0; part < sweep.loaded; ++part) {
         load(vector(part), ptr[cursors[part] + i * size]);
       }
-      for (std::uint32_t part = traffic.parts - traffic.stored; part < traffic.parts; ++part) {
-        store_one(ptr[cursors[part] + i * size], traffic.streaming);
+      for (std::uint32_t part = sweep.parts - sweep.stored; part < sweep.parts; ++part) {
+        store_one(ptr[cursors[part] + i * size], sweep.streaming);
       }
     }
-    for (std::uint32_t i = 0; i < traffic.parts; ++i) add(cursors[i], vectors_per_iteration * size);
+    for (std::uint32_t i = 0; i < sweep.parts; ++i) add(cursors[i], vectors_per_iteration * size);
     sub(rcx, vectors_per_iteration * size);
     end_loop(iteration);
 
     dec(rdx);
     jnz(pass, T_NEAR);
-    if (traffic.streaming) sfence();
+    if (sweep.streaming) sfence();
     finish();
   }
 
@@ -210,12 +210,12 @@ std::vector<Arithmetic> arithmetic_for(Isa isa) {
   return all;
 }
 
-std::vector<Traffic> traffic_for(Isa isa) {
+std::vector<Sweep> sweeps_for(Isa isa) {
   // Beyond L2, 256 bits can beat 512, which some CPUs lower their clock for.
   std::vector widths{isa.avx ? Width::v256 : Width::v128};
   if (isa.avx512) widths.push_back(Width::v512);
 
-  std::vector<Traffic> all;
+  std::vector<Sweep> all;
   for (const Width width : widths) {
     // Which wins depends on a level's ports, and on how many streams its prefetchers like.
     all.push_back({width, 1, 1, 0});
@@ -235,23 +235,23 @@ Kernel::Kernel(const Arithmetic& arithmetic, Isa isa)
       flop_per_pass_(std::uint64_t{groups_per_pass} * lanes_of(arithmetic) *
                      (2 * arithmetic.fmas + arithmetic.multiplies + arithmetic.adds)) {}
 
-Kernel::Kernel(const Traffic& traffic, Isa isa)
-    : code_(std::make_unique<Generator>(traffic, isa)), traffic_(traffic) {}
+Kernel::Kernel(const Sweep& sweep, Isa isa)
+    : code_(std::make_unique<Generator>(sweep, isa)), sweep_(sweep) {}
 
 Kernel::Kernel(Kernel&& other) noexcept = default;
 Kernel::~Kernel() = default;
 
 std::uint64_t Kernel::iterations_per_pass(std::size_t data_bytes) const {
-  if (traffic_.parts == 0) return 1;
-  return data_bytes / traffic_.parts / (vectors_per_iteration * bytes_of(traffic_.width));
+  if (sweep_.parts == 0) return 1;
+  return data_bytes / sweep_.parts / (vectors_per_iteration * bytes_of(sweep_.width));
 }
 
 std::uint64_t Kernel::part_bytes(std::size_t data_bytes) const {
-  return iterations_per_pass(data_bytes) * vectors_per_iteration * bytes_of(traffic_.width);
+  return iterations_per_pass(data_bytes) * vectors_per_iteration * bytes_of(sweep_.width);
 }
 
 std::uint64_t Kernel::bytes_per_pass(std::size_t data_bytes) const {
-  return part_bytes(data_bytes) * (traffic_.loaded + traffic_.stored);
+  return part_bytes(data_bytes) * (sweep_.loaded + sweep_.stored);
 }
 
 void Kernel::run(std::span<std::byte> data, std::uint64_t passes) const {

@@ -37,7 +37,7 @@ struct Arithmetic {
 
 // A walk through equal parts of a buffer in step, which loads from the first `loaded` parts and
 // stores to the last `stored`. No byte is loaded twice in a pass, nor stored twice.
-struct Traffic {
+struct Sweep {
   isa::Width width = isa::Width::v128;
   std::uint32_t parts = 1;
   std::uint32_t loaded = 1;
@@ -45,9 +45,9 @@ struct Traffic {
   bool streaming = false;  // the stores bypass the caches
 };
 
-// Everything worth trying on `isa`; narrow before wide.
+// All kernels worth trying on `isa`, from narrow vectors to wide ones.
 std::vector<Arithmetic> arithmetic_for(Isa isa);
-std::vector<Traffic> traffic_for(Isa isa);
+std::vector<Sweep> sweeps_for(Isa isa);
 
 class Kernel {
  public:
@@ -55,11 +55,11 @@ class Kernel {
   static constexpr std::size_t least_data_bytes = 4096;
 
   Kernel(const Arithmetic& arithmetic, Isa isa);
-  Kernel(const Traffic& traffic, Isa isa);
+  Kernel(const Sweep& sweep, Isa isa);
   Kernel(Kernel&& other) noexcept;
   ~Kernel();
 
-  // `passes` is not 0. Arithmetic ignores `data`; traffic needs it as aligned and long as above.
+  // `passes` is not 0. Arithmetic ignores `data`; a sweep needs it as aligned and long as above.
   void run(std::span<std::byte> data, std::uint64_t passes) const;
 
   [[nodiscard]] std::uint64_t flop_per_pass() const { return flop_per_pass_; }
@@ -76,7 +76,7 @@ class Kernel {
 
   std::unique_ptr<Generator> code_;
   std::uint64_t flop_per_pass_ = 0;
-  Traffic traffic_{.parts = 0, .loaded = 0};
+  Sweep sweep_{.parts = 0, .loaded = 0};
 };
 
 }  // namespace eaves::machine

@@ -32,10 +32,10 @@ std::vector<Candidate> all_candidates() {
         {{Roof::Kind::compute, arithmetic.limit(), arithmetic.precision}, Kernel(arithmetic, isa)});
   }
   for (std::size_t level = 0; level < level_count; ++level) {
-    for (const Traffic& traffic : traffic_for(isa)) {
-      if (traffic.streaming && level != dram_level) continue;
+    for (const Sweep& sweep : sweeps_for(isa)) {
+      if (sweep.streaming && level != dram_level) continue;
       all.push_back(
-          {{Roof::Kind::memory, {static_cast<Resource>(level)}}, Kernel(traffic, isa), level});
+          {{Roof::Kind::memory, {static_cast<Resource>(level)}}, Kernel(sweep, isa), level});
     }
   }
   return all;

@@ -7,8 +7,8 @@
 namespace eaves::machine {
 namespace {
 
-// `wanted` at `threads` threads, on the line between its nearest measurements on either side. No
-// threads reach nothing, so that line starts at the origin where there is none below.
+// Interpolates `wanted` at `threads` threads between the nearest measurements on either side. If
+// none has fewer threads, the interpolation starts at the origin.
 Roof scale(const std::vector<Roof>& measured, const Roof& wanted, std::uint32_t threads) {
   Roof below{.threads = 0};
   const Roof* above = nullptr;
@@ -24,7 +24,8 @@ Roof scale(const std::vector<Roof>& measured, const Roof& wanted, std::uint32_t 
         static_cast<double>(threads - below.threads) / (above->threads - below.threads);
     result.value = below.value + share * (above->value - below.value);
     result.spread = std::max(below.spread, above->spread);
-    // A shared memory system saturates early: it follows the threads until it meets its limit.
+    // DRAM bandwidth saturates early: it grows in proportion to the threads until it meets its
+    // limit.
     if (wanted.limit.resource == Resource::dram && below.threads > 0) {
       const double unsaturated = below.value * threads / below.threads;
       result.value = std::max(result.value, std::min(unsaturated, above->value));

@@ -23,7 +23,7 @@ constexpr Clock::duration window = 500us;
 constexpr int windows = 4;
 // A thread reads the clock after each step, which takes some tens of microseconds.
 constexpr std::uint64_t arithmetic_step_passes = 2000;
-constexpr std::uint64_t traffic_step_bytes = 2 << 20;
+constexpr std::uint64_t sweep_step_bytes = 2 << 20;
 constexpr std::size_t huge_page_bytes = 2 << 20;
 
 std::chrono::nanoseconds thread_cpu_time() {
@@ -108,9 +108,9 @@ class alignas(128) Worker {
       return arithmetic_step_passes * kernel.flop_per_pass();
     }
     const std::uint64_t set_bytes = sets_[*trial.level].bytes;
-    const std::uint64_t slices = (set_bytes + traffic_step_bytes - 1) / traffic_step_bytes;
+    const std::uint64_t slices = (set_bytes + sweep_step_bytes - 1) / sweep_step_bytes;
     const std::uint64_t bytes = set_bytes / slices & ~(Kernel::data_alignment - 1);
-    const std::uint64_t passes = traffic_step_bytes / bytes;
+    const std::uint64_t passes = sweep_step_bytes / bytes;
     kernel.run(pages_.data().subspan(steps_[*trial.level]++ % slices * bytes, bytes), passes);
     walked_bytes_ += passes * bytes;
     return passes * kernel.bytes_per_pass(bytes);

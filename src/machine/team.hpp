@@ -2,8 +2,8 @@
 //
 // The threads of a trial share no work, only the clock: each runs flat out through the same short
 // windows, and a trial's rate is what all did together in its best window. Another process, an
-// interrupt or a late thread can spoil a window, but never flatter one; and slow cores do not hold
-// back fast ones.
+// interrupt or a late thread can spoil a window, but never raise its rate; and slow cores do not
+// hold back fast ones.
 #pragma once
 
 #include <chrono>
@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Trial {
   const Kernel* kernel = nullptr;
-  std::optional<std::size_t> level;  // for traffic: an index into WorkingSets
+  std::optional<std::size_t> level;  // for a Sweep: an index into WorkingSets
   std::vector<double> rates;         // FLOP or bytes a nanosecond, one for each repeat
   // Summed over the repeats: the share of the threads that other work kept off their cores.
   double displaced = 0;

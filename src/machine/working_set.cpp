@@ -8,9 +8,11 @@ namespace eaves::machine {
 namespace {
 
 constexpr std::uint64_t page_bytes = 4096;
-// A level's data is this many times the level inside it, of which little can then stay there.
+// The working set of a level is this many times the size of the level before it, so that little of
+// it stays there.
 constexpr std::uint64_t cache_multiple = 4;
-// Last-level caches resist thrashing, so DRAM wants more, and is not measured with under the least.
+// Last-level caches resist thrashing, so DRAM needs a larger multiple. It is not measured if memory
+// does not allow the least one.
 constexpr std::uint64_t dram_multiple = 8;
 constexpr std::uint64_t least_dram_multiple = 3;
 constexpr std::uint64_t team_dram_bytes = 256 << 20;  // even if the caches seem small or absent

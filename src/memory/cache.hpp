@@ -55,14 +55,15 @@ class Cache {
         index_(level.sets() >> shift_, level.ways),
         ways_(index_.size()) {}
 
-  // For how many lines each modelled one stands.
+  // How many real lines each modelled line stands for.
   [[nodiscard]] std::int64_t weight() const { return std::int64_t{1} << shift_; }
   // The choice depends on all bits, so that no stride falls wholly in or out of the sample.
   [[nodiscard]] bool models(Line line) const {
     return shift_ == 0 || ((line ^ scatter(line >> sample_bits)) & (weight() - 1)) == 0;
   }
 
-  // Of a line that it models. `writes` is for a whole line that the level above writes back.
+  // Accesses a line that is in the sample. `writes` is for a whole line that the level above writes
+  // back.
   Outcome use(Line line, bool writes) {
     const std::uint64_t tag = ((line >> shift_) + 1) & tag_bits;
     std::uint64_t* const set = &ways_[index_(line >> shift_)];
@@ -74,7 +75,7 @@ class Cache {
     return {hit, !hit && (moved & dirty) != 0 ? (moved & tag_bits) - 1 : no_line};
   }
 
-  // What it holds is left from the last burst, and is no more than a guess.
+  // Marks the contents as guesses, since they are left over from the last burst.
   void begin_burst() {
     burst_ += dirty << 1;
     novelties_ = 0;
@@ -93,7 +94,8 @@ class Cache {
   static constexpr std::uint64_t tag_bits = dirty - 1;
   static constexpr std::uint64_t burst_bits = ~(dirty | tag_bits);
 
-  // Each way moves down a place, up to the line's own or else the last. Returns that one.
+  // Moves each way down one place, as far as the one that holds the line or else the last, and
+  // returns that way.
   static std::uint64_t make_room(std::uint64_t* set, std::uint32_t ways, std::uint64_t tag) {
     std::uint64_t moved = set[0];
 #pragma GCC unroll 16

@@ -18,7 +18,7 @@ std::int64_t Footprint::bytes() const {
   double sum = 0;
   for (const std::uint8_t rank : ranks_) sum += std::ldexp(1.0, -rank);
   double lines = bias * size * size / sum;
-  // While some ranks are untouched, their number says more.
+  // While some registers of the sketch are still empty, their number gives the better estimate.
   const auto empty = static_cast<double>(std::ranges::count(ranks_, 0));
   if (empty != 0 && lines < 3 * size) lines = size * std::log(size / empty);
   return std::llround(std::min(lines, most_lines)) * static_cast<std::int64_t>(line_bytes);

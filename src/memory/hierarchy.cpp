@@ -63,7 +63,7 @@ void Hierarchy::fetch(Way& way, Line line, Traffic& traffic) {
 // line `hinted` instead.
 Hierarchy::Way& Hierarchy::way_for(Line line, Line hinted) {
   Way* const set = &ways_[index_(line)];
-  // Otherwise the last line to have the hint is gone, and so are all that were used before it.
+  // Otherwise the line that last had this hint was evicted, and so were all lines used before it.
   if (!hints_are_by_set_ || (line ^ hinted) % hint_count == 0) {
     for (Way* way = set; way != set + index_.ways(); ++way) {
       if (way->line == line) return *way;

@@ -23,13 +23,13 @@ struct Traffic {
   std::int64_t misses = 0;  // accesses that missed the first level, in one line or two
   // Fills and write-backs between each level and what lies beyond it.
   std::array<Bytes, most_levels> beyond{};
-  // The lines that it brought into the first level and that have left again, and how many of their
-  // bytes anything used in between.
+  // The lines that the instruction brought into the first level and that have since been evicted,
+  // and how many of their bytes were used meanwhile.
   std::int64_t lines_fetched = 0;
   std::int64_t bytes_used = 0;
 };
 
-// To whom an access is booked.
+// The totals that an access is added to.
 struct Account {
   Traffic& traffic;
   Footprint& footprint;
@@ -39,32 +39,33 @@ class Hierarchy {
  public:
   explicit Hierarchy(const Geometry& geometry);
 
-  // Makes the last of the geometry's several levels one that others use too.
+  // Replaces the last level, which must not be the only one, by a cache that other threads share.
   void share(std::shared_ptr<Cache> last) { outer_[levels_ - 2] = std::move(last); }
   static std::shared_ptr<Cache> make_level(const Geometry& geometry, std::size_t level);
 
   [[nodiscard]] std::size_t levels() const { return levels_; }
-  // From 1: the first level is not a Cache.
+  // `index` is at least 1, because the first level is not a Cache.
   Cache& level(std::size_t index) { return *outer_[index - 1]; }
 
   // How many levels, from the first, hold what they would if every access had been seen.
   void set_settled(std::size_t levels) { settled_ = levels; }
   [[nodiscard]] std::size_t settled() const { return settled_; }
-  // Accesses have gone by unseen, so nobody knows how much of the lines at hand was used.
+  // Call this after untraced accesses, which leave it unknown how much of each cached line was
+  // used.
   void forget_use();
 
   static constexpr std::uint64_t mask_of(std::uint64_t bytes) {
     return bytes < line_bytes ? (std::uint64_t{1} << bytes) - 1 : ~std::uint64_t{0};
   }
 
-  // Of any length but 0.
+  // `bytes` may be any number but 0.
   void access(Address address, std::uint64_t bytes, bool writes, Account account);
 
   // An access to only some of the 64 bytes from `address` on: those whose bits are set in `mask`.
   void access_masked(Address address, std::uint64_t mask, bool writes, Account account);
 
-  // Does the same as access() for most accesses, which hit a line at hand, and otherwise nothing.
-  // `mask` is mask_of(bytes).
+  // Does the same as access() for most accesses, which hit a recently used line. For the others it
+  // does nothing and returns false. `mask` is mask_of(bytes).
   bool try_hit(Address address, std::uint64_t bytes, std::uint64_t mask, bool writes,
                const Footprint& footprint) {
     const Line line = address / line_bytes;

@@ -10,21 +10,22 @@
 
 namespace eaves::memory {
 
-// The mildest first.
+// Ordered from the cheapest to the most costly.
 enum class Pattern : std::uint8_t { uniform, unit, constant, irregular, gather };
 inline constexpr std::array<std::string_view, 5> pattern_names{"uniform", "unit", "constant",
                                                                "irregular", "gather"};
 
-// Of a regular stride.
+// Classifies a regular stride.
 Pattern pattern_of(std::int64_t stride_bytes, std::int64_t element_bytes);
 
-// One instruction, in some turn of its loop.
+// One instruction, in some iteration of its loop.
 struct Copy {
   Address address;
   std::uint64_t bytes;
 };
 
-// These take instructions that all move by `step` bytes a turn, which is not 0.
+// The next two take instructions whose addresses all move by `step` bytes per iteration, which is
+// not 0.
 
 // Whether together they leave no byte out.
 bool is_dense(std::span<const Copy> copies, std::int64_t step);

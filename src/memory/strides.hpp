@@ -1,5 +1,5 @@
-// Follows one loop's turns, and the steps that one instruction's address takes from turn to turn.
-// Both start as zeroed memory and never grow.
+// Trips counts the iterations of one loop. Strides classifies the steps that one instruction's
+// address takes from one iteration to the next. Both start as zeroed memory and never grow.
 //
 // A step is regular if the step before or after it is the same. The step from one entry of the loop
 // to the next is left out, unless the instruction has never made any other.
@@ -18,17 +18,18 @@ struct Trips {
   std::uint64_t entered = 0;  // the turn at which it was last entered
   std::uint64_t burst = 0;    // in which the header was last seen; from 1
   std::uint64_t first_in_burst = 0;
-  bool from_start = false;  // whether the entry at hand was seen from its first turn
-  // Of the entries that were seen whole, not counting the one at hand; 0 without any.
+  bool from_start = false;  // whether the current entry was traced from its first iteration
+  // The trip counts of the earlier entries that were traced from start to end; 0 without any.
   std::uint64_t fewest = 0;
   std::uint64_t most = 0;
 
-  // At the header. `enters` is whether control is known to come from outside the loop.
+  // Call this at the loop's header. `enters` is whether control is known to come from outside the
+  // loop.
   void pass(bool enters, std::uint64_t in_burst) {
     if (enters || burst != in_burst) return begin(enters, in_burst);
     ++turn;
   }
-  // The entry at hand is known to be over.
+  // Call this when the current entry is known to have ended.
   void finish();
 
  private:
@@ -57,7 +58,7 @@ class Strides {
   }
   // The same for each of the next `turns` of the loop. Their addresses are `gap` apart in memory.
   void see_turns(const Address* address, std::size_t gap, std::uint64_t turns, Trips loop);
-  // For an instruction with many addresses.
+  // Counts an execution of a gather or scatter, which has no single stride.
   void note(Address address) {
     ++executions_;
     last_ = address;
@@ -68,7 +69,7 @@ class Strides {
   [[nodiscard]] Address last() const {
     return last_ + static_cast<Address>(streak_.bytes) * foreseen();
   }
-  // An address that it had in the same turn as the other instructions of its loop had theirs.
+  // The instruction's address in one iteration, which is the same for all instructions of the loop.
   [[nodiscard]] Address anchor() const { return anchor_; }
 
  private:
@@ -82,7 +83,7 @@ class Strides {
     return next_turn_ != 0 ? static_cast<std::int64_t>(next_turn_ - turn_ - 1) : 0;
   }
 
-  // What continues the streak; both 0 without one.
+  // The address and iteration that would continue the streak of equal steps; both 0 without one.
   Address next_ = 0;
   std::uint64_t next_turn_ = 0;
 

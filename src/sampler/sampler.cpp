@@ -57,7 +57,7 @@ struct Slot {
   void* (*start)(void*);
   void* argument;
   int timer;
-  std::int64_t booked_ns;  // on the thread's CPU clock
+  std::int64_t accounted_ns;  // on the thread's CPU clock
   // What the last thread here used after its last sample. It goes to the next sample, or threads
   // that live for less than a tick would seem to take no time.
   std::int64_t carried_ns;
@@ -91,9 +91,9 @@ void sample(Slot& slot, const mcontext_t& context) {
   const survey::Stack stack = survey::unwind(slot.process, registers_in(context), slot.frames);
   if (stack.frames.empty()) return;
   sample_store.add(stack,
-                   {getpid(), slot.number, began_ns - slot.booked_ns, now_ns(CLOCK_MONOTONIC)});
-  slot.booked_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
-  sample_store.header().totals.own_ns += slot.booked_ns - began_ns;
+                   {getpid(), slot.number, began_ns - slot.accounted_ns, now_ns(CLOCK_MONOTONIC)});
+  slot.accounted_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
+  sample_store.header().totals.own_ns += slot.accounted_ns - began_ns;
 }
 
 void on_signal(int signal, siginfo_t* info, void* data) {
@@ -141,7 +141,7 @@ Slot* take_slot() {
 void start_sampling(Slot* slot) {
   if (slot == nullptr) return;
   pthread_setspecific(slot_key, slot);
-  slot->booked_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - std::exchange(slot->carried_ns, 0);
+  slot->accounted_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - std::exchange(slot->carried_ns, 0);
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = tick_signal;
@@ -156,7 +156,7 @@ void start_sampling(Slot* slot) {
 void stop_sampling(void* data) {
   auto& slot = *static_cast<Slot*>(data);
   syscall(SYS_timer_delete, slot.timer);
-  slot.carried_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - slot.booked_ns;
+  slot.carried_ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - slot.accounted_ns;
   slot.is_taken = false;
 }
 

@@ -14,17 +14,17 @@ int main(int argc, char** argv) {
   alignas(Kernel::data_alignment) static std::array<std::byte, 16384> data;
   const Isa isa = Isa::host();
   const std::vector<Arithmetic> arithmetic = arithmetic_for(isa);
-  const std::vector<Traffic> traffic = traffic_for(isa);
+  const std::vector<Sweep> sweep = sweeps_for(isa);
   const auto kernel_at = [&](std::size_t i) {
     return i < arithmetic.size() ? Kernel(arithmetic[i], isa)
-                                 : Kernel(traffic.at(i - arithmetic.size()), isa);
+                                 : Kernel(sweep.at(i - arithmetic.size()), isa);
   };
 
   if (argc == 3) {
     kernel_at(std::atoi(argv[1])).run(data, std::atoi(argv[2]));
     return 0;
   }
-  for (std::size_t i = 0; i < arithmetic.size() + traffic.size(); ++i) {
+  for (std::size_t i = 0; i < arithmetic.size() + sweep.size(); ++i) {
     const Kernel kernel = kernel_at(i);
     std::printf("%" PRIu64 " %" PRIu64 "\n", kernel.flop_per_pass(),
                 kernel.bytes_per_pass(data.size()));

@@ -16,7 +16,7 @@ class Run : public Command {
         .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
         .options = recording_.options() +
                    Options{time_from_option(recording_.time_from), open_option(recording_.open)} +
-                   recording_.watch.options(),
+                   recording_.access.options(),
         .program = &recording_.command,
         .epilogue =
             R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.

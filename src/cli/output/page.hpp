@@ -28,15 +28,15 @@ struct PageOutput {
   // Whether the user asked for the page. Fails if that cannot be had.
   [[nodiscard]] bool is_wanted(const Output& output) const;
 
-  // Of one result, or of two to compare. It goes to the output's file or to stdout; where that is a
-  // terminal or the page is to be opened, to a temporary file.
+  // Writes the page of one result, or of two to compare. It goes to the output's file or to stdout;
+  // where that is a terminal or the page is to be opened, to a temporary file.
   void write(const std::vector<PageInput>& inputs, views::PageOptions options,
              const Output& output) const;
 };
 
 Option open_option(bool& open);
 
-// What the page shows with its functions folded into groups.
+// The model that the page shows with its functions folded into groups.
 views::Model grouped_model(const profile::Profile& profile, isa::FlopRule rule);
 
 // Leaves an abridged page in the result of a run, and says so in `report`. `model` has members. A

@@ -32,7 +32,7 @@ void draw_until(const std::future<void>& ended, const std::string& activity) {
 
 }  // namespace
 
-// Where no thread can be had, the drawing is put off until there is nothing left to draw.
+// If no thread can be created, the drawing is deferred until the end, and so draws nothing.
 Busy::Busy(std::string_view activity) {
   if (!isatty(STDERR_FILENO)) return;
   drawing_ = meanwhile([ended = ended_.get_future(), text = render::printable(activity)] {

@@ -1,4 +1,4 @@
-// A sign of life during work whose length is not known beforehand.
+// A progress line for work whose length is not known beforehand.
 #pragma once
 
 #include <future>

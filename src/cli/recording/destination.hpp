@@ -18,12 +18,12 @@ class Destination {
               const std::optional<launch::Job>& job);
   Destination(const Destination&) = delete;
   Destination& operator=(const Destination&) = delete;
-  // Takes back a folder into which nothing was put.
+  // Removes the folder if nothing was stored in it.
   ~Destination();
 
-  // As the user knows it.
+  // The folder under the name that the user gave.
   [[nodiscard]] const store::Folder& result() const { return result_; }
-  // Where the run writes.
+  // The folder that the run writes to until publish().
   [[nodiscard]] const store::Folder& working() const { return working_; }
   [[nodiscard]] bool replaces() const { return working_.path() != result_.path(); }
 

@@ -23,7 +23,8 @@ void describe_rank(const launch::Job& job, profile::Run& run);
 // Whether, since this run began, another has taken its folder by force. `job` may be empty.
 bool is_taken_over(const store::Folder& folder, const std::string& job);
 
-// Once this rank is stored. The last to be so prints the summary of the whole job.
+// Call this once the rank is stored. The last rank to be stored prints the summary of the whole
+// job.
 void end_rank(const launch::Job& job, const Destination& destination, bool succeeded,
               const Recording& recording,
               const std::function<views::Report(const views::Model&)>& summarise);

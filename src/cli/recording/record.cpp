@@ -83,7 +83,7 @@ Options Recording::options() {
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
   Delays delays;
-  const capture::Watching watching = watch.settings();
+  const capture::Watching watching = access.settings();
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
   check_source_path(source_path);
@@ -119,7 +119,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (job) profile.machine.cores = machine::unbound_cores();
   profile.roofs = std::move(roofs);
   if (job) describe_rank(*job, profile.run);
-  const std::optional<Error> no_such_loop = watch.narrow(profile);
+  const std::optional<Error> no_such_loop = access.narrow(profile);
   if (folder && is_taken_over(*folder, profile.run.job)) {
     collection.discard();
     fail("another run has replaced {} meanwhile, so this one is not stored",
@@ -180,7 +180,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     fail("{}; the run is kept, and `eaves report` stores it once that is mended",
          not_stored->what());
   if (no_such_loop) throw Error(*no_such_loop);
-  // Not by a return, which would first free a large tree piece by piece.
+  // Exits here, because returning would first free a large tree piece by piece.
   std::exit(pass_on(wait_status));
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/options/access.hpp"
 #include "cli/options/selecting.hpp"
-#include "cli/options/watching.hpp"
 #include "store/folder.hpp"
 #include "views/model/merger.hpp"
 #include "views/report.hpp"
@@ -24,7 +24,7 @@ struct Recording {
   std::vector<std::string> source_path;
   Selecting selecting;
 
-  WatchOptions watch;
+  AccessOptions access;
 
   bool always_stored = false;  // also without a name
   bool with_roofs = false;

@@ -46,7 +46,7 @@ The manual is in \fIshare/doc/eaves\fR and the examples are in \fIshare/eaves\fR
 which Eaves is installed.
 )";
 
-// So that it prints as it is, and a command can be pasted from the page.
+// Escapes text for roff, so that it prints unchanged and a command can be pasted from the page.
 std::string roff_escaped(std::string_view text) {
   std::string roff = text.starts_with('.') ? "\\&" : "";
   for (const char c : text) {

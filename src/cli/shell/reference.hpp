@@ -1,4 +1,4 @@
-// What describes the commands: help, the man page and completion for two shells.
+// Generates the descriptions of the commands: help, the man page and completion for two shells.
 //
 // All are made from the Usages that the parser reads, so that none can differ from it.
 #pragma once

@@ -6,7 +6,7 @@
 namespace eaves::cli {
 namespace {
 
-// For a part of a specification of _arguments.
+// Escapes text for use in a specification of zsh's _arguments.
 std::string zsh_escaped(std::string_view text) {
   std::string result;
   for (const char c : text) {

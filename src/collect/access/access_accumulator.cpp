@@ -15,9 +15,9 @@ using profile::NodeId;
 
 // A figure is scaled up only from this many instructions, or from half of all.
 constexpr std::int64_t smallest_sample = 2000;
-// A node that was nearly always watched has too few time samples to scale further.
+// A node that was nearly always traced has too few time samples to scale further.
 constexpr double largest_time_scale = 10;
-// Of all accesses, for one in a system library to be kept.
+// An access in a system library is kept only if it has this share of all accesses.
 constexpr std::int64_t rarest_foreign_access = 2000;
 constexpr std::size_t most_accesses = 20'000;
 
@@ -67,7 +67,7 @@ Site site_of(const Body& body, const Step& step) {
 
 }  // namespace
 
-std::int64_t AccessAccumulator::Sample::watched(std::size_t settled) const {
+std::int64_t AccessAccumulator::Sample::traced(std::size_t settled) const {
   return std::reduce(instructions.begin() + settled, instructions.end());
 }
 
@@ -80,12 +80,12 @@ void AccessAccumulator::open_image(const capture::Capture& capture, Frames& fram
   if (capture.traced_all) profile_.run.timed = false;
 }
 
-void AccessAccumulator::add_thread(const capture::MemoryTrace& watched,
+void AccessAccumulator::add_thread(const capture::MemoryTrace& traced,
                                    std::vector<capture::Time>& times) {
   samples_.clear();
-  add_traced_blocks(watched);
-  add_points(watched);
-  add_loops(watched);
+  add_traced_blocks(traced);
+  add_points(traced);
+  add_loops(traced);
   for (const auto& [node, sample] : samples_) add_traffic(node, sample);
   scale_times(times);
 }
@@ -109,13 +109,13 @@ NodeId AccessAccumulator::loop_above(NodeId node) const {
 }
 
 double AccessAccumulator::scale_of(NodeId node) {
-  const std::int64_t watched = samples_[node].watched();
-  if (profile_.watching.exact || watched == 0) return 1;
-  return std::max(ratio(accumulator_.tally(node).instructions, watched), 1.0);
+  const std::int64_t traced = samples_[node].traced();
+  if (profile_.watching.exact || traced == 0) return 1;
+  return std::max(ratio(accumulator_.tally(node).instructions, traced), 1.0);
 }
 
-void AccessAccumulator::add_traced_blocks(const capture::MemoryTrace& watched) {
-  for (const auto& traced_block : watched.traced_blocks) {
+void AccessAccumulator::add_traced_blocks(const capture::MemoryTrace& traced) {
+  for (const auto& traced_block : traced.traced_blocks) {
     std::optional<Place> place = place_of(traced_block.record.context, traced_block.record.address);
     for (std::uint32_t i = 0;
          place && i < traced_block.record.number && place->step.index < place->body.steps.size();
@@ -126,10 +126,10 @@ void AccessAccumulator::add_traced_blocks(const capture::MemoryTrace& watched) {
   }
 }
 
-void AccessAccumulator::add_points(const capture::MemoryTrace& watched) {
+void AccessAccumulator::add_points(const capture::MemoryTrace& traced) {
   // The copies that unrolling and peeling make of a call are one call here.
   std::map<std::tuple<NodeId, Site, const Body*>, std::vector<Operand>> by_call;
-  for (const auto& point : watched.points) {
+  for (const auto& point : traced.points) {
     const std::optional<Place> place = place_of(point.record.context, point.record.address);
     if (!place) continue;
     add(samples_[node_at(*place)].traffic, point.traffic);
@@ -147,7 +147,7 @@ void AccessAccumulator::add_points(const capture::MemoryTrace& watched) {
   }
 }
 
-// Not inside an MPI call, nor in a part of the run that is left out.
+// Accesses get no rows inside an MPI call, or in a part of the run that is left out.
 bool AccessAccumulator::has_rows(const Place& place) {
   return !place.frame.leaf && frames_->is_kept(node_at(place));
 }
@@ -196,9 +196,10 @@ std::optional<Operand> AccessAccumulator::operand_of(
                  .strides = strides};
 }
 
-// The engine found its loops before the code ran, so one of them may turn out to be none.
-void AccessAccumulator::add_loops(const capture::MemoryTrace& watched) {
-  for (const auto& cell : watched.loops) {
+// The engine found its loops before the code ran, so one of them may be missing from the control
+// flow that did run.
+void AccessAccumulator::add_loops(const capture::MemoryTrace& traced) {
+  for (const auto& cell : traced.loops) {
     const std::optional<Place> place = place_of(cell.record.context, cell.record.address);
     const NodeId loop = place && has_rows(*place) ? loop_above(node_at(*place)) : NodeId{};
     if (!loop) continue;
@@ -218,23 +219,23 @@ void AccessAccumulator::add_traffic(NodeId node, const Sample& sample) {
   const std::int64_t all = accumulator_.tally(node).instructions;
   const memory::Traffic& seen = sample.traffic;
   const auto add_estimate = [&](profile::Estimate& estimate, std::int64_t value,
-                                std::int64_t watched) {
-    if (profile_.watching.exact) watched = all;
-    if (watched <= 0 || (watched < smallest_sample && 2 * watched < all)) return;
-    estimate += {scaled(value, ratio(all, watched)), all};
+                                std::int64_t traced) {
+    if (profile_.watching.exact) traced = all;
+    if (traced <= 0 || (traced < smallest_sample && 2 * traced < all)) return;
+    estimate += {scaled(value, ratio(all, traced)), all};
   };
 
   profile::CacheTraffic& traffic = traffic_[node];
   traffic.lines_fetched += seen.lines_fetched;
   traffic.bytes_used += seen.bytes_used;
-  add_estimate(traffic.l1_misses, seen.misses, sample.watched());
-  // Where next to nothing went by unseen, the model was never guessing.
-  const bool is_whole = sample.watched() >= all - all / 10;
+  add_estimate(traffic.l1_misses, seen.misses, sample.traced());
+  // If nearly every access was traced, the cache model held no guesses.
+  const bool is_whole = sample.traced() >= all - all / 10;
   for (std::size_t level = 0; level < levels_; ++level) {
     const auto& [warming, settled] = seen.beyond[level];
     const std::size_t beyond = level + 1 == levels_ ? traffic.bytes.size() - 1 : level;
     add_estimate(traffic.bytes[beyond], is_whole ? warming + settled : settled,
-                 sample.watched(is_whole ? 0 : level + 1));
+                 sample.traced(is_whole ? 0 : level + 1));
   }
 }
 
@@ -242,10 +243,10 @@ void AccessAccumulator::scale_times(std::vector<capture::Time>& times) {
   for (capture::Time& time : times) {
     const std::optional<Place> place = place_of(time.context, time.instruction);
     if (!place) continue;
-    const double unwatched = 1 - 1 / scale_of(node_at(*place));
-    if (samples_[node_at(*place)].watched() == 0) continue;
+    const double untraced = 1 - 1 / scale_of(node_at(*place));
+    if (samples_[node_at(*place)].traced() == 0) continue;
     for (std::int64_t* ns : {&time.cpu_ns, &time.probes.probe_ns, &time.probes.lookup_ns})
-      *ns = scaled(*ns, 1 / std::max(unwatched, 1 / largest_time_scale));
+      *ns = scaled(*ns, 1 / std::max(untraced, 1 / largest_time_scale));
   }
 }
 

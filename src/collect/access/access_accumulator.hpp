@@ -1,8 +1,8 @@
-// Adds what was seen of the program's addresses to a Profile: its accesses, the traffic of its
+// Adds the results of memory tracing to a Profile: its accesses, the traffic of its
 // nodes, and the trips and footprints of its loops.
 //
-// Bursts see a part of each node's work. Whatever they count is scaled up by the node's
-// instructions, which are known exactly; and so is the time of the part that they do not see.
+// Bursts trace only a part of each node's work. Their counts are scaled up by the node's exact
+// number of instructions, and so is the time of the untraced part.
 #pragma once
 
 #include <array>
@@ -26,8 +26,8 @@ class AccessAccumulator {
 
   // Both have to live until close_image().
   void open_image(const capture::Capture& capture, Frames& frames);
-  // For the ledger's open thread, once its counts are in. Scales its times.
-  void add_thread(const capture::MemoryTrace& watched, std::vector<capture::Time>& times);
+  // Adds the trace of the accumulator's open thread, after its counts, and scales its `times`.
+  void add_thread(const capture::MemoryTrace& traced, std::vector<capture::Time>& times);
   void close_image();
 
   void finish();
@@ -38,13 +38,13 @@ class AccessAccumulator {
     const Frame& frame;
     StepId step;
   };
-  // Of one node, on the thread at hand.
+  // What was traced of one node on the current thread.
   struct Sample {
     std::array<std::int64_t, memory::most_levels + 1> instructions{};  // as a BlockCell has them
     memory::Traffic traffic;
 
-    // With at least so many levels settled.
-    [[nodiscard]] std::int64_t watched(std::size_t settled = 0) const;
+    // The instructions that were traced while at least `settled` cache levels had settled.
+    [[nodiscard]] std::int64_t traced(std::size_t settled = 0) const;
   };
 
   std::optional<Place> place_of(capture::ContextId context, Address instruction);
@@ -53,11 +53,11 @@ class AccessAccumulator {
   [[nodiscard]] profile::NodeId loop_above(profile::NodeId node) const;
   [[nodiscard]] double scale_of(profile::NodeId node);
 
-  void add_traced_blocks(const capture::MemoryTrace& watched);
-  void add_points(const capture::MemoryTrace& watched);
+  void add_traced_blocks(const capture::MemoryTrace& traced);
+  void add_points(const capture::MemoryTrace& traced);
   std::optional<Operand> operand_of(const Place& place,
                                     const capture::MemoryTrace::Entry<capture::PointCell>& point);
-  void add_loops(const capture::MemoryTrace& watched);
+  void add_loops(const capture::MemoryTrace& traced);
   void add_traffic(profile::NodeId node, const Sample& sample);
   void scale_times(std::vector<capture::Time>& times);
 

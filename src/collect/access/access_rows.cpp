@@ -13,7 +13,8 @@ using memory::Pattern;
 using profile::Access;
 using Group = std::vector<const Operand*>;
 
-// How far it moves in most turns of the machine's loop, if it is mostly regular.
+// How far the operand's address moves in most iterations of the machine loop, if it is mostly
+// regular.
 std::optional<std::int64_t> step_of(const Operand& operand) {
   if (operand.is_gather || 2 * operand.strides.irregular > operand.strides.steps()) return {};
   return operand.strides.common.front().bytes;
@@ -40,7 +41,7 @@ std::optional<std::int64_t> unrolling_by_column(const Group& group, std::int64_t
   return agree ? std::optional(copies) : std::nullopt;
 }
 
-// `kin` are all vectors in the group's loop that go through its variable at its pace.
+// `kin` holds all vector operands in the group's loop that have the same variable and step.
 std::int64_t source_stride(const Group& group, const Group& kin, std::int64_t step,
                            std::int64_t element_bytes) {
   if (step == 0) return 0;
@@ -120,8 +121,8 @@ std::vector<Draft> merge_copies(std::span<const Operand> operands) {
   return drafts;
 }
 
-// Whether `part` does some turns of the loop that `main` does most of: as straight code before or
-// after it, or as a second loop for the remainder.
+// Whether `part` does some iterations of the loop that `main` does most of: as straight code before
+// or after it, or as a second loop for the remainder.
 bool is_remainder(const Draft& part, const Draft& main) {
   if (part.row.direction != main.row.direction || part.row.location.line == 0) return false;
   if (part.first->depth < main.first->depth) return true;

@@ -17,7 +17,7 @@ class VariableFinder {
                  const profile::Profile& profile)
       : capture_(capture), frames_(frames), catalog_(catalog), profile_(profile) {}
 
-  // What most of them were; of equals, the first.
+  // The variable that most of the samples lay in. A tie goes to the first.
   profile::Variable variable_of(std::span<const capture::AddressSample> address_samples);
 
  private:

@@ -8,7 +8,7 @@
 namespace eaves::collect {
 namespace {
 
-// Most code moves a few structures through vector registers, and is no kernel for that.
+// Most code copies a few structures through vector registers, which does not make it vector code.
 bool makes_mix_matter(const profile::Mix& mix) {
   constexpr std::int64_t many = 10'000;
   if (mix.instructions <= 0) return false;
@@ -37,7 +37,7 @@ void Accumulator::open_thread(const profile::Thread& thread) {
 
 profile::Tally& Accumulator::open_tally(profile::NodeId node) {
   if (node.index >= open_.size()) {
-    // They grow in place, as far as the nodes do.
+    // These tables grow with the table of nodes.
     constexpr std::size_t step = 1024;
     open_.reserve(profile_.nodes.capacity() + step);
     plain_mixes_.reserve(open_.capacity());

@@ -1,4 +1,4 @@
-// Where counts are added up by node, one thread at a time, before they go into the Profile.
+// Adds up counts by node, one thread at a time, before they go into the Profile.
 #pragma once
 
 #include <map>
@@ -13,7 +13,7 @@ class Accumulator {
  public:
   explicit Accumulator(profile::Profile& profile) : profile_(profile) {}
 
-  // Of the open thread. Valid until the next call.
+  // The open thread's tally of `node`. The reference is valid until the next call.
   profile::Tally& tally(profile::NodeId node) {
     if (node.index >= open_.size() || open_[node] == closed) return open_tally(node);
     return profile_.tallies[open_[node]];

@@ -31,7 +31,7 @@ void Counter::add_context(capture::ContextId context) {
   for (const capture::Transfer& transfer : transfers_) {
     Route& route = routes_[transfer.edge];
     if (!route.is_known) route = route_of(body, capture_.edges[transfer.edge]);
-    // There is none into new code of a process that is still running.
+    // There is no route into new code of a process that is still running.
     if (route.first && transfer.count != 0) follow(frame, route, transfer.count);
   }
   for (const SlotId slot : used_) add_to(frame, slot, std::exchange(sums_[slot], {}));
@@ -44,11 +44,11 @@ void Counter::follow(const Frame& frame, const Route& route, std::int64_t count)
     enter(frame, route.from ? &blocks[route.from] : nullptr, blocks[route.first], count);
   for (BlockId id = route.first;; id = blocks[id].next) {
     const Block& block = blocks[id];
-    if (!route.is_level && block.is_header && !frame.leaf)
+    if (!route.stays_in_loop && block.is_header && !frame.leaf)
       accumulator_.tally(frames_.node_of(frame, block.loop)).iterations += count;
     execute(frame, id, count);
     if (id == route.last) return;
-    if (!route.is_level) enter(frame, &block, blocks[block.next], count);
+    if (!route.stays_in_loop) enter(frame, &block, blocks[block.next], count);
   }
 }
 
@@ -62,12 +62,12 @@ Counter::Route Counter::route_of(const Body& body, const capture::Edge& edge) co
 
   const Address end = basic_block->address + basic_block->bytes.size() - bias;
   const Block& to = body.blocks[route.first];
-  route.is_level = !to.is_header;
+  route.stays_in_loop = !to.is_header;
   route.last = route.first;
   while (body.blocks[route.last].end < end && body.blocks[route.last].next) {
     route.last = body.blocks[route.last].next;
     const Block& block = body.blocks[route.last];
-    route.is_level &= !block.is_header && block.loop == to.loop && block.owner == to.owner;
+    route.stays_in_loop &= !block.is_header && block.loop == to.loop && block.owner == to.owner;
   }
   if (edge.arrival == Arrival::branch ||
       (edge.source && frames_.share_a_body(edge.source, edge.routine))) {
@@ -156,7 +156,7 @@ void Counter::add_probe_value(const capture::ProbeValue& probe_value) {
   Body& body = *frame.body;
   const StepId id = body.step_holding(probe_value.instruction -
                                       bias_of(capture_, routine_of(probe_value.context)));
-  if (!id) return;  // its basic block was killed before it was counted
+  if (!id) return;  // the process was killed before this block was counted
   const Step& step = body.steps[id];
   const x86::Work& work = *step.work;
   const profile::NodeId node = frames_.node_of(frame, step.slot);

@@ -1,4 +1,5 @@
-// Books what the threads of one process image recorded to nodes, and to the bodies' own sums.
+// Turns the edge counts and time samples of one process image into the tallies of nodes, and into
+// each body's execution counts.
 #pragma once
 
 #include "capture/implied.hpp"
@@ -20,7 +21,7 @@ class Counter {
         accumulator_(accumulator),
         lines_(lines) {}
 
-  // To the ledger's open thread.
+  // Adds the counts to the accumulator's open thread.
   void add(const capture::ThreadCounts& counts);
 
   // Where an instruction lies in one context. `step` is none if no step holds it.
@@ -33,17 +34,17 @@ class Counter {
   Place place_of(capture::ContextId context, Address instruction);
 
  private:
-  // What a way means in its body, whichever the context.
+  // The blocks of a body that run when an edge is taken. This is the same in every context.
   struct Route {
     BlockId from;  // none for a call
     BlockId first;
     BlockId last;
     bool is_known = false;
-    bool enters = false;    // there may be a call or loop entries to count
-    bool is_level = false;  // after that there are none, and no turn of a loop
+    bool enters = false;         // there may be a call or loop entries to count
+    bool stays_in_loop = false;  // the blocks hold no further entry, and no loop header
   };
 
-  // What the context in hand has done in one slot.
+  // The work of the current context in one slot.
   struct Sum {
     std::int64_t instructions = 0;
     std::int64_t bytes_read = 0;
@@ -75,7 +76,7 @@ class Counter {
   Accumulator& accumulator_;
   CopyLines& lines_;
   Table<Route, capture::Edge> routes_ = Table<Route, capture::Edge>(capture_.edges.size());
-  std::vector<capture::Transfer> transfers_;  // of the context in hand
+  std::vector<capture::Transfer> transfers_;  // of the current context
   Table<Sum, Slot> sums_;
   std::vector<SlotId> used_;
 };

@@ -100,7 +100,7 @@ void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine
     frame.opens_leaf = true;
   }
   if (!frame.leaf) return;
-  // Its slots are never hung in the tree, and the lines of its loops still need a function.
+  // Inside an MPI function, slots get no nodes, but the lines of its loops still need a function.
   Table<Slot>& slots = frame.body->slots;
   for (Slot& slot : slots) {
     if (slot.kind == Kind::loop && !slot.function) {
@@ -126,7 +126,7 @@ bool Frames::continues_caller(const Frame& frame, Origin origin) const {
          !catalog_.name_of(caller).starts_with("__kmp");
 }
 
-profile::NodeId Frames::hang(const Frame& frame, SlotId id) {
+profile::NodeId Frames::add_node(const Frame& frame, SlotId id) {
   Body& body = *frame.body;
   Slot& slot = body.slots[id];
   profile::NodeId node;

@@ -1,6 +1,6 @@
-// Hangs the machine-level contexts of one process image in the source-level tree. This is where
-// what a programmer never wrote drops out: PLT stubs, the lazy resolver's tail call, cold parts,
-// split functions and the runtime between an OpenMP region and its body, and the insides of MPI.
+// Maps the machine-level contexts of one process image to nodes of the source-level tree. This step
+// removes what the programmer never wrote: PLT stubs, the lazy resolver's tail call, cold parts,
+// split functions, the runtime between an OpenMP region and its body, and the insides of MPI.
 //
 // Nodes are made on request, so that a context without counts leaves no trace.
 #pragma once
@@ -39,14 +39,14 @@ class Frames {
   profile::NodeId node_of(const Frame& frame, SlotId slot) {
     if (frame.leaf) return frame.leaf;
     const profile::NodeId node = nodes_[frame.first_node + slot.index];
-    return node ? node : hang(frame, slot);
+    return node ? node : add_node(frame, slot);
   }
 
   [[nodiscard]] bool share_a_body(capture::RoutineId a, capture::RoutineId b) const {
     return bodies_.share_a_body(traces_[a], traces_[b]);
   }
 
-  // Whether it is in the part of the basic block that is measured.
+  // Whether the node is in the part of the run that is measured.
   [[nodiscard]] bool is_kept(profile::NodeId node) { return selection_.is_kept(node); }
 
   // The node of the innermost region that the context is in, if any.
@@ -59,7 +59,7 @@ class Frames {
   [[nodiscard]] bool is_plain_recursion(const Frame& frame, const capture::Context& context);
   void find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine);
   [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
-  profile::NodeId hang(const Frame& frame, SlotId id);
+  profile::NodeId add_node(const Frame& frame, SlotId id);
 
   const capture::Capture& capture_;
   const Traces::ByRoutine& traces_;

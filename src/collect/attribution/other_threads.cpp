@@ -80,8 +80,8 @@ std::vector<OtherThreads::Interval> OtherThreads::times_in(const Selects& nodes)
 }
 
 // A node's work is divided as its samples are. One without samples goes by its whole thread.
-void OtherThreads::tell(const std::string& subject, const std::vector<Interval>& times,
-                        const Selects& counts) {
+void OtherThreads::add_note(const std::string& subject, const std::vector<Interval>& times,
+                            const Selects& counts) {
   std::map<profile::ThreadId, Share> of_thread;
   std::map<std::pair<profile::ThreadId, NodeId>, Share> of_node;
   for (const Timeline& timeline : timelines_) {
@@ -114,11 +114,11 @@ void OtherThreads::tell(const std::string& subject, const std::vector<Interval>&
                   subject, work.flop, work.cpu_ns / 1e9));
 }
 
-void OtherThreads::tell_of_only(const Selects& is_kept, const Selects& is_left_out) {
-  tell("what --only names", times_in(is_kept), is_left_out);
+void OtherThreads::note_only(const Selects& is_kept, const Selects& is_left_out) {
+  add_note("what --only names", times_in(is_kept), is_left_out);
 }
 
-void OtherThreads::tell_of_regions(const Selects& is_measured) {
+void OtherThreads::note_regions(const Selects& is_measured) {
   if (std::ranges::none_of(timelines_, &Timeline::may_be_pool)) return;
   // Regions lie above all other nodes. So a node's regions are its innermost and that one's
   // parents.
@@ -150,8 +150,8 @@ void OtherThreads::tell_of_regions(const Selects& is_measured) {
     const auto is_inside = [&](NodeId node) {
       return std::ranges::count(regions_of(node), row.first) != 0;
     };
-    tell(profile_.functions[row.first].name, times_in(is_inside),
-         [&](NodeId node) { return !innermost[node] && is_measured(node); });
+    add_note(profile_.functions[row.first].name, times_in(is_inside),
+             [&](NodeId node) { return !innermost[node] && is_measured(node); });
   }
 }
 

@@ -1,8 +1,9 @@
 // Tells the user how much ran on other threads while a function of --only, or a region, was
 // running.
 //
-// A pool that Eaves cannot follow does its work beneath its own threads' roots, so that work is in
-// neither. The threads' moments show what overlapped in time, and so the figures are estimates.
+// A pool that Eaves cannot follow does its work beneath its own threads' roots, so that work is
+// counted under neither the function nor the region. The threads' moments show what overlapped in
+// time, and so the figures are estimates.
 #pragma once
 
 #include <functional>
@@ -24,8 +25,8 @@ class OtherThreads {
 
   // Each needs a Profile that has all its counts, and adds notes to it.
   using Selects = std::function<bool(profile::NodeId)>;
-  void tell_of_only(const Selects& is_kept, const Selects& is_left_out);
-  void tell_of_regions(const Selects& is_measured);
+  void note_only(const Selects& is_kept, const Selects& is_left_out);
+  void note_regions(const Selects& is_measured);
 
  private:
   struct Interval {
@@ -46,7 +47,8 @@ class OtherThreads {
 
   // The times at which any thread was in these nodes, in order and without overlaps.
   [[nodiscard]] std::vector<Interval> times_in(const Selects& nodes) const;
-  void tell(const std::string& subject, const std::vector<Interval>& times, const Selects& counts);
+  void add_note(const std::string& subject, const std::vector<Interval>& times,
+                const Selects& counts);
 
   profile::Profile& profile_;
   std::vector<Timeline> timelines_;

@@ -63,7 +63,7 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& 
       return copy_beneath(node) == part && kind_of(node) != profile::Function::Kind::overhead;
     };
   };
-  if (only_.empty()) other_threads.tell_of_regions(is_in(Copy::kept));
+  if (only_.empty()) other_threads.note_regions(is_in(Copy::kept));
   LineSums& kept = lines[had_names && only_.empty() ? Copy::outside : Copy::kept];
   if (only_.empty() && !paused_) return std::move(kept);
   for (const auto& body : bodies.all()) {
@@ -74,13 +74,13 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& 
     std::string names;
     for (const std::string& name : only_) names += " --only " + name;
     add_omission(Copy::outside, "by" + names);
-    other_threads.tell_of_only(is_in(Copy::kept), is_in(Copy::outside));
+    other_threads.note_only(is_in(Copy::kept), is_in(Copy::outside));
   }
   prune();
   return std::move(kept);
 }
 
-// A run may have taken hours, so a slip of the finger must not cost its counts.
+// A run may have taken hours, so a mistyped name must not discard its counts.
 void Selection::check_names() {
   if (only_.empty()) return;
   Table<std::uint8_t, profile::Function> ran(profile_.functions.size());

@@ -28,7 +28,7 @@ class Selection {
             Catalog& catalog)
       : profile_(profile), only_(std::move(only)), tree_(tree), catalog_(catalog) {}
 
-  // The node that a root context hangs from: that of its innermost region, if any.
+  // The parent node of a root context: that of its innermost region, if any.
   profile::NodeId node_above(const capture::Capture& capture, capture::ContextId root);
   // The body that a frame beneath `caller`, which may be none, has to count in.
   Body::Copy copy_beneath(profile::NodeId caller);

@@ -129,7 +129,8 @@ Table<Place, profile::Node> places_in(profile::Profile& profile, const Bodies& b
   return places;
 }
 
-// Lines are summed over all contexts, so each gives up its function's FLOPs as far as it has any.
+// Lines are summed over all contexts, so the FLOPs to remove are taken from the function's lines in
+// order, until none remain.
 void take_from_lines(std::map<profile::FunctionId, profile::Line> taken,
                      profile::Profile& profile) {
   for (profile::Line& line : profile.lines) {

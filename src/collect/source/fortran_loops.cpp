@@ -25,8 +25,8 @@ std::vector<const DoConstruct*> openmp_nest(std::span<const DoConstruct> all, st
   return nest;
 }
 
-// The loop is made of the outermost construct around its line that no outer machine loop stands
-// for. If all are spoken for, it comes from an array assignment, and keeps its line.
+// The loop comes from the outermost construct around its line that no outer machine loop has
+// claimed. If all are claimed, it comes from an array assignment, and keeps its line.
 std::uint32_t do_line_of(const MachineLoop& loop, std::span<const DoConstruct> all) {
   const std::vector<const DoConstruct*> nest = openmp_nest(all, loop.line);
   if (nest.empty()) return loop.line;

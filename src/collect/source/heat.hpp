@@ -24,7 +24,7 @@ struct Heat {
     return *this;
   }
 
-  // The greatest of its three shares.
+  // The greatest of its shares of the total's instructions, FLOPs and time.
   [[nodiscard]] double share_of(const Heat& total) const {
     const auto share = [](std::int64_t part, std::int64_t whole) {
       return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0.0;

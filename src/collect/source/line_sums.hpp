@@ -20,7 +20,7 @@ class LineSums {
   // Valid until the next call. `user` is for code that was inlined from a library's header.
   profile::Line& of(profile::FunctionId function, profile::Location location, UserCall user = {});
 
-  // Those that did anything, by file and line.
+  // The lines that have any work, ordered by file and line.
   std::vector<profile::Line> take() &&;
 
  private:

@@ -145,7 +145,7 @@ TEST_F(BuildProfile, ACallLiesUnderItsLoopsWhoseTripsAreExact) {
   EXPECT_TRUE(result.run.complete);
 }
 
-TEST_F(BuildProfile, EveryInstructionIsBookedOnce) {
+TEST_F(BuildProfile, EveryInstructionIsCountedOnce) {
   build();
   EXPECT_EQ(sum(0, &Tally::instructions), 3);
   EXPECT_EQ(sum(1, &Tally::instructions), 3 * 3);
@@ -157,7 +157,7 @@ TEST_F(BuildProfile, EveryInstructionIsBookedOnce) {
   EXPECT_EQ(line_sum(&profile::Line::flop), 15 * 2 + 15);
 }
 
-TEST_F(BuildProfile, AmountsAndTimeGoToTheirInstruction) {
+TEST_F(BuildProfile, ProbeValuesAndTimeGoToTheirInstruction) {
   counts.probe_values = {{top, code.copy, 4000}, {top, code.copy, 96}};
   counts.times = {{top, code.add_site, 100, 0, 1, 70, 70}, {top, code.returned, 50, 9, 2, 20, 40}};
   counts.own_ns = 7;

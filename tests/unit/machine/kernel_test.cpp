@@ -44,8 +44,8 @@ TEST(Kernel, ArithmeticDeclaresWhatItsInstructionsDo) {
 TEST(Kernel, TrafficDeclaresWhatItsInstructionsMove) {
   constexpr std::size_t size = 20000;
   for (const Isa isa : all_isas) {
-    for (const Traffic& traffic : traffic_for(isa)) {
-      const Kernel kernel(traffic, isa);
+    for (const Sweep& sweep : sweeps_for(isa)) {
+      const Kernel kernel(sweep, isa);
       std::uint64_t bytes = 0;
       for (const x86::Instruction& instruction : instructions_of(kernel)) {
         const x86::Work work = x86::work_of(instruction);
@@ -61,7 +61,7 @@ TEST(Kernel, UsesNothingThatItsInstructionSetLacks) {
   for (const Isa isa : all_isas) {
     std::vector<Kernel> kernels;
     for (const Arithmetic& arithmetic : arithmetic_for(isa)) kernels.emplace_back(arithmetic, isa);
-    for (const Traffic& traffic : traffic_for(isa)) kernels.emplace_back(traffic, isa);
+    for (const Sweep& sweep : sweeps_for(isa)) kernels.emplace_back(sweep, isa);
     for (const Kernel& kernel : kernels) {
       for (const x86::Instruction& instruction : instructions_of(kernel)) {
         const ZydisISAExt extension = instruction.info.meta.isa_ext;
@@ -78,19 +78,19 @@ TEST(Kernel, UsesNothingThatItsInstructionSetLacks) {
 
 TEST(Kernel, TrafficStoresToItsLastPartsAndNowhereElse) {
   for (const Isa isa : {Isa{}, Isa::host()}) {
-    for (const Traffic& traffic : traffic_for(isa)) {
+    for (const Sweep& sweep : sweeps_for(isa)) {
       constexpr std::size_t part = 2048;
       constexpr std::size_t margin = 1024;
       constexpr std::byte untouched{0xaa};
       alignas(Kernel::data_alignment) std::array<std::byte, 4 * part + 2 * margin> memory;
       memory.fill(untouched);
       // The odd bytes at the end are too few for an iteration.
-      Kernel(traffic, isa).run(std::span(memory).subspan(margin, traffic.parts * part + 100), 2);
+      Kernel(sweep, isa).run(std::span(memory).subspan(margin, sweep.parts * part + 100), 2);
 
-      const std::size_t end = margin + traffic.parts * part;
+      const std::size_t end = margin + sweep.parts * part;
       std::size_t wrong = 0;
       for (std::size_t i = 0; i < memory.size(); ++i) {
-        wrong += (memory[i] != untouched) != (i >= end - traffic.stored * part && i < end);
+        wrong += (memory[i] != untouched) != (i >= end - sweep.stored * part && i < end);
       }
       EXPECT_EQ(wrong, 0);
     }

@@ -1,4 +1,4 @@
-#include "cli/options/watching.hpp"
+#include "cli/options/access.hpp"
 
 #include <unistd.h>
 
@@ -61,7 +61,7 @@ void describe_this_machine(capture::Watching& watching) {
 
 }  // namespace
 
-Options WatchOptions::options() {
+Options AccessOptions::options() {
   return {
       {.names = "--access",
        .value = "MODE",
@@ -75,7 +75,7 @@ Options WatchOptions::options() {
       {"--no-heap-variables", "", "Do not follow allocations", &no_heap_variables}};
 }
 
-capture::Watching WatchOptions::settings() const {
+capture::Watching AccessOptions::settings() const {
   if (mode.empty()) {
     if (!loop.empty() || !caches.empty() || no_stack_variables || no_heap_variables) {
       fail("--loop, --cache, --no-stack-variables and --no-heap-variables need --access");
@@ -93,7 +93,7 @@ capture::Watching WatchOptions::settings() const {
   return watching;
 }
 
-std::optional<Error> WatchOptions::narrow(profile::Profile& profile) const {
+std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
   // In an MPI job the loop may have run on another rank. A report sees them all.
   if (!loop.empty() && profile.run.world_size == 1) {
     views::Merger merger;

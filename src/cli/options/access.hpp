@@ -11,7 +11,7 @@
 
 namespace eaves::cli {
 
-struct WatchOptions {
+struct AccessOptions {
   std::string mode;
   std::string loop;
   std::string caches;

@@ -1,10 +1,10 @@
-#include "collect/attribution/traffic_sums.hpp"
+#include "collect/attribution/message_sums.hpp"
 
 #include <algorithm>
 
 namespace eaves::collect {
 
-void TrafficSums::add(Frames& frames, const capture::ThreadCounts& counts) {
+void MessageSums::add(Frames& frames, const capture::ThreadCounts& counts) {
   for (const capture::Messages& traffic : counts.traffic) {
     const profile::NodeId node = frames.of(traffic.context).leaf;
     if (!node) continue;
@@ -13,7 +13,7 @@ void TrafficSums::add(Frames& frames, const capture::ThreadCounts& counts) {
   }
 }
 
-void TrafficSums::finish(profile::Profile& profile, Catalog& catalog) const {
+void MessageSums::finish(profile::Profile& profile, Catalog& catalog) const {
   for (const auto& [key, volume] : volumes_) {
     const auto& [node, rank, peer] = key;
     profile.traffic.push_back({node, rank, peer, volume});

@@ -10,7 +10,7 @@
 
 namespace eaves::collect {
 
-class TrafficSums {
+class MessageSums {
  public:
   void add(Frames& frames, const capture::ThreadCounts& counts);
   void finish(profile::Profile& profile, Catalog& catalog) const;

@@ -2,8 +2,7 @@
 
 #include <exception>
 
-#include "engine/clients/memory_tracing/memory_tracer.hpp"
-#include "engine/clients/regions/markers.hpp"
+#include "engine/dispatch/follow.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/dispatch/stop.hpp"
 #include "engine/engine.hpp"
@@ -11,14 +10,16 @@
 #include "engine/signals/delivery.hpp"
 #include "engine/system/calls.hpp"
 #include "engine/system/cpuid.hpp"
-#include "engine/translate/baseline.hpp"
-#include "engine/translate/translations.hpp"
+#include "engine/translate/invalidation.hpp"
+#include "engine/translate/linking.hpp"
+#include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {
 namespace {
 
-void check_cache_room(const Engine& engine, Thread& thread) {
-  if (engine.cache.nearly_full() && thread.process->owns_journal) thread.attention = true;
+// A child of vfork leaves that to its parent, since it could be killed while it halts the others.
+bool must_empty_cache(const Engine& engine, const Thread& thread) {
+  return engine.cache.nearly_full() && thread.process->owns_journal;
 }
 
 void empty_cache(Engine& engine, Thread& thread) {
@@ -32,20 +33,19 @@ void attend(Engine& engine, Thread& thread) {
   thread.attention = false;
   engine.threads.leave_rest(thread);
   engine.write_protection.release_written(thread);
-  if (engine.zones.is_behind(thread)) engine.zones.catch_up(thread);
-  if (engine.cache.nearly_full() && thread.process->owns_journal) empty_cache(engine, thread);
+  engine.clients.notify(&Client::thread_stopped, thread);
+  if (must_empty_cache(engine, thread)) empty_cache(engine, thread);
   if (thread.signals.caught) deliver(engine, thread);
 }
 
 bool make_move_locked(Engine& engine, Thread& thread) {
   const Locked locked(engine.lock);
-  if (Context* hot = std::exchange(thread.hot, nullptr)) optimise(engine, thread, *hot);
+  if (Context* hot = std::exchange(thread.hot, nullptr)) optimise_if_hot(engine, thread, *hot);
   const bool moved = navigate(engine, thread);
   if (!moved) {
     leave_by_no_edge(engine, thread);
     catch_fetch_fault(engine, thread);
   }
-  check_cache_room(engine, thread);
   return moved;
 }
 
@@ -53,79 +53,103 @@ void make_move(Engine& engine, Thread& thread) {
   while (!(thread.hot == nullptr && try_link(thread) != nullptr) &&
          !make_move_locked(engine, thread))
     deliver(engine, thread);
-  if (engine.zones.is_behind(thread)) thread.attention = true;
 }
 
-// From here on, the thread has left by one of the fork's edges.
-void pass_fork(Engine& engine, Thread& thread) {
-  const Locked locked(engine.lock);
-  thread.exit =
-      edge_taken(engine, *thread.context->routine, engine.cache.exit(thread.exit), thread.flags);
-  thread.target = engine.cache.exit(thread.exit).target;
-}
+// Handles one reason for an exit. Each function returns whether the thread has a move left to make;
+// if not, it has set the thread's code.
+class ExitHandler {
+ public:
+  ExitHandler(Engine& engine, Thread& thread, Exit& exit)
+      : engine_(engine), thread_(thread), exit_(exit) {}
 
-// For the exits of baseline code. Returns false if the thread still has a move to make.
-bool stay_in_routine(Engine& engine, Thread& thread) {
-  const Locked locked(engine.lock);
-  Exit& exit = engine.cache.exit(thread.exit);
-  Context& context = *thread.context;
-  Routine& routine = *context.routine;
-  if (exit.kind == Exit::Kind::page) {
-    engine.contexts.counter_for(context, exit.slot);
-    thread.code = pointer_to(exit.resume);
+  bool operator()(Exit::ByLink) const { return true; }
+  bool operator()(Exit::FromClient) const {
+    if (thread_.move.kind == Move::Kind::ret) pop_shadow_entry(thread_);
     return true;
   }
-  if (exit.kind == Exit::Kind::edge) {
-    if (!connect_edge(engine, routine, exit)) return false;
-    if (exit.slot != 0) ++thread.counter(engine.contexts.counter_for(context, exit.slot));
-    ++context.heat;
-  } else if (exit.kind == Exit::Kind::warm && !routine.retired) {
-    context.heat += warm_period(engine.settings.hot_threshold);
-  } else {
-    retire(engine, routine);
-    take_back_block(engine, thread);
+
+  bool operator()(Exit::Branch) const { give_up("a branch was not laid out"); }
+  bool operator()(const Exit::Edge& edge) const {
+    const Locked locked(engine_.lock);
+    Context& context = *thread_.context;
+    if (!connect_edge(engine_, *context.routine, exit_)) return true;
+    if (edge.counter_slot != 0)
+      ++thread_.counter(engine_.contexts.counter_for(context, edge.counter_slot));
+    add_heat(context, 1);
+    return go_on(edge.target_code);
+  }
+  bool operator()(const Exit::WarmLoop& loop) const {
+    if (thread_.context->routine->retired) return (*this)(Exit::StaleCode{});
+    const Locked locked(engine_.lock);
+    add_heat(*thread_.context, warm_period(engine_));
+    return go_on(loop.target_code);
+  }
+  bool operator()(const Exit::MissingPage& page) const {
+    const Locked locked(engine_.lock);
+    engine_.contexts.counter_for(*thread_.context, page.counter_slot);
+    thread_.code = page.retry;
     return false;
   }
-  optimise(engine, thread, context);
-  thread.code =
-      context.optimised ? code_for(engine, context, thread.target) : pointer_to(exit.resume);
-  check_cache_room(engine, thread);
-  return true;
+  bool operator()(Exit::StaleCode) const {
+    const Locked locked(engine_.lock);
+    retire(engine_, *thread_.context->routine);
+    take_back_block(engine_, thread_);
+    return true;
+  }
+
+  bool operator()(Exit::SystemCall) const {
+    if (make_system_call(engine_, thread_)) return true;
+    thread_.target = thread_.move.from;
+    return (*this)(Exit::Stop{});
+  }
+  bool operator()(Exit::Cpuid) const {
+    emulate_cpuid(thread_.regs);
+    return true;
+  }
+  bool operator()(Exit::Mark) const {
+    engine_.clients.ask(&Client::take_request, thread_, nullptr);
+    return true;
+  }
+  bool operator()(Exit::StackSwitch) const {
+    const Locked locked(engine_.lock);
+    switch_stacks(engine_, thread_);
+    return true;
+  }
+  bool operator()(Exit::Stop) const {
+    std::unique_lock locked(engine_.lock);
+    settle(engine_, thread_);
+    locked.unlock();
+    attend(engine_, thread_);
+    return true;
+  }
+
+ private:
+  // The thread stays in its context, which may have become hot.
+  bool go_on(const std::uint8_t* baseline) const {
+    Context& context = *thread_.context;
+    optimise_if_hot(engine_, thread_, context);
+    thread_.code = best_code(context, thread_.target, baseline);
+    return false;
+  }
+
+  Engine& engine_;
+  Thread& thread_;
+  Exit& exit_;
+};
+
+// A branch is handled as the edge that it takes.
+Exit& exit_taken(Engine& engine, Thread& thread) {
+  Exit& exit = engine.cache.exit(thread.exit);
+  if (exit.as<Exit::Branch>() == nullptr) return exit;
+  const Locked locked(engine.lock);
+  thread.exit = edge_taken(engine, *thread.context->routine, exit, thread.flags);
+  thread.target = engine.cache.exit(thread.exit).target;
+  return engine.cache.exit(thread.exit);
 }
 
-void handle_exit(Engine& engine, Thread& thread) {
-  switch (engine.cache.exit(thread.exit).kind) {
-    case Exit::Kind::move:
-    case Exit::Kind::fork: break;
-    case Exit::Kind::watched:
-      if (thread.move.kind == Move::Kind::ret) pop_shadow_entry(thread);
-      break;
-    case Exit::Kind::edge:
-    case Exit::Kind::warm:
-    case Exit::Kind::page:
-    case Exit::Kind::stale:
-      if (stay_in_routine(engine, thread)) return;
-      break;
-    case Exit::Kind::cpuid: emulate_cpuid(thread.regs); break;
-    case Exit::Kind::mark: read_mark(engine, thread); break;
-    case Exit::Kind::stack_switch: {
-      const Locked locked(engine.lock);
-      switch_stacks(engine, thread);
-      break;
-    }
-    case Exit::Kind::system_call:
-      if (make_system_call(engine, thread)) break;
-      thread.target = thread.move.from;
-      [[fallthrough]];
-    case Exit::Kind::stop: {
-      std::unique_lock locked(engine.lock);
-      settle(engine, thread);
-      locked.unlock();
-      attend(engine, thread);
-      break;
-    }
-  }
-  make_move(engine, thread);
+void leave_dispatcher(Engine& engine, Thread& thread) {
+  engine.clients.notify(&Client::dispatcher_leaving, thread);
+  if (must_empty_cache(engine, thread)) thread.attention = true;
 }
 
 }  // namespace
@@ -133,12 +157,10 @@ void handle_exit(Engine& engine, Thread& thread) {
 void dispatch(Thread& thread) {
   try {
     Engine& engine = *thread.engine;
-    if (engine.cache.exit(thread.exit).kind == Exit::Kind::fork) pass_fork(engine, thread);
-    if (engine.watch == nullptr) return handle_exit(engine, thread);
-    const MemoryTracer::Departure departure = engine.watch->depart(thread);
-    handle_exit(engine, thread);
-    engine.watch->steer(thread, departure);
-    check_cache_room(engine, thread);
+    Exit& exit = exit_taken(engine, thread);
+    engine.clients.notify(&Client::dispatcher_entered, thread);
+    if (std::visit(ExitHandler(engine, thread, exit), exit.reason)) make_move(engine, thread);
+    leave_dispatcher(engine, thread);
   } catch (const std::exception& error) {
     give_up(error.what());
   }
@@ -149,12 +171,11 @@ void start_thread(Thread& thread) {
   thread.pid = static_cast<std::int32_t>(system_call(SYS_getpid));
   thread.tid = static_cast<std::int32_t>(system_call(SYS_gettid));
   use_own_signal_stack(thread);
-  if (engine.watch != nullptr) engine.watch->start(thread);
   thread.times.start_sampling(engine_signal);
   apply_mask(thread);
   engine.threads.leave_rest(thread);
   make_move(engine, thread);
-  if (engine.watch != nullptr) engine.watch->steer(thread, {});
+  leave_dispatcher(engine, thread);
 }
 
 }  // namespace eaves::engine

@@ -4,7 +4,7 @@
 // Rules for code in this folder:
 //  - The C library is used only under `lock`, or before the program starts (core/lock.hpp).
 //  - No descriptor stays open, and nothing is printed unless the process must end.
-//  - The program's memory is read through gate().copy, unless it is known to be mapped.
+//  - The program's memory is read through stubs().copy, unless it is known to be mapped.
 //  - The signal handler can run between any two instructions. It takes no lock.
 #pragma once
 
@@ -18,15 +18,13 @@
 #include "engine/cache/code_cache.hpp"
 #include "engine/cache/unit.hpp"
 #include "engine/cache/write_protection.hpp"
-#include "engine/clients/handover/handovers.hpp"
-#include "engine/clients/mpi/mpi.hpp"
-#include "engine/clients/regions/zones.hpp"
 #include "engine/code/mappings.hpp"
 #include "engine/code/routines.hpp"
 #include "engine/core/arena.hpp"
 #include "engine/core/layout.hpp"
 #include "engine/core/lock.hpp"
 #include "engine/record/journal.hpp"
+#include "engine/thread/client.hpp"
 #include "engine/thread/threads.hpp"
 #include "engine/tree/contexts.hpp"
 #include "engine/tree/coroutines.hpp"
@@ -34,39 +32,34 @@
 
 namespace eaves::engine {
 
-class MemoryTracer;
-
 struct Engine {
-  Engine(capture::Settings launch_settings, Address cache_bytes)
-      : settings(std::move(launch_settings)), layout(cache_bytes) {}
+  Engine(capture::Settings launch_settings, Address cache_bytes, const EntryPoints& entries)
+      : settings(std::move(launch_settings)), layout(cache_bytes), cache(layout.cache, entries) {}
 
-  [[nodiscard]] const Gate& gate() const { return cache.gate(); }
+  [[nodiscard]] const Stubs& stubs() const { return cache.stubs(); }
 
   const capture::Settings settings;
   const Layout layout;
   Lock lock;
+  Clients clients;
 
   Journal journal{settings.folder, layout.journal};
   Threads threads{layout, journal};
   Mappings mappings;
-  Routines routines{mappings, journal};
-  Zones zones{*this};
+  Routines routines{mappings, journal, clients};
   Arena arena;
-  Contexts contexts{*this};
+  Contexts contexts{settings, journal, threads, arena, routines};
   Links links{arena, journal, threads};
   Coroutines coroutines;
-  Handovers handovers;
-  mpi::State* mpi = nullptr;  // once a module has named an MPI function
 
-  CodeCache cache{layout.cache};
+  CodeCache cache;
+  std::deque<Fragment> baseline_fragments;
   std::deque<Unit> units;
-  WriteProtection write_protection{*this};
+  WriteProtection write_protection{lock, threads, arena, mappings};
   std::uint32_t networks = 0;
   // Counters that take back what was counted ahead of a stop: by the parts of their meaning.
   std::map<std::tuple<capture::ContextId, Address, Address, format::Meaning::Kind>, Counter>
       corrections;
-
-  MemoryTracer* watch = nullptr;  // with --access
 
   std::set<Address> unsupported;  // instructions that the user has been told about
 

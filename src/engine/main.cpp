@@ -9,10 +9,16 @@
 
 #include "base/error.hpp"
 #include "base/other_stack.hpp"
+#include "engine/clients/handover/handovers.hpp"
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
+#include "engine/clients/mpi/mpi.hpp"
+#include "engine/clients/regions/zones.hpp"
 #include "engine/core/own_memory.hpp"
+#include "engine/dispatch/follow.hpp"
+#include "engine/dispatcher.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
+#include "engine/signals/handler.hpp"
 #include "engine/system/loader.hpp"
 #include "engine/system/seccomp.hpp"
 
@@ -30,6 +36,13 @@ Address cache_bytes(const capture::Settings& settings) {
                              smallest, largest));
 }
 
+void add_clients(Engine& engine) {
+  engine.clients.add<Zones>(engine);
+  engine.clients.add<Handovers>(engine);
+  engine.clients.add<mpi::Monitor>(engine);
+  if (!engine.settings.watching.caches.empty()) engine.clients.add<MemoryTracer>(engine);
+}
+
 [[noreturn]] void run(char** arguments, char** environment, Address stack_top) {
   if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
     fail("counting needs Linux 5.10 or later, on a processor from 2012 or later (FSGSBASE)");
@@ -39,9 +52,10 @@ Address cache_bytes(const capture::Settings& settings) {
   const capture::Launch launch = capture::unpack_launch(environment);
   measure_own_memory();
   GrowingFile::use_server(launch.settings.server);
-  Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings));
+  Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings),
+                               {follow_link, dispatch, start_thread, handle_signal});
   engine.journal.open();
-  if (!engine.settings.watching.caches.empty()) engine.watch = new MemoryTracer(engine);
+  add_clients(engine);
   Thread* thread = engine.threads.add(engine);
   if (thread == nullptr) fail("there is no memory left for the engine");
   thread->process = std::make_shared<Process>();
@@ -52,8 +66,9 @@ Address cache_bytes(const capture::Settings& settings) {
   unblock_reserved_signals();
 
   load_program(engine, *thread, launch, arguments, stack_top);
+  engine.clients.notify(&Client::thread_starting, *thread, nullptr);
   thread->process->limits.start(engine.settings.limits);
-  engine.gate().run(thread);
+  engine.stubs().run(thread);
   __builtin_unreachable();
 }
 

@@ -28,7 +28,7 @@ constexpr std::size_t shadow_top = offsetof(Thread, shadow_top);
 constexpr std::size_t left_stack = offsetof(Thread, left_stack);
 constexpr std::size_t exit = offsetof(Thread, exit);
 constexpr std::size_t slot = offsetof(Thread, slot);
-constexpr std::size_t mpi_return = offsetof(Thread, mpi_return);
+constexpr std::size_t hooked_return = offsetof(Thread, hooked_return);
 constexpr std::size_t attention = offsetof(Thread, attention);
 constexpr std::size_t flags = offsetof(Thread, flags);
 constexpr std::size_t fs_base = offsetof(Thread, fs_base);
@@ -37,7 +37,7 @@ constexpr std::size_t repeats_before = offsetof(Thread, repeats_before);
 constexpr std::size_t repeats_after = offsetof(Thread, repeats_after);
 constexpr std::size_t probe_scratch = offsetof(Thread, probe_scratch);
 constexpr std::size_t ones = offsetof(Thread, ones);
-constexpr std::size_t trace_cursor = offsetof(Thread, trace_cursor);
+constexpr std::size_t client_word = offsetof(Thread, client_word);
 constexpr std::size_t vectors = offsetof(Thread, vectors);
 constexpr std::size_t reg(Register r) { return offsetof(Thread, regs) + r * sizeof(Address); }
 constexpr std::size_t saved_mask(std::size_t slot) {

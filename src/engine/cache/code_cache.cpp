@@ -20,11 +20,11 @@ Range map_cache(Range memory) {
 
 }  // namespace
 
-CodeCache::CodeCache(Range memory)
+CodeCache::CodeCache(Range memory, const EntryPoints& entries)
     : memory_(map_cache(memory)),
       assembler_(std::make_unique<Assembler>(memory)),
-      gate_(*assembler_),
-      fast_dispatch_(*assembler_, gate_.enter),
+      stubs_(*assembler_, entries),
+      fast_dispatch_(*assembler_, stubs_.enter),
       // On a page of their own: writing near code that is running makes the processor start over.
       translations_(align_up(assembler_->here())) {
   empty();
@@ -34,13 +34,13 @@ CodeCache::~CodeCache() = default;
 
 void CodeCache::empty() {
   assembler_->setSize(translations_ - memory_.begin);
-  assembler_->set_end(stubs_ = memory_.end);
+  assembler_->set_end(exit_stubs_ = memory_.end);
   sites_.clear();
   exits_.clear();
-  exits_.add(Exit{.kind = Exit::Kind::stop});
+  exits_.add(Exit{.reason = Exit::Stop{}});
 }
 
-Address CodeCache::room() const { return stubs_ - assembler_->here(); }
+Address CodeCache::room() const { return exit_stubs_ - assembler_->here(); }
 
 bool CodeCache::nearly_full() const { return room() < memory_.size() / 8; }
 
@@ -53,9 +53,9 @@ Site* CodeCache::last_site() const {
   return sites_.size() == 0 ? nullptr : &sites_[sites_.size() - 1];
 }
 
-Exit& CodeCache::emit_exit(const Exit& exit, Address door) {
+Exit& CodeCache::emit_exit(const Exit& exit, Address way) {
   assembler_->set(field::exit, exits_.size());
-  assembler_->jump_to(door);
+  assembler_->jump_to(way);
   return exits_.add(exit);
 }
 
@@ -63,16 +63,16 @@ Address CodeCache::add_stub(const Exit& exit) {
   constexpr Address stub_bytes = 17;
   if (room() < stub_bytes) fail("the code cache is full");
   const std::size_t size = assembler_->getSize();
-  stubs_ -= stub_bytes;
-  assembler_->setSize(stubs_ - memory_.begin);
+  exit_stubs_ -= stub_bytes;
+  assembler_->setSize(exit_stubs_ - memory_.begin);
   emit_exit(exit);
   assembler_->setSize(size);
-  assembler_->set_end(stubs_);
-  return stubs_;
+  assembler_->set_end(exit_stubs_);
+  return exit_stubs_;
 }
 
 const Site* CodeCache::site_at(Address code) const {
-  if (code < translations_ || code >= stubs_) return nullptr;
+  if (code < translations_ || code >= exit_stubs_) return nullptr;
   std::uint32_t low = 0;
   for (std::uint32_t high = sites_.size(); high - low > 1;) {
     const std::uint32_t middle = low + (high - low) / 2;

@@ -179,7 +179,7 @@ Address Emitter::check_bytes(const BasicBlock& basic_block) {
   const Address stale = a.here();
   a.unspill(rax);
   a.unspill(rcx);
-  cache.emit_exit({.target = basic_block.range.begin, .kind = Exit::Kind::stale});
+  cache.emit_exit({.target = basic_block.range.begin, .reason = Exit::StaleCode{}});
 
   a.land(to_start);
   const Address start = a.here();
@@ -279,12 +279,12 @@ Exit Emitter::prepare_engine_exit(const Step& step) {
   Exit exit{step.move(), step.end(), fragment.context};
   mark_rewritten(step, step.kind == Step::Kind::stack_switch);
   if (step.kind != Step::Kind::stack_switch) {
-    exit.kind = step.kind == Step::Kind::cpuid  ? Exit::Kind::cpuid
-                : step.kind == Step::Kind::mark ? Exit::Kind::mark
-                                                : Exit::Kind::system_call;
+    exit.reason = Exit::SystemCall{};
+    if (step.kind == Step::Kind::cpuid) exit.reason = Exit::Cpuid{};
+    if (step.kind == Step::Kind::mark) exit.reason = Exit::Mark{};
     return exit;
   }
-  exit.kind = Exit::Kind::stack_switch;
+  exit.reason = Exit::StackSwitch{};
   a.mov(a.own(field::left_stack), a.rsp);
   copy(step);
   mark_probe(step.address());

@@ -12,12 +12,12 @@ namespace {
 // The link is kept in rdx.
 class FastDispatchEmitter {
  public:
-  FastDispatchEmitter(Assembler& code, Address gate) : a(code) {
+  FastDispatchEmitter(Assembler& code, Address context_switch) : a(code) {
     wanted_ = a.here();
     a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
     to_dispatcher_ = a.here();
     restore();
-    a.jump_to(gate);
+    a.jump_to(context_switch);
   }
 
   Address direct(Range& way_out) {
@@ -99,7 +99,7 @@ class FastDispatchEmitter {
   }
 
   Range take() {
-    a.cmp(a.rsp, a.own(field::mpi_return));
+    a.cmp(a.rsp, a.own(field::hooked_return));
     a.branch_to(Assembler::if_zero, to_dispatcher_);
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, code)]);
     require(a.rcx);
@@ -128,8 +128,8 @@ class FastDispatchEmitter {
 
 }  // namespace
 
-FastDispatch::FastDispatch(Assembler& code, Address gate) {
-  FastDispatchEmitter emitter(code, gate);
+FastDispatch::FastDispatch(Assembler& code, Address context_switch) {
+  FastDispatchEmitter emitter(code, context_switch);
   direct = emitter.direct(ways_out[0]);
   indirect = emitter.indirect(ways_out[1]);
   ret = emitter.ret(ways_out[2]);

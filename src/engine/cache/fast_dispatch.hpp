@@ -18,13 +18,13 @@ struct FastDispatch {
   // Every so many passes of a link go through the gate, which tells how hot its source is.
   static constexpr std::uint32_t period = 64;
 
-  FastDispatch(Assembler& code, Address gate);
+  FastDispatch(Assembler& code, Address context_switch);
 
   // The first two need Thread::slot. The last two find the target in rcx, which is spilled.
   Address direct = 0;
   Address indirect = 0;
   Address ret = 0;
-  // Each as Gate::way_out.
+  // Each as Stubs::way_out.
   std::array<Range, 3> ways_out{};
 };
 

@@ -2,8 +2,6 @@
 
 #include "engine/cache/assembler.hpp"
 #include "engine/cache/code_cache.hpp"
-#include "engine/dispatcher.hpp"
-#include "engine/signals/handler.hpp"
 #include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
@@ -67,12 +65,12 @@ void load_system_call(Assembler& a) {
 }
 
 // Returns where a thread leaves C++ after dispatch().
-Address emit_passage(Gate& gate, Assembler& a) {
+Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler& a) {
   const Address default_mxcsr = a.here();
   a.dq(VectorState::initial_mxcsr);
   a.pad_to(64);
 
-  gate.enter = a.here();
+  stubs.enter = a.here();
   for (const Register reg : all_registers) a.mov(a.own(field::reg(reg)), a.gpr(reg));
   a.mov(a.rsp, a.own(field::self));
   a.pushf();
@@ -80,22 +78,22 @@ Address emit_passage(Gate& gate, Assembler& a) {
   a.mov(a.own(field::flags), a.rax);
   a.test(a.eax, direction_flag | alignment_check_flag);
   const PatchSite unusual_flags = a.branch_later(Assembler::if_not_zero);
-  call_with_thread(a, follow_link);
+  call_with_thread(a, entries.follow_link);
   const Address followed = a.here();
   a.test(a.al, a.al);
   const PatchSite unplaced = a.branch_later(Assembler::if_zero);
 
-  gate.way_out.begin = a.here();
+  stubs.way_out.begin = a.here();
   a.cmp(a.own_byte(field::attention), 0);
   const PatchSite wanted = a.branch_later(Assembler::if_not_zero);
   restore_flags(a);
   for (const Register reg : all_registers) a.mov(a.gpr(reg), a.own(field::reg(reg)));
   a.jmp(a.own(field::code));
-  gate.way_out.end = a.here();
+  stubs.way_out.end = a.here();
 
   a.land(unusual_flags);
   clear_flags(a);
-  call_with_thread(a, follow_link);
+  call_with_thread(a, entries.follow_link);
   a.push(a.own(field::flags));
   a.popf();
   a.jump_to(followed);
@@ -112,7 +110,7 @@ Address emit_passage(Gate& gate, Assembler& a) {
   a.xsaveopt64(a.rcx);
   a.ldmxcsr(a.near_data(default_mxcsr));
   if (__builtin_cpu_supports("avx")) a.vzeroupper();
-  call_with_thread(a, dispatch);
+  call_with_thread(a, entries.dispatch);
 
   const Address leave = a.here();
   point_at_vectors(a);
@@ -121,19 +119,19 @@ Address emit_passage(Gate& gate, Assembler& a) {
   a.wrfsbase(a.rax);
   a.push(a.own(field::flags));
   a.popf();
-  a.jump_to(gate.way_out.begin);
+  a.jump_to(stubs.way_out.begin);
   return leave;
 }
 
-void emit_thread_routines(Gate& gate, Assembler& a, Address leave) {
-  starts_here(gate.run, a);
+void emit_thread_routines(Stubs& stubs, const EntryPoints& entries, Assembler& a, Address leave) {
+  starts_here(stubs.run, a);
   const Address run = a.here();
   a.wrgsbase(a.rdi);
   take_own_fs(a);
-  call_with_thread(a, start_thread);
+  call_with_thread(a, entries.start_thread);
   a.jump_to(leave);
 
-  starts_here(gate.clone, a);
+  starts_here(stubs.clone, a);
   a.push(a.rbx);
   a.mov(a.rbx, a.rsi);
   load_system_call(a);
@@ -144,52 +142,41 @@ void emit_thread_routines(Gate& gate, Assembler& a, Address leave) {
   a.pop(a.rbx);
   a.ret();
 
-  starts_here(gate.exit_thread, a);
+  starts_here(stubs.exit_thread, a);
   a.mov(a.byte[a.rsi], 0);
   a.mov(a.eax, SYS_exit);
   a.syscall();
 }
 
-void emit_guarded_routines(Gate& gate, Assembler& a) {
-  gate.abandon_system_call = a.here();
-  a.mov(a.rax, Gate::abandoned);
+void emit_guarded_routines(Stubs& stubs, const EntryPoints& entries, Assembler& a) {
+  stubs.abandon_system_call = a.here();
+  a.mov(a.rax, Stubs::abandoned);
   a.ret();
 
-  starts_here(gate.system_call, a);
+  starts_here(stubs.system_call, a);
   load_system_call(a);
-  gate.before_system_call.begin = a.here();
+  stubs.before_system_call.begin = a.here();
   a.cmp(a.own_byte(field::attention), 0);
-  a.branch_to(Assembler::if_not_zero, gate.abandon_system_call);
-  gate.before_system_call.end = a.here() + 1;
+  a.branch_to(Assembler::if_not_zero, stubs.abandon_system_call);
+  stubs.before_system_call.end = a.here() + 1;
   a.syscall();
   a.ret();
 
-  starts_here(gate.copy, a);
-  a.mov(a.rcx, a.rdx);
-  gate.copying = a.here();
-  a.rep();
-  a.movsb();
-  a.mov(a.eax, 1);
-  a.ret();
-  gate.abandon_copy = a.here();
-  a.xor_(a.eax, a.eax);
-  a.ret();
-
-  gate.signal_handler = a.here();
+  stubs.signal_handler = a.here();
   clear_flags(a);  // the kernel leaves the alignment-check flag as it was
-  a.mov(a.rax, word(handle_signal));
+  a.mov(a.rax, word(entries.handle_signal));
   a.jmp(a.rax);
 
-  gate.signal_return = a.here();
+  stubs.signal_return = a.here();
   a.mov(a.eax, SYS_rt_sigreturn);
   a.syscall();
 }
 
 }  // namespace
 
-Gate::Gate(Assembler& code) {
-  emit_thread_routines(*this, code, emit_passage(*this, code));
-  emit_guarded_routines(*this, code);
+Stubs::Stubs(Assembler& code, const EntryPoints& entries) {
+  emit_thread_routines(*this, entries, code, emit_context_switch(*this, entries, code));
+  emit_guarded_routines(*this, entries, code);
 }
 
 }  // namespace eaves::engine

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <atomic>
-#include <cstddef>
+#include <csignal>
 #include <cstdint>
 
 #include "engine/core/kernel.hpp"
@@ -16,12 +16,20 @@ namespace eaves::engine {
 class Assembler;
 struct Thread;
 
-struct Gate {
+// The C++ functions that the stubs call.
+struct EntryPoints {
+  bool (*follow_link)(Thread& thread);
+  void (*dispatch)(Thread& thread);
+  void (*start_thread)(Thread& thread);
+  void (*handle_signal)(int signal, siginfo_t* info, void* context);
+};
+
+struct Stubs {
   // What `system_call` returns if the thread's attention is wanted before the call is made, or if
   // the kernel means to restart the call after a handler. No system call returns this.
   static constexpr std::int64_t abandoned = -513;
 
-  explicit Gate(Assembler& code);
+  Stubs(Assembler& code, const EntryPoints& entries);
 
   Address enter = 0;
   // From the test of `attention` to the jump into the code cache. It can start again at any point.
@@ -38,22 +46,8 @@ struct Gate {
   Range before_system_call;  // from the test of `attention` to the syscall instruction, inclusive
   Address abandon_system_call = 0;
 
-  // A memcpy that returns false if it faults.
-  bool (*copy)(void* to, const void* from, std::size_t bytes) = nullptr;
-  Address copying = 0;
-  Address abandon_copy = 0;
-
   Address signal_handler = 0;  // leads to handle_signal()
   Address signal_return = 0;
-
-  template <typename T>
-  [[nodiscard]] bool read(T& value, Address from) const {
-    return copy(&value, pointer_to(from), sizeof value);
-  }
-  template <typename T>
-  [[nodiscard]] bool write(Address to, const T& value) const {
-    return copy(pointer_to(to), &value, sizeof value);
-  }
 };
 
 }  // namespace eaves::engine

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/cache/fragment.hpp"
+#include "engine/tree/links.hpp"
 
 namespace eaves::engine {
 
@@ -35,5 +36,18 @@ struct Unit {
     baseline_arrivals = {};
   }
 };
+
+// Null unless the context has optimised code that can be entered at `address`.
+inline const std::uint8_t* optimised_code(const Context& context, Address address) {
+  if (!context.optimised) return nullptr;
+  const auto entry = context.unit->entries.find(address);
+  return entry == context.unit->entries.end() ? nullptr : entry->second;
+}
+
+// These need the engine's lock.
+// Makes the link, and the jumps that stand for it, lead to the optimised code of its target.
+void aim(Link& link);
+// Starts or stops the use of the context's unit. Threads that are in it stay until they leave it.
+void set_optimised(Context& context, bool is_optimised);
 
 }  // namespace eaves::engine

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/engine.hpp"
-#include "engine/optimise/plan.hpp"
-#include "engine/translate/translations.hpp"
+#include "engine/cache/unit.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -14,41 +12,17 @@ constexpr Range all_memory{0, ~Address{0}};
 // Each protected page can split a mapping in three, and the kernel allows 65,530 by default.
 constexpr std::uint32_t most_protected_pages = 4096;
 
-// Compilers put these on the stack, which the kernel writes to without being asked.
-bool is_trampoline(const Plan& plan) {
-  const Block& first = plan.blocks.front();
-  return plan.blocks.size() == 1 && first.is_indirect() &&
-         first.steps.back().kind == Step::Kind::jump;
-}
-
 }  // namespace
 
-bool WriteProtection::protect(Context& context, const Plan& plan) {
-  if (is_trampoline(plan)) return false;
-  Routine& routine = *context.routine;
-  for (const Block& block : plan.blocks) {
-    const BasicBlock& basic_block = *routine.basic_block_at(block.address());
-    if (basic_block.snapshot.empty()) continue;
-    for (Address page = align_down(basic_block.range.begin); page < basic_block.range.end;
-         page += page_bytes)
-      if (!protect_page(context, page)) return false;
-    if (basic_block.is_stale()) {
-      retire(engine_, routine);
-      return false;
-    }
-  }
-  return true;
-}
-
 bool WriteProtection::protect_page(Context& context, Address address) {
-  const Mapping* mapping = engine_.mappings.at(address);
-  if (mapping == nullptr || mapping->shared || engine_.heap.holds(address)) return false;
+  const Mapping* mapping = mappings_.at(address);
+  if (mapping == nullptr || mapping->shared) return false;
   if (!mapping->changeable()) return true;
 
   Page& page = pages_[address];
   if (!page.is_protected()) {
     if (protected_pages_ == most_protected_pages) return false;
-    by_address_.add(engine_.arena, address);
+    by_address_.add(arena_, address);
     by_address_.find(address)->store(&page);
     page.protection = mapping->protection;
     page.state = Page::State::guarded;
@@ -63,7 +37,7 @@ bool WriteProtection::protect_page(Context& context, Address address) {
 }
 
 void WriteProtection::release_page(Address address, Page& page) {
-  for (Context* context : std::exchange(page.contexts, {})) deoptimise(*context);
+  for (Context* context : std::exchange(page.contexts, {})) set_optimised(*context, false);
   system_call(SYS_mprotect, address, page_bytes, page.protection);
   page.state = Page::State::writable;
   --protected_pages_;
@@ -104,7 +78,7 @@ void WriteProtection::allow_write(Address address) {
 // Other threads may be in the optimised code, and would not notice a write.
 bool WriteProtection::release(Thread& thread, Range range, Page::State least) {
   const auto for_each_due = [&](auto visit) {
-    const Locked locked(engine_.lock);
+    const Locked locked(lock_);
     const auto end = pages_.lower_bound(range.end);
     for (auto at = pages_.lower_bound(align_down(range.begin)); at != end; ++at)
       if (at->second.state >= least) visit(at->first, at->second);
@@ -112,9 +86,9 @@ bool WriteProtection::release(Thread& thread, Range range, Page::State least) {
   bool is_any_due = false;
   for_each_due([&](Address, Page&) { is_any_due = true; });
   if (!is_any_due) return false;
-  engine_.threads.halt_others(thread, Threads::Scope::address_space);
+  threads_.halt_others(thread, Threads::Scope::address_space);
   for_each_due([&](Address address, Page& page) { release_page(address, page); });
-  engine_.threads.release(thread);
+  threads_.release(thread);
   return true;
 }
 

@@ -14,20 +14,21 @@
 #include <map>
 #include <vector>
 
+#include "engine/code/mappings.hpp"
 #include "engine/core/address_map.hpp"
 #include "engine/thread/thread.hpp"
+#include "engine/thread/threads.hpp"
 
 namespace eaves::engine {
 
-struct Plan;
-
 class WriteProtection {
  public:
-  explicit WriteProtection(Engine& engine) : engine_(engine) {}
+  WriteProtection(Lock& lock, Threads& threads, Arena& arena, const Mappings& mappings)
+      : lock_(lock), threads_(threads), arena_(arena), mappings_(mappings) {}
 
   // These need the engine's lock.
-  // Returns whether the plan's code is now unable to change unseen, and so may be emitted.
-  [[nodiscard]] bool protect(Context& context, const Plan& plan);
+  // Returns whether the page is now unable to change without `context` being told.
+  [[nodiscard]] bool protect_page(Context& context, Address address);
   // Before the program changes the mappings in `range`.
   void forget(Range range);
 
@@ -56,12 +57,14 @@ class WriteProtection {
     [[nodiscard]] bool is_protected() const { return state >= State::guarded; }
   };
 
-  [[nodiscard]] bool protect_page(Context& context, Address address);
   [[nodiscard]] Page* page_at(Address address) const;
   void release_page(Address address, Page& page);
   bool release(Thread& thread, Range range, Page::State least);
 
-  Engine& engine_;
+  Lock& lock_;
+  Threads& threads_;
+  Arena& arena_;
+  const Mappings& mappings_;
   std::map<Address, Page> pages_;
   AddressMap<Page, 12> by_address_;  // the same, for the signal handler
   std::atomic<std::uint32_t> protected_pages_ = 0;

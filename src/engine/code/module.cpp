@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "engine/clients/mpi/mpi.hpp"
-#include "engine/thread/hook.hpp"
+#include "engine/thread/client.hpp"
 
 namespace eaves::engine {
 
-Module::Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file)
+Module::Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file,
+               const Clients& clients)
     : id_(id),
       bias_(file.bias),
       is_lineless_(file.is_lineless),
@@ -22,8 +22,8 @@ Module::Module(capture::ModuleId id, const ElfImage& image, const capture::Modul
         labels_.ranges.push_back({symbol.st_value, symbol.st_value + 1});
   image.for_each_function([&](std::string_view name, Range range) {
     symbols_.ranges.push_back(range);
-    mentions_mpi_ = mentions_mpi_ || mpi::may_be_mpi(name);
-    if (const Hook* hook = find_hook(name)) hooks_.emplace(bias_ + range.begin, hook);
+    if (const Hook* hook = clients.ask(&Client::find_hook, name))
+      hooks_.emplace(bias_ + range.begin, hook);
   });
 }
 

@@ -11,14 +11,15 @@
 
 namespace eaves::engine {
 
+class Clients;
 struct Hook;
 
 class Module {
  public:
-  Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file);
+  Module(capture::ModuleId id, const ElfImage& image, const capture::Module& file,
+         const Clients& clients);
 
   [[nodiscard]] capture::ModuleId id() const { return id_; }
-  [[nodiscard]] bool mentions_mpi() const { return mentions_mpi_; }
   [[nodiscard]] bool is_lineless() const { return is_lineless_; }
 
   // By its unwind entry, or failing that by as much of a sized symbol as has none.
@@ -45,7 +46,6 @@ class Module {
   capture::ModuleId id_;
   Address bias_;
   bool is_lineless_;
-  bool mentions_mpi_ = false;
   std::vector<Range> stubs_;
   Ranges unwind_entries_;
   Ranges catching_;

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "capture/capture.hpp"
-#include "engine/cache/fragment.hpp"
 #include "engine/core/kernel.hpp"
 
 namespace eaves::engine {
 
 class Module;
 struct Context;
+struct Fragment;
 struct Hook;
 
 struct Routine;
@@ -59,7 +59,7 @@ struct Routine {
   bool has_callees = false;
   bool is_ordinary = false;  // known to be a function whose calls mean nothing to the engine
   std::atomic<bool> retired = false;
-  Fragment baseline;
+  Fragment* baseline = nullptr;  // once it has baseline code
 
   std::vector<Slot> slots;          // after the fixed ones (capture/format.hpp)
   std::vector<Edge> implied;        // that baseline code does not count; by `from`

@@ -3,6 +3,7 @@
 #include "engine/dispatch/follow.hpp"
 #include "engine/engine.hpp"
 #include "engine/thread/hook.hpp"
+#include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -20,8 +21,7 @@ std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
 
 // For a link to `basic_block`. Returns its code.
 const std::uint8_t* publish(Engine& engine, Link& link, const BasicBlock& basic_block) {
-  const std::uint8_t* optimised = link.context->optimised_code(link.target);
-  const std::uint8_t* code = optimised != nullptr ? optimised : basic_block.code;
+  const std::uint8_t* code = best_code(*link.context, link.target, basic_block.code);
   link.code.store(code, std::memory_order_relaxed);
   engine.links.publish(link);
   return code;
@@ -43,7 +43,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
 [[gnu::flatten]] bool try_new_callee(Thread& thread) {
   const Move& move = thread.move;
   const bool is_call = move.kind == Move::Kind::call;
-  if ((!is_call && move.kind != Move::Kind::jump) || thread.regs[rsp] == thread.mpi_return)
+  if ((!is_call && move.kind != Move::Kind::jump) || thread.regs[rsp] == thread.hooked_return)
     return false;
   Engine& engine = *thread.engine;
   Context& caller = *thread.context;
@@ -52,7 +52,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   if (basic_block == nullptr || basic_block->code == nullptr) return false;
   Routine& routine = *basic_block->routine;
   if (!routine.is_ordinary || routine.entry != thread.target ||
-      engine.handovers.starts_task(thread) || caller.routine->retired ||
+      (engine.clients.want_indirect_calls && !move.direct) || caller.routine->retired ||
       !has_room(engine, bytes_for_callee(caller, routine)) ||
       Links::find(&caller, move, thread.target) != nullptr)
     return false;
@@ -75,7 +75,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   Context& context = *thread.context;
   const Routine& routine = *context.routine;
   if (move.kind != Move::Kind::jump || !routine.is_ordinary ||
-      !routine.bounds->holds(thread.target) || thread.regs[rsp] == thread.mpi_return)
+      !routine.bounds->holds(thread.target) || thread.regs[rsp] == thread.hooked_return)
     return false;
   Engine& engine = *thread.engine;
   const Locked locked(engine.lock);
@@ -100,21 +100,22 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
 }
 
 // A backward edge goes the long way, which is where loops are noticed.
-[[gnu::flatten]] bool try_new_page(Thread& thread) {
+[[gnu::flatten]] bool try_new_page(Thread& thread, const Exit::Edge& edge) {
   if (thread.target <= thread.move.from) return false;
   Engine& engine = *thread.engine;
   Context& context = *thread.context;
   const Locked locked(engine.lock);
-  const Exit& edge = engine.cache.exit(thread.exit);
-  if (edge.slot == 0 || context.routine->retired || !has_room(engine, 0)) return false;
-  ++thread.counter(engine.contexts.counter_for(context, edge.slot));
-  thread.code = pointer_to(edge.resume);
+  if (edge.target_code == nullptr || edge.counter_slot == 0 || context.routine->retired ||
+      !has_room(engine, 0))
+    return false;
+  ++thread.counter(engine.contexts.counter_for(context, edge.counter_slot));
+  thread.code = edge.target_code;
   return true;
 }
 
 [[gnu::flatten]] Context* usual_caller(const Context& callee) {
   const Context& called = callee.called();
-  if (called.call_length == 0 || returns_through_engine(callee)) return nullptr;
+  if (called.call_length == 0 || returns_to_dispatcher(callee)) return nullptr;
   // In recursion, deeper levels return to the same address.
   const Routine* routine = called.parent->routine;
   return routine != called.routine && routine != callee.routine ? called.parent : nullptr;

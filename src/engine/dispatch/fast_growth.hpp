@@ -4,6 +4,7 @@
 // So each of these takes the engine's lock, and does nothing unless there is room at hand.
 #pragma once
 
+#include "engine/cache/exit.hpp"
 #include "engine/thread/thread.hpp"
 #include "engine/tree/links.hpp"
 
@@ -20,7 +21,7 @@ void keep_link(Thread& thread, const Link& link, std::uint32_t slot);
 
 // Takes the edge that the thread has left by, if all that it lacked was a page of counters in the
 // thread's context.
-bool try_new_page(Thread& thread);
+bool try_new_page(Thread& thread, const Exit::Edge& edge);
 
 // Where its usual return leads, if it can have one.
 Context* usual_caller(const Context& callee);

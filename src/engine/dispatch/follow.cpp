@@ -2,48 +2,38 @@
 
 #include "engine/dispatch/fast_growth.hpp"
 #include "engine/engine.hpp"
-#include "engine/thread/hook.hpp"
+#include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {
 namespace {
 
-bool try_move(Thread& thread, const Exit& exit) {
+bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
   Context& source = *thread.context;
-  if (exit.prepaid != 0)
-    --thread.counter(exit.prepaid);
-  else if (++source.heat >= source.hot_at)
+  if (move.prepaid != 0)
+    --thread.counter(move.prepaid);
+  else if (add_heat(source, 1))
     thread.hot = &source;
   if (exit.move.kind == Move::Kind::ret) pop_shadow_entry(thread);
   if (thread.hot != nullptr) return false;
 
   Link* link = try_link(thread);
   if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
-  if (exit.prepaid != 0) ++link->prepaid;
+  if (move.prepaid != 0) ++link->prepaid;
   // Most links are taken only once, so none is kept as it is made.
-  if (exit.slot != 0 && link->from == exit.move.from && link->is_plain())
-    keep_link(thread, *link, exit.slot);
+  if (move.link_slot != 0 && link->from == exit.move.from && link->is_plain())
+    keep_link(thread, *link, move.link_slot);
   if (exit.context == nullptr && thread.counter(link->counter) % FastDispatch::period == 0)
-    source.heat += FastDispatch::period;
+    add_heat(source, FastDispatch::period);
   return true;
 }
 
-// Returns whether the link can be taken without the engine's lock, in spite of its hook.
-bool try_hook(Thread& thread, const Link& link) {
-  if (link.operation != nullptr) return mpi::try_enter(thread, link);
-  const Hook* hook = link.hook();
-  return hook != nullptr &&
-         (hook->is_bare || (hook->try_entered != nullptr &&
-                            hook->try_entered(*thread.engine, thread, *link.context)));
-}
-
-// As long as there is nothing to do but add to the heat.
-bool try_warming(Thread& thread, const Exit& exit) {
+// This succeeds as long as there is nothing to do but add to the heat.
+bool try_warming(Thread& thread, const Exit::WarmLoop& loop) {
   Context& context = *thread.context;
-  if (context.heat + FastDispatch::period >= context.hot_at || context.optimised ||
-      context.routine->retired || thread.engine->watch != nullptr)
+  if (context.optimised || context.routine->retired || thread.engine->clients.want_warm_loops ||
+      add_heat(context, FastDispatch::period))
     return false;
-  context.heat += FastDispatch::period;
-  thread.code = pointer_to(exit.resume);
+  thread.code = loop.target_code;
   return true;
 }
 
@@ -66,19 +56,18 @@ void take(Thread& thread, const Link& link, const std::uint8_t* code) {
 }
 
 Link* try_link(Thread& thread) {
-  if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0 && !mpi::try_leave(thread))
-    return nullptr;
+  if (thread.is_at_hooked_return() && !thread.return_hook->try_leave(thread)) return nullptr;
   Link* link = Links::find(thread.context, thread.move, thread.target);
-  if (link != nullptr && link->adopts()) {
-    thread.engine->handovers.adopt(thread, *link);
+  if (link != nullptr && link->redirects()) {
+    link->hook->try_enter(thread, *link);
     link = Links::find(thread.context, thread.move, thread.target);
   }
-  if (link == nullptr) return nullptr;
-  const Hook* hook = link->hook();
-  const std::uint8_t* code = link->code.load(std::memory_order_acquire);
-  if (code == nullptr || (link->hooked && !try_hook(thread, *link))) return nullptr;
+  const std::uint8_t* code = link != nullptr ? link->code.load(std::memory_order_acquire) : nullptr;
+  if (code == nullptr) return nullptr;
+  if (const Hook* hook = link->hook;
+      hook != nullptr && (hook->try_enter == nullptr || !hook->try_enter(thread, *link)))
+    return nullptr;
   take(thread, *link, code);
-  if (hook != nullptr && hook->is_bare) hook->entered(*thread.engine, thread);
   return link;
 }
 
@@ -87,12 +76,10 @@ Link* try_link(Thread& thread) {
   if (exit.context != nullptr) thread.context = exit.context;
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
-  switch (exit.kind) {
-    case Exit::Kind::move: return try_move(thread, exit);
-    case Exit::Kind::edge: return try_new_page(thread);
-    case Exit::Kind::warm: return try_warming(thread, exit);
-    default: return false;
-  }
+  if (const auto* move = exit.as<Exit::ByLink>()) return try_move(thread, exit, *move);
+  if (const auto* edge = exit.as<Exit::Edge>()) return try_new_page(thread, *edge);
+  const auto* loop = exit.as<Exit::WarmLoop>();
+  return loop != nullptr && try_warming(thread, *loop);
 }
 
 }  // namespace eaves::engine

@@ -6,14 +6,16 @@
 #include "engine/dispatch/fast_growth.hpp"
 #include "engine/dispatch/follow.hpp"
 #include "engine/engine.hpp"
-#include "engine/thread/hook.hpp"
-#include "engine/translate/translations.hpp"
+#include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {
 namespace {
 
 using capture::Arrival;
 using capture::Origin;
+
+// A link with this hook is never taken on the fast path.
+constexpr Hook to_dispatcher;
 
 class Navigator {
  public:
@@ -24,14 +26,14 @@ class Navigator {
   Link* link() {
     for (;;) {
       Link* known = Links::find(thread_.context, thread_.move, thread_.target);
-      if (known != nullptr && (known->adopts() || !known->context->routine->retired)) return known;
+      if (known != nullptr && (known->redirects() || !known->context->routine->retired))
+        return known;
       if (known != nullptr && known == thread_.context->usual_return) {
         thread_.context->usual_return = nullptr;
         continue;
       }
-      if (const Adoption adoption = engine_.handovers.adoption_of(thread_);
-          adoption != Adoption::none)
-        return &add_adopting_link(adoption);
+      if (const Hook* hook = engine_.clients.ask(&Client::find_redirect, thread_))
+        return &add_redirect(*hook);
       if (!engine_.routines.is_code(thread_.target)) return nullptr;
       if (const std::optional<Destination> destination = resolve()) return &add_link(*destination);
     }
@@ -164,10 +166,10 @@ class Navigator {
     return false;
   }
 
-  Link& add_adopting_link(Adoption adoption) {
+  Link& add_redirect(const Hook& hook) {
     Context& source = *thread_.context;
     Link& link = engine_.links.add(source, thread_.move, target(), source, Arrival::call);
-    link.adoption = adoption;
+    link.hook = &hook;
     engine_.links.publish(link);
     return link;
   }
@@ -187,16 +189,14 @@ class Navigator {
       engine_.journal.add(format::TallyRecord{no_edge(source, link.from), link.counter});
     Routine& routine = *to.context->routine;
     link.pushes_shadow_entry = to.pushes_shadow_entry;
-    link.hooked = routine.hook != nullptr && target() == routine.entry &&
-                  (to.arrival == Arrival::call || to.arrival == Arrival::jump);
-    if (!routine.is_ordinary) {
-      const bool is_mpi = engine_.mpi != nullptr && mpi::watch(engine_, link);
-      routine.is_ordinary = routine.bounds && routine.hook == nullptr && !is_mpi &&
-                            routine.entry != engine_.program_entry;
-    }
-    if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume)
-      link.hooked |= returns_through_engine(source);
-    if (thread_.move.kind == Move::Kind::handover) engine_.handovers.add_handle(link);
+    if (target() == routine.entry && (to.arrival == Arrival::call || to.arrival == Arrival::jump))
+      link.hook = routine.hook;
+    if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume &&
+        returns_to_dispatcher(source))
+      link.hook = &to_dispatcher;
+    const bool is_wanted = engine_.clients.ask(&Client::link_added, link);
+    routine.is_ordinary |= routine.bounds && routine.hook == nullptr && !is_wanted &&
+                           routine.entry != engine_.program_entry;
     engine_.links.publish(link);
     foresee_return(engine_, link, thread_.move);
     return link;
@@ -209,29 +209,31 @@ class Navigator {
 }  // namespace
 
 bool navigate(Engine& engine, Thread& thread) {
-  if (thread.regs[rsp] == thread.mpi_return && thread.mpi_return != 0) mpi::leave(engine, thread);
+  if (thread.is_at_hooked_return()) thread.return_hook->leave(thread);
   for (;;) {
     Link* link = Navigator(engine, thread).link();
     if (link == nullptr) return false;
-    if (link->adopts()) {
-      engine.handovers.adopt(thread, *link);
+    if (link->redirects()) {
+      link->hook->try_enter(thread, *link);
       continue;
     }
     Routine& routine = *link->context->routine;
     if (link->code == nullptr) link->code = code_for(engine, *link->context, link->target);
     if (routine.retired) continue;
     if (link->code == nullptr) return false;
-    if (link->operation != nullptr) mpi::enter(engine, thread, *link);
+    if (link->hook != nullptr) link->hook->enter(thread, *link);
     take(thread, *link, link->code);
-    if (const Hook* hook = link->hook()) hook->entered(engine, thread);
     return true;
   }
 }
 
-const Link* link_for(Engine& engine, Thread& thread, const Move& move, Address target) {
+const Link* link_for(Thread& thread, Context& source, const Move& move, Address target) {
+  Context* const own_context = std::exchange(thread.context, &source);
   const Move own_move = std::exchange(thread.move, move);
   const Address own_target = std::exchange(thread.target, target);
+  Engine& engine = *thread.engine;
   const Link* link = engine.routines.is_code(target) ? Navigator(engine, thread).link() : nullptr;
+  thread.context = own_context;
   thread.go(own_move, own_target);
   return link;
 }
@@ -249,7 +251,7 @@ void switch_stacks(Engine& engine, Thread& thread) {
 
 void expect_shadow_entries(Context& context) {
   if (std::exchange(context.may_pop_shadow_entry, true)) return;
-  deoptimise(context);
+  set_optimised(context, false);
   for (const Link* link = context.outgoing; link != nullptr; link = link->next_outgoing)
     if (link->arrival == Arrival::jump) expect_shadow_entries(*link->context);
 }

@@ -11,9 +11,9 @@ struct Link;
 // nothing, if there is no instruction at the target that can run.
 bool navigate(Engine& engine, Thread& thread);
 
-// The link for a handover from the thread's context, which the thread does not take. It is null if
+// The link for a handover from `source`, which the thread does not take. It is null if
 // the target is not code.
-const Link* link_for(Engine& engine, Thread& thread, const Move& move, Address target);
+const Link* link_for(Thread& thread, Context& source, const Move& move, Address target);
 
 // The thread has loaded another stack pointer, and is about to go on at its target.
 void switch_stacks(Engine& engine, Thread& thread);

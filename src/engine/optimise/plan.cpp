@@ -68,10 +68,11 @@ class Planner {
   [[nodiscard]] Edge edge_to(const Step& step, Address target) const {
     const auto seen = edge_counts_.find({step.address(), target});
     Edge edge{target, seen != edge_counts_.end() ? seen->second : 0};
-    if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.watched)) return edge;
+    if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.has_hooked_return))
+      return edge;
     Link* link = Links::find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
-      if (!link->hooked && !link->adopts() && !link->context->routine->retired) edge.link = link;
+      if (link->hook == nullptr && !link->context->routine->retired) edge.link = link;
     } else if (step.move().kind == Move::Kind::jump &&
                engine_.routines.stays_in(routine_, target)) {
       edge.block = block_at(target);
@@ -100,7 +101,7 @@ class Planner {
       else
         others.weight += edge.weight;
     }
-    if (last.kind == Step::Kind::ret && !context_.watched) add_shadow_returns(block);
+    if (last.kind == Step::Kind::ret && !context_.has_hooked_return) add_shadow_returns(block);
     std::ranges::stable_sort(block.edges, std::greater{}, &Edge::weight);
     block.edges.push_back(others);
   }
@@ -120,7 +121,8 @@ class Planner {
   void add_shadow_returns(Block& block) const {
     for (const Link* call = context_.called().incoming; call != nullptr;
          call = call->next_incoming) {
-      if (!call->pushes_shadow_entry || call->hooked || call->source->routine->retired) continue;
+      if (!call->pushes_shadow_entry || call->hook != nullptr || call->source->routine->retired)
+        continue;
       const std::optional<Step> step =
           read_step(call->from, engine_.routines.code_limit(call->from));
       Link* back = step ? Links::find(call->source, Move::after_call(), step->end()) : nullptr;

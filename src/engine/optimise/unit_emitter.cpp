@@ -125,8 +125,10 @@ class UnitEmitter : public CountingEmitter {
       link.shortcuts.push_front({jump, a.here()});
       a.land(jump);
       const Move move = link.from == Move::after_call().from ? Move::after_call() : step.move();
-      cache.emit_exit(
-          {.move = move, .target = link.target, .context = link.source, .prepaid = link.counter});
+      cache.emit_exit({.move = move,
+                       .target = link.target,
+                       .context = link.source,
+                       .reason = Exit::ByLink{.prepaid = link.counter}});
     });
   }
 

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -27,9 +28,9 @@ void mirror_action(const Engine& engine, int signal, const SignalAction& action)
     return set_kernel_action(signal, {action.handler, action.flags & passed_on});
   const std::uint64_t flags = has_handler ? action.flags & passed_on : SA_RESTART;
   // Bus errors stay open, for a full disk under the time samples.
-  set_kernel_action(signal, {engine.gate().signal_handler,
+  set_kernel_action(signal, {engine.stubs().signal_handler,
                              flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
-                             engine.gate().signal_return, ~signal_bit(SIGBUS)});
+                             engine.stubs().signal_return, ~signal_bit(SIGBUS)});
 }
 
 // Raises again those that are not in `kept`.
@@ -71,7 +72,7 @@ void use_own_signal_stack(Thread& thread) {
 
 bool hand_back_signals(const Engine& engine, Thread& thread) {
   const SystemCall call = mask_call(thread.signals.mask);
-  if (engine.gate().system_call(&call) == Gate::abandoned) return false;
+  if (engine.stubs().system_call(&call) == Stubs::abandoned) return false;
   for (const int signal : reserved_signals)
     if (thread.process->actions[signal].handler == SignalAction::ignore)
       set_kernel_action(signal, {SignalAction::ignore});
@@ -116,7 +117,7 @@ void apply_mask(Thread& thread) {
 bool change_mask(const Engine& engine, Thread& thread, SignalSet mask) {
   const SignalSet kernel_mask = mask & ~reserved_set;
   const SystemCall call = mask_call(kernel_mask);
-  if (engine.gate().system_call(&call) == Gate::abandoned) return false;
+  if (engine.stubs().system_call(&call) == Stubs::abandoned) return false;
   thread.signals.mask = mask & ~unblockable_set;
   raise_held_signals(thread, thread.signals.mask);
   return true;
@@ -150,19 +151,19 @@ std::int64_t sys_sigaction(Engine& engine, Thread& thread, const SystemCall& cal
   const Address old_at = call.args[2];
   if (call.args[3] != sizeof(SignalSet)) return -EINVAL;
   SignalAction wanted{};
-  if (wanted_at != 0 && !engine.gate().read(wanted, wanted_at)) return -EFAULT;
+  if (wanted_at != 0 && !safe_read(wanted, wanted_at)) return -EFAULT;
   if (signal < 1 || signal > last_signal ||
       (wanted_at != 0 && (unblockable_set & signal_bit(signal)) != 0))
     return -EINVAL;
 
   const Locked locked(engine.lock);
   // A signal that has been caught is owed to the action that was in force then.
-  if (thread.signals.caught) return Gate::abandoned;
+  if (thread.signals.caught) return Stubs::abandoned;
   const SignalAction old = thread.process->actions[signal];
   wanted.flags &= known_flags;
   wanted.mask &= ~unblockable_set;
   if (wanted_at != 0) set_action(engine, thread, signal, wanted);
-  return old_at == 0 || engine.gate().write(old_at, old) ? 0 : -EFAULT;
+  return old_at == 0 || safe_write(old_at, old) ? 0 : -EFAULT;
 }
 
 std::int64_t sys_sigprocmask(const Engine& engine, Thread& thread, const SystemCall& call) {
@@ -173,22 +174,22 @@ std::int64_t sys_sigprocmask(const Engine& engine, Thread& thread, const SystemC
   const SignalSet old = thread.signals.mask;
   if (set_at != 0) {
     SignalSet set = 0;
-    if (!engine.gate().read(set, set_at)) return -EFAULT;
+    if (!safe_read(set, set_at)) return -EFAULT;
     if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK) return -EINVAL;
     const SignalSet mask = how == SIG_BLOCK ? old | set : how == SIG_UNBLOCK ? old & ~set : set;
-    if (mask != old && !change_mask(engine, thread, mask)) return Gate::abandoned;
+    if (mask != old && !change_mask(engine, thread, mask)) return Stubs::abandoned;
   }
-  return old_at == 0 || engine.gate().write(old_at, old) ? 0 : -EFAULT;
+  return old_at == 0 || safe_write(old_at, old) ? 0 : -EFAULT;
 }
 
-std::int64_t sys_sigaltstack(const Engine& engine, Thread& thread, const SystemCall& call) {
+std::int64_t sys_sigaltstack(Thread& thread, const SystemCall& call) {
   const stack_t old = describe_alternate_stack(thread);
   if (call.args[0] != 0) {
     stack_t wanted{};
-    if (!engine.gate().read(wanted, call.args[0])) return -EFAULT;
+    if (!safe_read(wanted, call.args[0])) return -EFAULT;
     if (const std::int64_t error = set_alternate_stack(thread, wanted)) return error;
   }
-  return call.args[1] == 0 || engine.gate().write(call.args[1], old) ? 0 : -EFAULT;
+  return call.args[1] == 0 || safe_write(call.args[1], old) ? 0 : -EFAULT;
 }
 
 }  // namespace eaves::engine

@@ -37,6 +37,6 @@ stack_t describe_alternate_stack(const Thread& thread);
 
 std::int64_t sys_sigaction(Engine& engine, Thread& thread, const SystemCall& call);
 std::int64_t sys_sigprocmask(const Engine& engine, Thread& thread, const SystemCall& call);
-std::int64_t sys_sigaltstack(const Engine& engine, Thread& thread, const SystemCall& call);
+std::int64_t sys_sigaltstack(Thread& thread, const SystemCall& call);
 
 }  // namespace eaves::engine

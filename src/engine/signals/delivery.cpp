@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/signals/handler.hpp"
-#include "engine/system/process.hpp"
+#include "engine/signals/termination.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -60,7 +61,7 @@ Frame frame_for(const Thread& thread, const CaughtSignal& caught, const SignalAc
 }
 
 // Returns the frame's address, or nothing if the stack has no room for it.
-std::optional<Address> push_frame(const Engine& engine, const Thread& thread, Frame frame,
+std::optional<Address> push_frame(const Thread& thread, Frame frame,
                                   const SignalAction& action) {
   const SignalState& signals = thread.signals;
   const stack_t& alternate = signals.alternate_stack;
@@ -76,8 +77,8 @@ std::optional<Address> push_frame(const Engine& engine, const Thread& thread, Fr
   frame.machine.fpregs = pointer_to<_libc_fpstate>(vectors_at);
   if (((switches || is_nested) && !signals.on_alternate_stack(frame_at)) ||
       (action.flags & SignalAction::has_restorer) == 0 ||
-      !engine.gate().copy(frame.machine.fpregs, vectors.bytes.data(), vectors.size) ||
-      !engine.gate().write(frame_at, frame))
+      !safe_copy(frame.machine.fpregs, vectors.bytes.data(), vectors.size) ||
+      !safe_write(frame_at, frame))
     return std::nullopt;
   return frame_at;
 }
@@ -86,7 +87,7 @@ std::optional<Address> push_frame(const Engine& engine, const Thread& thread, Fr
 // system call back to the context that was interrupted.
 void enter_handler(Engine& engine, Thread& thread, int signal, const SignalAction& action,
                    Address frame_at) {
-  const Zone zone = thread.context->zone;
+  const capture::Zone* zone = thread.context->zone;
   const auto root_at = [&](Address address) {
     Routine* routine = engine.routines.at(address);
     return routine != nullptr ? &engine.contexts.root(*routine, Origin::signal, zone)
@@ -127,7 +128,7 @@ int try_to_deliver(Engine& engine, Thread& thread, const CaughtSignal& caught) {
   if (action.handler == SignalAction::by_default)
     return ends_process_by_default(signal) ? signal : 0;
 
-  const auto frame_at = push_frame(engine, thread, frame_for(thread, caught, action), action);
+  const auto frame_at = push_frame(thread, frame_for(thread, caught, action), action);
   if (!frame_at)
     return signal == SIGSEGV ? signal
                              : try_to_deliver(engine, thread, fault(SIGSEGV, SI_KERNEL, 0));
@@ -180,18 +181,17 @@ void catch_fetch_fault(Engine& engine, Thread& thread) {
 }
 
 bool return_from_handler(Engine& engine, Thread& thread) {
-  const Gate& gate = engine.gate();
   const Address context_at = thread.regs[rsp];
   Frame frame{};
   VectorImage vectors;
   constexpr std::size_t legacy_bytes = 512;
   const auto read_vectors = [&] {
     const void* saved = frame.machine.fpregs;
-    if (!gate.copy(vectors.bytes.data(), saved, legacy_bytes)) return false;
+    if (!safe_copy(vectors.bytes.data(), saved, legacy_bytes)) return false;
     vectors.size = VectorState::size_in_frame(vectors);
-    return gate.copy(vectors.bytes.data(), saved, vectors.size);
+    return safe_copy(vectors.bytes.data(), saved, vectors.size);
   };
-  if (!gate.copy(&frame.flags, pointer_to(context_at), offsetof(Frame, info) - sizeof(Address)) ||
+  if (!safe_copy(&frame.flags, pointer_to(context_at), offsetof(Frame, info) - sizeof(Address)) ||
       (frame.machine.fpregs != nullptr && !read_vectors())) {
     catch_fault(thread, fault(SIGSEGV, SI_KERNEL, 0));
     deliver(engine, thread);

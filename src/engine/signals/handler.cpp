@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/clients/memory_tracing/memory_tracer.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 
@@ -70,8 +70,8 @@ class Interruption {
   }
 
   void tick() {
-    if (engine_.watch == nullptr) return sample();
-    const MemoryTracer::Tick tick = engine_.watch->tick(thread_);
+    Client::Tick tick;
+    engine_.clients.notify(&Client::tick, thread_, tick);
     if (tick.is_sample) sample();
     // sample() may have sent it there already.
     if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_dispatcher();
@@ -116,8 +116,8 @@ class Interruption {
     if (signal == SIGSEGV && info.si_code == SEGV_ACCERR &&
         engine_.write_protection.note_write(word(info.si_addr)))
       return write_to_protected_code(word(info.si_addr));
-    if (pc() == engine_.gate().copying) {
-      pc() = engine_.gate().abandon_copy;
+    if (pc() == word(&eaves_safe_copy_instruction)) {
+      pc() = word(&eaves_safe_copy_failure);
       return;
     }
     // In the engine itself: it will happen again, and end the process.
@@ -156,11 +156,11 @@ class Interruption {
     if (site_ != nullptr) return can_stop() ? stop_here() : step(true);
     step(false);
     thread_.attention = true;
-    const Gate& gate = engine_.gate();
-    if (gate.way_out.holds(pc())) pc() = gate.way_out.begin;
+    const Stubs& stubs = engine_.stubs();
+    if (stubs.way_out.holds(pc())) pc() = stubs.way_out.begin;
     for (const Range way_out : engine_.cache.fast_dispatch().ways_out)
       if (way_out.holds(pc())) pc() = way_out.begin;
-    if (gate.before_system_call.holds(pc())) pc() = gate.abandon_system_call;
+    if (stubs.before_system_call.holds(pc())) pc() = stubs.abandon_system_call;
   }
 
   // As if the code had an exit here.
@@ -174,7 +174,7 @@ class Interruption {
     thread_.stop_site = site_;
     thread_.stop_code = pc();
     thread_.exit = CodeCache::stop_exit;
-    pc() = engine_.gate().enter;
+    pc() = engine_.stubs().enter;
   }
 
   Thread& thread_;

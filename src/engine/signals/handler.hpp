@@ -19,9 +19,4 @@ constexpr std::array<int, register_count> context_slot{
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
 
-constexpr std::uint64_t trap_flag = 0x100;
-constexpr std::uint64_t direction_flag = 0x400;
-constexpr std::uint64_t resume_flag = 0x10000;
-constexpr std::uint64_t alignment_check_flag = 0x40000;
-
 }  // namespace eaves::engine

@@ -4,8 +4,7 @@
 
 #include <cerrno>
 
-#include "engine/clients/memory_tracing/memory_tracer.hpp"
-#include "engine/clients/regions/markers.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
 #include "engine/signals/delivery.hpp"
@@ -44,21 +43,21 @@ bool never_waits(const SystemCall& call) {
 // For calls that wait under a signal mask of their own, which is at `mask_at`.
 std::int64_t wait_with_mask(Engine& engine, Thread& thread, const SystemCall& call,
                             Address mask_at) {
-  if (SignalSet mask = 0; mask_at != 0 && engine.gate().read(mask, mask_at))
+  if (SignalSet mask = 0; mask_at != 0 && safe_read(mask, mask_at))
     thread.signals.waiting_mask = mask;
   const std::int64_t result = pass_on(engine, thread, call);
   if (result != -EINTR || !thread.signals.caught) thread.signals.waiting_mask.reset();
   return result;
 }
 
-std::int64_t sys_arch_prctl(const Engine& engine, Thread& thread, const SystemCall& call) {
+std::int64_t sys_arch_prctl(Thread& thread, const SystemCall& call) {
   constexpr Address user_space_end = (Address{1} << 47) - page_bytes;
   constexpr std::uint64_t shadow_stack_calls = 0x5000;
   const auto code = static_cast<int>(call.args[0]);
   std::uint64_t& base =
       code == ARCH_SET_FS || code == ARCH_GET_FS ? thread.fs_base : thread.gs_base;
   if (code == ARCH_GET_FS || code == ARCH_GET_GS)
-    return engine.gate().write(call.args[1], base) ? 0 : -EFAULT;
+    return safe_write(call.args[1], base) ? 0 : -EFAULT;
   if (code == ARCH_SET_FS || code == ARCH_SET_GS) {
     if (call.args[1] >= user_space_end) return -EPERM;
     base = call.args[1];
@@ -66,6 +65,29 @@ std::int64_t sys_arch_prctl(const Engine& engine, Thread& thread, const SystemCa
   }
   // Translated calls and returns would not match a shadow stack.
   return (code & ~0xff) == shadow_stack_calls ? -EINVAL : call();
+}
+
+// The result of getrlimit, setrlimit or prlimit, if it is about a limit that the engine keeps.
+std::optional<std::int64_t> answer_for_limit(Engine& engine, Thread& thread,
+                                             const SystemCall& call) {
+  std::array args = call.args;  // as prlimit takes them
+  if (call.number == SYS_getrlimit) args = {0, call.args[0], 0, call.args[1]};
+  if (call.number == SYS_setrlimit) args = {0, call.args[0], call.args[1], 0};
+  const auto pid = static_cast<std::int32_t>(args[0]);
+  const auto resource = static_cast<int>(args[1]);
+  const Address wanted_at = args[2];
+  const Address old_at = args[3];
+  if (!Limits::manages(resource) || (pid != 0 && pid != thread.pid && pid != thread.tid) ||
+      (wanted_at == 0 && old_at == 0))
+    return std::nullopt;
+
+  rlimit wanted{};
+  if (wanted_at != 0 && !safe_read(wanted, wanted_at)) return -EFAULT;
+  const Locked locked(engine.lock);
+  Limits& limits = thread.process->limits;
+  const rlimit old = limits.get(resource);
+  if (const std::int64_t error = wanted_at != 0 ? limits.set(resource, wanted) : 0) return error;
+  return old_at == 0 || safe_write(old_at, old) ? 0 : -EFAULT;
 }
 
 std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
@@ -83,14 +105,14 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
 
     case SYS_rt_sigaction: return sys_sigaction(engine, thread, call);
     case SYS_rt_sigprocmask: return sys_sigprocmask(engine, thread, call);
-    case SYS_sigaltstack: return sys_sigaltstack(engine, thread, call);
+    case SYS_sigaltstack: return sys_sigaltstack(thread, call);
     case SYS_rt_sigsuspend: return wait_with_mask(engine, thread, call, args[0]);
     case SYS_ppoll: return wait_with_mask(engine, thread, call, args[3]);
     case SYS_epoll_pwait:
     case SYS_epoll_pwait2: return wait_with_mask(engine, thread, call, args[4]);
     case SYS_pselect6: {
       Address mask_at = 0;
-      const bool has_mask = args[5] != 0 && engine.gate().read(mask_at, args[5]);
+      const bool has_mask = args[5] != 0 && safe_read(mask_at, args[5]);
       return wait_with_mask(engine, thread, call, has_mask ? mask_at : 0);
     }
 
@@ -100,15 +122,11 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
     case SYS_clone3: return sys_clone(engine, thread, call);
     case SYS_execve:
     case SYS_execveat: return sys_exec(engine, thread, call);
-    case SYS_exit:
-      engine.zones.finish(thread);
-      exit_thread(engine, thread, static_cast<int>(args[0]));
-    case SYS_exit_group:
-      engine.zones.finish(thread);
-      exit_process(engine, thread, static_cast<int>(args[0]));
+    case SYS_exit: exit_thread(engine, thread, static_cast<int>(args[0]));
+    case SYS_exit_group: exit_process(engine, thread, static_cast<int>(args[0]));
 
     case SYS_write:
-      if (read_written_mark(engine, thread, call)) return -EBADF;
+      if (engine.clients.ask(&Client::take_request, thread, &call)) return -EBADF;
       break;
 
     case SYS_getrlimit:
@@ -121,7 +139,7 @@ std::int64_t perform(Engine& engine, Thread& thread, const SystemCall& call) {
       if (const auto result = answer_for_seccomp(engine, thread, call)) return *result;
       break;
 
-    case SYS_arch_prctl: return sys_arch_prctl(engine, thread, call);
+    case SYS_arch_prctl: return sys_arch_prctl(thread, call);
     // The kernel would look for a critical section at the program's addresses, not the cache's.
     case SYS_rseq: return -ENOSYS;
     default:
@@ -142,7 +160,7 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
   const bool has_held = show_held_signals(thread);
   thread.at_rest = true;
   thread.system_call_at = thread.move.from;
-  const std::int64_t result = engine.gate().system_call(&call);
+  const std::int64_t result = engine.stubs().system_call(&call);
   thread.system_call_at = 0;
   if (has_held) unblock_reserved_signals();
   if (const std::int64_t wall_ns = may_wait ? now_ns(CLOCK_MONOTONIC) - wall_before : 0;
@@ -152,8 +170,9 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
   }
   if (is_interruptible)
     thread.times.end_call([&] {
-      if (engine.watch == nullptr || engine.watch->tick(thread).is_sample)
-        thread.times.sample(thread.context->id, thread.move.from);
+      Client::Tick tick;
+      engine.clients.notify(&Client::tick, thread, tick);
+      if (tick.is_sample) thread.times.sample(thread.context->id, thread.move.from);
     });
   engine.threads.leave_rest(thread);
   return result;
@@ -177,8 +196,8 @@ bool make_system_call(Engine& engine, Thread& thread) {
   if (result == -EFAULT && engine.write_protection.release_all(thread))
     result = perform(engine, thread, call);
   if (!failed(result)) watch_memory_file(engine, thread, call, result);
-  if (result != Gate::abandoned) set_result(thread, result);
-  return result != Gate::abandoned;
+  if (result != Stubs::abandoned) set_result(thread, result);
+  return result != Stubs::abandoned;
 }
 
 }  // namespace eaves::engine

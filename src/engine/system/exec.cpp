@@ -8,8 +8,10 @@
 #include <cstring>
 
 #include "engine/core/descriptors.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
+#include "engine/signals/termination.hpp"
 #include "engine/system/own_path.hpp"
 #include "engine/system/process.hpp"
 #include "engine/system/seccomp.hpp"
@@ -20,21 +22,13 @@ namespace {
 using Strings = std::vector<std::string>;
 using Verdict = capture::Executable::Verdict;
 
-bool read_string(const Gate& gate, Address address, std::string& text) {
-  for (std::array<char, 64> piece;; address = align_down(address, piece.size()) + piece.size()) {
-    const std::size_t size = piece.size() - address % piece.size();  // never into the next page
-    if (!gate.copy(piece.data(), pointer_to(address), size)) return false;
-    const std::size_t length = strnlen(piece.data(), size);
-    text.append(piece.data(), length);
-    if (length < size) return true;
-  }
-}
-
-bool read_strings(const Gate& gate, Address list, Strings& strings) {
+bool read_strings(Address list, Strings& strings) {
   for (Address address = 0; list != 0; list += sizeof address) {
-    if (!gate.read(address, list)) return false;
+    if (!safe_read(address, list)) return false;
     if (address == 0) break;
-    if (!read_string(gate, address, strings.emplace_back())) return false;
+    std::optional<std::string> text = safe_read_text(address);
+    if (!text) return false;
+    strings.push_back(std::move(*text));
   }
   return true;
 }
@@ -53,13 +47,12 @@ class Exec {
   std::int64_t prepare() {
     const bool at = call_.number == SYS_execveat;
     const std::span args = std::span(call_.args).subspan(at ? 1 : 0);
-    const Gate& gate = engine_.gate();
-    std::string path;
+    std::optional<std::string> given = safe_read_text(args[0]);
     Strings arguments;
     Strings environment;
-    if (!read_string(gate, args[0], path) || !read_strings(gate, args[1], arguments) ||
-        !read_strings(gate, args[2], environment))
+    if (!given || !read_strings(args[1], arguments) || !read_strings(args[2], environment))
       return -EFAULT;
+    std::string& path = *given;
     if (path.empty() && !(at && (args[3] & AT_EMPTY_PATH) != 0)) return -ENOENT;
     const int folder = at && !path.starts_with('/') ? static_cast<int>(call_.args[0]) : AT_FDCWD;
     if (folder != AT_FDCWD)
@@ -73,10 +66,8 @@ class Exec {
       return errno != EMFILE;
     });
     program.name = path;
-    if (program.verdict == Verdict::runnable && thread_.context->flat) {
-      program.verdict = Verdict::native_only;
-      program.reason = "it is a helper that MPI started for itself";
-    }
+    capture::Settings settings = engine_.settings;
+    engine_.clients.notify(&Client::executing, thread_, program, settings);
     if (program.verdict == Verdict::runnable && !can_reach_eaves()) {
       program.verdict = Verdict::native_only;
       program.reason = "it was started where Eaves' own files are out of reach";
@@ -84,7 +75,7 @@ class Exec {
     verdict_ = program.verdict;
     if (program.verdict == Verdict::runnable) {
       keep_reachable(program);
-      run_engine(program, environment);
+      run_engine(program, std::move(settings), environment);
     } else if (program.verdict == Verdict::native_only ||
                (program.error == ENOEXEC && filter_of(thread_) == nullptr)) {
       // The kernel may know of an interpreter for it. Under a seccomp filter that is not tried,
@@ -100,7 +91,7 @@ class Exec {
   // Returns only on failure.
   std::int64_t perform() {
     finish_recording(engine_, thread_, capture::Ending::replaced);
-    std::int64_t result = Gate::abandoned;
+    std::int64_t result = Stubs::abandoned;
     thread_.at_rest = true;
     if (hand_back_signals(engine_, thread_)) result = replace_image();
     thread_.process->limits.install();
@@ -137,7 +128,7 @@ class Exec {
       thread_.process->limits.hand_over(verdict_ == Verdict::native_only);
       if (const std::int64_t error = hand_over_filters(filter_of(thread_))) return error;
     }
-    return engine_.gate().system_call(&call_);
+    return engine_.stubs().system_call(&call_);
   }
 
   // A path through a descriptor may lead nowhere after the exec. The next engine closes `kept_`.
@@ -147,10 +138,9 @@ class Exec {
     program.elf = fmt::format("{}{}", kept_descriptor_prefix, kept_);
   }
 
-  void run_engine(const capture::Executable& program, const Strings& environment) {
+  void run_engine(const capture::Executable& program, capture::Settings settings,
+                  const Strings& environment) {
     Strings& strings = thread_.exec_strings = program.arguments;
-    capture::Settings settings = engine_.settings;
-    settings.zone = engine_.zones.describe(thread_.context->zone);
     settings.limits = thread_.process->limits.pack();
     settings.seccomp_filters = pack_filters(thread_);
     for (std::string& variable : capture::engine_environment(settings, program, environment))

@@ -12,7 +12,6 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "engine/clients/regions/markers.hpp"
 #include "engine/engine.hpp"
 #include "engine/system/exec.hpp"
 #include "engine/system/memory.hpp"
@@ -202,7 +201,8 @@ void load_program(Engine& engine, Thread& thread, const capture::Launch& launch,
   engine.program_entry = program.entry;
   engine.heap = {program.range.end, program.range.end};
   capture::Launch offered = launch;
-  offer_itt(engine.settings, *ElfImage::open(MappedFile(file.get()).bytes()), offered.environment);
+  engine.clients.notify(&Client::program_loading, *ElfImage::open(MappedFile(file.get()).bytes()),
+                        offered.environment);
   file = Descriptor();  // there may be no second descriptor for the dynamic loader
 
   Loaded loader{.entry = program.entry};
@@ -221,8 +221,7 @@ void load_program(Engine& engine, Thread& thread, const capture::Launch& launch,
     throw Error(fmt::format("{} has no code at its entry point", launch.elf),
                 Status::cannot_execute);
   if (!program.interpreter.empty()) engine.dynamic_loader = first->module;
-  thread.context =
-      &engine.contexts.root(*first, capture::Origin::thread, engine.zones.start(thread));
+  thread.context = &engine.contexts.root(*first, capture::Origin::thread);
   thread.go(Move::beginning(), loader.entry);
   thread.vectors.reset();
 }

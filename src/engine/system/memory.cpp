@@ -12,7 +12,7 @@
 #include "capture/file_request.hpp"
 #include "engine/engine.hpp"
 #include "engine/system/calls.hpp"
-#include "engine/translate/translations.hpp"
+#include "engine/translate/invalidation.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -59,7 +59,7 @@ Module* module_for(Engine& engine, int fd, Address offset, Address address) {
     identity.is_lineless = engine.settings.shares_contexts && !image->may_have_lines(identity.path);
     capture::request_keeping(engine.settings.server, identity.path);
     Module* module = engine.routines.add_module(*image, identity);
-    if (module->mentions_mpi()) mpi::study(engine, *module, *image, identity);
+    engine.clients.notify(&Client::module_loaded, *module, *image, identity);
     return module;
   }
   return nullptr;

@@ -12,7 +12,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/system/memory.hpp"
-#include "engine/translate/translations.hpp"
+#include "engine/translate/invalidation.hpp"
 
 namespace eaves::engine {
 namespace {

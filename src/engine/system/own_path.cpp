@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <charconv>
 
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/system/calls.hpp"
 
@@ -47,7 +48,7 @@ std::optional<std::int64_t> answer_for_own_path(Engine& engine, Thread& thread, 
   if (!path) return std::nullopt;
   // A short path may end just before an unmapped page; what has been copied by then is enough.
   std::array<char, 32> start{};
-  engine.gate().copy(start.data(), pointer_to(call.args[*path]), start.size() - 1);
+  safe_copy(start.data(), pointer_to(call.args[*path]), start.size() - 1);
   if (!names_own_executable(thread, start.data())) return std::nullopt;
 
   const std::string& program = engine.program;
@@ -58,8 +59,7 @@ std::optional<std::int64_t> answer_for_own_path(Engine& engine, Thread& thread, 
   const auto room = static_cast<int>(call.args[*path + 2]);
   if (room <= 0) return -EINVAL;
   const std::size_t size = std::min<std::size_t>(program.size(), room);
-  return engine.gate().copy(pointer_to(call.args[*path + 1]), program.data(), size) ? size
-                                                                                    : -EFAULT;
+  return safe_copy(pointer_to(call.args[*path + 1]), program.data(), size) ? size : -EFAULT;
 }
 
 }  // namespace eaves::engine

@@ -5,9 +5,10 @@
 
 #include <cerrno>
 
-#include "engine/clients/memory_tracing/memory_tracer.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
+#include "engine/signals/termination.hpp"
 #include "engine/system/calls.hpp"
 
 namespace eaves::engine {
@@ -20,7 +21,7 @@ class Birth {
   explicit Birth(const SystemCall& call) : call_(call) {}
 
   // Returns 0 or minus errno.
-  std::int64_t read(const Gate& gate) {
+  std::int64_t read() {
     auto& args = call_.args;
     if (call_.number == SYS_fork) call_ = {SYS_clone, {SIGCHLD}};
     if (call_.number == SYS_vfork) call_ = {SYS_clone, {CLONE_VM | CLONE_VFORK | SIGCHLD}};
@@ -32,7 +33,7 @@ class Birth {
     }
     if (args[1] < CLONE_ARGS_SIZE_VER0) return -EINVAL;
     args[1] = std::min(args[1], sizeof request_);
-    if (!gate.copy(&request_, pointer_to(args[0]), args[1])) return -EFAULT;
+    if (!safe_copy(&request_, pointer_to(args[0]), args[1])) return -EFAULT;
     flags = request_.flags;
     stack_top_ = request_.stack + request_.stack_size;
     fs_base_ = request_.tls;
@@ -91,11 +92,10 @@ std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
   unblock_reserved_signals();
   engine.journal.fork(parent);
   engine.threads.fork(thread);
-  if (engine.watch != nullptr) engine.watch->fork(thread);
+  engine.clients.notify(&Client::forked, thread);
   thread.process = copy_of(*thread.process, true);
   thread.pid = thread.tid = static_cast<std::int32_t>(system_call(SYS_getpid));
   thread.signals.held = {};
-  engine.zones.fork(thread);
   thread.times.start_sampling(engine_signal);
   birth.set_up(thread);
   return 0;
@@ -124,7 +124,7 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth)
                                            parent.context->zone);
     child->move = Move::after_call();
   }
-  engine.zones.inherit(*child, parent);
+  engine.clients.notify(&Client::thread_starting, *child, &parent);
   set_result(*child, 0);
   birth.set_up(*child);
   return child;
@@ -133,7 +133,7 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth)
 std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, Birth& birth) {
   const SystemCall& call = birth.call({word(&child) - Layout::stack_bytes, word(&child)});
   thread.at_rest = true;
-  const std::int64_t result = engine.gate().clone(&call, &child);
+  const std::int64_t result = engine.stubs().clone(&call, &child);
   if (failed(result) && (birth.flags & CLONE_THREAD) != 0) --child.process->threads;
   if (failed(result) || (birth.flags & CLONE_VFORK) != 0) {
     child.at_rest = true;
@@ -147,10 +147,10 @@ std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, Birth& b
 
 std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
   Birth birth(call);
-  if (const std::int64_t error = birth.read(engine.gate())) return error;
+  if (const std::int64_t error = birth.read()) return error;
   Thread* child = nullptr;
   if ((birth.flags & CLONE_VM) != 0) {
-    if (thread.attention) return Gate::abandoned;
+    if (thread.attention) return Stubs::abandoned;
     child = prepare_thread(engine, thread, birth);
     if (child == nullptr) return -ENOMEM;
   }
@@ -158,7 +158,7 @@ std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
   block_all_signals();
   const bool has_caught = thread.signals.caught.has_value();
   const std::int64_t result = child != nullptr ? start_child(engine, thread, *child, birth)
-                              : has_caught     ? Gate::abandoned
+                              : has_caught     ? Stubs::abandoned
                                                : fork_process(engine, thread, birth);
   if (has_caught)
     unblock_reserved_signals();
@@ -167,22 +167,8 @@ std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
   return result;
 }
 
-void finish_recording(Engine& engine, Thread& thread, capture::Ending ending) {
-  if (thread.process->threads > 1) engine.threads.halt_others(thread, Threads::Scope::own_process);
-  thread.times.stop_sampling();
-  if (thread.process->owns_journal) {
-    thread.times.add_remainder();
-    engine.journal.header().ending = ending;
-  }
-}
-
-void resume_recording(Engine& engine, Thread& thread) {
-  if (thread.process->owns_journal) engine.journal.header().ending = capture::Ending::cut_short;
-  thread.times.start_sampling(engine_signal);
-  engine.threads.release(thread);
-}
-
 void exit_thread(Engine& engine, Thread& thread, int status) {
+  engine.clients.notify(&Client::thread_ending, thread);
   block_all_signals();
   // A signal for the whole process is for another thread to take now.
   if (const auto& caught = thread.signals.caught; caught && caught->info.si_code != SI_TKILL)
@@ -191,25 +177,15 @@ void exit_thread(Engine& engine, Thread& thread, int status) {
   if (--thread.process->threads == 0 && thread.process->owns_journal)
     engine.journal.header().ending = capture::Ending::exited;
   thread.at_rest = true;
-  engine.gate().exit_thread(status, &thread.alive);
+  engine.stubs().exit_thread(status, &thread.alive);
   __builtin_unreachable();
 }
 
 void exit_process(Engine& engine, Thread& thread, int status) {
+  engine.clients.notify(&Client::thread_ending, thread);
   finish_recording(engine, thread, capture::Ending::exited);
   thread.at_rest = true;
   for (;;) system_call(SYS_exit_group, status);
-}
-
-void die_of(Engine& engine, Thread& thread, int signal) {
-  finish_recording(engine, thread, capture::Ending::signalled);
-  thread.at_rest = true;
-  const SignalSet fatal = signal_bit(signal);
-  restore_default_action(signal);
-  system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &fatal, nullptr, sizeof fatal);
-  system_call(SYS_tgkill, thread.pid, thread.tid, signal);
-  // The first process of a namespace is immune to that.
-  for (;;) system_call(SYS_exit_group, 128 + signal);
 }
 
 }  // namespace eaves::engine

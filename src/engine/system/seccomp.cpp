@@ -8,8 +8,10 @@
 #include <cerrno>
 #include <sstream>
 
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/signals/actions.hpp"
+#include "engine/signals/termination.hpp"
 #include "engine/system/bpf.hpp"
 #include "engine/system/calls.hpp"
 #include "engine/system/process.hpp"
@@ -75,11 +77,11 @@ std::int64_t install_in_kernel(SystemCall call, const BpfProgram& program) {
 std::int64_t enter_filter_mode(Engine& engine, Thread& thread, const SystemCall& call) {
   sock_fprog header{};
   // The kernel refuses these, and knows with which error.
-  if (!engine.gate().read(header, call.args[2]) || header.len == 0 || header.len > BPF_MAXINSNS)
+  if (!safe_read(header, call.args[2]) || header.len == 0 || header.len > BPF_MAXINSNS)
     return call();
   const Locked locked(engine.lock);
   BpfProgram program(header.len);
-  if (!engine.gate().copy(program.data(), header.filter, program.size() * sizeof(sock_filter)))
+  if (!safe_copy(program.data(), header.filter, program.size() * sizeof(sock_filter)))
     return call();
 
   const std::uint64_t flags = call.number == SYS_seccomp ? call.args[1] : 0;
@@ -113,7 +115,6 @@ std::uint32_t verdict_on(const SeccompFilter* filter, const seccomp_data& call) 
 
 [[noreturn]] void kill_thread(Engine& engine, Thread& thread, int signal) {
   if (thread.process->threads == 1) die_of(engine, thread, signal);
-  engine.zones.finish(thread);
   exit_thread(engine, thread, 0);
 }
 

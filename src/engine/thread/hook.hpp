@@ -1,44 +1,28 @@
-// Functions of the program that the engine wants to hear about, found by their symbols.
+// A hook tells a client (client.hpp) when a thread enters or leaves a function of the program.
+//
+// A hook belongs to a link, and no translated code takes such a link by itself. Each event has two
+// callbacks. The one named try_ is called first, on the fast path (dispatch/follow.hpp), where it
+// may call no library and use no vector register. If it returns false, the other one is called,
+// with the engine's lock held. scripts/check-fast-path finds the first kind by their names.
 #pragma once
-
-#include <string>
-#include <string_view>
-
-#include "engine/cache/stubs.hpp"
-#include "engine/code/routine.hpp"
-#include "engine/tree/context.hpp"
 
 namespace eaves::engine {
 
+struct Link;
+struct Thread;
+
 struct Hook {
-  // Called when the thread is in the function's context and is about to run its first instruction.
-  void (*entered)(Engine& engine, Thread& thread);
-  bool returns_through_engine = false;
-  // It can run where follow_link() does. Otherwise it is called with the engine's lock held.
-  bool is_bare = false;
-  // Does the work of `entered` where follow_link() runs, if it can. It is called just before the
-  // thread enters `callee`.
-  bool (*try_entered)(Engine& engine, Thread& thread, Context& callee) = nullptr;
+  // The thread is about to take the link, and its registers hold the function's arguments.
+  void (*enter)(Thread& thread, const Link& link) = [](Thread&, const Link&) {};
+  bool (*try_enter)(Thread& thread, const Link& link) = nullptr;
+  // The thread's stack pointer has reached Thread::hooked_return. `leave` may send it elsewhere.
+  void (*leave)(Thread& thread) = nullptr;
+  bool (*try_leave)(Thread& thread) = nullptr;
+
+  // Every return from the function goes to the dispatcher, which tells all clients of it.
+  bool returns_to_dispatcher = false;
+  // The link is never taken. Its `try_enter` always succeeds, and gives the thread another move.
+  bool redirects = false;
 };
-
-// Whether a return from `context` ends a function whose hook wants to hear of that.
-inline bool returns_through_engine(const Context& context) {
-  for (const Context* tail = &context;; tail = tail->parent) {
-    if (tail->routine->hook != nullptr && tail->routine->hook->returns_through_engine) return true;
-    if (tail->origin != capture::Origin::jump) return false;
-  }
-}
-
-// Is asked about every function symbol of every module.
-const Hook* find_hook(std::string_view name);
-
-// Reads the program's memory up to a NUL, to `size` bytes, or to where it cannot be read.
-std::string read_text(const Gate& gate, Address address, std::size_t size);
-
-// The virtual function that follows the two destructors of a C++ object, or 0 if it has no vtable.
-inline Address first_virtual_function(const Gate& gate, Address object) {
-  Address at = 0;
-  return gate.read(at, object) && gate.read(at, at + 2 * sizeof(Address)) ? at : 0;
-}
 
 }  // namespace eaves::engine

@@ -8,7 +8,6 @@
 #include <sstream>
 
 #include "engine/core/own_memory.hpp"
-#include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -112,28 +111,6 @@ void Limits::hand_over(bool with_hard_limits) const {
     set_kernel_limit(limit.resource, {limit.own.rlim_cur,
                                       (with_hard_limits ? limit.own : limit.installed).rlim_max});
   }
-}
-
-std::optional<std::int64_t> answer_for_limit(Engine& engine, Thread& thread,
-                                             const SystemCall& call) {
-  std::array args = call.args;  // as prlimit takes them
-  if (call.number == SYS_getrlimit) args = {0, call.args[0], 0, call.args[1]};
-  if (call.number == SYS_setrlimit) args = {0, call.args[0], call.args[1], 0};
-  const auto pid = static_cast<std::int32_t>(args[0]);
-  const auto resource = static_cast<int>(args[1]);
-  const Address wanted_at = args[2];
-  const Address old_at = args[3];
-  if (!Limits::manages(resource) || (pid != 0 && pid != thread.pid && pid != thread.tid) ||
-      (wanted_at == 0 && old_at == 0))
-    return std::nullopt;
-
-  rlimit wanted{};
-  if (wanted_at != 0 && !engine.gate().read(wanted, wanted_at)) return -EFAULT;
-  const Locked locked(engine.lock);
-  Limits& limits = thread.process->limits;
-  const rlimit old = limits.get(resource);
-  if (const std::int64_t error = wanted_at != 0 ? limits.set(resource, wanted) : 0) return error;
-  return old_at == 0 || engine.gate().write(old_at, old) ? 0 : -EFAULT;
 }
 
 }  // namespace eaves::engine

@@ -16,9 +16,6 @@
 
 namespace eaves::engine {
 
-struct Engine;
-struct Thread;
-
 // All of this needs the engine's lock, or the other threads halted.
 class Limits {
  public:
@@ -53,9 +50,5 @@ class Limits {
 
   std::array<Limit, 3> limits_{{{RLIMIT_AS}, {RLIMIT_DATA}, {RLIMIT_NOFILE}}};
 };
-
-// The result of getrlimit, setrlimit or prlimit, if it is about one of those limits.
-std::optional<std::int64_t> answer_for_limit(Engine& engine, Thread& thread,
-                                             const SystemCall& call);
 
 }  // namespace eaves::engine

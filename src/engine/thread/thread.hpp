@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/clients/mpi/mpi.hpp"
 #include "engine/core/layout.hpp"
 #include "engine/core/move.hpp"
+#include "engine/core/registers.hpp"
 #include "engine/record/journal.hpp"
 #include "engine/record/time_recorder.hpp"
 #include "engine/thread/limits.hpp"
@@ -22,38 +22,9 @@ namespace eaves::engine {
 
 struct Context;
 struct Engine;
+struct Hook;
 struct SeccompFilter;
 struct Site;
-struct ThreadTracer;
-
-// In the order of their encoding.
-enum Register : std::uint8_t {
-  rax,
-  rcx,
-  rdx,
-  rbx,
-  rsp,
-  rbp,
-  rsi,
-  rdi,
-  r8,
-  r9,
-  r10,
-  r11,
-  r12,
-  r13,
-  r14,
-  r15,
-};
-constexpr std::size_t register_count = 16;
-using Registers = std::array<std::uint64_t, register_count>;
-
-inline constexpr std::array all_registers{rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi,
-                                          r8,  r9,  r10, r11, r12, r13, r14, r15};
-
-// A set of registers, one bit each.
-using RegisterSet = std::uint16_t;
-constexpr RegisterSet only(Register reg) { return static_cast<RegisterSet>(1U << reg); }
 
 // A call whose return does not lead to the parent of the context that it entered.
 struct ShadowEntry {
@@ -87,7 +58,9 @@ struct Thread {
   Address left_stack = 0;  // the stack pointer before a switch of coroutines
   std::uint32_t exit = 0;  // by which it left the code cache
   std::uint32_t slot = 0;  // in which it may have the link for that exit
-  Address mpi_return = 0;  // the stack pointer at which a watched MPI call will have returned
+  // If a hook awaits a return: the stack pointer after that return, and the hook.
+  Address hooked_return = 0;
+  const Hook* return_hook = nullptr;
   // Asks the thread to stop at its next chance and see why (dispatcher.cpp).
   std::atomic<bool> attention = false;
 
@@ -100,10 +73,6 @@ struct Thread {
   // The program's own values of registers that a probe uses briefly, or that a loop has borrowed.
   Registers spilled{};
   Registers borrowed_values{};
-
-  // For clients/regions/zones.hpp.
-  bool has_marker = false;
-  std::uint32_t recalls_seen = 0;
 
   // For value probes.
   std::uint64_t repeats_before = 0;
@@ -129,11 +98,11 @@ struct Thread {
   std::vector<std::string> exec_strings;          // what execve reads must outlive a vfork child
   std::vector<const char*> exec_pointers;
 
-  mpi::Calls* mpi_calls = nullptr;
-  // With --access (clients/memory_tracing/memory_tracer.hpp).
-  ThreadTracer* tracer = nullptr;
-  std::int64_t trace_cursor = 0;
-  Counter taken = 0;  // of the last link that it took through the gate
+  // For clients (client.hpp): their own state, and a word that their translated code can reach.
+  static constexpr std::size_t client_slots = 4;
+  mutable std::array<void*, client_slots> client_states{};
+  std::int64_t client_word = 0;
+  Counter taken = 0;  // of the last link that the thread took in C++
 
   std::uint32_t number = 0;        // in the names of its files
   Address shadow_stack_limit = 0;  // mapped so far
@@ -150,6 +119,10 @@ struct Thread {
   void push_shadow_entry(Address slot, Context* caller, Counter call = 0) {
     while (shadow_top->slot <= slot) ++shadow_top;
     *--shadow_top = {slot, caller, call};
+  }
+
+  [[nodiscard]] bool is_at_hooked_return() const {
+    return hooked_return != 0 && regs[rsp] == hooked_return;
   }
 
   void go(Move how, Address to) {

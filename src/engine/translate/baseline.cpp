@@ -4,18 +4,25 @@
 
 #include "engine/cache/emitter.hpp"
 #include "engine/engine.hpp"
+#include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {
 namespace {
 
+Fragment& fragment_of(Engine& engine, Routine& routine) {
+  if (routine.baseline == nullptr)
+    routine.baseline = &engine.baseline_fragments.emplace_back(&routine);
+  return *routine.baseline;
+}
+
 class BaselineEmitter : public Emitter {
  public:
   BaselineEmitter(Engine& engine, Routine& routine)
-      : Emitter(engine.cache, routine.baseline, engine.settings.force_far),
+      : Emitter(engine.cache, fragment_of(engine, routine), engine.settings.force_far),
         engine_(engine),
         routine_(routine) {}
 
-  const std::uint8_t* run(const BasicBlock& basic_block, Steps steps) {
+  const std::uint8_t* translate(const BasicBlock& basic_block, Steps steps) {
     const Address start = basic_block.snapshot.empty() ? a.here() : check_bytes(basic_block);
     for (const Step& step : steps) {
       if (step.skipped != 0) copy_bytes(step.address() - step.skipped, step.skipped_bytes());
@@ -32,65 +39,68 @@ class BaselineEmitter : public Emitter {
     return pointer_to(start);
   }
 
-  BranchPatchSite fork(Exit& fork, bool is_taken) {
-    const Move move = fork.move;
-    BranchPatchSite branch_site{fork.resume};
-    if (a.here() != branch_site.branch().end) {
+  BranchPatchSite lay_out(Exit& exit, bool is_taken) {
+    const Move move = exit.move;
+    Exit::Branch& branch = *exit.as<Exit::Branch>();
+    BranchPatchSite site = branch.site;
+    if (a.here() != site.branch().end) {
       mark_rewritten(move.from, false);
-      branch_site = a.branch_site();
+      site = a.branch_site();
     }
-    fork.slot = cache.next_exit();
-    add_edge(move, move.from + move.length, is_taken ? branch_site.branch() : PatchSite{});
-    add_edge(move, fork.target, is_taken ? PatchSite{} : branch_site.branch());
-    return branch_site;
+    branch.fall_through_exit = cache.next_exit();
+    add_edge(move, move.from + move.length, is_taken ? site.branch() : PatchSite{});
+    add_edge(move, exit.target, is_taken ? PatchSite{} : site.branch());
+    return site;
   }
 
-  void jump(const Exit& edge, Address code) {
-    mark_probe(edge.move.from, false);
+  void jump(const Exit& exit, Address code) {
+    mark_probe(exit.move.from, false);
     a.jump_to(code);
   }
 
-  PatchSite jump_to_stub(const Exit& edge) {
-    mark_probe(edge.move.from);
+  PatchSite jump_to_stub(const Exit& exit) {
+    mark_probe(exit.move.from);
     const PatchSite jump = a.patchable_jump_later();
-    jump.aim(edge.resume);
+    jump.aim(exit.as<Exit::Edge>()->stub);
     return jump;
   }
 
-  Address edge_probe(Exit& edge, const std::uint8_t* next) {
-    const Address from = edge.move.from;
-    const std::uint32_t period = warm_period(engine_.settings.hot_threshold);
-    const bool is_watched = edge.target <= from && period != 0;
-    const bool is_fallen_into = edge.jump.end == 0;
-    edge.slot = engine_.contexts.add_slot(routine_, {from, edge.target});
+  Address edge_probe(Exit& exit, const std::uint8_t* next) {
+    Exit::Edge& edge = *exit.as<Exit::Edge>();
+    const Address from = exit.move.from;
+    const std::uint32_t period = warm_period(engine_);
+    const bool reports_heat = exit.target <= from && period != 0;
+    const bool is_fallen_into = edge.jump_end == 0;
+    edge.counter_slot = engine_.contexts.add_slot(routine_, {from, exit.target});
 
     mark_probe(from);
-    if (is_watched && period == 1) {
-      if (is_fallen_into) a.jump_to(edge.resume);
-      return edge.resume;
+    if (reports_heat && period == 1) {
+      if (is_fallen_into) a.jump_to(edge.stub);
+      return edge.stub;
     }
     const PatchSite to_start = is_fallen_into ? a.short_jump_later() : PatchSite{};
     const Address to_warm = a.here();
-    Exit* warm = nullptr;
-    if (is_watched) {
+    Exit::WarmLoop* warm = nullptr;
+    if (reports_heat) {
       a.unspill(rax);
       a.unspill(rcx);
-      warm = &cache.emit_exit({.target = edge.target, .kind = Exit::Kind::warm});
+      warm =
+          cache.emit_exit({.target = exit.target, .reason = Exit::WarmLoop{}}).as<Exit::WarmLoop>();
     }
     const Address no_page = a.here();
     a.unspill(rcx);
-    a.jump_to(edge.resume);
+    a.jump_to(edge.stub);
 
     if (is_fallen_into) a.land(to_start);
     const Address start = a.here();
     a.spill(rcx);
-    find_page(edge.slot);
+    find_page(edge.counter_slot);
     a.jrcxz_to(no_page);
     a.spill(rax);
-    a.mov(a.rax, a.own(in_page(edge.slot)));
+    a.mov(a.rax, a.own(in_page(edge.counter_slot)));
     a.lea(a.rax, a.ptr[a.rax + 1]);
-    a.mov(a.own(in_page(edge.slot)), a.rax);
-    if (is_watched) {
+    a.mov(a.own(in_page(edge.counter_slot)), a.rax);
+    if (reports_heat) {
       a.lea(a.ecx, a.ptr[a.rax * static_cast<int>(256 / period)]);
       a.movzx(a.ecx, a.cl);
       a.jrcxz_to(to_warm);
@@ -98,7 +108,7 @@ class BaselineEmitter : public Emitter {
     a.unspill(rax);
     a.unspill(rcx);
     if (next != nullptr) a.jump_to(word(next));
-    if (warm != nullptr) warm->resume = next != nullptr ? word(next) : a.here();
+    if (warm != nullptr) warm->target_code = next != nullptr ? next : pointer_to(a.here());
     return start;
   }
 
@@ -123,7 +133,7 @@ class BaselineEmitter : public Emitter {
     const Address no_page = a.here();
     a.unspill(rcx);
     cache.emit_exit(
-        {.target = step.address(), .kind = Exit::Kind::page, .slot = slot, .resume = start});
+        {.target = step.address(), .reason = Exit::MissingPage{slot, pointer_to(start)}});
     a.land(to_lookup);
     find_page(slot);
     a.jrcxz_to(no_page);
@@ -145,17 +155,14 @@ class BaselineEmitter : public Emitter {
 
   // Returns its stub.
   Address add_edge(const Move& move, Address target, PatchSite jump, bool may_be_implied = true) {
-    const Address stub = cache.add_stub({.move = move,
-                                         .target = target,
-                                         .kind = Exit::Kind::edge,
-                                         .may_be_implied = may_be_implied,
-                                         .jump = jump});
-    return cache.exit(cache.next_exit() - 1).resume = stub;
+    const Address stub = cache.add_stub(
+        {.move = move,
+         .target = target,
+         .reason = Exit::Edge{.may_be_implied = may_be_implied, .jump_end = jump.end}});
+    return cache.exit(cache.next_exit() - 1).as<Exit::Edge>()->stub = stub;
   }
 
-  [[nodiscard]] bool has_fast_dispatch() const {
-    return warm_period(engine_.settings.hot_threshold) != 1;
-  }
+  [[nodiscard]] bool has_fast_dispatch() const { return warm_period(engine_) != 1; }
 
   // By a link, which the thread keeps in a slot.
   void leave(const Step& step, Address target) {
@@ -168,7 +175,7 @@ class BaselineEmitter : public Emitter {
     } else {
       const std::uint32_t slot = engine_.contexts.add_slot(routine_, {});
       a.set(field::slot, slot);
-      cache.emit_exit({.move = step.move(), .target = target, .slot = slot},
+      cache.emit_exit({.move = step.move(), .target = target, .reason = Exit::ByLink{slot}},
                       is_direct ? cache.fast_dispatch().direct : cache.fast_dispatch().indirect);
     }
   }
@@ -189,9 +196,7 @@ class BaselineEmitter : public Emitter {
       const BranchPatchSite branch_site = a.branch_site();
       branch_site.jump().aim(cache.add_stub({.move = step.move(),
                                              .target = target,
-                                             .kind = Exit::Kind::fork,
-                                             .condition = *condition,
-                                             .resume = branch_site.start}));
+                                             .reason = Exit::Branch{*condition, branch_site}}));
       return;
     }
     const PatchSite taken = branch(step, true);
@@ -226,29 +231,26 @@ class BaselineEmitter : public Emitter {
 
 }  // namespace
 
-std::uint32_t warm_period(std::uint32_t hot_threshold) {
-  return hot_threshold >= FastDispatch::period ? FastDispatch::period : std::min(hot_threshold, 1U);
-}
-
 void translate_block(Engine& engine, Routine& routine, BasicBlock& basic_block, Steps steps) {
-  basic_block.code = BaselineEmitter(engine, routine).run(basic_block, steps);
+  basic_block.code = BaselineEmitter(engine, routine).translate(basic_block, steps);
 }
 
-BranchPatchSite begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken) {
-  return BaselineEmitter(engine, routine).fork(fork, is_taken);
+BranchPatchSite begin_branch(Engine& engine, Routine& routine, Exit& exit, bool is_taken) {
+  return BaselineEmitter(engine, routine).lay_out(exit, is_taken);
 }
 
-Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next) {
+Address emit_edge(Engine& engine, Routine& routine, Exit& exit, const std::uint8_t* next) {
   BaselineEmitter emitter(engine, routine);
-  if (!edge.may_be_implied || !engine.routines.imply(routine, {edge.move.from, edge.target}))
-    return emitter.edge_probe(edge, next);
+  const Exit::Edge& edge = *exit.as<Exit::Edge>();
+  if (!edge.may_be_implied || !engine.routines.imply(routine, {exit.move.from, exit.target}))
+    return emitter.edge_probe(exit, next);
   if (next == nullptr) return emitter.a.here();
-  if (edge.jump.end == 0) emitter.jump(edge, word(next));
+  if (edge.jump_end == 0) emitter.jump(exit, word(next));
   return word(next);
 }
 
-void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& edge) {
-  edge.jump = BaselineEmitter(engine, routine).jump_to_stub(edge);
+void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& exit) {
+  exit.as<Exit::Edge>()->jump_end = BaselineEmitter(engine, routine).jump_to_stub(exit).end;
 }
 
 }  // namespace eaves::engine

@@ -17,21 +17,18 @@ namespace eaves::engine {
 
 struct Engine;
 
-// How many times a backward edge is taken between two `warm` exits.
-std::uint32_t warm_period(std::uint32_t hot_threshold);
-
 // Sets run.code.
 void translate_block(Engine& engine, Routine& routine, BasicBlock& basic_block, Steps steps);
 
 // Gives a fork its two edges. What is emitted next follows the returned BranchPatchSite, and must
 // be the edge that it takes now. No thread can come there before the BranchPatchSite has become a
 // branch.
-BranchPatchSite begin_fork(Engine& engine, Routine& routine, Exit& fork, bool is_taken);
+BranchPatchSite begin_branch(Engine& engine, Routine& routine, Exit& exit, bool is_taken);
 
 // Emits the way along an edge, with a probe unless it is implied. That leads to `next`, or, if the
 // target is yet to be translated, into what is emitted next. Returns its start.
-Address emit_edge(Engine& engine, Routine& routine, Exit& edge, const std::uint8_t* next);
+Address emit_edge(Engine& engine, Routine& routine, Exit& exit, const std::uint8_t* next);
 // For an edge that is fallen into, and cannot be connected yet.
-void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& edge);
+void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& exit);
 
 }  // namespace eaves::engine

@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #include "capture/capture.hpp"
-#include "engine/cache/unit.hpp"
 #include "engine/record/journal.hpp"
 
 namespace eaves::engine {
@@ -16,14 +15,7 @@ namespace eaves::engine {
 struct Link;
 struct LinkTable;
 struct Routine;
-
-// Which of the trees a context is in (zones.hpp).
-struct Zone {
-  std::uint16_t nest = 0;  // stands for the regions that are open; 0 for none
-  bool paused = false;
-
-  auto operator<=>(const Zone&) const = default;
-};
+struct Unit;
 
 struct Context {
   Counter* pages;  // by page of its routine's slots; 0 where it has none yet
@@ -43,27 +35,22 @@ struct Context {
   std::uint16_t depth;
   std::uint16_t distinct;  // routines on its path
   capture::Origin origin;
-  std::uint8_t call_length;   // of the instruction at `site`, if that is a call
-  bool may_pop_shadow_entry;  // whether a return from it can be the end of a shadow-stack entry
-  bool optimised : 1;         // whether `unit` is in use
-  bool watched : 1;           // a return from it ends an MPI call, and has to pass the gate
+  std::uint8_t call_length;    // of the instruction at `site`, if that is a call
+  bool may_pop_shadow_entry;   // whether a return from it can be the end of a shadow-stack entry
+  bool optimised : 1;          // whether `unit` is in use
+  bool has_hooked_return : 1;  // so optimised code leaves its returns to the dispatcher
   // The paths beneath it are of no interest, so there is one context for each routine. Only a flat
   // context has flat children.
   bool flat : 1;
-  Zone zone;
+  // The tree that it is in. A client may keep several, and move threads between them (twin()). The
+  // engine only compares these labels, and the first tree has null.
+  const capture::Zone* zone;
   Address site;
   std::uint64_t on_path;  // a bit for each routine on its path, which many routines share
 
   Context* next_of_routine;
   Link* incoming;  // a list
   Unit* unit;      // the latest
-
-  // Null if it has none that can be entered there.
-  [[nodiscard]] const std::uint8_t* optimised_code(Address address) const {
-    if (!optimised) return nullptr;
-    const auto entry = unit->entries.find(address);
-    return entry == unit->entries.end() ? nullptr : entry->second;
-  }
 
   [[nodiscard]] bool has_page(std::uint32_t slot) const {
     return pages[slot / format::slots_per_page] != 0;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "engine/code/loopless.hpp"
-#include "engine/engine.hpp"
 #include "engine/tree/sharing.hpp"
 
 namespace eaves::engine {
@@ -35,7 +34,7 @@ bool can_have_children(const Context& context) {
 
 }  // namespace
 
-bool Contexts::is_full() const { return count_ >= engine_.settings.max_contexts; }
+bool Contexts::is_full() const { return count_ >= settings_.max_contexts; }
 
 Context& Contexts::add(Routine& routine, Descent descent) {
   return add(routine, descent, is_on_path(routine, descent.parent));
@@ -43,10 +42,10 @@ Context& Contexts::add(Routine& routine, Descent descent) {
 
 Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
   const auto [parent, origin, site, call_length] = descent;
-  const std::uint32_t threshold = engine_.settings.hot_threshold;
-  Context& context = engine_.arena.add<Context>();
-  context.pages = engine_.arena.zeros<Counter>(routine.page_capacity);
-  context.pages[0] = engine_.threads.new_counters(format::slots_per_page);
+  const std::uint32_t threshold = settings_.hot_threshold;
+  Context& context = arena_.add<Context>();
+  context.pages = arena_.zeros<Counter>(routine.page_capacity);
+  context.pages[0] = threads_.new_counters(format::slots_per_page);
   context.id = {count_++};
   context.parent = parent;
   context.routine = &routine;
@@ -56,7 +55,7 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
   context.hot_at = threshold != 0 ? threshold : UINT32_MAX;
   context.may_pop_shadow_entry =
       origin == Origin::jump ? parent->may_pop_shadow_entry : origin != Origin::call;
-  context.watched = origin == Origin::jump && parent->watched;
+  context.has_hooked_return = origin == Origin::jump && parent->has_hooked_return;
   context.depth = context.distinct = 1;
   context.on_path = bit_of(routine) | (parent != nullptr ? parent->on_path : 0);
   if (parent != nullptr) {
@@ -67,9 +66,8 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
     context.distinct = parent->distinct + (is_on_path ? 0 : 1);
   }
   context.next_of_routine = std::exchange(routine.contexts, &context);
-  engine_.journal.add(format::ContextRecord{site,
-                                            parent != nullptr ? parent->id : capture::ContextId{},
-                                            routine.id, context.pages[0], origin, call_length});
+  journal_.add(format::ContextRecord{site, parent != nullptr ? parent->id : capture::ContextId{},
+                                     routine.id, context.pages[0], origin, call_length});
   return context;
 }
 
@@ -85,27 +83,26 @@ Context& Contexts::original_of(Context& context) const {
   return known != originals_.end() ? *known->second : context;
 }
 
-Context* Contexts::known_twin(Context& context, Zone zone) const {
+Context* Contexts::known_twin(Context& context, const capture::Zone* zone) const {
   Context& original = original_of(context);
   if (original.zone == zone) return &original;
   const auto known = twins_.find({&original, zone});
   return known != twins_.end() ? known->second : nullptr;
 }
 
-Context& Contexts::add_twin(Context& model, Context* parent, Zone zone) {
+Context& Contexts::add_twin(Context& model, Context* parent, const capture::Zone* zone) {
   Context& twin = add(*model.routine, {parent, model.origin, model.site, model.call_length});
   twin.zone = zone;
-  twin.watched = model.watched;
+  twin.has_hooked_return = model.has_hooked_return;
   Context& original = original_of(model);
   originals_[&twin] = &original;
   twins_[{&original, zone}] = &twin;
   if (parent == nullptr)
-    engine_.journal.add(format::ZoneRecord{twin.id, zone.paused},
-                        std::span<const char>(engine_.zones.describe(zone).regions));
+    journal_.add(format::ZoneRecord{twin.id, zone->paused}, std::span<const char>(zone->regions));
   return twin;
 }
 
-Context& Contexts::twin(Context& context, Zone zone) {
+Context& Contexts::twin(Context& context, const capture::Zone* zone) {
   if (context.zone == zone) return context;
   if (Context* known = known_twin(context, zone)) return *known;
   if (context.parent != nullptr && is_full()) return root(*context.routine, Origin::overflow, zone);
@@ -124,7 +121,7 @@ Context& Contexts::twin(Context& context, Zone zone) {
 Context* Contexts::shared_child(Context& caller, const Routine& routine, Address site) {
   Context* child = child_to_share(caller, routine, site);
   if (child == nullptr || std::exchange(caller.routine->is_studied, true)) return child;
-  caller.routine->loopless = loopless_parts(engine_.routines, *caller.routine);
+  caller.routine->loopless = loopless_parts(routines_, *caller.routine);
   return child_to_share(caller, routine, site);
 }
 
@@ -178,12 +175,11 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
 }
 
 Context& Contexts::successor(Context& context, Address target) {
-  Routines& routines = engine_.routines;
   Context* latest = &context;
   while (latest->routine->retired && successors_.contains(latest)) latest = successors_[latest];
-  if (latest->routine->retired || !routines.stays_in(*latest->routine, target)) {
-    Routine* routine = routines.at(latest->routine->entry);
-    if (routine == nullptr || !routines.stays_in(*routine, target)) routine = routines.at(target);
+  if (latest->routine->retired || !routines_.stays_in(*latest->routine, target)) {
+    Routine* routine = routines_.at(latest->routine->entry);
+    if (routine == nullptr || !routines_.stays_in(*routine, target)) routine = routines_.at(target);
     Context& next = add_successor(*latest, *routine);
     latest = successors_[latest] = &next;
   }
@@ -196,13 +192,13 @@ Context& Contexts::add_successor(Context& retired, Routine& routine) {
       twin(add(routine, {retired.parent, retired.origin, retired.site, retired.call_length}),
            retired.zone);
   successor.may_pop_shadow_entry = retired.may_pop_shadow_entry;
-  successor.watched = retired.watched;
+  successor.has_hooked_return = retired.has_hooked_return;
   return successor;
 }
 
 std::uint32_t Contexts::add_slot(Routine& routine, Routine::Slot slot) {
   const auto index = static_cast<std::uint32_t>(format::fixed_slots + routine.slots.size());
-  engine_.journal.add(format::SlotRecord{slot.from, slot.to, routine.id});
+  journal_.add(format::SlotRecord{slot.from, slot.to, routine.id});
   routine.slots.push_back(slot);
   if (index / format::slots_per_page < routine.page_capacity) return index;
 
@@ -210,7 +206,7 @@ std::uint32_t Contexts::add_slot(Routine& routine, Routine::Slot slot) {
   const std::uint32_t had = std::exchange(routine.page_capacity, 2 * routine.page_capacity + 2);
   for (Context* context = routine.contexts; context != nullptr;
        context = context->next_of_routine) {
-    auto* larger = engine_.arena.zeros<Counter>(routine.page_capacity);
+    auto* larger = arena_.zeros<Counter>(routine.page_capacity);
     std::copy_n(context->pages, had, larger);
     std::atomic_ref(context->pages).store(larger, std::memory_order_release);
   }
@@ -220,8 +216,8 @@ std::uint32_t Contexts::add_slot(Routine& routine, Routine::Slot slot) {
 [[gnu::flatten]] Counter Contexts::counter_for(Context& context, std::uint32_t slot) {
   const std::uint32_t page = slot / format::slots_per_page;
   if (context.pages[page] == 0) {
-    const Counter first = engine_.threads.new_counters(format::slots_per_page);
-    engine_.journal.add(format::PageRecord{context.id, page, first});
+    const Counter first = threads_.new_counters(format::slots_per_page);
+    journal_.add(format::PageRecord{context.id, page, first});
     std::atomic_ref(context.pages[page]).store(first, std::memory_order_release);
   }
   return context.counter(slot);

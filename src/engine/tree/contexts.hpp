@@ -6,26 +6,33 @@
 #include <utility>
 
 #include "engine/code/routine.hpp"
+#include "engine/core/arena.hpp"
+#include "engine/thread/threads.hpp"
 #include "engine/tree/context.hpp"
 #include "engine/tree/folding.hpp"
 
 namespace eaves::engine {
 
-struct Engine;
-
 class Contexts {
  public:
   static constexpr std::uint32_t max_depth = 2000;
 
-  explicit Contexts(Engine& engine) : engine_(engine), folding_(engine) {}
+  Contexts(const capture::Settings& settings, Journal& journal, Threads& threads, Arena& arena,
+           Routines& routines)
+      : settings_(settings),
+        journal_(journal),
+        threads_(threads),
+        arena_(arena),
+        routines_(routines),
+        folding_(settings, journal, routines) {}
 
   // For `thread`, `signal`, `overflow` or `own`.
   Context& root(Routine& routine, capture::Origin origin);
-  Context& root(Routine& routine, capture::Origin origin, Zone zone) {
+  Context& root(Routine& routine, capture::Origin origin, const capture::Zone* zone) {
     return twin(root(routine, origin), zone);
   }
   // The same path in `zone`. A twin's twin is the context itself, so going to and fro adds none.
-  Context& twin(Context& context, Zone zone);
+  Context& twin(Context& context, const capture::Zone* zone);
 
   // The context that `routine` has when it is called, or opened as a region, from `caller`. That is
   // a child, new or shared, unless recursion folds onto an ancestor or a limit has been reached.
@@ -66,17 +73,21 @@ class Contexts {
   Context& add_successor(Context& retired, Routine& routine);
   [[nodiscard]] bool is_full() const;
   Context& original_of(Context& context) const;
-  Context* known_twin(Context& context, Zone zone) const;
-  Context& add_twin(Context& model, Context* parent, Zone zone);
+  Context* known_twin(Context& context, const capture::Zone* zone) const;
+  Context& add_twin(Context& model, Context* parent, const capture::Zone* zone);
 
-  Engine& engine_;
+  const capture::Settings& settings_;
+  Journal& journal_;
+  Threads& threads_;
+  Arena& arena_;
+  Routines& routines_;
   Folding folding_;
   std::uint32_t count_ = 0;
   // One for each routine beneath a context: in long chains of tail calls, and where it is flat.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;
   std::map<const Context*, Context*> successors_;
-  std::map<const Context*, Context*> originals_;               // of twins
-  std::map<std::pair<const Context*, Zone>, Context*> twins_;  // by original
+  std::map<const Context*, Context*> originals_;                               // of twins
+  std::map<std::pair<const Context*, const capture::Zone*>, Context*> twins_;  // by original
 };
 
 }  // namespace eaves::engine

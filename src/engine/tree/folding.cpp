@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/engine.hpp"
-
 namespace eaves::engine {
 namespace {
 
@@ -85,7 +83,7 @@ Folding::Choice Folding::choose(Context& caller, Routine& routine, Address site)
   if (site != 0 && caller.routine == &routine && !inlined_at(routine, site) &&
       needs_own_level(caller, routine, site))
     return {};
-  Context* ancestor = like_ancestor(engine_.routines, caller, routine, site);
+  Context* ancestor = like_ancestor(routines_, caller, routine, site);
   if (ancestor == nullptr) return {};
   Level level{ancestor, inlined_beneath(*ancestor, caller, site)};
   if (level.second.empty()) return {ancestor};
@@ -96,10 +94,10 @@ Folding::Choice Folding::choose(Context& caller, Routine& routine, Address site)
   }
   if (const auto known = contexts_.find(level); known != contexts_.end()) return {known->second};
   // The levels must leave room for the contexts of the rest of the program.
-  if (contexts_.size() < most_levels && caller.id.index < engine_.settings.max_contexts / 4)
+  if (contexts_.size() < most_levels && caller.id.index < settings_.max_contexts / 4)
     return {nullptr, std::move(level)};
   if (!std::exchange(has_run_out_, true)) {
-    engine_.journal.note(
+    journal_.note(
         "Recursion went through more combinations of inlined functions than Eaves keeps apart, so "
         "the totals of those functions are lower bounds.");
   }

@@ -14,12 +14,12 @@
 #include <utility>
 #include <vector>
 
+#include "capture/launch.hpp"
 #include "engine/code/inlinings.hpp"
+#include "engine/code/routines.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {
-
-struct Engine;
 
 class Folding {
  public:
@@ -33,7 +33,8 @@ class Folding {
     std::optional<Level> level;  // which that context is then to be added as
   };
 
-  explicit Folding(Engine& engine) : engine_(engine) {}
+  Folding(const capture::Settings& settings, Journal& journal, Routines& routines)
+      : settings_(settings), journal_(journal), routines_(routines) {}
 
   // For a call of `routine` by the instruction `site`, or 0 if there is none.
   Choice choose(Context& caller, Routine& routine, Address site);
@@ -47,7 +48,9 @@ class Folding {
   const std::optional<std::vector<Inlinings::Function>>& inlined_at(const Routine& routine,
                                                                     Address site);
 
-  Engine& engine_;
+  const capture::Settings& settings_;
+  Journal& journal_;
+  Routines& routines_;
   std::map<std::pair<const Routine*, Address>, std::optional<std::vector<Inlinings::Function>>>
       sites_;
   std::map<Level, Context*> contexts_;

@@ -11,14 +11,11 @@
 #include "engine/code/routine.hpp"
 #include "engine/core/arena.hpp"
 #include "engine/core/patch_site.hpp"
+#include "engine/thread/hook.hpp"
 #include "engine/thread/threads.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {
-
-// How a runtime's call of a body tells which context handed it over
-// (clients/handover/handovers.hpp).
-enum class Adoption : std::uint8_t { none, by_handle, by_task };
 
 struct Link {
   // A jump by which optimised code takes the link without the gate, if it leads to optimised code.
@@ -34,29 +31,20 @@ struct Link {
   Context* context;
   Counter counter;
   capture::Arrival arrival;
-  bool pushes_shadow_entry;  // the return will not lead to the parent of `context`
-  bool hooked;               // it enters a function that has a hook, or an `operation`
-  // If it calls a body, the link is neither taken nor counted: the thread takes a second link, from
-  // the context that handed the body over.
-  Adoption adoption;
+  bool pushes_shadow_entry;               // the return will not lead to the parent of `context`
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
   // How often optimised code has counted it, and then come by the gate. Threads race on this.
   std::uint64_t prepaid;
 
-  const mpi::Operation* operation;  // of MPI. That needs the gate, but seldom the slow one
+  const Hook* hook;
   Link* next_incoming;
   Link* next_outgoing;
   std::forward_list<Shortcut> shortcuts;
 
-  // Of the function that it enters, unless that is MPI's.
-  [[nodiscard]] const Hook* hook() const {
-    const bool enters = hooked && operation == nullptr && arrival != capture::Arrival::resume;
-    return enters ? context->routine->hook : nullptr;
-  }
-  [[nodiscard]] bool adopts() const { return adoption != Adoption::none; }
+  [[nodiscard]] bool redirects() const { return hook != nullptr && hook->redirects; }
   [[nodiscard]] bool follows_stop() const { return from == Move::after_stop().from; }
   // Whether counting it is all that there is to do.
-  [[nodiscard]] bool is_plain() const { return !pushes_shadow_entry && !hooked && !adopts(); }
+  [[nodiscard]] bool is_plain() const { return !pushes_shadow_entry && hook == nullptr; }
 };
 
 // What the counts of a link, or of the code that stands in for it, mean.
@@ -66,6 +54,14 @@ format::Meaning meaning_of(const Link& link);
 inline format::Meaning no_edge(const Context& context, Address from) {
   return {
       from, 0, context.id, context.id, format::Meaning::Kind::transfer, capture::Arrival::branch};
+}
+
+// Whether a return from `context` ends a function whose hook has it go to the dispatcher.
+inline bool returns_to_dispatcher(const Context& context) {
+  for (const Context* tail = &context;; tail = tail->parent) {
+    if (tail->routine->hook != nullptr && tail->routine->hook->returns_to_dispatcher) return true;
+    if (tail->origin != capture::Origin::jump) return false;
+  }
 }
 
 // The links of one context, by hash. Each has a table of its own, which is then likely to be in the

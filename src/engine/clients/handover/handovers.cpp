@@ -1,9 +1,10 @@
 // Built for general registers alone, like dispatch/follow.cpp.
 #include "engine/clients/handover/handovers.hpp"
 
+#include "engine/clients/handover/runtimes.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/engine.hpp"
-#include "engine/thread/hook.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -20,27 +21,61 @@ void remember_return(Thread& thread) {
     thread.push_shadow_entry(slot, caller != nullptr ? caller : thread.context);
 }
 
-Context* opener_at(const Handovers::Openers& openers, Address address) {
+// Puts the thread in the opener's context, about to move to the body.
+void adopt(Thread& thread, Context& opener, const Move& move, Address body) {
+  const auto is_paused = [](const Context& context) {
+    return context.zone != nullptr && context.zone->paused;
+  };
+  // The program may have paused or resumed since it handed the work over.
+  if (is_paused(opener) != is_paused(*thread.context)) thread.attention = true;
+  remember_return(thread);
+  thread.context = &opener;
+  thread.go(move, body);
+}
+
+Context* opener_at(const auto& openers, Address address) {
   const auto* entry = openers.find(address);
   return entry != nullptr ? entry->load() : nullptr;
 }
 
 }  // namespace
 
-Address Handovers::make_handle(Thread& thread, const Move& move, Address body) {
-  const Link* link = link_for(*thread.engine, thread, move, body);
+Address first_virtual_function(Address object) {
+  Address at = 0;
+  return safe_read(at, object) && safe_read(at, at + 2 * sizeof(Address)) ? at : 0;
+}
+
+const Hook* Handovers::find_hook(std::string_view symbol) { return find_runtime_hook(symbol); }
+
+const Hook* Handovers::find_redirect(const Thread& thread) {
+  static constexpr Hook by_handle{.try_enter = try_enter_by_handle, .redirects = true};
+  static constexpr Hook by_task{.try_enter = try_enter_by_task, .redirects = true};
+  constexpr Address task_alignment = 64;
+  if (handles_.contains(thread.target)) return &by_handle;
+  const bool starts_task = thread.move.kind == Move::Kind::call && !thread.move.direct &&
+                           engine_.clients.want_indirect_calls &&
+                           thread.regs[rdi] % task_alignment == 0 &&
+                           first_virtual_function(thread.regs[rdi]) == thread.target &&
+                           opener_of_task(thread) != nullptr;
+  return starts_task ? &by_task : nullptr;
+}
+
+// Every link for a handover can serve as a handle, from before other threads can find it.
+bool Handovers::link_added(Link& link) {
+  if (link.from == Move::to_region().from || link.from == Move::to_task().from)
+    handles_.insert(word(&link));
+  return false;
+}
+
+Address Handovers::make_handle(Thread& thread, Context& opener, const Move& move, Address body) {
+  const Link* link = link_for(thread, opener, move, body);
   return link != nullptr ? word(link) : body;
 }
 
-void Handovers::make_room(Arena& arena, Address task, Address group) {
-  tasks_.add(arena, task);
-  groups_.add(arena, group);
-  has_tasks_ = true;
-}
-
-Adoption Handovers::adoption_of(const Thread& thread) const {
-  if (handles_.contains(thread.target)) return Adoption::by_handle;
-  return starts_task(thread) ? Adoption::by_task : Adoption::none;
+void Handovers::make_room(Address task, Address group) {
+  tasks_.add(engine_.arena, task);
+  groups_.add(engine_.arena, group);
+  engine_.clients.want_indirect_calls = true;
 }
 
 [[gnu::flatten]] bool Handovers::note_task(Context& opener, Address task, Address group) {
@@ -56,31 +91,22 @@ Adoption Handovers::adoption_of(const Thread& thread) const {
 Context* Handovers::opener_of_task(const Thread& thread) const {
   if (Context* opener = opener_at(tasks_, thread.regs[rdi])) return opener;
   Address group = 0;
-  return thread.engine->gate().read(group, thread.regs[rsi]) ? opener_at(groups_, group) : nullptr;
+  return safe_read(group, thread.regs[rsi]) ? opener_at(groups_, group) : nullptr;
 }
 
-[[gnu::flatten]] bool Handovers::starts_task(const Thread& thread) const {
-  constexpr Address task_alignment = 64;
-  return has_tasks_ && thread.move.kind == Move::Kind::call && !thread.move.direct &&
-         thread.regs[rdi] % task_alignment == 0 &&
-         first_virtual_function(thread.engine->gate(), thread.regs[rdi]) == thread.target &&
-         opener_of_task(thread) != nullptr;
+[[gnu::flatten]] bool Handovers::try_enter_by_handle(Thread& thread, const Link& link) {
+  const Link& handover = *pointer_to<const Link>(link.target);
+  adopt(thread, *handover.source, {handover.from, Move::Kind::handover}, handover.target);
+  return true;
 }
 
-[[gnu::flatten]] void Handovers::adopt(Thread& thread, const Link& link) {
-  remember_return(thread);
-  if (link.adoption == Adoption::by_handle) {
-    const Link& opening = *pointer_to<const Link>(link.target);
-    thread.context = opening.source;
-    thread.go({opening.from, Move::Kind::handover}, opening.target);
-  } else {
-    if (Context* opener = opener_of_task(thread)) thread.context = opener;
-    // The object's memory will be used for other tasks.
-    if (auto* entry = tasks_.find(thread.regs[rdi]))
-      entry->store(nullptr, std::memory_order_release);
-    thread.move = Move::to_task();
-  }
-  if (thread.engine->zones.is_behind(thread)) thread.attention = true;
+[[gnu::flatten]] bool Handovers::try_enter_by_task(Thread& thread, const Link& link) {
+  Context* opener = client<Handovers>->opener_of_task(thread);
+  // The object's memory will be used for other tasks.
+  if (auto* entry = client<Handovers>->tasks_.find(thread.regs[rdi]))
+    entry->store(nullptr, std::memory_order_release);
+  adopt(thread, opener != nullptr ? *opener : *thread.context, Move::to_task(), link.target);
+  return true;
 }
 
 }  // namespace eaves::engine

@@ -18,45 +18,46 @@
 #include <unordered_set>
 
 #include "engine/core/address_map.hpp"
-#include "engine/thread/thread.hpp"
+#include "engine/thread/client.hpp"
 #include "engine/tree/links.hpp"
 
 namespace eaves::engine {
 
-class Handovers {
+class Handovers : public Client {
  public:
-  using Openers = AddressMap<Context, 6>;  // no two tasks or groups start in one cache line
+  explicit Handovers(Engine& engine) : engine_(engine) {}
 
-  // These need the engine's lock.
-  // Returns the handle for `body`, which the thread's context opens by `move`. If `body` is not the
-  // address of code, it is returned as it is.
-  static Address make_handle(Thread& thread, const Move& move, Address body);
-  // Every link for a handover can serve as a handle, from before it is published.
-  void add_handle(const Link& link) { handles_.insert(word(&link)); }
-  // Makes sure that note_task() succeeds for these addresses.
-  void make_room(Arena& arena, Address task, Address group);
-  // How the call that the thread is making starts a body, if it does.
-  [[nodiscard]] Adoption adoption_of(const Thread& thread) const;
+  const Hook* find_hook(std::string_view symbol) override;
+  const Hook* find_redirect(const Thread& thread) override;
+  bool link_added(Link& link) override;
 
-  // The rest need no lock, and call no library.
+  // Returns the handle for `body`, which `opener` hands over by `move`. If `body` is not the
+  // address of code, it is returned as it is. Needs the engine's lock.
+  static Address make_handle(Thread& thread, Context& opener, const Move& move, Address body);
   // Returns the handle that make_handle() gave for the same arguments, or 0.
   static Address known_handle(const Context& opener, const Move& move, Address body) {
     return word(Links::find(&opener, move, body));
   }
+
+  // Makes sure that note_task() succeeds for these addresses. Needs the engine's lock.
+  void make_room(Address task, Address group);
   // Returns false if it needs make_room() first. `task` may be 0.
   bool note_task(Context& opener, Address task, Address group);
-  // Whether the thread is calling the body of a task object.
-  [[nodiscard]] bool starts_task(const Thread& thread) const;
-  // Puts the thread in the opener's context, about to move to the body that `link` leads to.
-  void adopt(Thread& thread, const Link& link);
 
  private:
+  using Openers = AddressMap<Context, 6>;  // no two tasks or groups start in one cache line
+
+  static bool try_enter_by_handle(Thread& thread, const Link& link);
+  static bool try_enter_by_task(Thread& thread, const Link& link);
   [[nodiscard]] Context* opener_of_task(const Thread& thread) const;
 
+  Engine& engine_;
   std::unordered_set<Address> handles_;
   Openers tasks_;   // the openers of those that have not started
   Openers groups_;  // the latest opener of each
-  std::atomic<bool> has_tasks_ = false;
 };
+
+// The virtual function that follows the two destructors of a C++ object, or 0 if it has no vtable.
+Address first_virtual_function(Address object);
 
 }  // namespace eaves::engine

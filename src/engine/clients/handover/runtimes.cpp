@@ -4,6 +4,8 @@
 #include <array>
 #include <string>
 
+#include "engine/clients/handover/handovers.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -11,19 +13,18 @@ namespace {
 
 // For an OpenMP entry point that takes its body in the register `body`.
 template <Register body>
-[[gnu::flatten]] bool try_opening(Engine& /*engine*/, Thread& thread, Context& opener) {
-  const Address handle = Handovers::known_handle(opener, Move::to_region(), thread.regs[body]);
-  if (handle != 0) thread.regs[body] = handle;
-  return handle != 0;
-}
-
-template <Register body>
-constexpr Hook openmp{.entered =
-                          [](Engine&, Thread& thread) {
-                            thread.regs[body] = Handovers::make_handle(thread, Move::to_region(),
-                                                                       thread.regs[body]);
-                          },
-                      .try_entered = try_opening<body>};
+struct OpenMpCall {
+  [[gnu::flatten]] static bool try_enter(Thread& thread, const Link& link) {
+    const Address handle =
+        Handovers::known_handle(*link.context, Move::to_region(), thread.regs[body]);
+    if (handle != 0) thread.regs[body] = handle;
+    return handle != 0;
+  }
+  static void enter(Thread& thread, const Link& link) {
+    thread.regs[body] =
+        Handovers::make_handle(thread, *link.context, Move::to_region(), thread.regs[body]);
+  }
+};
 
 // For a TBB entry point. It takes a task and its group, or a group alone.
 template <bool has_task>
@@ -31,21 +32,20 @@ struct TbbCall {
   static Address task(const Thread& thread) { return has_task ? thread.regs[rdi] : 0; }
   static Address group(const Thread& thread) { return thread.regs[has_task ? rsi : rdi]; }
 
-  [[gnu::flatten]] static bool try_entered(Engine& engine, Thread& thread, Context& opener) {
-    return engine.handovers.note_task(opener, task(thread), group(thread));
+  [[gnu::flatten]] static bool try_enter(Thread& thread, const Link& link) {
+    return client<Handovers>->note_task(*link.context, task(thread), group(thread));
   }
-  static void entered(Engine& engine, Thread& thread) {
-    engine.handovers.make_room(engine.arena, task(thread), group(thread));
-    try_entered(engine, thread, *thread.context);
+  static void enter(Thread& thread, const Link& link) {
+    client<Handovers>->make_room(task(thread), group(thread));
+    try_enter(thread, link);
   }
 };
 
-template <bool has_task>
-constexpr Hook tbb{.entered = TbbCall<has_task>::entered,
-                   .try_entered = TbbCall<has_task>::try_entered};
+template <typename Call>
+constexpr Hook hook_of{.enter = Call::enter, .try_enter = Call::try_enter};
 
 // exec_blas_async(position, queue) gives each item of a list to a worker.
-constexpr Hook openblas{[](Engine& engine, Thread& thread) {
+constexpr Hook openblas{[](Thread& thread, const Link& link) {
   struct Item {  // the start of blas_queue_t
     Address routine;
     std::array<Address, 7> others;
@@ -54,15 +54,16 @@ constexpr Hook openblas{[](Engine& engine, Thread& thread) {
   constexpr int most_items = 4096;
   Item item{};
   Address at = thread.regs[rsi];
-  for (int i = 0; i < most_items && at != 0 && engine.gate().read(item, at); ++i, at = item.next) {
-    const Address handle = Handovers::make_handle(thread, Move::to_task(), item.routine);
-    if (handle != item.routine && !engine.gate().write(at, handle)) return;
+  for (int i = 0; i < most_items && at != 0 && safe_read(item, at); ++i, at = item.next) {
+    const Address handle =
+        Handovers::make_handle(thread, *link.context, Move::to_task(), item.routine);
+    if (handle != item.routine && !safe_write(at, handle)) return;
   }
 }};
 
 // These two only mark functions, for starts_async().
-constexpr Hook async_body{[](Engine&, Thread&) {}};
-constexpr Hook thread_starter{[](Engine&, Thread&) {}};
+constexpr Hook async_body;
+constexpr Hook thread_starter;
 
 constexpr std::string_view gnu_async_state = "_Async_state_impl";
 constexpr std::string_view llvm_async_state = "__async_assoc_state";
@@ -78,29 +79,31 @@ bool is_async_body(Engine& engine, Address function) {
 
 // By the Itanium C++ ABI, the word before a vtable points to a type_info, whose second word points
 // to the mangled name. A stripped program still has these.
-std::string type_name_of(const Gate& gate, Address object) {
+std::string type_name_of(Address object) {
   constexpr std::size_t longest = 256;
   Address at = 0;
-  const bool is_readable = gate.read(at, object) && gate.read(at, at - sizeof(Address)) &&
-                           gate.read(at, at + sizeof(Address));
-  return is_readable ? read_text(gate, at, longest) : "";
+  const bool is_readable = safe_read(at, object) && safe_read(at, at - sizeof(Address)) &&
+                           safe_read(at, at + sizeof(Address));
+  return is_readable ? safe_read_text(at, longest).value_or("") : "";
 }
 
 // For a call of pthread_create(thread, attributes, start, argument). libc++ has a start routine for
 // each type of work. libstdc++ has one for all, and its argument is an object of that type.
-bool starts_async(Engine& engine, const Thread& thread) {
+bool starts_async(const Thread& thread, const Context& callee) {
+  Engine& engine = *thread.engine;
   if (is_async_body(engine, thread.regs[rdx])) return true;
-  const Context* caller = thread.context->called().parent;
+  const Context* caller = callee.called().parent;
   if (caller == nullptr || caller->routine->hook != &thread_starter) return false;
   const Address state = thread.regs[rcx];
-  return is_async_body(engine, first_virtual_function(engine.gate(), state)) ||
-         contains(type_name_of(engine.gate(), state), gnu_async_state);
+  return is_async_body(engine, first_virtual_function(state)) ||
+         contains(type_name_of(state), gnu_async_state);
 }
 
 // Any other thread stays a root of the tree: it may belong to a pool, and do anybody's work.
-constexpr Hook thread_creation{[](Engine& engine, Thread& thread) {
-  if (starts_async(engine, thread))
-    thread.regs[rdx] = Handovers::make_handle(thread, Move::to_task(), thread.regs[rdx]);
+constexpr Hook thread_creation{[](Thread& thread, const Link& link) {
+  if (starts_async(thread, *link.context))
+    thread.regs[rdx] =
+        Handovers::make_handle(thread, *link.context, Move::to_task(), thread.regs[rdx]);
 }};
 
 // GOMP_parallel(body, ...) and its kin for loops, sections, teams and tasks;
@@ -109,17 +112,17 @@ constexpr Hook thread_creation{[](Engine& engine, Thread& thread) {
 const Hook* find_openmp_hook(std::string_view name) {
   if ((name.starts_with("GOMP_parallel") && name != "GOMP_parallel_end") || name == "GOMP_task" ||
       name.starts_with("GOMP_taskloop") || name == "GOMP_teams_reg")
-    return &openmp<rdi>;
-  if (name == "__kmpc_fork_call" || name == "__kmpc_fork_teams") return &openmp<rdx>;
-  return name == "__kmpc_omp_task_alloc" ? &openmp<r9> : nullptr;
+    return &hook_of<OpenMpCall<rdi>>;
+  if (name == "__kmpc_fork_call" || name == "__kmpc_fork_teams") return &hook_of<OpenMpCall<rdx>>;
+  return name == "__kmpc_omp_task_alloc" ? &hook_of<OpenMpCall<r9>> : nullptr;
 }
 
 // `name` is what follows the namespace tbb::detail::r1 in a mangled name.
 const Hook* find_tbb_hook(std::string_view name) {
   for (const std::string_view function :
        {"5spawnE", "6submitE", "7enqueueE", "16execute_and_waitE"})
-    if (name.starts_with(function)) return &tbb<true>;
-  return name.starts_with("17parallel_pipelineE") ? &tbb<false> : nullptr;
+    if (name.starts_with(function)) return &hook_of<TbbCall<true>>;
+  return name.starts_with("17parallel_pipelineE") ? &hook_of<TbbCall<false>> : nullptr;
 }
 
 const Hook* find_cpp_hook(std::string_view name) {

@@ -4,12 +4,11 @@
 #include <sys/mman.h>
 
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
-
-bool is_wanted = false;
 
 // Allocators call each other, and only the outermost knows what the program gets.
 bool is_within(const Context* context, const Request& outer) {
@@ -21,59 +20,60 @@ bool is_within(const Context* context, const Request& outer) {
   return false;
 }
 
-[[gnu::flatten]] void ask(Engine& engine, Thread& thread, std::uint64_t bytes,
-                          Address answer_at = 0) {
-  Request& request = thread.tracer->request;
-  if (is_within(thread.context, request)) return;
-  request = {thread.context, thread.regs[rsp], 0, bytes, answer_at};
-  if (!engine.gate().read(request.return_address, request.slot)) request = {};
-}
-
-constexpr Hook allocator(void (*entered)(Engine& engine, Thread& thread)) {
-  return {.entered = entered, .returns_through_engine = true, .is_bare = true};
+bool ask(Thread& thread, const Link& link, std::uint64_t bytes, Address answer_at = 0) {
+  Request& request = state_of<ThreadTracer>(thread)->request;
+  if (is_within(link.context, request)) return true;
+  request = {link.context, thread.regs[rsp], 0, bytes, answer_at};
+  if (!safe_read(request.return_address, request.slot)) request = {};
+  return true;
 }
 
 template <Register size>
-constexpr Hook sized = allocator([](Engine& engine, Thread& thread) {
-  ask(engine, thread, thread.regs[size]);
-});
+[[gnu::flatten]] bool try_enter_sized(Thread& thread, const Link& link) {
+  return ask(thread, link, thread.regs[size]);
+}
 
 // calloc(count, size)
-constexpr Hook zeroed = allocator([](Engine& engine, Thread& thread) {
-  ask(engine, thread, thread.regs[rdi] * thread.regs[rsi]);
-});
+[[gnu::flatten]] bool try_enter_calloc(Thread& thread, const Link& link) {
+  return ask(thread, link, thread.regs[rdi] * thread.regs[rsi]);
+}
 
 // posix_memalign(where, alignment, size)
-constexpr Hook placed = allocator([](Engine& engine, Thread& thread) {
-  ask(engine, thread, thread.regs[rdx], thread.regs[rdi]);
-});
+[[gnu::flatten]] bool try_enter_memalign(Thread& thread, const Link& link) {
+  return ask(thread, link, thread.regs[rdx], thread.regs[rdi]);
+}
 
 // mmap(address, length, protection, flags, ...). What lies on a thread's stack has better names.
-constexpr Hook mapped = allocator([](Engine& engine, Thread& thread) {
-  if ((thread.regs[rcx] & MAP_STACK) == 0) ask(engine, thread, thread.regs[rsi]);
-});
+[[gnu::flatten]] bool try_enter_mmap(Thread& thread, const Link& link) {
+  return (thread.regs[rcx] & MAP_STACK) != 0 || ask(thread, link, thread.regs[rsi]);
+}
+
+template <bool (*try_enter)(Thread&, const Link&)>
+constexpr Hook allocator{.enter = [](Thread& thread, const Link& link) { try_enter(thread, link); },
+                         .try_enter = try_enter,
+                         .returns_to_dispatcher = true};
+template <Register size>
+constexpr const Hook* sized = &allocator<try_enter_sized<size>>;
 
 // munmap(address, length)
-constexpr Hook unmapped{[](Engine& engine, Thread& thread) {
-  engine.watch->heap()->forget({thread.regs[rdi], thread.regs[rdi] + thread.regs[rsi]});
+constexpr Hook unmapped{[](Thread& thread, const Link&) {
+  client<MemoryTracer>->heap()->forget({thread.regs[rdi], thread.regs[rdi] + thread.regs[rsi]});
 }};
 
 }  // namespace
 
 const Hook* find_heap_hook(std::string_view name) {
-  if (!is_wanted || name.find('.') != std::string_view::npos) return nullptr;
+  if (name.find('.') != std::string_view::npos) return nullptr;
   name = name.substr(0, name.find('@'));
   const bool is_new = (name.starts_with("_Znwm") || name.starts_with("_Znam")) &&
                       (name.size() == 5 || name.ends_with("nothrow_t") || name.ends_with("val_t"));
-  if (is_new || name == "malloc" || name == "valloc" || name == "pvalloc") return &sized<rdi>;
-  if (name == "realloc" || name == "aligned_alloc" || name == "memalign") return &sized<rsi>;
-  if (name == "mremap") return &sized<rdx>;
-  if (name == "calloc") return &zeroed;
-  if (name == "posix_memalign") return &placed;
-  if (name == "mmap" || name == "mmap64") return &mapped;
+  if (is_new || name == "malloc" || name == "valloc" || name == "pvalloc") return sized<rdi>;
+  if (name == "realloc" || name == "aligned_alloc" || name == "memalign") return sized<rsi>;
+  if (name == "mremap") return sized<rdx>;
+  if (name == "calloc") return &allocator<try_enter_calloc>;
+  if (name == "posix_memalign") return &allocator<try_enter_memalign>;
+  if (name == "mmap" || name == "mmap64") return &allocator<try_enter_mmap>;
   return name == "munmap" ? &unmapped : nullptr;
 }
-
-void hook_allocators() { is_wanted = true; }
 
 }  // namespace eaves::engine

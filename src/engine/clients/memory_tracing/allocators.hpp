@@ -8,8 +8,6 @@
 
 namespace eaves::engine {
 
-void hook_allocators();
-// Finds nothing before that.
 const Hook* find_heap_hook(std::string_view name);
 
 // A thread's call of an allocator that has not returned yet.

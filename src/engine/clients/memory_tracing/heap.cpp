@@ -1,15 +1,13 @@
 #include "engine/clients/memory_tracing/heap.hpp"
 
-#include "engine/engine.hpp"
+#include "engine/core/safe_copy.hpp"
 
 namespace eaves::engine {
 
-Heap::Heap() { hook_allocators(); }
-
 void Heap::answer(const Thread& thread, const Request& request) {
   Address block = thread.regs[rax];
-  if (request.answer_at != 0 && (static_cast<std::uint32_t>(block) != 0 ||
-                                 !thread.engine->gate().read(block, request.answer_at)))
+  if (request.answer_at != 0 &&
+      (static_cast<std::uint32_t>(block) != 0 || !safe_read(block, request.answer_at)))
     return;
   const Range range{block, block + request.bytes};
   if (block == 0 || range.end <= range.begin) return;  // MAP_FAILED wraps around

@@ -14,8 +14,6 @@ namespace eaves::engine {
 
 class Heap {
  public:
-  Heap();
-
   void answer(const Thread& thread, const Request& request);
   void forget(Range range);
   [[nodiscard]] std::optional<capture::AddressSample> locate(Address address) const;

@@ -27,43 +27,51 @@ MemoryTracer::MemoryTracer(Engine& engine)
     text = *rest == ',' ? rest + 1 : "";
   }
   if (settings_.heap_variables) heap_.emplace();
+  engine.clients.want_warm_loops = true;
   engine.journal.add(format::TracingRecord{settings_.exact}, std::span(settings_.caches));
 }
 
 void MemoryTracer::add_tracer(Thread& thread) {
-  thread.tracer = new ThreadTracer{{thread, traced_blocks_, engine_.journal, geometry_},
-                                   Bursts(joint_burst_end_)};
-  tracers_.emplace_back(thread.tracer);
-  analysers_.push_back(&thread.tracer->analyser);
+  state_of<ThreadTracer>(thread) = new ThreadTracer{
+      {thread, traced_blocks_, engine_.journal, geometry_}, Bursts(joint_burst_end_)};
+  tracers_.emplace_back(state_of<ThreadTracer>(thread));
+  analysers_.push_back(&state_of<ThreadTracer>(thread)->analyser);
 }
 
-void MemoryTracer::start(Thread& thread) {
-  const Locked locked(engine_.lock);
-  if (thread.tracer == nullptr) add_tracer(thread);
-  thread.tracer->bursts.restart();
-  thread.tracer->request = {};
-  thread.tracer->is_tracing = false;
+const Hook* MemoryTracer::find_hook(std::string_view symbol) {
+  return heap_ ? find_heap_hook(symbol) : nullptr;
 }
 
-void MemoryTracer::fork(Thread& survivor) {
-  const Request request = survivor.tracer->request;
-  survivor.tracer = nullptr;
+void MemoryTracer::code_discarded(const Routine* routine) {
+  routine != nullptr ? code_.retire(*routine) : code_.discard();
+}
+
+void MemoryTracer::thread_starting(Thread& thread, const Thread* /*parent*/) {
+  if (state_of<ThreadTracer>(thread) == nullptr) add_tracer(thread);
+  state_of<ThreadTracer>(thread)->bursts.restart();
+  state_of<ThreadTracer>(thread)->request = {};
+  state_of<ThreadTracer>(thread)->departure = {};
+  state_of<ThreadTracer>(thread)->is_tracing = false;
+}
+
+void MemoryTracer::forked(Thread& survivor) {
+  const Request request = state_of<ThreadTracer>(survivor)->request;
+  state_of<ThreadTracer>(survivor) = nullptr;
   tracers_.clear();
   analysers_.clear();
   joint_burst_end_ = 0;
   add_tracer(survivor);
-  survivor.tracer->request = request;
+  state_of<ThreadTracer>(survivor)->request = request;
 }
 
-MemoryTracer::Departure MemoryTracer::depart(Thread& thread) {
-  const Departure departure{engine_.cache.exit(thread.exit), thread.context,
-                            thread.trace_cursor >= 0};
-  ThreadTracer& tracer = *thread.tracer;
-  if (!tracer.is_tracing) return departure;
+void MemoryTracer::dispatcher_entered(Thread& thread) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  tracer.departure = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
+  if (!tracer.is_tracing) return;
   tracer.analyser.analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
     locate(thread, traced_block, stack_pointer);
   });
-  if (settings_.exact) return departure;
+  if (settings_.exact) return;
 
   thread.times.add_own(tracer.bursts.take_spent_ns());
   if (!tracer.bursts.goes_on(tracer.analyser.caches(), tracer.analyser.words_in_burst(),
@@ -71,17 +79,17 @@ MemoryTracer::Departure MemoryTracer::depart(Thread& thread) {
     tracer.bursts.end();
     tracer.is_tracing = false;
   }
-  return departure;
 }
 
-void MemoryTracer::steer(Thread& thread, const Departure& departure) {
+void MemoryTracer::dispatcher_leaving(Thread& thread) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  const Departure& departure = tracer.departure;
   const Exit& exit = departure.exit;
-  ThreadTracer& tracer = *thread.tracer;
   const bool is_answered = tracer.request.is_answered(thread);
-  const bool turns = exit.kind == Exit::Kind::warm ||
-                     (exit.kind == Exit::Kind::edge && exit.target <= exit.move.from);
+  const bool turns = exit.as<Exit::WarmLoop>() != nullptr ||
+                     (exit.as<Exit::Edge>() != nullptr && exit.target <= exit.move.from);
   // After a `page` exit the thread goes on in the middle of a basic block.
-  if (exit.kind == Exit::Kind::page ||
+  if (exit.as<Exit::MissingPage>() != nullptr ||
       !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || is_answered || turns))
     return;
 
@@ -104,15 +112,16 @@ void MemoryTracer::steer(Thread& thread, const Departure& departure) {
 void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
   const bool is_free = is_in_program(*thread.context) && free_short_bursts_ != 0;
   const std::pair<const Context*, Address> loop{thread.context, thread.target};
-  if ((!is_free && exit.kind != Exit::Kind::warm) || sampled_loops_.contains(loop)) return;
-  if (!is_free && !thread.tracer->bursts.can_afford(Bursts::Kind::short_burst)) return;
+  if ((!is_free && exit.as<Exit::WarmLoop>() == nullptr) || sampled_loops_.contains(loop)) return;
+  if (!is_free && !state_of<ThreadTracer>(thread)->bursts.can_afford(Bursts::Kind::short_burst))
+    return;
   if (is_free) --free_short_bursts_;
   sampled_loops_.insert(loop);
   begin_burst(thread, Bursts::Kind::short_burst);
 }
 
 void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
-  ThreadTracer& tracer = *thread.tracer;
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.is_tracing = true;  // first, so that no tick books what the burst will
   tracer.translations = 0;
   if (tracer.bursts.begin(kind, tracer.analyser.caches()))
@@ -121,7 +130,7 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
 }
 
 void MemoryTracer::begin_tracing(Thread& thread) {
-  ThreadTracer& tracer = *thread.tracer;
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.is_tracing = true;
   tracer.analyser.begin_burst();
   share_last_level(thread);
@@ -135,11 +144,11 @@ void MemoryTracer::share_last_level(Thread& thread) {
   auto& cache = last_levels_[cpu < cache_of_cpu_.size() ? cache_of_cpu_[cpu]
                                                         : thread.number / geometry_.back().cores];
   if (!cache) cache = memory::Hierarchy::make_level(geometry_, geometry_.size() - 1);
-  thread.tracer->analyser.caches().share(cache);
+  state_of<ThreadTracer>(thread)->analyser.caches().share(cache);
 }
 
 void MemoryTracer::enter_traced_code(Thread& thread, const Departure& departure) {
-  ThreadTracer& tracer = *thread.tracer;
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   if (thread.move.kind == Move::Kind::handover && settings_.stack_variables)
     find_frames(thread, traced_blocks_, tracer.analyser);
 
@@ -163,16 +172,16 @@ void MemoryTracer::enter_traced_code(Thread& thread, const Departure& departure)
   thread.code = basic_block->code;
 
   const Exit& exit = departure.exit;
-  if (exit.kind != Exit::Kind::watched || departure.was_full || thread.move.from != exit.move.from)
-    return;
+  const auto* own_exit = exit.as<Exit::FromClient>();
+  if (own_exit == nullptr || departure.was_full || thread.move.from != exit.move.from) return;
   const Link* link = Links::find(departure.context, exit.move, thread.target);
   if (link != nullptr && link->context == thread.context)
-    code_.chain(exit.slot, *link, *basic_block);
+    code_.chain(own_exit->index, *link, *basic_block);
 }
 
 void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
   if (std::ranges::all_of(traced_block.points, &Point::is_plumbing)) return;
-  const TraceAnalyser& analyser = thread.tracer->analyser;
+  const TraceAnalyser& analyser = state_of<ThreadTracer>(thread)->analyser;
   const Locked locked(engine_.lock);
   for (const Point& point : traced_block.points) {
     if (point.is_plumbing) continue;
@@ -191,15 +200,17 @@ void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Addre
   }
 }
 
-MemoryTracer::Tick MemoryTracer::tick(Thread& thread) const {
-  ThreadTracer& tracer = *thread.tracer;
+void MemoryTracer::tick(Thread& thread, Tick& tick) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   if (tracer.is_tracing) {
     // A burst books its own time, to the nanosecond.
     if (settings_.exact) thread.times.sample_own();
-    return {.is_sample = false, .wants_thread = tracer.is_astray};
+    tick.is_sample = false;
+    tick.wants_thread |= tracer.is_astray;
+    return;
   }
   tracer.has_burst_due = tracer.bursts.due().has_value();
-  return {.is_sample = true, .wants_thread = tracer.has_burst_due};
+  tick.wants_thread |= tracer.has_burst_due;
 }
 
 }  // namespace eaves::engine

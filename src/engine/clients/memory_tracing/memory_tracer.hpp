@@ -18,14 +18,23 @@
 #include "engine/clients/memory_tracing/heap.hpp"
 #include "engine/clients/memory_tracing/trace_analyser.hpp"
 #include "engine/clients/memory_tracing/traced_code.hpp"
+#include "engine/thread/client.hpp"
 
 namespace eaves::engine {
+
+// How a thread last left the code cache.
+struct Departure {
+  Exit exit;
+  const Context* context = nullptr;
+  bool was_full = false;  // its trace buffer
+};
 
 // For one thread, and for those that have its thread area after it.
 struct ThreadTracer {
   TraceAnalyser analyser;
   Bursts bursts;
   Request request;
+  Departure departure;
   std::uint64_t translations = 0;   // in this burst
   const Context* framed = nullptr;  // whose callers' frames were last looked for
   volatile bool is_tracing = false;
@@ -34,36 +43,22 @@ struct ThreadTracer {
   volatile bool has_burst_due = false;
 };
 
-class MemoryTracer {
+class MemoryTracer : public Client {
  public:
   explicit MemoryTracer(Engine& engine);
 
-  // How a thread left the code cache.
-  struct Departure {
-    Exit exit;
-    const Context* context;
-    bool was_full;
-  };
+  const Hook* find_hook(std::string_view symbol) override;
+  void code_discarded(const Routine* routine) override;
+  void thread_starting(Thread& thread, const Thread* parent) override;
+  void forked(Thread& survivor) override;
+  // Analyses the trace buffer, and ends the burst if that is over.
+  void dispatcher_entered(Thread& thread) override;
+  // Begins a burst if one is due, and sends the thread into traced code while it lasts.
+  void dispatcher_leaving(Thread& thread) override;
+  void tick(Thread& thread, Tick& tick) override;
 
-  // These take the engine's lock as they need it.
-  // Before the thread's first tick.
-  void start(Thread& thread);
-  // The first and the last thing in each visit to the engine. steer() may change the thread's code.
-  Departure depart(Thread& thread);
-  void steer(Thread& thread, const Departure& departure);
-
-  // For the signal handler.
-  struct Tick {
-    bool is_sample;  // of the program's time, as that of a watched thread is not
-    bool wants_thread;
-  };
-  Tick tick(Thread& thread) const;
-
-  // These need the engine's lock.
-  TracedCode& code() { return code_; }
+  // Needs the engine's lock.
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }
-  // In a forked child, once `survivor` has its new files.
-  void fork(Thread& survivor);
 
  private:
   void add_tracer(Thread& thread);

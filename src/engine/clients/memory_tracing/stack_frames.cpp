@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -19,18 +20,18 @@ bool has_frame(const Context& called) {
   return called.origin == Origin::call || capture::is_handed_over(called.origin);
 }
 
-bool holds_word(const Gate& gate, Address slot, Address wanted) {
+bool holds_word(Address slot, Address wanted) {
   Address value = 0;
-  return gate.read(value, slot) && value == wanted;
+  return safe_read(value, slot) && value == wanted;
 }
 
 // 0 if the stack ends first.
-Address search(const Gate& gate, Address from, Address return_address) {
+Address search(Address from, Address return_address) {
   std::array<Address, page_bytes / sizeof(Address)> words;
   from = align_up(from, sizeof(Address));
   for (Address at = from; at - from < largest_frame; at = align_up(at + 1)) {
     const Address bytes = align_up(at + 1) - at;
-    if (!gate.copy(words.data(), pointer_to(at), bytes)) break;
+    if (!safe_copy(words.data(), pointer_to(at), bytes)) break;
     const std::span read(words.data(), bytes / sizeof(Address));
     const auto found = std::ranges::find(read, return_address);
     if (found == read.end()) continue;
@@ -38,7 +39,7 @@ Address search(const Gate& gate, Address from, Address return_address) {
     constexpr Address widest_alignment = 64;
     const Address slot = at + (found - read.begin()) * sizeof(Address);
     for (Address above = slot + widest_alignment + 16; above > slot; above -= sizeof(Address))
-      if (holds_word(gate, above, return_address)) return above;
+      if (holds_word(above, return_address)) return above;
     return slot;
   }
   return 0;
@@ -74,7 +75,6 @@ std::optional<capture::AddressSample> climb(Address address, Standing at,
 }  // namespace
 
 void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyser& analyser) {
-  const Gate& gate = thread.engine->gate();
   const Context* context = thread.context;
   const ShadowEntry* shadow_top = thread.shadow_top;
   Address from = thread.regs[rsp];
@@ -87,8 +87,8 @@ void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyse
     if (capture::is_handed_over(called.origin)) {
       while (shadow_top->slot < from) ++shadow_top;
       slot = shadow_top->context != nullptr ? shadow_top->slot : 0;
-    } else if (slot < from || !holds_word(gate, slot, return_address)) {
-      slot = search(gate, from, return_address);
+    } else if (slot < from || !holds_word(slot, return_address)) {
+      slot = search(from, return_address);
     }
     if (slot == 0) return;
     analyser.at<PointCell>(cell).strides.note(slot);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -17,15 +18,14 @@ capture::ThreadStorage thread_storage_below(const Thread& thread, Address addres
   constexpr std::uint64_t most_length = 1 << 16;
   constexpr std::size_t most_modules = 128;
 
-  const Gate& gate = thread.engine->gate();
   Address vector = 0;
   std::uint64_t length = 0;
-  if (thread.fs_base == 0 || !gate.read(vector, thread.fs_base + sizeof(Address)) ||
-      !gate.read(length, vector - sizeof(Entry)) || length < least_length || length > most_length)
+  if (thread.fs_base == 0 || !safe_read(vector, thread.fs_base + sizeof(Address)) ||
+      !safe_read(length, vector - sizeof(Entry)) || length < least_length || length > most_length)
     return {};
   std::array<Entry, most_modules> entries;
   length = std::min(length, most_modules);
-  if (!gate.copy(entries.data(), pointer_to(vector + sizeof(Entry)), length * sizeof(Entry)))
+  if (!safe_copy(entries.data(), pointer_to(vector + sizeof(Entry)), length * sizeof(Entry)))
     return {};
 
   capture::ThreadStorage nearest{};

@@ -65,7 +65,7 @@ TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
   if (!file_.open(format::memory_trace_path(journal.stem(), thread.number), room, 0,
                   16 * page_bytes))
     journal.report_loss();
-  thread.trace_cursor = empty_buffer;
+  thread.client_word = empty_buffer;
 }
 
 TraceAnalyser::~TraceAnalyser() {
@@ -85,12 +85,12 @@ void TraceAnalyser::begin_burst() {
 }
 
 void TraceAnalyser::analyse(const Locate& locate) {
-  if (thread_.trace_cursor == empty_buffer) return;
+  if (thread_.client_word == empty_buffer) return;
   grow();
   const auto* words = pointer_to<const Word>(buffer_.begin);
-  const Word* const end = words + (thread_.trace_cursor - empty_buffer) / sizeof(Word);
+  const Word* const end = words + (thread_.client_word - empty_buffer) / sizeof(Word);
   words_ += end - words;
-  thread_.trace_cursor = empty_buffer;
+  thread_.client_word = empty_buffer;
   follow_strides(words, end, locate);
   follow_caches(words, end);
 }

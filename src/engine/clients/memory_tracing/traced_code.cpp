@@ -60,8 +60,8 @@ TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
 
 void TracedCode::chain(std::uint32_t index, const Link& link, TracedCodeBlock& basic_block) {
   TracedEdge& edge = edges_[index];
-  const bool may_end_mpi_call = link.source->watched && edge.is_indirect;
-  if (edge.is_shared || basic_block.is_shared || link.hooked || may_end_mpi_call || link.adopts() ||
+  const bool may_end_hooked_call = link.source->has_hooked_return && edge.is_indirect;
+  if (edge.is_shared || basic_block.is_shared || link.hook != nullptr || may_end_hooked_call ||
       link.pushes_shadow_entry || engine_.cache.nearly_full() ||
       edge.targets >= (edge.is_indirect ? most_indirect_targets : 1))
     return;

@@ -9,6 +9,9 @@
 namespace eaves::engine {
 namespace {
 
+// The thread keeps its place in the trace buffer in this field.
+constexpr std::size_t cursor_field = field::client_word;
+
 using Form = x86::Access::Form;
 
 std::optional<Xbyak::Reg32e> general_register(ZydisRegister reg) {
@@ -62,7 +65,7 @@ void TracingEmitter::traced_block(const TracedBlock& traced_block, Steps steps) 
   mark_probe(steps.front().address());
   for (const BorrowedRegister& borrowing : registers)
     a.mov(a.own(field::borrowed_values(borrowing.reg)), Assembler::gpr(borrowing.reg));
-  a.mov(cursor_, a.own(field::trace_cursor));
+  a.mov(cursor_, a.own(cursor_field));
   a.mov(scratch_, word(&traced_block));
   a.mov(next_word(), scratch_);
   a.mov(next_word(), a.rsp);
@@ -77,7 +80,7 @@ void TracingEmitter::traced_block(const TracedBlock& traced_block, Steps steps) 
 
   mark_probe(steps.back().address());
   a.lea(cursor_, a.ptr[cursor_ + recorded_bytes_]);
-  a.mov(a.own(field::trace_cursor), cursor_);
+  a.mov(a.own(cursor_field), cursor_);
   for (const BorrowedRegister& borrowing : registers)
     a.mov(Assembler::gpr(borrowing.reg), a.own(field::borrowed_values(borrowing.reg)));
 }
@@ -134,7 +137,7 @@ void TracingEmitter::load_address(const Step& step, const ZydisDecodedOperandMem
   else
     a.mov(cursor_, a.own(field::gs_base));
   a.lea(scratch_, a.ptr[scratch_ + cursor_]);
-  a.mov(cursor_, a.own(field::trace_cursor));
+  a.mov(cursor_, a.own(cursor_field));
 }
 
 void TracingEmitter::plain(const Step& step) {
@@ -198,8 +201,7 @@ void TracingEmitter::leave(const Step& step, Address target, PatchSite jump) {
   edges_.push_back({jump, jump, a.here(), target == Exit::in_thread, basic_block_.is_shared});
   cache.emit_exit({.move = step.move(),
                    .target = target,
-                   .kind = Exit::Kind::watched,
-                   .slot = static_cast<std::uint32_t>(edges_.size() - 1)});
+                   .reason = Exit::FromClient{static_cast<std::uint32_t>(edges_.size() - 1)}});
 }
 
 void TracingEmitter::chain(TracedEdge& edge, const Link& link) {
@@ -224,7 +226,7 @@ void TracingEmitter::chain(TracedEdge& edge, const Link& link) {
 // With rcx spilled.
 void TracingEmitter::take(const TracedEdge& edge, const Link& link) {
   constexpr std::size_t sign_byte = 3;
-  a.movzx(a.ecx, a.own_byte(field::trace_cursor + sign_byte));
+  a.movzx(a.ecx, a.own_byte(cursor_field + sign_byte));
   const PatchSite full = a.jrcxz_later();
   a.mov(a.rcx, a.own(link.counter));
   a.lea(a.rcx, a.ptr[a.rcx + 1]);

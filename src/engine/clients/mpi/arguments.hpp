@@ -3,7 +3,9 @@
 // it is `whole()`.
 #pragma once
 
+#include "engine/clients/mpi/mpi.hpp"
 #include "engine/clients/mpi/state.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine::mpi {
@@ -12,10 +14,10 @@ class Arguments {
  public:
   Arguments(Thread& of_thread, Call& of_call)
       : thread(of_thread),
-        state(*thread.engine->mpi),
+        state(client<Monitor>->state()),
         abi(*state.library.abi),
         call(of_call),
-        need_(thread.mpi_calls->need),
+        need_(state_of<Calls>(thread)->need),
         readable_page_(align_down(call.stack - sizeof(Address))) {}
 
   [[nodiscard]] bool whole() const { return need_.kind == Need::Kind::nothing; }
@@ -28,7 +30,7 @@ class Arguments {
   [[nodiscard]] T read(Address address) const {
     if (address - readable_page_ <= page_bytes - sizeof(T)) return *pointer_to<T>(address);
     T value{};
-    if (!thread.engine->gate().read(value, address)) return {};
+    if (!safe_read(value, address)) return {};
     readable_page_ = align_down(address);
     return value;
   }

@@ -3,6 +3,7 @@
 
 #include "engine/clients/mpi/arguments.hpp"
 #include "engine/clients/mpi/mpi.hpp"
+#include "engine/core/safe_copy.hpp"
 
 namespace eaves::engine::mpi {
 namespace {
@@ -103,8 +104,7 @@ class Beginning : public Arguments {
     const std::size_t index = call.operation->index_of(Role::statuses);
     const Address ours = call.arguments[index] = word(call.statuses.data());
     if (index >= argument_registers.size())
-      return thread.engine->gate().write(
-          call.stack + (index - argument_registers.size()) * sizeof(Address), ours);
+      return safe_write(call.stack + (index - argument_registers.size()) * sizeof(Address), ours);
     thread.regs[argument_registers[index]] = ours;
     return true;
   }
@@ -296,37 +296,37 @@ class Ending : public Arguments {
 
 // A call is also over if an error handler has jumped out of it.
 void pop_calls(Thread& thread, Address stack) {
-  Calls& calls = *thread.mpi_calls;
+  Calls& calls = *state_of<Calls>(thread);
   while (calls.depth > 0 && calls.top().stack <= stack) --calls.depth;
-  thread.mpi_return = calls.depth > 0 ? calls.top().stack : 0;
+  thread.hooked_return = calls.depth > 0 ? calls.top().stack : 0;
 }
 
 }  // namespace
 
 [[gnu::flatten]] bool begin_call(Thread& thread, const Link& link) {
-  Calls& calls = *thread.mpi_calls;
+  Calls& calls = *state_of<Calls>(thread);
   if (calls.inquiry) return true;  // this is a signal handler's call
   const Address stack = thread.regs[rsp] + sizeof(Address);
   pop_calls(thread, stack);
   if (calls.depth == Calls::deepest) return true;
 
   Call& call = calls.stack[calls.depth];
-  call.operation = link.operation;
+  call.operation = static_cast<const CallHook*>(link.hook)->operation;
   call.context = link.context;
   call.stack = stack;
-  call.epoch = thread.engine->mpi->epoch;
+  call.epoch = client<Monitor>->state().epoch;
   call.booked = 0;
   calls.need = {};
   Beginning beginning(thread, call);
   if (beginning.prepare()) {
     ++calls.depth;
-    thread.mpi_return = stack;
+    thread.hooked_return = stack;
   }
   return beginning.whole();
 }
 
 [[gnu::flatten]] bool end_call(Thread& thread) {
-  Calls& calls = *thread.mpi_calls;
+  Calls& calls = *state_of<Calls>(thread);
   calls.need = {};
   Ending ending(thread, calls.top());
   if (thread.target == calls.top().return_address) ending.record();
@@ -335,13 +335,13 @@ void pop_calls(Thread& thread, Address stack) {
 }
 
 [[gnu::flatten]] bool try_enter(Thread& thread, const Link& link) {
-  if (thread.mpi_calls == nullptr || link.operation->arguments == 0) return false;
+  if (state_of<Calls>(thread) == nullptr) return false;
   const Locked locked(thread.engine->lock);
   return begin_call(thread, link);
 }
 
 [[gnu::flatten]] bool try_leave(Thread& thread) {
-  if (thread.mpi_calls->inquiry) return false;
+  if (state_of<Calls>(thread)->inquiry) return false;
   const Locked locked(thread.engine->lock);
   return end_call(thread);
 }

@@ -9,7 +9,18 @@ namespace eaves::engine::mpi {
 
 inline constexpr std::array argument_registers{rdi, rsi, rdx, rcx, r8, r9};
 
+struct Operation;
+
+// The hook of a link that enters such a call.
+struct CallHook : Hook {
+  const Operation* operation;
+};
+
 bool begin_call(Thread& thread, const Link& link);
 bool end_call(Thread& thread);
+
+// The callbacks of a CallHook for the fast path. They take the lock.
+bool try_enter(Thread& thread, const Link& link);
+bool try_leave(Thread& thread);
 
 }  // namespace eaves::engine::mpi

@@ -4,7 +4,6 @@
 #include <cctype>
 #include <vector>
 
-#include "engine/clients/mpi/mpi.hpp"
 #include "engine/code/module.hpp"
 
 namespace eaves::engine::mpi {

@@ -21,6 +21,12 @@ namespace eaves::engine::mpi {
 
 using Handle = std::uint64_t;
 
+// A first sieve, for every symbol of every module.
+inline bool may_be_mpi(std::string_view symbol) {
+  if (symbol.starts_with('P') || symbol.starts_with('p')) symbol.remove_prefix(1);
+  return symbol.starts_with("MPI") || symbol.starts_with("mpi");
+}
+
 // What a family of MPIs has compiled into the programs that use it.
 struct Abi {
   std::uint32_t handle_bytes;

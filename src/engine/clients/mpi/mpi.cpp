@@ -4,6 +4,7 @@
 
 #include "engine/clients/mpi/calls.hpp"
 #include "engine/clients/mpi/state.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine::mpi {
@@ -11,9 +12,6 @@ namespace {
 
 using capture::Arrival;
 using capture::Origin;
-
-// Of a function that takes callbacks. It is the one operation without arguments.
-constexpr Operation registration{};
 
 // Whether code in `context` works for a function that `is_mpi`, and not for the user.
 template <typename IsMpi>
@@ -36,7 +34,7 @@ const Operation* operation_at(const State& state, const Context& context) {
 }
 
 void name_routine(Engine& engine, const Routine& routine, const Library::Function& function) {
-  State& state = *engine.mpi;
+  State& state = client<Monitor>->state();
   if (!state.named.insert(&routine).second) return;
   if (state.named.size() == 1 && state.library.abi == nullptr)
     engine.journal.note(
@@ -47,7 +45,7 @@ void name_routine(Engine& engine, const Routine& routine, const Library::Functio
 
 // The ones that MPI itself offers, such as MPI_COMM_DUP_FN, are no code of the user's.
 void note_callbacks(Engine& engine, const Thread& thread, const Routine& registrar) {
-  State& state = *engine.mpi;
+  State& state = client<Monitor>->state();
   const Routine* program = engine.routines.at(engine.program_entry);
   const auto [first, count] = state.library.entry_of(registrar).function->callbacks;
   for (const Register argument : std::span(argument_registers).subspan(first, count)) {
@@ -66,7 +64,7 @@ std::span<T> allocate(State& state, std::size_t count) {
 }
 
 void supply(Engine& engine, Calls& calls) {
-  State& state = *engine.mpi;
+  State& state = client<Monitor>->state();
   const Need& need = calls.need;
   switch (need.kind) {
     case Need::Kind::nothing: break;
@@ -102,13 +100,14 @@ void supply(Engine& engine, Calls& calls) {
 // The program has just seen a call return, so it has nothing below its stack pointer. A return
 // address of zero ends a signal handler's backtrace.
 bool send_to_ask(Engine& engine, Thread& thread, const Question& question) {
-  const Library::Function* function = engine.mpi->library.function_named(question.function);
+  const Library::Function* function =
+      client<Monitor>->state().library.function_named(question.function);
   Routine* routine = function != nullptr ? engine.routines.at(function->profiling_entry) : nullptr;
   constexpr Address stack_alignment = 16;
   const Address stack =
-      align_down(thread.mpi_calls->registers[rsp], stack_alignment) - stack_alignment;
-  if (routine == nullptr || !engine.gate().write(stack - sizeof(Address), Address{0})) {
-    if (engine.mpi->unanswered.insert(question.function).second)
+      align_down(state_of<Calls>(thread)->registers[rsp], stack_alignment) - stack_alignment;
+  if (routine == nullptr || !safe_write(stack - sizeof(Address), Address{0})) {
+    if (client<Monitor>->state().unanswered.insert(question.function).second)
       engine.journal.note(fmt::format("This program has no P{}, so some MPI bytes are missing.",
                                       question.function));
     return false;
@@ -116,7 +115,7 @@ bool send_to_ask(Engine& engine, Thread& thread, const Question& question) {
   for (std::size_t i = 0; i < argument_registers.size(); ++i)
     thread.regs[argument_registers[i]] = question.arguments[i];
   thread.regs[rsp] = stack - sizeof(Address);
-  thread.mpi_return = stack;
+  thread.hooked_return = stack;
   thread.context = &engine.contexts.root(*routine, Origin::own);
   thread.go(Move::beginning(), function->profiling_entry);
   return true;
@@ -124,7 +123,7 @@ bool send_to_ask(Engine& engine, Thread& thread, const Question& question) {
 
 // Returns whether the thread has been sent off with a question. If not, it is where it was.
 bool inquire(Engine& engine, Thread& thread) {
-  Calls& calls = *thread.mpi_calls;
+  Calls& calls = *state_of<Calls>(thread);
   while (const Question* question = calls.inquiry.next())
     if (send_to_ask(engine, thread, *question)) return true;
   calls.inquiry = {};
@@ -132,47 +131,20 @@ bool inquire(Engine& engine, Thread& thread) {
   thread.flags = calls.flags;
   thread.context = calls.context;
   thread.go(calls.move, calls.top().return_address);
-  thread.mpi_return = calls.top().stack;
+  thread.hooked_return = calls.top().stack;
   return false;
 }
 
-}  // namespace
-
-void study(Engine& engine, const Module& module, const ElfImage& image,
-           const capture::Module& file) {
-  if (engine.mpi == nullptr) engine.mpi = new State;  // lasts as long as the process
-  engine.mpi->library.add(module, image, file);
+void enter(Thread& thread, const Link& link) {
+  Calls*& calls = state_of<Calls>(thread);
+  if (calls == nullptr) calls = new Calls;
+  thread.return_hook = link.hook;  // all CallHooks leave alike
+  while (!begin_call(thread, link)) supply(*thread.engine, *calls);
 }
 
-bool watch(Engine& engine, Link& link) {
-  const State& state = *engine.mpi;
-  const Routine& routine = *link.context->routine;
-  const Library::Function* function = state.library.entry_of(routine).function;
-  if (function == nullptr || link.target != routine.entry || link.context->origin == Origin::own ||
-      (link.arrival != Arrival::call && link.arrival != Arrival::jump))
-    return function != nullptr;
-  name_routine(engine, routine, *function);
-  // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
-  if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
-    link.context->flat = true;
-  link.operation = operation_at(state, *link.context);
-  if (link.operation != nullptr) link.context->watched = true;
-  if (function->callbacks.count != 0 &&
-      !is_within(state, link.source, [](auto outer) { return outer.function != nullptr; }))
-    link.operation = &registration;
-  if (link.operation != nullptr) link.hooked = true;
-  return true;
-}
-
-void enter(Engine& engine, Thread& thread, const Link& link) {
-  if (link.operation->arguments == 0) return note_callbacks(engine, thread, *link.context->routine);
-  if (thread.mpi_calls == nullptr)
-    thread.mpi_calls = new Calls;  // stays with the thread's thread area
-  while (!begin_call(thread, link)) supply(engine, *thread.mpi_calls);
-}
-
-void leave(Engine& engine, Thread& thread) {
-  Calls& calls = *thread.mpi_calls;
+void leave(Thread& thread) {
+  Engine& engine = *thread.engine;
+  Calls& calls = *state_of<Calls>(thread);
   if (calls.inquiry && inquire(engine, thread)) return;
   while (!end_call(thread)) {
     supply(engine, calls);
@@ -183,6 +155,57 @@ void leave(Engine& engine, Thread& thread) {
     calls.move = thread.move;
     if (inquire(engine, thread)) return;
   }
+}
+
+// For a function that takes callbacks.
+constexpr Hook registration{[](Thread& thread, const Link& link) {
+  note_callbacks(*thread.engine, thread, *link.context->routine);
+}};
+
+}  // namespace
+
+// The hooks depend on the caller, so they are set in link_added(). This is only a first sieve.
+const Hook* Monitor::find_hook(std::string_view symbol) {
+  mentions_mpi_ |= may_be_mpi(symbol);
+  return nullptr;
+}
+
+void Monitor::module_loaded(const Module& module, const ElfImage& image,
+                            const capture::Module& file) {
+  if (!std::exchange(mentions_mpi_, false)) return;
+  if (!state_) state_ = std::make_unique<State>();
+  state_->library.add(module, image, file);
+}
+
+bool Monitor::link_added(Link& link) {
+  const Routine& routine = *link.context->routine;
+  if (!state_ || routine.is_ordinary) return false;
+  const Library::Function* function = state_->library.entry_of(routine).function;
+  if (function == nullptr || link.target != routine.entry || link.context->origin == Origin::own ||
+      (link.arrival != Arrival::call && link.arrival != Arrival::jump))
+    return function != nullptr;
+  name_routine(engine_, routine, *function);
+  // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
+  if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
+    link.context->flat = true;
+  if (const Operation* operation = operation_at(*state_, *link.context)) {
+    link.context->has_hooked_return = true;
+    link.hook =
+        &hooks_.try_emplace(operation, CallHook{{enter, try_enter, leave, try_leave}, operation})
+             .first->second;
+  }
+  if (function->callbacks.count != 0 &&
+      !is_within(*state_, link.source, [](auto outer) { return outer.function != nullptr; }))
+    link.hook = &registration;
+  return true;
+}
+
+void Monitor::executing(const Thread& thread, capture::Executable& program,
+                        capture::Settings& /*settings*/) {
+  using Verdict = capture::Executable::Verdict;
+  if (program.verdict != Verdict::runnable || !thread.context->flat) return;
+  program.verdict = Verdict::native_only;
+  program.reason = "it is a helper that MPI started for itself";
 }
 
 }  // namespace eaves::engine::mpi

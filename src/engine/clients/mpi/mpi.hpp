@@ -7,44 +7,35 @@
 // valid. What a handle stands for, the program's own MPI is asked, once (inquiry.hpp).
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string_view>
 
-#include "capture/capture.hpp"
+#include "engine/clients/mpi/calls.hpp"
+#include "engine/clients/mpi/state.hpp"
+#include "engine/thread/client.hpp"
 
-namespace eaves::engine {
+namespace eaves::engine::mpi {
 
-class ElfImage;
-class Module;
-struct Engine;
-struct Link;
-struct Thread;
+class Monitor : public Client {
+ public:
+  explicit Monitor(Engine& engine) : engine_(engine) {}
 
-namespace mpi {
+  const Hook* find_hook(std::string_view symbol) override;
+  void module_loaded(const Module& module, const ElfImage& image,
+                     const capture::Module& file) override;
+  bool link_added(Link& link) override;
+  void executing(const Thread& thread, capture::Executable& program,
+                 capture::Settings& settings) override;
 
-struct Calls;
-struct Operation;
-struct State;
+  // This exists once a module has named an MPI function.
+  [[nodiscard]] State& state() const { return *state_; }
 
-// A first sieve, for every symbol of every module.
-inline bool may_be_mpi(std::string_view symbol) {
-  if (symbol.starts_with('P') || symbol.starts_with('p')) symbol.remove_prefix(1);
-  return symbol.starts_with("MPI") || symbol.starts_with("mpi");
-}
+ private:
+  Engine& engine_;
+  bool mentions_mpi_ = false;  // the module that is being loaded does
+  std::unique_ptr<State> state_;
+  std::map<const Operation*, CallHook> hooks_;
+};
 
-// These need the engine's lock. For a module with such a symbol:
-void study(Engine& engine, const Module& module, const ElfImage& image,
-           const capture::Module& file);
-// Hooks a new link, if it enters a call that has to be watched. Returns whether it leads into an
-// MPI function at all.
-bool watch(Engine& engine, Link& link);
-// Before a link that has an `operation` is taken.
-void enter(Engine& engine, Thread& thread, const Link& link);
-// Before a move at which the stack pointer is `mpi_return`. May send the thread elsewhere first.
-void leave(Engine& engine, Thread& thread);
-
-// The same for follow_link(), under its rules. Each returns false if it takes the one above.
-bool try_enter(Thread& thread, const Link& link);
-bool try_leave(Thread& thread);
-
-}  // namespace mpi
-}  // namespace eaves::engine
+}  // namespace eaves::engine::mpi

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <optional>
 
+#include "engine/clients/regions/zones.hpp"
 #include "engine/code/elf_image.hpp"
+#include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -26,33 +28,31 @@ std::optional<Kind> kind_of(std::uint32_t tag) {
 }
 
 // Fortran pads a name with blanks.
-std::string read_name(const Gate& gate, Address address, std::size_t size) {
-  std::string name = read_text(gate, address, std::min(size, longest_name));
+std::string read_name(Address address, std::size_t size) {
+  std::string name = safe_read_text(address, std::min(size, longest_name)).value_or("");
   std::ranges::replace_if(
       name, [](unsigned char c) { return c < ' '; }, ' ');
   name.resize(name.find_last_not_of(' ') + 1);
   return name;
 }
 
-void post(Engine& engine, Thread& thread, Kind kind, Address name = 0,
-          std::size_t size = longest_name) {
+void post(Thread& thread, Kind kind, Address name = 0, std::size_t size = longest_name) {
   Marker marker{kind};
   if (kind == Kind::begin || kind == Kind::end) {
-    marker.name = read_name(engine.gate(), name, size);
-    if (marker.name.empty()) return engine.zones.complain("A region without a name was ignored.");
+    marker.name = read_name(name, size);
+    if (marker.name.empty()) return client<Zones>->complain("A region without a name was ignored.");
   }
-  engine.zones.post(thread, std::move(marker));
+  Zones::post(thread, std::move(marker));
 }
 
 // The Fortran bindings of both LIKWID and MPI call the C functions.
 template <Kind kind>
-constexpr Hook likwid{
-    [](Engine& engine, Thread& thread) { post(engine, thread, kind, thread.regs[rdi]); }};
+constexpr Hook likwid{[](Thread& thread, const Link&) { post(thread, kind, thread.regs[rdi]); }};
 
 // The standard gives no other level a meaning that concerns us.
-constexpr Hook pcontrol{[](Engine& engine, Thread& thread) {
+constexpr Hook pcontrol{[](Thread& thread, const Link&) {
   const auto level = static_cast<int>(thread.regs[rdi]);
-  if (level == 0 || level == 1) post(engine, thread, level == 0 ? Kind::pause : Kind::resume);
+  if (level == 0 || level == 1) post(thread, level == 0 ? Kind::pause : Kind::resume);
 }};
 
 bool holds(Bytes bytes, std::string_view text) {
@@ -67,20 +67,21 @@ const Hook* find_marker_hook(std::string_view name) {
   return name == "MPI_Pcontrol" || name == "PMPI_Pcontrol" ? &pcontrol : nullptr;
 }
 
-void read_mark(Engine& engine, Thread& thread) {
+bool read_mark(Thread& thread) {
   const std::optional<Kind> kind = kind_of(static_cast<std::uint32_t>(thread.regs[rbx]));
-  if (!kind) return;
-  const Locked locked(engine.lock);
-  post(engine, thread, *kind, thread.regs[rdi]);
+  if (!kind) return false;
+  const Locked locked(thread.engine->lock);
+  post(thread, *kind, thread.regs[rdi]);
+  return true;
 }
 
-bool read_written_mark(Engine& engine, Thread& thread, const SystemCall& call) {
+bool read_written_mark(Thread& thread, const SystemCall& call) {
   constexpr std::uint32_t first_descriptor = 1 << 30;
   const std::optional<Kind> kind =
       kind_of(-static_cast<std::uint32_t>(call.args[0]) - first_descriptor);
   if (!kind) return false;
-  const Locked locked(engine.lock);
-  post(engine, thread, *kind, call.args[1], call.args[2]);
+  const Locked locked(thread.engine->lock);
+  post(thread, *kind, call.args[1], call.args[2]);
   return true;
 }
 

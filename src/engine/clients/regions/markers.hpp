@@ -14,6 +14,7 @@
 #include "capture/launch.hpp"
 #include "engine/core/kernel.hpp"
 #include "engine/thread/hook.hpp"
+#include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 
@@ -22,9 +23,9 @@ class ElfImage;
 const Hook* find_marker_hook(std::string_view name);
 
 // The thread has just run the marking instruction. Takes the lock.
-void read_mark(Engine& engine, Thread& thread);
+bool read_mark(Thread& thread);
 // Returns whether this call of write() is a mark. Takes the lock if so.
-bool read_written_mark(Engine& engine, Thread& thread, const SystemCall& call);
+bool read_written_mark(Thread& thread, const SystemCall& call);
 
 // Names our ITT library in the environment, but only where that may be wanted: other programs get
 // the environment that they would have had.

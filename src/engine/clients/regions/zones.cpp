@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "engine/clients/regions/markers.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/dispatch/stop.hpp"
 #include "engine/engine.hpp"
@@ -26,21 +27,46 @@ std::string without(const std::string& name, std::string nest) {
 
 }  // namespace
 
-void Zones::post(Thread& thread, Marker marker) {
-  standings_[&thread].marker = std::move(marker);
-  thread.has_marker = true;
+const Zones::Zone& Zones::zone_of(const Context& context) {
+  static const Zone first;
+  return context.zone != nullptr ? static_cast<const Zone&>(*context.zone) : first;
 }
 
-void Zones::catch_up(Thread& thread) {
+const Zones::Zone* Zones::label(std::uint16_t nest, bool paused) {
+  if (nest == 0 && !paused) return nullptr;
+  return &zones_.try_emplace({nest, paused}, Zone{{paused, nests_[nest]}, nest}).first->second;
+}
+
+const Hook* Zones::find_hook(std::string_view symbol) { return find_marker_hook(symbol); }
+
+void Zones::program_loading(const ElfImage& program, std::vector<std::string>& environment) {
+  offer_itt(engine_.settings, program, environment);
+}
+
+bool Zones::take_request(Thread& thread, const SystemCall* call) {
+  return call != nullptr ? read_written_mark(thread, *call) : read_mark(thread);
+}
+
+bool Zones::is_behind(const Thread& thread) const {
+  const ThreadState& state = *state_of<ThreadState>(thread);
+  return state.marker || state.recalls_seen != recalls_ ||
+         (thread.context->zone != nullptr && thread.context->zone->paused) != paused_;
+}
+
+void Zones::dispatcher_leaving(Thread& thread) {
+  if (is_behind(thread)) thread.attention = true;
+}
+
+void Zones::thread_stopped(Thread& thread) {
+  if (!is_behind(thread)) return;
   std::unique_lock locked(engine_.lock);
-  Standing& standing = standings_[&thread];
-  for (const std::string& name : std::exchange(standing.recalled, {})) give_back(thread, name);
-  if (thread.context->zone.paused != paused_) move(thread, std::identity{});
-  const bool concerns_others = standing.marker && obey(thread, *standing.marker);
-  if (thread.context->zone.paused != paused_) move(thread, std::identity{});
-  standing.marker.reset();
-  thread.has_marker = false;
-  thread.recalls_seen = recalls_;
+  ThreadState& state = threads_[&thread];
+  for (const std::string& name : std::exchange(state.recalled, {})) give_back(thread, name);
+  if (zone_of(*thread.context).paused != paused_) move(thread, std::identity{});
+  const bool concerns_others = state.marker && obey(thread, *state.marker);
+  if (zone_of(*thread.context).paused != paused_) move(thread, std::identity{});
+  state.marker.reset();
+  state.recalls_seen = recalls_;
   locked.unlock();
 
   // A thread that is at rest finds out by itself, on its way back to the program.
@@ -69,11 +95,11 @@ bool Zones::set_paused(bool paused) {
 }
 
 void Zones::begin(Thread& thread, const std::string& name) {
-  std::string nest = nests_[thread.context->zone.nest];
+  std::string nest = zone_of(*thread.context).regions;
   if (const std::size_t place = place_of(name, nest); place != nowhere) {
-    ++standings_[&thread].repeats[name];
+    ++threads_[&thread].repeats[name];
     nest.resize(place + name.size() + 1);
-    const Zone zone{number_of(nest), thread.context->zone.paused};
+    const Zone* zone = label(number_of(nest), zone_of(*thread.context).paused);
     return count_entry(engine_, thread, engine_.contexts.twin(*thread.context, zone));
   }
   nest += name + separator;
@@ -89,12 +115,12 @@ void Zones::begin(Thread& thread, const std::string& name) {
 }
 
 bool Zones::end(Thread& thread, const std::string& name) {
-  auto& repeats = standings_[&thread].repeats;
+  auto& repeats = threads_[&thread].repeats;
   if (const auto repeated = repeats.find(name); repeated != repeats.end()) {
     if (--repeated->second == 0) repeats.erase(repeated);
     return false;
   }
-  const std::string nest = nests_[thread.context->zone.nest];
+  const std::string nest = zone_of(*thread.context).regions;
   if (place_of(name, nest) == nowhere) {
     if (!is_full_)
       complain(
@@ -104,10 +130,10 @@ bool Zones::end(Thread& thread, const std::string& name) {
   move_to(thread, without(name, nest));
 
   bool recalls = false;
-  for (auto& [other, standing] : standings_) {
-    if (standing.lender != &thread || place_of(name, standing.borrowed) == nowhere) continue;
-    standing.borrowed = without(name, standing.borrowed);
-    standing.recalled.push_back(name);
+  for (auto& [other, state] : threads_) {
+    if (state.lender != &thread || place_of(name, state.inherited) == nowhere) continue;
+    state.inherited = without(name, state.inherited);
+    state.recalled.push_back(name);
     recalls = true;
   }
   if (recalls) ++recalls_;
@@ -120,7 +146,7 @@ void Zones::give_back(Thread& thread, const std::string& name) {
 
 // An OpenMP worker's own frames, beneath the body that it runs, may be in other regions than that.
 void Zones::move_to(Thread& thread, const std::string& nest) {
-  const std::uint16_t from = thread.context->zone.nest;
+  const std::uint16_t from = zone_of(*thread.context).nest;
   const std::uint16_t to = number_of(nest);
   move(thread, [&](std::uint16_t own) { return own == from ? to : own; });
 }
@@ -128,7 +154,7 @@ void Zones::move_to(Thread& thread, const std::string& nest) {
 template <typename Change>
 void Zones::move(Thread& thread, Change nest_for) {
   const auto twin_of = [&](Context& context) {
-    Context& twin = engine_.contexts.twin(context, {nest_for(context.zone.nest), paused_});
+    Context& twin = engine_.contexts.twin(context, label(nest_for(zone_of(context).nest), paused_));
     // The shadow-stack entries that are under way will end in the twin's path.
     Context* copy = &twin;
     for (const Context* model = &context; model != nullptr && copy != nullptr;
@@ -156,32 +182,38 @@ void Zones::complain(const std::string& sentence) {
     engine_.journal.note(sentence);
 }
 
-Zone Zones::start(const Thread& thread) {
-  const capture::Zone& zone = engine_.settings.zone;
-  paused_ = has_paused_ = zone.paused;
-  standings_[&thread].borrowed = zone.regions;
-  return {number_of(zone.regions), zone.paused};
+void Zones::thread_starting(Thread& thread, const Thread* parent) {
+  ThreadState& state = *(state_of<ThreadState>(thread) = &threads_[&thread]);
+  if (parent == nullptr) {
+    const capture::Zone& zone = engine_.settings.zone;
+    paused_ = has_paused_ = zone.paused;
+    state.inherited = zone.regions;
+    thread.context =
+        &engine_.contexts.twin(*thread.context, label(number_of(zone.regions), zone.paused));
+    return;
+  }
+  const ThreadState& above = threads_[parent];
+  const std::string& nest = zone_of(*parent->context).regions;
+  const bool passes_on = above.lender != nullptr && above.inherited == nest;
+  state = {passes_on ? above.lender : parent, nest, above.recalled, above.recalls_seen};
 }
 
-void Zones::inherit(Thread& child, const Thread& parent) {
-  const Standing& above = standings_[&parent];
-  const std::string& nest = nests_[parent.context->zone.nest];
-  const bool passes_on = above.lender != nullptr && above.borrowed == nest;
-  standings_[&child] = {passes_on ? above.lender : &parent, nest, above.recalled};
-  child.recalls_seen = parent.recalls_seen;
+void Zones::forked(Thread& survivor) {
+  std::erase_if(threads_, [&](const auto& entry) { return entry.first != &survivor; });
+  threads_[&survivor].inherited = zone_of(*survivor.context).regions;
 }
 
-void Zones::fork(const Thread& survivor) {
-  std::erase_if(standings_, [&](const auto& entry) { return entry.first != &survivor; });
-  standings_[&survivor].borrowed = nests_[survivor.context->zone.nest];
+void Zones::executing(const Thread& thread, capture::Executable& /*program*/,
+                      capture::Settings& settings) {
+  settings.zone = static_cast<const capture::Zone&>(zone_of(*thread.context));
 }
 
-void Zones::finish(const Thread& thread) {
-  if (thread.context->zone.nest == 0) return;
+void Zones::thread_ending(Thread& thread) {
+  if (zone_of(*thread.context).nest == 0) return;
   const Locked locked(engine_.lock);
-  const std::string name = describe(thread.context->zone).names().back();
-  const Standing& standing = standings_[&thread];
-  if (place_of(name, standing.borrowed) == nowhere && standing.recalled.empty())
+  const std::string name = zone_of(*thread.context).names().back();
+  const ThreadState& state = threads_[&thread];
+  if (place_of(name, state.inherited) == nowhere && state.recalled.empty())
     complain(
         fmt::format("Region '{}' was never ended, so it lasts to the end of its thread.", name));
 }

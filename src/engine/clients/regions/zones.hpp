@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "capture/launch.hpp"
-#include "engine/thread/thread.hpp"
+#include "engine/thread/client.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {
@@ -26,47 +26,51 @@ struct Marker {
   std::string name;  // of a region; not empty, and without control characters
 };
 
-class Zones {
+class Zones : public Client {
  public:
   static constexpr std::size_t max_nests = 1000;
 
   explicit Zones(Engine& engine) : engine_(engine) {}
 
-  // Whether the thread must stop and catch up before it runs on. Needs no lock.
-  [[nodiscard]] bool is_behind(const Thread& thread) const {
-    return thread.has_marker || thread.context->zone.paused != paused_ ||
-           thread.recalls_seen != recalls_;
-  }
-  // For a thread that has stopped with its counts whole. Takes the lock, and may halt others.
-  void catch_up(Thread& thread);
+  const Hook* find_hook(std::string_view symbol) override;
+  void program_loading(const ElfImage& program, std::vector<std::string>& environment) override;
+  // A new thread stays in its creator's regions until the creator ends them, so that a pool of
+  // threads does not keep the region in which it happened to be started.
+  void thread_starting(Thread& thread, const Thread* parent) override;
+  void thread_ending(Thread& thread) override;
+  void forked(Thread& survivor) override;
+  void executing(const Thread& thread, capture::Executable& program,
+                 capture::Settings& settings) override;
+  void dispatcher_leaving(Thread& thread) override;
+  void thread_stopped(Thread& thread) override;
+  bool take_request(Thread& thread, const SystemCall* call) override;
 
-  // The thread is about to exit. Takes the lock if it is in a region.
-  void finish(const Thread& thread);
-
-  // The rest need the engine's lock.
+  // These need the engine's lock.
   // The marker takes effect before the thread's next instruction.
-  void post(Thread& thread, Marker marker);
+  static void post(const Thread& thread, Marker marker) {
+    state_of<ThreadState>(thread)->marker = std::move(marker);
+  }
   // Tells the user of a marker that made no sense.
   void complain(const std::string& sentence);
 
-  // The zone that the first thread starts in.
-  Zone start(const Thread& thread);
-  // What a program that the thread executes must start with.
-  [[nodiscard]] capture::Zone describe(Zone zone) const { return {zone.paused, nests_[zone.nest]}; }
-  // A new thread stays in its creator's regions until the creator ends them, so that a pool of
-  // threads does not keep the region in which it happened to be started.
-  void inherit(Thread& child, const Thread& parent);
-  void fork(const Thread& survivor);
-
  private:
-  // A nest is a list of region names, as in capture::Zone.
-  struct Standing {
-    const Thread* lender = nullptr;
-    std::string borrowed;               // the nest that the thread was born in
+  // The label of a zone's contexts. A nest is a list of region names, as in capture::Zone.
+  struct Zone : capture::Zone {
+    std::uint16_t nest = 0;  // the number of `regions`
+  };
+  struct ThreadState {
+    const Thread* lender = nullptr;     // whose regions it has inherited
+    std::string inherited;              // the nest that the thread started in
     std::vector<std::string> recalled;  // its names that have ended, unknown to the thread
+    std::uint32_t recalls_seen = 0;
     std::map<std::string, std::uint64_t> repeats;  // begun while they were open already
     std::optional<Marker> marker;
   };
+
+  static const Zone& zone_of(const Context& context);
+  const Zone* label(std::uint16_t nest, bool paused);
+  // Whether the thread must stop and change its zone before it runs on. Needs no lock.
+  [[nodiscard]] bool is_behind(const Thread& thread) const;
 
   // Each returns whether other threads have to catch up too.
   bool obey(Thread& thread, const Marker& marker);
@@ -88,7 +92,8 @@ class Zones {
   bool is_full_ = false;
   std::vector<std::string> nests_{""};
   std::unordered_map<std::string, std::uint16_t> numbers_{{"", 0}};
-  std::unordered_map<const Thread*, Standing> standings_;
+  std::map<std::pair<std::uint16_t, bool>, Zone> zones_;  // by nest and pause
+  std::unordered_map<const Thread*, ThreadState> threads_;
   std::set<std::string> complaints_;
 };
 

@@ -1,20 +1,22 @@
-# The gate calls into these without saving the vector registers. What it reaches in them is marked
-# `flatten`, which keeps out other files' copies of inline functions.
-set(bare tree/contexts.cpp dispatch/follow.cpp tree/links.cpp dispatch/fast_growth.cpp clients/mpi/calls.cpp
-  clients/mpi/volumes.cpp clients/handover/handovers.cpp clients/handover/runtimes.cpp clients/memory_tracing/allocators.cpp)
-add_library(eaves_engine_bare OBJECT ${bare})
-target_link_libraries(eaves_engine_bare PUBLIC eaves_capture xbyak::xbyak)
-target_compile_options(eaves_engine_bare PRIVATE -O2 -mgeneral-regs-only -fno-builtin)
+# These make up the fast path, which runs before the vector registers are saved. Its functions are
+# marked `flatten`, which keeps out other files' copies of inline functions, and
+# scripts/check-fast-path checks the outcome.
+set(fast_path tree/contexts.cpp tree/links.cpp dispatch/follow.cpp dispatch/fast_growth.cpp
+  clients/handover/handovers.cpp clients/handover/runtimes.cpp
+  clients/memory_tracing/allocators.cpp clients/mpi/calls.cpp clients/mpi/volumes.cpp)
+add_library(eaves_engine_fast_path OBJECT ${fast_path})
+target_link_libraries(eaves_engine_fast_path PUBLIC eaves_capture xbyak::xbyak)
+target_compile_options(eaves_engine_fast_path PRIVATE -O2 -mgeneral-regs-only -mpopcnt -fno-builtin)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources ${bare})
+list(REMOVE_ITEM sources ${fast_path})
 add_executable(eaves-engine ${sources})
-target_link_libraries(eaves-engine PRIVATE eaves_engine_bare)
+target_link_libraries(eaves-engine PRIVATE eaves_engine_fast_path)
 
 # The signal handler runs with the program's FS base, where a stack protector would find no canary.
 # Symbols are bound at the start, and few libraries loaded, because every process pays for this.
-target_compile_options(eaves_engine_bare PUBLIC -fPIE -fno-stack-protector -fno-strict-aliasing)
-target_compile_definitions(eaves_engine_bare PUBLIC XBYAK_NO_OP_NAMES)
+target_compile_options(eaves_engine_fast_path PUBLIC -fPIE -fno-stack-protector -fno-strict-aliasing)
+target_compile_definitions(eaves_engine_fast_path PUBLIC XBYAK_NO_OP_NAMES)
 target_link_options(eaves-engine PRIVATE -pie -static-libstdc++ -static-libgcc LINKER:-z,now)
 
 # Loaded by programs that use ITT. The engine looks for it in its own folder.

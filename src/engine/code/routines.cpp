@@ -54,7 +54,7 @@ bool Routine::holds(Address address) const {
 Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
   journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns, file.is_lineless},
                std::span<const char>(file.path));
-  return &modules_.add(capture::ModuleId{modules_.size()}, image, file);
+  return &modules_.add(capture::ModuleId{modules_.size()}, image, file, clients_);
 }
 
 BasicBlock* Routines::basic_block_at(Routine& routine, Address address) {
@@ -84,7 +84,6 @@ Routine* Routines::at(Address address) {
                                      bounds.has_value()});
   routine = &routines_.add(capture::RoutineId{routines_.size()}, module, entry, bounds,
                            module != nullptr ? module->hook_at(entry) : nullptr);
-  routine->baseline.routine = routine;
   if (bounds && module->is_lineless()) routine->loopless = {*bounds};
   return routine;
 }

@@ -21,7 +21,8 @@ using Nest = flow::StaticLoops;
 
 class Routines {
  public:
-  Routines(const Mappings& mappings, Journal& journal) : mappings_(mappings), journal_(journal) {}
+  Routines(const Mappings& mappings, Journal& journal, const Clients& clients)
+      : mappings_(mappings), journal_(journal), clients_(clients) {}
 
   Module* add_module(const ElfImage& image, const capture::Module& file);
 
@@ -81,6 +82,7 @@ class Routines {
 
   const Mappings& mappings_;
   Journal& journal_;
+  const Clients& clients_;
   Pool<Module> modules_;
   Pool<Routine> routines_;
   Pool<BasicBlock> basic_blocks_;

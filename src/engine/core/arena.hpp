@@ -30,14 +30,16 @@ class Arena {
 
  private:
   void* take(std::size_t bytes) {
-    constexpr std::size_t chunk_bytes = 256 * kib;
     bytes = align_up(bytes, alignof(void*));
-    if (!has_room(bytes)) {
-      const std::size_t size = std::max(bytes, chunk_bytes);
-      free_.begin = word(operator new(size));
-      free_.end = free_.begin + size;
-    }
+    if (!has_room(bytes)) grow(bytes);
     return pointer_to(std::exchange(free_.begin, free_.begin + bytes));
+  }
+
+  [[gnu::noinline]] void grow(std::size_t bytes) {
+    constexpr std::size_t chunk_bytes = 256 * kib;
+    const std::size_t size = std::max(bytes, chunk_bytes);
+    free_.begin = word(operator new(size));
+    free_.end = free_.begin + size;
   }
 
   Range free_;

@@ -9,7 +9,7 @@ from pathlib import Path
 from suite.system import EAVES, output_of
 
 TREE_TABLES = ("files", "functions", "loops", "nodes", "tallies", "mixes", "lines", "excerpts",
-               "disassembly")
+               "blocks", "edges", "disassembly")
 RANKS_PER_NODE = 64
 SAMPLE_NS = 4_000_000
 

@@ -81,7 +81,7 @@ class Builder {
     accesses_.finish();
     LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
     UserLines user_lines(profile_);
-    profile_.disassembly = list_code(bodies, user_lines, lines);
+    list_code(bodies, user_lines, lines, profile_);
     profile_.lines = std::move(lines).take();
     count_soft_float(profile_, bodies);
     move_loops_to_user_lines(profile_);

@@ -183,6 +183,22 @@ struct Excerpt {
   std::string text;
 };
 
+// A basic block of hot code, over all contexts and threads. A call ends a block.
+struct Block {
+  ModuleId module;
+  Address offset = 0;
+  std::int64_t executions = 0;
+};
+using BlockId = Id<Block>;
+
+// How often control went from the end of one block to the start of another, in the same call of
+// a function. A call's edge leads to where it returned.
+struct Edge {
+  BlockId source;
+  BlockId target;  // none for all the blocks that are not stored
+  std::int64_t count = 0;
+};
+
 // An instruction of hot code, over all contexts and threads.
 struct Disassembly {
   FunctionId function;  // the innermost
@@ -194,6 +210,8 @@ struct Disassembly {
   std::int64_t executions = 0;
   std::int64_t cpu_ns = 0;
   ProbeTime probes;
+  std::vector<std::uint8_t> bytes;  // empty in a result of format version 1
+  BlockId block;                    // none if the listing has only a part of its block
 };
 
 // How addresses were watched.
@@ -330,6 +348,8 @@ struct Profile {
   std::vector<NodeMessages> traffic;
   std::vector<Line> lines;
   std::vector<Excerpt> excerpts;
+  Table<Block> blocks;
+  std::vector<Edge> edges;
   std::vector<Disassembly> disassembly;
 
   Watching watching;

@@ -60,6 +60,12 @@ struct Fetch {
     text = statement.text(index);
     return true;
   }
+  bool fetch(std::vector<std::uint8_t>& bytes) const {
+    const auto* first =
+        static_cast<const std::uint8_t*>(sqlite3_column_blob(statement.get(), index));
+    bytes.assign(first, first + sqlite3_column_bytes(statement.get(), index));
+    return true;
+  }
   bool fetch(machine::Limit& limit) const {
     const std::optional<machine::Limit> named = machine::limit_named(statement.text(index));
     limit = named.value_or(limit);

@@ -1,8 +1,8 @@
 // The one description of a result file. Its tables are created, written and read from this.
 //
 // To store something new, give its row type a columns() and add a line to tables(). A `column` is
-// called with a name and a field: a number, a string, an Id, a MayBeNone, a Named, a Signed or a
-// part of an isa::Class.
+// called with a name and a field: a number, a string, bytes, an Id, a MayBeNone, a Named, a Signed
+// or a part of an isa::Class.
 //
 // A table or a column that format version 1 lacks takes a Since as its last argument. When an older
 // file is read, such a table is empty and such a field keeps the default of its row type, unless
@@ -213,6 +213,18 @@ void columns(auto& column, Is<profile::Excerpt> auto& excerpt) {
   column("text", excerpt.text);
 }
 
+void columns(auto& column, Is<profile::Block> auto& block) {
+  column("module", MayBeNone{block.module});
+  column("address", block.offset);
+  column("executions", block.executions);
+}
+
+void columns(auto& column, Is<profile::Edge> auto& edge) {
+  column("source", edge.source);
+  column("target", MayBeNone{edge.target});
+  column("count", edge.count);
+}
+
 void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   column("function", instruction.function);
   column("loop", MayBeNone{instruction.loop});
@@ -223,6 +235,8 @@ void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   column("executions", instruction.executions);
   column("cpu_ns", instruction.cpu_ns);
   columns(column, instruction.probes);
+  column("bytes", instruction.bytes, Since{2});
+  column("block", MayBeNone{instruction.block}, Since{2});
 }
 
 void columns(auto& column, Is<profile::Watching> auto& watching) {
@@ -303,6 +317,8 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
 
   table("lines", profile.lines);
   table("excerpts", profile.excerpts);
+  table("blocks", profile.blocks, Since{2});
+  table("edges", profile.edges, Since{2});
   table("disassembly", profile.disassembly);
 }
 

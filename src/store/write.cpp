@@ -37,7 +37,8 @@ struct Declare {
                           ClassPart<T> || requires {
       field.names;
     };
-    const char* type = text ? "TEXT" : std::floating_point<T> ? "REAL" : "INTEGER";
+    constexpr bool blob = std::same_as<T, std::vector<std::uint8_t>>;
+    const char* type = text ? "TEXT" : blob ? "BLOB" : std::floating_point<T> ? "REAL" : "INTEGER";
     sql += fmt::format(", {} {}", name, type);
     ++count;
   }
@@ -66,6 +67,9 @@ struct Bind {
   void bind(std::string_view text) const {
     sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(),
                         SQLITE_STATIC, SQLITE_UTF8);
+  }
+  void bind(const std::vector<std::uint8_t>& bytes) const {
+    sqlite3_bind_blob64(statement, index, bytes.data(), bytes.size(), SQLITE_STATIC);
   }
   void bind(machine::Limit limit) const {
     sqlite3_bind_text(statement, index, limit.name().c_str(), -1, SQLITE_TRANSIENT);

@@ -40,6 +40,7 @@ void Counter::add_context(capture::ContextId context) {
 
 void Counter::follow(const Frame& frame, const Route& route, std::int64_t count) {
   const Table<Block>& blocks = frame.body->blocks;
+  if (route.from) frame.body->count_edge(route.from, route.first, count);
   if (route.enters)
     enter(frame, route.from ? &blocks[route.from] : nullptr, blocks[route.first], count);
   for (BlockId id = route.first;; id = blocks[id].next) {
@@ -48,6 +49,7 @@ void Counter::follow(const Frame& frame, const Route& route, std::int64_t count)
       accumulator_.tally(frames_.node_of(frame, block.loop)).iterations += count;
     execute(frame, id, count);
     if (id == route.last) return;
+    frame.body->exits[id].to_next += count;
     if (!route.stays_in_loop) enter(frame, &block, blocks[block.next], count);
   }
 }

@@ -102,6 +102,7 @@ std::unique_ptr<Body> Bodies::build(TraceId trace, Body::Copy copy) {
   lay_out_slots(body, find_control_flow(body, pieces, catalog_.binary_of(body.module)), catalog_);
   sum_costs(body);
   body.executions.resize(body.blocks.size());
+  body.exits.resize(body.blocks.size());
   if (body.function && std::ranges::count(body.steps, &no_work, &Step::work) != 0) {
     catalog_.note(
         fmt::format("{} holds bytes that are no known instruction; they count as no work.",

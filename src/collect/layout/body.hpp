@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -112,12 +113,27 @@ struct Body {
 
   // Sums over all contexts and threads.
   Table<std::int64_t, Block> executions;
+  struct Exits {
+    std::int64_t to_next = 0;
+    std::int64_t to_target = 0;  // of the block's direct jump or branch
+  };
+  Table<Exits, Block> exits;
+  std::map<std::pair<BlockId, BlockId>, std::int64_t> indirect_edges;
   std::unordered_map<StepId, std::int64_t> probe_values;
   struct Time {
     std::int64_t cpu_ns = 0;
     ProbeTime probes;
   };
   std::unordered_map<StepId, Time> times;
+
+  void count_edge(BlockId from, BlockId to, std::int64_t count) {
+    if (blocks[from].next == to)
+      exits[from].to_next += count;
+    else if (steps[blocks[from].last].target == starts[to])
+      exits[from].to_target += count;
+    else
+      indirect_edges[{from, to}] += count;
+  }
 
   // Each gives none where no executed code is.
   [[nodiscard]] StepId step_holding(Address address) const;

@@ -1,6 +1,7 @@
 #include "collect/source/listing.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "collect/source/heat.hpp"
 
@@ -88,18 +89,23 @@ void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
   }
 }
 
-void disassemble(const Region& region, UserLines& user_lines,
-                 std::vector<profile::Disassembly>& listing) {
+using StoredBlocks = std::map<std::pair<const Body*, BlockId>, profile::BlockId>;
+
+void disassemble(const Region& region, UserLines& user_lines, profile::Profile& profile,
+                 StoredBlocks& stored) {
+  std::vector<profile::Disassembly>& listing = profile.disassembly;
   const Body& body = *region.body;
   const std::size_t limit = std::min(max_instructions, listing.size() + max_instructions_of_region);
   const bool is_counted = region.heat.instructions > 0;
   for (const BlockId id : body.blocks.ids()) {
     const Block& block = body.blocks[id];
     if (block.loop != region.loop || (is_counted && body.executions[id] <= 0)) continue;
+    const std::size_t first_row = listing.size();
     for (StepId index = block.first; index <= block.last && listing.size() < limit; ++index.index) {
       const Step& step = body.steps[index];
       if (step.slot == caller_slot) continue;
-      const auto instruction = x86::decode(body.bytes_of(step), step.address);
+      const std::span bytes = body.bytes_of(step);
+      const auto instruction = x86::decode(bytes, step.address);
       const UserCall user = user_call_of(body, step, user_lines);
       const Body::Time time = body.times.contains(index) ? body.times.at(index) : Body::Time{};
       listing.push_back({.function = body.slots[step.slot].function,
@@ -110,15 +116,45 @@ void disassemble(const Region& region, UserLines& user_lines,
                          .text = instruction ? instruction->text() : "(bad)",
                          .executions = body.executions[id],
                          .cpu_ns = time.cpu_ns,
-                         .probes = time.probes});
+                         .probes = time.probes,
+                         .bytes = {bytes.begin(), bytes.end()}});
     }
+    const std::span rows = std::span(listing).subspan(first_row);
+    if (rows.size() != body.steps_of(block).size()) continue;
+    const profile::BlockId whole =
+        profile.blocks.add({body.module, body.starts[id], body.executions[id]});
+    stored[{&body, id}] = whole;
+    for (profile::Disassembly& row : rows) row.block = whole;
   }
+}
+
+std::vector<profile::Edge> edges_of(const StoredBlocks& stored) {
+  std::map<std::pair<profile::BlockId, profile::BlockId>, std::int64_t> counts;
+  for (const auto& entry : stored) {
+    const Body& body = *entry.first.first;
+    const BlockId from = entry.first.second;
+    const auto add = [&](BlockId to, std::int64_t count) {
+      const auto target = stored.find({&body, to});
+      if (count > 0)
+        counts[{entry.second, target != stored.end() ? target->second : profile::BlockId{}}] +=
+            count;
+    };
+    add(body.blocks[from].next, body.exits[from].to_next);
+    add(body.block_at(body.steps[body.blocks[from].last].target), body.exits[from].to_target);
+    for (auto edge = body.indirect_edges.lower_bound({from, BlockId{0}});
+         edge != body.indirect_edges.end() && edge->first.first == from; ++edge)
+      add(edge->first.second, edge->second);
+  }
+  std::vector<profile::Edge> edges;
+  edges.reserve(counts.size());
+  for (const auto& [ends, count] : counts) edges.push_back({ends.first, ends.second, count});
+  return edges;
 }
 
 }  // namespace
 
-std::vector<profile::Disassembly> list_code(const Bodies& bodies, UserLines& user_lines,
-                                            LineSums& lines) {
+void list_code(const Bodies& bodies, UserLines& user_lines, LineSums& lines,
+               profile::Profile& profile) {
   std::vector<Region> regions;
   Heat total = least_total;
   for (const auto& body : bodies.all()) {
@@ -128,12 +164,12 @@ std::vector<profile::Disassembly> list_code(const Bodies& bodies, UserLines& use
   std::erase_if(regions, [&](const Region& region) { return share(region) < min_listed_share; });
   std::ranges::stable_sort(regions, std::greater(), share);
 
-  std::vector<profile::Disassembly> listing;
-  for (const Region& region : regions) disassemble(region, user_lines, listing);
-  std::ranges::stable_sort(listing, {}, [](const profile::Disassembly& row) {
+  StoredBlocks stored;
+  for (const Region& region : regions) disassemble(region, user_lines, profile, stored);
+  profile.edges = edges_of(stored);
+  std::ranges::stable_sort(profile.disassembly, {}, [](const profile::Disassembly& row) {
     return std::pair(row.module, row.offset);
   });
-  return listing;
 }
 
 }  // namespace eaves::collect

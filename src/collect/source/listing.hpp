@@ -9,9 +9,9 @@
 
 namespace eaves::collect {
 
-// Adds everything but PLT stubs to `lines`, and returns the disassembly of the hot loops and
-// functions. That has a fixed limit, however long the program ran.
-std::vector<profile::Disassembly> list_code(const Bodies& bodies, UserLines& user_lines,
-                                            LineSums& lines);
+// Adds everything but PLT stubs to `lines`, and gives `profile` the instructions, blocks and edges
+// of the hot loops and functions. Their number has a fixed limit, however long the program ran.
+void list_code(const Bodies& bodies, UserLines& user_lines, LineSums& lines,
+               profile::Profile& profile);
 
 }  // namespace eaves::collect

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/arithmetic.hpp"
 #include "views/advice/rules.hpp"
 #include "views/units.hpp"
 
@@ -19,31 +20,20 @@ constexpr std::int64_t conversion_cost = 3;
 constexpr double vector_math_speed_up = 3;
 constexpr double optimiser_speed_up = 3;
 
-// The line that runs most instructions which have one of `words` in their name.
-Location busiest_line(const Subject& subject, std::initializer_list<std::string_view> words) {
-  std::map<Location, std::int64_t> counts{{subject.code.location, 0}};
-  for (const Instruction* instruction : subject.listing) {
-    const auto is_named = [&](std::string_view word) {
-      return instruction->text.find(word) != std::string::npos;
-    };
-    if (instruction->location.line != 0 && std::ranges::any_of(words, is_named)) {
-      counts[instruction->location] += instruction->executions;
-    }
-  }
-  return std::ranges::max_element(counts, {}, [](const auto& line) { return line.second; })->first;
+// Moves a finding to the line that runs most of the instructions that it is about.
+Finding at_busiest_line(const Subject& subject, analysis::Predicate matches, Finding finding) {
+  const Location line = analysis::busiest_line(subject.listing, matches);
+  if (line.line != 0) finding.location = line;
+  return finding;
 }
 
-// At most so many multiplies have an add of their own width and precision.
-std::int64_t fusable_pairs(const Mixes& mixes) {
-  std::int64_t pairs = 0;
-  for (const profile::Mix& mix : mixes) {
-    const auto [operation, precision, width] = mix.kind;
-    if (operation != Operation::multiply || precision == isa::Precision::extended) continue;
-    const auto adds =
-        std::ranges::find(mixes, isa::Class{Operation::add, precision, width}, &profile::Mix::kind);
-    if (adds != mixes.end()) pairs += std::min(mix.instructions, adds->instructions);
-  }
-  return pairs;
+bool is_integer_division(const isa::Instruction& each) { return each.is_integer_division; }
+bool is_conversion(const isa::Instruction& each) {
+  return each.kind.operation == Operation::convert;
+}
+bool is_division_or_root(const isa::Instruction& each) {
+  return each.is_integer_division || each.kind.operation == Operation::divide ||
+         each.kind.operation == Operation::sqrt;
 }
 
 }  // namespace
@@ -52,7 +42,7 @@ Verdict no_fma(const Subject& subject) {
   const Model& model = subject.model;
   const std::int64_t adds = subject.instructions_of(Operation::add);
   const std::int64_t multiplies = subject.instructions_of(Operation::multiply);
-  const double saved = ratio(fusable_pairs(subject.mixes), subject.dot.instructions);
+  const double saved = ratio(analysis::fusable_pairs(subject.mixes), subject.dot.instructions);
   const auto is_fma = [](const machine::Roof& roof) {
     return roof.limit.resource == machine::Resource::fma;
   };
@@ -73,7 +63,7 @@ Verdict no_fma(const Subject& subject) {
 }
 
 Verdict division(const Subject& subject) {
-  const std::int64_t integer = integer_divisions_in(subject.listing);
+  const std::int64_t integer = analysis::executions_of(subject.listing, is_integer_division);
   const std::int64_t real = subject.instructions_of(Operation::divide);
   const std::int64_t roots = subject.instructions_of(Operation::sqrt);
   const std::int64_t all = integer + real + roots;
@@ -97,8 +87,7 @@ Verdict division(const Subject& subject) {
                    "much as {} others.",
                    percent_of(all, subject.dot.instructions), division_cost),
        suggestion});
-  finding.location = busiest_line(subject, {"div", "sqrt"});
-  return finding;
+  return at_busiest_line(subject, is_division_or_root, std::move(finding));
 }
 
 Verdict conversion(const Subject& subject) {
@@ -113,8 +102,7 @@ Verdict conversion(const Subject& subject) {
                    percent_of(count, subject.dot.instructions)),
        "Keep to one type. With floats, write constants as 0.1f and call sqrtf() and its kin; keep "
        "integers that enter a formula in a floating-point variable."});
-  finding.location = busiest_line(subject, {"cvt"});
-  return finding;
+  return at_busiest_line(subject, is_conversion, std::move(finding));
 }
 
 Verdict math_calls(const Subject& subject) {
@@ -149,14 +137,10 @@ Verdict math_calls(const Subject& subject) {
 }
 
 Verdict spills(const Subject& subject) {
-  const StackUse& stack = subject.stack;
-  // With registers to spare, the stack holds an array, or a variable whose address is taken.
-  const bool is_full = stack.general_registers >= 14 || stack.vector_registers >= 15;
-  const double saved = ratio(stack.slot_accesses, stack.instructions);
-  if (!subject.is_innermost() || !is_full || saved < 0.2) return {};
-  if (ratio(stack.slot_stores, stack.instructions) < 0.05) return {};
+  const analysis::StackUse& stack = subject.stack;
+  if (!subject.is_innermost() || !stack.spills()) return {};
   return about(
-      subject, saved,
+      subject, ratio(stack.slot_accesses, stack.instructions),
       {"spills", "The loop has more values than registers, and keeps some on the stack.",
        fmt::format("It uses {} general and {} vector registers; {} of its instructions store to "
                    "the stack frame and {} load from it.",
@@ -167,13 +151,9 @@ Verdict spills(const Subject& subject) {
        "values."});
 }
 
-// The compiler's options are in the DWARF only with -g, and only by gcc's choice. But the code
-// shows them: every variable lives in the frame, while half of the registers stay empty.
 Verdict unoptimised(const Subject& subject) {
-  const StackUse& stack = subject.stack;
-  if (ratio(stack.slot_accesses, stack.instructions) < 0.2) return {};
-  if (ratio(stack.frame_reloads, stack.instructions) < 0.05) return {};
-  if (ratio(stack.late_registers, stack.instructions) > 0.02) return {};
+  const analysis::StackUse& stack = subject.stack;
+  if (!stack.is_unoptimised()) return {};
   return about(
       subject, 1 - 1 / optimiser_speed_up,
       {.rule = "unoptimised",
@@ -187,7 +167,9 @@ Verdict unoptimised(const Subject& subject) {
 
 Verdict no_debug_info(const Subject& subject) {
   if (subject.model[subject.code.function].location.line != 0) return {};
-  const auto has_line = [](const Instruction* each) { return each->location.line != 0; };
+  const auto has_line = [](const analysis::HotInstruction& each) {
+    return each.location.line != 0;
+  };
   if (std::ranges::any_of(subject.listing, has_line)) return {};
   return about(subject, {},
                {.rule = "no-debug-info",

@@ -68,7 +68,8 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
   }
   for (const auto& [address, instruction] : model.disassembly) {
     subject(instruction.loop ? instruction.loop : instruction.function)
-        .listing.push_back(&instruction);
+        .listing.push_back({analysis::decode(instruction.bytes, instruction.text),
+                            instruction.location, instruction.executions});
   }
   for (const Code& code : model.codes) {
     if (code.total.cpu_ns == 0 || !profile::is_math_function(code.bare_name) ||
@@ -99,7 +100,7 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
   for (auto& [id, each] : subjects) {
     each.is_users = ownership.is_users(each.code);
     each.module_has_fma = fusing.contains(each.code.module);
-    each.stack = stack_use_of(each.listing);
+    each.stack = analysis::stack_use_of(each.listing);
   }
   link_loops(model, subjects);
   return subjects;

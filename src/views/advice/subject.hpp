@@ -6,16 +6,12 @@
 #include <map>
 #include <vector>
 
-#include "views/advice/listing.hpp"
+#include "analysis/stack_use.hpp"
+#include "base/ratio.hpp"
 #include "views/advice/ownership.hpp"
 #include "views/model/model.hpp"
 
 namespace eaves::views::advising {
-
-// Zero if `whole` is.
-constexpr double ratio(std::int64_t part, std::int64_t whole) {
-  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
-}
 
 struct Subject {
   const Model& model;
@@ -26,8 +22,8 @@ struct Subject {
   bool is_users = false;
   bool module_has_fma = false;  // in the user's code
   Mixes mixes;
-  Listing listing;  // only of hot code
-  StackUse stack;
+  analysis::Listing listing;  // only of hot code
+  analysis::StackUse stack;
   std::vector<ContextId> math_calls;  // its calls of scalar functions of the maths library
   std::vector<const profile::Access*> accesses;
 

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
+#include "analysis/arithmetic.hpp"
 #include "views/advice/rules.hpp"
 #include "views/model/rates.hpp"
 #include "views/units.hpp"
@@ -11,6 +11,8 @@
 namespace eaves::views::advising {
 namespace {
 
+using analysis::Arithmetic;
+using analysis::Remainder;
 using isa::Width;
 
 // With fewer trips than this, there is nothing to fill a vector with.
@@ -18,24 +20,8 @@ constexpr double fewest_trips = 8;
 // No compiler's vector loop leaves more elements over.
 constexpr double most_remainder_trips = 64;
 
-struct Arithmetic {
-  Width width = Width::scalar;  // of most of the instructions
-  std::int64_t flop = 0;        // of that width
-  std::int64_t instructions = 0;
-};
-
-// Without x87, which has no vectors.
 Arithmetic main_arithmetic_of(const Subject& subject) {
-  std::map<Width, Arithmetic> by_width;
-  Arithmetic most;
-  for (const profile::Mix& mix : subject.mixes) {
-    if (!isa::is_flop(mix.kind.operation, subject.model.flop_rule)) continue;
-    if (mix.kind.precision == isa::Precision::extended) continue;
-    Arithmetic& sum = by_width[mix.kind.width];
-    sum = {mix.kind.width, sum.flop + mix.operations, sum.instructions + mix.instructions};
-    if (sum.instructions > most.instructions) most = sum;
-  }
-  return most;
+  return analysis::main_arithmetic_of(subject.mixes, subject.model.flop_rule);
 }
 
 // In a loop that mostly does something else, faster arithmetic is of little use. Half of the FLOPs
@@ -71,46 +57,17 @@ std::optional<Widening> widening_of(const Subject& subject, Width from) {
   return best;
 }
 
-// The arithmetic of one source loop, in all its machine loops and in the straight code around them:
-// compilers unroll a short remainder, or a short vector loop, altogether.
-struct Split {
-  int lanes = 0;  // of the widest
-  std::int64_t instructions = 0;
-  std::int64_t operations = 0;
-  std::int64_t left_over = 0;  // operations in code that has only narrower ones
-};
-
-Split split_of(const Subject& loop) {
-  std::set<Location> lines;
-  for (const Instruction* instruction : loop.listing) {
-    if (arithmetic_lanes_of(*instruction) != 0) lines.insert(instruction->location);
-  }
-  Split split;
-  std::map<int, std::int64_t> operations_by_lanes;
-  const auto add = [&](const Subject& piece, bool is_version) {
-    int widest = 0;
-    for (const Instruction* each : piece.listing)
-      widest = std::max(widest, arithmetic_lanes_of(*each));
-    for (const Instruction* instruction : piece.listing) {
-      const int lanes = arithmetic_lanes_of(*instruction);
-      if (lanes == 0 || !(is_version || lines.contains(instruction->location))) continue;
-      operations_by_lanes[is_version ? widest : lanes] += lanes * instruction->executions;
-      split.instructions += instruction->executions;
-    }
-  };
-  for (const Subject* version : loop.versions) add(*version, true);
-  if (loop.outer) add(*loop.outer, false);
-  for (const auto& [lanes, operations] : operations_by_lanes) {
-    split.lanes = lanes;
-    split.left_over = split.operations;
-    split.operations += operations;
-  }
-  return split;
+Remainder remainder_of(const Subject& loop) {
+  std::vector<const analysis::Listing*> versions;
+  versions.reserve(loop.versions.size());
+  for (const Subject* version : loop.versions) versions.push_back(&version->listing);
+  return analysis::remainder_of(loop.listing, versions,
+                                loop.outer ? &loop.outer->listing : nullptr);
 }
 
 bool is_part_of_short_vector_loop(const Subject& loop) {
   if (loop.mean_trips() >= most_remainder_trips || loop.versions.empty()) return false;
-  const Split split = split_of(loop);
+  const Remainder split = remainder_of(loop);
   return ratio(split.left_over, split.operations) > 0.1;
 }
 
@@ -120,7 +77,7 @@ Verdict scalar_loop(const Subject& subject) {
   const Arithmetic arithmetic = main_arithmetic_of(subject);
   if (arithmetic.width != Width::scalar || !is_arithmetic_loop(subject, arithmetic)) return {};
   if (is_part_of_short_vector_loop(subject)) return {};
-  // Every x86-64 has SSE2, should the result have no roofs.
+  // Should the result have no roofs, every supported CPU has 128-bit vectors.
   const Widening wide = widening_of(subject, Width::scalar).value_or(Widening{Width::v128, 2});
   const bool takes_roots = subject.instructions_of(isa::Operation::sqrt) != 0;
   return about_arithmetic(
@@ -163,7 +120,7 @@ Verdict remainder_loop(const Subject& subject) {
   };
   if (std::ranges::max(subject.versions, {}, weight) != &subject) return {};
   if (std::ranges::any_of(subject.versions, is_long)) return {};
-  const Split split = split_of(subject);
+  const Remainder split = remainder_of(subject);
   if (ratio(split.left_over, split.operations) < 0.4) return {};
 
   Finding finding = about(

@@ -203,7 +203,7 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
     if (is_new) {
       at->second = {placement.functions[row.function],
                     row.loop ? placement.loops[row.loop] : CodeId{}, placement(row.location),
-                    row.text};
+                    row.text, row.bytes};
     }
     at->second.executions += row.executions;
     at->second.cpu_ns += profile::program_ns(row);

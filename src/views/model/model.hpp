@@ -138,6 +138,7 @@ struct Instruction {
   CodeId loop;      // the innermost, if any
   Location location;
   std::string text;
+  std::vector<std::uint8_t> bytes;
   std::int64_t executions = 0;
   std::int64_t cpu_ns = 0;
 };

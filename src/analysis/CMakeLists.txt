@@ -1,0 +1,1 @@
+eaves_stage(analysis eaves_profile eaves_x86)

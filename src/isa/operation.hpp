@@ -38,7 +38,7 @@ enum class Operation : std::uint8_t {
   other,
 };
 
-// Of floating-point operations; `none` for the others.
+// Only floating-point operations have a precision other than `none`.
 enum class Precision : std::uint8_t { none, bf16, half, single, dual, extended };
 
 enum class Width : std::uint8_t { scalar, v64, v128, v256, v512, tile };
@@ -48,7 +48,7 @@ struct Class {
   Precision precision = Precision::none;
   Width width = Width::scalar;
 
-  // In the order of the members, by one comparison.
+  // Packs the members, so that one comparison orders two classes.
   [[nodiscard]] constexpr unsigned rank() const {
     return static_cast<unsigned>(operation) << 16 | static_cast<unsigned>(precision) << 8 |
            static_cast<unsigned>(width);

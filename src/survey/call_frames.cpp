@@ -10,27 +10,27 @@ Cursor record_at(const ByteRange& frames, Address address) {
   return cursor.take(cursor.encoded(DW_EH_PE_udata4));
 }
 
-Preamble preamble_at(const ByteRange& frames, Address address) {
-  Preamble preamble{address};
+Cie cie_at(const ByteRange& frames, Address address) {
+  Cie cie{address};
   Cursor record = record_at(frames, address);
   record.take(5);  // its id and version
   Cursor letters = record;
   while (record.byte() != 0) continue;
-  preamble.code_unit = record.leb128();
-  preamble.data_unit = record.signed_leb128();
+  cie.code_unit = record.leb128();
+  cie.data_unit = record.signed_leb128();
   record.leb128();  // the column of the return address
-  preamble.has_augmentation = letters.byte() == 'z';
-  if (preamble.has_augmentation) {
+  cie.has_augmentation = letters.byte() == 'z';
+  if (cie.has_augmentation) {
     Cursor data = record.take(record.leb128());
     for (std::uint8_t letter = 0; (letter = letters.byte()) != 0;) {
       if (letter == 'P') data.encoded(data.byte());
       if (letter == 'L') data.byte();
-      if (letter == 'R') preamble.encoding = data.byte();
-      if (letter == 'S') preamble.is_signal_frame = true;
+      if (letter == 'R') cie.encoding = data.byte();
+      if (letter == 'S') cie.is_signal_frame = true;
     }
   }
-  preamble.instructions = record;
-  return preamble;
+  cie.instructions = record;
+  return cie;
 }
 
 // Runs call frame instructions (DWARF 5, section 6.4.2) until they pass one address.
@@ -40,7 +40,7 @@ class Interpreter {
       : entry_(entry), left_(static_cast<std::int64_t>(code - entry.start)) {}
 
   std::optional<Rules> run() {
-    if (!run(entry_.preamble.instructions)) return std::nullopt;
+    if (!run(entry_.cie.instructions)) return std::nullopt;
     initial_ = rules_;
     return run(entry_.instructions) ? std::optional(rules_) : std::nullopt;
   }
@@ -102,10 +102,10 @@ class Interpreter {
   }
 
   void advance(std::uint64_t units) {
-    left_ -= static_cast<std::uint32_t>(units * entry_.preamble.code_unit);
+    left_ -= static_cast<std::uint32_t>(units * entry_.cie.code_unit);
   }
   [[nodiscard]] std::int32_t scaled(std::uint64_t units) const {
-    return static_cast<std::int32_t>(units * static_cast<std::uint64_t>(entry_.preamble.data_unit));
+    return static_cast<std::int32_t>(units * static_cast<std::uint64_t>(entry_.cie.data_unit));
   }
   Rule& rule(std::uint64_t column) {
     return column < register_count ? rules_.registers[column] : of_other_register_;
@@ -140,16 +140,16 @@ class Interpreter {
 }  // namespace
 
 std::optional<UnwindEntry> unwind_entry_at(const ByteRange& frames, Address address,
-                                           const Preamble& known) {
+                                           const Cie& known) {
   Cursor record = record_at(frames, address);
   const Address here = record.address();
   const std::uint64_t distance = record.encoded(DW_EH_PE_udata4);
   if (distance == 0) return std::nullopt;
-  UnwindEntry entry{
-      frames, known.address == here - distance ? known : preamble_at(frames, here - distance)};
-  entry.start = record.encoded(entry.preamble.encoding);
-  entry.end = entry.start + record.encoded(entry.preamble.encoding & 0x0f);
-  if (entry.preamble.has_augmentation) record.take(record.leb128());
+  UnwindEntry entry{frames,
+                    known.address == here - distance ? known : cie_at(frames, here - distance)};
+  entry.start = record.encoded(entry.cie.encoding);
+  entry.end = entry.start + record.encoded(entry.cie.encoding & 0x0f);
+  if (entry.cie.has_augmentation) record.take(record.leb128());
   entry.instructions = record;
   return entry;
 }

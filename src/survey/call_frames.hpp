@@ -12,8 +12,8 @@
 
 namespace eaves::survey {
 
-// What a number of entries have in common.
-struct Preamble {
+// A common information entry (CIE) holds what several unwind entries share.
+struct Cie {
   Address address = 0;
   std::uint64_t code_unit = 1;
   std::int64_t data_unit = 1;
@@ -25,15 +25,16 @@ struct Preamble {
 
 struct UnwindEntry {
   ByteRange frames;
-  Preamble preamble;
+  Cie cie;
   Address start = 0;
   Address end = 0;
   Cursor instructions;
 };
 
-// Nothing if the record at `address` is a preamble. `known` saves reading that one again.
+// Gives nothing if the record at `address` is a CIE. Passing the `known` CIE saves reading it
+// again.
 std::optional<UnwindEntry> unwind_entry_at(const ByteRange& frames, Address address,
-                                           const Preamble& known = {});
+                                           const Cie& known = {});
 
 // The entry for `code`, by the table in .eh_frame_hdr. `module` holds both sections.
 std::optional<UnwindEntry> search_unwind_table(const ByteRange& module, Address table,
@@ -66,7 +67,7 @@ struct Rules {
   std::array<Rule, register_count> registers;
 };
 
-// Those that hold at the instruction that holds `code`; nothing if they are not understood.
+// Returns the unwind rules in force at the address `code`, or nothing if they are not understood.
 std::optional<Rules> rules_at(const UnwindEntry& entry, Address code);
 
 }  // namespace eaves::survey

@@ -117,12 +117,12 @@ std::optional<Address> CodeFile::address_of(std::uint64_t offset) const {
 const std::vector<CodeFile::Listed>& CodeFile::unwind_entries() {
   if (unwind_entries_) return *unwind_entries_;
   std::vector<Listed>& list = unwind_entries_.emplace();
-  Preamble preamble;
+  Cie cie;
   for (Cursor records = frames_.at(frames_.start); !records.at_end();) {
     const Address address = records.address();
     records.take(records.encoded(DW_EH_PE_udata4));
-    if (const auto entry = unwind_entry_at(frames_, address, preamble)) {
-      preamble = entry->preamble;
+    if (const auto entry = unwind_entry_at(frames_, address, cie)) {
+      cie = entry->cie;
       if (entry->start < entry->end) list.push_back({entry->start, entry->end, address});
     }
   }

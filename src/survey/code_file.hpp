@@ -1,5 +1,5 @@
-// A module's file, as far as unwinding and a static look at its code need it. Addresses are those
-// in the file. One that cannot be read holds no code.
+// A module's ELF file, as far as unwinding and the recovery of control flow need it. Addresses are
+// those in the file. A file that cannot be read holds no code.
 #pragma once
 
 #include <optional>
@@ -26,17 +26,17 @@ class CodeFile {
   // `path` may be "[vdso]". The file must still have this size and time.
   CodeFile(const std::string& path, std::uint64_t size, std::int64_t modified_ns);
 
-  // Up to the end of the segment.
+  // Returns the bytes from `address` to the end of its segment.
   [[nodiscard]] Bytes bytes_from(Address address) const;
-  // Of the byte at `offset` in the file, on a page that is mapped as code.
+  // Returns the address of the byte at `offset` in the file, if its page is mapped as code.
   [[nodiscard]] std::optional<Address> address_of(std::uint64_t offset) const;
   [[nodiscard]] Address entry_point() const { return entry_point_; }
 
   std::optional<UnwindEntry> unwind_entry(Address code);
-  // Empty if `code` is not in a section of code.
+  // The extent is empty if `code` is not in a section of code.
   Extent extent_of(Address code);
   [[nodiscard]] bool is_stub(Address code) const;
-  // Such as "MPI_Send", if that is the function; otherwise empty.
+  // Returns a name such as "MPI_Send" for an MPI function, and an empty one for any other.
   std::string mpi_name(Address function);
   Address landing_pad(Address call);
   // Whether this slot of the GOT holds a function that is known never to return.

@@ -77,7 +77,7 @@ RoutineId Contexts::routine_at(ModuleId module, Address address, Address otherwi
 }
 
 ContextId Contexts::of(Ref context, Address instruction) {
-  // From the innermost frame out to the first that is known, and then back in.
+  // Walk outwards to the first frame whose context is known, and then enter the others in turn.
   std::vector<std::pair<Ref, RoutineId>> path;
   ContextId id;
   for (Ref ref = context; const auto* record = samples_.find<SampleStore::Context>(ref);
@@ -113,7 +113,7 @@ ContextId Contexts::enter_by_call(ContextId caller, Address site, RoutineId rout
   const RoutineId calling = capture_.contexts[caller].routine;
   const auto call = outlines_[calling].calls.find(site);
   if (call == outlines_[calling].calls.end()) {
-    // Only code that could be read proves the walk wrong.
+    // No call is at this site, so the unwinder went astray, unless the code could not be read.
     if (!outlines_[calling].basic_blocks.empty()) return intern({{}, routine, Origin::unknown, 0});
     return intern({caller, routine, Origin::call, site});
   }

@@ -1,5 +1,4 @@
-// Makes the sample store's contexts into those of a Capture, as the engine would have recorded
-// them.
+// Converts the sample store's contexts into those of a Capture, as the engine would record them.
 //
 // A stack says less than the engine knows, and the code fills some of that in: a function that has
 // left by a tail call, and the function that opened the OpenMP region of a worker thread. The code
@@ -20,11 +19,11 @@ namespace eaves::survey {
 
 class Contexts {
  public:
-  // This has to outlive the basic blocks of `capture`.
+  // This object has to outlive the basic blocks of `capture`, which point into its files.
   Contexts(const SampleStore& sample_store, capture::Capture& capture)
       : samples_(sample_store), capture_(capture) {}
 
-  // Gives the capture those that are new in the sample store, as of() needs.
+  // Adds the sample store's new modules to the capture. Call this before of().
   void add_modules();
 
   // The context that ran `instruction`; none if the sample store is damaged.
@@ -34,7 +33,7 @@ class Contexts {
   // beneath its opener also for other threads, provided that it has only one.
   void adopt_workers();
 
-  // Gives the capture the ways of all routines, and returns a transfer along each.
+  // Adds the edges of all routines to the capture, and returns a transfer along each.
   std::vector<capture::Transfer> add_edges();
 
  private:
@@ -54,7 +53,7 @@ class Contexts {
                                    capture::RoutineId routine);
   capture::ContextId enter_by_jump(capture::ContextId caller, capture::RoutineId routine);
   capture::ContextId enter_region(capture::ContextId caller, capture::RoutineId routine);
-  // The address of one, or 0.
+  // Returns the address of a direct jump from one routine to the other, or 0.
   Address direct_jump(capture::RoutineId from, capture::RoutineId to);
   capture::RoutineId body_for(capture::RoutineId opener, capture::RoutineId routine);
   capture::ContextId intern(const capture::Context& context);

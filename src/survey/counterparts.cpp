@@ -41,7 +41,7 @@ void Counterparts::match_names() {
         found = std::min(found, id);
       }
     }
-    // The executable has been checked, and may have moved.
+    // The executable is known to be the same build, but its path may have changed.
     modules_.add(modules_.empty() && !run_.modules.empty() ? profile::ModuleId{0} : found);
   }
 
@@ -71,7 +71,7 @@ profile::Location Counterparts::of(profile::Location location) const {
   return {files_[location.file], location.line};
 }
 
-// 0 if they are different things.
+// Rates how alike two nodes are. It gives 0 if they stand for different code.
 int Counterparts::likeness(const Node& node, const Node& wanted) const {
   if ((node.kind == Node::Kind::loop) != (wanted.kind == Node::Kind::loop)) return 0;
   if (node.function != of(wanted.function)) return 0;
@@ -82,7 +82,7 @@ int Counterparts::likeness(const Node& node, const Node& wanted) const {
   return loop.location.line != 0 && loop.location == of(other.location) ? 1 : 0;
 }
 
-// The nearest and most alike, among `level` and the next levels down.
+// Finds the nodes that are most alike, among `level` or else the next levels down.
 Counterparts::Nodes Counterparts::beneath(Nodes level, const Node& wanted, int levels) const {
   Nodes found;
   for (int best = 1; levels-- > 0 && found.empty();) {

@@ -19,7 +19,7 @@ class Counterparts {
 
   Counterparts(const profile::Profile& run, const profile::Profile& survey);
 
-  // Each takes an id of the survey's, and gives none if the run has no such thing.
+  // Each maps an id of the survey to one of the run, or to none if the run has no such thing.
   [[nodiscard]] profile::ModuleId of(profile::ModuleId id) const { return id ? modules_[id] : id; }
   [[nodiscard]] profile::FunctionId of(profile::FunctionId id) const { return functions_[id]; }
   [[nodiscard]] profile::Location of(profile::Location location) const;
@@ -42,7 +42,7 @@ class Counterparts {
   Table<profile::FunctionId, profile::Function> functions_;
   Table<Nodes, profile::Node> nodes_;
 
-  // Of the run.
+  // These are nodes of the run.
   Table<Nodes, profile::Node> children_;
   Table<Nodes, profile::Function> contexts_;
   std::map<profile::NodeId, Nodes> deeper_levels_;  // that a survey folds onto the node

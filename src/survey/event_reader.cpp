@@ -95,7 +95,7 @@ void EventReader::add_mapping(Words body) {
     if (address) added = {added.end, module, head.start - *address};
   }
 
-  // Nothing tells of unmapping, so a mapping lasts until another takes its place.
+  // perf_event reports no unmapping, so a mapping lasts until another takes its place.
   std::map<Address, Mapping>& mappings = processes_[head.ids.pid].mappings;
   for (const Address edge : {head.start, added.end}) {
     const auto after = mappings.lower_bound(edge);

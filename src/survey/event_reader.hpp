@@ -32,7 +32,7 @@ class EventReader final : Target {
 
   struct Process {
     std::map<Address, Mapping> mappings;  // by their start, and disjoint
-    // By their number. A thread takes the place of one that has ended, which is 0.
+    // Thread ids by thread number. An ended thread leaves a 0, which a new one replaces.
     std::vector<std::int32_t> threads;
 
     std::uint32_t number_of(std::int32_t tid);
@@ -52,7 +52,7 @@ class EventReader final : Target {
   std::unordered_map<Ref, CodeFile> files_;
   std::vector<Frame> frames_{max_frames};
 
-  // Of the sample at hand.
+  // These describe the sample that is being unwound.
   const Process* process_ = nullptr;
   Words stack_;
   Address stack_start_ = 0;

@@ -16,11 +16,12 @@ namespace {
 
 constexpr std::size_t control_bytes = 4096;  // before the ring
 
-// Nearly all that a record can hold. A ring that is full of samples still has room for the small
-// records about mappings and threads, whose loss would spoil all later samples.
+// The stack copy is nearly as large as a record can be. A ring that is full of samples then still
+// has room for the small records about mappings and threads, whose loss would spoil all later
+// samples.
 constexpr std::uint32_t stack_bytes = 62 << 10;
 
-// Any user may lock the first for each CPU. More rides out longer delays of the reader.
+// Any user may lock the smaller size for each CPU. A larger ring survives longer delays in reading.
 constexpr std::size_t least_ring_bytes = 512 << 10;
 constexpr std::size_t most_ring_bytes = 2 << 20;
 constexpr std::size_t bytes_for_all_rings = 16 << 20;

@@ -15,10 +15,11 @@ namespace eaves::survey {
 
 class EventRing {
  public:
-  // No round number, so as not to keep step with the kernel's tick or the program's own timers.
+  // The period is no round number, so that it does not keep step with the kernel's tick or other
+  // timers.
   static constexpr std::int64_t period_ns = 4'100'011;
 
-  // One for each CPU that is online; none if the kernel denies us the events or their memory.
+  // Opens a ring for each online CPU, or none if the kernel denies the events or their memory.
   static std::vector<EventRing> open_all(bool with_kernel);
 
   EventRing(EventRing&& other) noexcept
@@ -28,7 +29,7 @@ class EventRing {
 
   [[nodiscard]] int descriptor() const { return event_.get(); }
 
-  // Of the oldest record, on CLOCK_MONOTONIC; nothing if there is none.
+  // Returns the time of the oldest record on CLOCK_MONOTONIC, if there is a record.
   [[nodiscard]] std::optional<std::int64_t> next_time() const;
   // The oldest record, which is valid until pop(). It is put in `scratch` if it wraps around.
   std::span<const std::uint64_t> front(std::vector<std::uint64_t>& scratch) const;

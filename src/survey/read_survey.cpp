@@ -11,7 +11,7 @@
 namespace eaves::survey {
 namespace {
 
-// Less than both of these is the ordinary start and end of a process.
+// Unsampled time below both limits is the ordinary cost of starting and ending a process.
 constexpr std::int64_t notable_ns = 50'000'000;
 constexpr std::int64_t notable_percent = 5;
 
@@ -43,7 +43,7 @@ void add_row(profile::Profile& profile, const profile::StandIn& row, std::int64_
   }
 }
 
-// Books all that the kernel says the program used, and that no stack accounts for.
+// Attributes the CPU time that the kernel reports for the program, but that no stack accounts for.
 void add_the_rest(profile::Profile& profile, const SampleStore::Totals& totals) {
   std::int64_t rest_ns = totals.cpu_ns - totals.own_ns;
   for (const profile::Tally& tally : profile.tallies) rest_ns -= tally.cpu_ns;

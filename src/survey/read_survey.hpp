@@ -1,4 +1,4 @@
-// From a sample store to a Profile, by way of a Capture, so that a survey's functions, loops and
+// Converts a sample store to a Profile by way of a Capture, so that a survey's functions, loops and
 // lines are named by the same code as those of a counted run.
 #pragma once
 
@@ -25,8 +25,8 @@ class Reading {
   Reading& operator=(const Reading&) = delete;
   ~Reading();
 
-  // From now on, a thread outlines the functions that are sampled, so that few are left to do when
-  // the program ends. It looks ever more seldom, as most are met early.
+  // Starts a thread that recovers the control flow of sampled functions, so that few are left when
+  // the program ends. It polls less and less often, since most functions are met early.
   void follow();
 
   // Call it once.

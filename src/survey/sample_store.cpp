@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t commit_step = 64 << 10;
 
-// Past this, there are no new contexts beneath others, so that room is left for cells.
+// Past this size no context gets new children, so that room is left for cells.
 constexpr std::size_t crowded_bytes = SampleStore::max_bytes / 2;
 
 template <typename Chains>

@@ -22,7 +22,7 @@ inline constexpr const char* sample_store_variable = "EAVES_SAMPLES";
 // The offset of a record in the sample store, or 0 for none.
 using Ref = std::uint32_t;
 
-// How a stack ends. Each stands in place of the caller of its outermost frame.
+// Why unwinding stopped. A Root is stored in place of the caller of the outermost frame.
 enum class Root : Ref { thread = 1, signal, broken, overflow };
 
 struct Frame {
@@ -106,7 +106,7 @@ class SampleStore {
   explicit operator bool() const { return !bytes_.empty(); }
 
   [[nodiscard]] Header& header() const { return *reinterpret_cast<Header*>(bytes_.data()); }
-  // Null unless `ref` can be a record: the program can write to the sample store too.
+  // Gives null unless `ref` can be a record, since the program could have overwritten the store.
   template <typename T>
   [[nodiscard]] T* find(Ref ref) const {
     const bool fits = ref >= sizeof(Header) && ref % alignof(T) == 0 &&
@@ -115,7 +115,7 @@ class SampleStore {
   }
   [[nodiscard]] std::size_t size() const { return bytes_.size(); }
 
-  // The file at `path` as it is now. None if the sample store is full.
+  // Records the file at `path` with its present size and time. It gives none if the store is full.
   Ref module(const char* path);
   // `stack` has at least one frame.
   void add(const Stack& stack, const Sample& sample);

@@ -21,7 +21,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A program that maps little fills no ring, but its files should be seen before it replaces them.
+// The rings are read at least this often, so that a program's files are seen before it replaces
+// them.
 constexpr int longest_sleep_ms = 100;
 
 std::pair<std::int64_t, std::int64_t> children_user_and_system_ns() {

@@ -18,7 +18,7 @@
 
 namespace eaves::survey {
 
-// Fails if neither way can serve the program.
+// Fails if neither perf_event nor the preloaded sampler can serve the program.
 void check_can_sample(const capture::Executable& program);
 
 class Sampling {

@@ -115,7 +115,7 @@ class Transfer {
     tally.last_ns = std::max(tally.last_ns, from.last_ns);
   }
 
-  // Of the survey's contexts without a counterpart, the run gets the functions.
+  // A survey's context without a counterpart is copied to the run, but only its functions are.
   NodeId copy_node(NodeId id) {
     if (copied_nodes_[id]) return copied_nodes_[id];
     const profile::Node& node = survey_.nodes[id];
@@ -189,7 +189,7 @@ class Transfer {
   std::map<std::pair<NodeId, ThreadId>, std::size_t> tallies_;
   std::map<std::pair<NodeId, profile::FunctionId>, NodeId> copies_;  // by parent and function
 
-  // By the survey's ids.
+  // These tables are indexed by the survey's ids.
   Table<ThreadId, profile::Thread> threads_;
   std::map<profile::ModuleId, profile::ModuleId> copied_modules_;
   Table<profile::FunctionId, profile::Function> copied_functions_;

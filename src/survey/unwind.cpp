@@ -6,7 +6,7 @@ namespace {
 using Kind = Rule::Kind;
 using Word = std::optional<std::uint64_t>;
 
-// Those operations that compilers and linkers write: for PLT stubs and realigned stacks.
+// Evaluates the DWARF operations that toolchains write for PLT stubs and realigned stacks.
 Word combine(std::uint8_t operation, std::uint64_t a, std::uint64_t b) {
   switch (operation) {
     case DW_OP_plus: return a + b;
@@ -92,7 +92,7 @@ class Step {
   std::uint64_t base_ = 0;
 };
 
-// As at a function's first instruction. That is right for PLT stubs and most leaves in assembly.
+// The rules at a function's entry, which also fit PLT stubs and most leaf functions in assembly.
 Rules rules_of_leaf() {
   Rules rules{{Kind::in_register, stack_pointer}, 8};
   rules.registers[program_counter] = {Kind::at_offset, -8};
@@ -107,7 +107,8 @@ Stack unwind(Target& target, Registers registers, std::span<Frame> room) {
   Target::Code code;
   std::optional<Rules> rules;
   for (std::size_t depth = 0; depth < room.size(); ++depth) {
-    // A call can be a function's last instruction, so its return address says nothing.
+    // A call can be a function's last instruction, so the look-up uses the byte before the return
+    // address.
     const Address address = registers[program_counter] - (depth == 0 ? 0 : 1);
     if (address != std::exchange(known, address)) {
       code = target.code_at(address);
@@ -117,7 +118,7 @@ Stack unwind(Target& target, Registers registers, std::span<Frame> room) {
       if (depth == 0) room[size++] = {};
       break;
     }
-    if (code.entry && code.entry->preamble.is_signal_frame) return {room.first(size), Root::signal};
+    if (code.entry && code.entry->cie.is_signal_frame) return {room.first(size), Root::signal};
     if (!code.is_ours) {
       room[size++] = {code.module, code.entry ? code.entry->start : 0, address - code.bias};
     }

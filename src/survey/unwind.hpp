@@ -1,4 +1,4 @@
-// From a thread's registers to its call stack, by the unwind tables alone.
+// Unwinds a thread's call stack from its registers, by the unwind tables alone.
 //
 // Hand-written code often has wrong tables, so every read of the stack may fail, and a walk that
 // goes astray just ends. Nothing here allocates or locks.
@@ -26,7 +26,7 @@ class Target {
   };
 
   virtual Code code_at(Address address) = 0;
-  // Of the stack.
+  // Reads a word of the stack.
   virtual std::optional<std::uint64_t> word_at(Address address) = 0;
 
  protected:

@@ -1,4 +1,4 @@
-// Where an instruction reads and writes memory, for following its addresses.
+// The memory accesses of an instruction, as memory tracing needs them.
 #pragma once
 
 #include <cstdint>

@@ -8,7 +8,7 @@ namespace eaves::x86 {
 namespace {
 
 constexpr std::uint32_t cache_line_bytes = 64;
-// The legacy area and the header. What follows them depends on the state in use at that moment.
+// An xsave counts its legacy area and header. What follows depends on the state that is in use.
 constexpr std::uint32_t xsave_bytes = 576;
 
 // `enter` pushes the frame pointer, then copies one pointer for each enclosing frame and adds its
@@ -20,7 +20,7 @@ MemoryUse enter_memory_use(const ZydisDecodedInstruction& info) {
   return {.read = {(level - 1) * slot_bytes}, .written = {(level + 1) * slot_bytes}};
 }
 
-// Of the instructions whose memory operands do not say what they move.
+// Gives the bytes for those instructions whose memory operands do not say what they move.
 std::optional<MemoryUse> irregular_memory_use(const Instruction& instruction) {
   if (is_sparse_prefetch(instruction)) return MemoryUse{};
   switch (instruction.info.meta.category) {

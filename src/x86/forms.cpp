@@ -5,9 +5,9 @@
 namespace eaves::x86 {
 namespace {
 
-// With more, a key might not fit.
+// With more prefixes, a key might not fit in 64 bits.
 constexpr int most_prefixes = 2;
-// From which an instruction can be read without tests for its end.
+// With so many bytes, an instruction can be read without tests for the end of the input.
 constexpr std::size_t window_bytes = 16;
 
 constexpr std::uint8_t escape = 0x0f;
@@ -39,7 +39,7 @@ constexpr ByteSet sse_opcodes = set_of({{0x10, 0x17},
                                         {0xc2, 0xc2},
                                         {0xc4, 0xc6},
                                         {0xd0, 0xfe}});
-// Under VEX and EVEX it always does, but for these, in one map or another.
+// Under VEX and EVEX the ModRM byte only names operands, except after these opcodes in some map.
 constexpr ByteSet vex_groups =
     set_of({{0x49, 0x49}, {0x71, 0x73}, {0xae, 0xae}, {0xc6, 0xc7}, {0xf3, 0xf3}});
 

@@ -14,7 +14,8 @@
 
 namespace eaves::x86 {
 
-// The start of an instruction. Only the whole says whether it has a ModRM byte, so there are two.
+// The bytes of an instruction before its immediate. Only decoding tells whether it has a ModRM
+// byte, so a look-up tries both readings.
 struct Head {
   std::uint64_t key;    // not 0
   std::uint8_t length;  // all but the immediate
@@ -25,7 +26,7 @@ struct Heads {
 };
 Heads heads_of(std::span<const std::uint8_t> bytes);
 
-// The right one of those; none if the rest of the instruction matters too.
+// Returns the reading that fits a decoded instruction, or none if its immediate matters too.
 std::optional<Head> head_of(const Instruction& instruction, std::span<const std::uint8_t> bytes);
 
 template <typename Facts>
@@ -36,7 +37,7 @@ class Forms {
     [[no_unique_address]] Facts facts;
   };
 
-  // For the instruction at the start of `bytes`, if that is a valid one.
+  // Looks up the instruction at the start of `bytes`, if that is a valid one.
   [[nodiscard]] std::optional<Found> find(std::span<const std::uint8_t> bytes) const {
     const Heads heads = heads_of(bytes);
     for (const Head& head : {heads.with_modrm, heads.without}) {

@@ -42,19 +42,19 @@ struct Instruction {
 
   [[nodiscard]] Address end() const { return address + info.length; }
   [[nodiscard]] Flow flow() const;
-  // Of a branch, or of a jump or call that is direct.
+  // Only a branch and a direct jump or call have a target.
   [[nodiscard]] std::optional<Address> target() const;
   // The address that its RIP-relative operand names, or 0.
   [[nodiscard]] Address rip_relative_address() const;
   // Decoding operands doubles the cost of decoding, so it is done on request.
   [[nodiscard]] Operands operands() const;
-  // In Intel syntax.
+  // Disassembles the instruction in Intel syntax.
   [[nodiscard]] std::string text() const;
 };
 
 // The instruction at the start of `bytes`, or nothing if it is invalid, cut short or unknown to us.
 std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address address);
-// The same in place, for those who decode so much that copies count.
+// Decodes in place, for callers that decode so much that copies count.
 [[nodiscard]] bool decode(std::span<const std::uint8_t> bytes, Address address,
                           Instruction& result);
 

@@ -20,7 +20,8 @@ struct Meaning {
   std::uint8_t per_lane = 1;
 };
 
-// Nothing only for an instruction that a later Zydis has learnt, and nobody has classified since.
+// Gives nothing only for an instruction that a later Zydis has added and that is not classified
+// yet.
 std::optional<Meaning> meaning_of(const Instruction& instruction);
 
 }  // namespace eaves::x86

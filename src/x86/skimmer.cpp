@@ -2,7 +2,7 @@
 
 namespace eaves::x86 {
 
-Contour Contour::of(const Instruction& instruction) {
+FlowFacts FlowFacts::of(const Instruction& instruction) {
   return {
       instruction.flow(),
       instruction.info.mnemonic == ZYDIS_MNEMONIC_NOP ||
@@ -10,7 +10,7 @@ Contour Contour::of(const Instruction& instruction) {
       static_cast<std::uint8_t>(instruction.target() ? instruction.info.raw.imm[0].size / 8 : 0)};
 }
 
-Address Contour::target(std::span<const std::uint8_t> bytes, Address end) const {
+Address FlowFacts::target(std::span<const std::uint8_t> bytes, Address end) const {
   if (distance_bytes == 0) return 0;
   std::uint64_t distance = 0;
   for (const std::uint8_t byte : bytes.last(distance_bytes))
@@ -23,12 +23,12 @@ std::optional<Skimmer::Skim> Skimmer::read(std::span<const std::uint8_t> bytes, 
   if (!form) {
     Instruction instruction;
     if (!decode(bytes, address, instruction)) return std::nullopt;
-    form = {instruction.info.length, Contour::of(instruction)};
+    form = {instruction.info.length, FlowFacts::of(instruction)};
     forms_.add(instruction, bytes, form->facts);
   }
-  const auto& [length, contour] = *form;
-  return Skim{address + length, contour.target(bytes.first(length), address + length), contour.flow,
-              contour.is_padding};
+  const auto& [length, flow_facts] = *form;
+  return Skim{address + length, flow_facts.target(bytes.first(length), address + length),
+              flow_facts.flow, flow_facts.is_padding};
 }
 
 }  // namespace eaves::x86

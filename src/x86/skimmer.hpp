@@ -9,14 +9,14 @@
 
 namespace eaves::x86 {
 
-// What all instructions of one form have in common.
-struct Contour {
+// The facts about control flow that all instructions of one form (forms.hpp) share.
+struct FlowFacts {
   Flow flow;
   bool is_padding;              // a nop or an int3
   std::uint8_t distance_bytes;  // at its end, if it names its target
 
-  static Contour of(const Instruction& instruction);
-  // Of the instruction that is `bytes` and ends at `end`; 0 if it names none.
+  static FlowFacts of(const Instruction& instruction);
+  // Returns the target of the instruction that is `bytes` and ends at `end`, or 0 if it names none.
   [[nodiscard]] Address target(std::span<const std::uint8_t> bytes, Address end) const;
 };
 
@@ -29,11 +29,11 @@ class Skimmer {
     bool is_padding;
   };
 
-  // Of the instruction at the start of `bytes`, if that is one.
+  // Reads the instruction at the start of `bytes`, if that is a valid one.
   std::optional<Skim> read(std::span<const std::uint8_t> bytes, Address address);
 
  private:
-  Forms<Contour> forms_;
+  Forms<FlowFacts> forms_;
 };
 
 }  // namespace eaves::x86

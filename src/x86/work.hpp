@@ -8,8 +8,8 @@
 
 namespace eaves::x86 {
 
-// A quantity that is linear in an instruction's executions and in its summed probe value (value
-// probe.hpp).
+// A quantity that is linear in an instruction's executions and in its summed probe value (see
+// value_probe.hpp).
 struct Rate {
   std::uint32_t per_execution = 0;
   std::uint32_t per_value = 0;
@@ -23,13 +23,12 @@ struct Rate {
 
 struct Work {
   isa::Class kind;
-  // Of that class. Arithmetic, conversions and gathers count by active lane, a fused multiply-add
-  // twice; all else counts once.
+  // Arithmetic, conversions and gathers count an operation for each active lane, and a fused
+  // multiply-add two. Any other instruction is one operation.
   Rate operations;
   Rate bytes_read;
   Rate bytes_written;
-  // Of a masked instruction, whose probe value is its active lanes: how many lanes it has.
-  // Otherwise 0.
+  // The lanes of a masked instruction, or 0. Its probe value says how many of them were active.
   std::uint32_t masked_lanes = 0;
 
   bool operator==(const Work&) const = default;

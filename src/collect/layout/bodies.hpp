@@ -29,7 +29,7 @@ class Bodies {
   [[nodiscard]] bool share_a_body(TraceId a, TraceId b) const {
     return traces_.whole_of(a) == traces_.whole_of(b);
   }
-  // Null for those never asked for.
+  // A body that was never asked for is null.
   [[nodiscard]] const std::vector<std::unique_ptr<Body>>& all() const { return bodies_; }
 
  private:

@@ -1,8 +1,8 @@
-// The executed code of one routine and its cold parts, decoded and laid out once, so that each of
-// its contexts only has to multiply.
+// A Body is the executed code of one routine and its cold parts. It is decoded and laid out once,
+// so that each context only has to multiply its block counts by the blocks' costs.
 //
-// Its slots are a small tree of the functions, inlined functions and loops in it. A context is that
-// tree hung beneath its caller, and every instruction lies in exactly one slot.
+// Its slots form a small tree of the functions, inlined functions and loops in it, and every
+// instruction lies in exactly one slot. A context attaches that tree beneath its caller's node.
 #pragma once
 
 #include <cstdint>
@@ -21,23 +21,23 @@ namespace eaves::collect {
 struct Slot {
   Id<Slot> parent;  // has a lower id
   profile::Node::Kind kind = profile::Node::Kind::called;
-  // Until it is first hung in the tree, what the binary says; then that of its node. The two differ
-  // for an OpenMP body.
+  // This is what the binary says until the slot is first attached, and then the function of its
+  // node. The two differ for an OpenMP body.
   profile::FunctionId function;
   Site site;  // of the call, or of the loop
 
-  // Of a loop.
+  // Only a loop has these.
   Address header = 0;
   Id<Slot> outer_loop;
   std::uint32_t depth = 0;
-  profile::LoopId loop;  // once it has been hung in the tree
+  profile::LoopId loop;  // once the slot has been attached
 };
 using SlotId = Id<Slot>;
 
 // The root slot: the caller's node. PLT stubs that are routines of their own lie here.
 inline constexpr SlotId caller_slot{0};
 
-// A symbol's share of a routine. There are several only in code without unwind entries.
+// The part of a routine that one symbol covers. Only code without unwind entries has several.
 struct Owner {
   profile::FunctionId function;  // none for PLT stubs
   Address entry = 0;
@@ -75,7 +75,7 @@ struct Cost {
   std::uint32_t end_mix = 0;
 };
 
-// Instructions that always run together.
+// A basic block.
 struct Block {
   StepId first;
   StepId last;
@@ -93,7 +93,7 @@ struct Block {
 using BlockId = Id<Block>;
 
 struct Body {
-  // Which frames count in it (selection.hpp). Most runs need only the first kind.
+  // Each kind of frame in selection.hpp counts in a copy of its own. Most runs need only the first.
   enum class Copy : std::uint8_t { kept, outside, paused };
   static constexpr std::size_t copies = 3;
 

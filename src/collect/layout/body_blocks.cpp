@@ -1,4 +1,4 @@
-// From runs of bytes to instructions and basic blocks.
+// Decodes a routine's recorded bytes into instructions, and cuts those into basic blocks.
 #include <algorithm>
 
 #include "collect/layout/body_stages.hpp"
@@ -13,13 +13,13 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
             .code = static_cast<std::uint32_t>(body.code.size()),
             .length = static_cast<std::uint8_t>(std::min<std::size_t>(bytes.size(), UINT8_MAX)),
             .flow = x86::Flow::ret};
-  if (const auto sketch = works.sketch(bytes)) {
-    step.length = sketch->length;
-    step.flow = sketch->contour.flow;
-    step.is_push = sketch->is_push;
-    step.work = sketch->work;
+  if (const auto facts = works.facts_of(bytes)) {
+    step.length = facts->length;
+    step.flow = facts->flow_facts.flow;
+    step.is_push = facts->is_push;
+    step.work = facts->work;
     if (step.flow != x86::Flow::call)
-      step.target = sketch->contour.target(bytes.first(step.length), step.end());
+      step.target = facts->flow_facts.target(bytes.first(step.length), step.end());
   }
   body.code.insert(body.code.end(), bytes.begin(), bytes.begin() + step.length);
   return step;

@@ -58,8 +58,8 @@ flow::Graph graph_of(Body& body, const Pieces& pieces, binary::Binary* binary) {
   return graph;
 }
 
-// Code that control came down in by unknown ways, and that goes on with a loop, does not enter the
-// loop anew, nor at another header.
+// Control can reach code by an unknown edge, as after a longjmp. Edges from such code are dropped,
+// so that continuing a loop from there neither counts as an entry nor gives it another header.
 void detach_unreachable(Body& body, flow::Graph& graph) {
   std::vector<bool> reached(body.blocks.size());
   for (std::vector<flow::Node> pending = graph.entries; !pending.empty();) {
@@ -76,8 +76,9 @@ void detach_unreachable(Body& body, flow::Graph& graph) {
   }
 }
 
-// An interpreter whose every case jumps straight to the next has a loop for each subset of them.
-// Only the outermost means anything. The others show by the many ways in from indirect jumps.
+// An interpreter whose every case jumps straight to the next has a loop for each subset of the
+// cases, and only the outermost means anything. The others are recognised by having several entries
+// from indirect jumps.
 std::vector<bool> loops_to_show(const Body& body, const ControlFlow& flow) {
   const flow::LoopNest& nest = flow.nest;
   std::vector<bool> shown(nest.loops.size(), true);

@@ -23,7 +23,7 @@ using ScopeId = Id<Scope>;
 
 // The first line of each of several kinds of instruction, outside a loop's inner loops.
 struct LoopLines {
-  profile::Location deciding;  // branches that go round or leave
+  profile::Location deciding;  // branches that repeat or leave the loop
   profile::Location branching;
   profile::Location any;
   profile::Location around;  // see line_around()
@@ -87,7 +87,7 @@ class Layout {
     return known = shared;
   }
 
-  // A function that another jumps to goes beneath the first that does.
+  // A tail-called function goes beneath the first function that jumps to it.
   void place_owners() {
     const auto place = [&](OwnerId id, SlotId parent, Site site) {
       Owner& owner = body_.owners[id];
@@ -213,7 +213,7 @@ class Layout {
                : profile::Location{};
   }
 
-  // For code of `scope` whose innermost loop is `loop`, if any.
+  // Returns the slot for code of `scope` whose innermost loop is `loop`, if any.
   SlotId slot_of(SlotId loop, ScopeId scope) {
     const Scope& source = scopes_[scope];
     if (!source.parent) return loop ? loop : body_.owners[OwnerId{scope.index}].slot;

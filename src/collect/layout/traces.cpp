@@ -17,7 +17,7 @@ bool same_start(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b
   return std::ranges::equal(a.first(size), b.first(size));
 }
 
-// Code can be patched before it first basic blocks, differently in each process.
+// Code can be patched before it first runs, differently in each process.
 bool has_same_code(const Trace& trace, const capture::Routine& routine, Address bias) {
   return std::ranges::all_of(trace.basic_blocks, [&](const Trace::BasicBlock& known) {
     const capture::BasicBlock* basic_block =
@@ -72,7 +72,7 @@ Traces::ByRoutine Traces::add(
     const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of) {
   ByRoutine ids = identify(capture);
   Table<std::optional<std::int64_t>, capture::Edge> sums(capture.edges.size());
-  // Backwards, so that the main thread, which has most contexts, is at hand for the next pass.
+  // Threads are read last to first, so that the main thread's counts stay cached for the next pass.
   for (std::uint32_t thread = capture.threads; thread-- > 0;) {
     for (const capture::Transfer& transfer : counts_of(thread).transfers) {
       sums[transfer.edge] = sums[transfer.edge].value_or(0) + transfer.count;

@@ -15,7 +15,7 @@
 
 namespace eaves::collect {
 
-// One routine.
+// The executed blocks and edges of one routine.
 struct Trace {
   struct BasicBlock {
     Address address;
@@ -26,7 +26,7 @@ struct Trace {
     auto operator<=>(const BasicBlock&) const = default;
   };
 
-  // A way in which control came to `to`. Jumps from other modules are kept as calls.
+  // An edge by which control came to `to`. Jumps from other modules are kept as calls.
   struct Edge {
     Address to;
     capture::Arrival arrival;
@@ -66,7 +66,7 @@ class Traces {
   void join_cold_parts();
 
   const Trace& operator[](TraceId id) const { return traces_[id]; }
-  // Itself, unless it is a cold part.
+  // Returns the function that a cold part belongs to, and any other routine itself.
   [[nodiscard]] TraceId whole_of(TraceId id) const {
     return traces_[id].head ? traces_[id].head : id;
   }

@@ -32,19 +32,19 @@ std::span<const Work> stub_works(std::size_t instructions) {
   return std::span(works).first(instructions);
 }
 
-std::optional<WorkTable::Sketch> WorkTable::sketch(std::span<const std::uint8_t> bytes) {
+std::optional<WorkTable::Facts> WorkTable::facts_of(std::span<const std::uint8_t> bytes) {
   if (const auto known = forms_->find(bytes)) {
-    Sketch sketch = known->facts;
-    sketch.length = known->length;
-    return sketch;
+    Facts facts = known->facts;
+    facts.length = known->length;
+    return facts;
   }
   x86::Instruction instruction;
   if (!x86::decode(bytes, 0, instruction)) return std::nullopt;
-  const Sketch sketch{&intern(x86::work_of(instruction)), instruction.info.length,
-                      instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
-                      x86::Contour::of(instruction)};
-  forms_->add(instruction, bytes, sketch);
-  return sketch;
+  const Facts facts{&intern(x86::work_of(instruction)), instruction.info.length,
+                    instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
+                    x86::FlowFacts::of(instruction)};
+  forms_->add(instruction, bytes, facts);
+  return facts;
 }
 
 const Work& WorkTable::intern(const x86::Work& work) {

@@ -20,29 +20,29 @@ struct Work : x86::Work {
   std::optional<std::uint8_t> plain_index;  // in a PlainMix, if that can stand for it
 };
 
-// Of bytes that are no instruction.
+// The work of bytes that are no instruction.
 inline constexpr Work no_work{};
-// Of a PLT stub with so many instructions (capture::BasicBlock).
+// The work of each instruction of a PLT stub that was merged into its caller (capture::BasicBlock).
 std::span<const Work> stub_works(std::size_t instructions);
 
 class WorkTable {
  public:
-  // What is needed of an instruction.
-  struct Sketch {
+  // The facts about an instruction that a Body needs.
+  struct Facts {
     const Work* work;  // valid while the table lives
     std::uint8_t length;
     bool is_push;
-    x86::Contour contour;
+    x86::FlowFacts flow_facts;
   };
-  // Of the one at the start of `bytes`, if that is one.
-  std::optional<Sketch> sketch(std::span<const std::uint8_t> bytes);
+  // Describes the instruction at the start of `bytes`, if that is a valid one.
+  std::optional<Facts> facts_of(std::span<const std::uint8_t> bytes);
 
  private:
   const Work& intern(const x86::Work& work);
 
   std::deque<Work> works_;
   Index<Work> index_;
-  std::unique_ptr<x86::Forms<Sketch>> forms_ = std::make_unique<x86::Forms<Sketch>>();
+  std::unique_ptr<x86::Forms<Facts>> forms_ = std::make_unique<x86::Forms<Facts>>();
 };
 
 // What `executions` of an instruction, with `probe_value` between them, add to their class.

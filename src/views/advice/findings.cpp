@@ -42,8 +42,8 @@ bool comes_before(const Finding& a, const Finding& b) {
   return std::pair(a.gain_ns, a.elapsed_ns) > std::pair(b.gain_ns, b.elapsed_ns);
 }
 
-// One finding for all that one change mends: those of a module's build, and those of a source line
-// that was inlined in several places.
+// Merges the findings that one change mends: those about a module's build, and those about a source
+// line that was inlined in several places.
 std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
   std::ranges::stable_sort(findings, comes_before);
   std::map<std::tuple<std::string_view, profile::ModuleId, Location, CodeId>, std::size_t> places;
@@ -74,8 +74,8 @@ std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
   return sums;
 }
 
-// The elapsed time of the whole program by the rule for rows, which goes by CPU time. It can come
-// out below a row's, since it cannot tell that threads which last throughout took turns.
+// Estimates the program's elapsed time from its CPU time, as for any row. The estimate can fall
+// below a row's when long-lived threads take turns, so the longest finding is a lower limit.
 std::int64_t computing_ns(const Model& model, const std::vector<Finding>& findings) {
   std::int64_t most = model.elapsed_ns({model.total, model.pace});
   for (const Finding& finding : findings) most = std::max(most, finding.elapsed_ns);

@@ -9,14 +9,14 @@
 namespace eaves::views::advising {
 namespace {
 
-// How far the busiest has to be above the mean.
+// The busiest member has to exceed the mean by this fraction.
 constexpr double least_excess = 0.2;
 
 // Instructions of each member, without those of MPI and OpenMP, which spin while they wait.
 using Loads = eaves::Table<std::int64_t, Member>;
 
-// Every rank is meant to help. Of threads only those are that ran the function, if they are of one
-// process and did so side by side. Empty if there is nobody to share with.
+// Returns the members that should share a function's work: all ranks, or the threads that ran it,
+// if they are of one process and ran side by side. It is empty if there is nobody to share with.
 std::vector<MemberId> team_of(const Model& model, const Code& function) {
   std::vector<MemberId> team;
   if (model.member_kind != Members::thread) {

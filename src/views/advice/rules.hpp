@@ -29,9 +29,9 @@ struct Finding {
 };
 using Verdict = std::optional<Finding>;
 
-// `finding`, for all of the subject's time, of which `saved` is a fraction.
+// Completes `finding` with the subject's place and time. `saved` is a fraction of that time.
 Finding about(const Subject& subject, std::optional<double> saved, Finding finding);
-// Likewise, for a saving in arithmetic, which is of no use where the subject waits for memory.
+// Does the same for a saving in arithmetic, which the roofs may limit.
 Finding about_arithmetic(const Subject& subject, double saved, Finding finding);
 
 // vectors.cpp
@@ -57,7 +57,7 @@ Verdict at_roof(const Subject& subject);
 // imbalance.cpp
 std::vector<Finding> imbalances(const Model& model, const Ownership& ownership);
 
-// All that are worth the reader's time, the greatest gain first.
+// Returns the findings that are worth the reader's time, the greatest gain first.
 std::vector<Finding> findings_of(const Model& model);
 
 }  // namespace eaves::views::advising

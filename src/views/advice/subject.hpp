@@ -1,5 +1,5 @@
-// What the rules of advice look at: the dots of the roofline (views/reports/dots.hpp) that took
-// time, each with all that the result knows about it.
+// A Subject is what the rules of advice look at: a dot of the roofline (views/reports/dots.hpp)
+// that took time, with all that the result knows about it.
 #pragma once
 
 #include <cstdint>
@@ -27,16 +27,16 @@ struct Subject {
   std::vector<ContextId> math_calls;  // its calls of scalar functions of the maths library
   std::vector<const profile::Access*> accesses;
 
-  // Of a loop: the dot around it, if that is a subject, and all machine loops in that dot which
-  // were made of the same source loop, itself among them.
+  // A loop has the dot around it, if that is a subject. Its versions are the machine loops in that
+  // dot which were made of the same source loop, itself among them.
   const Subject* outer = nullptr;
   std::vector<const Subject*> versions;
 
-  // A loop with next to nothing beneath it: no inner loop, and no call.
+  // Whether this is a loop whose inner loops and calls, if any, run next to nothing.
   [[nodiscard]] bool is_innermost() const;
   [[nodiscard]] double mean_trips() const { return ratio(code.iterations, code.calls); }
   [[nodiscard]] std::int64_t instructions_of(isa::Operation operation) const;
-  // The share of its time that goes if `count` instructions of that cost become ordinary.
+  // The share of its time that is saved if `count` instructions of that cost become ordinary ones.
   [[nodiscard]] double excess_of(std::int64_t count, std::int64_t cost) const;
 };
 

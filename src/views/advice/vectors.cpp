@@ -37,7 +37,7 @@ struct Widening {
   double speed_up;
 };
 
-// By the roofs, since a CPU may take two turns for its widest vectors.
+// The roofs decide which width is best, since a CPU may split its widest vectors into two halves.
 std::optional<Widening> widening_of(const Subject& subject, Width from) {
   const std::vector<machine::Roof> roofs = machine::roofs_for(subject.model.roofs, 1);
   const auto rate = [&](Width width) {

@@ -10,6 +10,7 @@
 #include "binary/debug_file.hpp"
 #include "binary/kept_files.hpp"
 #include "binary/symbol_name.hpp"
+#include "x86/plt.hpp"
 
 namespace eaves::binary {
 namespace {
@@ -49,7 +50,7 @@ Binary::Binary(const Identity& identity, std::uint64_t system_dwarf_limit) {
   build_id_ = file_->build_id();
   for (const Section& section : file_->sections()) {
     const GElf_Shdr& header = section.header;
-    if (section.name.starts_with(".plt") || section.name == ".iplt") {
+    if (x86::is_plt_section(section.name)) {
       stubs_.add(header.sh_addr, header.sh_addr + header.sh_size, true);
     }
   }

@@ -134,7 +134,7 @@ ContextId Contexts::enter_by_jump(ContextId caller, RoutineId routine) {
   const RoutineId from = capture_.contexts[caller].routine;
   const CodeFile& file = source_of(capture_.routines[from].module).file;
   Address site = direct_jump(from, routine);
-  for (const Outline::Exit& exit : outlines_[from].exits) {
+  for (const flow::Jump& exit : outlines_[from].exits) {
     if (site == 0 && (exit.to == 0 || file.is_stub(exit.to))) site = exit.from;
   }
   return intern({caller, routine, Origin::jump, site});
@@ -144,7 +144,7 @@ Address Contexts::direct_jump(RoutineId from, RoutineId to) {
   const capture::Routine& callee = capture_.routines[to];
   if (callee.module != capture_.routines[from].module) return 0;
   CodeFile& file = source_of(callee.module).file;
-  for (const Outline::Exit& exit : outlines_[from].exits) {
+  for (const flow::Jump& exit : outlines_[from].exits) {
     if (exit.to != 0 && file.extent_of(exit.to).start == callee.entry) return exit.from;
   }
   return 0;

@@ -16,8 +16,6 @@
 namespace eaves::survey {
 
 struct Outline {
-  using Exit = flow::Jump;
-
   flow::Sweep sweep;
   std::vector<capture::BasicBlock> basic_blocks;  // by address, and disjoint
   std::vector<capture::Edge> edges;  // at least one to each basic block; without their routine

@@ -1,6 +1,9 @@
 #include "engine/dispatcher.hpp"
 
 #include <exception>
+#include <mutex>
+#include <utility>
+#include <variant>
 
 #include "engine/dispatch/follow.hpp"
 #include "engine/dispatch/navigate.hpp"
@@ -17,7 +20,7 @@
 namespace eaves::engine {
 namespace {
 
-// A child of vfork leaves that to its parent, since it could be killed while it halts the others.
+// A vfork child leaves emptying to its parent, since it could be killed while it halts the others.
 bool must_empty_cache(const Engine& engine, const Thread& thread) {
   return engine.cache.nearly_full() && thread.process->owns_journal;
 }
@@ -28,8 +31,9 @@ void empty_cache(Engine& engine, Thread& thread) {
   engine.threads.release(thread);
 }
 
-// The thread has stopped before its target, with its counts whole.
-void attend(Engine& engine, Thread& thread) {
+// Does whatever the thread's attention was wanted for. The thread has stopped just before its
+// target, and its counts are exact.
+void handle_stop(Engine& engine, Thread& thread) {
   thread.attention = false;
   engine.threads.leave_rest(thread);
   engine.write_protection.release_written(thread);
@@ -76,13 +80,13 @@ class ExitHandler {
     if (edge.counter_slot != 0)
       ++thread_.counter(engine_.contexts.counter_for(context, edge.counter_slot));
     add_heat(context, 1);
-    return go_on(edge.target_code);
+    return continue_at(edge.target_code);
   }
   bool operator()(const Exit::WarmLoop& loop) const {
     if (thread_.context->routine->retired) return (*this)(Exit::StaleCode{});
     const Locked locked(engine_.lock);
     add_heat(*thread_.context, warm_period(engine_));
-    return go_on(loop.target_code);
+    return continue_at(loop.target_code);
   }
   bool operator()(const Exit::MissingPage& page) const {
     const Locked locked(engine_.lock);
@@ -119,13 +123,13 @@ class ExitHandler {
     std::unique_lock locked(engine_.lock);
     settle(engine_, thread_);
     locked.unlock();
-    attend(engine_, thread_);
+    handle_stop(engine_, thread_);
     return true;
   }
 
  private:
-  // The thread stays in its context, which may have become hot.
-  bool go_on(const std::uint8_t* baseline) const {
+  // Resumes the thread in the same context, which is first optimised if it has become hot.
+  bool continue_at(const std::uint8_t* baseline) const {
     Context& context = *thread_.context;
     optimise_if_hot(engine_, thread_, context);
     thread_.code = best_code(context, thread_.target, baseline);
@@ -137,7 +141,7 @@ class ExitHandler {
   Exit& exit_;
 };
 
-// A branch is handled as the edge that it takes.
+// Returns the thread's exit. A branch is laid out first, and replaced by the edge that it takes.
 Exit& exit_taken(Engine& engine, Thread& thread) {
   Exit& exit = engine.cache.exit(thread.exit);
   if (exit.as<Exit::Branch>() == nullptr) return exit;

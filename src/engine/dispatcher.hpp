@@ -1,15 +1,15 @@
-// What the gate calls when a thread needs more than a link.
+// The dispatcher handles every exit from the code cache that the fast path (dispatch/follow.hpp)
+// cannot. The context switch calls it with all of the program's state saved.
 #pragma once
 
-#include "engine/dispatch/follow.hpp"
 #include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 
-// Deals with the thread's exit. On return its `code` is ready to run, and has been counted.
+// Handles the thread's exit. On return, Thread::code is ready to run and its entry is counted.
 void dispatch(Thread& thread);
 
-// The first thing that a new thread does, with all signals blocked.
+// Sets up a new thread and makes its first move. It is called with all signals blocked.
 void start_thread(Thread& thread);
 
 }  // namespace eaves::engine

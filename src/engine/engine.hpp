@@ -4,7 +4,7 @@
 // Rules for code in this folder:
 //  - The C library is used only under `lock`, or before the program starts (core/lock.hpp).
 //  - No descriptor stays open, and nothing is printed unless the process must end.
-//  - The program's memory is read through stubs().copy, unless it is known to be mapped.
+//  - The program's memory is read through core/safe_copy.hpp, unless it is known to be mapped.
 //  - The signal handler can run between any two instructions. It takes no lock.
 #pragma once
 
@@ -56,17 +56,18 @@ struct Engine {
   std::deque<Fragment> baseline_fragments;
   std::deque<Unit> units;
   WriteProtection write_protection{lock, threads, arena, mappings};
-  std::uint32_t networks = 0;
-  // Counters that take back what was counted ahead of a stop: by the parts of their meaning.
+  std::uint32_t networks = 0;  // how many flow networks the journal has, one for each unit
+  // Counters that subtract what was counted ahead when a thread stopped (dispatch/stop.hpp). The
+  // key holds the fields of the counter's meaning.
   std::map<std::tuple<capture::ContextId, Address, Address, format::Meaning::Kind>, Counter>
       corrections;
 
   std::set<Address> unsupported;  // instructions that the user has been told about
 
-  std::string program;  // its absolute path
+  std::string program;  // the executable's absolute path
   Address program_entry = 0;
   const Module* dynamic_loader = nullptr;
-  Range heap;  // as brk sees it
+  Range heap;  // the program's heap, for which the engine emulates brk
 };
 
 }  // namespace eaves::engine

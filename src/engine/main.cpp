@@ -1,4 +1,5 @@
-// eaves-engine. `eaves` executes it in place of the program (capture/launch.hpp).
+// The entry point of eaves-engine, which `eaves` executes in place of the program
+// (capture/launch.hpp). It sets up the engine and its clients, loads the program and runs it.
 #include <asm/hwcap2.h>
 #include <malloc.h>
 #include <sys/auxv.h>
@@ -25,7 +26,7 @@
 namespace eaves::engine {
 namespace {
 
-// Under `ulimit -v` the address space is the program's to spend.
+// Under `ulimit -v` the code cache shrinks, to leave the address space to the program.
 Address cache_bytes(const capture::Settings& settings) {
   constexpr Address smallest = 256 * kib;
   constexpr Address largest = 384 * mib;  // the libraries must stay within reach
@@ -46,7 +47,7 @@ void add_clients(Engine& engine) {
 [[noreturn]] void run(char** arguments, char** environment, Address stack_top) {
   if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
     fail("counting needs Linux 5.10 or later, on a processor from 2012 or later (FSGSBASE)");
-  // All from the one heap, which has huge pages, and none of it handed back.
+  // malloc is to take all memory from the one heap, which has huge pages, and never to return any.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   const capture::Launch launch = capture::unpack_launch(environment);

@@ -1,5 +1,5 @@
-// Xbyak, with what translated code needs besides: operands in the Thread, and jumps that are
-// cheaper than labels.
+// Extends the Xbyak assembler with operands in the Thread, and with jumps by patch sites, which are
+// cheaper to emit than Xbyak's labels.
 #pragma once
 
 #include <Zydis/Zydis.h>
@@ -61,14 +61,14 @@ class Assembler : public Xbyak::CodeGenerator {
   explicit Assembler(Range memory);
 
   [[nodiscard]] Address here() const { return engine::word(getCurr()); }
-  // Emitting past it fails.
+  // Any attempt to emit code past `end` throws.
   void set_end(Address end) { maxSize_ = end - engine::word(getCode()); }
   [[nodiscard]] bool reaches(Address address) const;
 
   static Xbyak::Reg64 gpr(Register reg) { return Xbyak::Reg64(reg); }
 
-  // An operand at an offset from %gs. This emits the prefix, so it must be an argument of the very
-  // next instruction.
+  // These return an operand at an offset from %gs. They emit the segment prefix at once, so the
+  // operand must be an argument of the very next instruction.
   Xbyak::Address own(const Xbyak::RegExp& offset) { return in_gs(qword, offset); }
   Xbyak::Address own_dword(const Xbyak::RegExp& offset) { return in_gs(dword, offset); }
   Xbyak::Address own_word(const Xbyak::RegExp& offset) { return in_gs(word, offset); }
@@ -77,7 +77,7 @@ class Assembler : public Xbyak::CodeGenerator {
 
   void spill(Register reg) { append(spills_[reg]); }
   void unspill(Register reg) { append(unspills_[reg]); }
-  // Of a 32-bit field of the Thread.
+  // Emits a store of `value` to a 32-bit field of the Thread.
   void set(std::size_t field, std::uint32_t value);
 
   void jump_to(Address target);
@@ -86,10 +86,10 @@ class Assembler : public Xbyak::CodeGenerator {
 
   PatchSite jump_later();
   PatchSite branch_later(Condition condition);
-  // These can be aimed again while threads run through them.
+  // These two lie within one cache line, so they can be patched while threads execute them.
   PatchSite patchable_jump_later();
   PatchSite patchable_branch_later(Condition condition);
-  // A jump that can become a branch while threads run through it.
+  // Emits a jump that can be turned into a conditional branch while threads execute it.
   BranchPatchSite branch_site();
   PatchSite short_jump_later();
   PatchSite jrcxz_later();
@@ -106,7 +106,7 @@ class Assembler : public Xbyak::CodeGenerator {
   // Targets of RIP-relative operands are given as absolute addresses.
   void encode(ZydisEncoderRequest request);
 
-  // Xbyak lacks these.
+  // Xbyak lacks these instructions.
   void rdfsbase(const Xbyak::Reg64& reg) { on_register(ZYDIS_MNEMONIC_RDFSBASE, reg); }
   void wrfsbase(const Xbyak::Reg64& reg) { on_register(ZYDIS_MNEMONIC_WRFSBASE, reg); }
   void wrgsbase(const Xbyak::Reg64& reg) { on_register(ZYDIS_MNEMONIC_WRGSBASE, reg); }
@@ -122,7 +122,7 @@ class Assembler : public Xbyak::CodeGenerator {
   void on_register(ZydisMnemonic mnemonic, const Xbyak::Reg64& reg);
   void on_area(ZydisMnemonic mnemonic, const Xbyak::Reg64& area);
 
-  // Half of all that is emitted, and so assembled in advance.
+  // These instructions make up half of all that is emitted, so they are assembled in advance.
   using Encoding = std::array<std::uint8_t, 9>;
   std::array<Encoding, register_count> spills_;
   std::array<Encoding, register_count> unspills_;

@@ -11,7 +11,7 @@ namespace {
 Range map_cache(Range memory) {
   if (!map_fresh(memory, PROT_READ | PROT_WRITE | PROT_EXEC))
     fail("cannot map executable memory for the code cache; raise 'ulimit -v' if it is set");
-  // A small program stays within the small pages at either end, and starts sooner for that.
+  // Only the middle gets huge pages. A small program uses just the ends, and so starts sooner.
   constexpr Address small_pages = 2 * mib;
   if (memory.size() > 2 * small_pages)
     madvise(pointer_to(memory.begin + small_pages), memory.size() - 2 * small_pages, MADV_HUGEPAGE);
@@ -25,7 +25,7 @@ CodeCache::CodeCache(Range memory, const EntryPoints& entries)
       assembler_(std::make_unique<Assembler>(memory)),
       stubs_(*assembler_, entries),
       fast_dispatch_(*assembler_, stubs_.enter),
-      // On a page of their own: writing near code that is running makes the processor start over.
+      // Translations start on a new page, since a write near running code flushes the pipeline.
       translations_(align_up(assembler_->here())) {
   empty();
 }
@@ -53,9 +53,9 @@ Site* CodeCache::last_site() const {
   return sites_.size() == 0 ? nullptr : &sites_[sites_.size() - 1];
 }
 
-Exit& CodeCache::emit_exit(const Exit& exit, Address way) {
+Exit& CodeCache::emit_exit(const Exit& exit, Address entry) {
   assembler_->set(field::exit, exits_.size());
-  assembler_->jump_to(way);
+  assembler_->jump_to(entry);
   return exits_.add(exit);
 }
 

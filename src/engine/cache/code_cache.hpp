@@ -1,6 +1,6 @@
-// Holds all translated code, the sites that describe it, and the exits by which threads leave it.
-// It is only ever appended to, under the engine's lock, until it is emptied with all threads at
-// rest.
+// The code cache holds all translated code, the sites that describe it (fragment.hpp), and the
+// exits by which threads leave it (exit.hpp). Code is appended under the engine's lock. When the
+// cache is nearly full, the dispatcher halts all threads and empties it.
 #pragma once
 
 #include <cstdint>
@@ -32,17 +32,17 @@ class CodeCache {
   // Starts a site at the next byte, and returns it.
   Site& mark(Site site);
   [[nodiscard]] Site* last_site() const;
-  // Emits code that leaves through `exit`, by the gate or by a way of the fast dispatch.
+  // Emits code that takes `exit`, through the context switch or an `entry` of the fast dispatch.
   Exit& emit_exit(const Exit& exit) { return emit_exit(exit, stubs_.enter); }
-  Exit& emit_exit(const Exit& exit, Address way);
-  // The same for an exit that is seldom taken. Its stub lies out of the way, and has no site.
+  Exit& emit_exit(const Exit& exit, Address entry);
+  // Emits a seldom-taken exit as a stub at the far end of the cache, where it has no site.
   Address add_stub(const Exit& exit);
 
-  // Safe in a signal handler. Null outside translated code.
+  // Returns null outside translated code. This is safe in a signal handler.
   [[nodiscard]] const Site* site_at(Address code) const;
   [[nodiscard]] Address start_of(const Site& site) const { return memory_.begin + site.offset; }
 
-  // Threads go on translating until they have all come to rest, so a margin is kept.
+  // Keeps a margin, because threads go on translating until they have all been halted.
   [[nodiscard]] bool nearly_full() const;
   [[nodiscard]] Address room() const;
   void empty();
@@ -52,8 +52,8 @@ class CodeCache {
   std::unique_ptr<Assembler> assembler_;
   Stubs stubs_;
   FastDispatch fast_dispatch_;
-  Address translations_;    // where they start, after those two
-  Address exit_stubs_ = 0;  // they grow down from the end
+  Address translations_;    // where translated code starts
+  Address exit_stubs_ = 0;  // the lowest exit stub; they grow down from the end
   Pool<Site> sites_;
   Pool<Exit> exits_;
 };

@@ -26,7 +26,7 @@ bool fits_in_32_bits(Address value) {
   return static_cast<std::int64_t>(value) == static_cast<std::int32_t>(value);
 }
 
-// None that needs a REX prefix, which would turn ah into spl.
+// No candidate needs a REX prefix, which would turn an operand ah into spl.
 Register scratch_besides(RegisterSet taken) {
   constexpr std::array candidates{rsi, rdi, rbx, rdx, rax, rcx, rbp};
   return *std::ranges::find_if(candidates, [&](Register reg) { return (taken & only(reg)) == 0; });
@@ -77,7 +77,8 @@ Site& Emitter::mark_rewritten(Address instruction, bool overhead) {
 }
 
 void Emitter::mark_probe(Address instruction, bool overhead) {
-  // A jump that starts with a probe may be the only place in its loop where a thread can stop.
+  // An empty `rewritten` site is kept, because a jump that starts with a probe may be the only
+  // place in its loop where a thread can stop.
   if (Site* last = cache.last_site();
       !follows_jump && last->kind == Site::Kind::rewritten && cache.start_of(*last) == a.here()) {
     last->overhead = overhead;
@@ -121,7 +122,7 @@ void Emitter::copy_prepaid(const Step& step, const x86::ValueProbe& probe, Addre
   fragment.prepaid.push_back({{measured, a.here()}, step.address(), probe});
 }
 
-void Emitter::keep_repeats(const Step& step, std::size_t field) {
+void Emitter::save_repeat_count(const Step& step, std::size_t field) {
   mark_probe(step.address());
   a.mov(a.own(field), a.rcx);
 }
@@ -186,7 +187,7 @@ Address Emitter::check_bytes(const BasicBlock& basic_block) {
   a.spill(rax);
   a.spill(rcx);
   for (Address at = basic_block.range.begin; at < basic_block.range.end;) {
-    // Aligned, because the program may have switched alignment checks on.
+    // The loads are aligned, because the program may have switched alignment checks on.
     const std::size_t size =
         std::bit_floor(std::min<Address>({basic_block.range.end - at, at & -at, 8}));
     std::uint64_t expected = 0;
@@ -225,7 +226,7 @@ void Emitter::branch_back(const Step& step, Address code) {
   branch(step, false).aim(code);
 }
 
-// As one store, or the return's load would wait for both halves to reach the cache.
+// The address is pushed in one store. Two halves could not be forwarded to the return's load.
 void Emitter::push_return_address(const Step& step) {
   if (fits_in_32_bits(step.end())) return a.push(a.dword, static_cast<std::uint32_t>(step.end()));
   a.push(a.qword[a.rip]);
@@ -291,9 +292,10 @@ Exit Emitter::prepare_engine_exit(const Step& step) {
   return exit;
 }
 
-// By table, because popcnt sets the flags. Only an opmask can have bits set beyond its lanes.
-void Emitter::add_ones(const x86::ValueProbe& probe, const Xbyak::Reg64& sum,
-                       const Xbyak::Reg64& bits) {
+// Bits are counted by table, because popcnt changes the flags. The table also ignores the bits that
+// an opmask may have set beyond its lanes.
+void Emitter::add_popcount(const x86::ValueProbe& probe, const Xbyak::Reg64& sum,
+                           const Xbyak::Reg64& bits) {
   const std::uint8_t lanes = probe.lanes;
   constexpr std::uint8_t per_table = 8;
   const std::size_t table =
@@ -344,10 +346,10 @@ void Emitter::add_probe_value(const x86::ValueProbe& probe, Register sum_registe
   switch (probe.kind) {
     case Kind::none: return;
     case Kind::opmask:
-    case Kind::sign_bits: load_mask(probe, scratch); return add_ones(probe, sum, scratch);
+    case Kind::sign_bits: load_mask(probe, scratch); return add_popcount(probe, sum, scratch);
     case Kind::mmx_sign_bits:
       a.pmovmskb(scratch.cvt32(), Xbyak::Mmx(probe.reg));
-      return add_ones(probe, sum, scratch);
+      return add_popcount(probe, sum, scratch);
     case Kind::repeats: {
       const auto load = [&](std::size_t offset) {
         if (probe.lane_bytes == 4)

@@ -13,10 +13,10 @@
 
 namespace eaves::engine {
 
-// None for loop and jrcxz, which come in a short form only.
+// Returns nothing for loop and jrcxz, which have no condition code and only a short form.
 std::optional<Condition> condition_of(const Step& branch);
 
-// The general registers that are named or used implicitly.
+// These return the general registers that operands name or use implicitly.
 RegisterSet registers_of(const ZydisDecodedOperand& operand);
 RegisterSet registers_of(const x86::Operands& operands);
 
@@ -28,7 +28,7 @@ class Emitter {
   Assembler& a;
   Fragment& fragment;
 
-  // What the next sites will say.
+  // These values are copied into each Site that is marked from now on.
   std::uint32_t node = 0;
   std::uint16_t borrowed = 0;
   bool follows_jump = true;
@@ -39,52 +39,53 @@ class Emitter {
   }
   void mark_probe(Address instruction, bool overhead = true);
 
-  // Leaves by a `stale` exit unless the basic block's code still is its snapshot. Returns where to
-  // begin.
+  // Emits code that compares the basic block with its snapshot, and takes a StaleCode exit if they
+  // differ. Returns the entry point of that code.
   Address check_bytes(const BasicBlock& basic_block);
 
-  // Simple instructions, which the program has at `address`.
+  // Copies simple instructions (Step::is_simple), which the program has at `address`.
   void copy_bytes(Address address, std::span<const std::uint8_t> bytes);
-  // An instruction that falls through.
+  // Copies an instruction that falls through, and rewrites its RIP-relative and %gs operands.
   void copy(const Step& step);
 
-  // One that has a value probe, which `measure` has to read: before it, or after it if it repeats.
+  // Copies an instruction that has a value probe. `measure` emits the code that reads the probe,
+  // which comes after a `rep` instruction and before any other.
   template <typename Measure>
   void copy_probed(const Step& step, const x86::ValueProbe& probe, Measure measure) {
     const bool repeats = probe.kind == x86::ValueProbe::Kind::repeats;
     if (repeats)
-      keep_repeats(step, field::repeats_before);
+      save_repeat_count(step, field::repeats_before);
     else
       measure();
     copy_prepaid(step, probe, a.here());
     if (!repeats) return;
-    keep_repeats(step, field::repeats_after);
+    save_repeat_count(step, field::repeats_after);
     measure();
   }
-  // One whose value probe was read in the code that ends at `measured`.
+  // Copies an instruction whose value probe was read by the code that ends at `measured`.
   void copy_prepaid(const Step& step, const x86::ValueProbe& probe, Address measured);
 
-  // A conditional branch. Returns the jump that is taken; otherwise it falls through.
+  // Emits a conditional branch, and returns the patch site of its taken edge.
   PatchSite branch(const Step& step, bool patchable);
   void branch_back(const Step& step, Address code);
-  // Of a direct call. May leave data to be placed by place_literals().
+  // Emits the push of a call's return address, which may need a literal (place_literals).
   void push_return_address(const Step& step);
-  // Does what an indirect jump, an indirect call or a return does, but leaves the target in rcx,
-  // which is spilled. `site` is the instruction's.
+  // Emits an indirect jump, indirect call or return, except for the transfer itself: the code
+  // spills rcx and leaves the target there. `site` is the site of the instruction.
   void fetch_target(const Step& step, Site& site);
-  // Hands the target in rcx to the gate, and restores rcx.
+  // Emits code that moves the target from rcx to Thread::target, and restores rcx.
   void store_target();
   // Emits what comes before the exit for a step that needs the engine, and returns that exit.
   Exit prepare_engine_exit(const Step& step);
-  // Where control does not fall through.
+  // Emits the pending literals. Call it only at a place that control does not fall into.
   void place_literals();
 
-  // Of an `opmask` or a `sign_bits` value probe: a bit for each lane. An opmask of fewer than eight
-  // lanes brings the rest of its lowest byte along.
+  // Loads the mask of an `opmask` or `sign_bits` probe into `bits`, one bit for each lane. An
+  // opmask of fewer than eight lanes brings the rest of its lowest byte along.
   void load_mask(const x86::ValueProbe& probe, const Xbyak::Reg64& bits);
-  // Adds the value probe's probe value to `sum`. A tile value probe needs rax and rdx for the two.
+  // Adds the probe value to `sum`. For a tile probe, `sum` must be rax and `scratch` must be rdx.
   void add_probe_value(const x86::ValueProbe& probe, Register sum, Register scratch);
-  // To the counter at `offset` from %gs, which may not depend on rax or rdx.
+  // Adds the probe value to the counter at `offset` from %gs. `offset` must not use rax or rdx.
   void add_probe_value_to(const x86::ValueProbe& probe, const Xbyak::RegExp& offset);
 
  private:
@@ -94,11 +95,12 @@ class Emitter {
   };
 
   Site& mark(Site::Kind kind, Address instruction, bool overhead);
-  void keep_repeats(const Step& step, std::size_t field);
+  void save_repeat_count(const Step& step, std::size_t field);
   void copy_gs_base_access(const Step& step);
   // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.
   void relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken, Site& site);
-  void add_ones(const x86::ValueProbe& probe, const Xbyak::Reg64& sum, const Xbyak::Reg64& bits);
+  void add_popcount(const x86::ValueProbe& probe, const Xbyak::Reg64& sum,
+                    const Xbyak::Reg64& bits);
 
   bool force_far_;
   std::vector<Literal> literals_;

@@ -17,10 +17,11 @@ struct Context;
 struct Exit {
   // A jump, call or return that a link will count.
   struct ByLink {
-    std::uint32_t link_slot = 0;  // the slot of the context in which threads keep the link, if any
-    Counter prepaid = 0;  // the link's, if optimised code has counted it and then could not take it
+    std::uint32_t link_slot = 0;  // the slot of the context that caches the link, if any
+    // The link's counter, if optimised code has incremented it and then could not take the link.
+    Counter prepaid = 0;
   };
-  // The same out of a client's own translation. `index` is the client's to interpret.
+  // A jump, call or return out of a client's own translation. The client interprets `index`.
   struct FromClient {
     std::uint32_t index;
   };
@@ -34,7 +35,7 @@ struct Exit {
   // An edge of baseline code that has not been counted, since it is not connected yet or the
   // context lacks the page of its counter.
   struct Edge {
-    bool may_be_implied;             // its instruction has no way out of the routine
+    bool may_be_implied;             // its instruction cannot leave the routine
     std::uint32_t counter_slot = 0;  // 0 if it needs no counter
     Address jump_end = 0;  // of the jump that leads to the stub; 0 if control falls into the edge
     Address stub = 0;

@@ -9,13 +9,13 @@
 namespace eaves::engine {
 namespace {
 
-// The link is kept in rdx.
+// The emitted code holds the link in rdx, and uses rax and rcx as scratch.
 class FastDispatchEmitter {
  public:
   FastDispatchEmitter(Assembler& code, Address context_switch) : a(code) {
-    wanted_ = a.here();
+    to_stop_ = a.here();
     a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
-    to_dispatcher_ = a.here();
+    to_context_switch_ = a.here();
     restore();
     a.jump_to(context_switch);
   }
@@ -24,7 +24,7 @@ class FastDispatchEmitter {
     const Address start = begin();
     a.spill(rcx);
     save();
-    load_kept_link();
+    load_cached_link();
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
     a.mov(a.own(field::target), a.rcx);
     way_out = take();
@@ -32,12 +32,12 @@ class FastDispatchEmitter {
   }
 
   Address indirect(Range& way_out) {
-    return checked(&FastDispatchEmitter::load_kept_link, way_out);
+    return checked(&FastDispatchEmitter::load_cached_link, way_out);
   }
   Address ret(Range& way_out) { return checked(&FastDispatchEmitter::load_usual_return, way_out); }
 
  private:
-  // For a target in rcx, to which the link has to lead.
+  // Emits an entry point that takes the link only if it leads to the target in rcx.
   Address checked(void (FastDispatchEmitter::*load_link)(), Range& way_out) {
     const Address start = begin();
     a.mov(a.own(field::target), a.rcx);
@@ -45,7 +45,7 @@ class FastDispatchEmitter {
     (this->*load_link)();
     a.mov(a.rcx, a.own(field::target));
     a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
-    a.branch_to(Assembler::if_not_zero, to_dispatcher_);
+    a.branch_to(Assembler::if_not_zero, to_context_switch_);
     way_out = take();
     return start;
   }
@@ -66,17 +66,17 @@ class FastDispatchEmitter {
 
   void restore() {
     a.mov(a.rax, a.own(field::flags));
-    a.add(a.al, INT8_MAX);  // overflows if it was set
+    a.add(a.al, INT8_MAX);  // sets the overflow flag if seto found it set
     a.sahf();
     for (const Register reg : {rax, rcx, rdx}) a.unspill(reg);
   }
 
   void require(const Xbyak::Reg& value) {
     a.test(value, value);
-    a.branch_to(Assembler::if_zero, to_dispatcher_);
+    a.branch_to(Assembler::if_zero, to_context_switch_);
   }
 
-  void load_kept_link() {
+  void load_cached_link() {
     a.mov(a.rdx, a.own(field::context));
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, pages)]);
     a.mov(a.eax, a.own_dword(field::slot));
@@ -92,7 +92,7 @@ class FastDispatchEmitter {
   void load_usual_return() {
     a.mov(a.rdx, a.own(field::shadow_top));
     a.cmp(a.rsp, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
-    a.branch_to(Assembler::if_above, to_dispatcher_);  // it ends a shadow-stack entry
+    a.branch_to(Assembler::if_above, to_context_switch_);  // the return pops the shadow stack
     a.mov(a.rdx, a.own(field::context));
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
     require(a.rdx);
@@ -100,7 +100,7 @@ class FastDispatchEmitter {
 
   Range take() {
     a.cmp(a.rsp, a.own(field::hooked_return));
-    a.branch_to(Assembler::if_zero, to_dispatcher_);
+    a.branch_to(Assembler::if_zero, to_context_switch_);
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, code)]);
     require(a.rcx);
     a.mov(a.own(field::code), a.rcx);
@@ -108,22 +108,22 @@ class FastDispatchEmitter {
     a.mov(a.rax, a.own(a.rcx));
     a.inc(a.rax);
     a.test(a.al, FastDispatch::period - 1);
-    a.branch_to(Assembler::if_zero, to_dispatcher_);
+    a.branch_to(Assembler::if_zero, to_context_switch_);
     a.mov(a.own(a.rcx), a.rax);
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Link, context)]);
     a.mov(a.own(field::context), a.rdx);
 
     const Address way_out = a.here();
     a.cmp(a.own_byte(field::attention), 0);
-    a.branch_to(Assembler::if_not_zero, wanted_);
+    a.branch_to(Assembler::if_not_zero, to_stop_);
     restore();
     a.jmp(a.own(field::code));
     return {way_out, a.here()};
   }
 
   Assembler& a;
-  Address wanted_ = 0;
-  Address to_dispatcher_ = 0;
+  Address to_stop_ = 0;
+  Address to_context_switch_ = 0;
 };
 
 }  // namespace

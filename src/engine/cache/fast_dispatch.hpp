@@ -1,8 +1,9 @@
-// A small door beside the gate, by which baseline code takes a link that it has taken before. It
-// saves three registers and calls nothing. Whatever it cannot do, it leaves to the gate.
+// The fast dispatch is assembly code by which baseline code takes a cached link. It saves three
+// registers and the flags, and calls nothing. On a miss it goes on to the context switch
+// (stubs.hpp), so the caller must have set Thread::exit.
 //
-// The link is the one that the thread keeps in a slot of its context (dispatch/follow.hpp), or the
-// context's usual return. Thread::exit must be set, in case the gate is needed.
+// The link is either the usual return of the thread's context, or the one that the thread has
+// cached in a slot of that context (dispatch/fast_growth.hpp).
 #pragma once
 
 #include <array>
@@ -15,16 +16,17 @@ namespace eaves::engine {
 class Assembler;
 
 struct FastDispatch {
-  // Every so many passes of a link go through the gate, which tells how hot its source is.
+  // Once in this many passes a link takes the context switch, so that its source gains heat.
   static constexpr std::uint32_t period = 64;
 
   FastDispatch(Assembler& code, Address context_switch);
 
-  // The first two need Thread::slot. The last two find the target in rcx, which is spilled.
+  // The entry points. `direct` and `indirect` need Thread::slot to be set. `indirect` and `ret`
+  // expect the target in rcx, and the program's rcx to be spilled.
   Address direct = 0;
   Address indirect = 0;
   Address ret = 0;
-  // Each as Stubs::way_out.
+  // The restartable end of each entry point's code (see Stubs::way_out).
   std::array<Range, 3> ways_out{};
 };
 

@@ -1,5 +1,5 @@
-// What the signal handler needs to know about translated code: for any address in the code cache,
-// which of the program's instructions it stands for, and how to get the program's own state back.
+// Maps translated code back to the program. For any address in the code cache, the signal handler
+// can find which instruction it stands for, and how to recover the program's own state.
 #pragma once
 
 #include <cstdint>
@@ -14,63 +14,64 @@ namespace eaves::engine {
 
 struct Routine;
 
-// A register that a loop does not use, and in which it keeps a counter. The program's value is in
-// Thread::borrowed.
+// A register that a loop does not use, and in which optimised code keeps a counter. The program's
+// value is in Thread::borrowed_values meanwhile.
 struct BorrowedRegister {
   Register reg;
-  Counter counter;  // none for a register that value probes use as scratch
-  // If there is one, nothing counts: the counter's value is the sum of the two registers.
+  Counter counter;  // 0 for a register that value probes use as scratch
+  // If the loop has an induction register, no instruction increments `reg`. The counter's value is
+  // then the sum of the two registers.
   std::optional<Register> induction;
 };
 using BorrowedSet = std::vector<BorrowedRegister>;
 
 // The baseline code of one routine, or one optimised translation of it.
 struct Fragment {
-  // A value probe that has been read, at any address in `code`, for an instruction that is yet to
-  // finish.
+  // While a thread is in `code`, the probe value has been added but the instruction has not
+  // finished. If the thread stops there, the part that has not run is subtracted again.
   struct Prepaid {
     Range code;
     Address instruction;
     x86::ValueProbe probe;
   };
 
-  // A mask that is yet to be counted, at any address in `code`. Together with the instruction's
-  // Prepaid, it stands for as much as the instruction has done.
+  // While a thread is in `code`, the instruction's mask has yet to be counted. If the thread stops
+  // there, the mask is added, and the instruction's Prepaid subtracts the part that has not run.
   struct Deferred {
     Range code;
     Address instruction;
     x86::ValueProbe probe;
-    std::optional<std::uint8_t> slot;  // of Thread::saved_masks, if the mask is there
+    std::optional<std::uint8_t> slot;  // the index in Thread::saved_masks, if the mask is there
   };
 
   Routine* routine = nullptr;
   std::vector<Prepaid> prepaid;
 
-  // Of optimised code.
+  // Only optimised code has the remaining fields.
   std::vector<Deferred> deferred;
   Context* context = nullptr;
   std::uint32_t network = 0;
-  std::vector<BorrowedSet> borrowed;       // the first is empty
-  std::map<std::uint32_t, Counter> leaks;  // by node
+  std::vector<BorrowedSet> borrowed;       // indexed by Site::borrowed; the first is empty
+  std::map<std::uint32_t, Counter> leaks;  // how often threads were stopped at each node
 };
 
-// A stretch of the code cache, up to the next site.
+// A site describes the code from its `offset` up to the next site.
 struct Site {
   enum class Kind : std::uint8_t {
-    copy,       // the program's instructions, byte for byte. A thread can be stopped at each
-    rewritten,  // stands for one instruction. A thread can be stopped at its start, or by a fault
-    probe,      // ours. A thread must be stepped out of it
+    copy,       // the program's instructions, byte for byte; a thread can stop at each
+    rewritten,  // stands for one instruction; a thread can stop at its start, or by a fault
+    probe,      // the engine's instrumentation; a thread must be single-stepped out of it
   };
 
-  std::uint32_t offset;  // in the cache
-  std::uint32_t node;    // of the flow network, in optimised code
+  std::uint32_t offset;  // from the start of the code cache
+  std::uint32_t node;    // the node of the flow network, in optimised code
   Fragment* fragment;
-  Address instruction;  // the first
+  Address instruction;  // the first of the program's instructions that the site stands for
   Kind kind;
-  bool overhead;        // whether time spent here is ours, not the program's
+  bool overhead;        // whether time spent here is the engine's, not the program's
   bool follows_jump;    // whether control can come from elsewhere than the site before
-  bool looks_up;        // its target in a table
-  RegisterSet spilled;  // when a rewritten instruction faults
+  bool looks_up;        // whether the code looks its target up in a table
+  RegisterSet spilled;  // the registers to restore if a rewritten instruction faults
   std::uint16_t borrowed;
 };
 

@@ -34,8 +34,8 @@ void Selector::fill_gap() {
   if (const auto filler = std::exchange(filler_, {})) filler();
 }
 
-// Takes away the value's lower half, swaps the bytes, and takes away what should be left. Only the
-// value itself comes to zero, and each step can be undone.
+// Compares without flags: the code subtracts the value's lower half from rcx, swaps the bytes, and
+// subtracts what should be left. Only the value itself gives zero, and a mismatch undoes each step.
 void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
   const std::int64_t lower = static_cast<std::int32_t>(value);
   const auto upper = static_cast<std::int64_t>(__builtin_bswap64(value - lower));
@@ -60,7 +60,7 @@ void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
   add_to_rcx(a_, lower);
 }
 
-// One indirect jump, which the processor predicts as well as it would the program's own.
+// The table costs one indirect jump, which the processor predicts as well as the program's own.
 void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm& arm) {
   Assembler& a = a_;
   a.spill(rax);

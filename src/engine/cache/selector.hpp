@@ -1,4 +1,5 @@
-// Emits a switch on the value in rcx that leaves the flags alone.
+// Emits a multi-way branch on the value in rcx, without changing the flags. Optimised code uses it
+// to compare the target of an indirect jump, call or return with those seen so far.
 #pragma once
 
 #include <cstdint>
@@ -16,16 +17,17 @@ class Selector {
     std::uint64_t value;
     std::int64_t weight;
   };
-  // Emits the code for a case. That finds rcx overwritten, and must not fall through.
+  // An arm emits the code for one case. That code finds rcx overwritten, and must not fall through.
   using Arm = std::function<void(std::size_t index)>;
 
-  // `filler` emits something at the first place, a short jump away, that control does not fall
-  // into. A short arm takes at most 64 bytes.
+  // `filler` is called once, to emit code at the first place that control does not fall into, which
+  // is within a short jump of the start. A short arm takes at most 64 bytes.
   explicit Selector(Assembler& a, bool has_short_arms = false, std::function<void()> filler = {})
       : a_(a), has_short_arms_(has_short_arms), filler_(std::move(filler)) {}
 
-  // `cases` come likeliest first. Falls through, with rcx intact, if none matches. More than
-  // `longest_chain` cases are told apart by a table, once those that dominate have been tested for.
+  // `cases` are sorted with the likeliest first. Cases that dominate are tested one by one, and if
+  // more than `longest_chain` remain, those go through a hash table. If no case matches, the code
+  // falls through with rcx intact.
   void select(std::span<const Case> cases, std::size_t longest_chain, const Arm& arm);
 
  private:

@@ -45,7 +45,7 @@ void point_at_vectors(Assembler& a) {
   a.xor_(a.edx, a.edx);
 }
 
-// Sets the arithmetic flags alone, which is several times faster than popf.
+// Restores only the arithmetic flags, which is several times faster than popf.
 void restore_flags(Assembler& a) {
   constexpr int overflow_in_second_byte = 0x08;
   a.mov(a.al, a.own_byte(field::flags + 1));
@@ -64,7 +64,7 @@ void load_system_call(Assembler& a) {
   }
 }
 
-// Returns where a thread leaves C++ after dispatch().
+// Returns the address of the code that restores all state after dispatch().
 Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler& a) {
   const Address default_mxcsr = a.here();
   a.dq(VectorState::initial_mxcsr);
@@ -81,11 +81,11 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   call_with_thread(a, entries.follow_link);
   const Address followed = a.here();
   a.test(a.al, a.al);
-  const PatchSite unplaced = a.branch_later(Assembler::if_zero);
+  const PatchSite needs_dispatcher = a.branch_later(Assembler::if_zero);
 
   stubs.way_out.begin = a.here();
   a.cmp(a.own_byte(field::attention), 0);
-  const PatchSite wanted = a.branch_later(Assembler::if_not_zero);
+  const PatchSite needs_attention = a.branch_later(Assembler::if_not_zero);
   restore_flags(a);
   for (const Register reg : all_registers) a.mov(a.gpr(reg), a.own(field::reg(reg)));
   a.jmp(a.own(field::code));
@@ -98,9 +98,9 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.popf();
   a.jump_to(followed);
 
-  a.land(wanted);
+  a.land(needs_attention);
   a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
-  a.land(unplaced);
+  a.land(needs_dispatcher);
   a.mov(a.rsp, a.own(field::self));
   clear_flags(a);
   a.rdfsbase(a.rax);
@@ -148,7 +148,7 @@ void emit_thread_routines(Stubs& stubs, const EntryPoints& entries, Assembler& a
   a.syscall();
 }
 
-void emit_guarded_routines(Stubs& stubs, const EntryPoints& entries, Assembler& a) {
+void emit_signal_routines(Stubs& stubs, const EntryPoints& entries, Assembler& a) {
   stubs.abandon_system_call = a.here();
   a.mov(a.rax, Stubs::abandoned);
   a.ret();
@@ -176,7 +176,7 @@ void emit_guarded_routines(Stubs& stubs, const EntryPoints& entries, Assembler& 
 
 Stubs::Stubs(Assembler& code, const EntryPoints& entries) {
   emit_thread_routines(*this, entries, code, emit_context_switch(*this, entries, code));
-  emit_guarded_routines(*this, entries, code);
+  emit_signal_routines(*this, entries, code);
 }
 
 }  // namespace eaves::engine

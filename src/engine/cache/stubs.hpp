@@ -1,8 +1,8 @@
-// The engine's few routines in assembly: the gate between the code cache and C++, and what has to
-// run at addresses that the signal handler knows.
+// The engine's routines in assembly: the context switch between the code cache and C++, and code
+// that has to run at addresses that the signal handler knows.
 //
-// The gate saves the general registers and calls follow_link(). Only if that cannot place the
-// thread does it save the vector state, swap the FS base and call dispatch().
+// The context switch saves the general registers and calls follow_link(), the fast path. Only if
+// that fails does it save the vector state, swap the FS base and call the dispatcher.
 #pragma once
 
 #include <atomic>
@@ -31,11 +31,12 @@ struct Stubs {
 
   Stubs(Assembler& code, const EntryPoints& entries);
 
-  Address enter = 0;
-  // From the test of `attention` to the jump into the code cache. It can start again at any point.
+  Address enter = 0;  // the context switch
+  // The end of the context switch, from the test of `attention` to the jump into the code cache.
+  // The signal handler restarts a thread that it interrupts here, so that the test is made again.
   Range way_out;
 
-  // Runs `thread` on the calling kernel thread, from start_thread().
+  // Runs `thread` on the calling kernel thread, beginning with start_thread().
   void (*run)(Thread* thread) = nullptr;
   // Makes a clone call, whose child runs `child`.
   std::int64_t (*clone)(const SystemCall* call, Thread* child) = nullptr;

@@ -1,4 +1,4 @@
-// One optimised translation of a routine, for one context.
+// A unit is one optimised translation of a routine, for one context.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace eaves::engine {
 
 // How often control has gone from an instruction to an address.
 using EdgeCounts = std::map<std::pair<Address, Address>, std::int64_t>;
-// How often it has come to an address.
+// How often control has arrived at an address.
 using Arrivals = std::map<Address, std::int64_t>;
 
 struct Unit {
@@ -22,13 +22,13 @@ struct Unit {
   std::uint32_t generation = 0;
   std::unordered_map<Address, const std::uint8_t*> entries;
 
-  // For planning its successor.
+  // These fields are kept for planning the context's next unit.
   std::uint32_t nodes = 0;
   std::vector<format::Arc> arcs;
-  EdgeCounts earlier;          // in its predecessors; it names every move that has been seen
-  Arrivals baseline_arrivals;  // by links, until those led here
+  EdgeCounts earlier;          // the counts of all earlier units, for every edge seen so far
+  Arrivals baseline_arrivals;  // arrivals by links, before those led to this unit
 
-  // Once it is replaced. Threads may still be running in it.
+  // Frees what a replaced unit no longer needs. The fragment stays, as threads may still run in it.
   void forget_all_but_fragment() {
     entries = {};
     arcs = {};
@@ -37,15 +37,15 @@ struct Unit {
   }
 };
 
-// Null unless the context has optimised code that can be entered at `address`.
+// Returns null unless the context has optimised code that can be entered at `address`.
 inline const std::uint8_t* optimised_code(const Context& context, Address address) {
   if (!context.optimised) return nullptr;
   const auto entry = context.unit->entries.find(address);
   return entry == context.unit->entries.end() ? nullptr : entry->second;
 }
 
-// These need the engine's lock.
-// Makes the link, and the jumps that stand for it, lead to the optimised code of its target.
+// The next two functions need the engine's lock.
+// aim() points the link and its shortcuts at the optimised code of its target.
 void aim(Link& link);
 // Starts or stops the use of the context's unit. Threads that are in it stay until they leave it.
 void set_optimised(Context& context, bool is_optimised);

@@ -25,7 +25,7 @@ bool WriteProtection::protect_page(Context& context, Address address) {
     by_address_.add(arena_, address);
     by_address_.find(address)->store(&page);
     page.protection = mapping->protection;
-    page.state = Page::State::guarded;
+    page.state = Page::State::read_only;
     ++protected_pages_;
     if (failed(system_call(SYS_mprotect, address, page_bytes, page.protection & ~PROT_WRITE))) {
       release_page(address, page);
@@ -33,7 +33,7 @@ bool WriteProtection::protect_page(Context& context, Address address) {
     }
   }
   if (std::ranges::count(page.contexts, &context) == 0) page.contexts.push_back(&context);
-  return page.state == Page::State::guarded;
+  return page.state == Page::State::read_only;
 }
 
 void WriteProtection::release_page(Address address, Page& page) {
@@ -63,7 +63,7 @@ WriteProtection::Page* WriteProtection::page_at(Address address) const {
 bool WriteProtection::note_write(Address address) {
   Page* page = page_at(address);
   if (page == nullptr) return false;
-  Page::State state = Page::State::guarded;
+  Page::State state = Page::State::read_only;
   page->state.compare_exchange_strong(state, Page::State::written);
   if (state == Page::State::forgotten) return page->late_faults > 0 && --page->late_faults >= 0;
   has_written_ = true;
@@ -75,7 +75,7 @@ void WriteProtection::allow_write(Address address) {
     system_call(SYS_mprotect, align_down(address), page_bytes, page.protection);
 }
 
-// Other threads may be in the optimised code, and would not notice a write.
+// The other threads are halted, because they may be in optimised code and would not notice a write.
 bool WriteProtection::release(Thread& thread, Range range, Page::State least) {
   const auto for_each_due = [&](auto visit) {
     const Locked locked(lock_);
@@ -105,12 +105,13 @@ void WriteProtection::release_arguments(Thread& thread, const SystemCall& call) 
     const Address begin = call.args[i];
     const Address next = i + 1 < call.args.size() ? call.args[i + 1] : 0;
     const Address end = begin + (next != 0 && next <= longest_transfer ? next : 1);
-    if (begin >= lowest_mapping && begin < end) release(thread, {begin, end}, Page::State::guarded);
+    if (begin >= lowest_mapping && begin < end)
+      release(thread, {begin, end}, Page::State::read_only);
   }
 }
 
 bool WriteProtection::release_all(Thread& thread) {
-  return protected_pages_ != 0 && release(thread, all_memory, Page::State::guarded);
+  return protected_pages_ != 0 && release(thread, all_memory, Page::State::read_only);
 }
 
 }  // namespace eaves::engine

@@ -19,7 +19,7 @@ struct Specification {
   std::int64_t constant;  // of DW_FORM_implicit_const
 };
 
-// None at the end of an abbreviation.
+// Returns nothing at the end of an abbreviation.
 std::optional<Specification> read_specification(Cursor& cursor) {
   const std::uint64_t name = cursor.leb128();
   const std::uint64_t form = cursor.leb128();
@@ -70,7 +70,7 @@ std::optional<Cursor> DwarfUnit::abbreviation(std::uint64_t code) {
   return abbreviations_.at(code);
 }
 
-// Passes over a value, and returns it if it is a number. None for an unknown form.
+// Reads a value, and returns it if it is a number and 0 if not. An unknown form gives nothing.
 std::optional<std::uint64_t> DwarfUnit::read_value(std::uint64_t form) {
   Cursor& data = entries_;
   switch (form) {
@@ -126,7 +126,7 @@ std::optional<std::uint64_t> DwarfUnit::read_value(std::uint64_t form) {
 
 std::optional<DwarfUnit::Entry> DwarfUnit::next() {
   Entry entry;
-  std::uint64_t code = 0;  // which ends a list of siblings
+  std::uint64_t code = 0;  // code 0 only ends a list of siblings
   while (code == 0) {
     if (entries_.at_end()) return {};
     entry.offset = entries_.address();

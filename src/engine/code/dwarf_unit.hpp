@@ -32,11 +32,11 @@ class DwarfUnit {
 
   // The offset of the next unit, which is always greater than this one's.
   [[nodiscard]] std::uint64_t end() const { return end_; }
-  // None if the unit cannot be read, or if its entries are in a .dwo file.
+  // The root is absent if the unit cannot be read, or if its entries are in a .dwo file.
   [[nodiscard]] const std::optional<Entry>& root() const { return root_; }
-  // The entries after the root, in preorder.
+  // Returns the next entry after the root, in preorder.
   std::optional<Entry> next();
-  // The code that an entry covers, by addresses in the file.
+  // Returns the code that an entry covers, as addresses in the file.
   [[nodiscard]] std::vector<Range> ranges_of(const Entry& entry) const;
 
  private:
@@ -55,7 +55,7 @@ class DwarfUnit {
   unsigned offset_bytes_ = 4;
   Cursor entries_;
   Cursor unread_abbreviations_;
-  std::unordered_map<std::uint64_t, Cursor> abbreviations_;  // each stands at its tag
+  std::unordered_map<std::uint64_t, Cursor> abbreviations_;  // each cursor points at the tag
   std::uint64_t address_base_ = 0;
   std::uint64_t range_list_base_ = 0;
   Address base_address_ = 0;

@@ -13,7 +13,7 @@
 namespace eaves::engine {
 namespace {
 
-// `cie` stands after its id. The Linux Standard Base has the layout.
+// `cie` points just after the id of a CIE. The Linux Standard Base describes the layout.
 FrameEncodings encodings_of(Cursor cie) {
   cie.byte();  // version
   std::string augmentation;
@@ -23,7 +23,8 @@ FrameEncodings encodings_of(Cursor cie) {
   return {augmentation, cie};
 }
 
-// A function's table names types only for its handlers. It is at `address`, among `tables`.
+// Looks at a function's exception table, which lies at `address` within `tables`. Such a table has
+// a list of types only if the function has handlers.
 bool may_catch(Cursor tables, Address address) {
   tables.take(address - tables.address());
   const bool has_base_for_pads = tables.byte() != DW_EH_PE_omit;
@@ -108,7 +109,7 @@ std::span<const Elf64_Sym> ElfImage::symbols() const {
   return table<Elf64_Sym>(found->sh_offset, found->sh_size);
 }
 
-// By its section: a static program has no PT_GNU_EH_FRAME.
+// .eh_frame is found by its section header, because a static program has no PT_GNU_EH_FRAME.
 ElfImage::UnwindRanges ElfImage::unwind_ranges() const {
   UnwindRanges ranges = read_frames(cursor_on(".eh_frame"), cursor_on(".gcc_except_table"));
   for (const Range& stubs : stub_ranges())

@@ -1,5 +1,5 @@
-// The little of an ELF file that the engine needs while the program runs. The file may be damaged
-// in any way: what cannot be read is absent.
+// Reads the few parts of an ELF file that the engine needs while the program runs. The file may be
+// damaged in any way; whatever cannot be read is treated as absent.
 #pragma once
 
 #include <elf.h>
@@ -28,24 +28,25 @@ class ElfImage {
   [[nodiscard]] std::string_view text_at(std::uint64_t offset) const;
   [[nodiscard]] Bytes section(std::string_view name) const;
 
-  // The code that the entries of .eh_frame cover, in no order. A PLT's entry is left out: taken for
-  // one function, it would make unrelated calls look like recursion.
+  // The code ranges of the entries of .eh_frame, in no order. The entry of a PLT is left out,
+  // because treating a whole PLT as one function would make unrelated calls look like recursion.
   struct UnwindRanges {
     std::vector<Range> all;
-    std::vector<Range> catching;  // where an exception may end, and is not only cleaned up after
+    // the functions that may catch an exception, and not only clean up
+    std::vector<Range> catching;
   };
   [[nodiscard]] UnwindRanges unwind_ranges() const;
 
-  // Whether it has DWARF, or there is a file where its debug file would be. It lies at `path`.
+  // Whether the file, which lies at `path`, has DWARF or may have a separate debug file.
   [[nodiscard]] bool may_have_lines(std::string_view path) const;
 
   // The sections that hold PLT stubs.
   [[nodiscard]] std::vector<Range> stub_ranges() const;
 
-  // The fuller of the two symbol tables.
+  // Returns .symtab if the file has one, and otherwise .dynsym.
   [[nodiscard]] std::span<const Elf64_Sym> symbols() const;
 
-  // Calls visit(name, range) for each function among those.
+  // Calls visit(name, range) for each function that those symbols define.
   template <typename Visit>
   void for_each_function(Visit visit) const {
     if (symbol_table() == nullptr) return;

@@ -11,7 +11,7 @@
 namespace eaves::engine {
 namespace {
 
-// Gives what `read` makes of the module's file, or an empty value if that is gone or replaced.
+// Returns read(image) for the module's file, or an empty value if the file is gone or replaced.
 template <typename Read>
 auto read_file(const capture::Module& module, Read read) {
   const Descriptor file = open_regular_file(module.path);

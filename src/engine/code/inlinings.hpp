@@ -1,7 +1,7 @@
-// Which inlined functions hold an instruction, according to the DWARF in a module's own file.
+// Finds the inlined functions that hold an instruction, from the DWARF in a module's own file.
 //
-// Only the folding of recursion asks. The file is opened at the first question, and a compilation
-// unit is read at the first question about its code.
+// Only the folding of recursion (tree/folding.hpp) needs this, so the work is lazy: the file is
+// opened at the first query, and a compilation unit is read at the first query about its code.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +15,13 @@ namespace eaves::engine {
 
 class Inlinings {
  public:
-  // Stands for one source function within a module: the offset of its abstract entry.
+  // Identifies a source function within a module, by the offset of its abstract DWARF entry.
   using Function = std::uint64_t;
 
   explicit Inlinings(capture::Module file) : file_(std::move(file)) {}
 
-  // Copies of a function inlined into itself are left out. None if the file does not tell, as when
-  // its debug information is compressed or kept in another file.
+  // Leaves out copies of a function that are inlined into itself. Returns nothing if the answer is
+  // unknown, as when the debug information is compressed or kept in another file.
   std::optional<std::vector<Function>> at(Address instruction);
 
  private:

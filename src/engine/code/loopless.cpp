@@ -8,7 +8,7 @@
 namespace eaves::engine {
 namespace {
 
-// Gives nothing if the control flow of the function at `address` cannot be known from its bytes.
+// Returns nothing if the bytes of the function at `address` do not reveal its control flow.
 std::optional<flow::Sweep> sweep_function(Routines& routines, Module& module, Address address) {
   const std::optional<Range> code = module.function_at(address);
   if (!code || !module.is_plain_function(*code) || !routines.is_fixed_code(*code))

@@ -1,7 +1,7 @@
-// The parts of a function that no loop of a result can hold.
+// Finds the parts of a function that lie outside all loops, for tree/sharing.hpp.
 //
-// A result's loops are cycles in the code that ran, cold parts included. This has to allow for all
-// that might yet run, so whatever is in doubt is taken to close a loop.
+// The loops in a result are the cycles in the code that ran, cold parts included. The engine cannot
+// know yet what will run, so it assumes that any doubtful jump closes a loop.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@
 
 namespace eaves::engine {
 
-// In order. `routine` has bounds and a module.
+// Returns the parts in order of address. `routine` must have bounds and a module.
 std::vector<Range> loopless_parts(Routines& routines, const Routine& routine);
 
 }  // namespace eaves::engine

@@ -31,20 +31,21 @@ class Mappings {
   [[nodiscard]] const Mapping* at(Address address) const;
   [[nodiscard]] bool has_any_in(Range range) const;
 
-  // Replaces whatever was in its range.
+  // Adds the mapping, in place of whatever was in its range.
   void map(const Mapping& mapping);
-  // Returns what was there, cut to `range`.
+  // Returns the mappings that were removed, cut to `range`.
   std::vector<Mapping> unmap(Range range);
   void protect(Range range, int protection);
 
-  // The highest room for `bytes` inside `window`.
+  // Returns the highest address inside `window` at which `bytes` are free.
   [[nodiscard]] std::optional<Address> room_in(Range window, Address bytes) const;
 
  private:
   void split_at(Address address);
 
   std::map<Address, Mapping> by_begin_;
-  mutable const Mapping* latest_ = nullptr;  // of code; the translator asks again and again
+  // The executable mapping that was found last. The translator asks for the same one many times.
+  mutable const Mapping* latest_ = nullptr;
 };
 
 }  // namespace eaves::engine

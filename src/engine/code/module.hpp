@@ -22,23 +22,25 @@ class Module {
   [[nodiscard]] capture::ModuleId id() const { return id_; }
   [[nodiscard]] bool is_lineless() const { return is_lineless_; }
 
-  // By its unwind entry, or failing that by as much of a sized symbol as has none.
+  // Returns the range of the unwind entry that covers `address`. If there is none, returns the part
+  // of a sized symbol around `address` that no unwind entry covers.
   std::optional<Range> function_at(Address address);
-  // Whether it catches no exception, and no symbol starts in its middle. Needs is_lineless().
+  // Whether the function catches no exception, and no symbol starts in its middle. The answer is
+  // valid only if is_lineless(), which means that the module has no debug information.
   bool is_plain_function(Range code);
   [[nodiscard]] bool has_stub_at(Address address) const;
   [[nodiscard]] const Hook* hook_at(Address address) const;
   Inlinings& inlinings() { return inlinings_; }
 
  private:
-  // Sorted on first use: most libraries' symbols are never needed.
+  // The ranges are sorted on first use, because most libraries' symbols are never needed.
   struct Ranges {
     std::vector<Range> ranges;
     bool sorted = false;
 
     struct Found {
       Range range;
-      bool is_gap;  // between two ranges
+      bool is_gap;  // the address is in no range, and `range` is the gap around it
     };
     Found find(Address address);
   };

@@ -1,6 +1,6 @@
-// The program's code as the engine has met it: routines, and their basic blocks
-// (capture/capture.hpp). Neither ever changes. When the code does, its routine is retired and
-// another takes its place.
+// The code that the program has reached so far: routines, which are the engine's idea of functions,
+// and their basic blocks (capture/capture.hpp defines both). When the program's code changes, its
+// routine is not updated. It is retired, and a new routine takes its place.
 #pragma once
 
 #include <array>
@@ -18,28 +18,27 @@ class Module;
 struct Context;
 struct Fragment;
 struct Hook;
-
 struct Routine;
 
 struct BasicBlock {
   Routine* routine = nullptr;
   Range range;
-  Address last = 0;                    // instruction
+  Address last = 0;                    // the address of its last instruction
   const std::uint8_t* code = nullptr;  // its baseline translation, if it has one now
-  std::vector<std::uint8_t> snapshot;  // only of code that can change under our feet
+  std::vector<std::uint8_t> snapshot;  // its bytes, if they are in writable or shared memory
 
-  // Whether the program has rewritten it since the snapshot.
+  // Whether the program has rewritten the block since the snapshot was taken.
   [[nodiscard]] bool is_stale() const;
 };
 
 struct Routine {
-  // From an instruction to an address.
+  // An edge leads from the instruction at `from` to the address `to`.
   struct Edge {
     Address from;
     Address to;
   };
-  // What one of its counters in baseline code counts: an edge, or without `to`, a probe value.
-  // Without either, threads keep a link there.
+  // A slot is a word that each context of the routine has in each thread. Baseline code counts an
+  // edge in it or, if `to` is 0, adds up a probe value. If both are 0, the slot caches a link.
   using Slot = Edge;
   struct Start {
     Address address;
@@ -53,30 +52,30 @@ struct Routine {
   const Hook* hook;
 
   std::vector<Start> basic_blocks;  // by address
-  std::vector<Address> pages;       // on which those lie, and the stubs that they take in
-  bool changeable = false;          // whether any basic block has a snapshot
-  bool has_return = false;          // among its basic blocks
+  std::vector<Address> pages;  // the pages of those blocks and of the PLT stubs that they include
+  bool changeable = false;     // whether any basic block has a snapshot
+  bool has_return = false;     // whether any basic block ends in a return
   bool has_callees = false;
-  bool is_ordinary = false;  // known to be a function whose calls mean nothing to the engine
+  bool is_ordinary = false;  // known to have bounds, and to be of no interest to any client
   std::atomic<bool> retired = false;
   Fragment* baseline = nullptr;  // once it has baseline code
 
-  std::vector<Slot> slots;          // after the fixed ones (capture/format.hpp)
-  std::vector<Edge> implied;        // that baseline code does not count; by `from`
-  std::uint32_t page_capacity = 2;  // of the page table of each of its contexts
-  Context* contexts = nullptr;      // a list
-  std::array<Context*, 4> roots{};  // for threads, signals, overflow and our own calls
-  std::vector<Address> own_calls;   // the first few by which it has called itself
-  // Where its direct calls of itself return to.
+  std::vector<Slot> slots;          // those after the fixed slots (capture/format.hpp)
+  std::vector<Edge> implied;        // the edges that need no counter, sorted by `from`
+  std::uint32_t page_capacity = 2;  // the length of Context::pages in each of its contexts
+  Context* contexts = nullptr;      // linked by Context::next_of_routine
+  std::array<Context*, 4> roots{};  // one for each origin that Contexts::root() takes
+  std::vector<Address> own_calls;   // the first few sites at which it has called itself
+  // The return addresses of the routine's direct calls of itself.
   std::vector<Address> own_returns;
-  // Where its calls can share contexts (tree/sharing.hpp), in order. Until two calls would, it is
-  // not studied, and this is all that might.
+  // The sorted ranges in which calls can share contexts (tree/sharing.hpp). They start as the whole
+  // routine, and are computed exactly when two calls could first share a context.
   std::vector<Range> loopless;
-  bool is_studied = false;
+  bool is_loopless_exact = false;
 
-  // Null if it has no basic block that starts there.
+  // Returns null if no basic block of the routine starts at `address`.
   [[nodiscard]] BasicBlock* basic_block_at(Address address) const;
-  // Without bounds, this goes by the basic blocks met so far, and takes in the address after each.
+  // A routine without bounds holds its basic blocks so far, and the address just after each.
   [[nodiscard]] bool holds(Address address) const;
 };
 

@@ -13,8 +13,8 @@ auto first_block_from(const Routine& routine, Address address) {
   return std::ranges::lower_bound(routine.basic_blocks, address, {}, &Routine::Start::address);
 }
 
-// Basic blocks that overlap end together, so those that reach into `range` from below are next to
-// it.
+// Overlapping basic blocks end together, so those that reach into `range` from below come directly
+// before it in the sorted list.
 bool has_stale_block_in(const Routine& routine, Range range) {
   auto start = first_block_from(routine, range.begin);
   while (start != routine.basic_blocks.begin() && start[-1].basic_block->range.end > range.begin)
@@ -24,8 +24,8 @@ bool has_stale_block_in(const Routine& routine, Range range) {
   return false;
 }
 
-// As much as a PLT stub can take up, if that is what `step` calls or jumps to.
-std::optional<Range> stub_after(const Routine& routine, const Step& step) {
+// If `step` calls or jumps to a PLT stub, returns the longest range that the stub could occupy.
+std::optional<Range> plt_stub_of(const Routine& routine, const Step& step) {
   if (step.kind != Step::Kind::call && step.kind != Step::Kind::jump) return std::nullopt;
   const std::optional<Address> target = step.instruction.target();
   if (!target || routine.module == nullptr || !routine.module->has_stub_at(*target))
@@ -132,8 +132,8 @@ Steps Routines::read_basic_block(const Routine& routine, Address start, Reading 
       limit = code_limit(address);
       changeable = is_changeable({address, limit});
     }
-    // A store may rewrite the very next instruction, and each basic block checks its bytes as it
-    // starts.
+    // In changeable code a store ends the basic block, because it may rewrite the very next
+    // instruction, and bytes are checked only at the start of a block.
     if ((count != 0 && changeable && steps_[count - 1].may_write_code()) ||
         (address != start && routine.bounds && !routine.bounds->holds(address)))
       break;
@@ -149,8 +149,8 @@ Steps Routines::read_basic_block(const Routine& routine, Address start, Reading 
     step.skipped = std::exchange(skipped, 0);
     if (skims && step.is_simple()) simple_forms_.add(step.instruction, step.bytes());
     if (!changeable && switches_stacks(step, routine.entry)) step.kind = Step::Kind::stack_switch;
-    if (const auto stub = stub_after(routine, step); stub && !is_changeable(*stub))
-      take_in_stub(step, code_limit(stub->begin));
+    if (const auto stub = plt_stub_of(routine, step); stub && !is_changeable(*stub))
+      include_plt_stub(step, code_limit(stub->begin));
     address = step.end();
     ++count;
   }
@@ -176,8 +176,8 @@ BasicBlock* Routines::add_basic_block(Routine& routine, Steps steps) {
     basic_block.snapshot = bytes_;
     routine.changeable = true;
   }
-  note_pages(routine, range);
-  if (const auto stub = stub_after(routine, last)) note_pages(routine, *stub);
+  index_pages(routine, range);
+  if (const auto stub = plt_stub_of(routine, last)) index_pages(routine, *stub);
   return recent_[recent_index(range.begin)] = &basic_block;
 }
 
@@ -190,7 +190,7 @@ bool Routines::imply(Routine& routine, Routine::Edge edge) {
   return true;
 }
 
-void Routines::note_pages(Routine& routine, Range range) {
+void Routines::index_pages(Routine& routine, Range range) {
   for (Address page = align_down(range.begin); page < range.end; page += page_bytes) {
     if (std::find(routine.pages.rbegin(), routine.pages.rend(), page) != routine.pages.rend())
       continue;

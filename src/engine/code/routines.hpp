@@ -1,4 +1,5 @@
-// Cuts the program's code into routines and runs, and records them. Needs the engine's lock.
+// Divides the program's code into routines and basic blocks, and records them in the journal.
+// Callers hold the engine's lock.
 #pragma once
 
 #include <array>
@@ -29,7 +30,7 @@ class Routines {
   // The routine that a call to `address` enters, or null if the memory is not executable.
   Routine* at(Address address);
   [[nodiscard]] bool is_code(Address address) const;
-  // A live basic block that starts at `address`, if it has been asked for lately.
+  // Looks in a cache of recently used basic blocks. Returns null on a miss, or for a retired block.
   [[nodiscard]] BasicBlock* recent_block(Address address) const {
     BasicBlock* basic_block = recent_[recent_index(address)];
     return basic_block != nullptr && basic_block->range.begin == address &&
@@ -37,32 +38,34 @@ class Routines {
                ? basic_block
                : nullptr;
   }
-  // As Routine::basic_block_at(), and the basic block becomes a recent one.
+  // Does the same as Routine::basic_block_at(), and puts the block in that cache.
   BasicBlock* basic_block_at(Routine& routine, Address address);
   // Whether a jump from `routine` to `target` stays inside it.
   [[nodiscard]] bool stays_in(const Routine& routine, Address target) const;
 
-  // The instructions of the basic block that starts at `start`, until the next call of this
-  // function. There are none if the first cannot run. Skimming may leave out simple ones, but never
-  // the last.
+  // Decodes the basic block that starts at `start`. The result is valid until the next call, and is
+  // empty if the first instruction cannot run. Skimming may leave out simple instructions
+  // (Step::is_simple), but never the last one.
   enum class Reading : std::uint8_t { whole, skimmed };
   Steps read_basic_block(const Routine& routine, Address start, Reading reading = Reading::whole);
-  // Null if `steps` contradict runs that the routine has already: it must then be retired.
+  // Returns null if an overlapping block has been rewritten. The routine must then be retired.
   BasicBlock* add_basic_block(Routine& routine, Steps steps);
-  // Whether the edge's count follows from others (capture/format.hpp). It does from now on, if it
-  // can. Its instruction must have no way out of the routine.
+  // Tries to make the edge implied, so that its count is derived from others (capture/format.hpp),
+  // and returns whether it is. The edge's instruction must not be able to leave the routine.
   bool imply(Routine& routine, Routine::Edge edge);
-  // Where executable memory ends, seen from `address`, as far as one instruction goes.
+  // Returns the end of the executable memory at `address`. It looks across at most two mappings,
+  // which is enough for one instruction.
   [[nodiscard]] Address code_limit(Address address) const;
 
-  // Whether all of it is executable, and cannot change unseen.
+  // Whether all of `range` is executable, and can change only by a system call.
   [[nodiscard]] bool is_fixed_code(Range range) const;
   x86::Skimmer& skimmer() { return skimmer_; }
 
-  // A routine without bounds has no loops.
+  // Returns the routine's static loop nest, which is empty for a routine without bounds.
   const Nest& nest_of(const Routine& routine);
 
-  // The routines with code in `range`, for retiring: some more than once, some retired already.
+  // Removes the pages in `range` from the index, and returns their routines for the caller to
+  // retire. The list may have duplicates, and routines that are retired already.
   std::vector<Routine*> take_overlapping(Range range);
   void forget(const Routine& routine);
 
@@ -73,7 +76,7 @@ class Routines {
 
  private:
   [[nodiscard]] bool is_changeable(Range range) const;
-  void note_pages(Routine& routine, Range range);
+  void index_pages(Routine& routine, Range range);
   static std::size_t recent_index(Address address) {
     return (address ^ address >> 16) % recent_blocks;
   }

@@ -23,7 +23,8 @@ bool goes_through_gs(const ZydisDecodedOperand& operand) {
          operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN;
 }
 
-// Far transfers, transactions (which cpuid hides), and uses of %gs that cannot be redirected.
+// The engine cannot run far transfers, transactions (which its cpuid hides from the program), or
+// uses of %gs that cannot be rewritten.
 bool is_unsupported(const Step& step) {
   const ZydisDecodedInstruction& info = step.info();
   if (info.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) return true;
@@ -118,7 +119,7 @@ bool Step::may_write_code() const {
 // while another thread rewrites it.
 bool read_step(Address address, Address limit, Step& step) {
   const std::size_t size = std::min<Address>(limit - address, step.buffer.size());
-  if (size == step.buffer.size())  // a constant, and so no call
+  if (size == step.buffer.size())  // a copy of constant size is inlined
     std::memcpy(step.buffer.data(), pointer_to(address), step.buffer.size());
   else
     std::memcpy(step.buffer.data(), pointer_to(address), size);
@@ -135,7 +136,7 @@ std::optional<Step> read_step(Address address, Address limit) {
   return step;
 }
 
-void take_in_stub(Step& step, Address limit) {
+void include_plt_stub(Step& step, Address limit) {
   const Address start = *step.instruction.target();
   const auto stub = x86::read_plt_stub({{pointer_to(start), limit - start}, start});
   if (!stub || !stub->only_jumps) return;
@@ -143,8 +144,9 @@ void take_in_stub(Step& step, Address limit) {
   step.stub_pointer = stub->slot;
 }
 
-// A switch is a short leaf function without a frame, which stores the stack pointer and loads
-// another. longjmp stores none, the unwinder is no leaf, and variable-length arrays need a frame.
+// A coroutine switch is a short leaf function without a frame, which saves the stack pointer and
+// loads another. That excludes longjmp, which saves none, the unwinder, which is no leaf, and
+// functions with variable-length arrays, which need a frame.
 bool switches_stacks(const Step& step, Address entry) {
   constexpr Address longest_switch = 512;
   if (step.address() - entry > longest_switch || !loads_stack_pointer(step)) return false;

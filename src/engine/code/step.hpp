@@ -1,4 +1,4 @@
-// An instruction of the program, and what the translator has to do about it.
+// A step is one decoded instruction of the program, with what the translator must know about it.
 #pragma once
 
 #include <array>
@@ -15,26 +15,26 @@ namespace eaves::engine {
 
 struct Step {
   enum class Kind : std::uint8_t {
-    plain,  // copied; all the others end a basic block
+    plain,  // is copied; every other kind ends a basic block
     branch,
     jump,
     call,
     ret,
-    // The engine has to see these.
+    // The remaining kinds leave the code cache for the dispatcher.
     system_call,
     cpuid,
-    mark,          // may ask to pause or resume, or for a region (clients/regions/markers.hpp)
+    mark,          // may be a request to a client (Client::take_request)
     stack_switch,  // loads the stack pointer of another coroutine
   };
 
   x86::Instruction instruction;
   std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> buffer;
   Kind kind;
-  // A call or jump that leads to a PLT stub does the stub's work as well: it is translated as an
-  // indirect one. That saves a context for the stub, and there would be nearly as many as calls.
+  // A call or jump to a PLT stub is translated as an indirect one that includes the stub's
+  // instructions. Otherwise nearly every such call would need a further context, for the stub.
   std::uint8_t stub_instructions;
   Address stub_pointer;  // where the stub finds its target
-  // In a basic block that was skimmed: the bytes before this, of instructions that have no Step.
+  // In a skimmed basic block, the length of the simple instructions that were skipped just before.
   std::uint32_t skipped;
 
   [[nodiscard]] Address address() const { return instruction.address; }
@@ -55,25 +55,25 @@ struct Step {
   [[nodiscard]] Move move() const;
   [[nodiscard]] bool needs_engine() const { return kind >= Kind::system_call; }
 
-  // Whether it can be copied as it is, with nothing to measure and nothing for the engine to see.
-  // That is so for all of its form or for none.
+  // Whether the instruction can be copied unchanged, with no value probe and no help from the
+  // engine. All instructions of one form (x86/forms.hpp) give the same answer.
   [[nodiscard]] bool is_simple() const;
-  // Whether it has a %gs operand, or reads or writes the base.
+  // Whether the instruction has a %gs operand, or reads or writes the %gs base.
   [[nodiscard]] bool uses_gs() const;
-  // Stores through the stack pointer are taken not to.
+  // Whether the instruction stores to memory. Stores relative to rsp are assumed not to hit code.
   [[nodiscard]] bool may_write_code() const;
 };
 
 using Steps = std::span<const Step>;
-// Of simple steps, which can be passed over without decoding.
+// The forms of the simple steps seen so far. Skimming skips these without decoding them.
 using SimpleForms = x86::Forms<std::monostate>;
 
-// Reads no further than `limit`. Gives nothing for what the engine cannot decode or cannot run.
+// Decodes one instruction, reading no further than `limit`. Fails if the engine cannot run it.
 std::optional<Step> read_step(Address address, Address limit);
 [[nodiscard]] bool read_step(Address address, Address limit, Step& step);
 
-// Makes `step` stand for the stub that it leads to as well, if that only jumps through a pointer.
-void take_in_stub(Step& step, Address limit);
+// Makes `step` include the PLT stub that it leads to, if the stub only jumps through a pointer.
+void include_plt_stub(Step& step, Address limit);
 
 // Whether `step`, which lies in the function that starts at `entry`, switches between coroutines.
 bool switches_stacks(const Step& step, Address entry);

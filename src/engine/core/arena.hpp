@@ -1,5 +1,5 @@
-// Memory for small objects that last as long as the process. What is made at about the same time
-// lies together, whatever its type. Needs the engine's lock.
+// A bump allocator for small objects that last as long as the process. Objects that are made at
+// about the same time lie together, whatever their types. Callers hold the engine's lock.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@ namespace eaves::engine {
 
 class Arena {
  public:
-  // Whether so much can be had without a call of the C library.
+  // Whether `bytes` can be allocated without calling the C library, as the fast path requires.
   [[nodiscard]] bool has_room(std::size_t bytes) const { return bytes <= free_.size(); }
 
   template <typename T, typename... Args>

@@ -10,9 +10,9 @@
 namespace eaves::engine {
 namespace {
 
-// Does `work` on a thread that has a copy of the descriptor table, and has emptied that copy. The
-// program's descriptors and its locks on files are not touched. The caller sleeps meanwhile, so
-// the thread can use the caller's thread-local storage.
+// Runs `work` on a temporary thread with an empty descriptor table of its own, so that the
+// program's descriptors and file locks are not touched. The caller sleeps meanwhile, which lets the
+// temporary thread use the caller's thread-local storage.
 bool in_empty_table(const std::function<bool()>& work) {
   struct Task {
     const std::function<bool()>& work;
@@ -48,8 +48,8 @@ bool with_spare_descriptors(const std::function<bool()>& work) {
   if (work()) return true;
   if (errno != EMFILE) return false;
   if (in_empty_table(work)) return true;
-  // This comes last because the program's other threads could pass their limit meanwhile. The
-  // kernel's hard limit is still the one that Eaves was started with (thread/limits.hpp).
+  // Raising the limit is the last resort, because the program's other threads could exceed it
+  // meanwhile. The hard limit is still the one that Eaves started with (thread/limits.hpp).
   const rlimit limit = lift_limit(RLIMIT_NOFILE);
   const bool succeeded = work();
   setrlimit(RLIMIT_NOFILE, &limit);

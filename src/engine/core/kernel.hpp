@@ -1,5 +1,5 @@
-// The kernel, without the C library: these neither set errno nor touch thread-local storage, so
-// they are safe outside the engine's lock and in a signal handler.
+// Address arithmetic, and system calls that bypass the C library. Nothing here sets errno or
+// touches thread-local storage, so it is safe without the engine's lock and in a signal handler.
 #pragma once
 
 #include <sys/mman.h>
@@ -41,7 +41,7 @@ T* pointer_to(Address address) {
   return reinterpret_cast<T*>(address);
 }
 
-// A pointer or an integer, as a register holds it.
+// Converts a pointer or an integer to the value that a register would hold.
 template <typename T>
 std::uint64_t word(T value) {
   if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>)
@@ -81,7 +81,8 @@ void unmap(Range range);
 
 std::int64_t now_ns(clockid_t clock);
 
-// Ends the process with one line on stderr, where going on would change the program.
+// Ends the process with one line on stderr. This is for failures after which the engine could not
+// run the program faithfully.
 [[noreturn]] void give_up(std::string_view why, Status status = Status::failed);
 
 }  // namespace eaves::engine

@@ -1,14 +1,14 @@
-// Where things lie in the address space that the engine shares with the program.
+// The layout of the address space that the engine shares with the program.
 //
 //   ... | thread 1 | thread 0 | journal | libraries | code cache | program | its heap ...  engine
 //
 // Libraries and a position-independent program lie within 2 GiB of the code cache, so that their
-// RIP-relative operands stay in reach. Nothing is reserved: what has to grow does so in place, far
-// from where the kernel puts mappings, and so `ulimit -v` sees only what is used.
+// RIP-relative operands stay in reach. No range is reserved in advance, so `ulimit -v` sees only
+// what is used. Each part grows in place, far from where the kernel puts mappings.
 //
-// A sanitizer's runtime lays its shadow over most of the address space, and ThreadSanitizer refuses
-// to start if it finds a mapping there. All of them leave free the range in which the kernel puts
-// position-independent programs, so all but the later threads' thread areas lie in that range.
+// A sanitizer's runtime lays its shadow memory over most of the address space, and ThreadSanitizer
+// refuses to start if it finds a mapping there. All sanitizers leave free the range in which the
+// kernel puts position-independent programs, so everything but the later thread areas lies there.
 #pragma once
 
 #include <cstdint>
@@ -18,11 +18,12 @@
 namespace eaves::engine {
 
 struct Layout {
-  // A thread's thread area, by offset from its Thread, which is where %gs points.
+  // A thread area holds all that the engine keeps for one thread. Offsets count from its Thread
+  // object, where %gs points. Below that lie the engine's stack, the signal stack and the shadow
+  // stack; above it lie the counters, the time samples and the clients' memory.
   static constexpr Address stack_bytes = 128 * kib;
   static constexpr Address signal_stack_bytes = 64 * kib;
-  static constexpr Address below_thread =
-      512 * mib;  // its stacks, and the shadow-stack entries beneath them
+  static constexpr Address below_thread = 512 * mib;
   static constexpr Address counters_offset = 16 * kib;
   static constexpr Address times_offset = 1 * gib;
   static constexpr Address times_bytes = 512 * mib;
@@ -33,7 +34,7 @@ struct Layout {
   static constexpr Address journal_bytes = 16 * gib;
   static constexpr Address library_bytes = 1536 * mib;
 
-  // Where that range begins. The kernel puts the engine 341 GiB or more above it.
+  // The start of the range that sanitizers leave free. The engine lies 341 GiB or more above it.
   static constexpr Address sanitizer_floor = 0x5500'0000'0000;
 
   explicit Layout(Address cache_bytes) {

@@ -1,6 +1,6 @@
-// The engine's one lock. The C library never learns of the program's threads, so its own locks
-// would do nothing, and all threads share its one thread-local block: whoever allocates, throws or
-// reads errno must hold this.
+// The engine's one lock. The engine's C library never learns of the program's threads, so its own
+// locks do nothing and all threads share one block of thread-local storage. Code that allocates,
+// throws or reads errno must therefore hold this lock.
 #pragma once
 
 #include <linux/futex.h>
@@ -28,22 +28,22 @@ class Lock {
   void lock() {
     // The lock is held for microseconds, which is less than it takes to fall asleep and wake up.
     for (int spin = 0; spin < spins; ++spin) {
-      std::uint32_t expected = open;
-      if (state_ == open && state_.compare_exchange_weak(expected, held)) return;
+      std::uint32_t expected = unlocked;
+      if (state_ == unlocked && state_.compare_exchange_weak(expected, locked)) return;
       __builtin_ia32_pause();
     }
-    while (state_.exchange(awaited) != open) wait_while(state_, awaited);
+    while (state_.exchange(contended) != unlocked) wait_while(state_, contended);
   }
 
   void unlock() {
-    if (state_.exchange(open) == awaited) wake(state_, 1);
+    if (state_.exchange(unlocked) == contended) wake(state_, 1);
   }
 
  private:
-  enum State : std::uint32_t { open, held, awaited };
+  enum State : std::uint32_t { unlocked, locked, contended };
   static constexpr int spins = 200;
 
-  std::atomic<std::uint32_t> state_ = open;
+  std::atomic<std::uint32_t> state_ = unlocked;
 };
 
 using Locked = std::lock_guard<Lock>;

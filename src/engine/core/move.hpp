@@ -1,4 +1,5 @@
-// How control leaves a basic block.
+// A move is a transfer of control out of a basic block. The engine also makes up moves for
+// transfers that no instruction causes, such as the start of a thread.
 #pragma once
 
 #include <cstdint>
@@ -9,28 +10,27 @@ namespace eaves::engine {
 
 struct Move {
   enum class Kind : std::uint8_t {
-    jump,  // or a branch, or falling through
+    jump,  // includes conditional branches and falling through
     call,
     ret,
-    resume,    // in the thread's context, which is known already
-    begin,     // likewise, as a thread or a handler
-    handover,  // from the context that handed work to a runtime, to its body
-               // (clients/handover/handovers.hpp)
+    resume,    // the thread continues in a context that is known already
+    begin,     // a thread or a signal handler starts in a context that is known already
+    handover,  // a runtime starts the body of work that it was handed (clients/handover/)
   };
 
-  // The instruction. A move that has none has one of the small numbers below instead, which tells
-  // its links from the others.
+  // The address of the instruction. A move without an instruction has one of the small numbers
+  // below instead, which keeps its links apart from those of other moves.
   Address from = 0;
   Kind kind = Kind::resume;
-  bool direct = false;       // whether the instruction holds the target
-  std::uint8_t length = 0;   // of a call
-  std::uint16_t popped = 0;  // by a return, besides its address
+  bool direct = false;       // whether the target is encoded in the instruction
+  std::uint8_t length = 0;   // the length of a call instruction
+  std::uint16_t popped = 0;  // the bytes that a return pops besides the return address
 
   static constexpr Move after_stop() { return {0, Kind::resume}; }
   static constexpr Move after_call() { return {1, Kind::resume}; }
   static constexpr Move beginning() { return {2, Kind::begin}; }
-  static constexpr Move usual_return() { return {3, Kind::ret}; }    // by whichever instruction
-  static constexpr Move shared_return() { return {4, Kind::ret}; }   // likewise (sharing.hpp)
+  static constexpr Move usual_return() { return {3, Kind::ret}; }    // by any `ret`
+  static constexpr Move shared_return() { return {4, Kind::ret}; }   // see tree/sharing.hpp
   static constexpr Move to_region() { return {5, Kind::handover}; }  // an OpenMP body
   static constexpr Move to_task() { return {6, Kind::handover}; }    // any other body
 

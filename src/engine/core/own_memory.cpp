@@ -13,7 +13,7 @@
 namespace eaves::engine {
 namespace {
 
-// Both leave out the heap, whose end the C library knows.
+// Both counts exclude the heap's growth, which own_memory() learns from sbrk().
 std::atomic<Address> own_mapped_bytes = 0;
 std::atomic<Address> own_data_bytes = 0;
 Address measured_heap_end = 0;
@@ -48,7 +48,7 @@ MemoryUse own_memory() {
 
 bool map_own(const SystemCall& call, Address bytes, Sharing sharing) {
   std::int64_t result = call();
-  // The program may be asking for memory just now, with its limits in force.
+  // Another thread may be making a request for the program, with its memory limits in force.
   for (int attempt = 0; attempt < 8 && result == -ENOMEM; ++attempt) {
     lift_limit(RLIMIT_AS);
     lift_limit(RLIMIT_DATA);

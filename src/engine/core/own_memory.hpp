@@ -1,5 +1,5 @@
-// How much of the address space is the engine's, so that the program's limits on memory need not
-// pay for it (thread/limits.hpp). All mappings that the engine makes for itself go through here.
+// Tracks how much memory the engine has mapped for itself, so that it does not count against the
+// program's limits (thread/limits.hpp). The engine makes all its own mappings through map_own().
 #pragma once
 
 #include "engine/core/kernel.hpp"
@@ -13,13 +13,13 @@ struct MemoryUse {
 
 enum class Sharing : std::uint8_t { shared, not_shared };
 
-// Takes stock of the engine's code, libraries and heap. Call it before the program is loaded.
+// Measures the engine's code, libraries and heap. Call it before the program is loaded.
 void measure_own_memory();
 // Needs the engine's lock.
 MemoryUse own_memory();
 
-// These are safe in a signal handler.
-// Makes a call that adds `bytes` of writable memory to the engine's, and returns whether it worked.
+// Makes a system call that maps `bytes` of writable memory for the engine, and returns whether it
+// succeeded. This function and the next are safe in a signal handler.
 bool map_own(const SystemCall& call, Address bytes, Sharing sharing);
 void unmap_own(Range range, Sharing sharing);
 

@@ -1,4 +1,4 @@
-// Parts of jumps in the code cache, to be filled in or changed later.
+// A patch site is a jump in the code cache whose target is filled in or changed later.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +9,11 @@
 namespace eaves::engine {
 
 struct PatchSite {
-  Address end = 0;  // of the jump
+  Address end = 0;  // the address after the jump
   bool is_short = false;
 
-  // One store, so a thread that is running through a jump within one cache line takes either the
-  // old way or the new.
+  // Sets the target with a single store. If the jump lies within one cache line, a thread that is
+  // executing it sees either the old target or the new one.
   void aim(Address target) const {
     const auto distance = static_cast<std::int32_t>(target - end);
     if (!is_short)
@@ -25,17 +25,17 @@ struct PatchSite {
   }
 };
 
-// As the low four bits of a jcc's opcode. The lowest negates.
+// A condition code, as in the low four bits of a jcc opcode. The lowest bit negates the condition.
 using Condition = std::uint8_t;
 
-// The room for a conditional branch, which holds a jump until it is known which way to lay that
-// out.
+// Space for a conditional branch. It holds an unconditional jump until the branch first runs, which
+// decides which of its two edges falls through.
 struct BranchPatchSite {
   Address start = 0;
 
   [[nodiscard]] PatchSite jump() const { return {start + 5}; }
   [[nodiscard]] PatchSite branch() const { return {start + 6}; }
-  // In one store, as PatchSite::aim().
+  // Replaces the jump with a single store, as PatchSite::aim() does.
   void become_branch(Condition condition, Address target) const;
 };
 

@@ -30,7 +30,7 @@ class Pool {
     return *added;
   }
 
-  // Nobody may be reading. No destructor runs.
+  // No thread may be reading the pool. The elements' destructors do not run.
   void clear() { size_ = 0; }
 
  private:

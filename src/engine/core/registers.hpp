@@ -6,7 +6,7 @@
 
 namespace eaves::engine {
 
-// In the order of their encoding.
+// The values are the registers' numbers in machine code.
 enum Register : std::uint8_t {
   rax,
   rcx,

@@ -22,7 +22,7 @@ eaves_safe_copy_failure:
 
 namespace eaves::engine {
 
-// No piece reaches into the next page, which the text may not need.
+// The text is read in aligned pieces, so no read touches a page that the text does not reach.
 std::optional<std::string> safe_read_text(Address address, std::size_t size) {
   std::string text;
   for (std::array<char, 64> piece; text.size() < size;) {

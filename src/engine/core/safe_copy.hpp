@@ -1,5 +1,6 @@
-// Reads and writes the program's memory, which may be unmapped or protected at any moment. A copy
-// that faults returns false: the signal handler knows its one instruction, and resumes it there.
+// Reads and writes the program's memory, which may be unmapped or protected at any moment. The copy
+// is a single instruction. If it faults, the signal handler recognises its address and resumes the
+// thread at code that returns false.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +11,8 @@
 
 extern "C" {
 bool eaves_safe_copy(void* to, const void* from, std::size_t bytes);
-void eaves_safe_copy_instruction();  // the one that may fault
-void eaves_safe_copy_failure();      // where to resume after that
+void eaves_safe_copy_instruction();  // the instruction that may fault
+void eaves_safe_copy_failure();      // where the handler resumes after a fault
 }
 
 namespace eaves::engine {

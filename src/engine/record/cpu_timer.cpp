@@ -13,7 +13,7 @@ constexpr std::int64_t ns_per_second = 1'000'000'000;
 constexpr std::int64_t ns_per_cheap_call = 250'000;
 // A short burst of calls is no reason to give up the precise timer.
 constexpr std::int64_t most_pauses = 8;
-// A signal that is this early is not worth another.
+// A signal that comes at most this early is accepted, to save setting the timer again.
 constexpr std::int64_t tolerance_ns = 10'000;
 // A signal takes about 20 µs on a virtual machine. One that is later than this had to wait for the
 // kernel's work or for the CPU.
@@ -86,7 +86,8 @@ std::int64_t CpuTimer::delivery_ns() const {
   return late_ns <= longest_delivery_ns ? std::max<std::int64_t>(late_ns, 0) : 0;
 }
 
-// A signal that is on its way arrives as the timer is stopped, and so before the program's call.
+// A signal that is already pending arrives while the timer is being stopped, and so cannot
+// interrupt the program's call.
 void CpuTimer::begin_call() {
   ++calls_;
   is_in_call_ = true;

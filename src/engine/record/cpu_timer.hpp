@@ -2,15 +2,15 @@
 // of the program's system calls.
 //
 // The kernel checks timers on a CPU clock only at its own tick, 100 to 1000 times a second. That is
-// too slow for short rows and short processes, and on a busy machine it aliases with the scheduler,
-// which runs on the same tick. So the signal comes from a high-resolution timer on the wall clock,
-// which is set again if the thread has not had the CPU for all of that time.
+// too coarse for short functions and processes, and on a busy machine it aliases with the
+// scheduler, which runs on the same tick. So the signal comes from a high-resolution timer on the
+// wall clock, which is set again if the thread has not had the CPU for all of that time.
 //
 // Such a timer would interrupt a call that sleeps, so it is stopped around system calls. That takes
 // about 3 µs. A thread that makes calls often therefore uses a timer on its CPU clock instead,
 // which fires only on the way back to user mode (Linux 5.10 and later).
 //
-// Only the thread itself uses this, and its signal handler may run at any point.
+// Only the owning thread uses a CpuTimer, but its signal handler may do so at any point.
 #pragma once
 
 #include <atomic>
@@ -30,15 +30,15 @@ class CpuTimer {
     return info.si_code == SI_TIMER && info.si_value.sival_ptr == this;
   }
 
-  // All times are on the thread's CPU clock, which this reads.
+  // Reads the thread's CPU clock. The arguments of set() are times on that clock.
   std::int64_t cpu_ns() { return clock_.now_ns(); }
   void set(std::int64_t now_ns, std::int64_t deadline_ns);
-  // For the handler: whether the deadline has come. If it has, the caller must call set().
+  // Tells the signal handler whether the deadline has come. If so, the handler must call set().
   [[nodiscard]] bool has_expired();
-  // How much of the thread's time the signal that has just arrived has taken on its way.
+  // How much of the thread's time the kernel has spent on delivering the current signal.
   [[nodiscard]] std::int64_t delivery_ns() const;
 
-  // Around a system call. If end_call() returns true, the deadline has come, as for has_expired().
+  // These two bracket a system call. end_call() returns the same as has_expired().
   void begin_call();
   [[nodiscard]] bool end_call();
 
@@ -53,11 +53,11 @@ class CpuTimer {
   int wall_timer_ = -1;
   int cpu_timer_ = -1;  // made when it is first needed
   std::atomic<State> state_ = State::off;
-  std::atomic<bool> is_in_call_ = false;  // the state does not change meanwhile
+  std::atomic<bool> is_in_call_ = false;  // while set, `state_` does not change
   std::int64_t set_ns_ = 0;
   std::int64_t deadline_ns_ = 0;
   std::int64_t wall_deadline_ns_ = 0;  // on CLOCK_MONOTONIC
-  std::int64_t calls_ = 0;             // since set()
+  std::int64_t calls_ = 0;             // system calls since set()
   bool makes_many_calls_ = false;
 };
 

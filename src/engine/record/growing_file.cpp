@@ -14,7 +14,8 @@ namespace {
 
 capture::ServerKey file_server;
 
-// The server is out of reach from another network namespace, and once the main process has ended.
+// Asks `eaves` for the file, or else creates it directly. The server cannot be reached from another
+// network namespace, or once the main process has ended.
 Descriptor create(const std::string& path, Address length) {
   Descriptor file = capture::request_capture(file_server, path.substr(path.rfind('/') + 1), length);
   return file || errno == EMFILE ? std::move(file) : capture::create_capture(path, length);

@@ -1,6 +1,6 @@
 // A file that is mapped at a fixed address and grows in place. No descriptor stays open, because
-// the program may close or count them. Where the file cannot take more, private memory stands in:
-// the program goes on, and the caller learns that counts are being lost.
+// the program may close or count its descriptors. If the file cannot grow, private memory is mapped
+// instead: the program goes on, and the caller learns that counts are being lost.
 //
 // Everything but open() is safe in a signal handler.
 #pragma once
@@ -14,11 +14,11 @@ namespace eaves::engine {
 
 class GrowingFile {
  public:
-  // Says whom to ask for files. Where that fails, the engine tries to make them itself.
+  // Sets the server in `eaves` that open() asks for files. If it fails, open() creates them itself.
   static void use_server(const capture::ServerKey& key);
 
-  // Each of these returns whether the file holds all that is mapped.
-  // The file is locked for as long as it is mapped.
+  // open() and grow_to() return whether the whole mapping is backed by the file. The file stays
+  // locked for as long as it is mapped.
   [[nodiscard]] bool open(const std::string& path, Range room, Address file_offset, Address bytes);
   [[nodiscard]] bool grow_to(Address bytes);
 
@@ -27,7 +27,7 @@ class GrowingFile {
   [[nodiscard]] Address size() const { return mapped_.size(); }
   [[nodiscard]] bool holds(Address address) const { return mapped_.holds(address); }
 
-  // After a bus error at `address`, which is how a full disk shows.
+  // Maps private memory over the page at `address`, after a SIGBUS has shown the disk to be full.
   static void replace_page(Address address);
 
  private:

@@ -22,12 +22,13 @@ void Journal::open() {
 void Journal::fork(const format::Header& parent) {
   const std::string parent_file = name_ + format::journal_extension;
   const bool was_frozen = frozen_;
-  // A second mapping keeps the parent's lock until we have our own, so that we never seem gone.
+  // A second mapping holds the lock on the parent's journal until the child has locked its own, so
+  // that `eaves` never takes the child to have ended.
   const std::int64_t held = system_call(SYS_mremap, room_.begin, 0, page_bytes, MREMAP_MAYMOVE);
   file_.close();
   open();
   if (!failed(held)) {
-    // Without a journal of our own, only the parent's can say that we are missing.
+    // If the child could not open a journal, only the parent's can report the loss.
     if (frozen_) pointer_to<format::Header>(held)->counts_lost = true;
     system_call(SYS_munmap, held, page_bytes);
   }

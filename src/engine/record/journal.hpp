@@ -1,4 +1,5 @@
-// Writes this process image's journal (capture/format.hpp), under the engine's lock.
+// Writes the journal of this process image: the append-only file that describes modules, routines,
+// contexts and the meaning of each counter (capture/format.hpp). Callers hold the engine's lock.
 #pragma once
 
 #include <atomic>
@@ -20,11 +21,11 @@ class Journal {
   Journal(std::string folder, Range room);
 
   void open();
-  // In a forked child: leaves the parent's journal for one that continues it. `parent` is its
+  // Switches a forked child to a new journal that continues its parent's. `parent` is a copy of the
   // header from before the fork, since the parent goes on writing.
   void fork(const format::Header& parent);
 
-  // Whether so much can be added without a call of any function.
+  // Whether `bytes` can be added without growing the file, as the fast path requires.
   [[nodiscard]] bool has_room(Address bytes) const { return size_ + bytes <= file_.size(); }
 
   template <typename Record>
@@ -32,12 +33,12 @@ class Journal {
     __builtin_memcpy(begin_record(Record::type, sizeof record), &record, sizeof record);
     end_record();
   }
-  // Returns where the record was put.
+  // Adds a record of variable length, and returns its address in the journal.
   template <typename Record, typename Item>
   void* add(const Record& record, std::span<const Item> tail) {
     return append(Record::type, std::as_bytes(std::span(&record, 1)), std::as_bytes(tail));
   }
-  // A sentence for the user.
+  // Adds a sentence that the report shows to the user.
   format::NoteRecord& note(std::string_view sentence);
 
   [[nodiscard]] format::Header& header() const { return *pointer_to<format::Header>(room_.begin); }
@@ -46,7 +47,7 @@ class Journal {
 
   // Safe in a signal handler.
   void report_loss() const { header().counts_lost = true; }
-  // A page of the journal is lost, so readers must stop before it.
+  // Stops publishing records. Once a page of the journal is lost, readers must stop before it.
   void freeze() { frozen_ = true; }
 
  private:

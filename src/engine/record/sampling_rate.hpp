@@ -1,9 +1,10 @@
 // Chooses the time until a thread's next sample.
 //
-// A rate is firm from 50 samples on, so a row of 50 ms needs more than 1000 a second. That costs 2%
-// on a virtual machine. The rate therefore drops to a quarter while all recent samples have fallen
-// in places that have plenty, and comes back with the first that falls elsewhere. It depends on a
-// long stretch of samples and not on the last, so that it favours no phase of a repeating pattern.
+// Reports trust a rate such as FLOP/s from 50 samples on, so code that runs for 50 ms needs more
+// than 1000 samples a second. That costs 2% on a virtual machine. Sampling therefore slows to a
+// quarter while all recent samples have fallen in code that has enough, and speeds up with the
+// first that falls elsewhere. Slowing down takes many samples, so that no phase of a repeating
+// pattern is favoured.
 #pragma once
 
 #include <algorithm>
@@ -25,8 +26,8 @@ class SamplingRate {
 
   void add_sample(capture::ContextId context, Address instruction) {
     std::uint8_t& samples =
-        places_[hash_of(context.index, instruction / place_bytes) % places_.size()];
-    if (samples < plenty) {
+        buckets_[hash_of(context.index, instruction / bucket_bytes) % buckets_.size()];
+    if (samples < enough_samples) {
       ++samples;
       fast_samples_left_ = fast_samples;
     } else if (fast_samples_left_ > 0) {
@@ -34,8 +35,8 @@ class SamplingRate {
     }
   }
 
-  // A thread starts faster still, in case it is short. The period varies at random by a quarter
-  // either way, so that it keeps step with nothing that the program does.
+  // A new thread is sampled faster still, in case it is short. The period varies at random by up to
+  // a quarter, so that it cannot fall into step with the program.
   [[nodiscard]] std::int64_t next_period_ns(std::int64_t now_ns) const {
     const std::int64_t period_ns =
         fast_samples_left_ > 0
@@ -49,12 +50,12 @@ class SamplingRate {
   static constexpr std::int64_t fast_period_ns = 800'000;
   static constexpr std::int64_t slow_period_ns = 3'200'000;
   static constexpr int fast_samples = 128;
-  static constexpr std::uint8_t plenty = 250;
-  static constexpr Address place_bytes = 256;
+  static constexpr std::uint8_t enough_samples = 250;
+  static constexpr Address bucket_bytes = 256;
 
   std::int64_t start_ns_ = 0;
   int fast_samples_left_ = 0;
-  std::array<std::uint8_t, 2048> places_{};  // their samples, by hash
+  std::array<std::uint8_t, 2048> buckets_{};  // sample counts, by hash of context and address
 };
 
 }  // namespace eaves::engine

@@ -18,7 +18,7 @@ void TimeRecorder::open(const Journal& journal, const std::string& path, Range r
 void TimeRecorder::start_sampling(int signal) {
   if (!timer_.create(signal)) header().lacks_timer = true;
   const std::int64_t used_ns = timer_.cpu_ns();
-  booked_ns_ = used_ns - std::exchange(carried_ns_, 0);
+  recorded_ns_ = used_ns - std::exchange(carried_ns_, 0);
   add_moment({.ns = now_ns(CLOCK_MONOTONIC), .kind = capture::Moment::Kind::start});
   rate_.start_thread(used_ns);
   schedule();
@@ -38,7 +38,7 @@ void TimeRecorder::schedule() {
 
 std::int64_t TimeRecorder::take_cpu_ns() {
   const std::int64_t used_ns = timer_.cpu_ns();
-  return used_ns > booked_ns_ ? used_ns - std::exchange(booked_ns_, used_ns) : 0;
+  return used_ns > recorded_ns_ ? used_ns - std::exchange(recorded_ns_, used_ns) : 0;
 }
 
 void TimeRecorder::sample(capture::ContextId context, Address instruction,
@@ -61,7 +61,8 @@ void TimeRecorder::sample_own() {
   latest_ = nullptr;
 }
 
-// When the list is full, the gap is widened so that at most half of it stays.
+// The thread's timeline has a fixed size. When it is full, the least gap between moments is widened
+// so that at most half of them stay.
 void TimeRecorder::add_moment(const capture::Moment& moment) {
   const std::span moments(pointer_to<capture::Moment>(base_ + sizeof(format::TimesHeader)),
                           format::most_moments);
@@ -92,15 +93,15 @@ format::TimesHeader& TimeRecorder::header() const {
 
 capture::Time& TimeRecorder::cell(capture::ContextId context, Address instruction) {
   auto* cells = pointer_to<format::TimeCell>(base_ + format::time_cells_offset);
-  std::uint32_t& chain = chains_[(instruction + context.index * Address{613}) % chains_.size()];
-  for (std::uint32_t link = chain; link != 0; link = cells[link - 1].next) {
+  std::uint32_t& bucket = buckets_[(instruction + context.index * Address{613}) % buckets_.size()];
+  for (std::uint32_t link = bucket; link != 0; link = cells[link - 1].next) {
     capture::Time& time = cells[link - 1].time;
     if (time.context == context && time.instruction == instruction) return time;
   }
   format::TimeCell* added = cells + header().cells;
   if (!file_.grow_to(word(added + 1) - base_)) journal_->report_loss();
-  *added = {{context, instruction}, chain};
-  chain = static_cast<std::uint32_t>(++header().cells);
+  *added = {{context, instruction}, bucket};
+  bucket = static_cast<std::uint32_t>(++header().cells);
   return added->time;
 }
 

@@ -1,5 +1,5 @@
-// Books one thread's time to instructions and contexts. Only that thread uses it: from its signal
-// handler, or with sampling unable to get in between.
+// Samples one thread's time, and records it by instruction and context in a mapped file. Only that
+// thread uses the recorder: in its signal handler, or where no sample can interrupt.
 #pragma once
 
 #include <array>
@@ -25,11 +25,12 @@ class TimeRecorder {
   // Starts and stops a timer that sends `signal` to the calling thread as it uses CPU time.
   void start_sampling(int signal);
   void stop_sampling();
-  // After stop_sampling(), if no thread will follow: what is left is the engine's own.
+  // Records the time that no sample has taken as the engine's own. Call it after stop_sampling(),
+  // if no later thread will use this recorder.
   void add_remainder() { header().own_ns += std::exchange(carried_ns_, 0); }
   [[nodiscard]] bool is_tick(const siginfo_t& info) const { return timer_.has_sent(info); }
 
-  // On a tick. Calls take_sample() if one is due.
+  // Handles a signal from the timer, and calls take_sample() if a sample is due.
   template <typename Sample>
   void tick(Sample take_sample) {
     if (!timer_.has_expired()) return;
@@ -37,7 +38,7 @@ class TimeRecorder {
     take_sample();
     schedule();
   }
-  // Around a system call that a signal could interrupt.
+  // These two bracket a system call that a signal could interrupt.
   void begin_call() { timer_.begin_call(); }
   template <typename Sample>
   void end_call(Sample take_sample) {
@@ -46,14 +47,15 @@ class TimeRecorder {
     schedule();
   }
 
-  // Each books the CPU time since the last sample. `probe` is the kind of probe that it fell in.
+  // These two record the CPU time since the last sample, as the program's or as the engine's own.
+  // `probe` is the kind of instrumentation that the sample fell in, if any.
   void sample(capture::ContextId context, Address instruction,
               std::int64_t ProbeTime::*probe = nullptr);
   void sample_own();
-  // Keeps so much of the time since the last sample from the next. No sample may get in between.
+  // Records `ns` as the engine's own instead of in the next sample. No sample may interrupt this.
   void add_own(std::int64_t ns) {
     header().own_ns += ns;
-    booked_ns_ += ns;
+    recorded_ns_ += ns;
   }
 
   void add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns);
@@ -70,16 +72,15 @@ class TimeRecorder {
   Address base_ = 0;
   CpuTimer timer_;
   SamplingRate rate_;
-  std::int64_t booked_ns_ = 0;      // on the thread's CPU clock
-  std::int64_t delivery_ns_ = 0;    // of the signal for the next sample
-  std::int64_t moment_gap_ns_ = 0;  // the least time between two moments
-  capture::Time* latest_ =
-      nullptr;  // that of the thread's last sample, unless that was the engine's
-  // What the last thread here used, if it ended with no sample of the program's to add that to. It
-  // goes to the next sample, or very short threads would seem to take no time.
+  std::int64_t recorded_ns_ = 0;     // the CPU time up to which all is recorded
+  std::int64_t delivery_ns_ = 0;     // spent on delivering the current signal
+  std::int64_t moment_gap_ns_ = 0;   // the least time between two moments
+  capture::Time* latest_ = nullptr;  // the last sample's cell; null if it fell in the engine
+  // The unrecorded time of the previous thread in this thread area, if it had no sample to add that
+  // to. The next sample takes it, or else very short threads would seem to take no time.
   std::int64_t carried_ns_ = 0;
   volatile bool busy_ = false;
-  std::array<std::uint32_t, 1024> chains_{};  // a cell's index plus one, by hash
+  std::array<std::uint32_t, 1024> buckets_{};  // the first cell of each hash chain, plus one
 };
 
 }  // namespace eaves::engine

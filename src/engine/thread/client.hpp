@@ -52,7 +52,7 @@ class Client {
   // thread into code of its own, or set its `attention`.
   virtual void dispatcher_entered(Thread&) {}
   virtual void dispatcher_leaving(Thread&) {}
-  // The thread has stopped because of its `attention`, and its counts are whole.
+  // The thread has stopped because of its `attention`, and its counts are exact.
   virtual void thread_stopped(Thread&) {}
   // The program has run the marking instruction, or, with a `call`, is about to make that system
   // call. Returns whether it was a request to this client.

@@ -95,7 +95,7 @@ std::int64_t Limits::request_memory(const SystemCall& call) const {
   const std::span on_memory = std::span(limits_).first(2);
   for (const Limit& limit : on_memory) {
     const bool is_data = limit.resource == RLIMIT_DATA;
-    // The kernel holds mappings to the hard limit on data where the soft one is 0.
+    // If the soft limit on data is 0, the kernel checks mappings against the hard limit.
     const rlim_t own = is_data && limit.own.rlim_cur == 0 ? limit.own.rlim_max : limit.own.rlim_cur;
     const rlim_t hard = limit.installed.rlim_max;
     const rlim_t extra = is_data ? engine.data_bytes : engine.mapped_bytes;

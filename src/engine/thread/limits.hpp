@@ -1,8 +1,8 @@
-// The resource limits that would hit the engine along with the program. The program sets and reads
-// its own values here, and the kernel's hard limits are never lowered.
+// Virtualises the resource limits that would constrain the engine along with the program. The
+// program sets and reads its own values here, and the kernel's hard limits are never lowered.
 //
 // The kernel's limits on memory are in force only during the program's own requests for memory, and
-// are then higher by what the engine has mapped. So the kernel decides as it would natively.
+// are then raised by what the engine has mapped. So the kernel decides as it would natively.
 #pragma once
 
 #include <sys/resource.h>
@@ -16,10 +16,10 @@
 
 namespace eaves::engine {
 
-// All of this needs the engine's lock, or the other threads halted.
+// Callers hold the engine's lock, or have halted the other threads.
 class Limits {
  public:
-  // Takes what pack() gave before an exec, or the kernel's limits if `packed` is empty.
+  // Starts from the limits that pack() saved before an exec, or else from the kernel's.
   void start(const std::string& packed);
   [[nodiscard]] std::string pack();
 
@@ -29,7 +29,7 @@ class Limits {
   std::int64_t set(int resource, rlimit wanted);
 
   [[nodiscard]] bool limits_memory() const;
-  // Makes a call that may give the program more memory.
+  // Makes a system call that may give the program more memory, with the program's limits in force.
   [[nodiscard]] std::int64_t request_memory(const SystemCall& call) const;
 
   // Gives the kernel the program's own values, for a program that is about to run natively. A hard
@@ -42,7 +42,7 @@ class Limits {
   struct Limit {
     int resource;
     rlimit own{RLIM_INFINITY, RLIM_INFINITY};  // as the program sees it
-    rlimit installed{};                        // in the kernel
+    rlimit installed{};                        // as the kernel has it
   };
 
   static std::int64_t install(Limit& limit, rlimit own);

@@ -1,5 +1,5 @@
-// What the program believes about its signals. The kernel's state mirrors it, but for the handler
-// and its stack, which are the engine's, and for a few signals that are never really blocked.
+// The signal state as the program sees it. The kernel's state is the same, except that the handler
+// and its stack are the engine's, and that the reserved signals are never really blocked.
 #pragma once
 
 #include <array>
@@ -16,7 +16,8 @@ using SignalSet = std::uint64_t;
 constexpr int last_signal = 64;
 constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }
 
-// Brings ticks and requests to halt. Linux never raises it, and the program may still use it.
+// This signal carries timer ticks and requests to halt. Linux never raises it, and the program may
+// still use it.
 constexpr int engine_signal = SIGSTKFLT;
 constexpr std::array reserved_signals{engine_signal, SIGSEGV, SIGBUS, SIGTRAP};
 constexpr SignalSet reserved_set =
@@ -25,7 +26,7 @@ constexpr SignalSet unblockable_set = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
 
 constexpr int auto_disarm = INT32_MIN;  // SS_AUTODISARM
 
-// As rt_sigaction(2) takes it.
+// The layout is that of the argument of rt_sigaction(2).
 struct SignalAction {
   static constexpr Address by_default = 0;
   static constexpr Address ignore = 1;
@@ -38,7 +39,7 @@ struct SignalAction {
 };
 using SignalActions = std::array<SignalAction, last_signal + 1>;
 
-// A signal that the engine has taken from the kernel and owes to the program.
+// A signal that the engine has received, and has yet to deliver to the program.
 struct CaughtSignal {
   siginfo_t info;
   bool is_fault;  // raised by an instruction, so neither blocking nor ignoring it helps
@@ -50,12 +51,13 @@ struct CaughtSignal {
 struct SignalState {
   SignalSet mask = 0;
   stack_t alternate_stack{.ss_flags = SS_DISABLE};
-  // During sigsuspend, ppoll and the like, and until the signal that ends them is delivered.
+  // The temporary mask of sigsuspend, ppoll and the like. It lasts until the signal that ends the
+  // call has been delivered.
   std::optional<SignalSet> waiting_mask;
 
-  // While there is one, the kernel blocks all signals that are not reserved.
+  // While a signal awaits delivery, the kernel blocks all signals that are not reserved.
   std::optional<CaughtSignal> caught;
-  // Reserved signals that were sent while the program blocked them, or while one was caught.
+  // Reserved signals that arrived while the program blocked them, or while `caught` was occupied.
   std::array<std::optional<siginfo_t>, reserved_signals.size()> held;
   // The thread is being single-stepped out of a probe.
   bool stepping = false;

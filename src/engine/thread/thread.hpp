@@ -26,86 +26,87 @@ struct Hook;
 struct SeccompFilter;
 struct Site;
 
-// A call whose return does not lead to the parent of the context that it entered.
+// An entry of a thread's shadow stack. The shadow stack is sparse: a call pushes an entry only if
+// its return does not lead to the parent of the context that it entered.
 struct ShadowEntry {
-  Address slot;  // of its return address, on the program's stack
-  Context* context;
-  Counter call = 0;  // the counter of the call's link, by which optimised code tells shadow-stack
-                     // entries apart
+  Address slot;      // where the return address lies on the program's stack
+  Context* context;  // the context to return to
+  Counter call = 0;  // the counter of the call's link, by which optimised code tells calls apart
 };
 
-// Threads that share signal actions and end together. A child made by vfork has its own.
+// The state of the threads that share signal actions and end together. A vfork child has its own.
 struct Process {
   bool owns_journal = false;
   std::atomic<std::uint32_t> threads = 1;
   SignalActions actions{};
   Limits limits;
-  std::atomic<const SeccompFilter*> seccomp_filter = nullptr;  // the newest for all its threads
+  std::atomic<const SeccompFilter*> seccomp_filter = nullptr;  // the newest that binds all threads
 };
 
 struct Thread {
   Thread* self = this;
   Engine* engine = nullptr;
 
-  // Where the thread is, or is going. Optimised code keeps none of this up to date.
+  // Where the thread is, or is about to go. Optimised code does not keep these fields up to date.
   Context* context = nullptr;
   Address target = 0;
-  const std::uint8_t* code = nullptr;  // the translation of `target`, for the gate to jump to
+  const std::uint8_t* code = nullptr;  // the translation of `target`, at which the thread resumes
   Move move;
-  ShadowEntry* shadow_top =
-      nullptr;             // the newest; older ones follow it, and then one with the highest slot
-  Context* hot = nullptr;  // has just become worth optimising
+  // The newest entry. Older ones lie above it, up to a sentinel with the highest possible slot.
+  ShadowEntry* shadow_top = nullptr;
+  Context* hot = nullptr;  // a context that has just become worth optimising
   Address left_stack = 0;  // the stack pointer before a switch of coroutines
-  std::uint32_t exit = 0;  // by which it left the code cache
-  std::uint32_t slot = 0;  // in which it may have the link for that exit
-  // If a hook awaits a return: the stack pointer after that return, and the hook.
+  std::uint32_t exit = 0;  // the index of the Exit by which the thread left the code cache
+  std::uint32_t slot = 0;  // the slot of the context that may cache the link for that exit
+  // While a hook awaits a return, these hold the stack pointer after that return, and the hook.
   Address hooked_return = 0;
   const Hook* return_hook = nullptr;
-  // Asks the thread to stop at its next chance and see why (dispatcher.cpp).
+  // Asks the thread to come to the dispatcher at its next chance, as for a signal or a halt.
   std::atomic<bool> attention = false;
 
-  // The program's own values, while the engine runs.
+  // The program's registers, which the context switch saves here while the engine runs.
   Registers regs{};
   std::uint64_t flags = 0;
   std::uint64_t fs_base = 0;
-  std::uint64_t gs_base = 0;  // always: the real one is ours
+  std::uint64_t gs_base = 0;  // always kept here, because the real %gs base points at this Thread
 
-  // The program's own values of registers that a probe uses briefly, or that a loop has borrowed.
+  // The program's values of registers that a probe has spilled, or that a loop has borrowed.
   Registers spilled{};
   Registers borrowed_values{};
 
-  // For value probes.
+  // Scratch space for value probes. The first two hold rcx before and after a `rep` instruction.
   std::uint64_t repeats_before = 0;
   std::uint64_t repeats_after = 0;
   alignas(64) std::array<std::uint8_t, 64> probe_scratch{};
   static constexpr std::size_t mask_slots = 32;
   std::array<std::uint64_t, mask_slots> saved_masks{};
-  std::array<std::array<std::uint8_t, 256>, 4> ones{};  // [n][i]: the set bits in i's lowest 2^n
+  // ones[n][i] is the number of set bits among the lowest 2^n bits of i.
+  std::array<std::array<std::uint8_t, 256>, 4> ones{};
 
-  // Where a signal stopped it in the code cache.
+  // Where in the code cache a signal stopped the thread.
   const Site* stop_site = nullptr;
   Address stop_code = 0;
 
-  // The system call that it is making for the program, if any.
+  // The address of the program's syscall instruction that the thread is carrying out, if any.
   volatile Address system_call_at = 0;
-  // Whether its counts are whole and it holds on to no translated code.
+  // Whether the thread is at a safe point: its counts are exact, and it uses no translated code.
   std::atomic<bool> at_rest = true;
   std::atomic<bool> alive = false;  // cleared by the thread's last instructions
   std::int32_t pid = 0;
   std::int32_t tid = 0;
   std::shared_ptr<Process> process;
-  const SeccompFilter* seccomp_filter = nullptr;  // its own newest
-  std::vector<std::string> exec_strings;          // what execve reads must outlive a vfork child
+  const SeccompFilter* seccomp_filter = nullptr;  // the newest of this thread alone
+  std::vector<std::string> exec_strings;  // execve's arguments, which must outlive a vfork child
   std::vector<const char*> exec_pointers;
 
   // For clients (client.hpp): their own state, and a word that their translated code can reach.
   static constexpr std::size_t client_slots = 4;
   mutable std::array<void*, client_slots> client_states{};
   std::int64_t client_word = 0;
-  Counter taken = 0;  // of the last link that the thread took in C++
+  Counter taken = 0;  // the counter of the last link that the thread took in C++
 
-  std::uint32_t number = 0;        // in the names of its files
-  Address shadow_stack_limit = 0;  // mapped so far
+  std::uint32_t number = 0;        // appears in the names of the thread's files
+  Address shadow_stack_limit = 0;  // the lowest address of the shadow stack that is mapped
   GrowingFile counters;
   TimeRecorder times;
   SignalState signals;
@@ -115,7 +116,7 @@ struct Thread {
     return *pointer_to<std::int64_t>(word(this) + offset);
   }
 
-  // Calls whose slots are not above the new one's can no longer return.
+  // First drops the entries whose slots are not above the new one, since those calls cannot return.
   void push_shadow_entry(Address slot, Context* caller, Counter call = 0) {
     while (shadow_top->slot <= slot) ++shadow_top;
     *--shadow_top = {slot, caller, call};

@@ -9,8 +9,7 @@
 namespace eaves::engine {
 namespace {
 
-// From the top: the Thread, the engine's stack, the signal stack, and the first page of
-// shadow-stack entries.
+// Downwards from the Thread lie the engine's stack, the signal stack and the shadow stack.
 Address shadow_stack_end(Address thread) {
   return thread - Layout::stack_bytes - Layout::signal_stack_bytes;
 }
@@ -93,13 +92,13 @@ void Threads::fork(Thread& survivor) {
   threads_.add(&survivor);
 }
 
-// A thread at rest gets no signal, which would interrupt its system call. One that comes to rest
-// just now sees `attention` before it makes the call.
-void Threads::ask_to_rest(Thread& thread) {
+// A thread at rest gets no signal, since that would interrupt its system call. A thread that is
+// just coming to rest sees `attention` before it makes the call.
+void Threads::request_halt(Thread& thread) {
   if (thread.at_rest) return;
   thread.attention = true;
   if (thread.at_rest) return;
-  has_asked_ = true;
+  has_signalled_ = true;
   siginfo_t info{};
   info.si_signo = engine_signal;
   info.si_code = SI_QUEUE;
@@ -116,7 +115,7 @@ bool Threads::is_halted(const Thread& thread) const {
 // Past RLIMIT_SIGPENDING, the kernel delivers a queued signal without its details.
 bool Threads::is_halt(const siginfo_t& info) const {
   const bool lacks_details = info.si_code == SI_USER && info.si_pid == 0;
-  return lacks_details ? has_asked_.load()
+  return lacks_details ? has_signalled_.load()
                        : info.si_code == SI_QUEUE && info.si_value.sival_ptr == this;
 }
 
@@ -127,14 +126,14 @@ void Threads::halt_others(Thread& self, Scope scope) {
     halted_ = self.process.get();
     wake(halter_);
   }
-  // Asking is repeated, because the kernel merges our signal with a pending tick.
+  // The request is repeated, because the kernel may merge its signal with a pending timer tick.
   for (bool all_rest = false; !all_rest;) {
     all_rest = true;
     for (std::uint32_t i = 0; i < threads_.size(); ++i) {
       Thread& other = *threads_[i];
       if (&other == &self || other.at_rest || !is_halted(other)) continue;
       all_rest = false;
-      ask_to_rest(other);
+      request_halt(other);
     }
     const timespec moment{0, 50'000};
     if (!all_rest) system_call(SYS_nanosleep, &moment, nullptr);
@@ -162,8 +161,8 @@ bool Threads::mend_fault(Thread& self, int signal, Address address) {
   if (signal == SIGBUS) {
     if (journal_.holds(address))
       journal_.freeze();
-    else if (address - word(&self) >= Layout::area_bytes - Layout::below_thread)  // its files
-      return false;
+    else if (address - word(&self) >= Layout::area_bytes - Layout::below_thread)
+      return false;  // the address is not in one of the thread's files
     GrowingFile::replace_page(address);
     journal_.report_loss();
     return true;

@@ -1,6 +1,6 @@
-// The thread areas of the program's threads, and the counters that all of them have. A thread area
-// is used again once its thread has ended, counts included, so their number is that of threads
-// alive at once.
+// Manages the thread areas (core/layout.hpp), allocates counters, and halts threads. A counter has
+// the same offset in every thread area. A later thread reuses the area of one that has ended and
+// adds to its counts, so there are only as many areas as threads were alive at once.
 #pragma once
 
 #include <atomic>
@@ -17,10 +17,10 @@ class Threads {
  public:
   Threads(const Layout& layout, Journal& journal) : layout_(layout), journal_(journal) {}
 
-  // These need the engine's lock.
-  // A living Thread with no shadow-stack entries, or null if there is no memory for one.
+  // The functions down to fork() need the engine's lock.
+  // add() returns a Thread with an empty shadow stack, or null if there is no memory for one.
   Thread* add(Engine& engine);
-  // Whether so many counters can be had without a call of any function.
+  // Whether `count` counters can be allocated without growing the files, as the fast path requires.
   [[nodiscard]] bool has_room(std::uint32_t count) const {
     return counters_end_ + count * sizeof(std::int64_t) <= Layout::counters_offset + counter_bytes_;
   }
@@ -30,18 +30,20 @@ class Threads {
     if (!has_room(0)) grow_counters();
     return first;
   }
-  // In a forked child: `survivor` is the only thread, and counts from zero in files of its own.
+  // Makes `survivor` the only thread of a forked child. It counts from zero, in files of its own.
   void fork(Thread& survivor);
 
-  // Brings other threads to rest, and keeps them there until release(). No thread may hold the
-  // engine's lock while it halts others or rests, and it must be ready to rest itself.
+  // Brings the other threads to a safe point (Thread::at_rest), and keeps them there until
+  // release(). The caller may first be halted by another thread, so it must be ready for that. No
+  // thread may hold the engine's lock while it halts others or is at rest.
   enum class Scope : std::uint8_t { own_process, address_space };
   void halt_others(Thread& self, Scope scope);
   void release(const Thread& self);
-  // Stays at rest for as long as another thread is halting.
+  // Leaves the safe point, but first waits for as long as another thread is halting this one.
   void leave_rest(Thread& self);
 
-  // For the signal handler: mends a fault in the engine's own memory, if that is what it was.
+  // Lets the signal handler recover from a fault in the engine's own memory, which means a full
+  // disk or a shadow stack that must grow. Returns false for any other fault.
   bool mend_fault(Thread& self, int signal, Address address);
   [[nodiscard]] bool is_halt(const siginfo_t& info) const;
 
@@ -49,7 +51,7 @@ class Threads {
   Thread* build_area();
   void grow_counters();
   void open_files(Thread& thread);
-  void ask_to_rest(Thread& thread);
+  void request_halt(Thread& thread);
   [[nodiscard]] bool is_halted(const Thread& thread) const;
 
   const Layout& layout_;
@@ -58,9 +60,9 @@ class Threads {
   std::uint32_t next_area_ = 0;
   Address counters_end_ = Layout::counters_offset;
   Address counter_bytes_ = 64 * page_bytes;       // mapped in every thread area
-  std::atomic<std::uint32_t> halter_ = 0;         // a thread id
-  std::atomic<bool> has_asked_ = false;           // any thread to rest, by a signal
-  std::atomic<const Process*> halted_ = nullptr;  // null for all
+  std::atomic<std::uint32_t> halter_ = 0;         // the id of the thread that is halting
+  std::atomic<bool> has_signalled_ = false;       // whether a request was ever sent
+  std::atomic<const Process*> halted_ = nullptr;  // whose threads halt; null for all
 };
 
 }  // namespace eaves::engine

@@ -20,7 +20,7 @@ constexpr std::size_t header_end = 576;
 enum Component : unsigned { ymm_high = 2, opmasks = 5, tile_config = 17, tile_data = 18 };
 constexpr std::uint64_t x87_and_sse = 3;
 
-// How Linux marks a frame as more than FXSAVE's (struct _fpx_sw_bytes).
+// Linux puts this in a signal frame that holds more than the FXSAVE area (struct _fpx_sw_bytes).
 struct KernelNote {
   static constexpr std::uint32_t first_magic = 0x46505853;
   static constexpr std::uint32_t last_magic = 0x46505845;
@@ -65,7 +65,8 @@ struct Geometry {
     }
   }
 
-  // Tile data is large, and needs a permission that only a program that uses it has.
+  // Returns the components that a signal frame holds. Tile data is left out unless it is in use,
+  // because it is large and the program must ask the kernel's permission for it.
   [[nodiscard]] std::uint64_t in_frames() const {
     constexpr std::uint64_t tiles = std::uint64_t{1} << tile_data;
     return (enabled & tiles) != 0 && (extended_control(1) & tiles) == 0 ? enabled & ~tiles
@@ -80,13 +81,14 @@ struct Geometry {
   }
 };
 
-// Made on first use, under the engine's lock: cpuid is slow in a virtual machine.
+// The geometry is read on first use, under the engine's lock: cpuid is slow in a virtual machine.
 const Geometry& geometry() {
   static const Geometry made;
   return made;
 }
 
-// Passes state through the processor. Callers expect all vector registers to be lost in a call.
+// Converts between XSAVE images by loading one and storing the other. This may overwrite all vector
+// registers, because noipa makes callers assume that a call does.
 [[gnu::noipa]] void convert(const void* from, std::uint64_t load, void* to, std::uint64_t store) {
   asm volatile("xrstor64 (%0)" ::"r"(from), "a"(load), "d"(load >> 32) : "memory");
   asm volatile("xsave64 (%0)" ::"r"(to), "a"(store), "d"(store >> 32) : "memory");
@@ -112,7 +114,7 @@ void VectorState::to_frame(VectorImage& image) const {
   std::uint8_t* bytes = image.bytes.data();
   std::memset(bytes, 0, size);
   convert(bytes_.data(), components, bytes, saved);
-  // A handler that changes a register expects that to count, whatever state it was in.
+  // The x87 and SSE state is marked as present, or a handler's changes to it would be ignored.
   put(bytes, header_at, get<std::uint64_t>(bytes, header_at) | x87_and_sse);
   image.size = size + sizeof KernelNote::last_magic;
   put(bytes, kernel_note_at,

@@ -10,7 +10,7 @@
 
 namespace eaves::engine {
 
-// All of the state, as a signal frame holds it.
+// All components of the processor's extended state, as a signal frame holds them.
 struct alignas(64) VectorImage {
   std::array<std::uint8_t, 12 * 1024> bytes;
   std::size_t size;
@@ -21,16 +21,16 @@ class alignas(64) VectorState {
   static constexpr std::uint32_t components = 0xe7;
   static constexpr std::uint32_t initial_mxcsr = 0x1f80;
 
-  // As at the start of a program or a signal handler.
+  // Sets the initial state, with which a program or a signal handler starts.
   void reset();
 
   void to_frame(VectorImage& image) const;
-  // How many bytes belong to the image that starts with `head`, the 512 bytes of FXSAVE.
+  // Returns the size of a signal frame's image, given its first 512 bytes (the FXSAVE area).
   static std::size_t size_in_frame(const VectorImage& head);
-  // The program may have changed the image in any way.
+  // Loads the state from a signal frame, which the program may have changed in any way.
   void from_frame(VectorImage& image);
 
-  // What the value probe would measure now. Not for repeats.
+  // Returns what the value probe would measure in this state. Probes of repeats give 0.
   [[nodiscard]] std::int64_t measure(const x86::ValueProbe& probe) const;
 
  private:

@@ -1,7 +1,7 @@
-// The calling-context tree, which all threads share (capture/capture.hpp).
+// A context is a node of the calling-context tree, which all threads share (capture/capture.hpp).
 //
-// There is no shadow stack: a return leads to the parent. Only calls for which that is wrong, such
-// as those that fold onto an ancestor, leave a ShadowEntry with the thread.
+// A return normally leads to the parent context, so most calls push nothing. Only the other calls,
+// such as those that fold onto an ancestor, push an entry on the thread's shadow stack.
 #pragma once
 
 #include <atomic>
@@ -18,55 +18,57 @@ struct Routine;
 struct Unit;
 
 struct Context {
-  Counter* pages;  // by page of its routine's slots; 0 where it has none yet
-  // How much it has run in baseline code, and at what point that is worth optimising. Threads race
-  // on these, which costs nothing but precision.
+  // The counters for the routine's slots are allocated a page at a time. This table holds the first
+  // counter of each page, or 0 where the context has not needed the page yet.
+  Counter* pages;
+  // How much the context has run in baseline code, and the heat at which it is optimised
+  // (translate/tiers.hpp). Threads race on these, which costs nothing but precision.
   std::uint32_t heat;
   std::uint32_t hot_at;
 
-  std::atomic<Link*> usual_return;      // to its caller, if that link could be made in advance
-  std::atomic<Link*> outgoing;          // a list of all others, newest first
-  std::atomic<const LinkTable*> table;  // of those, once there are more than a few
+  std::atomic<Link*> usual_return;      // the link to the caller, if it was made in advance
+  std::atomic<Link*> outgoing;          // all other links from here, newest first
+  std::atomic<const LinkTable*> table;  // an index of those, once there are more than a few
   std::uint32_t outgoing_count;
 
   capture::ContextId id;
   Context* parent;
   Routine* routine;
   std::uint16_t depth;
-  std::uint16_t distinct;  // routines on its path
+  std::uint16_t distinct;  // the number of different routines on its path
   capture::Origin origin;
-  std::uint8_t call_length;    // of the instruction at `site`, if that is a call
-  bool may_pop_shadow_entry;   // whether a return from it can be the end of a shadow-stack entry
+  std::uint8_t call_length;    // the length of the instruction at `site`, if that is a call
+  bool may_pop_shadow_entry;   // whether a return from here may have a shadow-stack entry
   bool optimised : 1;          // whether `unit` is in use
-  bool has_hooked_return : 1;  // so optimised code leaves its returns to the dispatcher
-  // The paths beneath it are of no interest, so there is one context for each routine. Only a flat
-  // context has flat children.
+  bool has_hooked_return : 1;  // if set, optimised code leaves returns to the dispatcher
+  // Beneath a flat context, call paths are of no interest, so each routine has a single context.
+  // All children of a flat context are flat.
   bool flat : 1;
-  // The tree that it is in. A client may keep several, and move threads between them (twin()). The
-  // engine only compares these labels, and the first tree has null.
+  // Identifies the context's tree. A client may keep several trees and move threads between them
+  // (Contexts::twin). The engine only compares these pointers, and the first tree has null.
   const capture::Zone* zone;
   Address site;
-  std::uint64_t on_path;  // a bit for each routine on its path, which many routines share
+  std::uint64_t on_path;  // a Bloom filter of the routines on its path
 
   Context* next_of_routine;
-  Link* incoming;  // a list
-  Unit* unit;      // the latest
+  Link* incoming;  // linked by Link::next_incoming
+  Unit* unit;      // the latest optimised translation
 
   [[nodiscard]] bool has_page(std::uint32_t slot) const {
     return pages[slot / format::slots_per_page] != 0;
   }
-  // Of a slot for which it has a page.
+  // The context must have the page of this slot.
   [[nodiscard]] Counter counter(std::uint32_t slot) const {
     return pages[slot / format::slots_per_page] +
            slot % format::slots_per_page * sizeof(std::int64_t);
   }
 
-  // Where it returns to, if it was called.
+  // Whether the context was entered by a call whose return address is `address`.
   [[nodiscard]] bool returns_to(Address address) const {
     return call_length != 0 && address == site + call_length;
   }
 
-  // Itself, or the context from which a chain of jumps led here.
+  // Returns the start of the chain of tail calls that led here, which may be this context itself.
   [[nodiscard]] const Context& called() const {
     const Context* head = this;
     while (head->origin == capture::Origin::jump) head = head->parent;

@@ -12,8 +12,8 @@ namespace {
 
 using capture::Origin;
 
-// Routines that jump to each other freely, as an interpreter's do, have more paths than can be
-// kept. So beyond a few jumps, a routine has one context for each call that began the chain.
+// Routines that jump to each other freely, as an interpreter's do, have too many paths to keep. So
+// after a few tail calls, a routine has just one context beneath the call that began the chain.
 bool ends_long_chain(const Context& context) {
   constexpr int exact_jumps = 6;
   return context.depth >= context.called().depth + exact_jumps;
@@ -107,7 +107,7 @@ Context& Contexts::twin(Context& context, const capture::Zone* zone) {
   if (Context* known = known_twin(context, zone)) return *known;
   if (context.parent != nullptr && is_full()) return root(*context.routine, Origin::overflow, zone);
 
-  // Without recursion: a path can be deeper than the engine's stack allows.
+  // The path is copied in a loop, because recursion could overflow the engine's stack.
   std::vector<Context*> path;
   Context* copy = nullptr;
   for (Context* model = &context; model != nullptr && copy == nullptr; model = model->parent) {
@@ -120,7 +120,7 @@ Context& Contexts::twin(Context& context, const capture::Zone* zone) {
 
 Context* Contexts::shared_child(Context& caller, const Routine& routine, Address site) {
   Context* child = child_to_share(caller, routine, site);
-  if (child == nullptr || std::exchange(caller.routine->is_studied, true)) return child;
+  if (child == nullptr || std::exchange(caller.routine->is_loopless_exact, true)) return child;
   caller.routine->loopless = loopless_parts(routines_, *caller.routine);
   return child_to_share(caller, routine, site);
 }
@@ -167,7 +167,7 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
       (!is_call && ends_long_chain(caller)) || is_on_path(routine, &caller))
     return nullptr;
   if (Context* child = is_call ? child_to_share(caller, routine, move.from) : nullptr)
-    return caller.routine->is_studied ? child : nullptr;
+    return caller.routine->is_loopless_exact ? child : nullptr;
   return &add(routine,
               is_call ? Descent{&caller, Origin::call, move.from, move.length}
                       : Descent{&caller, Origin::jump, move.from},

@@ -1,4 +1,4 @@
-// Grows the context tree and the counters of its baseline code. Needs the engine's lock.
+// Adds contexts to the tree, and allocates their baseline counters. Callers hold the engine's lock.
 #pragma once
 
 #include <cstdint>
@@ -26,36 +26,37 @@ class Contexts {
         routines_(routines),
         folding_(settings, journal, routines) {}
 
-  // For `thread`, `signal`, `overflow` or `own`.
+  // Returns the routine's root context for `origin`: `thread`, `signal`, `overflow` or `own`.
   Context& root(Routine& routine, capture::Origin origin);
   Context& root(Routine& routine, capture::Origin origin, const capture::Zone* zone) {
     return twin(root(routine, origin), zone);
   }
-  // The same path in `zone`. A twin's twin is the context itself, so going to and fro adds none.
+  // Returns the context with the same call path in the tree of `zone`. The twin of a twin is the
+  // original, so moving back and forth between trees adds no contexts.
   Context& twin(Context& context, const capture::Zone* zone);
 
-  // The context that `routine` has when it is called, or opened as a region, from `caller`. That is
-  // a child, new or shared, unless recursion folds onto an ancestor or a limit has been reached.
+  // descend() finds the context of `routine` when `caller` calls it or opens it as a region. That
+  // is a new or shared child, unless recursion folds onto an ancestor or a limit has been reached.
   struct Callee {
     Context& context;
     bool is_child;
   };
   Callee descend(Context& caller, Routine& routine, capture::Origin origin, const Move& move);
-  // Likewise for a jump into `routine`.
+  // Finds the context of `routine` when `caller` jumps into it, as in a tail call.
   Context& tail(Context& caller, Routine& routine, Address site);
-  // Does the same as those two for a routine that is not on the path yet, within all limits, and
-  // otherwise gives null. It calls no library if there is room (fast_growth.hpp), nor does
-  // counter_for().
+  // The fast path's version of descend() and tail(). It returns null unless the routine is new to
+  // the path and no limit is reached. Neither this function nor counter_for() calls a library,
+  // provided that the caller has checked for room (dispatch/fast_growth.hpp).
   Context* plain_child(Context& caller, Routine& routine, const Move& move);
-  // What stands in for `context`, which is retired, when a thread goes on in it at `target`: the
-  // same call of the code that is there now.
+  // Returns the context in which a thread continues at `target` after the routine of `context` has
+  // been retired. It stands for the same call, but of the code that is there now.
   Context& successor(Context& context, Address target);
 
   // Whether a tail call by the instruction `site` of `caller` may be counted in `ancestor`.
   bool can_fold_jump(const Context& ancestor, const Context& caller, Address site);
 
   std::uint32_t add_slot(Routine& routine, Routine::Slot slot);
-  // Gives the context a page for the slot, if it has none.
+  // Returns the slot's counter, and first allocates its page if the context lacks it.
   Counter counter_for(Context& context, std::uint32_t slot);
 
  private:
@@ -83,10 +84,10 @@ class Contexts {
   Routines& routines_;
   Folding folding_;
   std::uint32_t count_ = 0;
-  // One for each routine beneath a context: in long chains of tail calls, and where it is flat.
+  // The single context of each routine beneath a flat context, or in a long chain of tail calls.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;
   std::map<const Context*, Context*> successors_;
-  std::map<const Context*, Context*> originals_;                               // of twins
+  std::map<const Context*, Context*> originals_;                               // by twin
   std::map<std::pair<const Context*, const capture::Zone*>, Context*> twins_;  // by original
 };
 

@@ -1,5 +1,5 @@
-// Remembers where in the context tree each suspended coroutine was, by its stack pointer, so that
-// any thread can take it up there. Needs the engine's lock.
+// Remembers the context of each suspended coroutine, keyed by its stack pointer, so that any thread
+// can resume it there. Callers hold the engine's lock.
 #pragma once
 
 #include <unordered_map>
@@ -11,9 +11,9 @@ namespace eaves::engine {
 
 class Coroutines {
  public:
-  // Takes the thread's shadow-stack entries with it.
+  // Saves the thread's context, and moves its shadow-stack entries to the coroutine.
   void suspend(Thread& thread, Address stack_pointer);
-  // Gives the thread that coroutine's context and shadow-stack entries, if there is one.
+  // Restores both for the thread. Returns false if no coroutine has this stack pointer.
   bool resume(Thread& thread, Address stack_pointer);
 
  private:

@@ -5,8 +5,8 @@
 namespace eaves::engine {
 namespace {
 
-// Enough for every combination of twelve inlined functions. Each level has its own callees, so the
-// number is bounded.
+// This allows every combination of twelve inlined functions. A bound is needed because each level
+// has contexts of its own for all its callees.
 constexpr std::size_t most_levels = 4096;
 
 // Whether the loops around `site` in `routine` are on the path to `context` already.
@@ -22,8 +22,8 @@ bool has_loops_above(Routines& routines, const Context& context, const Routine& 
 }
 
 // Where the engine cannot read the debug information, any call of a function by itself may lie in
-// an inlined function. So those calls are kept apart, and `collect` joins what it can. Each order
-// of the calls takes a context, so with more than a few, only the first level is kept apart.
+// an inlined function. So those calls get separate contexts, and `collect` merges what it can. Each
+// order of call sites takes a context, so with more than a few sites only the first level does.
 bool needs_own_level(const Context& caller, Routine& routine, Address site) {
   constexpr std::size_t few = 3;
   std::vector<Address>& sites = routine.own_calls;
@@ -35,7 +35,8 @@ bool needs_own_level(const Context& caller, Routine& routine, Address site) {
 }
 
 // The nearest context of `routine` on the path, if no new function or loop lies beneath it.
-Context* like_ancestor(Routines& routines, Context& caller, const Routine& routine, Address site) {
+Context* equivalent_ancestor(Routines& routines, Context& caller, const Routine& routine,
+                             Address site) {
   Context* ancestor = &caller;
   while (ancestor->routine != &routine) {
     ancestor = ancestor->parent;
@@ -83,7 +84,7 @@ Folding::Choice Folding::choose(Context& caller, Routine& routine, Address site)
   if (site != 0 && caller.routine == &routine && !inlined_at(routine, site) &&
       needs_own_level(caller, routine, site))
     return {};
-  Context* ancestor = like_ancestor(routines_, caller, routine, site);
+  Context* ancestor = equivalent_ancestor(routines_, caller, routine, site);
   if (ancestor == nullptr) return {};
   Level level{ancestor, inlined_beneath(*ancestor, caller, site)};
   if (level.second.empty()) return {ancestor};

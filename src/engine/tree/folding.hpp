@@ -1,4 +1,5 @@
-// When a recursive call can be counted in an existing context. Needs the engine's lock.
+// Decides when a recursive call is folded, that is, counted in an existing context. Callers hold
+// the engine's lock.
 //
 // What runs in a context counts towards the total of every function, inlined function and loop on
 // its path. So a context can stand for a deeper call only if both paths have the same ones.
@@ -30,13 +31,13 @@ class Folding {
 
   struct Choice {
     Context* context = nullptr;  // null if the call needs a context of its own
-    std::optional<Level> level;  // which that context is then to be added as
+    std::optional<Level> level;  // if set, the caller must add() the new context at this level
   };
 
   Folding(const capture::Settings& settings, Journal& journal, Routines& routines)
       : settings_(settings), journal_(journal), routines_(routines) {}
 
-  // For a call of `routine` by the instruction `site`, or 0 if there is none.
+  // Chooses the context for a call of `routine`. `site` is the call instruction, or 0 without one.
   Choice choose(Context& caller, Routine& routine, Address site);
   void add(const Level& level, Context& context);
 

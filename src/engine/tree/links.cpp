@@ -7,7 +7,8 @@ namespace eaves::engine {
 
 namespace {
 
-// Nearly all links are the way into a context or the way back. Those count in its fixed slots.
+// Nearly every link is a context's entry or its usual return, and is counted in a fixed slot of
+// that context. Returns 0 for any other link.
 Counter fixed_counter(const Link& link) {
   using capture::Arrival;
   using capture::Origin;
@@ -20,7 +21,7 @@ Counter fixed_counter(const Link& link) {
   return is_entry ? context.counter(format::entry_slot) : 0;
 }
 
-// The size of the table that a context needs for its next link, if it needs a new one.
+// Returns the size of the new table that a context needs for its next link, or 0 if it needs none.
 std::size_t slots_for(std::uint32_t links) {
   constexpr std::uint32_t longest_list = 4;
   return links >= longest_list && std::has_single_bit(links) ? std::size_t{4} * links : 0;

@@ -1,5 +1,6 @@
-// A link remembers where one move from one context leads, and counts it. Links are looked up
-// without the engine's lock, and changed with it.
+// A link is an edge between contexts. It caches the context and the code that one move from one
+// context leads to, and has a counter for that move. Threads look links up without the engine's
+// lock, and change them with it.
 #pragma once
 
 #include <atomic>
@@ -18,10 +19,10 @@
 namespace eaves::engine {
 
 struct Link {
-  // A jump by which optimised code takes the link without the gate, if it leads to optimised code.
+  // A jump by which optimised code takes the link directly, without a context switch.
   struct Shortcut {
     PatchSite jump;
-    Address stub;  // for when it does not
+    Address stub;  // the exit stub that it leads to while the target has no optimised code
   };
 
   Context* source;
@@ -33,7 +34,8 @@ struct Link {
   capture::Arrival arrival;
   bool pushes_shadow_entry;               // the return will not lead to the parent of `context`
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
-  // How often optimised code has counted it, and then come by the gate. Threads race on this.
+  // How often optimised code has counted the link and then had to take it by the context switch.
+  // Threads race on this.
   std::uint64_t prepaid;
 
   const Hook* hook;
@@ -43,14 +45,14 @@ struct Link {
 
   [[nodiscard]] bool redirects() const { return hook != nullptr && hook->redirects; }
   [[nodiscard]] bool follows_stop() const { return from == Move::after_stop().from; }
-  // Whether counting it is all that there is to do.
+  // Whether taking the link needs nothing more than counting it.
   [[nodiscard]] bool is_plain() const { return !pushes_shadow_entry && hook == nullptr; }
 };
 
-// What the counts of a link, or of the code that stands in for it, mean.
+// Describes, for the journal, the transfer that a link or its shortcuts count.
 format::Meaning meaning_of(const Link& link);
 
-// For control that has left the instruction `from` by none of its edges (format::ImpliedRecord).
+// Describes control leaving the instruction `from` by none of its edges (format::ImpliedRecord).
 inline format::Meaning no_edge(const Context& context, Address from) {
   return {
       from, 0, context.id, context.id, format::Meaning::Kind::transfer, capture::Arrival::branch};
@@ -64,14 +66,14 @@ inline bool returns_to_dispatcher(const Context& context) {
   }
 }
 
-// The links of one context, by hash. Each has a table of its own, which is then likely to be in the
-// processor's cache while the context runs. Old ones stay, for threads that are reading them.
+// An open-addressing hash table of the links from one context. A small table for each context is
+// likely to stay in the processor's cache. Old tables are kept for threads that still read them.
 struct LinkTable {
   using Slot = std::atomic<Link*>;
 
-  std::uint64_t mask;  // the slots follow
+  std::uint64_t mask;  // the slots follow this field in memory
 
-  // Where the link is, or would go.
+  // Returns the link, or null, and the slot where it is or would go.
   [[nodiscard]] std::pair<Link*, Slot*> search(Address from, Address target) const {
     auto* slots = pointer_to<Slot>(word(this + 1));
     for (std::uint64_t i = hash_of(from, target);; ++i) {
@@ -95,7 +97,7 @@ class Links {
       link = link->next_outgoing;
     return link;
   }
-  // The link that a move would take.
+  // Returns the link that a move would take, or null if there is none yet.
   [[nodiscard]] static Link* find(const Context* source, const Move& move, Address target) {
     if (move.kind != Move::Kind::ret) return find(source, move.from, target);
     Link* link = source->usual_return.load(std::memory_order_acquire);
@@ -106,7 +108,7 @@ class Links {
 
   Link& add(Context& source, const Move& move, Address target, Context& context,
             capture::Arrival arrival);
-  // Lets others find it, in place of any older link for the same move.
+  // Makes the link visible to find(), in place of any older link for the same move.
   void publish(Link& link);
   // How much of the arena it takes to publish one more link from `source`.
   [[nodiscard]] static std::size_t bytes_to_publish(const Context& source);

@@ -1,7 +1,9 @@
-// Without lines, a result cannot tell apart two calls of one function from another, unless a loop
-// holds one of them. Such calls share a context here already, which halves the tree of a large
-// program from a distribution. The first has the context's usual return, and each of the others a
-// link for Move::shared_return().
+// Lets several calls share one context in code that has no line information.
+//
+// A result cannot tell two such calls from one function to another apart, unless one of them is in
+// a loop. Merging them in the engine already halves the tree of a large program from a
+// distribution. The first call has the context's usual return, and each other one a
+// Move::shared_return() link.
 #pragma once
 
 #include <algorithm>
@@ -10,8 +12,8 @@
 
 namespace eaves::engine {
 
-// The child of `caller` that a call of `callee` from `site` can share, if any. That is only a guess
-// unless the caller's routine is studied. Needs the engine's lock, and calls no library.
+// Returns the child of `caller` that a call of `callee` from `site` can share, if any. That is only
+// a candidate until Routine::is_loopless_exact. Needs the engine's lock, and calls no library.
 inline Context* child_to_share(const Context& caller, const Routine& callee, Address site) {
   const std::vector<Range>& parts = caller.routine->loopless;
   const auto is_loopless = [&](Address call) {

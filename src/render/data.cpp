@@ -169,16 +169,17 @@ class ColumnarJson {
   }
 
   void append_table(Buffer& out, const Table& table) {
-    const std::vector<Lists> lists = lists_of(table);
+    std::vector<Lists> lists = lists_of(table);
     out += fmt::format(R"({{"size":{},"columns":[)", table.size);
     for (std::size_t index = 0; index < lists.size(); ++index) {
       const Column& column = table.columns[index];
       append_traits(out += index == 0 ? "{" : ",{", column);
+      const Lists own = std::move(lists[index]);  // Freeing it early lowers the peak of memory.
       const auto append_list = [&](std::string_view name, const Buffer& list) {
         ((out += name) += std::string_view(list.data(), list.size())) += ']';
       };
-      append_list(R"(,"cells":[)", lists[index].cells);
-      if (column.mark) append_list(R"(,"uncertain":[)", lists[index].uncertain);
+      append_list(R"(,"cells":[)", own.cells);
+      if (column.mark) append_list(R"(,"uncertain":[)", own.uncertain);
       out += '}';
     }
     out += "]}";

@@ -111,6 +111,16 @@ struct Table {
   [[nodiscard]] std::vector<std::size_t> top_rows() const;
 };
 
+// Returns add(key, unit, get), which adds to the table a column whose cells are get(item(row)).
+// The column that add() returns is valid until the next one is added.
+template <typename Item>
+auto column_adder(Table& table, Item item) {
+  return [&table, item](std::string key, Unit unit, auto get) -> Column& {
+    const auto cell = [item, get](std::size_t row) -> Cell { return std::invoke(get, item(row)); };
+    return table.columns.emplace_back(Column{std::move(key), cell, unit});
+  };
+}
+
 // Says what the columns from number `first` on cover.
 void cover_from(Table& table, std::size_t first, Covers covers);
 

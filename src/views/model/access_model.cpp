@@ -156,52 +156,46 @@ std::optional<Ceiling> bound_of(const Model& model, CodeId id) {
 }
 
 void add_cache_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
-  const auto misses = [&model, code](std::size_t row) {
-    return cell_of(for_whole(model.access.traffic_of(code(row)).l1_misses, model[code(row)]));
-  };
   const std::size_t first = table.columns.size();
-  table.columns.push_back({"l1_misses", misses, Unit::count});
+  const auto add = column_adder(table, code);
+  add("l1_misses", Unit::count, [&](CodeId id) {
+    return cell_of(for_whole(model.access.traffic_of(id).l1_misses, model[id]));
+  });
   for (std::size_t level = 0; level < levels.size(); ++level) {
-    const auto bytes = [&model, code, level](std::size_t row) {
-      return cell_of(bytes_at(model, code(row), level));
-    };
-    table.columns.push_back({fmt::format("{}_bytes", levels[level].key), bytes, Unit::bytes});
+    add(fmt::format("{}_bytes", levels[level].key), Unit::bytes,
+        [&model, level](CodeId id) { return cell_of(bytes_at(model, id, level)); });
   }
   cover_from(table, first, Covers::dot);
 }
 
 void add_level_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
   const std::size_t first = table.columns.size();
+  const auto add = column_adder(table, code);
   for (std::size_t level = 0; level < levels.size(); ++level) {
-    const auto intensity = [&model, code, level](std::size_t row) {
-      return number_cell(intensity_at(model, code(row), level));
-    };
-    table.columns.push_back(
-        {fmt::format("{}_intensity", levels[level].key), intensity, Unit::number});
-    table.columns.back().more_is_better = true;
+    add(fmt::format("{}_intensity", levels[level].key), Unit::number, [&model, level](CodeId id) {
+      return number_cell(intensity_at(model, id, level));
+    }).more_is_better = true;
   }
-  const auto add = [&](std::string key, Unit unit, auto get) {
-    const auto cell = [&model, code, get](std::size_t row) {
-      const std::optional<Ceiling> bound = bound_of(model, code(row));
-      return bound ? Cell(get(*bound, gflops_of(model, dot_of(model[code(row)])))) : Cell();
+  const auto of_bound = [&model](auto field) {
+    return [&model, field](CodeId id) {
+      const std::optional<Ceiling> bound = bound_of(model, id);
+      return bound ? Cell((*bound).*field) : Cell();
     };
-    table.columns.push_back({std::move(key), cell, unit});
   };
-  using Rate = std::optional<double>;
-  add("bound_by", Unit::none, [](const Ceiling& bound, Rate) { return bound.name; });
-  add("bound_gflops", Unit::number, [](const Ceiling& bound, Rate) { return bound.gflops; });
-  add("percent_of_bound", Unit::percent, [](const Ceiling& bound, Rate gflops) {
-    return gflops ? Cell(100 * *gflops / bound.gflops) : Cell();
+  add("bound_by", Unit::none, of_bound(&Ceiling::name));
+  add("bound_gflops", Unit::number, of_bound(&Ceiling::gflops));
+  Column& percent = add("percent_of_bound", Unit::percent, [&](CodeId id) {
+    const std::optional<Ceiling> bound = bound_of(model, id);
+    const std::optional<double> gflops = gflops_of(model, dot_of(model[id]));
+    return bound && gflops ? Cell(100 * *gflops / bound->gflops) : Cell();
   });
-  table.columns.back().more_is_better = true;
-  table.columns.back().mark = [&model, code](std::size_t row) {
+  percent.more_is_better = true;
+  percent.mark = [&model, code](std::size_t row) {
     const bool is_rough = is_uncertain(model, dot_of(model[code(row)])) ||
                           is_above_bound(model, code(row)) || machine::are_provisional(model.roofs);
     return is_rough ? Mark::uncertain : Mark::none;
   };
-  table.columns.push_back({"above_bound", [&model, code](std::size_t row) {
-                             return is_above_bound(model, code(row));
-                           }});
+  add("above_bound", Unit::none, [&](CodeId id) { return is_above_bound(model, id); });
   cover_from(table, first, Covers::dot);
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
+#include "views/model/attribute.hpp"
 #include "views/reports/columns.hpp"
 
 namespace eaves::views {
@@ -76,6 +78,33 @@ MixFigures figures_of(const Mixes& mixes, isa::FlopRule rule) {
   return figures;
 }
 
+std::vector<RowMixes> with_mixes(const Model& model, std::vector<RowMixes> rows) {
+  eaves::Table<RowMixes*, Code> of_code(model.codes.size());
+  eaves::Table<RowMixes*, Context> of_context(model.contexts.size());
+  for (RowMixes& row : rows) (row.context ? of_context[row.context] : of_code[row.code]) = &row;
+  const auto is_row = [&](ContextId id) {
+    return id && (of_context[id] != nullptr || of_code[model[id].code] != nullptr);
+  };
+  // Most contexts bear on the rows only through an ancestor's total. A connected run of those adds
+  // its mixes to its topmost context, which leaves few to attribute.
+  Sparse<Mixes, Context> own;
+  eaves::Table<ContextId, Context> stand_ins(model.contexts.size());
+  for (const ContextId id : model.contexts.ids()) {
+    const Context& context = model[id];
+    const bool matters = is_row(id) || is_row(context.function) || is_row(context.loop);
+    if (!matters && context.parent) stand_ins[id] = stand_ins[context.parent];
+    if (!matters && !stand_ins[id]) stand_ins[id] = id;
+    own[matters ? id : stand_ins[id]] += context.own_mixes;
+  }
+  const std::tuple tables(&of_code, &of_context);
+  attribute(model, own, [&]<typename Key>(Id<Key> id, Extent extent, const Mixes& mixes) {
+    RowMixes* row = (*std::get<eaves::Table<RowMixes*, Key>*>(tables))[id];
+    if (!row || extent == Extent::loopless) return;
+    (extent == Extent::self ? row->self_mixes : row->total_mixes) += mixes;
+  });
+  return rows;
+}
+
 std::string describe(const std::vector<Part>& parts) {
   std::vector<Part> used = parts;
   std::erase_if(used, [](const Part& part) { return part.flop == 0; });
@@ -113,11 +142,12 @@ Facts mix_facts(const MixFigures& figures) {
   return facts;
 }
 
-Table mix_table(const Code& code, const Mixes& self, const Mixes& total) {
+Table mix_table(const RowMixes& subject) {
+  const Mixes& self = subject.self_mixes;
   std::vector<MixRow> rows;
-  MixRow rest{.self = {.instructions = code.self.instructions},
-              .total = {.instructions = code.total.instructions}};
-  for (const profile::Mix& mix : total) {
+  MixRow rest{.self = {.instructions = subject.self.instructions},
+              .total = {.instructions = subject.total.instructions}};
+  for (const profile::Mix& mix : subject.total_mixes) {
     const auto own = std::ranges::find(self, mix.kind, &profile::Mix::kind);
     rows.push_back({mix.kind, own == self.end() ? profile::Mix{} : *own, mix});
     rest.self.instructions -= rows.back().self.instructions;
@@ -142,8 +172,8 @@ Table mix_table(const Code& code, const Mixes& self, const Mixes& total) {
     const bool is_self = extent == &MixRow::self;
     const std::string key = is_self ? "self_" : "total_";
     const std::string title = is_self ? "Self " : "Total ";
-    const std::int64_t all = is_self ? code.self.instructions : code.total.instructions;
-    const int rank = is_self ? 5 : code.total.instructions != code.self.instructions ? 2 : 0;
+    const std::int64_t all = is_self ? subject.self.instructions : subject.total.instructions;
+    const int rank = is_self ? 5 : subject.total.instructions != subject.self.instructions ? 2 : 0;
     const auto add = [&](const char* name, const char* heading, Unit unit, int extra, auto get) {
       table.add(key + name, unit, [extent, get](const MixRow& row) { return get(row.*extent); })
           .shown(unit == Unit::percent ? heading : title + heading, rank ? rank + extra : 0);

@@ -34,6 +34,25 @@ struct MixFigures {
 
 MixFigures figures_of(const Mixes& mixes, isa::FlopRule rule);
 
+// A function, a loop or one of their contexts, with its instruction mixes.
+struct RowMixes {
+  CodeId code;
+  ContextId context;  // none for the sum over all contexts
+  Effort self;
+  Effort total;
+  Mixes self_mixes;
+  Mixes total_mixes;
+
+  // A function without FLOPs of its own is judged by those of its callees.
+  [[nodiscard]] bool by_total() const { return self.flop == 0; }
+  [[nodiscard]] const Effort& judged() const { return by_total() ? total : self; }
+  [[nodiscard]] MixFigures judged_figures(const Model& model) const {
+    return figures_of(by_total() ? total_mixes : self_mixes, model.flop_rule);
+  }
+};
+// Fills in the mixes of the rows, in one pass over the tree.
+std::vector<RowMixes> with_mixes(const Model& model, std::vector<RowMixes> rows);
+
 // "98.0% DP, 2.0% SP".
 std::string describe(const std::vector<Part>& parts);
 
@@ -41,6 +60,6 @@ std::string describe(const std::vector<Part>& parts);
 Facts mix_facts(const MixFigures& figures);
 
 // One row for each class in `total`, and one for the instructions that no class accounts for.
-Table mix_table(const Code& code, const Mixes& self, const Mixes& total);
+Table mix_table(const RowMixes& subject);
 
 }  // namespace eaves::views

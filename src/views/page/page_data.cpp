@@ -54,15 +54,13 @@ double least_weight(const Model& model, std::size_t most) {
 Table code_table(const Table& rows, const Model& model, double least, const GroupNames& groups) {
   Table table = with_code(figures_for_page(rows));
   const auto code = [identity = table.identity](std::size_t row) { return identity(row).code; };
-  table.columns.push_back({"group", [code, groups](std::size_t row) { return groups[code(row)]; }});
-  table.columns.push_back({"function_kind", [&model, code](std::size_t row) {
-                             const auto kind =
-                                 static_cast<std::size_t>(model[code(row)].function_kind);
-                             return std::string(profile::Function::kind_names[kind]);
-                           }});
-  table.columns.push_back({"via", [&model, code](std::size_t row) {
-                             return std::int64_t{inlining_line(model, model[code(row)])};
-                           }});
+  const auto add = column_adder(table, code);
+  add("group", Unit::none, [groups](CodeId id) { return groups[id]; });
+  add("function_kind", Unit::none, [&](CodeId id) {
+    const auto kind = static_cast<std::size_t>(model[id].function_kind);
+    return std::string(profile::Function::kind_names[kind]);
+  });
+  add("via", Unit::none, [&](CodeId id) { return std::int64_t{inlining_line(model, model[id])}; });
   return rows_where(table, [&](std::size_t row) {
     const Code& each = model[code(row)];
     const auto is_root = [&](ContextId id) { return !model[id].parent; };

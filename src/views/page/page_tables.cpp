@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "views/model/attribute.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -53,20 +52,8 @@ std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
   return rows;
 }
 
-struct PageSubject {
-  CodeId code;
-  ContextId context;  // none for the sum over all
-  Effort self;
-  Effort total;
-  Mixes self_mixes;
-  Mixes total_mixes;
-
-  // A function that only hands the work on is judged by what it hands on.
-  [[nodiscard]] bool by_total() const { return self.flop == 0; }
-};
-
-std::vector<PageSubject> notable_subjects(const Model& model, std::size_t most) {
-  std::vector<PageSubject> subjects;
+std::vector<RowMixes> notable_subjects(const Model& model, std::size_t most) {
+  std::vector<RowMixes> subjects;
   const auto is_notable = [&](const Effort& total) {
     return total.flop != 0 || weight_of(model, total) >= least_notable_weight;
   };
@@ -81,43 +68,11 @@ std::vector<PageSubject> notable_subjects(const Model& model, std::size_t most) 
     }
   }
   // Work of its own counts for more, or the chains of callers would take every place.
-  std::ranges::stable_sort(subjects, std::greater{}, [&](const PageSubject& subject) {
+  std::ranges::stable_sort(subjects, std::greater{}, [&](const RowMixes& subject) {
     return 10 * weight_of(model, subject.self) + weight_of(model, subject.total);
   });
   subjects.resize(std::min(most, subjects.size()));
   return subjects;
-}
-
-void add_mixes(const Model& model, std::vector<PageSubject>& subjects) {
-  eaves::Table<PageSubject*, Code> of_code(model.codes.size());
-  eaves::Table<PageSubject*, Context> of_context(model.contexts.size());
-  for (PageSubject& subject : subjects) {
-    (subject.context ? of_context[subject.context] : of_code[subject.code]) = &subject;
-  }
-  // A context that bears on the subjects only through its parent's total is folded into the nearest
-  // such one above it, which leaves few.
-  const auto is_subject = [&](ContextId id) {
-    return id && (of_context[id] != nullptr || of_code[model[id].code] != nullptr);
-  };
-  Sparse<Mixes, Context> own;
-  eaves::Table<ContextId, Context> stand_ins(model.contexts.size());
-  for (const ContextId id : model.contexts.ids()) {
-    const Context& context = model[id];
-    const bool matters = is_subject(id) || is_subject(context.function) || is_subject(context.loop);
-    if (!matters && context.parent) stand_ins[id] = stand_ins[context.parent];
-    if (!matters && !stand_ins[id]) stand_ins[id] = id;
-    own[matters ? id : stand_ins[id]] += context.own_mixes;
-  }
-  attribute(model, own, [&]<typename PageRow>(Id<PageRow> id, Extent extent, const Mixes& mixes) {
-    PageSubject* subject = nullptr;
-    if constexpr (std::is_same_v<PageRow, Code>) {
-      subject = of_code[id];
-    } else {
-      subject = of_context[id];
-    }
-    if (!subject || extent == Extent::loopless) return;
-    (extent == Extent::self ? subject->self_mixes : subject->total_mixes) += mixes;
-  });
 }
 
 }  // namespace
@@ -140,9 +95,8 @@ Table figures_for_page(Table table) {
 }
 
 Table with_code(Table table) {
-  table.columns.push_back({"code", [identity = table.identity](std::size_t row) {
-                             return code_cell(identity(row).code);
-                           }});
+  column_adder(table, table.identity)("code", Unit::none,
+                                      [](const Identity& row) { return code_cell(row.code); });
   return table;
 }
 
@@ -203,31 +157,24 @@ Table page_splits(const MixFigures& figures) {
 }
 
 Table page_analytics(const Model& model, std::size_t most) {
-  std::vector<PageSubject> subjects = notable_subjects(model, most);
-  add_mixes(model, subjects);
-  TableOf<PageSubject> table(std::move(subjects));
-  const auto judged = [&](const PageSubject& row) {
-    return figures_of(row.by_total() ? row.total_mixes : row.self_mixes, model.flop_rule);
-  };
-  const auto effort =
-      table.each([](const PageSubject& row) { return row.by_total() ? row.total : row.self; });
-  table.add("code", Unit::none, [](const PageSubject& row) { return code_cell(row.code); });
-  table.add("context", Unit::none, [](const PageSubject& row) { return index_cell(row.context); });
-  table.add("by_total", Unit::none, &PageSubject::by_total);
+  TableOf<RowMixes> table(with_mixes(model, notable_subjects(model, most)));
+  const auto effort = table.each(&RowMixes::judged);
+  table.add("code", Unit::none, [](const RowMixes& row) { return code_cell(row.code); });
+  table.add("context", Unit::none, [](const RowMixes& row) { return index_cell(row.context); });
+  table.add("by_total", Unit::none, &RowMixes::by_total);
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
-  table.add("lane_use_percent", Unit::percent, [judged](const PageSubject& row) {
-    const MixFigures figures = judged(row);
+  table.add("lane_use_percent", Unit::percent, [&](const RowMixes& row) {
+    const MixFigures figures = row.judged_figures(model);
     return percent_cell(figures.active_lanes, figures.masked_lanes);
   });
-  table.add("splits", Unit::none, [judged](const PageSubject& row) {
-    return row.total.flop == 0 ? Cell() : nested(page_splits(judged(row)));
+  table.add("splits", Unit::none, [&](const RowMixes& row) {
+    return row.total.flop == 0 ? Cell() : nested(page_splits(row.judged_figures(model)));
   });
-  table.add("mix", Unit::none, [](const PageSubject& row) {
-    return nested(
-        without(mix_table({.self = row.self, .total = row.total}, row.self_mixes, row.total_mixes),
-                {"operation", "precision", "width", "self_lane_use", "total_lane_use",
-                 "self_operations", "total_operations", "self_percent", "total_percent"}));
+  table.add("mix", Unit::none, [](const RowMixes& row) {
+    return nested(without(
+        mix_table(row), {"operation", "precision", "width", "self_lane_use", "total_lane_use",
+                         "self_operations", "total_operations", "self_percent", "total_percent"}));
   });
   return table;
 }
@@ -239,16 +186,7 @@ Table page_total_dots(const Model& model, std::size_t most) {
   std::ranges::stable_sort(codes, is_hotter, total);
   codes.resize(std::min(most, codes.size()));
 
-  TableOf<CodeId> table(std::move(codes));
-  const auto effort = table.each(total);
-  table.add("code", Unit::none, code_cell);
-  add_metrics(table, model, Metric::headline, Covers::other, effort);
-  table.add("precision", Unit::none,
-            [total](CodeId id) { return std::string(isa::name_of(main_precision(total(id)))); });
-  add_rate_columns(table, model, effort);
-  add_roof_columns(table, model, effort);
-  table.identity = table.each([](CodeId id) { return Identity{id}; });
-  return table;
+  return by_code(dot_table(model, std::move(codes), Covers::other));
 }
 
 Table page_roofs(const Model& model) {

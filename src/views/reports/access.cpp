@@ -83,10 +83,8 @@ std::string variable_name(const BlockNames& blocks, const Variable& variable) {
 }
 
 void add_pattern_columns(TableOf<AccessRow>& table) {
-  const auto add = [&](std::string key, Unit unit, auto get) -> Column& {
-    return table.add(std::move(key), unit,
-                     [get](const AccessRow& row) { return get(*row.access); });
-  };
+  const auto add =
+      column_adder(table, table.each([](const AccessRow& row) { return std::cref(*row.access); }));
   using profile::Access;
   add("type", Unit::none, [](const Access& access) {
     return std::string(memory::pattern_names[static_cast<std::size_t>(access.pattern)]);
@@ -111,10 +109,8 @@ void add_pattern_columns(TableOf<AccessRow>& table) {
 }
 
 void add_variable_columns(TableOf<AccessRow>& table, const Model& model) {
-  const auto add = [&](std::string key, Unit unit, auto get) {
-    table.add(std::move(key), unit,
-              [get](const AccessRow& row) { return get(row.access->variable); });
-  };
+  const auto add = column_adder(
+      table, table.each([](const AccessRow& row) { return std::cref(row.access->variable); }));
   add("variable", Unit::none,
       [blocks = std::make_shared<BlockNames>(model)](const Variable& variable) {
         return text_cell(variable_name(*blocks, variable));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "views/model/attribute.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -16,29 +15,17 @@ namespace {
 // Of the rows that answer to one name.
 constexpr std::size_t most_in_text = 4;
 
-struct Subject {
-  CodeId id;
-  Mixes self;
-  Mixes total;
-  MixFigures figures;  // of `self`
+struct Subject : RowMixes {
+  MixFigures figures;  // of `self_mixes`
 };
 
 std::vector<Subject> subjects_for(const Model& model, const std::vector<CodeId>& codes) {
-  std::vector<Subject> subjects(codes.size());
-  eaves::Table<Subject*, Code> subject_of(model.codes.size());
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    subjects[i].id = codes[i];
-    subject_of[codes[i]] = &subjects[i];
-  }
-  Sparse<Mixes, Context> own;
-  for (const ContextId id : model.contexts.ids()) own[id] = model[id].own_mixes;
-  attribute(model, own, [&]<typename Row>(Id<Row> id, Extent extent, const Mixes& mixes) {
-    if constexpr (std::is_same_v<Row, Code>) {
-      if (!subject_of[id] || extent == Extent::loopless) return;
-      (extent == Extent::self ? subject_of[id]->self : subject_of[id]->total) += mixes;
-    }
-  });
-  for (Subject& subject : subjects) subject.figures = figures_of(subject.self, model.flop_rule);
+  std::vector<RowMixes> rows;
+  rows.reserve(codes.size());
+  for (const CodeId id : codes) rows.push_back({id, {}, model[id].self, model[id].total});
+  std::vector<Subject> subjects;
+  for (const RowMixes& row : with_mixes(model, std::move(rows)))
+    subjects.push_back({row, figures_of(row.self_mixes, model.flop_rule)});
   return subjects;
 }
 
@@ -99,7 +86,7 @@ void add_mix_columns(TableOf<Subject>& table, const Model& model) {
   table.add("integer_operations", Unit::count,
             [&](const Subject& row) { return count_cell(model, row.figures.integer_operations); });
   table.add("total_quad_operations", Unit::count, [&](const Subject& row) {
-    return count_cell(model, figures_of(row.total, model.flop_rule).quad_operations);
+    return count_cell(model, figures_of(row.total_mixes, model.flop_rule).quad_operations);
   });
 }
 
@@ -191,12 +178,12 @@ Facts overview(const Model& model, const Code& code, const Subject& subject) {
   facts.push_back(
       {"Integer ops",
        self_and_total(exact(subject.figures.integer_operations),
-                      exact(figures_of(subject.total, model.flop_rule).integer_operations))});
+                      exact(figures_of(subject.total_mixes, model.flop_rule).integer_operations))});
   return facts;
 }
 
 void add_sections(Report& report, const Model& model, const Subject& subject) {
-  const Code& code = model[subject.id];
+  const Code& code = model[subject.code];
   const std::size_t contexts = code.contexts.size();
   report.sections.push_back({code.name,
                              contexts == 1 ? "its only calling context"
@@ -204,13 +191,11 @@ void add_sections(Report& report, const Model& model, const Subject& subject) {
                                                          exact(std::ssize(code.contexts))),
                              overview(model, code, subject)});
 
-  // A function that only hands the work on is judged by what it hands on.
-  const bool by_total = code.self.flop == 0;
-  Facts facts = mix_facts(by_total ? figures_of(subject.total, model.flop_rule) : subject.figures);
-  if (code.total.flop != 0) add_rate_facts(facts, model, by_total ? code.total : code.self);
-  report.sections.push_back(
-      {"Floating point", by_total ? "total, as it does none itself" : "self", std::move(facts)});
-  report.sections.push_back({"Instruction mix", "", mix_table(code, subject.self, subject.total)});
+  Facts facts = mix_facts(subject.judged_figures(model));
+  if (code.total.flop != 0) add_rate_facts(facts, model, subject.judged());
+  const char* extent = subject.by_total() ? "total, as it does none itself" : "self";
+  report.sections.push_back({"Floating point", extent, std::move(facts)});
+  report.sections.push_back({"Instruction mix", "", mix_table(subject)});
   report.sections.push_back({"Calling contexts", "", context_table(model, code)});
 }
 
@@ -228,20 +213,19 @@ Report analytics(const Model& model, const Request& request) {
   const bool named = !request.of.empty();
   TableOf<Subject> table(
       subjects_for(model, named ? codes_named(model, request.of) : hottest_first(model)));
-  const auto code = [&](const Subject& row) -> const Code& { return model[row.id]; };
-  table.add("id", Unit::none, [&](const Subject& row) { return id_of(model, row.id); });
-  add_code_columns(table, model, table.each(&Subject::id));
+  const auto code = [&](const Subject& row) -> const Code& { return model[row.code]; };
+  table.add("id", Unit::none, [&](const Subject& row) { return id_of(model, row.code); });
+  add_code_columns(table, model, table.each(&Subject::code));
   table.add("inlined", Unit::none, [code](const Subject& row) { return code(row).inlined; });
   table.add("contexts", Unit::count,
             [code](const Subject& row) -> std::int64_t { return std::ssize(code(row).contexts); });
   add_figure_columns(table, model,
                      table.each([code](const Subject& row) { return figures_of(code(row)); }));
-  add_roof_columns(table, model, table.each([code](const Subject& row) { return code(row).self; }));
+  add_roof_columns(table, model, table.each(&Subject::self));
   add_quotient(table, mean_trip_count);
   add_mix_columns(table, model);
-  table.add("mix", Unit::none, [code](const Subject& row) {
-    return std::make_shared<const Table>(mix_table(code(row), row.self, row.total));
-  });
+  table.add("mix", Unit::none,
+            [](const Subject& row) { return std::make_shared<const Table>(mix_table(row)); });
   table.add("context_shares", Unit::none, [&model, code](const Subject& row) {
     return std::make_shared<const Table>(context_table(model, code(row)));
   });

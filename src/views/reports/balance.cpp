@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
@@ -69,25 +70,25 @@ std::string bars_of(const Model& model, const Spread& spread) {
 }
 
 void add_spread_columns(Table& table, const Model& model, const PerRow<const Spread*>& spread) {
-  const auto add = [&](std::string key, std::string title, Unit unit, auto get) {
-    table.columns.push_back({std::move(key),
-                             [spread, get](std::size_t row) { return get(*spread(row)); }, unit,
-                             std::move(title)});
-    table.columns.back().samples = [&model, spread](std::size_t row) {
+  const std::size_t first = table.columns.size();
+  const auto add = column_adder(table, spread);
+  const auto add_time = [&](std::string key, std::string title, auto ns) {
+    add(std::move(key), Unit::seconds, [&model, ns](const Spread* row) {
+      return model.run.timed ? Cell(static_cast<double>(row->*ns) / 1e9) : Cell();
+    }).title = std::move(title);
+  };
+  add_time("min_time", "Minimum", &Spread::min_ns);
+  add_time("mean_time", "Mean", &Spread::mean_ns);
+  add_time("max_time", "Maximum", &Spread::max_ns);
+  add("imbalance", Unit::percent, [](const Spread* row) {
+    if (row->max_ns == 0 || !row->has_enough_samples) return Cell();
+    return Cell(100 * (static_cast<double>(row->max_ns) / row->mean_ns - 1));
+  }).title = "Imbalance";
+  for (Column& column : std::span(table.columns).subspan(first)) {
+    column.samples = [&model, spread](std::size_t row) {
       return model[spread(row)->code].self.samples / spread(row)->members;
     };
-  };
-  add("min_time", "Minimum", Unit::seconds,
-      [&](const Spread& row) { return time_cell(model, row.min_ns); });
-  add("mean_time", "Mean", Unit::seconds,
-      [&](const Spread& row) { return model.run.timed ? Cell(row.mean_ns / 1e9) : Cell(); });
-  add("max_time", "Maximum", Unit::seconds,
-      [&](const Spread& row) { return time_cell(model, row.max_ns); });
-  add("imbalance", "Imbalance", Unit::percent, [](const Spread& row) {
-    return row.max_ns == 0 || !row.has_enough_samples
-               ? Cell()
-               : Cell(100 * (static_cast<double>(row.max_ns) / row.mean_ns - 1));
-  });
+  }
 }
 
 struct Row {
@@ -97,24 +98,20 @@ struct Row {
 
 void add_member_columns(TableOf<Row>& table, const Model& model, const auto& share) {
   const Members kind = model.member_kind;
-  const auto member = [&model, share ](Row row) -> auto& {
-    return model.members[share(row).member];
-  };
-  table.add("process", Unit::none, [member](Row row) { return member(row).name; }).names =
-      Names::first_position;
-  table.add("rank", Unit::none, [member, kind](Row row) {
-    return kind == Members::rank || kind == Members::thread ? Cell(std::int64_t{member(row).rank})
-                                                            : Cell();
+  const bool is_thread = kind == Members::thread;
+  const auto add = column_adder(
+      table, table.each([&model, share](Row row) { return &model.members[share(row).member]; }));
+  const auto number = [](bool has_it, std::int64_t value) { return has_it ? Cell(value) : Cell(); };
+  add("process", Unit::none, &Member::name).names = Names::first_position;
+  add("rank", Unit::none, [=](const Member* member) {
+    return number(is_thread || kind == Members::rank, member->rank);
   });
-  table.add("host", Unit::none, [member, kind](Row row) {
-    return kind == Members::all ? Cell() : Cell(member(row).host);
-  });
-  table.add("pid", Unit::none, [member, kind](Row row) {
-    return kind == Members::thread ? Cell(std::int64_t{member(row).thread.pid}) : Cell();
-  });
-  table.add("thread", Unit::none, [member, kind](Row row) {
-    return kind == Members::thread ? Cell(std::int64_t{member(row).thread.number}) : Cell();
-  });
+  add("host", Unit::none,
+      [=](const Member* member) { return kind == Members::all ? Cell() : Cell(member->host); });
+  add("pid", Unit::none,
+      [=](const Member* member) { return number(is_thread, member->thread.pid); });
+  add("thread", Unit::none,
+      [=](const Member* member) { return number(is_thread, member->thread.number); });
 }
 
 void add_share_columns(TableOf<Row>& table, const Model& model, const auto& share) {
@@ -155,12 +152,9 @@ Table member_table(const Model& model, const TableOf<Spread>& functions) {
   TableOf<Row> table(std::move(rows));
   add_code_columns(table, model, table.each(code));
   add_member_columns(table, model, share);
-  table
-      .add("calls", Unit::count,
-           [&model, code, share](Row row) {
-             return model[code(row)].called ? count_cell(model, share(row).calls) : Cell();
-           })
-      .titled("Calls");
+  add_calls(table, model, table.each([&model, code, share](Row row) {
+    return model[code(row)].called ? Calls(share(row).calls) : Calls();
+  }));
   add_share_columns(table, model, share);
   add_spread_columns(table, model, table.each(spread));
   show(table, {{"process", "Process", 10},

@@ -11,13 +11,9 @@ namespace eaves::views {
 namespace {
 
 // All calls between the chosen function and one other. The costs are those of the callee.
-struct Edge {
+struct Edge : Figures {
   bool is_callee = false;
   CodeId other;
-  bool has_calls = false;
-  std::int64_t calls = 0;
-  Cost self;
-  Cost total;
 };
 
 std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes) {
@@ -32,7 +28,7 @@ std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes)
   std::map<std::pair<bool, CodeId>, Edge> edges;
   for (const CallEdge& calls : call_edges(model, edge_of, self_of)) {
     const auto add = [&](bool is_callee, CodeId other) {
-      Edge& edge = edges.try_emplace({is_callee, other}, Edge{is_callee, other}).first->second;
+      Edge& edge = edges.try_emplace({is_callee, other}, Edge{{}, is_callee, other}).first->second;
       edge.has_calls |= calls.figures.has_calls;
       edge.calls += calls.figures.calls;
       edge.self += calls.figures.self;
@@ -57,10 +53,7 @@ Table edge_table(const Model& model, std::vector<Edge> edges, std::string headin
   table.add("relation", Unit::none,
             [](const Edge& row) { return std::string(row.is_callee ? "callee" : "caller"); });
   add_code_columns(table, model, table.each(&Edge::other));
-  table
-      .add("calls", Unit::count,
-           [&](const Edge& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); })
-      .titled("Calls");
+  add_calls(table, model, table.each(&Edge::known_calls));
   add_metrics(table, model, Metric::headline, Covers::self, table.each(&Edge::self));
   add_metrics(table, model, Metric::headline, Covers::total, table.each(&Edge::total));
   add_metric(table, model, &Cost::wait_ns, Covers::total, table.each(&Edge::total));

@@ -42,10 +42,8 @@ std::vector<Overall> sum_over_ranks(const std::vector<Collective>& rows) {
 }
 
 void add_columns(Table& table, const Model& model, const PerRow<const Collective*>& collective) {
-  const auto calls = [&model, collective](std::size_t row) {
-    return count_cell(model, collective(row)->calls);
-  };
-  table.columns.emplace_back(Column{"calls", calls, Unit::count}).shown("Calls", 8);
+  add_calls(table, model, [collective](std::size_t row) { return collective(row)->calls; });
+  table.columns.back().priority = 8;
   const auto add = [&](CostField field) -> Column& {
     return add_metric(table, model, field, Covers::other,
                       [collective](std::size_t row) { return collective(row)->cost; });
@@ -63,14 +61,11 @@ Table overall_table(const Model& model, std::vector<Overall> sums) {
   TableOf<Overall> table(std::move(sums));
   table.add("ranks", Unit::count, [](const Overall& all) { return all.ranks; }).shown("Ranks", 2);
   add_columns(table, model, table.each([](const Overall& all) { return &all.sum; }));
-  table
-      .add("min_time", Unit::seconds,
-           [&](const Overall& all) { return time_cell(model, all.least_ns); })
-      .shown("Least", 4);
-  table
-      .add("max_time", Unit::seconds,
-           [&](const Overall& all) { return time_cell(model, all.most_ns); })
-      .shown("Most", 5);
+  const auto time = [&](auto ns) {
+    return [&model, ns](const Overall& all) { return time_cell(model, all.*ns); };
+  };
+  table.add("min_time", Unit::seconds, time(&Overall::least_ns)).shown("Least", 4);
+  table.add("max_time", Unit::seconds, time(&Overall::most_ns)).shown("Most", 5);
   table.label = table.each([](const Overall& all) { return Label{all.sum.name}; });
   return table;
 }

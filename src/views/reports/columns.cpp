@@ -9,16 +9,6 @@
 namespace eaves::views {
 namespace {
 
-// Adds columns whose cells are functions of `row`.
-template <typename Row>
-auto column_adder(Table& table, const PerRow<Row>& row) {
-  return [&table, row](std::string key, Unit unit, auto get) -> Column& {
-    table.columns.push_back(
-        {std::move(key), [row, get](std::size_t at) -> Cell { return get(row(at)); }, unit});
-    return table.columns.back();
-  };
-}
-
 // `is_provisional` says that the figure is a share of provisional roofs.
 void make_rate(Table& table, const Model& model, Column& column, const PerRow<Effort>& effort,
                bool is_provisional = false) {
@@ -151,16 +141,18 @@ Figures figures_of(const Model& model, ContextId id) {
           model.total_of(id)};
 }
 
+void add_calls(Table& table, const Model& model, const PerRow<Calls>& calls) {
+  const auto cell = [&](Calls count) { return count ? count_cell(model, *count) : Cell(); };
+  column_adder(table, calls)("calls", Unit::count, cell).titled("Calls").adds_up = true;
+}
+
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures) {
   const auto add = column_adder(table, figures);
-  add("calls", Unit::count,
-      [&](const Figures& row) { return row.has_calls ? count_cell(model, row.calls) : Cell(); })
-      .titled("Calls")
-      .adds_up = true;
-  add("iterations", Unit::count,
-      [&](const Figures& row) { return row.is_loop ? count_cell(model, row.iterations) : Cell(); })
-      .titled("Iterations")
-      .adds_up = true;
+  add_calls(table, model, [figures](std::size_t row) { return figures(row).known_calls(); });
+  const auto iterations = [&](const Figures& row) {
+    return row.is_loop ? count_cell(model, row.iterations) : Cell();
+  };
+  add("iterations", Unit::count, iterations).titled("Iterations").adds_up = true;
 
   const auto self = [figures](std::size_t row) { return figures(row).self; };
   const auto total = [figures](std::size_t row) { return figures(row).total; };

@@ -35,14 +35,19 @@ Label label_of(const Model& model, CodeId code);
 // kind, name, function, file, line and module; also the labels and identities.
 void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& code);
 
+using Calls = std::optional<std::int64_t>;  // An inlined function has no count of calls.
+void add_calls(Table& table, const Model& model, const PerRow<Calls>& calls);
+
 // What a bottom-up and a top-down row have in common.
 struct Figures {
   bool is_loop;
-  bool has_calls;  // an inlined function has none
+  bool has_calls;
   std::int64_t calls;
   std::int64_t iterations;
   Effort self;
   Effort total;
+
+  [[nodiscard]] Calls known_calls() const { return has_calls ? Calls(calls) : Calls(); }
 };
 Figures figures_of(const Code& code);
 Figures figures_of(const Model& model, ContextId id);

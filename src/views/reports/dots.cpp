@@ -20,12 +20,14 @@ const Effort& dot_of(const Code& code) {
   return code.is_loop() ? code.self : code.loopless;
 }
 
-TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
-  const auto dot = [&](CodeId id) -> const Effort& { return dot_of(model[id]); };
+TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes, Covers covers) {
+  const auto dot = [&model, covers](CodeId id) -> const Effort& {
+    return covers == Covers::dot ? dot_of(model[id]) : model[id].total;
+  };
   std::ranges::stable_sort(codes, is_hotter, dot);
 
   TableOf<CodeId> table(std::move(codes));
-  const auto effort = table.each([dot](CodeId id) { return dot(id); });
+  const auto effort = table.each(dot);
   const auto samples = table.each([dot](CodeId id) { return dot(id).samples; });
   table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
   add_code_columns(table, model, table.each(std::identity{}));
@@ -40,7 +42,7 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes) {
       .samples = samples;
   add_rate_columns(table, model, effort);
   add_roof_columns(table, model, effort);
-  cover_from(table, 0, Covers::dot);
+  cover_from(table, 0, covers);
   table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
 
   const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };

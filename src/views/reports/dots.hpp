@@ -12,8 +12,9 @@ namespace eaves::views {
 CodeId dot_holding(const Model& model, ContextId id);
 const Effort& dot_of(const Code& code);
 
-// The hottest first, whatever the order of `codes`.
-TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes);
+// Sorts the codes, the hottest first. Unless the columns are to cover dots, they have total values.
+TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes,
+                          Covers covers = Covers::dot);
 
 // What text should add about the roofs of the top rows; may be empty.
 std::string roof_caveat(const Model& model, const TableOf<CodeId>& table);

@@ -56,8 +56,7 @@ Label line_label(const Model& model, const Line& line) {
   const std::string place = model.place(line.location);
   if (place.empty())
     return {function, model[line.function].is_named() ? "(no line information)" : ""};
-  std::string source = source_at(model, line.location);
-  source.erase(0, source.find_first_not_of(" \t"));
+  const std::string source = snippet_of(model, line.location);
   if (source.empty()) return {.name = place, .detail = "in " + function, .names_function = true};
   return {place, ' ' + source};
 }

@@ -35,11 +35,11 @@ export function selectedContext({ report, state }: App): number | undefined {
 
 const measures = [
   ["total_flop", "FLOPs"],
-  ["total_time", "time"],
   ["total_instructions", "instructions"],
+  ["total_time", "time"],
 ] as const;
 
-/** Of the first of FLOPs, time and instructions that its code has any of. */
+/** As in the text: the share of FLOPs, or without any of instructions, or else of time. */
 export function shareOfContext(
   { report, side }: App,
   row: number,

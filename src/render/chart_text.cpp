@@ -16,12 +16,12 @@ using machine::Roof;
 constexpr int rows = 18;
 constexpr int axis_width = 9;
 constexpr int widest_plot = 100;
-// In powers of ten. Dots further out are drawn on the edge.
+// These limits are powers of ten. Dots beyond them are drawn on the edge.
 constexpr double least_intensity = -4;
 constexpr double most_intensity = 3;
 constexpr double most_decades_high = 6;
 
-// Powers of ten onto `cells` characters.
+// An axis maps powers of ten onto `cells` characters.
 struct Axis {
   double low;
   double high;
@@ -51,7 +51,7 @@ class Canvas {
     }
   }
 
-  // Whether it was free of other text.
+  // Returns whether the place was free of other text.
   bool write(int column, int row, std::string_view text, Ink ink) {
     const int end = column + static_cast<int>(text.size());
     if (column < 0 || end > x_.cells || row < 0 || row >= rows) return false;
@@ -103,7 +103,7 @@ std::vector<Roof> highest_first(const views::Chart& chart, Roof::Kind kind) {
 
 double power_of(double value) { return std::log10(value); }
 
-// Room for every dot, and for every bend of the roofs.
+// Chooses axes that hold every dot and every bend of the roofs.
 std::pair<Axis, Axis> axes_for(const views::Chart& chart, const std::vector<Roof>& memory,
                                const std::vector<Roof>& compute, int columns) {
   const double peak = power_of(compute.front().value);
@@ -123,7 +123,7 @@ std::string value_text(double value) { return views::format(value, views::Unit::
 
 void draw_dots(Canvas& canvas, const views::Chart& chart, Axis x, Axis y) {
   for (const views::Chart::Dot& dot : chart.dots) {
-    // Beside a more important dot, where that has taken its place.
+    // If a more important dot has taken the place, this one is drawn beside it.
     for (const int shift : {0, 1, -1, 2, -2, 3, -3}) {
       if (canvas.write(x.cell(power_of(dot.intensity)) + shift, y.cell(power_of(dot.gflops)),
                        {&dot.tag, 1}, Ink::accent)) {

@@ -1,4 +1,5 @@
-// Every row of a report, for programs. Rows are streamed, and the output is always valid UTF-8.
+// Writes every row of a report as CSV or JSON. Rows are streamed, and the output is always valid
+// UTF-8.
 #pragma once
 
 #include <cstdio>

@@ -28,7 +28,7 @@ std::string deflated(std::string_view text, int level) {
   return bytes;
 }
 
-// Its alphabet means nothing to HTML, so no name or source line can break out of the data.
+// No character of base 64 is special in HTML, so no name or source line can break out of the data.
 std::string base64(std::string_view bytes) {
   constexpr std::string_view digits =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

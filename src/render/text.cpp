@@ -7,7 +7,7 @@
 namespace eaves::render {
 namespace {
 
-// `text` from the column `indent`, where the line has got to, onto as many lines as it needs.
+// Wraps `text` onto as many lines as it needs. The current line has reached the column `indent`.
 std::string flow(std::string_view text, Ink ink, std::size_t indent, const Page& page) {
   std::string out;
   for (const std::string& line : wrap(text, page.width - indent)) {
@@ -17,7 +17,7 @@ std::string flow(std::string_view text, Ink ink, std::size_t indent, const Page&
   return out.empty() ? "\n" : out;
 }
 
-// `main`, and then `aside`: on the same line if both fit.
+// Prints `main` and then `aside`, on the same line if both fit.
 std::string with_aside(const std::string& main, Ink ink, const std::string& aside,
                        std::size_t indent, const Page& page) {
   if (aside.empty()) return flow(main, ink, indent, page);

@@ -1,4 +1,5 @@
-// A report for people. No line is wider than the page, except a command that is meant to be copied.
+// Prints a report for people. No line is wider than the terminal, except a command that is meant to
+// be copied.
 #pragma once
 
 #include <string>
@@ -11,10 +12,10 @@ namespace eaves::render {
 // `report.next` is a whole command here.
 std::string text(const views::Report& report, const Page& page);
 
-// Only what makes the report incomplete or doubtful.
+// Prints only the notes, which say what makes the report incomplete or doubtful.
 std::string notes_text(const views::Report& report, const Page& page);
 
-// Without its mark.
+// Formats a cell, without the sign of its Mark.
 std::string cell_text(const views::Cell& cell, const views::Column& column);
 std::string table_text(const views::Table& table, const Page& page);
 std::string chart_text(const views::Chart& chart, const Page& page);

@@ -1,4 +1,4 @@
-// Text from a user's program, which may hold any bytes, made fit for a terminal.
+// Makes text from a user's program, which may hold any bytes, fit for a terminal.
 #pragma once
 
 #include <cstddef>
@@ -16,15 +16,15 @@ std::string printable(std::string_view text);
 // The functions below take printable text, and count terminal columns.
 std::size_t width_of(std::string_view text);
 
-// With "…" for what is cut off the end, or off the start.
+// These shorten text to `width`, with "…" for what is cut off its end or its start.
 std::string cut_end(std::string_view text, std::size_t width);
 std::string cut_start(std::string_view text, std::size_t width);
 
-// Broken at spaces where possible.
+// Breaks text into lines, at spaces where possible.
 std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
-// A function's or loop's name. Template arguments go first, the innermost before the others, then
-// parameters, then the outer scopes.
+// Shortens the name of a function or loop. It drops template arguments first, from the innermost
+// outwards, then parameters, and then the outer scopes.
 std::string shorten_name(std::string_view name, std::size_t width, bool is_loop = false);
 
 }  // namespace eaves::render

@@ -66,7 +66,7 @@ Folder Folder::create(const fs::path& path, bool force) {
   Folder folder(path);
   if (make_folder(path)) return folder;
 
-  // One listing for all questions, since other ranks may be at work here.
+  // The folder is listed only once, since other ranks may change it between two listings.
   std::error_code unlisted;
   const std::vector<fs::path> entries(fs::directory_iterator(path, unlisted), {});
   const bool is_result = std::ranges::any_of(entries, is_rank_entry);

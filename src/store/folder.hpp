@@ -30,7 +30,7 @@ class Folder {
   // Makes PROGRAM.eaves in the working directory, or else PROGRAM-2.eaves, and so on.
   static Folder create_for(std::string_view program);
 
-  // An existing result. The ".eaves" may be left out.
+  // Opens an existing result. The ".eaves" may be left out of the path.
   static Folder open(const std::filesystem::path& path);
   // The result in the working directory that was written last.
   static Folder newest();
@@ -44,10 +44,11 @@ class Folder {
   [[nodiscard]] std::filesystem::path run_lock(std::uint32_t rank) const;
   [[nodiscard]] Folder replacement() const;
 
-  // The ranks that have a file, and those that have a link; in order.
+  // These list, in order, the ranks that have a result file and those that have a pending link.
   [[nodiscard]] std::vector<std::uint32_t> stored_ranks() const;
   [[nodiscard]] std::vector<std::uint32_t> pending_ranks() const;
-  // The ranks whose `eaves` is at work, in order. Such an `eaves` must not ask.
+  // Lists the ranks whose `eaves` is running, in order. Such an `eaves` must not call this, because
+  // testing its own lock would release it.
   [[nodiscard]] std::vector<std::uint32_t> running_ranks() const;
 
   // Removes the locks of ranks that were killed, if we may.

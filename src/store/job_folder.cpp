@@ -21,7 +21,8 @@ using namespace std::chrono_literals;
 // Clearing an old result of thousands of ranks takes a while on a parallel file system.
 constexpr auto patience = 120s;
 
-// A file that only one can create. flock() does not reach across nodes on every file system.
+// A lock in the form of a file that only one rank can create. flock() does not reach across nodes
+// on every file system.
 class Turn {
  public:
   explicit Turn(fs::path path) : path_(std::move(path)) {
@@ -58,14 +59,15 @@ Folder agree(const fs::path& lock, Find find, Make make) {
   }
 }
 
-// It counts only once its line is whole.
+// Readers ignore the mark until its line is complete, so they never see half of one.
 void mark(const Folder& folder, const JobMark& job) {
   std::ofstream file(folder.job_mark());
   file << job.id << ' ' << job.size << '\n';
   if (!file.flush()) fail_with_errno("cannot write the result " + folder.path().string());
 }
 
-// A rank that has been there already is running a second program, or has met an older job's id.
+// A rank that has already written to the folder is running a second program, or has met an older
+// job with the same id. The folder does not await it.
 bool awaits(const Folder& folder, const JobMark& job, std::uint32_t rank) {
   const std::optional<JobMark> found = job_in(folder);
   return found && found->id == job.id && !fs::exists(folder.file(rank)) &&
@@ -86,7 +88,7 @@ std::optional<JobMark> job_in(const Folder& folder) {
 
 Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank, bool force,
                    const DropCaptures& drop_captures) {
-  // Until the mark has been looked at, it is open whose result this is.
+  // The folder is opened as if forced, since only the mark tells whether its result is this job's.
   const Folder folder = Folder::create(path, true);
   const auto find = [&]() -> std::optional<Folder> {
     for (const Folder& place : {folder.replacement(), folder})

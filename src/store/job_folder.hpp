@@ -21,7 +21,7 @@ struct JobMark {
   std::uint32_t size = 0;  // 0 if unknown
 };
 
-// Only while the job runs, or after it was cut short.
+// Reads the folder's job mark, which exists only while the job runs or after it was cut short.
 std::optional<JobMark> job_in(const Folder& folder);
 
 // As Folder::create(), except that what this job's other ranks have put there is no obstacle.
@@ -31,7 +31,8 @@ Folder join_folder(const std::filesystem::path& path, const JobMark& job, std::u
 // As Folder::create_for(). Ranks agree even if their programs differ.
 Folder join_folder_for(std::string_view program, const JobMark& job, std::uint32_t rank);
 
-// Call it after storing. True for one rank, once all have stored.
+// A rank calls this after storing its profile. It returns true for exactly one rank, once all have
+// stored.
 bool leave_as_last(const Folder& folder, const JobMark& job);
 
 }  // namespace eaves::store

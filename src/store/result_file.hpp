@@ -1,4 +1,4 @@
-// One Profile as one SQLite file. A file under its final name is always whole.
+// Writes and reads one Profile as one SQLite file. A file under its final name is always complete.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace eaves::store {
 
 inline constexpr std::int64_t format_version = 2;
 
-// A file has this after its name until it is whole.
+// A file has this suffix until it is complete.
 inline constexpr std::string_view unfinished_suffix = ".part";
 
 // How much of a file to read. Each level includes those before it.

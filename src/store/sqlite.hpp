@@ -1,4 +1,4 @@
-// Owners of an SQLite connection and of a statement. Every failure throws SQLite's own words.
+// These classes own an SQLite connection and a statement. A failure throws with SQLite's message.
 #pragma once
 
 #include <sqlite3.h>
@@ -15,7 +15,7 @@ class Statement {
  public:
   Statement(sqlite3* database, const std::string& sql);
 
-  // Whether a row is ready. After the last, the statement can be bound and run again.
+  // Returns whether there is another row. After the last, the statement can be bound and run again.
   bool step();
 
   [[nodiscard]] sqlite3_stmt* get() const { return handle_.get(); }

@@ -1,4 +1,4 @@
-// What a view gives and a renderer takes: rows under typed columns.
+// A Table is what a view produces and a renderer prints: rows under typed columns.
 //
 // Cells are worked out when they are asked for, so that text pays for the rows that it shows and
 // millions of rows can be streamed. A Table must not outlive the Model that it was made from.
@@ -35,7 +35,7 @@ enum class Mark : std::uint8_t { none, uncertain, at_least, better, worse };
 // Which part of its row's Identity a column names. A comparison shows such a name for both sides.
 enum class Names : std::uint8_t { nothing, code, first_position, second_position };
 
-// Which of a row's work a figure covers. `dot` is that of dots.hpp.
+// Says which part of a row's work a figure covers. dots.hpp defines a dot.
 enum class Covers : std::uint8_t { other, self, total, dot };
 
 struct Column {
@@ -69,7 +69,7 @@ struct Column {
   Column& shown(std::string text_title, int text_priority);
 };
 
-// How text introduces a row.
+// The name and the remarks that text prints before a row's figures.
 struct Label {
   std::string name;
   std::string detail;  // after the name, as far as there is room

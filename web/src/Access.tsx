@@ -1,4 +1,4 @@
-// The loops that were watched, and how each access in them moves through memory.
+// Shows the loops whose accesses were traced, and how each access moves through memory.
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
@@ -20,7 +20,7 @@ const strides = [
   ["percent_variable", "variable", "var(--series-6)"],
 ] as const;
 
-// Each has a shape of its own, so that colour is not needed to tell them apart.
+// Each kind of stride has a shape of its own, so that colour is not needed to tell them apart.
 const severities = [
   ["Uniform: the same address", "M5 8a3 3 0 1 0 6 0 3 3 0 1 0-6 0"],
   ["Unit stride: as good as it gets", "M3 8a5 5 0 1 0 10 0A5 5 0 1 0 3 8"],

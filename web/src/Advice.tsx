@@ -7,7 +7,7 @@ import { Empty } from "./ui/controls";
 const withCode = (text: string): (string | JSX.Element)[] =>
   text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 
-/** All in full, or in brief the first `most`, which have the most to gain. */
+/** Shows all advice in full or, given `most`, briefly that many items with the greatest gain. */
 export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
   const { result, select, units } = useApp();
   const table = result.view("advice");

@@ -1,4 +1,4 @@
-// A result's top-down tree in the form that other tools' formats share: stacks with own costs.
+// Reshapes a result's top-down tree into what other tools' formats share: stacks with self costs.
 #pragma once
 
 #include <cstdint>
@@ -53,7 +53,7 @@ std::string name_of(const views::Model& model, views::CodeId code);
 std::string file_of(const views::Model& model, views::CodeId code);
 std::string command_of(const views::Model& model);
 
-// For the text that those give.
+// Quotes printable text as a JSON string.
 std::string json_string(std::string_view text);
 
 }  // namespace eaves::render

@@ -18,7 +18,7 @@ struct Export {
 // Needs the model's lines.
 void write_callgrind(const Export& what);
 void write_pprof(const Export& what);
-// Has room for the first metric only.
+// Folded stacks have room for the first metric only.
 void write_folded(const Export& what);
 void write_speedscope(const Export& what);
 void write_hatchet(const Export& what);

@@ -1,4 +1,4 @@
-// Which memory access of one result is which of the other.
+// Matches the memory accesses of two results.
 #pragma once
 
 #include <map>

@@ -9,7 +9,7 @@
 
 namespace eaves::views {
 
-// A sentence each, if the commands, the machines or the exit statuses differ.
+// Returns one sentence for each difference in the commands, the machines or the exit statuses.
 std::vector<std::string> differences_between(const Models& models);
 
 // The head of a comparison's report. `names` are those of the results.

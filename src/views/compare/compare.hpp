@@ -1,4 +1,4 @@
-// Two results in one table. It works on any view whose rows have an Identity.
+// Puts two results side by side in one table. This works for any view whose rows have an Identity.
 #pragma once
 
 #include <array>
@@ -37,10 +37,10 @@ class Comparison {
   [[nodiscard]] bool groupings_fit() const { return groupings_fit_; }
   [[nodiscard]] const PairedTables& paired() const { return *paired_; }
   [[nodiscard]] const ComparedColumns& columns() const { return columns_; }
-  // Those that the request selects, in the order of PairedTables.
+  // Returns the pairs that the request selects, in the order of PairedTables.
   [[nodiscard]] const std::vector<Pair>& pairs() const { return pairs_; }
 
-  // Whether the pairs are all those of a tree.
+  // Whether the pairs form a whole tree, with no row filtered out.
   [[nodiscard]] bool is_tree() const { return paired_->tables[0].depth && request_.of.empty(); }
   [[nodiscard]] Label label(const Pair& pair, std::string_view operation = "B") const;
   // These pairs, with the operation applied to each of the view's columns.

@@ -116,7 +116,7 @@ class FunctionPairing {
     }
   }
 
-  // By as few of their first lines as tell them apart.
+  // Pairs functions by their source text, using as few of their first lines as tell them apart.
   void pair_by_text(const Functions& functions) {
     for (const std::uint32_t count : {1, 2, 4, 8}) {
       const auto text = [&](std::size_t side, CodeId id) {
@@ -133,8 +133,9 @@ class FunctionPairing {
     }
   }
 
-  // Lambdas go by their text. The instances of a template for those lambdas all have one text, and
-  // go by the lambdas that they call. The numbers are trusted only where nothing speaks against it.
+  // Lambdas are paired by their source text. The instances of a template for those lambdas all have
+  // the same text, so they are paired by the lambdas that they call. The numbers in the names
+  // decide only where nothing contradicts them.
   void pair_numbered(const std::vector<Functions>& families) {
     for (const Functions& family : families) pair_by_text(family);
     Both<eaves::Table<std::set<CodeId>, Code>> callees;
@@ -158,8 +159,8 @@ class FunctionPairing {
     for (const Functions& family : families) pair_by_number(family);
   }
 
-  // Equally many lambdas go in the order of their numbers, unless one of them is known to have
-  // moved.
+  // If both sides have equally many lambdas, they are paired in the order of their numbers, unless
+  // one of them is known to have moved.
   void pair_by_number(Functions family) {
     if (family[0].size() != family[1].size()) return;
     for (const std::size_t side : {0, 1}) {

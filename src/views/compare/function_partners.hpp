@@ -1,4 +1,4 @@
-// Which function or group of one result is which of the other.
+// Matches the functions and groups of two results.
 #pragma once
 
 #include <string>

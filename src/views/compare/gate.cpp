@@ -36,7 +36,7 @@ class ColumnJudge {
         sum = {sum.value + figure.value, sum.samples + figure.samples, figure.whole};
       }
     }
-    // What --of selects takes the place of the program.
+    // With --of, shares are taken of the selected rows and not of the whole program.
     const bool is_narrowed = !comparison.request().of.empty();
     if (is_narrowed && whole_ > 0) whole_ = largest;
     if (heaviest > 0 && (is_narrowed || !comparison.view().takes_name)) whole_weight_ = heaviest;
@@ -92,7 +92,8 @@ class ColumnJudge {
     return partners_.codes().key(side, code->function);
   }
 
-  // The row's share of the program. A figure such as the calls bears on all that the row leads to.
+  // Returns the row's share of the program. For a figure that is neither self nor total, such as
+  // the calls, the share includes the row's callees.
   [[nodiscard]] double weight(const Pair& pair) const {
     if (!comparison_.paired().tables[0].weight) return 1;
     const Covers covers = column_.of(0).covers;
@@ -104,8 +105,8 @@ class ColumnJudge {
     return weight_of(partners_.model(pair.side_for(1)), code->total);
   }
 
-  // In percent. For a figure that is no part of a whole, such as a rate, it is the row's share of
-  // the program times the relative change.
+  // Returns the size of a change as a percentage of the program. For a figure that is no part of a
+  // whole, such as a rate, that is the row's share of the program times the relative change.
   [[nodiscard]] double share_of(const Pair& pair, double a, double b) const {
     if (a == b) return 0;
     const double change = 100 * std::abs(b - a);

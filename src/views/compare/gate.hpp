@@ -17,7 +17,7 @@ struct Limit {
   double least_share = 0;
 };
 
-// 1%, unless the limit itself is finer.
+// The default is 1%, or less if the limit itself is smaller.
 double default_least_share(double limit_percent);
 
 struct Objection {
@@ -25,7 +25,7 @@ struct Objection {
 
   Verdict verdict = Verdict::failed;
   std::string reason;  // holds no text of the user's
-  // The rest is empty for an objection to a run as a whole.
+  // The fields below are empty if the objection is to a run as a whole.
   Limit limit;
   std::string name;
   Both<std::optional<double>> values;
@@ -33,7 +33,8 @@ struct Objection {
   double share = 0;  // of the program, that the change amounts to
 };
 
-// The failures first, and then the largest changes. Fails for a metric that cannot be judged.
+// Returns the failures first, and within a verdict the largest changes first. This fails for a
+// metric that cannot be judged.
 std::vector<Objection> judge(const Comparison& comparison, const std::vector<Limit>& limits);
 
 }  // namespace eaves::views

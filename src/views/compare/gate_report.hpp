@@ -1,4 +1,4 @@
-// What the gate (stubs.hpp) found, in the forms that people and scripts read.
+// Presents the objections of the gate (gate.hpp) as a table and as messages.
 #pragma once
 
 #include <string>

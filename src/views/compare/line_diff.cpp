@@ -33,7 +33,7 @@ std::set<std::string_view> words_of(std::string_view text) {
   return words;
 }
 
-// The most anchors that are in the same order on both sides.
+// Returns the longest subsequence of anchors that is in the same order on both sides.
 Anchors longest_in_order(Anchors anchors) {
   std::ranges::sort(anchors);
   std::vector<std::size_t> ends;  // of the best run of each length
@@ -66,8 +66,8 @@ class LineDiff {
       const Gap gap = waiting_.back();
       waiting_.pop_back();
       if (gap.begin[0] == gap.end[0] || gap.begin[1] == gap.end[1]) continue;
-      // From the surest evidence to the weakest. A loop's header goes with the body below it, so
-      // equal lines are followed upwards before they are followed downwards.
+      // The steps run from the surest evidence to the weakest. A loop's header belongs with the
+      // body below it, so equal lines are followed upwards before they are followed downwards.
       for (const auto step :
            {&LineDiff::equal_upwards, &LineDiff::unique_texts, &LineDiff::similar_texts,
             &LineDiff::equal_downwards, &LineDiff::unique_calls, &LineDiff::within_shifts}) {
@@ -79,7 +79,8 @@ class LineDiff {
   }
 
  private:
-  // The lines between two pairs. A shift is by how many lines B lies further down than A.
+  // A gap is the unpaired lines between two pairs. A shift says how many lines further down B lies
+  // than A.
   struct Gap {
     Both<std::size_t> begin{};
     Both<std::size_t> end{};
@@ -171,7 +172,8 @@ class LineDiff {
     return anchors;
   }
 
-  // Edited lines: each shares more of its words with the other than with any third line.
+  // Finds edited lines. Two lines match if each shares more words with the other than with any
+  // third line.
   [[nodiscard]] Anchors similar_texts(const Gap& gap) const {
     const LineIndices lines = lines_where(gap, has_words);
     if (lines[0].size() * lines[1].size() > most_tried_pairs) return {};
@@ -207,12 +209,14 @@ class LineDiff {
     return anchors;
   }
 
-  // A line without text has moved by as much as the pair above it, the pair below it, or something
-  // in between. It is paired if that leaves it one candidate, which is no other line's only one.
+  // A line without text has shifted by as much as the pair above it, the pair below it, or
+  // something in between. It is paired if exactly one line lies in that range, and that line is not
+  // the only candidate of another.
   [[nodiscard]] Anchors within_shifts(const Gap& gap) const {
     LineIndices lines =
         lines_where(gap, [](const SourceLine& each) { return each.calls != 0 || each.has_loop; });
-    // If a call or loop came or went, the last line that ran is too weak a witness of where.
+    // If a call or a loop was added or removed, the function's last line is too imprecise to say
+    // where, so the range of shifts is widened.
     const std::int64_t doubt =
         gap.is_last && lines[0].size() != lines[1].size() ? last_line_doubt : 0;
     const std::int64_t least = std::min(gap.shift_above, gap.shift_below - doubt);

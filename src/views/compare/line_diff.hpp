@@ -1,4 +1,4 @@
-// Which line of a function in one result is which line of its partner in the other.
+// Matches the lines of a function in one result with the lines of its partner in the other.
 //
 // This is a patience diff: lines that occur once on each side are paired, and the stretches between
 // those are then treated in the same way. A result keeps only the text of hot code, so the other
@@ -31,7 +31,7 @@ struct FunctionSource {
 // Keeps only the white space that parts two words.
 std::string without_layout(std::string_view text);
 
-// The numbers of the lines that are partners. A line whose partner is in doubt is left out.
+// Returns the numbers of the matching lines. A line whose partner is in doubt is left out.
 std::vector<Both<std::uint32_t>> paired_lines(const Both<FunctionSource>& sources);
 
 }  // namespace eaves::views

@@ -1,4 +1,5 @@
-// Which machine loop of a source loop is which, once the source loops are paired.
+// Matches the machine loops that a compiler made of a source loop, once the source loops are
+// paired.
 #pragma once
 
 #include "views/compare/source_loops.hpp"

@@ -14,7 +14,8 @@ namespace {
 
 // Loops that different lines name are candidates if their bodies are at least this similar.
 constexpr double least_body_similarity = 0.6;
-// An instance stands for several that the other side has as one if it does this much of their work.
+// Where one side has several inlined instances and the other has one, the busiest of the several is
+// the partner if it does this share of their work.
 constexpr double least_instance_share = 0.8;
 
 // Pairs the loops of one instance of a function on each side.
@@ -75,9 +76,9 @@ class NestPairing {
     if (!conflicts) pairs_.push_back({a, b});
   }
 
-  // Higher for a likelier pair, and none for loops that are no partners. The lines decide; the
-  // place in the nest, the entries and the work tell apart an outer loop, its inner loop and their
-  // copies.
+  // Scores a pair of loops: higher for a likelier pair, and no score for loops that cannot be
+  // partners. The lines count most. The place in the nest, the entries and the work tell apart an
+  // outer loop, its inner loop and their copies.
   [[nodiscard]] std::optional<double> score(std::size_t in_a, std::size_t in_b) const {
     const SourceLoop& a = loop(0, in_a);
     const SourceLoop& b = loop(1, in_b);
@@ -120,8 +121,8 @@ class NestPairing {
     return found;
   }
 
-  // Where the source cannot speak against it, a loop is recognised by counts that no other loop of
-  // the function has. Without lines, a place in the nest that no other has will do.
+  // Where no source text contradicts it, a loop is recognised by counts that no other loop of the
+  // function has. Without line numbers, a unique place in the nest is enough.
   void pair_without_text() {
     Both<std::vector<std::size_t>> all;
     for (const std::size_t side : {0, 1}) {

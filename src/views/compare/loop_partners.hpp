@@ -1,4 +1,4 @@
-// Which loop of one result is which of the other.
+// Matches the loops of two results.
 #pragma once
 
 #include "views/compare/places.hpp"

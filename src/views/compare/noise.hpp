@@ -1,4 +1,4 @@
-// Whether two figures that rest on time samples differ by more than chance would make them.
+// Tests whether two figures that rest on time samples differ by more than chance would make them.
 #pragma once
 
 #include <cstdint>

@@ -19,8 +19,8 @@ struct Pair {
   std::optional<std::size_t> parent;  // an id
   std::uint32_t depth = 0;
   double weight = 0;
-  // For each kind of Names, a row of each side that bears the name, though it may be another row:
-  // a function has a partner even on a rank that has none.
+  // For each kind of Names, this has a row of each side from which to take that name. It may lie
+  // outside the pair: a function has a partner even on a rank that has none.
   std::array<Both<std::optional<std::size_t>>, 3> namesakes;
 
   [[nodiscard]] bool has_both() const { return rows[0] && rows[1]; }
@@ -36,12 +36,12 @@ struct PairedTables {
   // Every row of both tables once: the heaviest first, and parents before their children.
   std::vector<Pair> pairs;
 
-  // Of the row in B, or else in A.
+  // Returns the identity of the row in B, or else of that in A.
   [[nodiscard]] Identity identity(const Pair& pair) const {
     const std::size_t side = pair.side_for(1);
     return tables[side].identity(pair.rows[side].value_or(0));
   }
-  // Its function or loop, if it is about one.
+  // Returns the pair's function or loop, or null if it is about none.
   [[nodiscard]] const Code* code(const Pair& pair) const {
     const CodeId id = identity(pair).code;
     return id ? &partners->model(pair.side_for(1))[id] : nullptr;

@@ -1,5 +1,5 @@
-// Which function, loop, call or memory access of one result is which of another. Where that is in
-// doubt, it has no partner.
+// Matches the functions, loops, calls and memory accesses of two results. Two items that match are
+// partners, and an item whose match is in doubt has no partner.
 #pragma once
 
 #include <map>
@@ -21,9 +21,10 @@ class Partners {
   [[nodiscard]] const CodePairs& codes() const { return codes_; }
   [[nodiscard]] const Places& places() const { return places_; }
 
-  // What a row is about. Of an access, that is its loop of the source.
+  // Returns the key of a row's function or loop. For an access, that is its source loop.
   [[nodiscard]] SharedKey subject(std::size_t side, const Identity& row) const;
-  // What tells the row from others about the same subject: its call site, or which access it is.
+  // Returns the key that tells a row from others with the same subject: its call site, or its
+  // access.
   [[nodiscard]] SharedKey site(std::size_t side, const Identity& row) const;
 
   // Whether the two sides of a column cover the same part of the source in a row about this code

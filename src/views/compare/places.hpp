@@ -1,4 +1,4 @@
-// Which source line and which call site of one result is which of the other.
+// Matches the source lines and the call sites of two results.
 #pragma once
 
 #include <map>
@@ -14,19 +14,19 @@ class Places {
   // Lines are paired within the functions that `functions` pairs.
   Places(const Models& models, const CodePairs& functions);
 
-  // Of a line of `function`. It is 0 where the line is not known.
+  // Returns the key of a line of `function`, or 0 if the line is not known.
   [[nodiscard]] SharedKey line(std::size_t side, CodeId function, Location location) const;
-  // The same for a line of whichever function ran there.
+  // Returns the key of a line, in whichever function ran there.
   [[nodiscard]] SharedKey line(std::size_t side, Location location) const;
 
-  // Of the place from which a context was called or inlined.
+  // Returns the key of the place from which a context was called or inlined.
   [[nodiscard]] SharedKey call_site(std::size_t side, ContextId id) const;
 
  private:
   using Call = std::tuple<CodeId, CodeId, Location>;  // the caller, the callee and the site
 
   Models models_;
-  // Both lead from B to A.
+  // Both maps lead from a place in B to its partner in A.
   std::map<std::pair<CodeId, Location>, Location> lines_;
   std::map<Call, Location> only_calls_;  // where a function calls another from one place alone
 };

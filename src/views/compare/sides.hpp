@@ -15,7 +15,7 @@
 
 namespace eaves::views {
 
-// Of A, then of B.
+// Holds a value for A and then one for B.
 template <typename T>
 using Both = std::array<T, 2>;
 

@@ -89,7 +89,7 @@ eaves::Table<Instances, Code> source_loops(std::size_t side, const Model& model,
 
     SourceLoop& loop = instance.loops[index];
     loop.copies.push_back(context.code);
-    // Compilers book stray instructions to the first line of the function.
+    // Compilers attribute stray instructions to the first line of the function.
     for (const Location location : lines[context.code]) {
       if (location.line == 0 || location == own_location(code)) continue;
       if (location == model[code.function].location) continue;

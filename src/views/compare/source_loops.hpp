@@ -39,10 +39,10 @@ inline Location own_location(const Code& loop) {
   return loop.library_location.file ? loop.library_location : loop.location;
 }
 
-// Its instructions, or its time in a result without counts; never zero.
+// Returns the loop's instructions, or its time in a result without counts. It is never zero.
 double work_of(const Model& model, CodeId loop);
 
-// For each function of one side.
+// Returns the instances of each function of one side.
 eaves::Table<Instances, Code> source_loops(std::size_t side, const Model& model,
                                            const CodePairs& functions, const Places& places);
 

@@ -24,8 +24,8 @@ eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::s
 std::string manner_of_watching(const Model& model);
 std::string manner_of_modelling(const Model& model);
 
-// The lowest roof over a dot, given its traffic at each level. None unless that of the outermost
-// level is known.
+// Returns the lowest roof over a dot, given its traffic at each cache level. There is none unless
+// the traffic of the outermost level is known.
 std::optional<Ceiling> bound_of(const Model& model, CodeId id);
 
 // l1_misses, l2_bytes, l3_bytes and dram_bytes of the rows' dots.

@@ -10,8 +10,8 @@
 
 namespace eaves::views {
 
-// A value for some ids of a table. Its work is in proportion to the ids used, so that one thread's
-// part of a large tree is cheap; reuse it through clear().
+// A map from some ids of a table to values. Its operations cost in proportion to the ids in use, so
+// that one thread's part of a large tree is cheap. Call clear() to reuse its memory.
 template <typename T, typename Key>
 class Sparse {
  public:
@@ -25,7 +25,7 @@ class Sparse {
     return values_[slots_[id.index]];
   }
 
-  // In order of first use.
+  // The ids come in the order of their first use.
   [[nodiscard]] const std::vector<Id<Key>>& ids() const { return ids_; }
   [[nodiscard]] std::vector<Id<Key>> highest_first() const {
     std::vector<Id<Key>> ids = ids_;
@@ -79,8 +79,9 @@ inline Effort& effort_of(Model& model, CodeId id, Extent extent) {
   return extent == Extent::total ? code.total : extent == Extent::self ? code.self : code.loopless;
 }
 
-// `own` holds what the instructions of each context did, and is left empty. Calls
-// `book(ContextId or CodeId, Extent, T)` with the parts that add up to every figure of every row.
+// Spreads what the instructions of each context did, given in `own`, over the rows. It calls
+// `credit(ContextId or CodeId, Extent, T)` once for each part of a row's self or total, and the
+// caller adds those parts up. `own` is left empty.
 template <typename T, typename Book>
 void attribute(const Model& model, Sparse<T, Context>& own, Book book) {
   const auto book_self = [&](ContextId owner, const T& value) {

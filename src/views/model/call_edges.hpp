@@ -1,4 +1,4 @@
-// Calls, added up over all contexts for each caller and callee.
+// Sums the calls between each caller and callee over all contexts, which gives a call graph.
 #pragma once
 
 #include <functional>

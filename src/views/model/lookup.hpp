@@ -13,17 +13,17 @@ namespace eaves::views {
 std::string id_of(const Model& model, CodeId code);
 std::string id_of(ContextId context);
 
-// All that answer to `name`, the heaviest first. It is a row's name, with or without parameters; a
-// loop's FILE:LINE; an id; or, failing those, a name without its scopes or template arguments.
-// A function also answers to its aliases, and a library's loop to the user's line that leads to it.
-// Fails with the nearest names.
+// Returns the functions and loops that match `name`, the heaviest first. The name may be a row's
+// name, with or without parameters, a loop's FILE:LINE, or an id. Failing those, it may lack scopes
+// or template arguments. A function also matches its aliases, and a library's loop matches the
+// user's line that leads to it. Without a match, this fails and suggests the nearest names.
 std::vector<CodeId> codes_named(const Model& model, std::string_view name);
 
 // Which rows `--of name` selects: those named, and the loops of a named function. Without a name,
 // all that ran.
 std::vector<CodeId> codes_within(const Model& model, std::string_view name);
 
-// What to give --of to select `code`.
+// Returns an argument for --of that selects `code`.
 std::string handle_of(const Model& model, CodeId code);
 
 // Text leaves out lighter rows unless it is asked for them. Any row with a FLOP has this weight.

@@ -1,4 +1,5 @@
-// Figures of an instruction mix: FLOPs by precision, width and class, FMA share and lane use.
+// Derives the figures of an instruction mix: FLOPs by precision, width and class, the share of FMA,
+// and lane use.
 #pragma once
 
 #include <cstdint>

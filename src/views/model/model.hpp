@@ -20,7 +20,7 @@ namespace eaves::views {
 
 using profile::Location;
 
-// How CPU time was spread over the clock.
+// Says how a row's CPU time was spread over threads and over the wall clock (timeline.hpp).
 struct Pace {
   std::int64_t elapsed_ns = 0;  // of the slowest host
   std::uint32_t threads = 0;    // the most that ran at once on a host, summed over hosts
@@ -31,13 +31,13 @@ struct Effort : Cost {
   Pace pace;
 };
 
-// Instructions by class, in order of class.
+// Counts instructions by class, sorted by class.
 struct Mixes : std::vector<profile::Mix> {
   void add(const profile::Mix& mix);
   Mixes& operator+=(const Mixes& other);
 };
 
-// A rank, a thread, a node or the whole job: one of those between which load is balanced.
+// A member is what the load is balanced between: a thread, a rank, a node or the whole job.
 struct Member {
   std::string name;
   std::uint32_t rank = 0;  // its first
@@ -49,14 +49,14 @@ using MemberId = Id<Member>;
 
 enum class Members : std::uint8_t { none, automatic, thread, rank, node, all };
 
-// Of a member that is a node, or all processes together.
+// Names a member that is a node, or that is all processes together.
 std::string joined_member_name(Members kind, const std::string& host);
 
-// What one member did in one function. Kept small: there may be millions.
+// A share is what one member did in one function. It is kept small, as there may be millions.
 struct Share {
   MemberId member;
-  // An idle thread ran the function in a context in which a working thread did too, as when a team
-  // has nothing to give it.
+  // The member is an idle thread, but ran the function in a context in which a working thread did
+  // too. That happens when a team has no work to give it.
   bool is_in_team = false;
   std::int64_t calls = 0;
   std::int64_t mpi_bytes = 0;  // its self; not known for a thread
@@ -118,8 +118,8 @@ struct Context {
   bool recursive = false;  // the same code lies above it, whose total holds this one's
   std::uint32_t depth = 0;
   Location call_site;
-  // Whose self its own instructions are: the nearest function at or above it, and the nearest loop
-  // that no real call lies beneath, if any.
+  // The context's own instructions count as the self of these two: the nearest function at or above
+  // it, and the nearest loop above it with no real call in between, if there is one.
   ContextId function;
   ContextId loop;
 
@@ -143,7 +143,7 @@ struct Instruction {
   std::int64_t cpu_ns = 0;
 };
 
-// What --access adds. Its locations are the Model's.
+// Holds the data of --access, with the ids of the Model in its locations.
 struct Accesses {
   struct Key {
     CodeId site;  // these two stand in for the row's own
@@ -197,7 +197,7 @@ struct Model {
 
   Accesses access;
 
-  // Empty unless the profiles came with them.
+  // Lines, excerpts and instructions are empty unless the profiles were read with their source.
   using Lines = std::map<std::pair<Location, CodeId>, LineCost>;
   Lines lines;
   Lines user_lines;  // the same, but what was inlined from a library lies at the user's call
@@ -219,7 +219,7 @@ struct Model {
   // The names of the functions from the outermost down to the context's own.
   [[nodiscard]] std::vector<std::string> path_of(ContextId id) const;
 
-  // Without folders; empty where unknown.
+  // These give file names without folders, and an empty string for what is unknown.
   [[nodiscard]] std::string module_name(profile::ModuleId id) const;
   [[nodiscard]] std::string place(Location location) const;  // FILE:LINE
 
@@ -228,9 +228,9 @@ struct Model {
     return !members[share.member].is_idle || share.is_in_team;
   }
 
-  // The hosts that `pace` is spread over.
+  // Counts the hosts on which a row ran.
   [[nodiscard]] std::uint32_t hosts_of(const Pace& pace) const;
-  // The time that rates divide by.
+  // Returns a row's wall time, which is what its rates divide by.
   [[nodiscard]] std::int64_t elapsed_ns(const Effort& effort) const;
 };
 

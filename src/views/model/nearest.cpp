@@ -20,7 +20,7 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-// Insertions, deletions, changes and swaps of neighbours.
+// The edit distance counts insertions, deletions, substitutions and swaps of neighbours.
 std::size_t edits_between(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> last(b.size() + 1);

@@ -1,4 +1,4 @@
-// What a mistyped name probably meant.
+// Suggests what a mistyped name probably meant.
 #pragma once
 
 #include <span>
@@ -8,7 +8,8 @@
 
 namespace eaves::views {
 
-// The few candidates that are a slip away from `typed` or hold it, the likeliest first.
+// Returns the few candidates that contain `typed` or are a small edit away from it, the likeliest
+// first.
 std::vector<std::string> nearest(std::string_view typed, std::span<const std::string> candidates);
 
 // "did you mean 'a' or 'b'?", or nothing where no candidate is near.

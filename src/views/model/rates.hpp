@@ -1,4 +1,4 @@
-// A row's rate, and the roofs above it.
+// Works out a row's FLOP rate and arithmetic intensity, and finds the roofs above it.
 #pragma once
 
 #include <cstdint>
@@ -36,14 +36,14 @@ struct Ceiling {
 };
 
 struct Bounds {
-  // What the row cannot exceed: the peak for its precisions, or the fastest memory at its
-  // intensity.
+  // The row cannot exceed this roof. It is the lower of the peak for the row's precisions and the
+  // fastest memory at the row's intensity.
   Ceiling roof;
-  // The lowest of that and the slower memory levels that the row is still under.
+  // This is the lowest ceiling that is still above the row, of `roof` and the slower memory levels.
   Ceiling nearest;
 };
 
-// None without FLOPs or without roofs.
+// A row has no bounds if it has no FLOPs, or the result has no roofs for it.
 std::optional<Bounds> bounds_of(const Model& model, const Effort& effort);
 
 // No row can really be faster than its roof, so either the row's time or the roof is too low.

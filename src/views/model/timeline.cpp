@@ -8,8 +8,9 @@
 namespace eaves::views {
 
 void Timeline::begin_rank(const std::string& host) {
-  // Memory must not grow with the ranks. Booking early changes nothing where each host has
-  // consecutive ranks; otherwise, a host's later ranks count as side by side with its earlier ones.
+  // The windows are flushed between hosts, so memory grows only with the ranks of one host. That is
+  // exact where each host has consecutive ranks. Otherwise, a host's later ranks count as running
+  // side by side with its earlier ones.
   constexpr std::size_t many_entries = 200'000;
   const std::uint32_t next = hosts_.try_emplace(host, hosts_.size()).first->second;
   if (next != host_ && entries_.size() > many_entries) book();

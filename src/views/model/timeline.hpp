@@ -28,7 +28,7 @@ class Timeline {
   void begin_rank(const std::string& host);
   void add_thread(const Placement& placement, std::span<const profile::Tally* const> tallies);
 
-  // Books the threads added since the last call.
+  // Works out the concurrency of the threads added since the last call, and adds it to the model.
   void book();
 
  private:

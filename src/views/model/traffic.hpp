@@ -1,4 +1,4 @@
-// What the ranks of an MPI job said to each other, and what each spent in collectives.
+// Sums the messages between the ranks of an MPI job, and the cost of their MPI calls.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,8 @@ struct MpiActivity {
     Cost cost;
   };
 
-  // The rows below grow with the ranks, or their square, and are kept only `by_rank`.
+  // Flows and collectives grow with the ranks, or with their square, so they are kept only if
+  // `by_rank` is set.
   void add(const profile::Profile& profile, bool by_rank);
 
   bool any = false;  // whether any MPI function ran

@@ -15,7 +15,7 @@ namespace {
 using profile::Node;
 using profile::NodeId;
 
-// The id under `key`, which `make` provides the first time.
+// Returns the id stored under `key`. The first look-up of a key calls `make` to create it.
 template <typename Map, typename Make>
 auto intern(Map& known, const typename Map::key_type& key, Make make) {
   const auto [at, is_new] = known.try_emplace(key);

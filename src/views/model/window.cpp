@@ -7,7 +7,7 @@
 namespace eaves::views {
 namespace {
 
-// The stretch of the clock inside which a thread spent its CPU time.
+// The interval of the clock inside which a thread spent its CPU time.
 struct Span {
   std::int64_t begin_ns;
   std::int64_t end_ns;
@@ -25,8 +25,9 @@ Span span_of(const Window& window) {
   return {begin_ns - margin_ns, window.last_ns + margin_ns, window.cpu_ns};
 }
 
-// The least time that holds each span's CPU time. Spans come in order of their ends, and each adds
-// what it still lacks as late as it can, where that is of most use to those that follow.
+// Returns the least wall time in which each span can spend its CPU time. The method is greedy: it
+// takes the spans in the order of their ends, and marks as busy the time that a span still lacks,
+// as late in the span as possible, since later spans are most likely to overlap there.
 std::int64_t least_busy_ns(std::span<const Span> spans) {
   struct Busy {
     std::int64_t begin_ns;

@@ -1,4 +1,5 @@
-// When one thread ran a row, and what follows for several threads that share a clock.
+// A window is the interval in which one thread ran a row. The windows of a host's threads give the
+// row's elapsed time and its number of concurrent threads.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ struct Window {
   Window& operator+=(const Window& other);
 };
 
-// Of one host. There must be at least one window.
+// The windows must be of one host, and there must be at least one.
 Pace pace_of(std::span<const Window> windows);
 
 }  // namespace eaves::views

@@ -75,7 +75,7 @@ class SampledSums {
     Both<Figures> figures{};
   };
 
-  // Those that both sides have.
+  // Returns the sums that both sides have.
   std::vector<Sum> paired() && {
     std::erase_if(sums_, [](const Sum& sum) { return !sum.contexts[0] || !sum.contexts[1]; });
     return std::move(sums_);

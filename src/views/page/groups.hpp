@@ -1,4 +1,4 @@
-// What the page needs to open and close groups of functions without working anything out again.
+// These tables let the page open and close groups of functions by choosing rows.
 #pragma once
 
 #include <string>

@@ -156,7 +156,7 @@ class PageBuilder {
     records_[side].emplace_back(std::move(key), nested(std::move(table)));
   }
 
-  // Those that a comparison shows for one side at a time.
+  // Adds the tables that a comparison shows for one side at a time, and so does not pair.
   void add_own_tables(std::size_t side, bool with_source) {
     const PageResult& result = results_[side];
     const Model& own = model(side);

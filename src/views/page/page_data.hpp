@@ -1,5 +1,5 @@
-// All that the interactive page shows, as one row of nested tables. web/src/data/report.ts is the
-// other half of this contract.
+// Gathers all that the interactive page shows, as one row of nested tables. web/src/data/report.ts
+// reads them.
 //
 // The tables keep the keys of the views. In place of names and places, a row has `code`: the number
 // in the `id` of its function or loop, which the table `codes` describes once.
@@ -41,8 +41,8 @@ struct PageOptions {
   std::vector<Rename> renames;
 };
 
-// Of one result, or of A and B. The models must outlive the table, and lose their source text
-// unless that is wanted.
+// Takes one result, or A and B. The models must outlive the table. Their source text is cleared
+// unless the options ask for it.
 Table page_data(std::span<const PageResult> results, const PageOptions& options);
 
 }  // namespace eaves::views

@@ -15,13 +15,13 @@ namespace eaves::views {
 Cell nested(Table table);
 Cell code_cell(CodeId code);
 
-// Without these columns.
+// Drops the columns with these keys.
 Table without(Table table, std::initializer_list<std::string_view> keys);
 // Drops the figures of add_figure_columns() that the page does not show, and adds the trip count.
 Table figures_for_page(Table table);
-// With a column `code` from the identities of its rows.
+// Adds a column `code`, taken from the identities of the rows.
 Table with_code(Table table);
-// With `code` in place of the columns that describe it.
+// Replaces the columns that describe a function or loop by `code`.
 Table by_code(Table table);
 
 // The contexts that weigh more than `least_weight`, parents first. The rest under each parent are
@@ -36,7 +36,7 @@ Table page_analytics(const Model& model, std::size_t most);
 
 // Roofline dots of total values.
 Table page_total_dots(const Model& model, std::size_t most);
-// For every count of threads that was measured, or that ran a dot.
+// Lists the roofs for each number of threads that was measured, or that ran a dot.
 Table page_roofs(const Model& model);
 
 // Lines that have text or weight, in the order of their files.

@@ -28,8 +28,8 @@ std::int64_t severity_of(const profile::Access& access) {
   return static_cast<std::int64_t>(access.pattern);
 }
 
-// By loop, the hottest first, and within a loop the worst first. A row's number does not depend on
-// which rows are asked for.
+// The rows are sorted by loop, the hottest first, and within a loop the worst access comes first.
+// They are numbered before `name` filters them, so that a row keeps its number.
 std::vector<AccessRow> access_rows(const Model& model, const std::string& name) {
   std::vector<AccessRow> rows;
   for (const auto& [key, access] : model.access.rows) {

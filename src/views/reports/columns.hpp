@@ -21,9 +21,9 @@ Cell percent_cell(std::int64_t part, std::int64_t whole);
 Cell text_cell(std::string text);
 Cell file_cell(const Model& model, Location location);
 Cell line_cell(Location location);
-// Empty if the result does not have that line.
+// Returns the text of a source line, or an empty string if the result lacks it.
 std::string source_at(const Model& model, Location location);
-// The same without its indent.
+// Returns the source line without its indent.
 std::string snippet_of(const Model& model, Location location);
 
 // Inlining makes a machine loop at each call site, and all have the same name. This is the line of
@@ -32,7 +32,7 @@ std::uint32_t inlining_line(const Model& model, const Code& loop);
 
 Label label_of(const Model& model, CodeId code);
 
-// kind, name, function, file, line and module; also the labels and identities.
+// Adds kind, name, function, file, line and module, and gives the rows labels and identities.
 void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& code);
 
 using Calls = std::optional<std::int64_t>;  // An inlined function has no count of calls.
@@ -55,10 +55,10 @@ Figures figures_of(const Model& model, ContextId id);
 // Adds calls, iterations, the self and total columns of the metrics, and the rates.
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
 
-// intensity, gflops, and whether that is uncertain.
+// Adds intensity and gflops, and the columns that say whether the rate is uncertain.
 void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
 
-// roof, percent_of_roof and what goes with them.
+// Adds roof, percent_of_roof and the other columns that relate a row to its roofs.
 void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
 
 // A column that text shows, under its own title unless one is given.

@@ -1,4 +1,4 @@
-// What part of a function's or loop's work one of its calling contexts has.
+// Describes what part of a function's or loop's work one of its calling contexts has.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
-// The dots of a roofline: loops, and what functions do outside any loop. Each instruction is in
-// one.
+// A dot is a point of the roofline: a loop's self, or what a function does outside its loops. Each
+// instruction belongs to exactly one dot.
 #pragma once
 
 #include <vector>
@@ -16,7 +16,7 @@ const Effort& dot_of(const Code& code);
 TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes,
                           Covers covers = Covers::dot);
 
-// What text should add about the roofs of the top rows; may be empty.
+// Returns a warning about the roofs of the rows that text shows, or an empty string.
 std::string roof_caveat(const Model& model, const TableOf<CodeId>& table);
 
 }  // namespace eaves::views

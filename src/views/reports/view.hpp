@@ -1,4 +1,4 @@
-// The views, by name. To add one, write its function in a file of its own and list it in view.cpp.
+// Lists the views by name. docs/contributing.md says how to add one.
 #pragma once
 
 #include <array>

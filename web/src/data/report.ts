@@ -36,7 +36,7 @@ function linker(codes: Code[]): (table: Table) => Table {
   return (table) => table.withCodes((row) => byIndex.get(indexOf(table, row)));
 }
 
-/** Without the rows whose code an abridged page has left out. */
+/** Drops the rows whose code an abridged page has left out. */
 const named = (table: Table): Table => table.where((row) => !!table.code(row));
 
 export class Result {
@@ -78,7 +78,7 @@ export class Result {
     this.groups = this.linkGroups(data.table("groups"));
   }
 
-  /** One whose `code` column names functions and loops. */
+  /** Returns a table whose `code` column names functions and loops, linked to those. */
   table(key: string): Table {
     return this.link(this.data.table(key));
   }

@@ -34,7 +34,7 @@ export interface SheetOptions {
 
 export class Sheet {
   readonly isTree: boolean;
-  /** Of each row; -1 for a root. Parents come first. */
+  /** The parent of each row, or -1 for a root. Parents come first. */
   readonly parents: number[];
   private readonly rows: number[][];
   private childLists?: Map<number, number[]>;
@@ -97,7 +97,7 @@ export class Sheet {
     return own === undefined ? null : (this.sides[side]?.number(key, own) ?? null);
   }
 
-  /** The greater of the two sides. */
+  /** A row's weight is the greater of its values on the two sides. */
   weight(key: string, row: number): number {
     return Math.max(this.number(key, row, 0) ?? 0, this.number(key, row, 1) ?? 0);
   }
@@ -116,13 +116,13 @@ export class Sheet {
     return peak;
   }
 
-  /** Of -1, the roots. */
+  /** The children of -1 are the roots. */
   children(row: number): number[] {
     this.childLists ??= groupBy(range(this.size), (child) => this.parents[child] ?? absent);
     return this.childLists.get(row) ?? [];
   }
 
-  /** From the parent outwards. */
+  /** Yields the row's parent first, and its root last. */
   *ancestors(row: number): Generator<number> {
     for (let at = this.parents[row] ?? absent; at !== absent; at = this.parents[at] ?? absent) {
       yield at;

@@ -1,4 +1,4 @@
-// Who sent how much to whom, and the collective operations.
+// Shows the matrix of messages between ranks, and the collective operations.
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 

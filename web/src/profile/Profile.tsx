@@ -28,7 +28,7 @@ import { GroupingNote, useCallTree, useFlatProfile, useLoadBalance } from "./she
 function ProfileGrid(props: Pick<GridProps, "name" | "sheet"> & Partial<GridProps>): JSX.Element {
   const app = useApp();
   const { sheet } = props;
-  // The selection names a function, of whose rows this is the one that was clicked.
+  // The selection names a function, which has several rows. This is the one that was clicked.
   const [clicked, setClicked] = useState<{ sheet: Sheet; row: number }>();
   const isStillIt =
     clicked?.sheet === sheet && sheet.code(clicked.row)?.subject === app.state.selected;

@@ -33,7 +33,7 @@ function allGroups({ report }: App): string[] {
   ].sort();
 }
 
-/** In order. Until the user chooses, each side has the grouping that the command line gave it. */
+/** The names are sorted. Until the user chooses, a side has the command line's grouping. */
 export function closedGroups(app: App, side: number): string[] {
   const names =
     chosen(app, "closed", side)

@@ -16,7 +16,8 @@ import { Tooltip } from "./Tooltip";
 
 const mostDots = 1500;
 const mostLabels = 12;
-// A dot with less of the heaviest one's time does not widen the chart, or get a label.
+// A dot with a smaller share of the heaviest dot's time gets no label, and does not widen the
+// chart.
 const notableShare = 0.02;
 const labelledShare = 0.005;
 

@@ -34,7 +34,7 @@ function useDots(sheet: Sheet): Dot[] {
   return useMemo(() => dotsOf(sheet, onlySide), [sheet, onlySide]);
 }
 
-/** What is not chosen follows the dots. */
+/** An option that the user has not set is chosen to suit the dots. */
 function roofsFor(
   { result }: App,
   dots: Dot[],

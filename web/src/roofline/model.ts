@@ -21,9 +21,9 @@ export interface Dot extends Spot {
   code: Code;
   /** Its row in the sheet. */
   pair: number;
-  /** Of the time of the heaviest dot. */
+  /** The dot's time, as a fraction of that of the heaviest dot. */
   share: number;
-  /** In a comparison, where it was in A, unless it is A's itself. */
+  /** In a comparison, this is where a dot of B lay in A. */
   before?: Spot;
   isOld: boolean;
 }
@@ -92,7 +92,7 @@ export function roofsOf(result: Result): Roof[] {
   }));
 }
 
-/** Of one precision's roofs, those that tell the story: scalar adds, and all of the widest kind. */
+/** Picks the main roofs of one precision: scalar adds, and all those of the widest vectors. */
 export function isMainRoof(roof: Roof, all: Roof[]): boolean {
   const isWidest = all.every((other) => other.width <= roof.width);
   return !roof.precision || (roof.resource === "add" && roof.width === 0) || isWidest;

@@ -8,7 +8,7 @@ import { baseName, format, place } from "../format";
 import { useApp } from "../state";
 import { Empty } from "../ui/controls";
 
-/** The side that has the subject, B's if it can be. */
+/** Picks a side that has the subject, preferring the one that the operation describes. */
 function useOwner(subject?: string): { result: Result; code?: Code; whose: string } {
   const app = useApp();
   const codes = app.report.codesOf(subject);

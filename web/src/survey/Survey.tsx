@@ -1,4 +1,4 @@
-// The bottom-up list above the top-down tree, and beside them all about the selection.
+// Shows the bottom-up list above the top-down tree, and beside them the details of the selection.
 import type { JSX } from "preact";
 import { useCallback, useMemo, useState } from "preact/hooks";
 
@@ -15,7 +15,7 @@ import { instancesOf, selectContext, selectedContext, shareOfContext } from "./c
 import { Flame } from "./Flame";
 import { Assembly, Source } from "./Listing";
 
-/** Time, unless the run was too short to have any. */
+/** Returns the key to sort by: time, or instructions if the run was too short for a sample. */
 export const measureOf = (sheet: Sheet, extent: "self" | "total"): string =>
   sheet.peak(`${extent}_time`) > 0 ? `${extent}_time` : `${extent}_instructions`;
 

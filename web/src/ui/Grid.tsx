@@ -25,7 +25,7 @@ export interface GridProps {
   columns: ColumnSpec[];
   sortKey: string;
   query?: string;
-  /** Of a list, the rows to show. It is part of the grid's state, so keep its identity. */
+  /** Filters the rows of a list. Pass the same function each time, as the grid's state depends on it. */
   keep?: (row: number) => boolean;
   /** The rows of a tree that are open at first, and again whenever this changes. */
   opened?: Set<number>;
@@ -38,7 +38,7 @@ export interface GridProps {
   label?: (row: number, length: number) => ComponentChildren;
   remark?: (row: number) => ComponentChildren;
   onSelect: (row: number) => void;
-  /** Where a click does more than select. */
+  /** Called on a click, for grids in which a click does more than select. */
   onClick?: (row: number) => void;
   /** For a double click, and Enter. */
   onActivate?: (row: number) => void;

@@ -1,4 +1,4 @@
-// What goes into the lines of a grid, and how much of it fits.
+// Draws the cells of a grid, and decides how many columns and how much indentation fit.
 import type { JSX } from "preact";
 
 import type { ColumnSpec } from "../columns";
@@ -57,7 +57,7 @@ export function fitting(
 export function indenter(lines: Line[], room: number): (depth: number) => number {
   const depths = lines.map((line) => line.depth);
   const deepest = Math.max(0, ...depths);
-  // In coarse steps, so that they do not move with every line that scrolls by.
+  // The indentation changes in coarse steps, so that it does not move with every scrolled line.
   const excess = 4 * Math.ceil((deepest - room / indentWidth) / 4);
   const shift = Math.max(0, Math.min(4 * Math.floor(Math.min(...depths) / 4), excess));
   const step = Math.min(indentWidth, room / Math.max(1, 4 * Math.ceil((deepest - shift) / 4)));

@@ -5,7 +5,7 @@ export interface Sort {
   /** Empty for the rows' names. */
   key: string;
   isAscending?: boolean;
-  /** By the greater of the two sides, since the largest ratios are those of the smallest rows. */
+  /** Sorts by the greater of the two sides, since the smallest rows have the largest ratios. */
   byWeight?: boolean;
 }
 

@@ -67,13 +67,13 @@ class Builder {
           std::vector<std::string> only)
       : profile_(profile),
         images_(images),
-        traced_(images.size()),
+        by_image_(images.size()),
         selection_(profile, std::move(only), tree_, catalog_) {}
 
   void run() {
-    for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { trace(i); });
-    traces_.join_cold_parts();
-    Bodies bodies(traces_, catalog_);
+    for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { add_coverage(i); });
+    coverages_.join_cold_parts();
+    Bodies bodies(coverages_, catalog_);
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
 
     accumulator_.finish();
@@ -105,7 +105,7 @@ class Builder {
     return image == 0 && first_ ? std::move(first_) : std::make_unique<OpenImage>(images_[image]);
   }
 
-  void trace(std::size_t image) {
+  void add_coverage(std::size_t image) {
     std::unique_ptr<OpenImage> open = take(image);
     const capture::Capture& capture = open->capture;
     for (const std::string& note : capture.notes) catalog_.note(note);
@@ -115,16 +115,16 @@ class Builder {
       catalog_.note(
           fmt::format("{} was cut short, so its last counts may be missing.", capture.program));
     }
-    traced_[image] = traces_.add(capture, open->implied,
-                                 [&](std::uint32_t thread) -> const capture::ThreadCounts& {
-                                   return open->counts_of(thread);
-                                 });
+    by_image_[image] = coverages_.add(capture, open->implied,
+                                      [&](std::uint32_t thread) -> const capture::ThreadCounts& {
+                                        return open->counts_of(thread);
+                                      });
     if (image == 0) first_ = std::move(open);
   }
 
   void count(std::size_t image, Bodies& bodies) {
-    const Traces::ByRoutine& traces = traced_[image];
-    if (traces.empty()) return;
+    const CoverageTable::ByRoutine& coverages = by_image_[image];
+    if (coverages.empty()) return;
     const std::unique_ptr<OpenImage> open = take(image);
     const capture::Capture& capture = open->capture;
     // Reserved memory costs nothing until it is used, whereas growing a vector touches twice as
@@ -133,9 +133,9 @@ class Builder {
       tree_.expect(capture.contexts.size());
       profile_.tallies.reserve(2 * capture.contexts.size());
     }
-    Frames frames(capture, traces, bodies, tree_, catalog_, selection_);
+    Frames frames(capture, coverages, bodies, tree_, catalog_, selection_);
     Counter counter(capture, open->implied, frames, tree_, accumulator_, lines_);
-    if (capture.memory_trace_of && capture.routines.size() == traces.size()) {
+    if (capture.memory_trace_of && capture.routines.size() == coverages.size()) {
       accesses_.open_image(capture, frames);
       return count_traced(*open, frames, counter);
     }
@@ -144,10 +144,10 @@ class Builder {
       const auto add = [&](const capture::ThreadCounts& counts) {
         add_counts(capture, counts, frames, counter);
       };
-      if (capture.routines.size() == traces.size()) {
+      if (capture.routines.size() == coverages.size()) {
         add(open->counts_of(thread));
       } else {
-        add(within(traces.size(), capture, open->counts_of(thread)));
+        add(within(coverages.size(), capture, open->counts_of(thread)));
       }
     }
   }
@@ -181,10 +181,10 @@ class Builder {
 
   profile::Profile& profile_;
   const std::vector<ImageReader>& images_;
-  std::vector<Traces::ByRoutine> traced_;
+  std::vector<CoverageTable::ByRoutine> by_image_;
   std::unique_ptr<OpenImage> first_;  // between the passes, as it is mostly the largest
   Catalog catalog_{profile_};
-  Traces traces_{catalog_};
+  CoverageTable coverages_{catalog_};
   ContextTree tree_{profile_, catalog_};
   Accumulator accumulator_{profile_};
   Selection selection_;

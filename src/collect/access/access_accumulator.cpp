@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/ratio.hpp"
 #include "profile/ownership.hpp"
 #include "x86/access.hpp"
 
@@ -20,10 +21,6 @@ constexpr double largest_time_scale = 10;
 // An access in a system library is kept only if it has this share of all accesses.
 constexpr std::int64_t rarest_foreign_access = 2000;
 constexpr std::size_t most_accesses = 20'000;
-
-double ratio(std::int64_t a, std::int64_t b) {
-  return static_cast<double>(a) / static_cast<double>(b);
-}
 
 std::int64_t scaled(std::int64_t value, double scale) {
   return std::llround(static_cast<double>(value) * scale);

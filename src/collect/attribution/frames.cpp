@@ -15,10 +15,10 @@ bool enters_resolver(const Body& body, StepId id) {
 
 }  // namespace
 
-Frames::Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
-               ContextTree& tree, Catalog& catalog, Selection& selection)
+Frames::Frames(const capture::Capture& capture, const CoverageTable::ByRoutine& coverages,
+               Bodies& bodies, ContextTree& tree, Catalog& catalog, Selection& selection)
     : capture_(capture),
-      traces_(traces),
+      coverages_(coverages),
       bodies_(bodies),
       tree_(tree),
       catalog_(catalog),
@@ -40,7 +40,7 @@ profile::NodeId Frames::region_of(capture::ContextId context) {
 
 const Frame& Frames::make_frame(capture::ContextId id) {
   const capture::Context& context = capture_.contexts[id];
-  const TraceId trace = traces_[context.routine];
+  const CoverageId coverage = coverages_[context.routine];
   Frame frame{.caller = context.parent ? profile::NodeId{} : selection_.node_above(capture_, id)};
   const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
   if (context.origin == Origin::signal) {
@@ -56,7 +56,7 @@ const Frame& Frames::make_frame(capture::ContextId id) {
     find_caller(frame, context);
     if (is_same_body && is_plain_recursion(frame, context)) return *parent;
   }
-  frame.body = &bodies_.of(trace, selection_.copy_beneath(frame.caller));
+  frame.body = &bodies_.of(coverage, selection_.copy_beneath(frame.caller));
   frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
   find_leaf(frame, parent, capture_.routines[context.routine]);
   frame.first_node = nodes_.size();

@@ -2,7 +2,7 @@
 // removes what the programmer never wrote: PLT stubs, the lazy resolver's tail call, cold parts,
 // split functions, the runtime between an OpenMP region and its body, and the insides of MPI.
 //
-// Nodes are made on request, so that a context without counts leaves no trace.
+// Nodes are made on request, so that a context without counts adds none.
 #pragma once
 
 #include <deque>
@@ -29,7 +29,7 @@ struct Frame {
 
 class Frames {
  public:
-  Frames(const capture::Capture& capture, const Traces::ByRoutine& traces, Bodies& bodies,
+  Frames(const capture::Capture& capture, const CoverageTable::ByRoutine& coverages, Bodies& bodies,
          ContextTree& tree, Catalog& catalog, Selection& selection);
 
   const Frame& of(capture::ContextId context) {
@@ -43,7 +43,7 @@ class Frames {
   }
 
   [[nodiscard]] bool share_a_body(capture::RoutineId a, capture::RoutineId b) const {
-    return bodies_.share_a_body(traces_[a], traces_[b]);
+    return bodies_.share_a_body(coverages_[a], coverages_[b]);
   }
 
   // Whether the node is in the part of the run that is measured.
@@ -62,7 +62,7 @@ class Frames {
   profile::NodeId add_node(const Frame& frame, SlotId id);
 
   const capture::Capture& capture_;
-  const Traces::ByRoutine& traces_;
+  const CoverageTable::ByRoutine& coverages_;
   Bodies& bodies_;
   ContextTree& tree_;
   Catalog& catalog_;

@@ -10,13 +10,14 @@
 namespace eaves::collect {
 namespace {
 
-Pieces gather(const Traces& traces, TraceId head) {
-  Pieces pieces{{&traces[head]}};
-  for (const TraceId part : traces[head].cold_parts) pieces.traces.push_back(&traces[part]);
-  for (const Trace* trace : pieces.traces) {
-    for (Trace::Edge edge : trace->edges) {
+Pieces gather(const CoverageTable& coverages, CoverageId head) {
+  Pieces pieces{{&coverages[head]}};
+  for (const CoverageId part : coverages[head].cold_parts)
+    pieces.coverages.push_back(&coverages[part]);
+  for (const Coverage* coverage : pieces.coverages) {
+    for (Coverage::Edge edge : coverage->edges) {
       if (edge.source) {
-        const bool is_inside = edge.source == head || traces[edge.source].head == head;
+        const bool is_inside = edge.source == head || coverages[edge.source].head == head;
         edge.arrival = is_inside ? capture::Arrival::branch : capture::Arrival::call;
       }
       pieces.edges.push_back(edge);
@@ -70,27 +71,28 @@ std::unique_ptr<Body> decoded(const Pieces& pieces, WorkTable& works) {
 
 }  // namespace
 
-Bodies::Bodies(const Traces& traces, Catalog& catalog)
-    : traces_(traces),
+Bodies::Bodies(const CoverageTable& coverages, Catalog& catalog)
+    : coverages_(coverages),
       catalog_(catalog),
-      bodies_(Body::copies * traces.size()),
-      drafts_(traces.size()),
+      bodies_(Body::copies * coverages.size()),
+      drafts_(coverages.size()),
       ahead_(meanwhile([this] { decode_ahead(); })) {}
 
 Bodies::~Bodies() { is_over_ = true; }
 
 void Bodies::decode_ahead() {
   for (auto index = static_cast<std::uint32_t>(drafts_.size()); index-- > 0 && !is_over_;) {
-    const TraceId trace{index};
-    if (traces_[trace].head) continue;
-    std::call_once(drafts_[index].begun,
-                   [&] { drafts_[index].body = decoded(gather(traces_, trace), works_ahead_); });
+    const CoverageId coverage{index};
+    if (coverages_[coverage].head) continue;
+    std::call_once(drafts_[index].begun, [&] {
+      drafts_[index].body = decoded(gather(coverages_, coverage), works_ahead_);
+    });
   }
 }
 
-std::unique_ptr<Body> Bodies::build(TraceId trace, Body::Copy copy) {
-  const Pieces pieces = gather(traces_, trace);
-  Draft& draft = drafts_[trace.index];
+std::unique_ptr<Body> Bodies::build(CoverageId coverage, Body::Copy copy) {
+  const Pieces pieces = gather(coverages_, coverage);
+  Draft& draft = drafts_[coverage.index];
   std::call_once(draft.begun, [] {});
   std::unique_ptr<Body> made = draft.body ? std::move(draft.body) : decoded(pieces, works_);
 

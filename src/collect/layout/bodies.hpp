@@ -13,21 +13,21 @@ namespace eaves::collect {
 
 class Bodies {
  public:
-  Bodies(const Traces& traces, Catalog& catalog);
+  Bodies(const CoverageTable& coverages, Catalog& catalog);
   ~Bodies();
   Bodies(const Bodies&) = delete;
   Bodies& operator=(const Bodies&) = delete;
 
-  Body& of(TraceId trace, Body::Copy copy = Body::Copy::kept) {
-    trace = traces_.whole_of(trace);
+  Body& of(CoverageId coverage, Body::Copy copy = Body::Copy::kept) {
+    coverage = coverages_.whole_of(coverage);
     std::unique_ptr<Body>& body =
-        bodies_[Body::copies * trace.index + static_cast<std::size_t>(copy)];
-    if (!body) body = build(trace, copy);
+        bodies_[Body::copies * coverage.index + static_cast<std::size_t>(copy)];
+    if (!body) body = build(coverage, copy);
     return *body;
   }
 
-  [[nodiscard]] bool share_a_body(TraceId a, TraceId b) const {
-    return traces_.whole_of(a) == traces_.whole_of(b);
+  [[nodiscard]] bool share_a_body(CoverageId a, CoverageId b) const {
+    return coverages_.whole_of(a) == coverages_.whole_of(b);
   }
   // A body that was never asked for is null.
   [[nodiscard]] const std::vector<std::unique_ptr<Body>>& all() const { return bodies_; }
@@ -39,15 +39,15 @@ class Bodies {
     std::unique_ptr<Body> body;
   };
 
-  std::unique_ptr<Body> build(TraceId trace, Body::Copy copy);
+  std::unique_ptr<Body> build(CoverageId coverage, Body::Copy copy);
   void decode_ahead();
 
-  const Traces& traces_;
+  const CoverageTable& coverages_;
   Catalog& catalog_;
   WorkTable works_;
   WorkTable works_ahead_;
-  std::vector<std::unique_ptr<Body>> bodies_;  // by trace, then by copy
-  std::vector<Draft> drafts_;                  // by trace
+  std::vector<std::unique_ptr<Body>> bodies_;  // by CoverageId, then by copy
+  std::vector<Draft> drafts_;                  // by CoverageId
   std::atomic<bool> is_over_ = false;
   std::future<void> ahead_;
 };

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "collect/catalog.hpp"
-#include "collect/layout/traces.hpp"
+#include "collect/layout/coverage.hpp"
 #include "collect/layout/work_table.hpp"
 #include "x86/instruction.hpp"
 

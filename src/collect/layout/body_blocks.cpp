@@ -27,13 +27,13 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
 
 std::vector<Address> block_boundaries(const Body& body, const Pieces& pieces) {
   std::vector<Address> cuts;
-  for (const Trace* trace : pieces.traces) {
-    for (const Trace::BasicBlock& basic_block : trace->basic_blocks) {
+  for (const Coverage* coverage : pieces.coverages) {
+    for (const Coverage::BasicBlock& basic_block : coverage->basic_blocks) {
       cuts.push_back(basic_block.address);
       cuts.push_back(basic_block.address + basic_block.size);
     }
   }
-  for (const Trace::Edge& edge : pieces.edges) cuts.push_back(edge.to);
+  for (const Coverage::Edge& edge : pieces.edges) cuts.push_back(edge.to);
   for (auto step = body.steps.begin(); step != body.steps.end(); ++step) {
     if (step->target != 0) cuts.push_back(step->target);
     // A jump past a prefix makes instructions overlap. Both then lead to the one that follows.
@@ -64,14 +64,15 @@ bool goes_round(const Body& body, const Step& jump, const Owner& owner, const Bl
 void decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
   std::vector<capture::BasicBlock> basic_blocks;
   std::size_t code_size = 0;
-  for (const Trace* trace : pieces.traces) {
-    for (const Trace::BasicBlock& basic_block : trace->basic_blocks) {
+  for (const Coverage* coverage : pieces.coverages) {
+    for (const Coverage::BasicBlock& basic_block : coverage->basic_blocks) {
       basic_blocks.push_back(
-          {basic_block.address, trace->bytes_of(basic_block), basic_block.stub_instructions});
+          {basic_block.address, coverage->bytes_of(basic_block), basic_block.stub_instructions});
     }
-    code_size += trace->code.size();
+    code_size += coverage->code.size();
   }
-  if (pieces.traces.size() > 1) std::ranges::sort(basic_blocks, {}, &capture::BasicBlock::address);
+  if (pieces.coverages.size() > 1)
+    std::ranges::sort(basic_blocks, {}, &capture::BasicBlock::address);
   body.code.reserve(code_size);
   body.steps.reserve(code_size / 4);
 

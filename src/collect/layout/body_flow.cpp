@@ -28,7 +28,7 @@ flow::Graph graph_of(Body& body, const Pieces& pieces, binary::Binary* binary) {
   };
 
   std::vector<bool> is_resumed(body.blocks.size());
-  for (const Trace::Edge& edge : pieces.edges) {
+  for (const Coverage::Edge& edge : pieces.edges) {
     const BlockId to = body.block_at(edge.to);
     if (!to) continue;
     if (edge.arrival == Arrival::call) graph.entries.push_back(to.index);

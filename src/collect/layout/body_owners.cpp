@@ -9,7 +9,7 @@ namespace {
 
 class OwnerFinder {
  public:
-  OwnerFinder(Body& body, const Trace& head, Catalog& catalog)
+  OwnerFinder(Body& body, const Coverage& head, Catalog& catalog)
       : body_(body), head_(head), catalog_(catalog), binary_(catalog.binary_of(body.module)) {}
 
   void run() {
@@ -83,7 +83,7 @@ class OwnerFinder {
   }
 
   Body& body_;
-  const Trace& head_;
+  const Coverage& head_;
   Catalog& catalog_;
   binary::Binary* binary_;
   OwnerId first_;
@@ -93,7 +93,7 @@ class OwnerFinder {
 
 }  // namespace
 
-void find_owners(Body& body, const Trace& head, Catalog& catalog) {
+void find_owners(Body& body, const Coverage& head, Catalog& catalog) {
   OwnerFinder(body, head, catalog).run();
 }
 

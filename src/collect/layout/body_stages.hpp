@@ -10,19 +10,19 @@ namespace eaves::collect {
 
 // A routine, then its cold parts.
 struct Pieces {
-  std::vector<const Trace*> traces;
+  std::vector<const Coverage*> coverages;
   // Into all of them, in order. Those from any of them have become branches, and all other jumps
   // have become calls.
-  std::vector<Trace::Edge> edges;
+  std::vector<Coverage::Edge> edges;
 
-  [[nodiscard]] const Trace& head() const { return *traces.front(); }
+  [[nodiscard]] const Coverage& head() const { return *coverages.front(); }
 };
 
 // Fills in `code` and `steps`.
 void decode_steps(Body& body, const Pieces& pieces, WorkTable& works);
 
 // Fills in `owners`, `function`, `piece` and each step's owner.
-void find_owners(Body& body, const Trace& head, Catalog& catalog);
+void find_owners(Body& body, const Coverage& head, Catalog& catalog);
 
 // Fills in `blocks` and `starts`.
 void cut_blocks(Body& body, const Pieces& pieces);

@@ -1,4 +1,4 @@
-#include "collect/layout/traces.hpp"
+#include "collect/layout/coverage.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -18,31 +18,31 @@ bool same_start(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b
 }
 
 // Code can be patched before it first runs, differently in each process.
-bool has_same_code(const Trace& trace, const capture::Routine& routine, Address bias) {
-  return std::ranges::all_of(trace.basic_blocks, [&](const Trace::BasicBlock& known) {
+bool has_same_code(const Coverage& coverage, const capture::Routine& routine, Address bias) {
+  return std::ranges::all_of(coverage.basic_blocks, [&](const Coverage::BasicBlock& known) {
     const capture::BasicBlock* basic_block =
         capture::basic_block_holding(routine.basic_blocks, known.address + bias);
     return basic_block == nullptr ||
            same_start(basic_block->bytes.subspan(known.address + bias - basic_block->address),
-                      trace.bytes_of(known));
+                      coverage.bytes_of(known));
   });
 }
 
-void add_basic_block(Trace& trace, const capture::BasicBlock& basic_block, Address bias) {
-  const Trace::BasicBlock added{
+void add_basic_block(Coverage& coverage, const capture::BasicBlock& basic_block, Address bias) {
+  const Coverage::BasicBlock added{
       basic_block.address - bias, static_cast<std::uint32_t>(basic_block.bytes.size()),
-      static_cast<std::uint32_t>(trace.code.size()), basic_block.stub_instructions};
-  const auto at =
-      std::ranges::lower_bound(trace.basic_blocks, Trace::BasicBlock{added.address, added.size});
-  if (at != trace.basic_blocks.end() && at->address == added.address && at->size == added.size)
+      static_cast<std::uint32_t>(coverage.code.size()), basic_block.stub_instructions};
+  const auto at = std::ranges::lower_bound(coverage.basic_blocks,
+                                           Coverage::BasicBlock{added.address, added.size});
+  if (at != coverage.basic_blocks.end() && at->address == added.address && at->size == added.size)
     return;
-  trace.basic_blocks.insert(at, added);
-  trace.code.insert(trace.code.end(), basic_block.bytes.begin(), basic_block.bytes.end());
+  coverage.basic_blocks.insert(at, added);
+  coverage.code.insert(coverage.code.end(), basic_block.bytes.begin(), basic_block.bytes.end());
 }
 
 }  // namespace
 
-Traces::ByRoutine Traces::identify(const capture::Capture& capture) {
+CoverageTable::ByRoutine CoverageTable::identify(const capture::Capture& capture) {
   Table<profile::ModuleId, capture::Module> modules;
   for (const capture::Module& module : capture.modules) {
     modules.add(catalog_.mapped_module(module));
@@ -52,22 +52,22 @@ Traces::ByRoutine Traces::identify(const capture::Capture& capture) {
   std::set<std::pair<capture::ModuleId, Address>> seen;
   for (const capture::Routine& routine : capture.routines) {
     const Address bias = bias_of(capture, routine);
-    Trace trace{routine.module ? modules[routine.module] : catalog_.generated_module(),
-                routine.entry - bias, routine.has_unwind_entry};
+    Coverage coverage{routine.module ? modules[routine.module] : catalog_.generated_module(),
+                      routine.entry - bias, routine.has_unwind_entry};
     if (routine.module && seen.emplace(routine.module, routine.entry).second) {
-      TraceId& shared = by_entry_[{trace.module, trace.entry}];
-      if (!shared) shared = traces_.add(trace);
-      if (has_same_code(traces_[shared], routine, bias)) {
+      CoverageId& shared = by_entry_[{coverage.module, coverage.entry}];
+      if (!shared) shared = coverages_.add(coverage);
+      if (has_same_code(coverages_[shared], routine, bias)) {
         ids.add(shared);
         continue;
       }
     }
-    ids.add(traces_.add(std::move(trace)));
+    ids.add(coverages_.add(std::move(coverage)));
   }
   return ids;
 }
 
-Traces::ByRoutine Traces::add(
+CoverageTable::ByRoutine CoverageTable::add(
     const capture::Capture& capture, capture::ImpliedEdges& implied,
     const std::function<const capture::ThreadCounts&(std::uint32_t)>& counts_of) {
   ByRoutine ids = identify(capture);
@@ -86,53 +86,53 @@ Traces::ByRoutine Traces::add(
   for (const capture::Transfer& transfer : taken) {
     learn(capture, ids, capture.edges[transfer.edge], std::max<std::int64_t>(transfer.count, 1));
   }
-  for (const TraceId id : ids) {
-    std::vector<Trace::Edge>& edges = traces_[id].edges;
+  for (const CoverageId id : ids) {
+    std::vector<Coverage::Edge>& edges = coverages_[id].edges;
     std::ranges::sort(edges);
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   }
   return ids;
 }
 
-void Traces::learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Edge& edge,
-                   std::uint64_t count) {
+void CoverageTable::learn(const capture::Capture& capture, const ByRoutine& ids,
+                          const capture::Edge& edge, std::uint64_t count) {
   const capture::Routine& routine = capture.routines[edge.routine];
   const capture::BasicBlock* basic_block =
       capture::basic_block_holding(routine.basic_blocks, edge.to);
   if (basic_block == nullptr) return;
   const Address bias = bias_of(capture, routine);
-  Trace& trace = traces_[ids[edge.routine]];
-  add_basic_block(trace, *basic_block, bias);
-  catalog_.add_effort(trace.module, count * basic_block->bytes.size());
+  Coverage& coverage = coverages_[ids[edge.routine]];
+  add_basic_block(coverage, *basic_block, bias);
+  catalog_.add_effort(coverage.module, count * basic_block->bytes.size());
 
-  TraceId source = edge.arrival == Arrival::branch ? ids[edge.routine] : TraceId{};
+  CoverageId source = edge.arrival == Arrival::branch ? ids[edge.routine] : CoverageId{};
   if (edge.source && capture.routines[edge.source].module == routine.module)
     source = ids[edge.source];
-  trace.edges.push_back({edge.to - bias,
-                         edge.arrival == Arrival::jump && !source ? Arrival::call : edge.arrival,
-                         source, source ? edge.from - bias : 0});
+  coverage.edges.push_back({edge.to - bias,
+                            edge.arrival == Arrival::jump && !source ? Arrival::call : edge.arrival,
+                            source, source ? edge.from - bias : 0});
 }
 
-void Traces::join_cold_parts() {
-  for (const TraceId part : traces_.ids()) {
-    for (const Trace::Edge& edge : traces_[part].edges) {
+void CoverageTable::join_cold_parts() {
+  for (const CoverageId part : coverages_.ids()) {
+    for (const Coverage::Edge& edge : coverages_[part].edges) {
       // A function runs before its cold part does, and so has the lower id.
-      const TraceId head = edge.source;
-      if (edge.arrival != Arrival::jump || head >= part || traces_[head].head ||
+      const CoverageId head = edge.source;
+      if (edge.arrival != Arrival::jump || head >= part || coverages_[head].head ||
           !is_cold_part(part, head)) {
         continue;
       }
-      traces_[part].head = head;
-      traces_[head].cold_parts.push_back(part);
+      coverages_[part].head = head;
+      coverages_[head].cold_parts.push_back(part);
       break;
     }
   }
 }
 
 // `head` is known to jump to `part`.
-bool Traces::is_cold_part(TraceId part, TraceId head) {
-  const Trace& cold = traces_[part];
-  const Trace& hot = traces_[head];
+bool CoverageTable::is_cold_part(CoverageId part, CoverageId head) {
+  const Coverage& cold = coverages_[part];
+  const Coverage& hot = coverages_[head];
   const binary::Binary* binary = catalog_.binary_of(cold.module);
   if (binary == nullptr || binary->is_stub(cold.entry) || binary->is_stub(hot.entry)) return false;
   const binary::Symbol* symbol = binary->symbols().find(cold.entry);
@@ -143,8 +143,8 @@ bool Traces::is_cold_part(TraceId part, TraceId head) {
            binary::parse_symbol(other->name).piece != binary::Piece::cold;
   }
   const bool is_called = std::ranges::any_of(
-      cold.edges, [](const Trace::Edge& edge) { return edge.arrival == Arrival::call; });
-  return !is_called && std::ranges::any_of(hot.edges, [&](const Trace::Edge& edge) {
+      cold.edges, [](const Coverage::Edge& edge) { return edge.arrival == Arrival::call; });
+  return !is_called && std::ranges::any_of(hot.edges, [&](const Coverage::Edge& edge) {
     return edge.source == part && edge.to != hot.entry;
   });
 }

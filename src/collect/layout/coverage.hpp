@@ -16,7 +16,7 @@
 namespace eaves::collect {
 
 // The executed blocks and edges of one routine.
-struct Trace {
+struct Coverage {
   struct BasicBlock {
     Address address;
     std::uint32_t size;
@@ -30,7 +30,7 @@ struct Trace {
   struct Edge {
     Address to;
     capture::Arrival arrival;
-    Id<Trace> source;  // of a branch or a jump, as is `from`
+    Id<Coverage> source;  // of a branch or a jump, as is `from`
     Address from = 0;
 
     auto operator<=>(const Edge&) const = default;
@@ -43,20 +43,20 @@ struct Trace {
   std::vector<std::uint8_t> code;
   std::vector<Edge> edges;  // in order, each once
 
-  Id<Trace> head;                     // if this is a cold part: the rest of its function
-  std::vector<Id<Trace>> cold_parts;  // the inverse
+  Id<Coverage> head;                     // if this is a cold part: the rest of its function
+  std::vector<Id<Coverage>> cold_parts;  // the inverse
 
   [[nodiscard]] std::span<const std::uint8_t> bytes_of(const BasicBlock& basic_block) const {
     return std::span(code).subspan(basic_block.offset, basic_block.size);
   }
 };
-using TraceId = Id<Trace>;
+using CoverageId = Id<Coverage>;
 
-class Traces {
+class CoverageTable {
  public:
-  using ByRoutine = Table<TraceId, capture::Routine>;
+  using ByRoutine = Table<CoverageId, capture::Routine>;
 
-  explicit Traces(Catalog& catalog) : catalog_(catalog) {}
+  explicit CoverageTable(Catalog& catalog) : catalog_(catalog) {}
 
   // Adds an image. `counts_of` stands in for the capture's own, so that the caller can keep them.
   ByRoutine add(const capture::Capture& capture, capture::ImpliedEdges& implied,
@@ -65,22 +65,22 @@ class Traces {
   // Call this after the last image.
   void join_cold_parts();
 
-  const Trace& operator[](TraceId id) const { return traces_[id]; }
+  const Coverage& operator[](CoverageId id) const { return coverages_[id]; }
   // Returns the function that a cold part belongs to, and any other routine itself.
-  [[nodiscard]] TraceId whole_of(TraceId id) const {
-    return traces_[id].head ? traces_[id].head : id;
+  [[nodiscard]] CoverageId whole_of(CoverageId id) const {
+    return coverages_[id].head ? coverages_[id].head : id;
   }
-  [[nodiscard]] std::size_t size() const { return traces_.size(); }
+  [[nodiscard]] std::size_t size() const { return coverages_.size(); }
 
  private:
   ByRoutine identify(const capture::Capture& capture);
   void learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Edge& edge,
              std::uint64_t count);
-  bool is_cold_part(TraceId part, TraceId head);
+  bool is_cold_part(CoverageId part, CoverageId head);
 
   Catalog& catalog_;
-  Table<Trace> traces_;
-  std::map<std::pair<profile::ModuleId, Address>, TraceId> by_entry_;
+  Table<Coverage> coverages_;
+  std::map<std::pair<profile::ModuleId, Address>, CoverageId> by_entry_;
 };
 
 inline Address bias_of(const capture::Capture& capture, const capture::Routine& routine) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <span>
 #include <sstream>
 
 #include "engine/core/own_memory.hpp"

@@ -86,7 +86,8 @@ const Symbol* SymbolTable::find_label(Address address) const {
 }
 
 std::span<const Symbol> SymbolTable::aliases_of(const Symbol& symbol) const {
-  return std::ranges::equal_range(aliases_, symbol.start, {}, &Symbol::start);
+  return {std::ranges::lower_bound(aliases_, symbol.start, {}, &Symbol::start),
+          std::ranges::upper_bound(aliases_, symbol.start, {}, &Symbol::start)};
 }
 
 bool SymbolTable::is_ambiguous(std::string_view name) {

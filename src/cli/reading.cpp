@@ -197,7 +197,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   if (stored.empty() && !running.empty()) fail_as_running(folder.path().string());
   if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
 
-  if (view.name == "summary" && present.size() > most_shares_in_summary)
+  if (view.make == views::summary && present.size() > most_shares_in_summary)
     options.members = Members::none;
   const Busy busy("reading " + folder.path().string());
   views::Merger merger(options);

@@ -120,7 +120,7 @@ std::vector<Roof> measure_roofs(const std::vector<std::uint32_t>& thread_counts,
     for (Roof& roof : best_roofs(candidates, trials[count])) {
       roof.threads = thread_counts[count];
       roof.spread = std::max(roof.spread, least_spread);
-      roofs.push_back(std::move(roof));
+      roofs.push_back(roof);
     }
   }
   if (progress) progress(1);

@@ -118,7 +118,7 @@ void require_comparable(const View& view) {
     if (other.comparable) names.emplace_back(other.name);
   }
   fail("there is no {} in a comparison; choose from {}",
-       view.name == "callers" ? "call graph (the callers view)" : std::string(view.name) + " view",
+       view.make == callers ? "call graph (the callers view)" : std::string(view.name) + " view",
        join(names, ", "));
 }
 
@@ -174,7 +174,7 @@ Report Comparison::report(std::string_view operation) const {
                 .rows = table(pairs_, operation),
                 .operation = std::string(operation),
                 .differences = differences_between(models)};
-  if (view_.name != "summary" && groupings_fit_) {
+  if (view_.make != summary && groupings_fit_) {
     report.sections.push_back({"Totals", "", changes_table(totals(), operation)});
   }
   report.sections.push_back(

@@ -64,9 +64,9 @@ function Groupings(): JSX.Element {
         <Radios
           key={title}
           title={title}
-          choices={items.map((item) => [item.title, item.title])}
-          value={items.find((item) => item.isChecked)?.title ?? ""}
-          onChange={(value) => items.find((item) => item.title === value)?.act()}
+          choices={items.map((item, index) => [String(index), item.title])}
+          value={String(items.findIndex((item) => item.isChecked))}
+          onChange={(value) => items[Number(value)]?.act()}
         />
       ))}
     </>

@@ -8,7 +8,8 @@
 namespace eaves::engine {
 namespace {
 
-// For a page of counters, the records of a context or of two links, and `arena_bytes`.
+// Whether a page of counters, the records of a context or of two links, and `arena_bytes` all fit
+// in memory that is mapped already.
 bool has_room(const Engine& engine, std::size_t arena_bytes) {
   return engine.arena.has_room(arena_bytes) && engine.threads.has_room(format::slots_per_page) &&
          engine.journal.has_room(2 * (sizeof(format::RecordHead) + sizeof(format::TallyRecord)));
@@ -19,7 +20,7 @@ std::size_t bytes_for_callee(const Context& caller, const Routine& routine) {
          2 * sizeof(Link) + Links::bytes_to_publish(caller);
 }
 
-// For a link to `basic_block`. Returns its code.
+// Points the link at the best translation of `basic_block`, publishes it, and returns that code.
 const std::uint8_t* publish(Engine& engine, Link& link, const BasicBlock& basic_block) {
   const std::uint8_t* code = best_code(*link.context, link.target, basic_block.code);
   link.code.store(code, std::memory_order_relaxed);
@@ -27,7 +28,8 @@ const std::uint8_t* publish(Engine& engine, Link& link, const BasicBlock& basic_
   return code;
 }
 
-// Its link is also the record that the callee may return there, so it is made even without code.
+// This link also records that the callee may return to `address`, so it is made even if there is no
+// code there yet.
 void add_shared_return(Engine& engine, Context& callee, Address address) {
   Link& link = engine.links.add(callee, Move::shared_return(), address, *callee.parent,
                                 capture::Arrival::resume);
@@ -66,7 +68,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   Link& link = engine.links.add(caller, move, thread.target, *callee,
                                 is_call ? capture::Arrival::call : capture::Arrival::jump);
   take(thread, link, publish(engine, link, *basic_block));
-  foresee_return(engine, link, move);
+  link_return_early(engine, link, move);
   return true;
 }
 
@@ -99,7 +101,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   thread.counter(source.counter(slot)) = static_cast<std::int64_t>(word(&link));
 }
 
-// A backward edge goes the long way, which is where loops are noticed.
+// Backward edges are left to the dispatcher, where clients notice loops.
 [[gnu::flatten]] bool try_new_page(Thread& thread, const Exit::Edge& edge) {
   if (thread.target <= thread.move.from) return false;
   Engine& engine = *thread.engine;
@@ -121,7 +123,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   return routine != called.routine && routine != callee.routine ? called.parent : nullptr;
 }
 
-[[gnu::flatten]] void foresee_return(Engine& engine, const Link& arrival, const Move& move) {
+[[gnu::flatten]] void link_return_early(Engine& engine, const Link& arrival, const Move& move) {
   Context& callee = *arrival.context;
   if (callee.parent != arrival.source) return;
   if (arrival.next_incoming != nullptr) {

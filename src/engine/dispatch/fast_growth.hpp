@@ -1,7 +1,8 @@
-// The common ways in which the tree grows, which are most of what a large program's start costs.
+// Fast growth adds contexts, links and counter pages on the fast path, in the common cases that
+// make up most of a large program's start-up cost.
 //
-// As in follow.hpp, the program's vector state is still in place, and no library can be called.
-// So each of these takes the engine's lock, and does nothing unless there is room at hand.
+// The fast path can call no library (follow.hpp), and so cannot allocate. These functions take the
+// engine's lock, and leave the work to the dispatcher unless there is room for it already.
 #pragma once
 
 #include "engine/cache/exit.hpp"
@@ -10,24 +11,23 @@
 
 namespace eaves::engine {
 
-// Makes the thread's move, if it is a first call from its context of code that has run before.
+// Makes the thread's move if it is the context's first call of a function that is translated.
 bool try_new_callee(Thread& thread);
 
-// Likewise for a first jump within its context to such code, as by a switch.
+// Makes the thread's move if it is a new jump to translated code in its routine, as by a switch.
 bool try_new_case(Thread& thread);
 
-// So that the fast dispatch finds the link in this slot of its source.
+// Stores the link in `slot` of its source context, where the fast dispatch will find it.
 void keep_link(Thread& thread, const Link& link, std::uint32_t slot);
 
-// Takes the edge that the thread has left by, if all that it lacked was a page of counters in the
-// thread's context.
+// Takes the edge that the thread left by, if the context only lacked the page for its counter.
 bool try_new_page(Thread& thread, const Exit::Edge& edge);
 
-// Where its usual return leads, if it can have one.
+// The context that the usual return from `callee` leads to, or null if there is no usual return.
 Context* usual_caller(const Context& callee);
 
-// Most calls soon end in a plain return. That need not come back for its link, if `arrival`, just
-// made for `move`, leads to a new child or a shared one. Needs the engine's lock.
-void foresee_return(Engine& engine, const Link& arrival, const Move& move);
+// Makes the link for a call's return in advance, which saves that return a visit to the dispatcher.
+// `arrival` is the link that has just been made for `move`. The caller holds the engine's lock.
+void link_return_early(Engine& engine, const Link& arrival, const Move& move);
 
 }  // namespace eaves::engine

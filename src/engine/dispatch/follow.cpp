@@ -19,7 +19,7 @@ bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
   Link* link = try_link(thread);
   if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
   if (move.prepaid != 0) ++link->prepaid;
-  // Most links are taken only once, so none is kept as it is made.
+  // Most links are taken only once, so a link gets a slot only when it is taken again.
   if (move.link_slot != 0 && link->from == exit.move.from && link->is_plain())
     keep_link(thread, *link, move.link_slot);
   if (exit.context == nullptr && thread.counter(link->counter) % FastDispatch::period == 0)
@@ -27,7 +27,7 @@ bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
   return true;
 }
 
-// This succeeds as long as there is nothing to do but add to the heat.
+// Adds to the context's heat and resumes the loop, unless the dispatcher has more to do.
 bool try_warming(Thread& thread, const Exit::WarmLoop& loop) {
   Context& context = *thread.context;
   if (context.optimised || context.routine->retired || thread.engine->clients.want_warm_loops ||

@@ -1,4 +1,4 @@
-// Takes a thread along links that exist already, without the engine's lock.
+// The fast path, which takes a thread along existing links without the engine's lock.
 #pragma once
 
 #include "engine/thread/thread.hpp"
@@ -6,19 +6,19 @@
 
 namespace eaves::engine {
 
-// Called by the gate, with the program's vector state and FS base still in place: it can neither
-// call a library nor use vector registers. Puts the thread's exit into its `move` and `target`, and
-// returns whether it could also make that move.
+// The context switch calls this while the program's vector state and FS base are still in place, so
+// it may neither call a library nor use vector registers. It copies the thread's exit into its
+// `move` and `target`, and returns whether it could make that move without the dispatcher.
 bool follow_link(Thread& thread);
 
-// If the return that the thread has just made ends a shadow-stack entry, it resumes where that
-// began.
+// If the thread's return matches a shadow-stack entry, pops it and resumes in the entry's context.
 void pop_shadow_entry(Thread& thread);
 
-// Makes the thread's move, if there is a link for it that needs no more than that, and returns it.
+// Makes the thread's move by an existing link and returns that, or null if the dispatcher is
+// needed.
 Link* try_link(Thread& thread);
 
-// Counts the link, and puts the thread in its context.
+// Counts the link, and puts the thread in the context that the link leads to.
 void take(Thread& thread, const Link& link, const std::uint8_t* code);
 
 }  // namespace eaves::engine

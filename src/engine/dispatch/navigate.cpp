@@ -21,8 +21,8 @@ class Navigator {
  public:
   Navigator(Engine& engine, Thread& thread) : engine_(engine), thread_(thread) {}
 
-  // Where a move depends on the thread's stack, as a longjmp does, it cannot have a link: the
-  // thread is put in the right context, and resumes there.
+  // Finds or makes the link for the thread's move. A move that depends on the thread's stack, as a
+  // longjmp does, cannot have one, so the thread is first put in the right context to resume there.
   Link* link() {
     for (;;) {
       Link* known = Links::find(thread_.context, thread_.move, thread_.target);
@@ -79,8 +79,7 @@ class Navigator {
     Routine& routine = target_routine();
     const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
     if (move.direct && &callee.context == &caller) {
-      // Its return address says all, so the deeper levels of plain recursion need no shadow-stack
-      // entries.
+      // The return address identifies such a call, so direct recursion needs no shadow stack.
       if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
         routine.own_returns.push_back(move.from + move.length);
       return {&caller, Arrival::call};
@@ -100,8 +99,8 @@ class Navigator {
 
   std::optional<Destination> jump(Context& here) {
     if (runs_in(here)) return Destination{&here, Arrival::branch};
-    if (target() == engine_.program_entry) return begin_anew();
-    // Back from a cold part; or a tail call that folds, by the same rule as a call.
+    if (target() == engine_.program_entry) return new_root();
+    // The jump may come back from a cold part, or be a tail call that folds as a call would.
     for (Context* tail = &here; tail->origin == Origin::jump; tail = tail->parent) {
       const Routine& routine = *tail->parent->routine;
       if (!routine.retired && routine.holds(target()) &&
@@ -125,9 +124,9 @@ class Navigator {
     }
     if (engine_.coroutines.resume(thread_, thread_.regs[rsp] - sizeof(Address)))
       return std::nullopt;
-    // A retpoline, or the start of a coroutine.
+    // A return to the start of a function is a retpoline, or the start of a coroutine.
     if (targets_function() && !runs_in(here))
-      return here.origin == Origin::thread ? begin_anew() : tail_call(here);
+      return here.origin == Origin::thread ? new_root() : tail_call(here);
     if (!unwind()) resume_in(target_root());
     return std::nullopt;
   }
@@ -136,7 +135,7 @@ class Navigator {
     return {&engine_.contexts.tail(caller, target_routine(), thread_.move.from), Arrival::jump};
   }
 
-  Destination begin_anew() { return {&target_root(), Arrival::call}; }
+  Destination new_root() { return {&target_root(), Arrival::call}; }
 
   void resume_in(Context& context) {
     thread_.context = &context;
@@ -198,7 +197,7 @@ class Navigator {
     routine.is_ordinary |= routine.bounds && routine.hook == nullptr && !is_wanted &&
                            routine.entry != engine_.program_entry;
     engine_.links.publish(link);
-    foresee_return(engine_, link, thread_.move);
+    link_return_early(engine_, link, thread_.move);
     return link;
   }
 

@@ -1,4 +1,4 @@
-// Works out which context a move leads to, where no link says so yet. Needs the engine's lock.
+// Works out which context a move leads to, and makes a link for it. Needs the engine's lock.
 #pragma once
 
 #include "engine/thread/thread.hpp"
@@ -11,14 +11,14 @@ struct Link;
 // nothing, if there is no instruction at the target that can run.
 bool navigate(Engine& engine, Thread& thread);
 
-// The link for a handover from `source`, which the thread does not take. It is null if
-// the target is not code.
+// Finds or makes the link for a move from `source`, without taking it. Returns null if `target` is
+// not code.
 const Link* link_for(Thread& thread, Context& source, const Move& move, Address target);
 
-// The thread has loaded another stack pointer, and is about to go on at its target.
+// Changes the thread's context after it has loaded the stack pointer of another coroutine.
 void switch_stacks(Engine& engine, Thread& thread);
 
-// From now on a return from `context` may be the end of a shadow-stack entry.
+// From now on, returns from `context` check whether they match a shadow-stack entry.
 void expect_shadow_entries(Context& context);
 
 }  // namespace eaves::engine

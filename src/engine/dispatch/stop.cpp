@@ -31,8 +31,8 @@ void leave_network(Engine& engine, Thread& thread, const Site& site) {
   ++thread.counter(leak);
 }
 
-// A string instruction is measured when it ends, and may be part done. So may a gather, but its
-// mask then shows just what is left.
+// A string instruction is measured when it ends, so the part that has run is added. A mask is
+// measured beforehand and now shows the lanes that have not run, so those are subtracted.
 std::int64_t value_to_add(const Thread& thread, const x86::ValueProbe& probe) {
   if (probe.kind != x86::ValueProbe::Kind::repeats) return -thread.vectors.measure(probe);
   const std::uint64_t done = thread.repeats_before - thread.regs[rcx];

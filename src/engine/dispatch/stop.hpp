@@ -8,13 +8,14 @@
 
 namespace eaves::engine {
 
-// The thread will not go on at its target for now. Its next move resumes there.
+// Takes back the count of the instructions from the thread's target on. Its next move resumes
+// there.
 void take_back_block(Engine& engine, Thread& thread);
 
-// Likewise, and also for whatever was under way at its `stop_site`, if it has one.
+// Does take_back_block(), and also corrects the counts that were under way at the `stop_site`.
 void settle(Engine& engine, Thread& thread);
 
-// The thread's move leads to no instruction that can run, and so has not been counted.
+// Records that the thread left its basic block by no edge, since its target cannot run.
 void leave_by_no_edge(Engine& engine, Thread& thread);
 
 // Counts one more entry of the innermost region of `context`.

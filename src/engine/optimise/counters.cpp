@@ -8,19 +8,20 @@ namespace {
 
 using format::Meaning;
 
-// About how many instructions a counter adds there.
+// Roughly how many instructions a counter adds in each kind of place.
 namespace cost {
 constexpr std::int64_t before_flags_die = 1;
 constexpr std::int64_t in_free_register = 3;
 constexpr std::int64_t with_spill = 5;
-constexpr std::int64_t in_line = 6;  // dearer than in a block, where a loop can borrow a register
+// This is dearer than a spill in a block, where a loop can borrow a register instead.
+constexpr std::int64_t in_line = 6;
 constexpr std::int64_t with_extra_jump = 9;
 }  // namespace cost
 
 std::int64_t cost_in(const Block& block) {
-  switch (block.opening.kind) {
-    case Opening::Kind::dead_flags: return cost::before_flags_die;
-    case Opening::Kind::dead_register: return cost::in_free_register;
+  switch (block.insertion.kind) {
+    case InsertionPoint::Kind::dead_flags: return cost::before_flags_die;
+    case InsertionPoint::Kind::dead_register: return cost::in_free_register;
     default: return cost::with_spill;
   }
 }

@@ -6,9 +6,9 @@
 namespace eaves::engine {
 
 std::optional<Register> CountingEmitter::register_for(Counter counter, std::uint16_t in_set) const {
-  const BorrowedSet& borrowed_values = fragment.borrowed[in_set];
-  const auto borrowing = std::ranges::find(borrowed_values, counter, &BorrowedRegister::counter);
-  return borrowing == borrowed_values.end() ? std::nullopt : std::optional(borrowing->reg);
+  const BorrowedSet& set = fragment.borrowed[in_set];
+  const auto borrowing = std::ranges::find(set, counter, &BorrowedRegister::counter);
+  return borrowing == set.end() ? std::nullopt : std::optional(borrowing->reg);
 }
 
 void CountingEmitter::count_through(Register scratch, Counter counter) {
@@ -19,20 +19,19 @@ void CountingEmitter::count_through(Register scratch, Counter counter) {
 }
 
 void CountingEmitter::count(Address instruction, Counter counter) {
-  const std::optional<Register> borrowed_values = register_for(counter, borrowed);
-  mark_probe(instruction, !borrowed_values);
-  if (borrowed_values)
-    return a.lea(Assembler::gpr(*borrowed_values), a.ptr[Assembler::gpr(*borrowed_values) + 1]);
-  a.spill(r11);  // the register that programs have least use for
+  const std::optional<Register> reg = register_for(counter, borrowed);
+  mark_probe(instruction, !reg);
+  if (reg) return a.lea(Assembler::gpr(*reg), a.ptr[Assembler::gpr(*reg) + 1]);
+  a.spill(r11);  // programs use this register least
   count_through(r11, counter);
   a.unspill(r11);
 }
 
-void CountingEmitter::count_at_opening(const Opening& opening, Counter counter) {
-  if (opening.kind == Opening::Kind::dead_flags)
+void CountingEmitter::count_at_insertion(const InsertionPoint& insertion, Counter counter) {
+  if (insertion.kind == InsertionPoint::Kind::dead_flags)
     a.inc(a.own(counter));
   else
-    count_through(opening.reg, counter);
+    count_through(insertion.reg, counter);
 }
 
 void CountingEmitter::add_popcount(const ValueProbeGroup& group) {
@@ -62,7 +61,8 @@ void CountingEmitter::add_popcount(const ValueProbeGroup& group) {
   if (!borrowed_scratch) a.unspill(scratch);
 }
 
-// `kortest` would have set the carry flag if all lanes are active.
+// Adds the count that replaced a `kortest` (mask_tests.cpp). The `bt` sets the carry flag if all
+// lanes are active, as `kortest` would have.
 void CountingEmitter::add_tested_mask(const Block& block, const ValueProbeGroup& group) {
   const Xbyak::Reg64 count = Assembler::gpr(*register_for(0, borrowed));
   const Xbyak::Reg64 sum = Assembler::gpr(*register_for(group.counter, borrowed));
@@ -86,7 +86,7 @@ bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bo
   mark_rewritten(step, true);
   for (const ValueProbeGroup& group : block.value_probes)
     if (is_due(group)) add_popcount(group);
-  if (counts_block) count_at_opening(block.opening, block.counter);
+  if (counts_block) count_at_insertion(block.insertion, block.counter);
   if (replaces_test) {
     const Xbyak::Reg64 count = Assembler::gpr(*register_for(0, borrowed));
     load_mask(block.counted_mask, count);
@@ -141,9 +141,10 @@ void CountingEmitter::measure(Address instruction, const ValueProbeGroup& group)
 void CountingEmitter::body(const Block& block, BlockId id) {
   borrowed = block.borrowed;
   follows_jump = true;
-  const bool at_opening = block.counter != 0 && block.opening.kind != Opening::Kind::none &&
-                          !is_in_register(block.counter, borrowed);
-  node = at_opening || block.counted_by ? in_node(id) : out_node(id);
+  const bool at_insertion = block.counter != 0 &&
+                            block.insertion.kind != InsertionPoint::Kind::none &&
+                            !is_in_register(block.counter, borrowed);
+  node = at_insertion || block.counted_by ? in_node(id) : out_node(id);
   if (block.counter != 0 && node == out_node(id)) count(block.address(), block.counter);
 
   std::vector<Address> measured_at(block.value_probes.size());
@@ -155,7 +156,7 @@ void CountingEmitter::body(const Block& block, BlockId id) {
   for (std::size_t index = 0; index < block.steps.size(); ++index) {
     const Step& step = block.steps[index];
     if (step.kind != Step::Kind::plain) break;
-    const bool counts_block = at_opening && index == block.opening.step;
+    const bool counts_block = at_insertion && index == block.insertion.step;
     const auto group =
         std::ranges::find_if(block.value_probes, [&](const ValueProbeGroup& candidate) {
           return std::ranges::binary_search(candidate.steps, index);
@@ -168,8 +169,8 @@ void CountingEmitter::body(const Block& block, BlockId id) {
   }
 }
 
-void CountingEmitter::cross(Address instruction, Counter counter, std::uint16_t from_set,
-                            std::uint16_t to_set) {
+void CountingEmitter::cross_edge(Address instruction, Counter counter, std::uint16_t from_set,
+                                 std::uint16_t to_set) {
   borrowed = from_set;
   if (counter != 0) count(instruction, counter);
   if (from_set == to_set) return;
@@ -195,7 +196,7 @@ void CountingEmitter::cross(Address instruction, Counter counter, std::uint16_t 
       if (borrowing.counter != 0) a.mov(value, a.own(borrowing.counter));
     }
     if (!borrowing.induction) continue;
-    // A subtraction that leaves the flags alone.
+    // This subtracts the induction register without changing the flags.
     a.not_(value);
     a.lea(value, a.ptr[value + Assembler::gpr(*borrowing.induction)]);
     a.not_(value);

@@ -13,23 +13,24 @@ class CountingEmitter : public Emitter {
  public:
   using Emitter::Emitter;
 
-  // All of the block that falls through.
+  // Emits the block's instructions, up to the one that transfers control.
   void body(const Block& block, BlockId id);
-  // What lies on a way: its counter, if it has one, and the change from one set of borrowed
+  // Emits the code on an edge: its counter, if it has one, and the change from one set of borrowed
   // registers to another.
-  void cross(Address instruction, Counter counter, std::uint16_t from_set, std::uint16_t to_set);
+  void cross_edge(Address instruction, Counter counter, std::uint16_t from_set,
+                  std::uint16_t to_set);
 
   [[nodiscard]] bool is_in_register(Counter counter, std::uint16_t in_set) const {
     return register_for(counter, in_set).has_value();
   }
-  // Overwrites `scratch`.
+  // Increments the counter without changing the flags, and overwrites `scratch`.
   void count_through(Register scratch, Counter counter);
 
  private:
   [[nodiscard]] std::optional<Register> register_for(Counter counter, std::uint16_t in_set) const;
   void count(Address instruction, Counter counter);
-  void count_at_opening(const Opening& opening, Counter counter);
-  // Emits the probes that go just before the block's step `index`, if any, and then that step.
+  void count_at_insertion(const InsertionPoint& insertion, Counter counter);
+  // If any probes go just before step `index`, emits them and that step, and returns true.
   bool copy_with_probes(const Block& block, std::size_t index, bool counts_block,
                         std::vector<Address>& measured_at);
   void copy_masked(const Step& step, const ValueProbeGroup& group, Address& measured_at);

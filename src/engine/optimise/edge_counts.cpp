@@ -9,8 +9,8 @@
 namespace eaves::engine {
 namespace {
 
-// A link's count does not say into which code it led. So one that leads into optimised code keeps
-// what it had when that was made.
+// A link's count does not say which tier it led into. For a link that now leads into optimised
+// code, the baseline arrivals are therefore those that were saved when that code was made.
 Arrivals arrivals_by_links(const Context& context, Thread& thread) {
   Arrivals arrivals;
   for (const Link* link = context.incoming; link != nullptr; link = link->next_incoming)

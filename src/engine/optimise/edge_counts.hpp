@@ -1,5 +1,5 @@
-// How often control has taken each way in one context, as far as one thread has counted. It guides
-// the plan of an optimised translation, and so may be rough. Needs the engine's lock.
+// Reads how often one thread has taken each edge in one context. The counts only guide the plan of
+// an optimised translation, and so may be rough. Needs the engine's lock.
 #pragma once
 
 #include "engine/cache/unit.hpp"
@@ -10,10 +10,10 @@ namespace eaves::engine {
 
 std::int64_t passes_of(const Link& link, Thread& thread);
 
-// In the context's optimised code, in all its generations.
+// The counts from all generations of the context's optimised code.
 EdgeCounts optimised_edge_counts(const Context& context, Thread& thread);
 
-// In baseline code, and along links. Fills in `arrivals`, for Unit::baseline_arrivals.
+// The counts from baseline code and from links. Fills in `arrivals`, for Unit::baseline_arrivals.
 EdgeCounts baseline_edge_counts(const Context& context, Thread& thread, Arrivals& arrivals);
 
 }  // namespace eaves::engine

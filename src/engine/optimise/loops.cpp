@@ -1,8 +1,9 @@
-// A counter in memory costs a short loop several cycles a turn, since each store has to reach the
-// next load. In a register it costs one slot of the front end. Calls leave the network, so every
-// cycle in it is free of calls, and may borrow any register that its own blocks do not use. And a
-// loop that steps a register of its own needs no probe at all: how far that has moved says how many
-// turns there were.
+// Moves the counters of loops into registers, and picks the loops to align.
+//
+// A counter in memory costs a short loop several cycles an iteration, since each store has to reach
+// the next load. Calls leave the flow network, so a loop in it makes none, and may borrow any
+// register that its own blocks do not use. A loop with an induction variable need not count at all:
+// the distance that the variable has moved gives the number of iterations.
 #include <algorithm>
 #include <bit>
 
@@ -15,39 +16,39 @@ namespace {
 // Borrowing a register and giving it back costs about as much as this many counts in memory.
 constexpr std::int64_t cost_of_borrowing = 2;
 constexpr std::int64_t turns_worth_padding = 4;
-constexpr std::int64_t turns_worth_induction = 6;  // which takes four instructions for each entry
+constexpr std::int64_t turns_worth_induction = 6;  // it adds four instructions to each entry
 constexpr std::uint32_t longest_aligned_loop = 256;
 
 class LoopTuner {
  public:
   explicit LoopTuner(Plan& plan) : plan_(plan), nest_(flow::find_loops(graph())) {
-    offers_.resize(nest_.loops.size());
+    estimates_.resize(nest_.loops.size());
     count_entries();
   }
 
   void tune() {
     // Inner loops come later, and so are settled first.
-    for (auto index = static_cast<std::uint32_t>(offers_.size()); index-- > 0;) {
+    for (auto index = static_cast<std::uint32_t>(estimates_.size()); index-- > 0;) {
       const flow::LoopId id{index};
-      Offer& offer = offers_[id];
-      make_offer(id, offer);
+      Estimate& estimate = estimates_[id];
+      estimate_gain(id, estimate);
       if (const flow::LoopId parent = nest_.loops[id].parent) {
-        offers_[parent].inner_gain += std::max(offer.gain, offer.inner_gain);
-        offers_[parent].has_inner_loops = true;
+        estimates_[parent].inner_gain += std::max(estimate.gain, estimate.inner_gain);
+        estimates_[parent].has_inner_loops = true;
       }
     }
     for (const flow::LoopId id : nest_.loops.ids()) {
       const flow::Loop& loop = nest_.loops[id];
-      const Offer& offer = offers_[id];
-      if (block(loop.header).borrowed != 0 || offer.gain == 0 || offer.gain < offer.inner_gain ||
-          plan_.borrowed.size() > UINT16_MAX)
+      const Estimate& estimate = estimates_[id];
+      if (block(loop.header).borrowed != 0 || estimate.gain == 0 ||
+          estimate.gain < estimate.inner_gain || plan_.borrowed.size() > UINT16_MAX)
         continue;
       for (const flow::Node node : loop.nodes)
         block(node).borrowed = static_cast<std::uint16_t>(plan_.borrowed.size());
-      plan_.borrowed.push_back(offer.borrowed);
+      plan_.borrowed.push_back(estimate.borrowed);
     }
     for (const flow::LoopId id : nest_.loops.ids()) {
-      if (offers_[id].has_inner_loops) continue;
+      if (estimates_[id].has_inner_loops) continue;
       consider_inductions(id);
       consider_aligning(id);
     }
@@ -55,7 +56,7 @@ class LoopTuner {
 
  private:
   // What would be gained by borrowing for the whole of a loop, or for its inner loops instead.
-  struct Offer {
+  struct Estimate {
     std::int64_t entries = 0;
     BorrowedSet borrowed;
     std::int64_t gain = 0;
@@ -87,7 +88,7 @@ class LoopTuner {
     const auto enter = [&](const Edge& edge, std::optional<flow::Node> from) {
       for (flow::LoopId loop = nest_.innermost[edge.block.index];
            loop && !(from && nest_.contains(loop, *from)); loop = nest_.loops[loop].parent)
-        offers_[loop].entries += edge.weight;
+        estimates_[loop].entries += edge.weight;
     };
     for (const BlockId id : plan_.blocks.ids()) {
       if (const std::optional<Edge>& entry = plan_.blocks[id].entry) enter(*entry, std::nullopt);
@@ -96,7 +97,7 @@ class LoopTuner {
     }
   }
 
-  void make_offer(flow::LoopId loop, Offer& offer) {
+  void estimate_gain(flow::LoopId loop, Estimate& estimate) {
     RegisterSet used = only(rsp);
     std::vector<Candidate> candidates;
     for (const flow::Node node : nest_.loops[loop].nodes) {
@@ -115,23 +116,23 @@ class LoopTuner {
     const auto borrow = [&](Counter counter) {
       const auto reg = static_cast<Register>(register_count - 1 - std::countl_one(used));
       used |= only(reg);
-      offer.borrowed.push_back({reg, counter});
-      offer.gain -= cost_of_borrowing * offer.entries;
+      estimate.borrowed.push_back({reg, counter});
+      estimate.gain -= cost_of_borrowing * estimate.entries;
     };
     bool has_scratch = false;
     for (const Candidate& candidate : candidates) {
       const int needed = candidate.needs_scratch && !has_scratch ? 2 : 1;
       if (std::popcount(used) + needed > int{register_count} ||
-          candidate.weight <= needed * cost_of_borrowing * offer.entries)
+          candidate.weight <= needed * cost_of_borrowing * estimate.entries)
         continue;
       if (needed == 2) borrow(0);
       has_scratch |= candidate.needs_scratch;
       borrow(candidate.counter);
-      offer.gain += candidate.weight;
+      estimate.gain += candidate.weight;
     }
   }
 
-  // One of the member's that nothing else in the loop disturbs.
+  // Finds an induction variable of the block `member` that no other block of the loop changes.
   std::optional<Induction> induction_in(const flow::Loop& loop, flow::Node member) {
     RegisterSet changed = 0;
     for (const flow::Node node : loop.nodes)
@@ -141,7 +142,8 @@ class LoopTuner {
     return std::nullopt;
   }
 
-  // The loop's blocks get borrowed registers of their own, in the same registers.
+  // Lets induction variables count the loop's blocks. The loop then gets its own copy of the set of
+  // borrowed registers, which names those variables.
   void consider_inductions(flow::LoopId id) {
     const flow::Loop& loop = nest_.loops[id];
     if (plan_.borrowed.size() > UINT16_MAX) return;
@@ -151,7 +153,7 @@ class LoopTuner {
       const auto borrowing =
           std::ranges::find(borrowed, member.counter, &BorrowedRegister::counter);
       if (member.counter == 0 || borrowing == borrowed.end() ||
-          member.weight < turns_worth_induction * offers_[id].entries)
+          member.weight < turns_worth_induction * estimates_[id].entries)
         continue;
       member.counted_by = induction_in(loop, node);
       if (member.counted_by) borrowing->induction = member.counted_by->reg;
@@ -170,7 +172,7 @@ class LoopTuner {
     constexpr std::uint32_t popcount_bytes = 12;
     constexpr std::uint32_t longer_branch_bytes = 4;
     const flow::Loop& loop = nest_.loops[id];
-    if (block(loop.header).weight < turns_worth_padding * offers_[id].entries) return;
+    if (block(loop.header).weight < turns_worth_padding * estimates_[id].entries) return;
     std::uint32_t bytes = 0;
     for (flow::Node node = loop.nodes.front(); node <= loop.nodes.back(); ++node) {
       const Block& member = block(node);
@@ -185,7 +187,7 @@ class LoopTuner {
 
   Plan& plan_;
   flow::LoopNest nest_;
-  Table<Offer, flow::Loop> offers_;
+  Table<Estimate, flow::Loop> estimates_;
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ x86::ValueProbe tested_mask(const Block& block) {
   return {.kind = x86::ValueProbe::Kind::opmask, .reg = modrm.reg, .lanes = lanes};
 }
 
-// Where the block goes if its mask is not empty.
+// The block that runs next if the tested mask is not empty.
 BlockId successor_with_lanes(const Block& block) {
   const std::optional<Condition> condition = condition_of(block.steps.back());
   if (condition == Assembler::if_not_zero) return block.edges.front().block;

@@ -34,7 +34,7 @@ class Planner {
   }
 
  private:
-  // A thread can be stopped anywhere, so where it went on is no reason to cut a block.
+  // A thread can be stopped anywhere, so the place where it resumed is no reason to split a block.
   static bool is_entry(const Link& link) { return !link.follows_stop(); }
 
   void find_leaders() {
@@ -91,7 +91,7 @@ class Planner {
         block.edges.push_back(edge_to(last, last.end()));
       return;
     }
-    if (last.kind == Step::Kind::ret) add_foreseen_returns(last);
+    if (last.kind == Step::Kind::ret) add_early_linked_returns(last);
     Edge others;
     for (auto seen = edge_counts_.lower_bound({last.address(), 0});
          seen != edge_counts_.end() && seen->first.first == last.address(); ++seen) {
@@ -106,8 +106,9 @@ class Planner {
     block.edges.push_back(others);
   }
 
-  // Which of the routine's returns took these is not known.
-  void add_foreseen_returns(const Step& ret) {
+  // Links that were made in advance serve all the routine's returns, which share their counts
+  // evenly.
+  void add_early_linked_returns(const Step& ret) {
     const auto add = [&](const Link& link) {
       edge_counts_[{ret.address(), link.target}] += passes_of(link, thread_) / returns_;
     };
@@ -116,8 +117,7 @@ class Planner {
       if (link->from == Move::shared_return().from) add(*link);
   }
 
-  // A way back for each call that has come here by a shadow-stack entry, and has been seen to
-  // return.
+  // Adds a return edge for each call that pushed a shadow-stack entry and has been seen to return.
   void add_shadow_returns(Block& block) const {
     for (const Link* call = context_.called().incoming; call != nullptr;
          call = call->next_incoming) {
@@ -134,7 +134,7 @@ class Planner {
     }
   }
 
-  // Baseline code comes in at the target of a backward branch, and all other code along a link.
+  // Baseline code enters at the target of a backward branch, and all other code enters by a link.
   void add_entries() {
     const auto enter = [&](BlockId id, std::int64_t weight) {
       std::optional<Edge>& entry = plan_.blocks[id].entry;
@@ -149,9 +149,9 @@ class Planner {
         if (edge.block && edge.target <= block.steps.back().address()) enter(edge.block, 0);
   }
 
-  // Neither the arrivals from other optimised code nor the returns by shadow-stack entry are in the
-  // edge counts, so a block weighs what comes in or what goes out, whichever is more. Blocks are
-  // visited from the last, so that the end of a basic block is weighed before its start.
+  // The edge counts lack arrivals from other optimised code and returns by the shadow stack, so a
+  // block's weight is the greater of its inflow and its outflow. Blocks are visited backwards, so
+  // that the end of a basic block is weighed before its start.
   void weigh_blocks() {
     Table<std::int64_t, Block> inflow(plan_.blocks.size());
     Table<std::int64_t, Block> linked;
@@ -167,7 +167,7 @@ class Planner {
       if (Edge& onward = block.edges.front(); !block.ends_basic_block) {
         Block& next = plan_.blocks[onward.block];
         onward.weight = next.weight - inflow[onward.block];
-        // What falls into the top of a loop was taken for entries.
+        // Flow that falls into the top of a loop has so far been taken for entries from outside.
         if (next.entry) {
           next.entry->weight = std::min(next.entry->weight, linked[onward.block]);
           onward.weight -= next.entry->weight;

@@ -1,4 +1,4 @@
-// The plan of an optimised translation: the blocks that a context has run, the ways between them
+// The plan of an optimised translation: the blocks that a context has run, the edges between them
 // and out of them, and how each is to be counted.
 //
 // The blocks form a flow network with node 0 for all other code. Each block is an arc too, from its
@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/cache/code_cache.hpp"
+#include "engine/cache/exit.hpp"
 #include "engine/cache/unit.hpp"
 #include "engine/code/step.hpp"
 #include "engine/tree/links.hpp"
@@ -19,21 +19,22 @@ namespace eaves::engine {
 struct Block;
 using BlockId = Id<Block>;
 
-// Leads to `block`, or else along `link`, or else to the gate, which then does the counting.
+// An edge leads to `block`, or else along `link`, or else to the context switch, and is then
+// counted in C++.
 struct Edge {
   Address target = Exit::in_thread;
   std::int64_t weight = 0;
   BlockId block;
   Link* link = nullptr;
   Counter counter = 0;
-  Counter shadow_call = 0;  // of a return that does: ShadowEntry::call
+  Counter shadow_call = 0;  // for a return by the shadow stack: the ShadowEntry::call to match
 };
 
-// A place in a block where a counter can be raised without saving anything.
-struct Opening {
+// A place in a block where a counter can be incremented without saving a register or the flags.
+struct InsertionPoint {
   enum class Kind : std::uint8_t {
     none,
-    dead_flags,     // the step overwrites them
+    dead_flags,     // the step overwrites the flags
     dead_register,  // the step overwrites `reg`
   };
   Kind kind = Kind::none;
@@ -53,23 +54,23 @@ struct Induction {
 // step.
 struct ValueProbeGroup {
   struct Popcount {
-    std::size_t step;  // it goes just before this one, which overwrites the flags
-    // If the mask is gone by then: the element of Thread::saved_masks that keeps a copy.
+    std::size_t step;  // the `popcnt` goes just before this step, which overwrites the flags
+    // If the mask is overwritten by then, this element of Thread::saved_masks keeps a copy.
     std::optional<std::uint8_t> slot;
   };
 
   x86::ValueProbe probe;
   std::vector<std::size_t> steps;
   std::optional<Popcount> popcount;
-  bool is_counted_by_test = false;  // of the block before, which leaves the count in the scratch
+  bool is_counted_by_test = false;  // the previous block leaves the count in the scratch register
   Counter counter = 0;
 };
 
 struct Block {
   std::vector<Step> steps;
-  bool ends_basic_block = true;  // and is not just cut off by the start of another block
-  // For a branch: taken, then not taken. For an indirect step: the known targets, likeliest first,
-  // then the way for all others. Otherwise there is one.
+  bool ends_basic_block = true;  // false if the start of another block cuts this one short
+  // A branch has its taken edge and then its fall-through. An indirect step has its known targets,
+  // likeliest first, and then one edge for all others. Any other block has one edge.
   std::vector<Edge> edges;
   std::optional<Edge> entry;  // if other code can come in here
   std::int64_t weight = 0;
@@ -78,12 +79,12 @@ struct Block {
   RegisterSet used = 0;
   RegisterSet changed = 0;
   std::vector<Induction> inductions;
-  std::optional<Induction> counted_by;  // then its counter is in units of the addend
-  Opening opening;
+  std::optional<Induction> counted_by;  // if set, the counter is in units of the addend
+  InsertionPoint insertion;
   std::vector<ValueProbeGroup> value_probes;
-  x86::ValueProbe counted_mask;  // if its test of that mask is replaced by a count (mask_tests.cpp)
-  std::uint16_t borrowed = 0;    // in Plan::borrowed registers
-  // If it is the top of a small loop that is worth aligning: about how long that is.
+  x86::ValueProbe counted_mask;  // the mask whose test is replaced by a count (mask_tests.cpp)
+  std::uint16_t borrowed = 0;    // an index into Plan::borrowed
+  // The approximate size of the small loop that starts here, if that is worth aligning.
   std::uint32_t loop_bytes = 0;
 
   [[nodiscard]] Address address() const { return steps.front().address(); }
@@ -104,11 +105,11 @@ inline std::uint32_t node_count(const Plan& plan) {
   return in_node({static_cast<std::uint32_t>(plan.blocks.size())});
 }
 
-// The blocks and ways, weighted by what `thread` has counted.
+// Finds the blocks and edges, and weighs them by what `thread` has counted.
 std::optional<Plan> make_plan(Engine& engine, Thread& thread, Context& context);
 
-// Finds each block's registers, opening, inductions and value probe groups.
-void study_blocks(Plan& plan);
+// Finds each block's registers, insertion point, inductions and value probe groups.
+void analyse_blocks(Plan& plan);
 
 // Gives counters to the cheapest arcs that determine all others, and to the value probes.
 void place_counters(Engine& engine, const Context& context, Plan& plan);
@@ -117,10 +118,10 @@ void place_counters(Engine& engine, const Context& context, Plan& plan);
 // picks the loops to align.
 void tune_loops(Plan& plan);
 
-// Needs the loops to be tuned.
+// Call this after tune_loops().
 void replace_mask_tests(Plan& plan);
 
-// Says in the journal what the counters of the arcs mean, and returns those arcs.
+// Records in the journal what the counters of the arcs mean, and returns those arcs.
 std::vector<format::Arc> record_network(Engine& engine, const Context& context, const Plan& plan);
 
 // An upper bound on the size of the code.

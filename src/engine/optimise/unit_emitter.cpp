@@ -35,7 +35,7 @@ class UnitEmitter : public CountingEmitter {
   }
 
  private:
-  // So that a small loop takes as few lines of the instruction cache as it can.
+  // Pads before a small loop if it then spans fewer lines of the instruction cache.
   void align(const Block& block) {
     constexpr Address line = 64;
     if (block.loop_bytes == 0 ||
@@ -50,7 +50,7 @@ class UnitEmitter : public CountingEmitter {
     const Edge& edge = *block.entry;
     if (edge.counter == 0 && block.borrowed == 0) return starts_[edge.block];
     const Address start = a.here();
-    cross(block.address(), edge.counter, 0, block.borrowed);
+    cross_edge(block.address(), edge.counter, 0, block.borrowed);
     a.jump_to(starts_[edge.block]);
     return start;
   }
@@ -64,7 +64,7 @@ class UnitEmitter : public CountingEmitter {
     if (last.kind == Step::Kind::plain) return go(block, block.edges.front(), next);
     if (last.needs_engine()) {
       const Exit exit = prepare_engine_exit(last);
-      cross(last.address(), block.edges.front().counter, block.borrowed, 0);
+      cross_edge(last.address(), block.edges.front().counter, block.borrowed, 0);
       cache.emit_exit(exit);
       return;
     }
@@ -88,10 +88,11 @@ class UnitEmitter : public CountingEmitter {
   void taken_branch(const Block& block) {
     const Edge& edge = block.edges.front();
     const Step& last = block.steps.back();
-    const bool is_bare = edge.block && edge.counter == 0 && borrowed_after(edge) == block.borrowed;
-    if (is_bare && starts_[edge.block] != 0) return branch_back(last, starts_[edge.block]);
+    const bool is_direct =
+        edge.block && edge.counter == 0 && borrowed_after(edge) == block.borrowed;
+    if (is_direct && starts_[edge.block] != 0) return branch_back(last, starts_[edge.block]);
     const PatchSite patch = branch(last, false);
-    if (is_bare) return forward_.push_back({patch, edge.block});
+    if (is_direct) return forward_.push_back({patch, edge.block});
     out_of_line_.emplace_back([this, patch, &block] {
       a.land(patch);
       follows_jump = true;
@@ -100,10 +101,10 @@ class UnitEmitter : public CountingEmitter {
     });
   }
 
-  // Falls through if the way leads to `next`.
+  // Emits an edge, which falls through if it leads to the block `next`.
   void go(const Block& block, const Edge& edge, BlockId next) {
     const Step& last = block.steps.back();
-    cross(last.address(), edge.counter, block.borrowed, borrowed_after(edge));
+    cross_edge(last.address(), edge.counter, block.borrowed, borrowed_after(edge));
     if (edge.block && edge.block == next) return;
     if (last.kind == Step::Kind::plain) mark_probe(last.address());
     if (edge.block && starts_[edge.block] != 0) {
@@ -132,8 +133,8 @@ class UnitEmitter : public CountingEmitter {
     });
   }
 
-  // Should the link be taken through the gate after all, that replaces this shadow-stack entry by
-  // its like.
+  // If the thread then takes the link in C++ after all, an equal entry replaces the one pushed
+  // here.
   void push_shadow_entry(const Step& step, const Link& link) {
     const auto newest = a.rcx - sizeof(ShadowEntry);
     const Address caller = word(link.source);
@@ -150,7 +151,7 @@ class UnitEmitter : public CountingEmitter {
     a.unspill(rcx);
   }
 
-  // The target is in rcx.
+  // Emits the choice among the edges of an indirect step, whose target is in rcx.
   void indirect(const Block& block) {
     const Step& last = block.steps.back();
     std::vector<Edge> plain;
@@ -200,13 +201,13 @@ class UnitEmitter : public CountingEmitter {
         std::move(filler));
   }
 
-  // Of the return that has just been made.
+  // The stack slot of the return address that has just been popped.
   Xbyak::RegExp return_slot(const Block& block) {
     return a.rsp - (sizeof(Address) + block.steps.back().move().popped);
   }
 
-  // For a return that may end the newest shadow-stack entry. The likelier kind of way gets the
-  // fewer jumps.
+  // Emits the choice for a return that may match the newest shadow-stack entry. The likelier of the
+  // two cases gets the fewer jumps.
   void select_return(const Block& block, std::span<const Edge> plain,
                      std::span<const Edge> shadow_returns) {
     a.mov(a.rcx, a.own(field::shadow_top));
@@ -236,8 +237,8 @@ class UnitEmitter : public CountingEmitter {
     a.land(unknown);
   }
 
-  // Falls through, with the target in rcx again, if none of `edges` is for the newest shadow-stack
-  // entry.
+  // The emitted code falls through, with the target in rcx again, if none of `edges` matches the
+  // newest shadow-stack entry.
   void pop_shadow_entry(const Block& block, std::span<const Edge> edges) {
     const Step& last = block.steps.back();
     const Xbyak::RegExp slot = return_slot(block);
@@ -268,7 +269,7 @@ class UnitEmitter : public CountingEmitter {
 }  // namespace
 
 void emit_unit(Engine& engine, Context& context, Plan& plan, Unit& unit) {
-  study_blocks(plan);
+  analyse_blocks(plan);
   place_counters(engine, context, plan);
   tune_loops(plan);
   replace_mask_tests(plan);

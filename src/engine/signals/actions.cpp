@@ -27,13 +27,13 @@ void mirror_action(const Engine& engine, int signal, const SignalAction& action)
       (action.handler == SignalAction::ignore || !ends_process_by_default(signal)))
     return set_kernel_action(signal, {action.handler, action.flags & passed_on});
   const std::uint64_t flags = has_handler ? action.flags & passed_on : SA_RESTART;
-  // Bus errors stay open, for a full disk under the time samples.
+  // SIGBUS stays unblocked in the handler, since writing a time sample raises it on a full disk.
   set_kernel_action(signal, {engine.stubs().signal_handler,
                              flags | SA_SIGINFO | SA_ONSTACK | SignalAction::has_restorer,
                              engine.stubs().signal_return, ~signal_bit(SIGBUS)});
 }
 
-// Raises again those that are not in `kept`.
+// Raises the thread's held signals again, except those in `kept`.
 void raise_held_signals(Thread& thread, SignalSet kept) {
   for (std::optional<siginfo_t>& held : thread.signals.held) {
     if (!held || (kept & signal_bit(held->si_signo)) != 0) continue;
@@ -157,7 +157,7 @@ std::int64_t sys_sigaction(Engine& engine, Thread& thread, const SystemCall& cal
     return -EINVAL;
 
   const Locked locked(engine.lock);
-  // A signal that has been caught is owed to the action that was in force then.
+  // A signal that has been caught already must be delivered under the old action first.
   if (thread.signals.caught) return Stubs::abandoned;
   const SignalAction old = thread.process->actions[signal];
   wanted.flags &= known_flags;

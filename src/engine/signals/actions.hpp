@@ -8,11 +8,11 @@
 
 namespace eaves::engine {
 
-// Takes over what the process has inherited, and leaves all signals blocked.
+// Takes over the mask and actions that the process has inherited, and leaves all signals blocked.
 void take_over_signals(const Engine& engine, Thread& thread);
 void use_own_signal_stack(Thread& thread);
-// Gives the kernel the program's own view of the reserved signals, to be inherited through exec;
-// and takes them back if that fails.
+// Before exec, gives the kernel the program's own settings for the reserved signals, so that they
+// are inherited. reclaim_signals() undoes this if the exec fails.
 [[nodiscard]] bool hand_back_signals(const Engine& engine, Thread& thread);
 void reclaim_signals(const Engine& engine, Thread& thread);
 
@@ -26,12 +26,12 @@ void unblock_reserved_signals();
 // Makes held signals pending in the kernel, for sigwait, signalfd and the like to find, until
 // unblock_reserved_signals(). Returns whether there were any.
 [[nodiscard]] bool show_held_signals(Thread& thread);
-// Only while all signals are blocked, and none has been caught.
+// Installs the program's mask. All signals must be blocked, and none may have been caught.
 void apply_mask(Thread& thread);
 // Returns false, changing nothing, if the thread's attention is wanted first.
 [[nodiscard]] bool change_mask(const Engine& engine, Thread& thread, SignalSet mask);
 
-// The rule of sigaltstack(2). Returns 0 or minus errno.
+// Follows the rules of sigaltstack(2). Returns 0 or minus errno.
 std::int64_t set_alternate_stack(Thread& thread, const stack_t& stack);
 stack_t describe_alternate_stack(const Thread& thread);
 

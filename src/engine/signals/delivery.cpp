@@ -13,7 +13,7 @@ namespace {
 
 using capture::Origin;
 
-// struct rt_sigframe
+// The kernel's struct rt_sigframe.
 struct Frame {
   Address restorer;
   std::uint64_t flags;
@@ -61,8 +61,7 @@ Frame frame_for(const Thread& thread, const CaughtSignal& caught, const SignalAc
 }
 
 // Returns the frame's address, or nothing if the stack has no room for it.
-std::optional<Address> push_frame(const Thread& thread, Frame frame,
-                                  const SignalAction& action) {
+std::optional<Address> push_frame(const Thread& thread, Frame frame, const SignalAction& action) {
   const SignalState& signals = thread.signals;
   const stack_t& alternate = signals.alternate_stack;
   const bool is_nested = signals.runs_on_alternate_stack(thread.regs[rsp]);
@@ -83,8 +82,8 @@ std::optional<Address> push_frame(const Thread& thread, Frame frame,
   return frame_at;
 }
 
-// Two shadow-stack entries lie under a handler: its return leads to the restorer, and that one's
-// system call back to the context that was interrupted.
+// A handler gets two shadow-stack entries. The newer takes its return to the restorer, and the
+// older takes the restorer's rt_sigreturn back to the context that was interrupted.
 void enter_handler(Engine& engine, Thread& thread, int signal, const SignalAction& action,
                    Address frame_at) {
   const capture::Zone* zone = thread.context->zone;
@@ -118,7 +117,7 @@ void enter_handler(Engine& engine, Thread& thread, int signal, const SignalActio
                {SignalAction::by_default, action.flags, action.restorer, action.mask});
 }
 
-// Returns the signal that ends the process instead, or 0.
+// Returns 0, or the number of a signal that must end the process instead.
 int try_to_deliver(Engine& engine, Thread& thread, const CaughtSignal& caught) {
   const int signal = caught.info.si_signo;
   const SignalAction action = thread.process->actions[signal];

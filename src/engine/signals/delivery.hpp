@@ -6,11 +6,11 @@
 
 namespace eaves::engine {
 
-// The thread has stopped before its target, and has caught a signal. Sets its next move.
+// Delivers the signal that the stopped thread has caught, and sets the thread's next move.
 void deliver(Engine& engine, Thread& thread);
 
-// The instruction at the thread's target cannot run: catches the signal that the processor would
-// raise. Needs the engine's lock.
+// Gives the thread the signal that the processor would raise, since the instruction at its target
+// cannot run. Needs the engine's lock.
 void catch_fetch_fault(Engine& engine, Thread& thread);
 
 // rt_sigreturn(2). Returns false if the thread's attention is wanted first.

@@ -73,7 +73,7 @@ class Interruption {
     Client::Tick tick;
     engine_.clients.notify(&Client::tick, thread_, tick);
     if (tick.is_sample) sample();
-    // sample() may have sent it there already.
+    // sample() may have sent the thread to the dispatcher already.
     if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_dispatcher();
   }
 
@@ -86,7 +86,7 @@ class Interruption {
     if (can_stop() || (site_->kind == Site::Kind::probe && !site_->overhead))
       store_register_counters();
 
-    // An interrupt is taken when the instruction that it had to wait for has finished.
+    // An interrupt is taken after a slow instruction has finished, so the previous one is blamed.
     const bool after_jump = site_->follows_jump && pc() == engine_.cache.start_of(*site_);
     const Address code = after_jump ? pc() : pc() - 1;
     const Site& blamed = *engine_.cache.site_at(code);
@@ -120,16 +120,17 @@ class Interruption {
       pc() = word(&eaves_safe_copy_failure);
       return;
     }
-    // In the engine itself: it will happen again, and end the process.
+    // The engine itself has faulted. The fault will recur, and end the process.
     if (site_ == nullptr) return restore_default_action(signal);
 
-    // Unless another signal comes first, after which the instruction will fault again.
+    // If another signal has been caught, that goes first, and the instruction faults again later.
     if (!thread_.signals.caught) {
       siginfo_t own = info;
       if (word(own.si_addr) == pc()) own.si_addr = pointer_to(instruction_at(*site_, pc()));
       catch_signal(own, true);
     }
-    if (signal == SIGTRAP) return bring_to_dispatcher();  // which is raised after its instruction
+    // A trap is raised after its instruction has run.
+    if (signal == SIGTRAP) return bring_to_dispatcher();
     stop_before_fault();
   }
 
@@ -163,7 +164,7 @@ class Interruption {
     if (stubs.before_system_call.holds(pc())) pc() = stubs.abandon_system_call;
   }
 
-  // As if the code had an exit here.
+  // Redirects the thread to the context switch, as if its code had an exit at this instruction.
   void stop_here() {
     step(false);
     store_register_counters();

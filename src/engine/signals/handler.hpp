@@ -1,6 +1,6 @@
-// The engine's one signal handler. It takes time samples, and for any other signal it only brings
-// the thread to the gate, at an instruction of the program's and with the program's own registers.
-// The rest happens in dispatch().
+// The engine's one signal handler. It takes time samples itself. For any other signal, it steps the
+// thread to an instruction of the program, restores the program's registers and sends the thread to
+// the context switch. The dispatcher then delivers the signal (delivery.hpp).
 #pragma once
 
 #include <ucontext.h>

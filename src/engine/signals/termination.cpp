@@ -26,7 +26,7 @@ void die_of(Engine& engine, Thread& thread, int signal) {
   restore_default_action(signal);
   system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &fatal, nullptr, sizeof fatal);
   system_call(SYS_tgkill, thread.pid, thread.tid, signal);
-  // The first process of a namespace is immune to that.
+  // The first process of a PID namespace survives that signal.
   for (;;) system_call(SYS_exit_group, 128 + signal);
 }
 

@@ -1,4 +1,4 @@
-// The end of a process image: by exit, by exec or by a signal.
+// Closes the recording when a process image ends, whether by exit, by exec or by a signal.
 #pragma once
 
 #include "engine/engine.hpp"
@@ -7,7 +7,7 @@ namespace eaves::engine {
 
 // Halts the process's other threads, so that its counts are final, and records how it ends.
 void finish_recording(Engine& engine, Thread& thread, capture::Ending ending);
-// Undoes that, after an exec has failed.
+// Undoes finish_recording() after an exec has failed.
 void resume_recording(Engine& engine, Thread& thread);
 
 [[noreturn]] void die_of(Engine& engine, Thread& thread, int signal);

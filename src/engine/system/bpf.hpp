@@ -1,4 +1,4 @@
-// Classic BPF, as far as seccomp allows it.
+// An interpreter for the subset of classic BPF that seccomp allows.
 #pragma once
 
 #include <linux/filter.h>

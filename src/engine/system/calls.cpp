@@ -18,7 +18,7 @@
 namespace eaves::engine {
 namespace {
 
-// Less than any sleep. Below this, reading the CPU clock a second time is not worth its cost.
+// No sleep is this short, so a quicker call is spared the second reading of the CPU clock.
 constexpr std::int64_t shortest_wait_ns = 5'000;
 
 bool never_waits(const SystemCall& call) {
@@ -40,7 +40,7 @@ bool never_waits(const SystemCall& call) {
   }
 }
 
-// For calls that wait under a signal mask of their own, which is at `mask_at`.
+// Makes a call that waits under a signal mask of its own, which is at `mask_at`.
 std::int64_t wait_with_mask(Engine& engine, Thread& thread, const SystemCall& call,
                             Address mask_at) {
   if (SignalSet mask = 0; mask_at != 0 && safe_read(mask, mask_at))
@@ -63,7 +63,7 @@ std::int64_t sys_arch_prctl(Thread& thread, const SystemCall& call) {
     base = call.args[1];
     return 0;
   }
-  // Translated calls and returns would not match a shadow stack.
+  // Translated calls and returns would not match the processor's shadow stack (CET).
   return (code & ~0xff) == shadow_stack_calls ? -EINVAL : call();
 }
 
@@ -195,7 +195,7 @@ bool make_system_call(Engine& engine, Thread& thread) {
   std::int64_t result = perform(engine, thread, call);
   if (result == -EFAULT && engine.write_protection.release_all(thread))
     result = perform(engine, thread, call);
-  if (!failed(result)) watch_memory_file(engine, thread, call, result);
+  if (!failed(result)) check_memory_file(engine, thread, call, result);
   if (result != Stubs::abandoned) set_result(thread, result);
   return result != Stubs::abandoned;
 }

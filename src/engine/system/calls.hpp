@@ -1,4 +1,4 @@
-// The program's system calls. Most go to the kernel as they are.
+// Handles the program's system calls. Most go to the kernel unchanged.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,8 @@ namespace eaves::engine {
 // move. Returns false if the call has not been made, because the thread's attention is wanted.
 bool make_system_call(Engine& engine, Thread& thread);
 
-// Makes a call with the thread at rest, and books its time to the program. May be abandoned.
+// Makes a call with the thread at rest, and records its time as the program's. Returns
+// Stubs::abandoned if the thread's attention is wanted first.
 std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call);
 
 // Sets the registers as the syscall instruction leaves them.

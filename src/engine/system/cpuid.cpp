@@ -15,7 +15,7 @@ void emulate_cpuid(Registers& regs) {
   __cpuid_count(leaf, subleaf, eax, ebx, ecx, edx);
   if (leaf == extended_features && subleaf == 0) ebx &= ~bit_RTM;
   if (leaf == extended_features && subleaf == 1) {
-    // This subleaf is where new extensions go, so it is filtered by what is known to be fine.
+    // New extensions appear in this subleaf, so only those that are known to work are shown.
     constexpr unsigned fast_short_strings = 0x7 << 10;
     eax &= bit_AVXVNNI | bit_AVX512BF16 | fast_short_strings;
     ebx = ecx = edx = 0;

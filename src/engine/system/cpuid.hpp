@@ -1,8 +1,8 @@
-// cpuid, less the extensions that the engine cannot decode or run, so that libraries choose code
-// that can be counted.
+// Emulates cpuid. It hides the extensions that the engine cannot decode or run, so that libraries
+// choose code that can be counted.
 #pragma once
 
-#include "engine/thread/thread.hpp"
+#include "engine/core/registers.hpp"
 
 namespace eaves::engine {
 

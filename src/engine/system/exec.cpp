@@ -13,7 +13,6 @@
 #include "engine/signals/actions.hpp"
 #include "engine/signals/termination.hpp"
 #include "engine/system/own_path.hpp"
-#include "engine/system/process.hpp"
 #include "engine/system/seccomp.hpp"
 
 namespace eaves::engine {
@@ -33,7 +32,7 @@ bool read_strings(Address list, Strings& strings) {
   return true;
 }
 
-// With the rights that the process has now.
+// Tests access with the process's effective user and groups.
 bool may_access(const std::string& path, int mode) {
   return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0;
 }
@@ -78,8 +77,8 @@ class Exec {
       run_engine(program, std::move(settings), environment);
     } else if (program.verdict == Verdict::native_only ||
                (program.error == ENOEXEC && filter_of(thread_) == nullptr)) {
-      // The kernel may know of an interpreter for it. Under a seccomp filter that is not tried,
-      // since the filter could not be taken back from the kernel after the usual failure.
+      // The kernel may know an interpreter for the file. That is not tried under a seccomp filter,
+      // which would have to be installed first and could not be removed if the exec failed.
       note_ = &engine_.journal.note(
           fmt::format("{} ran natively and is not counted: {}.", path, program.reason));
     } else {
@@ -104,8 +103,8 @@ class Exec {
   }
 
  private:
-  // After a change of user, the `eaves` that launched us hands out the files. Under another root
-  // that would not help, as the engine's libraries are not there.
+  // After a change of user, the `eaves` that launched the program hands out the files. That does
+  // not help after a chroot, where the engine's libraries are missing.
   bool can_reach_eaves() {
     const capture::Settings& settings = engine_.settings;
     if (!may_access(settings.engine, X_OK)) {

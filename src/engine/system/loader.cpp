@@ -79,7 +79,7 @@ Loaded load(Engine& engine, const Descriptor& file, const std::string& path, Pla
   loaded.entry = loaded.bias + header.e_entry;
   loaded.header_count = header.e_phnum;
   map(engine, loaded.range, PROT_NONE, MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_NORESERVE);
-  // It is free, and holes between segments must stay so.
+  // That only proved the range to be free. Gaps between the segments must stay unmapped.
   system_call(SYS_munmap, loaded.range.begin, loaded.range.size());
   for (const Elf64_Phdr& segment : image->segments()) {
     if (segment.p_type == PT_INTERP) loaded.interpreter = image->text_at(segment.p_offset);
@@ -108,7 +108,7 @@ void add_vdso(Engine& engine) {
   engine.mappings.map({{base, align_up(base + size)}, PROT_READ | PROT_EXEC, false, true, module});
 }
 
-// The engine's own, which follows its environment, with the program's values put in.
+// Copies the engine's auxiliary vector, which follows its environment, with the program's values.
 std::vector<std::uint64_t> auxiliary_vector(const Loaded& program, Address loader_bias,
                                             Address name, Address platform, Address random) {
   char** end_of_environment = environ;
@@ -135,8 +135,8 @@ Address copy_below(Address top, Address from, std::size_t bytes) {
   return top - bytes;
 }
 
-// Returns the stack pointer. All lies where the kernel would put it within a page, because string
-// functions take other paths, with other counts, at other alignments.
+// Returns the stack pointer. Each item has the offset within its page that the kernel would give
+// it, because string functions take other paths, with other counts, at other alignments.
 Address build_stack(const capture::Launch& launch, char** arguments, const Loaded& program,
                     Address loader_bias, Address top) {
   std::string text;
@@ -168,7 +168,7 @@ Address build_stack(const capture::Launch& launch, char** arguments, const Loade
   std::ranges::copy(text, pointer_to<char>(text_at));
   std::ranges::copy(words, pointer_to<std::uint64_t>(stack));
 
-  // So that /proc shows the program's own. A kernel without checkpoint support refuses.
+  // This makes /proc describe the program. A kernel without checkpoint support refuses it.
   const auto own_break = word(sbrk(0));
   prctl_mm_map view{.start_code = program.range.begin,
                     .end_code = program.range.end,

@@ -42,7 +42,7 @@ std::vector<Mapping> forget(Engine& engine, Range range) {
   return engine.mappings.unmap(range);
 }
 
-// Null unless `address` now holds a segment of code from an ELF file.
+// Adds the module whose code segment has just been mapped at `address`. Returns null if none was.
 Module* module_for(Engine& engine, int fd, Address offset, Address address) {
   struct stat status {};
   if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
@@ -123,8 +123,8 @@ std::int64_t sys_shmdt(Engine& engine, const SystemCall& call) {
   return result;
 }
 
-// Only a dynamic loader still asks for MAP_DENYWRITE. For a library that is aligned beyond a page,
-// glibc's first reserves more than enough.
+// Whether the call is the first mapping of a library. Only a dynamic loader still passes
+// MAP_DENYWRITE. For a library that is aligned beyond a page, glibc first reserves a larger range.
 bool begins_library(const Engine& engine, const Thread& thread, const SystemCall& call) {
   const auto& [address, bytes, protection, flags, fd, offset] = call.args;
   if (call.number != SYS_mmap || address != 0 || (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0)
@@ -134,8 +134,8 @@ bool begins_library(const Engine& engine, const Thread& thread, const SystemCall
          thread.context->routine->module == engine.dynamic_loader;
 }
 
-// Near the code cache, if there is room. A mere hint would not do: the kernel passes over one for a
-// large file unless it has a huge page to spare.
+// Maps a library near the code cache, if there is room. A mere hint would not do: for a large file,
+// the kernel ignores a hint unless there is a huge page to spare.
 std::int64_t map_library(Engine& engine, const SystemCall& call) {
   if (const auto room = engine.mappings.room_in(engine.layout.libraries, align_up(call.args[1]))) {
     SystemCall near = call;
@@ -205,7 +205,7 @@ std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
     getrlimit(RLIMIT_STACK, &stack);
     range.begin -= align_up(std::min<Address>(stack.rlim_cur, 64 * gib));
   }
-  // Code that was checked as it ran will be no longer, and the other way round.
+  // New protection may change whether code has to check its own bytes, so its translations go.
   const Mapping* first = engine.mappings.at(range.begin);
   const int access = static_cast<int>(protection & access_bits);
   if (first == nullptr || first->protection != access || first->range.end < range.end) {
@@ -215,8 +215,8 @@ std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
   return result;
 }
 
-// Otherwise with the lock held throughout, so that nothing is translated from memory that is going
-// away.
+// Except for plain data, the lock is held throughout, so that nothing is translated from memory
+// that is going away.
 std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& call) {
   std::unique_lock locked(engine.lock);
   const bool is_library = begins_library(engine, thread, call);

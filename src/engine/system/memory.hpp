@@ -1,18 +1,17 @@
-// The system calls that change the program's mappings, and with them its code.
+// Handles the system calls that change the program's mappings, and with them its code.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
-#include "engine/code/mappings.hpp"
 #include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
 
-// brk, mmap, munmap, mprotect, mremap, shmat and shmdt.
+// Handles brk, mmap, munmap, mprotect, mremap, shmat and shmdt.
 std::int64_t change_memory(Engine& engine, Thread& thread, const SystemCall& call);
 
-// Before madvise, which can turn code back into zeros or into the file's bytes.
+// Call this before madvise, which can turn code back into zeros or into the file's bytes.
 void forget_discarded_code(Engine& engine, const SystemCall& call);
 
 // These need the engine's lock, and are the program's calls of the same names.

@@ -19,7 +19,7 @@ namespace {
 
 // Until the program has opened such a file, its writes cost nothing extra.
 std::atomic<bool> has_opened_memory_file = false;
-bool has_told_of_foreign_code = false;
+bool has_warned_of_foreign_code = false;
 
 bool may_open_for_writing(const SystemCall& call) {
   switch (call.number) {
@@ -31,8 +31,8 @@ bool may_open_for_writing(const SystemCall& call) {
   }
 }
 
-// The process or thread whose memory `fd` is, or 0. statfs comes second, since on a network file
-// system it asks the server.
+// Returns the process or thread whose memory file `fd` is, or 0. fstatfs comes after the cheap
+// tests, since on a network file system it asks the server.
 int owner_of_memory(Engine& engine, int fd) {
   struct stat status {};
   struct statfs system {};
@@ -46,9 +46,9 @@ int owner_of_memory(Engine& engine, int fd) {
   return static_cast<int>(std::strtol(path.parent_path().filename().c_str(), nullptr, 10));
 }
 
-// Needs the engine's lock. Relatives of a process have their code at the same addresses.
-void tell_of_foreign_write(Engine& engine, int process, Address address) {
-  if (!engine.routines.is_code(address) || std::exchange(has_told_of_foreign_code, true)) return;
+// Needs the engine's lock. Forked processes have their code at the same addresses as this one.
+void warn_of_foreign_write(Engine& engine, int process, Address address) {
+  if (!engine.routines.is_code(address) || std::exchange(has_warned_of_foreign_code, true)) return;
   engine.journal.note(fmt::format(
       "{} rewrote code in process {}, which Eaves cannot follow: what had run there before went "
       "on running as it was.",
@@ -64,20 +64,20 @@ void after_write(Engine& engine, const Thread& thread, const SystemCall& call, A
   const Address begin = has_offset ? call.args[3] : system_call(SYS_lseek, fd, 0, SEEK_CUR) - bytes;
 
   const Locked locked(engine.lock);
-  // Retiring does no harm if the memory is another's, and pids differ between namespaces.
+  // Pids differ between namespaces, so the code is retired even if the memory seems another's.
   retire_code_in(engine, {align_down(begin), align_up(begin + bytes)});
   if (system_call(SYS_tgkill, thread.pid, owner, 0) != 0)
-    tell_of_foreign_write(engine, owner, begin);
+    warn_of_foreign_write(engine, owner, begin);
 }
 
 }  // namespace
 
-void watch_memory_file(Engine& engine, const Thread& thread, const SystemCall& call,
+void check_memory_file(Engine& engine, const Thread& thread, const SystemCall& call,
                        std::int64_t result) {
   if (call.number == SYS_ptrace &&
       (call.args[0] == PTRACE_POKETEXT || call.args[0] == PTRACE_POKEDATA)) {
     const Locked locked(engine.lock);
-    return tell_of_foreign_write(engine, static_cast<int>(call.args[1]), call.args[2]);
+    return warn_of_foreign_write(engine, static_cast<int>(call.args[1]), call.args[2]);
   }
   if (!has_opened_memory_file) {
     if (may_open_for_writing(call) && owner_of_memory(engine, static_cast<int>(result)) != 0)

@@ -1,5 +1,5 @@
-// /proc/PID/mem, through which a program can rewrite code that is not writable. The file is known
-// by what a descriptor leads to, so the path by which it was opened does not matter.
+// Notices writes to /proc/PID/mem, by which a program can rewrite code that is not writable. The
+// file is recognised by its descriptor, so the path by which it was opened does not matter.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 namespace eaves::engine {
 
 // Call this after any system call that has succeeded with `result`.
-void watch_memory_file(Engine& engine, const Thread& thread, const SystemCall& call,
+void check_memory_file(Engine& engine, const Thread& thread, const SystemCall& call,
                        std::int64_t result);
 
 }  // namespace eaves::engine

@@ -14,11 +14,11 @@
 namespace eaves::engine {
 namespace {
 
-// Any of the four calls, as clone3 would have it. The engine sets a child's stack and FS base
-// itself.
-class Birth {
+// The arguments of fork, vfork, clone or clone3, in one form. The engine sets a child's stack and
+// FS base itself.
+class CloneRequest {
  public:
-  explicit Birth(const SystemCall& call) : call_(call) {}
+  explicit CloneRequest(const SystemCall& call) : call_(call) {}
 
   // Returns 0 or minus errno.
   std::int64_t read() {
@@ -32,25 +32,25 @@ class Birth {
       return 0;
     }
     if (args[1] < CLONE_ARGS_SIZE_VER0) return -EINVAL;
-    args[1] = std::min(args[1], sizeof request_);
-    if (!safe_copy(&request_, pointer_to(args[0]), args[1])) return -EFAULT;
-    flags = request_.flags;
-    stack_top_ = request_.stack + request_.stack_size;
-    fs_base_ = request_.tls;
+    args[1] = std::min(args[1], sizeof clone3_args_);
+    if (!safe_copy(&clone3_args_, pointer_to(args[0]), args[1])) return -EFAULT;
+    flags = clone3_args_.flags;
+    stack_top_ = clone3_args_.stack + clone3_args_.stack_size;
+    fs_base_ = clone3_args_.tls;
     return 0;
   }
 
-  // With the child starting on the given stack, or on a copy of this one.
+  // The call to make. The child starts on `stack`, or, if that is empty, on a copy of this stack.
   const SystemCall& call(Range stack) {
     const std::uint64_t own_flags = flags & ~(CLONE_SETTLS | CLONE_CLEAR_SIGHAND);
     if (call_.number == SYS_clone) {
       call_.args[0] = own_flags;
       call_.args[1] = stack.end;
     } else {
-      request_.flags = own_flags;
-      request_.stack = stack.begin;
-      request_.stack_size = stack.size();
-      call_.args[0] = word(&request_);
+      clone3_args_.flags = own_flags;
+      clone3_args_.stack = stack.begin;
+      clone3_args_.stack_size = stack.size();
+      call_.args[0] = word(&clone3_args_);
     }
     return call_;
   }
@@ -68,7 +68,7 @@ class Birth {
 
  private:
   SystemCall call_;
-  clone_args request_{};
+  clone_args clone3_args_{};
   Address stack_top_ = 0;
   Address fs_base_ = 0;
 };
@@ -82,11 +82,11 @@ std::shared_ptr<Process> copy_of(const Process& process, bool owns_journal) {
   return copy;
 }
 
-// The lock is held so that the child's copy of the engine is in one piece.
-std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
+// The lock is held so that the child's copy of the engine is consistent.
+std::int64_t fork_process(Engine& engine, Thread& thread, CloneRequest& request) {
   const Locked locked(engine.lock);
   const format::Header parent = engine.journal.header();
-  const std::int64_t result = birth.call({})();
+  const std::int64_t result = request.call({})();
   if (result != 0) return result;
 
   unblock_reserved_signals();
@@ -97,15 +97,15 @@ std::int64_t fork_process(Engine& engine, Thread& thread, Birth& birth) {
   thread.pid = thread.tid = static_cast<std::int32_t>(system_call(SYS_getpid));
   thread.signals.held = {};
   thread.times.start_sampling(engine_signal);
-  birth.set_up(thread);
+  request.set_up(thread);
   return 0;
 }
 
-Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth) {
+Thread* prepare_thread(Engine& engine, const Thread& parent, const CloneRequest& request) {
   const Locked locked(engine.lock);
   Thread* child = engine.threads.add(engine);
   if (child == nullptr) return nullptr;
-  const bool is_thread = (birth.flags & CLONE_THREAD) != 0;
+  const bool is_thread = (request.flags & CLONE_THREAD) != 0;
   child->process = is_thread ? parent.process : copy_of(*parent.process, false);
   if (is_thread) ++child->process->threads;
   child->seccomp_filter = parent.seccomp_filter;
@@ -117,7 +117,7 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth)
   child->signals.mask = parent.signals.mask;
   child->context = parent.context;
   child->go(parent.move, parent.target);
-  if ((birth.flags & CLONE_VFORK) != 0) {
+  if ((request.flags & CLONE_VFORK) != 0) {
     child->signals.alternate_stack = parent.signals.alternate_stack;
   } else {
     child->context = &engine.contexts.root(*parent.context->routine, capture::Origin::thread,
@@ -126,16 +126,16 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const Birth& birth)
   }
   engine.clients.notify(&Client::thread_starting, *child, &parent);
   set_result(*child, 0);
-  birth.set_up(*child);
+  request.set_up(*child);
   return child;
 }
 
-std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, Birth& birth) {
-  const SystemCall& call = birth.call({word(&child) - Layout::stack_bytes, word(&child)});
+std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, CloneRequest& request) {
+  const SystemCall& call = request.call({word(&child) - Layout::stack_bytes, word(&child)});
   thread.at_rest = true;
   const std::int64_t result = engine.stubs().clone(&call, &child);
-  if (failed(result) && (birth.flags & CLONE_THREAD) != 0) --child.process->threads;
-  if (failed(result) || (birth.flags & CLONE_VFORK) != 0) {
+  if (failed(result) && (request.flags & CLONE_THREAD) != 0) --child.process->threads;
+  if (failed(result) || (request.flags & CLONE_VFORK) != 0) {
     child.at_rest = true;
     child.alive = false;
   }
@@ -146,20 +146,20 @@ std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, Birth& b
 }  // namespace
 
 std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
-  Birth birth(call);
-  if (const std::int64_t error = birth.read()) return error;
+  CloneRequest request(call);
+  if (const std::int64_t error = request.read()) return error;
   Thread* child = nullptr;
-  if ((birth.flags & CLONE_VM) != 0) {
+  if ((request.flags & CLONE_VM) != 0) {
     if (thread.attention) return Stubs::abandoned;
-    child = prepare_thread(engine, thread, birth);
+    child = prepare_thread(engine, thread, request);
     if (child == nullptr) return -ENOMEM;
   }
   // The child must not take a signal before it has a Thread of its own, nor inherit a caught one.
   block_all_signals();
   const bool has_caught = thread.signals.caught.has_value();
-  const std::int64_t result = child != nullptr ? start_child(engine, thread, *child, birth)
+  const std::int64_t result = child != nullptr ? start_child(engine, thread, *child, request)
                               : has_caught     ? Stubs::abandoned
-                                               : fork_process(engine, thread, birth);
+                                               : fork_process(engine, thread, request);
   if (has_caught)
     unblock_reserved_signals();
   else
@@ -170,7 +170,7 @@ std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call) {
 void exit_thread(Engine& engine, Thread& thread, int status) {
   engine.clients.notify(&Client::thread_ending, thread);
   block_all_signals();
-  // A signal for the whole process is for another thread to take now.
+  // A caught signal that was meant for the whole process is sent again, for another thread.
   if (const auto& caught = thread.signals.caught; caught && caught->info.si_code != SI_TKILL)
     system_call(SYS_kill, thread.pid, caught->info.si_signo);
   thread.times.stop_sampling();

@@ -1,4 +1,4 @@
-// The births and deaths of threads and processes.
+// Handles the system calls that create and end threads and processes.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 
 namespace eaves::engine {
 
-// fork, vfork, clone and clone3. A child that shares the address space counts like a thread, until
-// it calls exec; any other gets a journal of its own.
+// Handles fork, vfork, clone and clone3. A child that shares the address space is counted like a
+// thread until it calls exec. Any other child gets a journal of its own.
 std::int64_t sys_clone(Engine& engine, Thread& thread, SystemCall call);
 
 [[noreturn]] void exit_thread(Engine& engine, Thread& thread, int status);

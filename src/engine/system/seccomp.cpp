@@ -76,7 +76,7 @@ std::int64_t install_in_kernel(SystemCall call, const BpfProgram& program) {
 
 std::int64_t enter_filter_mode(Engine& engine, Thread& thread, const SystemCall& call) {
   sock_fprog header{};
-  // The kernel refuses these, and knows with which error.
+  // The kernel refuses such a request, and chooses the error.
   if (!safe_read(header, call.args[2]) || header.len == 0 || header.len > BPF_MAXINSNS)
     return call();
   const Locked locked(engine.lock);
@@ -101,7 +101,7 @@ std::int64_t enter_strict_mode(Engine& engine, Thread& thread) {
   return 0;
 }
 
-// Of all the filters' verdicts, the one with the lowest action holds, and then the newest.
+// The verdict with the lowest action wins, and among equal ones that of the newest filter.
 std::uint32_t verdict_on(const SeccompFilter* filter, const seccomp_data& call) {
   const auto rank = [](std::uint32_t verdict) {
     return static_cast<std::int32_t>(verdict & SECCOMP_RET_ACTION_FULL);
@@ -154,7 +154,7 @@ std::optional<std::int64_t> answer_for_seccomp(Engine& engine, Thread& thread,
   return std::nullopt;
 }
 
-// A filter for all threads continues the filters of each, so the longer chain holds the other.
+// A filter for all threads extends each thread's own chain, so the longer chain contains the other.
 const SeccompFilter* filter_of(const Thread& thread) {
   const SeccompFilter* own = thread.seccomp_filter;
   const SeccompFilter* common = thread.process->seccomp_filter;
@@ -186,7 +186,7 @@ Screening screen(Engine& engine, Thread& thread, const SystemCall& call) {
   }
 }
 
-// Each filter is a line, the oldest first.
+// Each filter becomes one line, the oldest first.
 std::string pack_filters(const Thread& thread) {
   std::string packed;
   for (const SeccompFilter* filter = filter_of(thread); filter != nullptr; filter = filter->older) {

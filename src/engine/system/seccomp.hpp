@@ -1,9 +1,9 @@
-// seccomp(2). In the kernel, a filter or strict mode would also judge the engine's own system
-// calls. So the engine judges the program's calls itself, and refuses, signals or kills as the
-// kernel would.
+// Emulates seccomp(2). In the kernel, a filter or strict mode would also judge the engine's own
+// system calls. So the engine judges the program's calls itself, and refuses, signals or kills as
+// the kernel would.
 //
-// For each filter the kernel gets a stand-in that lets 64-bit calls through. By that the kernel
-// checks the request, shows the mode in /proc, and serves tracers and listeners.
+// For each filter the kernel gets a stand-in that lets 64-bit calls through. With it, the kernel
+// still validates the request, shows the mode in /proc, and serves tracers and listeners.
 #pragma once
 
 #include <cstdint>

@@ -11,7 +11,7 @@ namespace {
 
 Fragment& fragment_of(Engine& engine, Routine& routine) {
   if (routine.baseline == nullptr)
-    routine.baseline = &engine.baseline_fragments.emplace_back(&routine);
+    routine.baseline = &engine.baseline_fragments.emplace_back(Fragment{&routine});
   return *routine.baseline;
 }
 
@@ -124,7 +124,7 @@ class BaselineEmitter : public Emitter {
     return a.rcx + slot % format::slots_per_page * sizeof(std::int64_t);
   }
 
-  // Leaves by a `page` exit unless the thread's context has one for `slot`.
+  // Emits a check that leaves by a MissingPage exit if the context has no page for `slot`.
   void require_page(const Step& step, std::uint32_t slot) {
     mark_probe(step.address());
     const Address start = a.here();
@@ -153,7 +153,7 @@ class BaselineEmitter : public Emitter {
     });
   }
 
-  // Returns its stub.
+  // Returns the address of the new edge's stub.
   Address add_edge(const Move& move, Address target, PatchSite jump, bool may_be_implied = true) {
     const Address stub = cache.add_stub(
         {.move = move,
@@ -164,7 +164,7 @@ class BaselineEmitter : public Emitter {
 
   [[nodiscard]] bool has_fast_dispatch() const { return warm_period(engine_) != 1; }
 
-  // By a link, which the thread keeps in a slot.
+  // Emits an exit by a link. The fast dispatch looks for that link in a slot of the context.
   void leave(const Step& step, Address target) {
     const bool is_direct = target != Exit::in_thread;
     if (!has_fast_dispatch() || step.move().popped != 0) {

@@ -1,15 +1,14 @@
-// Baseline code: one translation of a basic block serves all contexts, and finds its counters
-// through the thread's current context. It is quick to make, and all code starts as this.
+// Emits baseline code, which is quick to make and is how all code starts. One translation of a
+// basic block serves all contexts, and finds its counters through the thread's current context.
 //
-// The basic blocks of a routine are joined as edges are first taken. Where a branch goes first, it
-// falls through and is not counted, so code that runs as it did at first has neither jumps nor
-// probes. Every other move leaves through the fast dispatch or the gate.
+// The basic blocks of a routine are joined as edges are first taken. The edge that a branch takes
+// first becomes its fall-through and needs no counter, since the other counts imply its own. Moves
+// out of the routine, and indirect ones, go through the fast dispatch or the context switch.
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "engine/cache/code_cache.hpp"
+#include "engine/cache/exit.hpp"
 #include "engine/code/routine.hpp"
 #include "engine/code/step.hpp"
 
@@ -17,18 +16,17 @@ namespace eaves::engine {
 
 struct Engine;
 
-// Sets run.code.
+// Sets `basic_block.code`.
 void translate_block(Engine& engine, Routine& routine, BasicBlock& basic_block, Steps steps);
 
-// Gives a fork its two edges. What is emitted next follows the returned BranchPatchSite, and must
-// be the edge that it takes now. No thread can come there before the BranchPatchSite has become a
-// branch.
+// Creates the two edges of a branch. The caller must next emit the edge that is being taken now,
+// which the returned patch site falls into. No thread reaches it until that site is patched.
 BranchPatchSite begin_branch(Engine& engine, Routine& routine, Exit& exit, bool is_taken);
 
-// Emits the way along an edge, with a probe unless it is implied. That leads to `next`, or, if the
-// target is yet to be translated, into what is emitted next. Returns its start.
+// Emits an edge, with a counter unless its count is implied, and returns its start. The edge leads
+// to `next`, or, if that is null, falls into the code that is emitted next.
 Address emit_edge(Engine& engine, Routine& routine, Exit& exit, const std::uint8_t* next);
-// For an edge that is fallen into, and cannot be connected yet.
+// Emits a jump to the stub of an edge that control falls into, but that cannot be connected yet.
 void emit_unconnected_edge(Engine& engine, Routine& routine, Exit& exit);
 
 }  // namespace eaves::engine

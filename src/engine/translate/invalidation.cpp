@@ -17,7 +17,8 @@ void retire_code_in(Engine& engine, Range range) {
 
 void discard_translations(Engine& engine) {
   engine.routines.for_each([&](Routine& routine) {
-    if (routine.changeable) retire(engine, routine);  // or it could change unseen
+    // Without its snapshots, a change to a writable routine would go unnoticed.
+    if (routine.changeable) retire(engine, routine);
     for (auto& [address, basic_block] : routine.basic_blocks) basic_block->code = nullptr;
     routine.baseline = nullptr;
     for (Context* context = routine.contexts; context != nullptr;

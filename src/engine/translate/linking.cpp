@@ -26,7 +26,7 @@ bool holds(Condition condition, std::uint64_t flags) {
   return conditions[condition / 2] != (condition % 2 != 0);
 }
 
-// Calls `before` just before it emits anything.
+// Calls `before` once the basic block is known to be valid, just before its code is emitted.
 template <typename Before>
 const std::uint8_t* translate(Engine& engine, Routine& routine, Address address, Before before) {
   const Steps steps =

@@ -8,7 +8,7 @@
 
 namespace eaves::engine {
 
-// Returns null as code_for() does (tiers.hpp).
+// Returns null in the same cases as code_for() (tiers.hpp).
 const std::uint8_t* baseline_code_for(Engine& engine, Routine& routine, Address address);
 
 // Makes an Edge lead straight to the code of its target. Returns false if there is none.

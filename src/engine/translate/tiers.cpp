@@ -10,9 +10,8 @@
 namespace eaves::engine {
 namespace {
 
-// Optimising is worth it once baseline code has cost as much as it will. That is a fixed probe
-// value and some more for each edge, doubled each time, since a context that keeps changing may go
-// on so.
+// Optimising pays once baseline code has cost as much as optimising will: a fixed amount, plus some
+// for each edge. The bar rises with each generation, as a context that has changed may do so again.
 std::uint64_t heat_to_repay(const Context& context, std::uint64_t threshold) {
   constexpr std::uint64_t edges_per_threshold = 24;
   constexpr std::uint32_t most_doublings = 16;
@@ -30,7 +29,7 @@ void postpone(Context& context, std::uint64_t heat) {
       std::min<std::uint64_t>(heat, std::numeric_limits<std::uint32_t>::max()));
 }
 
-// Compilers put these on the stack, which the kernel writes to without being asked.
+// Compilers put trampolines on the stack, which cannot be write-protected: the kernel writes to it.
 bool is_trampoline(const Plan& plan) {
   const Block& first = plan.blocks.front();
   return plan.blocks.size() == 1 && first.is_indirect() &&

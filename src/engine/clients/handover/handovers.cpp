@@ -1,4 +1,4 @@
-// Built for general registers alone, like dispatch/follow.cpp.
+// This file is part of the fast path (dispatch/follow.hpp).
 #include "engine/clients/handover/handovers.hpp"
 
 #include "engine/clients/handover/runtimes.hpp"
@@ -14,7 +14,7 @@ void remember_return(Thread& thread) {
   const Address slot = thread.regs[rsp];
   if (thread.move.kind == Move::Kind::call) return thread.push_shadow_entry(slot, thread.context);
 
-  // After a tail call, the return leads to wherever that of the jumping function would have.
+  // After a tail call, the body returns to where the jumping function would have returned.
   while (thread.shadow_top->slot < slot) ++thread.shadow_top;
   Context* caller = thread.context->called().parent;
   if (thread.shadow_top->slot != slot)
@@ -60,7 +60,7 @@ const Hook* Handovers::find_redirect(const Thread& thread) {
   return starts_task ? &by_task : nullptr;
 }
 
-// Every link for a handover can serve as a handle, from before other threads can find it.
+// A handover's link is registered as a handle before other threads can find it.
 bool Handovers::link_added(Link& link) {
   if (link.from == Move::to_region().from || link.from == Move::to_task().from)
     handles_.insert(word(&link));

@@ -41,7 +41,7 @@ class Handovers : public Client {
 
   // Makes sure that note_task() succeeds for these addresses. Needs the engine's lock.
   void make_room(Address task, Address group);
-  // Returns false if it needs make_room() first. `task` may be 0.
+  // Returns false if make_room() must be called first. `task` may be 0.
   bool note_task(Context& opener, Address task, Address group);
 
  private:
@@ -53,8 +53,8 @@ class Handovers : public Client {
 
   Engine& engine_;
   std::unordered_set<Address> handles_;
-  Openers tasks_;   // the openers of those that have not started
-  Openers groups_;  // the latest opener of each
+  Openers tasks_;   // the opener of each task that has not started
+  Openers groups_;  // the latest opener of each group
 };
 
 // The virtual function that follows the two destructors of a C++ object, or 0 if it has no vtable.

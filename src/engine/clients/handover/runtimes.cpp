@@ -1,4 +1,4 @@
-// Built for general registers alone, like dispatch/follow.cpp.
+// This file is part of the fast path (dispatch/follow.hpp).
 #include "engine/clients/handover/runtimes.hpp"
 
 #include <array>
@@ -11,7 +11,7 @@
 namespace eaves::engine {
 namespace {
 
-// For an OpenMP entry point that takes its body in the register `body`.
+// The hook of an OpenMP entry point that takes its body in the register `body`.
 template <Register body>
 struct OpenMpCall {
   [[gnu::flatten]] static bool try_enter(Thread& thread, const Link& link) {
@@ -26,7 +26,7 @@ struct OpenMpCall {
   }
 };
 
-// For a TBB entry point. It takes a task and its group, or a group alone.
+// The hook of a TBB entry point, which takes a task and its group, or a group alone.
 template <bool has_task>
 struct TbbCall {
   static Address task(const Thread& thread) { return has_task ? thread.regs[rdi] : 0; }
@@ -61,7 +61,7 @@ constexpr Hook openblas{[](Thread& thread, const Link& link) {
   }
 }};
 
-// These two only mark functions, for starts_async().
+// These two hooks do nothing but mark functions for starts_async().
 constexpr Hook async_body;
 constexpr Hook thread_starter;
 
@@ -87,8 +87,8 @@ std::string type_name_of(Address object) {
   return is_readable ? safe_read_text(at, longest).value_or("") : "";
 }
 
-// For a call of pthread_create(thread, attributes, start, argument). libc++ has a start routine for
-// each type of work. libstdc++ has one for all, and its argument is an object of that type.
+// Whether pthread_create(thread, attributes, start, argument) is called for std::async. libc++ has
+// a start routine for each type of work. libstdc++ has one for all, whose argument has that type.
 bool starts_async(const Thread& thread, const Context& callee) {
   Engine& engine = *thread.engine;
   if (is_async_body(engine, thread.regs[rdx])) return true;
@@ -99,7 +99,7 @@ bool starts_async(const Thread& thread, const Context& callee) {
          contains(type_name_of(state), gnu_async_state);
 }
 
-// Any other thread stays a root of the tree: it may belong to a pool, and do anybody's work.
+// Only a thread of std::async is handed over. Any other may belong to a pool, and stays a root.
 constexpr Hook thread_creation{[](Thread& thread, const Link& link) {
   if (starts_async(thread, *link.context))
     thread.regs[rdx] =

@@ -1,17 +1,16 @@
-// Built for general registers alone, like dispatch/follow.cpp.
+// This file is part of the fast path (dispatch/follow.hpp).
 #include "engine/clients/memory_tracing/allocators.hpp"
 
 #include <sys/mman.h>
 
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/core/safe_copy.hpp"
-#include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
 
 // Allocators call each other, and only the outermost knows what the program gets.
-bool is_within(const Context* context, const Request& outer) {
+bool is_within(const Context* context, const Allocation& outer) {
   constexpr int deepest_allocator = 12;
   for (int depth = 0; context != nullptr && depth < deepest_allocator; ++depth) {
     context = context->parent;
@@ -20,32 +19,32 @@ bool is_within(const Context* context, const Request& outer) {
   return false;
 }
 
-bool ask(Thread& thread, const Link& link, std::uint64_t bytes, Address answer_at = 0) {
-  Request& request = state_of<ThreadTracer>(thread)->request;
-  if (is_within(link.context, request)) return true;
-  request = {link.context, thread.regs[rsp], 0, bytes, answer_at};
-  if (!safe_read(request.return_address, request.slot)) request = {};
+bool note_allocation(Thread& thread, const Link& link, std::uint64_t bytes, Address result_at = 0) {
+  Allocation& allocation = state_of<ThreadTracer>(thread)->allocation;
+  if (is_within(link.context, allocation)) return true;
+  allocation = {link.context, thread.regs[rsp], 0, bytes, result_at};
+  if (!safe_read(allocation.return_address, allocation.slot)) allocation = {};
   return true;
 }
 
 template <Register size>
 [[gnu::flatten]] bool try_enter_sized(Thread& thread, const Link& link) {
-  return ask(thread, link, thread.regs[size]);
+  return note_allocation(thread, link, thread.regs[size]);
 }
 
 // calloc(count, size)
 [[gnu::flatten]] bool try_enter_calloc(Thread& thread, const Link& link) {
-  return ask(thread, link, thread.regs[rdi] * thread.regs[rsi]);
+  return note_allocation(thread, link, thread.regs[rdi] * thread.regs[rsi]);
 }
 
 // posix_memalign(where, alignment, size)
 [[gnu::flatten]] bool try_enter_memalign(Thread& thread, const Link& link) {
-  return ask(thread, link, thread.regs[rdx], thread.regs[rdi]);
+  return note_allocation(thread, link, thread.regs[rdx], thread.regs[rdi]);
 }
 
-// mmap(address, length, protection, flags, ...). What lies on a thread's stack has better names.
+// mmap(address, length, protection, flags, ...). A thread's stack is named by its frames instead.
 [[gnu::flatten]] bool try_enter_mmap(Thread& thread, const Link& link) {
-  return (thread.regs[rcx] & MAP_STACK) != 0 || ask(thread, link, thread.regs[rsi]);
+  return (thread.regs[rcx] & MAP_STACK) != 0 || note_allocation(thread, link, thread.regs[rsi]);
 }
 
 template <bool (*try_enter)(Thread&, const Link&)>

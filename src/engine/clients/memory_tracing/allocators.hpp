@@ -1,4 +1,4 @@
-// Hooks that tell a thread's ThreadTracer when it calls malloc or its kin, operator new or mmap.
+// Hooks that tell a thread's ThreadTracer when it calls a C allocator, operator new or mmap.
 #pragma once
 
 #include <string_view>
@@ -11,14 +11,14 @@ namespace eaves::engine {
 const Hook* find_heap_hook(std::string_view name);
 
 // A thread's call of an allocator that has not returned yet.
-struct Request {
+struct Allocation {
   const Context* context = nullptr;
   Address slot = 0;  // of its return address
   Address return_address = 0;
   std::uint64_t bytes = 0;
-  Address answer_at = 0;  // where the block's address will be put, unless it is returned
+  Address result_at = 0;  // where the block's address will be stored, or 0 if it is returned
 
-  [[nodiscard]] bool is_answered(const Thread& thread) const {
+  [[nodiscard]] bool has_returned(const Thread& thread) const {
     return thread.target == return_address && thread.regs[rsp] == slot + sizeof(Address);
   }
 };

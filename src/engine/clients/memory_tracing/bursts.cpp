@@ -12,13 +12,13 @@ namespace {
 constexpr std::int64_t ms = 1'000'000;
 
 struct Budget {
-  std::int64_t percent;  // of the unwatched time
+  std::int64_t percent;  // of the time that the thread has run untraced
   std::int64_t advance_ns;
-  // Or a long run would spend what it has saved on the cold code at its end, and take memory there.
+  // Without this cap, a long run would spend its savings, and much memory, on cold code at its end.
   std::int64_t most_saved_ns;
 };
-// By kind. Together they bound the cost of watching a long run at a fifth of it. The advances let a
-// short run have a deep burst after the one that its start-up got.
+// There is a budget for each Kind. Together they limit the tracing of a long run to a fifth of its
+// time. The advances let a short run have a deep burst after the one that its start-up got.
 constexpr std::array<Budget, 3> budgets{
     {{2, 20 * ms, 20 * ms}, {3, 0, 5 * ms}, {15, 100 * ms, 2000 * ms}}};
 
@@ -32,7 +32,7 @@ constexpr std::int64_t longest_brief_ns = 3 * ms;
 constexpr std::int64_t shortest_deep_limit_ns = 100 * ms;
 constexpr std::int64_t longest_deep_ns = 2000 * ms;
 
-// The least that is watched before a level is taken for settled, and again after that.
+// The fewest words that are traced before a level counts as settled, and again afterwards.
 constexpr std::uint64_t first_level_words = 8 * kib;
 constexpr std::uint64_t inner_level_words = 32 * kib;
 constexpr std::uint64_t last_level_words = 512 * kib;
@@ -46,20 +46,20 @@ void Bursts::restart() {
   earlier_threads_ns_ += std::exchange(clock_ns_, 0);
 }
 
-std::int64_t Bursts::unwatched_ns() const {
+std::int64_t Bursts::untraced_ns() const {
   return earlier_threads_ns_ + cpu_ns() - std::reduce(spent_ns_.begin(), spent_ns_.end());
 }
 
 std::int64_t Bursts::saved_ns(Kind kind) const {
   const auto index = static_cast<std::size_t>(kind);
-  return unwatched_ns() * budgets[index].percent / 100 + budgets[index].advance_ns -
+  return untraced_ns() * budgets[index].percent / 100 + budgets[index].advance_ns -
          spent_ns_[index] - forfeited_ns_[index];
 }
 
 std::optional<Bursts::Kind> Bursts::due() const {
   if (now_ns(CLOCK_MONOTONIC) < joint_burst_end_) return Kind::deep;
   // However much is saved up, a deep burst waits for as long as the last one took.
-  const std::int64_t rest_ns = unwatched_ns() - unwatched_at_deep_ns_;
+  const std::int64_t rest_ns = untraced_ns() - untraced_at_deep_ns_;
   if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
     return Kind::deep;
   return can_afford(Kind::brief) ? std::optional(Kind::brief) : std::nullopt;
@@ -67,12 +67,12 @@ std::optional<Bursts::Kind> Bursts::due() const {
 
 bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
   const std::int64_t limit_ns =
-      kind == Kind::deep ? std::clamp(unwatched_ns() / 4, shortest_deep_limit_ns, longest_deep_ns)
+      kind == Kind::deep ? std::clamp(untraced_ns() / 4, shortest_deep_limit_ns, longest_deep_ns)
                          : longest_brief_ns;
   if (kind == Kind::deep) {
-    unwatched_at_deep_ns_ = unwatched_ns();
+    untraced_at_deep_ns_ = untraced_ns();
     last_deep_ns_ = 0;
-    // The others wait this long only if this thread falls asleep before it can release them.
+    // Other threads trace for this long only if this one sleeps before it can end the burst.
     const std::int64_t now = now_ns(CLOCK_MONOTONIC);
     std::int64_t until = joint_burst_end_;
     leads_ = until <= now && joint_burst_end_.compare_exchange_strong(until, now + limit_ns);
@@ -122,8 +122,9 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
 
   if (kind_ == Kind::short_burst)
     return words < short_burst_words && translations < short_burst_translations;
-  // Code that runs only once, as at the start and the end, would use up the budget and much memory
-  // on translations. So they have to be earned, and few can be saved up.
+  // Code that runs only once, as at the start and the end, would waste the budget and much memory
+  // on translations. A burst therefore earns translations by tracing words, and can save up only a
+  // few.
   const std::uint64_t earned = cold_translations + words / words_per_cold_translation;
   forfeited_translations_ = std::max(
       forfeited_translations_, earned - std::min(earned, translations + most_saved_translations));

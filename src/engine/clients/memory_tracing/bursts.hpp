@@ -1,8 +1,8 @@
-// When a thread is watched, and for how long.
+// Decides when a thread is traced, and for how long.
 //
-// A burst finds the cache model as the last one left it, which is only a guess. So it goes on until
-// the levels that it is meant for have settled, and then for as long again. Each kind of burst has
-// a budget of its own, a share of the CPU time that the thread has run unwatched.
+// A burst finds the cache model as the last burst left it, which may be out of date. So it goes on
+// until the cache levels that it is meant for have settled, and then for as long again. Each kind
+// of burst has its own budget, which is a share of the CPU time that the thread has run untraced.
 #pragma once
 
 #include <array>
@@ -17,32 +17,33 @@ namespace eaves::engine {
 class Bursts {
  public:
   enum class Kind : std::uint8_t {
-    short_burst,  // at a loop that has not been seen yet: enough for its strides
-    brief,        // for the private levels
-    deep,         // for the last level. All threads join in, as they share it
+    short_burst,  // finds the strides of a loop that has not been seen yet
+    brief,        // settles the private cache levels
+    deep,         // settles the last level; all threads join in, since they share it
   };
   // Until when, on the monotonic clock, a deep burst may go on; 0 if there is none.
   using JointBurstEnd = std::atomic<std::int64_t>;
 
   explicit Bursts(JointBurstEnd& joint_burst_end) : joint_burst_end_(joint_burst_end) {}
 
-  // Another thread goes on with these budgets.
+  // Hands the budgets on to a new thread that reuses the thread area.
   void restart();
 
-  // Safe in a signal handler.
+  // The kind of burst that should begin now, if any. This is safe in a signal handler.
   [[nodiscard]] std::optional<Kind> due() const;
   [[nodiscard]] bool can_afford(Kind kind) const { return saved_ns(kind) >= 0; }
 
-  // Returns whether it has begun a deep burst for all threads.
+  // Returns whether this thread has begun a deep burst, which all threads will join.
   bool begin(Kind kind, memory::Hierarchy& caches);
   // The CPU time since the burst began or this was last called.
   std::int64_t take_spent_ns();
-  // Tells `caches` which levels have settled after `words` of the trace buffer.
+  // Returns whether the burst goes on after `words` words, and tells `caches` which levels have
+  // settled.
   bool goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations);
   void end();
 
  private:
-  [[nodiscard]] std::int64_t unwatched_ns() const;
+  [[nodiscard]] std::int64_t untraced_ns() const;
   [[nodiscard]] std::int64_t saved_ns(Kind kind) const;
   bool has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words);
 
@@ -51,10 +52,10 @@ class Bursts {
   std::array<std::int64_t, 3> forfeited_ns_{};
   std::int64_t earlier_threads_ns_ = 0;
   std::int64_t clock_ns_ = 0;  // the thread's CPU time, as last read
-  std::int64_t unwatched_at_deep_ns_ = 0;
+  std::int64_t untraced_at_deep_ns_ = 0;
   std::int64_t last_deep_ns_ = 0;
 
-  // Of the burst at hand.
+  // These describe the current burst.
   Kind kind_ = Kind::short_burst;
   bool leads_ = false;
   std::int64_t deadline_ns_ = 0;

@@ -1,24 +1,25 @@
 #include "engine/clients/memory_tracing/heap.hpp"
 
 #include "engine/core/safe_copy.hpp"
+#include "engine/tree/context.hpp"
 
 namespace eaves::engine {
 
-void Heap::answer(const Thread& thread, const Request& request) {
+void Heap::add(const Thread& thread, const Allocation& allocation) {
   Address block = thread.regs[rax];
-  if (request.answer_at != 0 &&
-      (static_cast<std::uint32_t>(block) != 0 || !safe_read(block, request.answer_at)))
+  if (allocation.result_at != 0 &&
+      (static_cast<std::uint32_t>(block) != 0 || !safe_read(block, allocation.result_at)))
     return;
-  const Range range{block, block + request.bytes};
+  const Range range{block, block + allocation.bytes};
   if (block == 0 || range.end <= range.begin) return;  // MAP_FAILED wraps around
   // A loop that allocates and frees mostly gets the same block again.
   const auto same = blocks_.find(block);
   if (same != blocks_.end() && same->second.end == range.end) {
-    same->second.context = request.context->id;
+    same->second.context = allocation.context->id;
     return;
   }
   forget(range);
-  blocks_.emplace(block, Block{range.end, request.context->id});
+  blocks_.emplace(block, Block{range.end, allocation.context->id});
 }
 
 void Heap::forget(Range range) {

@@ -1,5 +1,5 @@
-// The blocks that the program has got from malloc and its kin, operator new and mmap. Needs the
-// engine's lock.
+// Tracks the blocks that the program has got from the C allocators, operator new and mmap. Needs
+// the engine's lock.
 //
 // `free` is not hooked, which halves the cost. A block is forgotten when another takes its place.
 #pragma once
@@ -14,7 +14,7 @@ namespace eaves::engine {
 
 class Heap {
  public:
-  void answer(const Thread& thread, const Request& request);
+  void add(const Thread& thread, const Allocation& allocation);
   void forget(Range range);
   [[nodiscard]] std::optional<capture::AddressSample> locate(Address address) const;
 

@@ -31,11 +31,13 @@ MemoryTracer::MemoryTracer(Engine& engine)
   engine.journal.add(format::TracingRecord{settings_.exact}, std::span(settings_.caches));
 }
 
-void MemoryTracer::add_tracer(Thread& thread) {
-  state_of<ThreadTracer>(thread) = new ThreadTracer{
-      {thread, traced_blocks_, engine_.journal, geometry_}, Bursts(joint_burst_end_)};
-  tracers_.emplace_back(state_of<ThreadTracer>(thread));
-  analysers_.push_back(&state_of<ThreadTracer>(thread)->analyser);
+ThreadTracer& MemoryTracer::add_tracer(Thread& thread) {
+  auto* tracer = new ThreadTracer{{thread, traced_blocks_, engine_.journal, geometry_},
+                                  Bursts(joint_burst_end_)};
+  tracers_.emplace_back(tracer);
+  analysers_.push_back(&tracer->analyser);
+  state_of<ThreadTracer>(thread) = tracer;
+  return *tracer;
 }
 
 const Hook* MemoryTracer::find_hook(std::string_view symbol) {
@@ -47,26 +49,26 @@ void MemoryTracer::code_discarded(const Routine* routine) {
 }
 
 void MemoryTracer::thread_starting(Thread& thread, const Thread* /*parent*/) {
-  if (state_of<ThreadTracer>(thread) == nullptr) add_tracer(thread);
-  state_of<ThreadTracer>(thread)->bursts.restart();
-  state_of<ThreadTracer>(thread)->request = {};
-  state_of<ThreadTracer>(thread)->departure = {};
-  state_of<ThreadTracer>(thread)->is_tracing = false;
+  ThreadTracer* const reused = state_of<ThreadTracer>(thread);
+  ThreadTracer& tracer = reused != nullptr ? *reused : add_tracer(thread);
+  tracer.bursts.restart();
+  tracer.allocation = {};
+  tracer.last_exit = {};
+  tracer.is_tracing = false;
 }
 
 void MemoryTracer::forked(Thread& survivor) {
-  const Request request = state_of<ThreadTracer>(survivor)->request;
+  const Allocation allocation = state_of<ThreadTracer>(survivor)->allocation;
   state_of<ThreadTracer>(survivor) = nullptr;
   tracers_.clear();
   analysers_.clear();
   joint_burst_end_ = 0;
-  add_tracer(survivor);
-  state_of<ThreadTracer>(survivor)->request = request;
+  add_tracer(survivor).allocation = allocation;
 }
 
 void MemoryTracer::dispatcher_entered(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
-  tracer.departure = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
+  tracer.last_exit = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
   if (!tracer.is_tracing) return;
   tracer.analyser.analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
     locate(thread, traced_block, stack_pointer);
@@ -83,18 +85,18 @@ void MemoryTracer::dispatcher_entered(Thread& thread) {
 
 void MemoryTracer::dispatcher_leaving(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
-  const Departure& departure = tracer.departure;
-  const Exit& exit = departure.exit;
-  const bool is_answered = tracer.request.is_answered(thread);
+  const LastExit& last_exit = tracer.last_exit;
+  const Exit& exit = last_exit.exit;
+  const bool has_allocated = tracer.allocation.has_returned(thread);
   const bool turns = exit.as<Exit::WarmLoop>() != nullptr ||
                      (exit.as<Exit::Edge>() != nullptr && exit.target <= exit.move.from);
-  // After a `page` exit the thread goes on in the middle of a basic block.
+  // After a MissingPage exit, the thread resumes in the middle of a basic block.
   if (exit.as<Exit::MissingPage>() != nullptr ||
-      !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || is_answered || turns))
+      !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || has_allocated || turns))
     return;
 
   const Locked locked(engine_.lock);
-  if (is_answered) heap_->answer(thread, std::exchange(tracer.request, {}));
+  if (has_allocated) heap_->add(thread, std::exchange(tracer.allocation, {}));
   if (!tracer.is_tracing) {
     if (settings_.exact) {
       begin_tracing(thread);
@@ -104,11 +106,11 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
     }
     if (!tracer.is_tracing && turns) consider_short_burst(thread, exit);
   }
-  if (tracer.is_tracing) enter_traced_code(thread, departure);
+  if (tracer.is_tracing) enter_traced_code(thread, last_exit);
 }
 
-// A program that ends before its first tick is seen this way alone. Its own loops get a short burst
-// at their second turn, and those of libraries once they are warm.
+// Short bursts are all the tracing that a program gets if it ends before its first tick. Its own
+// loops get one at their second iteration, and those of libraries once they are warm.
 void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
   const bool is_free = is_in_program(*thread.context) && free_short_bursts_ != 0;
   const std::pair<const Context*, Address> loop{thread.context, thread.target};
@@ -122,7 +124,8 @@ void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
 
 void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
-  tracer.is_tracing = true;  // first, so that no tick books what the burst will
+  // This is set first, so that no tick samples time that the burst will record itself.
+  tracer.is_tracing = true;
   tracer.translations = 0;
   if (tracer.bursts.begin(kind, tracer.analyser.caches()))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
@@ -147,14 +150,14 @@ void MemoryTracer::share_last_level(Thread& thread) {
   state_of<ThreadTracer>(thread)->analyser.caches().share(cache);
 }
 
-void MemoryTracer::enter_traced_code(Thread& thread, const Departure& departure) {
+void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   if (thread.move.kind == Move::Kind::handover && settings_.stack_variables)
     find_frames(thread, traced_blocks_, tracer.analyser);
 
   const std::uint64_t before = code_.translations();
   constexpr std::int64_t warm_after = 8;
-  // Only so much code is spared sharing. Bursts keep out of cold code by themselves.
+  // Beyond this many translations, cold code is shared by contexts. Bursts avoid cold code anyway.
   constexpr std::uint64_t translations_for_all = 50'000;
   std::uint64_t& made = is_in_program(*thread.context) ? made_for_program_ : made_for_libraries_;
   const bool is_large = settings_.exact && made >= translations_for_all;
@@ -163,28 +166,28 @@ void MemoryTracer::enter_traced_code(Thread& thread, const Departure& departure)
                                          : code_.basic_block_at(*thread.context, thread.target);
   tracer.translations += code_.translations() - before;
   made += code_.translations() - before;
-  // Shared code has not told where the frames of this context's callers are.
+  // Shared code has not recorded where the frames of this context's callers are.
   if (is_large && !is_cold && code_.translations() != before && settings_.stack_variables &&
-      std::exchange(tracer.framed, thread.context) != thread.context)
+      std::exchange(tracer.last_searched, thread.context) != thread.context)
     find_frames(thread, traced_blocks_, tracer.analyser);
-  tracer.is_astray = basic_block == nullptr;
+  tracer.lacks_traced_code = basic_block == nullptr;
   if (basic_block == nullptr) return;
   thread.code = basic_block->code;
 
-  const Exit& exit = departure.exit;
+  const Exit& exit = last_exit.exit;
   const auto* own_exit = exit.as<Exit::FromClient>();
-  if (own_exit == nullptr || departure.was_full || thread.move.from != exit.move.from) return;
-  const Link* link = Links::find(departure.context, exit.move, thread.target);
+  if (own_exit == nullptr || last_exit.was_full || thread.move.from != exit.move.from) return;
+  const Link* link = Links::find(last_exit.context, exit.move, thread.target);
   if (link != nullptr && link->context == thread.context)
     code_.chain(own_exit->index, *link, *basic_block);
 }
 
 void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
-  if (std::ranges::all_of(traced_block.points, &Point::is_plumbing)) return;
+  if (std::ranges::all_of(traced_block.points, &Point::skips_strides)) return;
   const TraceAnalyser& analyser = state_of<ThreadTracer>(thread)->analyser;
   const Locked locked(engine_.lock);
   for (const Point& point : traced_block.points) {
-    if (point.is_plumbing) continue;
+    if (point.skips_strides) continue;
     auto& cell = analyser.at<capture::PointCell>(point.cell);
     const Address address = cell.strides.last();
     std::optional<capture::AddressSample> address_sample =
@@ -203,10 +206,10 @@ void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Addre
 void MemoryTracer::tick(Thread& thread, Tick& tick) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   if (tracer.is_tracing) {
-    // A burst books its own time, to the nanosecond.
+    // A burst measures and records its own time.
     if (settings_.exact) thread.times.sample_own();
     tick.is_sample = false;
-    tick.wants_thread |= tracer.is_astray;
+    tick.wants_thread |= tracer.lacks_traced_code;
     return;
   }
   tracer.has_burst_due = tracer.bursts.due().has_value();

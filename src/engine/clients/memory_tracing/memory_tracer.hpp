@@ -1,9 +1,8 @@
-// Watches the addresses that the program uses, for --access. Without that there is no MemoryTracer.
+// The client that traces the program's memory accesses. It exists only with --access.
 //
-// A watched thread runs a third kind of translation (tracing_emitter.hpp), which leaves its
-// addresses on a short trace buffer. Whenever the thread comes to the engine, the trace buffer is
-// analysed and emptied (trace_analyser.hpp), and the thread goes on in traced code or in its usual
-// code (bursts.hpp).
+// A traced thread runs a third kind of translation (tracing_emitter.hpp), which writes addresses to
+// a small trace buffer. Whenever the thread enters the dispatcher, the buffer is analysed and
+// emptied (trace_analyser.hpp), and the thread resumes in traced or in ordinary code (bursts.hpp).
 #pragma once
 
 #include <map>
@@ -23,23 +22,23 @@
 namespace eaves::engine {
 
 // How a thread last left the code cache.
-struct Departure {
+struct LastExit {
   Exit exit;
   const Context* context = nullptr;
-  bool was_full = false;  // its trace buffer
+  bool was_full = false;  // whether its trace buffer was full
 };
 
-// For one thread, and for those that have its thread area after it.
+// The state of one thread, which later threads in the same thread area take over.
 struct ThreadTracer {
   TraceAnalyser analyser;
   Bursts bursts;
-  Request request;
-  Departure departure;
-  std::uint64_t translations = 0;   // in this burst
-  const Context* framed = nullptr;  // whose callers' frames were last looked for
+  Allocation allocation;
+  LastExit last_exit;
+  std::uint64_t translations = 0;          // in this burst
+  const Context* last_searched = nullptr;  // by find_frames()
   volatile bool is_tracing = false;
-  // Should be watched, and is not: its next tick brings it to the engine.
-  volatile bool is_astray = false;
+  // The thread is in a burst but has no traced code, so its next tick brings it to the dispatcher.
+  volatile bool lacks_traced_code = false;
   volatile bool has_burst_due = false;
 };
 
@@ -51,7 +50,7 @@ class MemoryTracer : public Client {
   void code_discarded(const Routine* routine) override;
   void thread_starting(Thread& thread, const Thread* parent) override;
   void forked(Thread& survivor) override;
-  // Analyses the trace buffer, and ends the burst if that is over.
+  // Analyses the trace buffer, and ends the burst if it is over.
   void dispatcher_entered(Thread& thread) override;
   // Begins a burst if one is due, and sends the thread into traced code while it lasts.
   void dispatcher_leaving(Thread& thread) override;
@@ -61,12 +60,12 @@ class MemoryTracer : public Client {
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }
 
  private:
-  void add_tracer(Thread& thread);
+  ThreadTracer& add_tracer(Thread& thread);
   void begin_burst(Thread& thread, Bursts::Kind kind);
   void begin_tracing(Thread& thread);
   void consider_short_burst(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
-  void enter_traced_code(Thread& thread, const Departure& departure);
+  void enter_traced_code(Thread& thread, const LastExit& last_exit);
   void locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer);
 
   Engine& engine_;
@@ -81,9 +80,10 @@ class MemoryTracer : public Client {
   std::vector<const TraceAnalyser*> analysers_;
   std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
   Bursts::JointBurstEnd joint_burst_end_ = 0;
-  std::set<std::pair<const Context*, Address>> sampled_loops_;  // loops, by where they jump back to
+  // The loops that have had a short burst, by the target of their backward edge.
+  std::set<std::pair<const Context*, Address>> sampled_loops_;
   std::uint32_t free_short_bursts_ = 256;
-  // Translations.
+  // These count the translations to traced code.
   std::uint64_t made_for_program_ = 0;
   std::uint64_t made_for_libraries_ = 0;
 };

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "engine/core/safe_copy.hpp"
-#include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -25,7 +24,7 @@ bool holds_word(Address slot, Address wanted) {
   return safe_read(value, slot) && value == wanted;
 }
 
-// 0 if the stack ends first.
+// Searches the stack upwards for the slot that holds `return_address`. Returns 0 if there is none.
 Address search(Address from, Address return_address) {
   std::array<Address, page_bytes / sizeof(Address)> words;
   from = align_up(from, sizeof(Address));
@@ -50,10 +49,11 @@ Address slot_in(const TraceAnalyser& analyser, Cell cell) {
   return analyser.at<PointCell>(cell).strides.last();
 }
 
-// A frame whose stack pointer is not known, as 0, is the runtime's, and is passed over.
-std::optional<capture::AddressSample> climb(Address address, Standing at,
-                                            TracedBlocks& traced_blocks,
-                                            const TraceAnalyser& analyser) {
+// Walks up the callers to the frame that holds `address`. A frame whose stack pointer is unknown
+// (0) belongs to a parallel runtime, and is skipped.
+std::optional<capture::AddressSample> search_callers(Address address, CodePosition at,
+                                                     TracedBlocks& traced_blocks,
+                                                     const TraceAnalyser& analyser) {
   for (int depth = 0; depth < deepest_search && has_frame(at.context->called()); ++depth) {
     if (address + red_zone < at.stack_pointer) break;
     const Context& called = at.context->called();
@@ -97,16 +97,16 @@ void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyse
   }
 }
 
-std::optional<capture::AddressSample> locate_in_frame(Address address, Standing standing,
+std::optional<capture::AddressSample> locate_in_frame(Address address, CodePosition position,
                                                       TracedBlocks& traced_blocks,
                                                       const TraceAnalyser& own,
                                                       std::span<const TraceAnalyser* const> all) {
-  if (const auto found = climb(address, standing, traced_blocks, own)) return found;
-  const Context* region = standing.context;
+  if (const auto found = search_callers(address, position, traced_blocks, own)) return found;
+  const Context* region = position.context;
   while (region != nullptr && !capture::is_handed_over(region->origin)) region = region->parent;
   if (region == nullptr) return std::nullopt;
   for (const TraceAnalyser* other : all)
-    if (const auto found = climb(address, {region->parent, 0, 0}, traced_blocks, *other))
+    if (const auto found = search_callers(address, {region->parent, 0, 0}, traced_blocks, *other))
       return found;
   return std::nullopt;
 }

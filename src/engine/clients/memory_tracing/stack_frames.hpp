@@ -1,5 +1,5 @@
-// Finds the frame that a stack address lies in, without unwinding: the context says which calls are
-// under way, and each call's point says where it last pushed its return address. Needs the engine's
+// Finds the frame that a stack address lies in, without unwinding. The context says which calls are
+// under way, and each call's Point says where it last pushed its return address. Needs the engine's
 // lock.
 #pragma once
 
@@ -11,18 +11,17 @@
 
 namespace eaves::engine {
 
-// At the start of a burst: finds the return addresses of the calls that were made unwatched.
+// Finds the return addresses of the calls that were made before tracing began.
 void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyser& analyser);
 
-// Where a thread stood.
-struct Standing {
+struct CodePosition {
   const Context* context;
   Address instruction;
   Address stack_pointer;
 };
 
-// Beyond an OpenMP region, the frames may be those of any of `all` threads.
-std::optional<capture::AddressSample> locate_in_frame(Address address, Standing standing,
+// Beyond an OpenMP region, the frame may be that of any thread, so `all` analysers are searched.
+std::optional<capture::AddressSample> locate_in_frame(Address address, CodePosition position,
                                                       TracedBlocks& traced_blocks,
                                                       const TraceAnalyser& own,
                                                       std::span<const TraceAnalyser* const> all);

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "engine/core/safe_copy.hpp"
-#include "engine/engine.hpp"
 
 namespace eaves::engine {
 

@@ -6,8 +6,8 @@
 
 namespace eaves::engine {
 
-// Of the blocks of `thread`, the nearest that starts at or below `address`. Only the module's file
-// says how long it is.
+// Returns the thread's nearest block that starts at or below `address`. The block's length is known
+// only from its module's file.
 capture::ThreadStorage thread_storage_below(const Thread& thread, Address address);
 
 }  // namespace eaves::engine

@@ -16,8 +16,8 @@ using Form = Point::Form;
 
 constexpr auto empty_buffer = -static_cast<std::int64_t>(trace_buffer::bytes);
 
-// Sightings thin out, but never stop. The longest gap is prime, to keep out of step with the
-// program.
+// The executions until the next address sample. Samples thin out, but never stop. The longest gap
+// is prime, to keep out of step with the program.
 std::int64_t next_sample(const BlockCell& cell) {
   constexpr std::int64_t longest_gap = 16381;
   const std::int64_t so_far = std::reduce(cell.executions.begin(), cell.executions.end());
@@ -40,7 +40,7 @@ std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
   return bytes;
 }
 
-// Of a gather.
+// The address that one lane of a gather accesses.
 Address lane_address(const Point& point, const std::uint64_t* words, std::uint64_t lane) {
   const Address indices = word(words + 2);
   const std::int64_t index = point.index_bytes == 4 ? pointer_to<std::int32_t>(indices)[lane]
@@ -117,7 +117,7 @@ void TraceAnalyser::analyse(const Locate& locate) {
     if (traced_block.is_plain) [[likely]] {
       for (const Point& point : traced_block.points) {
         memory::Strides& strides = at<PointCell>(point.cell).strides;
-        point.is_plumbing ? strides.note(*words++) : strides.see(*words++, trips, burst_);
+        point.skips_strides ? strides.note(*words++) : strides.see(*words++, trips, burst_);
       }
     } else {
       words = see_any(traced_block, words);
@@ -134,8 +134,8 @@ void TraceAnalyser::analyse(const Locate& locate) {
   }
 }
 
-// Further turns of a loop that is one stretch, a point at a time. They stop short of a address
-// sample.
+// Handles further iterations of a loop that is one traced block, one Point at a time. It stops
+// before the next address sample is due.
 [[gnu::noinline]] const TraceAnalyser::Word* TraceAnalyser::see_repeats(
     const TracedBlock& traced_block, const Word* words, const Word* end) {
   auto& cell = at<BlockCell>(traced_block.cell);
@@ -165,7 +165,7 @@ void TraceAnalyser::analyse(const Locate& locate) {
       const std::uint64_t lanes = active_lanes(point, words[1]);
       strides.note(lanes != 0 ? lane_address(point, words, std::bit_width(lanes) - 1)
                               : strides.last());
-    } else if (point.is_plumbing) {
+    } else if (point.skips_strides) {
       strides.note(words[0]);
     } else {
       strides.see(words[0], at<LoopCell>(traced_block.loop_cell).trips, burst_);

@@ -1,5 +1,5 @@
-// Works through one thread's trace buffer, and keeps what it learns in that thread's cells. Only
-// the thread itself uses it, and without the engine's lock.
+// Feeds one thread's trace buffer to the stride analysis and the cache model, and keeps the results
+// in that thread's cells. Only the thread itself uses it, and without the engine's lock.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ class TracedBlocks;
 
 class TraceAnalyser {
  public:
-  // Is called now and then for each stretch, whose points then hold their latest addresses.
+  // This is called now and then for each traced block, whose Points then hold their last addresses.
   using Locate = std::function<void(const TracedBlock& traced_block, Address stack_pointer)>;
 
   // These two need the engine's lock.
@@ -25,9 +25,9 @@ class TraceAnalyser {
   TraceAnalyser(const TraceAnalyser&) = delete;
   TraceAnalyser& operator=(const TraceAnalyser&) = delete;
 
-  // What comes next does not follow on from what came before.
+  // Tells the analyses that there is a gap in the trace.
   void begin_burst();
-  // Empties the trace buffer.
+  // Analyses the trace buffer and empties it.
   void analyse(const Locate& locate);
 
   [[nodiscard]] std::uint64_t words_in_burst() const { return words_; }
@@ -45,10 +45,10 @@ class TraceAnalyser {
  private:
   using Word = std::uint64_t;
 
-  // Two passes over the trace buffer, as one would need more registers than there are.
+  // The buffer is read in two passes, since a single loop would run out of registers.
   void follow_strides(const Word* words, const Word* end, const Locate& locate);
   void follow_caches(const Word* words, const Word* end);
-  // These return where the stretch's words end.
+  // These return the end of the records that they have read.
   const Word* see_any(const TracedBlock& traced_block, const Word* words);
   const Word* see_repeats(const TracedBlock& traced_block, const Word* words, const Word* end);
   const Word* model_any(const TracedBlock& traced_block, const Word* words);

@@ -1,8 +1,8 @@
-// What traced code and its analysis agree on.
+// The format of the trace buffer, which traced code writes and TraceAnalyser reads.
 //
-// Traced code appends one record to its thread's trace buffer for each TracedBlock that it runs:
-// the Stretch's address, the stack pointer, and then the words of each of its Points. All that is
-// known before the code runs is kept here instead. None of it ever changes or moves.
+// Traced code appends one record for each TracedBlock that it runs: the address of the TracedBlock,
+// the stack pointer, and then the words of each of its Points. Whatever is known before the code
+// runs is kept in these structures instead, which never change or move.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,9 @@ namespace eaves::engine {
 
 using format::Cell;
 
-// By offset from the Thread. Thread::trace_cursor counts from the trace buffer's end, so the trace
-// buffer is full once that is not negative. It is tested only between runs, so a basic block may go
-// on into the margin.
+// These are offsets from the Thread. The cursor, in Thread::client_word, counts from the buffer's
+// end, so the buffer is full once the cursor is not negative. That is tested only between basic
+// blocks, so a basic block may write on into the margin.
 namespace trace_buffer {
 constexpr Address bytes = 128 * kib;
 constexpr Address margin = 1 * mib;
@@ -30,7 +30,7 @@ constexpr std::size_t head_words = 2;
 constexpr Address cells_offset = Layout::client_offset + 2 * mib;
 constexpr Address most_cell_bytes = (Layout::client_bytes - 2 * mib) / 4 * 3;
 
-// A loop in one context. It takes in what it calls. The outermost stands for the whole thread.
+// A loop in one context, including what it calls. The outermost stands for the whole thread.
 struct TracedLoop {
   const TracedLoop* outer;
   std::uint32_t depth;
@@ -42,8 +42,8 @@ struct TracedLoop {
   }
 };
 
-// A memory operand. Its first word is the address, for a gather without the index. Then follow the
-// count of a repeated one, or the bits of the mask and, for a gather, the index vector.
+// A memory operand. Its first word is the address, which for a gather lacks the index. A repeated
+// access then has its count, and a masked one its mask. A gather has its mask and its index vector.
 struct Point {
   using Form = x86::Access::Form;
 
@@ -52,10 +52,10 @@ struct Point {
   std::uint16_t bytes;
   bool writes;
   Form form;
-  bool is_plumbing;  // a push, a pop or the load of a PLT stub: of interest to the caches alone
+  bool skips_strides;  // a push, a pop or the load of a PLT stub, whose strides are of no interest
   std::uint8_t words;
   std::uint8_t lanes;
-  std::uint8_t lane_bytes;  // of a masked one
+  std::uint8_t lane_bytes;  // of a masked access
   bool is_packed;  // its active lanes lie side by side in memory, as for compress and expand
   std::uint8_t index_bytes;
   std::uint8_t scale;
@@ -65,10 +65,10 @@ struct Point {
 // A part of a basic block that lies in one loop, and leaves two registers unused.
 struct TracedBlock {
   const TracedLoop* loop;
-  Cell loop_cell;  // the loop's
+  Cell loop_cell;  // a copy of loop->cell
   bool at_header;
-  bool is_shared = false;   // with other contexts, so that only the caches learn from it
-  bool is_plain = true;     // in all its points
+  bool is_shared = false;   // other contexts run it too, so only the cache model learns from it
+  bool is_plain = true;     // all its points have Form::plain
   bool can_repeat = false;  // it may be a whole loop, and all its points have strides
   std::uint32_t words = trace_buffer::head_words;  // of its record
   Cell cell;

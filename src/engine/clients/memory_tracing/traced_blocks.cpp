@@ -11,7 +11,7 @@ namespace {
 using capture::Origin;
 using Form = x86::Access::Form;
 
-// In place of an access's number, which for a call's push depends on how the call is written.
+// These replace an access's number, which for a call would depend on how the call is encoded.
 constexpr std::uint32_t return_address = 255;
 constexpr std::uint32_t stub_pointer = 254;
 
@@ -62,7 +62,7 @@ std::vector<TracedBlock> TracedBlocks::cut(const Context& context, Steps steps) 
     for (const Point& point : traced_block.points) {
       traced_block.words += point.words;
       traced_block.can_repeat =
-          traced_block.can_repeat && !point.is_plumbing && point.form != Form::gather;
+          traced_block.can_repeat && !point.skips_strides && point.form != Form::gather;
     }
     steps = steps.subspan(traced_block.steps);
   }
@@ -84,7 +84,7 @@ void TracedBlocks::add_points(TracedBlock& traced_block, const Step& step,
          .bytes = access.bytes,
          .writes = access.writes,
          .form = access.form,
-         .is_plumbing = access.pushes_or_pops,
+         .skips_strides = access.pushes_or_pops,
          .words = words_of(access),
          .lanes = probe.lanes,
          .lane_bytes = lane_bytes_of(access, probe),
@@ -99,7 +99,7 @@ void TracedBlocks::add_points(TracedBlock& traced_block, const Step& step,
        .cell = point_cell(*traced_block.context, step.address(), stub_pointer),
        .bytes = sizeof(Address),
        .form = Form::plain,
-       .is_plumbing = true,
+       .skips_strides = true,
        .words = 1,
        .instruction = step.address()});
 }
@@ -122,7 +122,7 @@ const TracedLoop& TracedBlocks::loop_of(const Context& context, flow::LoopId id)
                                    new_cell(Kind::loop, context, nest.header_of(id), 0)};
 }
 
-// From the outermost caller down, as a path may be deeper than the engine's stack.
+// This iterates from the outermost caller down, since recursion could overflow the engine's stack.
 const TracedLoop& TracedBlocks::loop_around(const Context& context) {
   std::vector<const Context*> path;
   for (const Context* above = &context; !loops_around_.contains(above); above = above->parent) {

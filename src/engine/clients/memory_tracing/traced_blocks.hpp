@@ -1,10 +1,9 @@
-// Cuts runs into stretches, hands out the cells, and records what they stand for. Needs the
-// engine's lock.
+// Cuts basic blocks into traced blocks. It also hands out the cells in which threads keep their
+// results, and records in the journal what each cell stands for. Needs the engine's lock.
 #pragma once
 
 #include <atomic>
 #include <map>
-#include <span>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
@@ -20,11 +19,11 @@ class TracedBlocks {
  public:
   TracedBlocks(Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
 
-  // There are none if the cells have run out.
+  // Returns no blocks if the cells have run out.
   std::vector<TracedBlock> cut(const Context& context, Steps steps);
 
-  // The point whose last address is where the return address of `called` lies on the stack. That is
-  // a context which a call or an OpenMP region began.
+  // The cell of the Point whose last address is the stack slot of the return address of `called`.
+  // That context must have been entered by a call or a handover.
   Cell slot_of(const Context& called);
 
   // These need no lock.

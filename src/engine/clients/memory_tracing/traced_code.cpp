@@ -11,7 +11,7 @@ namespace {
 constexpr Address code_bytes_per_step = 256;
 constexpr Address buffer_bytes_per_step = 128;
 
-// They are tested one after another.
+// The chained targets of an indirect edge are tested one after another.
 constexpr std::uint32_t most_indirect_targets = 24;
 
 }  // namespace

@@ -1,5 +1,4 @@
-// The life of watched translations: made, chained, retired and thrown away. Needs the engine's
-// lock.
+// Makes, chains, retires and discards the translations to traced code. Needs the engine's lock.
 #pragma once
 
 #include <cstdint>
@@ -18,21 +17,21 @@ class TracedCode {
   TracedCode(Engine& engine, TracedBlocks& traced_blocks)
       : engine_(engine), traced_blocks_(traced_blocks) {}
 
-  // Translates if need be. Null if the basic block cannot be watched just now.
+  // Translates if need be. Returns null if the basic block cannot be traced just now.
   TracedCodeBlock* basic_block_at(const Context& context, Address address);
-  // The same, but unless the context has a translation of its own, one that others share. A large
-  // program runs millions of basic blocks only a few times in their context. What their accesses
-  // cause is booked to the same instructions, in the first context that ran them.
+  // Returns a translation that contexts share, unless this context has its own. A large program
+  // runs millions of basic blocks only a few times in each context. The traffic of a shared
+  // translation is added to its instructions in the first context that ran it.
   TracedCodeBlock* cold_block_at(const Context& context, Address address);
   [[nodiscard]] std::uint64_t translations() const { return translations_; }
 
-  // A thread has come from the edge with this index, by `link`, to `basic_block`. Others will not
-  // need the engine for that, if the link does not.
+  // A thread has gone from the edge with this index, by `link`, to `basic_block`. If the link is a
+  // plain one, this patches the edge so that later threads bypass the dispatcher.
   void chain(std::uint32_t index, const Link& link, TracedCodeBlock& basic_block);
 
-  // No edge leads into the routine any more.
+  // Unchains the edges that lead into the routine.
   void retire(const Routine& routine);
-  // The code cache is being emptied.
+  // Forgets all translations, since the code cache is being emptied.
   void discard();
 
  private:

@@ -53,8 +53,8 @@ void TracingEmitter::translate(const BasicBlock& basic_block, Steps steps) {
   basic_block_.code = pointer_to(start);
 }
 
-// The cursor moves only at the end, so a stretch in which the thread stops leaves no record. All of
-// it runs here but an instruction that ends the basic block.
+// Emits a traced block, less any instruction that transfers control. The cursor moves only at the
+// end, so a block in which the thread stops leaves no record.
 void TracingEmitter::traced_block(const TracedBlock& traced_block, Steps steps) {
   RegisterSet used = traced_block.used;
   const BorrowedSet registers{{take_unused(used), 0}, {take_unused(used), 0}};
@@ -223,7 +223,7 @@ void TracingEmitter::chain(TracedEdge& edge, const Link& link) {
   from.aim(start);
 }
 
-// With rcx spilled.
+// Emits the counting of the link and the jump to this basic block. rcx has been spilled.
 void TracingEmitter::take(const TracedEdge& edge, const Link& link) {
   constexpr std::size_t sign_byte = 3;
   a.movzx(a.ecx, a.own_byte(cursor_field + sign_byte));

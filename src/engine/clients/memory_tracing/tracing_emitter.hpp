@@ -1,16 +1,14 @@
-// Emits traced code: one run for one context, which leaves its addresses on the thread's trace
-// buffer.
+// Emits traced code: one basic block for one context, which writes its addresses to the thread's
+// trace buffer.
 //
-// Every way out of it is an TracedEdge, which leads to the engine until it is chained. A chained
-// edge counts its link and keeps the thread's context up to date, so a thread can stop in traced
-// code as it does in baseline code.
+// Every exit is a TracedEdge, which leads to the dispatcher until it is chained. A chained edge
+// counts its link and keeps the thread's context up to date, so a thread can stop in traced code as
+// it does in baseline code.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <span>
-#include <utility>
 #include <vector>
 
 #include "engine/cache/emitter.hpp"
@@ -25,17 +23,17 @@ struct TracedCodeBlock {
   Fragment fragment;
   const std::uint8_t* code = nullptr;
   bool has_value_probes = false;
-  bool is_shared = false;  // by the contexts that have none of their own; it is never chained
+  bool is_shared = false;  // it serves the contexts that have no translation, and is never chained
 };
 
 struct TracedEdge {
   PatchSite first;
-  PatchSite
-      last;  // the one that leads to the stub now: each target of an indirect edge adds another
+  // The jump that leads to the stub now. Each chained target of an indirect edge adds another.
+  PatchSite last;
   Address stub;
   bool is_indirect;
   bool is_shared;
-  std::uint32_t targets = 0;  // that are chained
+  std::uint32_t targets = 0;  // how many are chained
 
   void unchain() {
     first.aim(stub);
@@ -43,7 +41,7 @@ struct TracedEdge {
     targets = 0;
   }
 };
-// An exit of traced code has its edge's index for a slot.
+// Exit::FromClient holds an index into this.
 using Edges = std::deque<TracedEdge>;
 
 class TracingEmitter : public Emitter {
@@ -52,7 +50,7 @@ class TracingEmitter : public Emitter {
 
   // Sets the basic block's code.
   void translate(const BasicBlock& basic_block, Steps steps);
-  // Makes `edge` take `link` to this run, for as long as the trace buffer has room.
+  // Makes `edge` take `link` to this basic block, for as long as the trace buffer has room.
   void chain(TracedEdge& edge, const Link& link);
 
  private:
@@ -71,7 +69,7 @@ class TracingEmitter : public Emitter {
   Engine& engine_;
   TracedCodeBlock& basic_block_;
   Edges& edges_;
-  // Borrowed for the stretch at hand.
+  // These registers are borrowed for the current traced block.
   Xbyak::Reg64 cursor_;
   Xbyak::Reg64 scratch_;
   Address recorded_bytes_ = 0;

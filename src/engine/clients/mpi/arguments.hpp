@@ -1,12 +1,11 @@
-// Reads what the arguments of one call stand for, without allocating. Whatever is not known yet
-// reads as nothing and leaves a Need, so a caller works everything out first, and books it only if
-// it is `whole()`.
+// Reads what the arguments of one call stand for, without allocating. A value that is not known yet
+// reads as zero and leaves a Need (state.hpp). A caller therefore works everything out first, and
+// records it only if is_complete() is still true.
 #pragma once
 
 #include "engine/clients/mpi/mpi.hpp"
 #include "engine/clients/mpi/state.hpp"
 #include "engine/core/safe_copy.hpp"
-#include "engine/engine.hpp"
 
 namespace eaves::engine::mpi {
 
@@ -20,12 +19,12 @@ class Arguments {
         need_(state_of<Calls>(thread)->need),
         readable_page_(align_down(call.stack - sizeof(Address))) {}
 
-  [[nodiscard]] bool whole() const { return need_.kind == Need::Kind::nothing; }
-  void lack(Need::Kind kind, std::uint64_t key, const Context* context = nullptr) {
-    if (whole()) need_ = {kind, key, context};
+  [[nodiscard]] bool is_complete() const { return need_.kind == Need::Kind::nothing; }
+  void require(Need::Kind kind, std::uint64_t key, const Context* context = nullptr) {
+    if (is_complete()) need_ = {kind, key, context};
   }
 
-  // Zero if it cannot be read. The guarded copy is slow, so it is made once for each page.
+  // Returns zero if the address cannot be read. safe_read() is slow, so it is used once for a page.
   template <typename T>
   [[nodiscard]] T read(Address address) const {
     if (address - readable_page_ <= page_bytes - sizeof(T)) return *pointer_to<T>(address);
@@ -46,12 +45,12 @@ class Arguments {
                                               : element<std::uint32_t>(role, index);
   }
 
-  // Null if there is no such row yet.
+  // Returns null, and leaves a Need, if there is no such row yet.
   template <typename Row>
   Row* row(std::unordered_map<Handle, Row>& rows, Handle key, Need::Kind need) {
     const auto found = rows.find(key);
     if (found != rows.end()) return &found->second;
-    lack(need, key);
+    require(need, key);
     return nullptr;
   }
 
@@ -66,7 +65,7 @@ class Arguments {
   // Whether the call's reduction is MPI_NO_OP.
   bool is_no_op() {
     if (!call.has(Role::reduction)) return false;
-    if (abi.no_op == 0 && !state.no_op) lack(Need::Kind::no_op, 0);
+    if (abi.no_op == 0 && !state.no_op) require(Need::Kind::no_op, 0);
     return handle(Role::reduction) == state.no_op.value_or(abi.no_op);
   }
 
@@ -98,7 +97,7 @@ class Arguments {
   const Row* known(std::unordered_map<Handle, Row>& rows, Handle key, Need::Kind need) {
     const Row* found = row(rows, key, need);
     if (found != nullptr && found->until >= call.epoch) return found;
-    lack(need, key);
+    require(need, key);
     return nullptr;
   }
 

@@ -1,9 +1,10 @@
-// Built for general registers alone, like dispatch/follow.cpp.
+// This file is part of the fast path (dispatch/follow.hpp).
 #include "engine/clients/mpi/calls.hpp"
 
 #include "engine/clients/mpi/arguments.hpp"
 #include "engine/clients/mpi/mpi.hpp"
 #include "engine/core/safe_copy.hpp"
+#include "engine/engine.hpp"
 
 namespace eaves::engine::mpi {
 namespace {
@@ -25,13 +26,13 @@ void expire(State& state, std::unordered_map<Handle, Row>& rows, Handle handle) 
   ++state.epoch;
 }
 
-// At the entry and again at the return: in between, a callback may use the handle once more.
+// This runs at the entry and again at the return, since a callback may use the handle in between.
 void forget_freed(State& state, const Call& call) {
   if (call.operation->kind == Kind::free_type) return expire(state, state.datatypes, call.freed);
   expire(state, state.communicators, call.freed);
 }
 
-class Beginning : public Arguments {
+class CallEntry : public Arguments {
  public:
   using Arguments::Arguments;
 
@@ -73,8 +74,8 @@ class Beginning : public Arguments {
   }
 
   bool has_room(std::int32_t requests) {
-    if (std::ssize(call.awaited) < requests) lack(Need::Kind::room, requests);
-    return whole();
+    if (std::ssize(call.awaited) < requests) require(Need::Kind::room, requests);
+    return is_complete();
   }
 
   [[nodiscard]] Request* receive_at(Handle request_handle) const {
@@ -97,7 +98,8 @@ class Beginning : public Arguments {
     return any && provide_statuses(count);
   }
 
-  // The only change that is made to a call. Arguments on the stack are the callee's to overwrite.
+  // Replaces MPI_STATUS_IGNORE by the engine's own statuses, which is the only change made to a
+  // call. The ABI lets a callee overwrite its arguments on the stack, so the caller cannot notice.
   bool provide_statuses(std::int32_t count) {
     if (call[Role::statuses] != abi.no_status) return true;
     if (!has_room(count)) return false;
@@ -110,7 +112,7 @@ class Beginning : public Arguments {
   }
 };
 
-class Ending : public Arguments {
+class CallReturn : public Arguments {
  public:
   using Arguments::Arguments;
 
@@ -125,10 +127,10 @@ class Ending : public Arguments {
     if (call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0) return;
     switch (kind) {
       case Kind::exchange: return exchange();
-      // By the end of their first use, another thread may have freed these.
+      // New handles are looked up at once: another thread may free them during their first use.
       case Kind::new_type: return void(datatype(handle_at(Role::subject)));
       case Kind::new_communicator:
-        if (call.booked == 0) lack(Need::Kind::new_communicator, handle_at(Role::subject));
+        if (call.recorded == 0) require(Need::Kind::new_communicator, handle_at(Role::subject));
         return;
       case Kind::probe: return probe();
       case Kind::start: return start();
@@ -179,27 +181,28 @@ class Ending : public Arguments {
     const Communicator* group = communicator();
     if (group == nullptr) return nullptr;
     if (group->peers == nullptr && group->until == Known::for_now)
-      lack(Need::Kind::peers, handle(Role::communicator));
+      require(Need::Kind::peers, handle(Role::communicator));
     return group->peers;
   }
 
-  // Zero if there is nothing to count, or nowhere yet.
+  // Returns zero if there is nothing to count, or if the counters do not exist yet.
   Counter counters_for(const Context& context, const Item& item) {
-    if (item.is_empty() || !whole()) return 0;
+    if (item.is_empty() || !is_complete()) return 0;
     const auto found = state.volumes.find(State::key_of(context, item.peer));
     if (found != state.volumes.end()) return found->second;
-    lack(Need::Kind::counters, static_cast<std::uint32_t>(item.peer), &context);
+    require(Need::Kind::counters, static_cast<std::uint32_t>(item.peer), &context);
     return 0;
   }
 
   void add(Counter first, const Item& item) {
-    if (first != 0 && whole()) *pointer_to<Volume>(word(&thread.counter(first))) += item.volume;
+    if (first != 0 && is_complete())
+      *pointer_to<Volume>(word(&thread.counter(first))) += item.volume;
   }
 
-  // Null while something is lacking.
+  // Returns null while a Need is open.
   Request* new_request() {
     Request* request = row(state.requests, handle_at(Role::requests), Need::Kind::request);
-    if (!whole()) return nullptr;
+    if (!is_complete()) return nullptr;
     *request = {};
     return request;
   }
@@ -246,17 +249,17 @@ class Ending : public Arguments {
     if (!names_process(Role::source)) return;
     const Peers* group = peers();
     const Peers** message = row(state.messages, handle_at(Role::message), Need::Kind::message);
-    if (whole()) *message = group;
+    if (is_complete()) *message = group;
   }
 
   void start() {
-    for (; call.booked < request_count(call); ++call.booked) {
-      Request* request = find_request(state, handle_at(Role::requests, call.booked));
+    for (; call.recorded < request_count(call); ++call.recorded) {
+      Request* request = find_request(state, handle_at(Role::requests, call.recorded));
       if (request == nullptr) continue;
       if (request->starts_receive) request->receive.context = call.context;
       const Item item{request->peer, request->volume};
       add(counters_for(*call.context, item), item);
-      if (!whole()) return;
+      if (!is_complete()) return;
     }
   }
 
@@ -272,15 +275,15 @@ class Ending : public Arguments {
     const std::int32_t statuses = of_some  ? element<std::int32_t>(Role::completed)
                                   : of_one ? 1
                                            : requests;
-    for (; call.booked < statuses; ++call.booked) {
-      const std::int32_t index = of_some  ? element<std::int32_t>(Role::indices, call.booked)
+    for (; call.recorded < statuses; ++call.recorded) {
+      const std::int32_t index = of_some  ? element<std::int32_t>(Role::indices, call.recorded)
                                  : of_one ? element<std::int32_t>(Role::index)
-                                          : call.booked;
+                                          : call.recorded;
       if (index < 0 || index >= requests || call.awaited[index].request == nullptr) continue;
       const Call::Awaited& awaited = call.awaited[index];
-      const Item item = arrival_by_status(awaited.receive.peers, call.booked);
+      const Item item = arrival_by_status(awaited.receive.peers, call.recorded);
       add(counters_for(*awaited.receive.context, item), item);
-      if (!whole()) return;
+      if (!is_complete()) return;
       close(awaited);
     }
   }
@@ -294,7 +297,7 @@ class Ending : public Arguments {
   }
 };
 
-// A call is also over if an error handler has jumped out of it.
+// Pops the calls that are over, including any that an error handler has jumped out of.
 void pop_calls(Thread& thread, Address stack) {
   Calls& calls = *state_of<Calls>(thread);
   while (calls.depth > 0 && calls.top().stack <= stack) --calls.depth;
@@ -305,7 +308,7 @@ void pop_calls(Thread& thread, Address stack) {
 
 [[gnu::flatten]] bool begin_call(Thread& thread, const Link& link) {
   Calls& calls = *state_of<Calls>(thread);
-  if (calls.inquiry) return true;  // this is a signal handler's call
+  if (calls.query) return true;  // this is a signal handler's call
   const Address stack = thread.regs[rsp] + sizeof(Address);
   pop_calls(thread, stack);
   if (calls.depth == Calls::deepest) return true;
@@ -315,23 +318,23 @@ void pop_calls(Thread& thread, Address stack) {
   call.context = link.context;
   call.stack = stack;
   call.epoch = client<Monitor>->state().epoch;
-  call.booked = 0;
+  call.recorded = 0;
   calls.need = {};
-  Beginning beginning(thread, call);
-  if (beginning.prepare()) {
+  CallEntry entry(thread, call);
+  if (entry.prepare()) {
     ++calls.depth;
     thread.hooked_return = stack;
   }
-  return beginning.whole();
+  return entry.is_complete();
 }
 
 [[gnu::flatten]] bool end_call(Thread& thread) {
   Calls& calls = *state_of<Calls>(thread);
   calls.need = {};
-  Ending ending(thread, calls.top());
-  if (thread.target == calls.top().return_address) ending.record();
-  if (ending.whole()) pop_calls(thread, thread.regs[rsp]);
-  return ending.whole();
+  CallReturn exit(thread, calls.top());
+  if (thread.target == calls.top().return_address) exit.record();
+  if (exit.is_complete()) pop_calls(thread, thread.regs[rsp]);
+  return exit.is_complete();
 }
 
 [[gnu::flatten]] bool try_enter(Thread& thread, const Link& link) {
@@ -341,7 +344,7 @@ void pop_calls(Thread& thread, Address stack) {
 }
 
 [[gnu::flatten]] bool try_leave(Thread& thread) {
-  if (state_of<Calls>(thread)->inquiry) return false;
+  if (state_of<Calls>(thread)->query) return false;
   const Locked locked(thread.engine->lock);
   return end_call(thread);
 }

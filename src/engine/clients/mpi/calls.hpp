@@ -1,7 +1,8 @@
-// Follows a watched call from its entry to its return. These need the engine's lock, but neither
-// the C library nor vector registers. Each returns false if it has left a Need with the thread.
+// Follows a hooked MPI call from its entry to its return. These functions need the engine's lock,
+// and can run on the fast path. Each returns false if it has left a Need with the thread.
 #pragma once
 
+#include "engine/thread/hook.hpp"
 #include "engine/thread/thread.hpp"
 #include "engine/tree/links.hpp"
 

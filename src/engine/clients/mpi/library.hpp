@@ -1,4 +1,4 @@
-// The program's MPI, as its symbols show it: which functions it has, and which ABI.
+// Learns from its symbols which functions the program's MPI library has, and which ABI.
 #pragma once
 
 #include <cstdint>
@@ -21,18 +21,20 @@ namespace eaves::engine::mpi {
 
 using Handle = std::uint64_t;
 
-// A first sieve, for every symbol of every module.
+// A quick filter, which is applied to every symbol of every module.
 inline bool may_be_mpi(std::string_view symbol) {
   if (symbol.starts_with('P') || symbol.starts_with('p')) symbol.remove_prefix(1);
   return symbol.starts_with("MPI") || symbol.starts_with("mpi");
 }
 
-// What a family of MPIs has compiled into the programs that use it.
+// The constants that a family of MPI libraries compiles into the programs that use it.
 struct Abi {
   std::uint32_t handle_bytes;
-  Handle world;              // 0 where it is an address, which MPI_Comm_f2c(0) gives
-  Handle null_communicator;  // likewise, by MPI_Comm_f2c(2)
-  Handle no_op;              // likewise, by MPI_Op_f2c(open_mpi_fortran_no_op)
+  // These three are 0 where the handle is an address. MPI_Comm_f2c(0), MPI_Comm_f2c(2) and
+  // MPI_Op_f2c(open_mpi_fortran_no_op) then return them.
+  Handle world;
+  Handle null_communicator;
+  Handle no_op;
   std::int32_t null_process;
   std::int32_t own_root;  // MPI_ROOT
   Address in_place;
@@ -48,7 +50,7 @@ struct Abi {
 
 inline constexpr Abi open_mpi{8, 0, 0, 0, -2, -4, 1, 0, 1, 2, 24};
 inline constexpr std::int32_t open_mpi_fortran_no_op = 14;
-// Also that of Intel MPI, MVAPICH and Cray MPICH.
+// Intel MPI, MVAPICH and Cray MPICH have this ABI too.
 inline constexpr Abi mpich{4, 0x44000000, 0x04000000, 0x5800000e, -1, -3, ~Address{0}, 1, 2, 1, 20};
 inline constexpr std::int32_t distributed_graph = 3;
 inline constexpr std::int32_t thread_multiple = 3;
@@ -79,7 +81,7 @@ class Library {
     Callbacks callbacks;
   };
 
-  // A way into a function: one of its bindings, or a tool's wrapper of that name.
+  // An entry point of a function: one of its language bindings, or a tool's wrapper of that name.
   struct Entry {
     const Function* function = nullptr;
     bool is_c = false;
@@ -87,12 +89,12 @@ class Library {
 
   void add(const Module& module, const ElfImage& image, const capture::Module& file);
 
-  // Without a function if the routine is none of MPI's.
+  // The Entry has no function if the routine is not one of MPI's.
   [[nodiscard]] Entry entry_of(const Routine& routine) const;
   [[nodiscard]] const Function* function_named(std::string_view name) const;
   [[nodiscard]] bool implements_mpi(const Module* module) const { return own_.contains(module); }
 
-  const Abi* abi = nullptr;  // null if it is none that we know
+  const Abi* abi = nullptr;  // null if the ABI is unknown
 
  private:
   struct Spelling {

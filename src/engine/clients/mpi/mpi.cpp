@@ -24,7 +24,8 @@ bool is_within(const State& state, const Context* context, IsMpi is_mpi) {
   return false;
 }
 
-// Bindings call the C function, and MPI's own parts, such as its I/O, call others.
+// Returns the operation only for the outermost C entry point, since language bindings and MPI's own
+// parts, such as its I/O, call C entry points too.
 const Operation* operation_at(const State& state, const Context& context) {
   const Library::Entry entry = state.library.entry_of(*context.routine);
   if (!entry.is_c || !entry.function->operation || state.library.abi == nullptr) return nullptr;
@@ -43,7 +44,7 @@ void name_routine(Engine& engine, const Routine& routine, const Library::Functio
                      std::span<const char>(function.name));
 }
 
-// The ones that MPI itself offers, such as MPI_COMM_DUP_FN, are no code of the user's.
+// Records the user's callbacks. Those that MPI itself offers, such as MPI_COMM_DUP_FN, are skipped.
 void note_callbacks(Engine& engine, const Thread& thread, const Routine& registrar) {
   State& state = client<Monitor>->state();
   const Routine* program = engine.routines.at(engine.program_entry);
@@ -81,39 +82,39 @@ void supply(Engine& engine, Calls& calls) {
       state.volumes[State::key_of(*need.context, peer)] = first;
       break;
     }
-    case Need::Kind::datatype: calls.inquiry = ask_about_datatype(state, need.key); break;
-    case Need::Kind::communicator: calls.inquiry = ask_about_communicator(state, need.key); break;
-    case Need::Kind::peers: calls.inquiry = ask_for_peers(state, need.key); break;
-    case Need::Kind::no_op: calls.inquiry = ask_for_no_op(state); break;
+    case Need::Kind::datatype: calls.query = query_datatype(state, need.key); break;
+    case Need::Kind::communicator: calls.query = query_communicator(state, need.key); break;
+    case Need::Kind::peers: calls.query = query_peers(state, need.key); break;
+    case Need::Kind::no_op: calls.query = query_no_op(state); break;
     case Need::Kind::new_communicator: {
       Call& call = calls.top();
-      call.booked = 1;
+      call.recorded = 1;
       const Handle model = call.has(Role::communicator)
                                ? state.library.abi->handle_in(call[Role::communicator])
                                : need.key;
-      calls.inquiry = ask_about_new_communicator(state, need.key, model);
+      calls.query = query_new_communicator(state, need.key, model);
       break;
     }
   }
 }
 
-// The program has just seen a call return, so it has nothing below its stack pointer. A return
-// address of zero ends a signal handler's backtrace.
-bool send_to_ask(Engine& engine, Thread& thread, const Question& question) {
-  const Library::Function* function =
-      client<Monitor>->state().library.function_named(question.function);
+// Sets the thread up to call an MPI function. A call has just returned, so the program has nothing
+// below its stack pointer. The return address is zero, which ends a signal handler's backtrace.
+bool start_query_call(Engine& engine, Thread& thread, const QueryCall& query_call) {
+  State& state = client<Monitor>->state();
+  const Library::Function* function = state.library.function_named(query_call.function);
   Routine* routine = function != nullptr ? engine.routines.at(function->profiling_entry) : nullptr;
   constexpr Address stack_alignment = 16;
   const Address stack =
       align_down(state_of<Calls>(thread)->registers[rsp], stack_alignment) - stack_alignment;
   if (routine == nullptr || !safe_write(stack - sizeof(Address), Address{0})) {
-    if (client<Monitor>->state().unanswered.insert(question.function).second)
+    if (state.missing_functions.insert(query_call.function).second)
       engine.journal.note(fmt::format("This program has no P{}, so some MPI bytes are missing.",
-                                      question.function));
+                                      query_call.function));
     return false;
   }
   for (std::size_t i = 0; i < argument_registers.size(); ++i)
-    thread.regs[argument_registers[i]] = question.arguments[i];
+    thread.regs[argument_registers[i]] = query_call.arguments[i];
   thread.regs[rsp] = stack - sizeof(Address);
   thread.hooked_return = stack;
   thread.context = &engine.contexts.root(*routine, Origin::own);
@@ -121,12 +122,13 @@ bool send_to_ask(Engine& engine, Thread& thread, const Question& question) {
   return true;
 }
 
-// Returns whether the thread has been sent off with a question. If not, it is where it was.
-bool inquire(Engine& engine, Thread& thread) {
+// Returns whether the thread has been sent to make the query's next call. If the query is over, the
+// thread's own state is restored instead.
+bool advance_query(Engine& engine, Thread& thread) {
   Calls& calls = *state_of<Calls>(thread);
-  while (const Question* question = calls.inquiry.next())
-    if (send_to_ask(engine, thread, *question)) return true;
-  calls.inquiry = {};
+  while (const QueryCall* query_call = calls.query.next())
+    if (start_query_call(engine, thread, *query_call)) return true;
+  calls.query = {};
   thread.regs = calls.registers;
   thread.flags = calls.flags;
   thread.context = calls.context;
@@ -138,33 +140,33 @@ bool inquire(Engine& engine, Thread& thread) {
 void enter(Thread& thread, const Link& link) {
   Calls*& calls = state_of<Calls>(thread);
   if (calls == nullptr) calls = new Calls;
-  thread.return_hook = link.hook;  // all CallHooks leave alike
+  thread.return_hook = link.hook;  // all CallHooks have the same `leave`
   while (!begin_call(thread, link)) supply(*thread.engine, *calls);
 }
 
 void leave(Thread& thread) {
   Engine& engine = *thread.engine;
   Calls& calls = *state_of<Calls>(thread);
-  if (calls.inquiry && inquire(engine, thread)) return;
+  if (calls.query && advance_query(engine, thread)) return;
   while (!end_call(thread)) {
     supply(engine, calls);
-    if (!calls.inquiry) continue;
+    if (!calls.query) continue;
     calls.registers = thread.regs;
     calls.flags = thread.flags;
     calls.context = thread.context;
     calls.move = thread.move;
-    if (inquire(engine, thread)) return;
+    if (advance_query(engine, thread)) return;
   }
 }
 
-// For a function that takes callbacks.
+// The hook of a function that takes callbacks.
 constexpr Hook registration{[](Thread& thread, const Link& link) {
   note_callbacks(*thread.engine, thread, *link.context->routine);
 }};
 
 }  // namespace
 
-// The hooks depend on the caller, so they are set in link_added(). This is only a first sieve.
+// Hooks depend on the caller, so link_added() sets them. This only spots modules with MPI.
 const Hook* Monitor::find_hook(std::string_view symbol) {
   mentions_mpi_ |= may_be_mpi(symbol);
   return nullptr;

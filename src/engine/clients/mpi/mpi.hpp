@@ -1,10 +1,10 @@
-// Counts the bytes that MPI calls move, and between whom. Calls and times need nothing from here:
-// they lie on the context tree like those of any function.
+// The client that counts the bytes that MPI calls move, and between which ranks. The counts and
+// times of the calls themselves are in the context tree, like those of any function.
 //
-// Eaves neither links nor includes an MPI. It knows the functions by their symbols (library.hpp)
-// and their arguments by a table (operations.hpp). A call is watched at its outermost C entry, and
-// booked when it returns with success (calls.cpp), since only then are its handles known to be
-// valid. What a handle stands for, the program's own MPI is asked, once (inquiry.hpp).
+// Eaves neither links nor includes an MPI library. It knows the functions by their symbols
+// (library.hpp) and their arguments by a table (operations.hpp). A call is hooked at its outermost
+// C entry point, and recorded when it returns with success (calls.cpp), since only then are its
+// handles known to be valid. The program's own MPI is asked once about each handle (query.hpp).
 #pragma once
 
 #include <map>
@@ -33,7 +33,7 @@ class Monitor : public Client {
 
  private:
   Engine& engine_;
-  bool mentions_mpi_ = false;  // the module that is being loaded does
+  bool mentions_mpi_ = false;  // whether the module that is being loaded has an MPI symbol
   std::unique_ptr<State> state_;
   std::map<const Operation*, CallHook> hooks_;
 };

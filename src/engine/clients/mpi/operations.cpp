@@ -78,7 +78,7 @@ constexpr auto signatures = std::to_array<Signature>({
      Kind::access, "...mu"},
 });
 
-// Each has a nonblocking and a persistent form too.
+// Each collective has a nonblocking and a persistent form too.
 constexpr auto collectives = std::to_array<Signature>({
     {" Bcast ", Kind::broadcast, ".ntRc"},
     {" Gather ", Kind::gather, "bnt.muRc"},

@@ -73,7 +73,7 @@ struct Operation {
 
   Kind kind;
   bool persistent = false;    // it moves nothing until it is started
-  bool large_counts = false;  // they have 64 bits
+  bool large_counts = false;  // its counts have 64 bits
   bool in_place = false;      // it receives into what it sends
   bool as_posted = false;     // no status tells what it received
   std::uint8_t arguments = 0;
@@ -83,7 +83,7 @@ struct Operation {
 // `name` is a C name without its prefix, such as "Isend_c".
 std::optional<Operation> operation_named(std::string_view name);
 
-// Which of its arguments are functions of the user, for MPI to call. In Fortran they are the same.
+// The arguments of a function that are callbacks of the user. Fortran has them in the same places.
 struct Callbacks {
   std::size_t first = 0;
   std::size_t count = 0;

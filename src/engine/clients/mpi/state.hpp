@@ -1,9 +1,9 @@
 // What is known of the program's MPI handles, and of the calls that its threads are in. All of it
 // is under the engine's lock.
 //
-// The code that follows calls runs where follow_link() does, and so cannot allocate. When it lacks
-// something it says what in a Need, and is run again once that is there. MPIs reuse their handles,
-// so rows are kept when a handle is freed, and a program in a steady state needs nothing.
+// The code that follows calls runs on the fast path, and so cannot allocate. When it lacks
+// something, it describes that in a Need, and is run again once the dispatcher has supplied it. MPI
+// reuses handles, so rows are kept when a handle is freed, and a steady program has no Needs.
 #pragma once
 
 #include <array>
@@ -14,24 +14,24 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/clients/mpi/inquiry.hpp"
 #include "engine/clients/mpi/library.hpp"
+#include "engine/clients/mpi/query.hpp"
 #include "engine/thread/thread.hpp"
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine::mpi {
 
-// The world rank of each process that a communicator can address; empty where that is its rank.
+// The world rank of each process that a communicator can address. It is empty for the world itself.
 using Peers = std::vector<std::int32_t>;
 
-// Counts the handles freed so far. Another thread may free one while a call uses it, and then it is
-// too late to ask about it: that call goes by what was known before.
+// An epoch is the number of handles freed so far. Another thread may free a handle while a call
+// uses it. MPI can then no longer be asked about it, so that call goes by what was known before.
 using Epoch = std::uint64_t;
 
 struct Known {
   static constexpr Epoch for_now = ~Epoch{0};
 
-  Epoch until = 0;  // the last in which a call may have begun that this describes
+  Epoch until = 0;  // the row is valid for calls that began in this epoch or earlier
 };
 
 struct Datatype : Known {
@@ -43,7 +43,7 @@ struct Communicator : Known {
   std::int32_t rank = 0;
   std::int32_t size = 0;
   std::int32_t remote_size = 0;  // its own, unless it is an intercommunicator
-  // For each neighbour in its topology, whether that is a process; at the edge of a grid it is not.
+  // For each neighbour in the topology, whether it is a process. Beyond a grid's edge it is not.
   std::vector<std::uint8_t> sources;
   std::vector<std::uint8_t> destinations;
   const Peers* peers = nullptr;  // once a message has needed them
@@ -51,14 +51,14 @@ struct Communicator : Known {
 
 // A receive whose status will tell who sent how much.
 struct Receive {
-  Context* context = nullptr;  // that posted it; null unless it is under way
+  Context* context = nullptr;  // the one that posted it; null unless it is under way
   const Peers* peers = nullptr;
   std::uint64_t serial = 0;  // tells it from a later use of its handle
 };
 
 struct Request {
   Receive receive;
-  // If it is persistent, what each start does.
+  // These say what each start of a persistent request does.
   bool starts_receive = false;
   std::int32_t peer = no_peer;
   Volume volume;
@@ -75,7 +75,7 @@ struct Need {
     communicator,
     peers,
     no_op,             // the handle of MPI_NO_OP
-    new_communicator,  // all about the one that the call has made
+    new_communicator,  // everything about the communicator that the call has made
   };
 
   Kind kind = Kind::nothing;
@@ -107,15 +107,16 @@ struct Call {
   std::array<std::uint64_t, Operation::most_arguments> arguments{};
   Handle freed = 0;
   const Peers* peers = nullptr;  // of its message
-  std::int32_t booked = 0;       // of its requests, so that a Need loses and repeats none
+  // The requests that are done with, so that a retry after a Need neither loses nor repeats one.
+  std::int32_t recorded = 0;
 
   std::span<Awaited> awaited;
-  // In place of MPI_STATUS_IGNORE. Never freed, since MPI may still write to those of a call that
-  // we took to be abandoned.
+  // These replace MPI_STATUS_IGNORE. They are never freed, since MPI may still write to those of a
+  // call that seemed to be abandoned.
   std::span<OpenMpiStatus> statuses;
 };
 
-// The watched calls that one thread is in. There are several only by way of callbacks.
+// The hooked calls that one thread is in. They nest only through callbacks.
 struct Calls {
   static constexpr std::size_t deepest = 8;
 
@@ -125,8 +126,8 @@ struct Calls {
   std::size_t depth = 0;
   Need need;
 
-  // While MPI is being asked about the top call: where the thread was.
-  Inquiry inquiry;
+  // The query about the top call, if one is running, and the thread's state to restore after it.
+  Query query;
   Registers registers{};
   std::uint64_t flags = 0;
   Context* context = nullptr;
@@ -141,11 +142,11 @@ struct State {
   Library library;
   std::set<const Routine*> named;  // in the journal
   std::set<const Routine*> callbacks;
-  std::set<std::string_view> unanswered;  // functions that a static link left out
+  std::set<std::string_view> missing_functions;  // functions that a static link left out
   std::pmr::monotonic_buffer_resource memory;
 
   Epoch epoch = 1;
-  bool has_threads = false;  // that may call MPI at once
+  bool has_threads = false;  // whether several threads may call MPI at once
   std::uint64_t receives = 0;
   std::int32_t world_rank = no_peer;
   std::optional<Handle> no_op;  // once MPI has been asked for it

@@ -1,4 +1,4 @@
-// Built for general registers alone, like dispatch/follow.cpp.
+// This file is part of the fast path (dispatch/follow.hpp).
 //
 // An argument that the standard calls significant only at the root, or ignored with MPI_IN_PLACE,
 // can hold anything, and is never looked at.
@@ -108,7 +108,7 @@ class Collective {
              call.integer(Role::destination) != arguments.abi.null_process) {
     // With MPI_NO_OP, the origin's buffer, count and type are ignored, and can hold anything.
     const bool is_no_op = arguments.is_no_op();
-    if (arguments.whole()) buffers = {is_no_op ? 0 : arguments.sent(), arguments.received()};
+    if (arguments.is_complete()) buffers = {is_no_op ? 0 : arguments.sent(), arguments.received()};
   }
   return {.bytes_sent = buffers.sent,
           .bytes_received = buffers.received,

@@ -1,5 +1,5 @@
-// The library that a program's ITT calls load (clients/regions/markers.hpp). ITT takes a library without a
-// version for an old one, and does without every function that it lacks.
+// The library that a program's ITT calls load (markers.hpp). ITT takes a library without a version
+// for an old one, and skips every function that the library lacks.
 #include <eaves.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): ITT's names

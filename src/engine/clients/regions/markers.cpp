@@ -16,7 +16,7 @@ using Kind = Marker::Kind;
 
 constexpr std::size_t longest_name = 200;
 
-// As in include/eaves.h and include/eaves.f90.
+// The tags are those of include/eaves.h and include/eaves.f90.
 std::optional<Kind> kind_of(std::uint32_t tag) {
   switch (tag) {
     case 0x111: return Kind::resume;
@@ -40,7 +40,7 @@ void post(Thread& thread, Kind kind, Address name = 0, std::size_t size = longes
   Marker marker{kind};
   if (kind == Kind::begin || kind == Kind::end) {
     marker.name = read_name(name, size);
-    if (marker.name.empty()) return client<Zones>->complain("A region without a name was ignored.");
+    if (marker.name.empty()) return client<Zones>->warn("A region without a name was ignored.");
   }
   Zones::post(thread, std::move(marker));
 }
@@ -49,7 +49,7 @@ void post(Thread& thread, Kind kind, Address name = 0, std::size_t size = longes
 template <Kind kind>
 constexpr Hook likwid{[](Thread& thread, const Link&) { post(thread, kind, thread.regs[rdi]); }};
 
-// The standard gives no other level a meaning that concerns us.
+// Level 0 pauses and level 1 resumes. The other levels mean nothing to Eaves.
 constexpr Hook pcontrol{[](Thread& thread, const Link&) {
   const auto level = static_cast<int>(thread.regs[rdi]);
   if (level == 0 || level == 1) post(thread, level == 0 ? Kind::pause : Kind::resume);

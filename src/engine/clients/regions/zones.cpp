@@ -19,7 +19,7 @@ std::size_t place_of(const std::string& name, const std::string& nest) {
   return (separator + nest).find(separator + name + separator);
 }
 
-// Regions that were begun inside it stay open, so regions may overlap as well as nest.
+// Removes one region from a nest. Those begun inside it stay open, so regions may overlap.
 std::string without(const std::string& name, std::string nest) {
   const std::size_t place = place_of(name, nest);
   return place == nowhere ? nest : nest.erase(place, name.size() + 1);
@@ -47,35 +47,35 @@ bool Zones::take_request(Thread& thread, const SystemCall* call) {
   return call != nullptr ? read_written_mark(thread, *call) : read_mark(thread);
 }
 
-bool Zones::is_behind(const Thread& thread) const {
+bool Zones::is_out_of_date(const Thread& thread) const {
   const ThreadState& state = *state_of<ThreadState>(thread);
-  return state.marker || state.recalls_seen != recalls_ ||
+  return state.marker || state.endings_seen != endings_ ||
          (thread.context->zone != nullptr && thread.context->zone->paused) != paused_;
 }
 
 void Zones::dispatcher_leaving(Thread& thread) {
-  if (is_behind(thread)) thread.attention = true;
+  if (is_out_of_date(thread)) thread.attention = true;
 }
 
 void Zones::thread_stopped(Thread& thread) {
-  if (!is_behind(thread)) return;
+  if (!is_out_of_date(thread)) return;
   std::unique_lock locked(engine_.lock);
   ThreadState& state = threads_[&thread];
-  for (const std::string& name : std::exchange(state.recalled, {})) give_back(thread, name);
+  for (const std::string& name : std::exchange(state.ended, {})) leave_region(thread, name);
   if (zone_of(*thread.context).paused != paused_) move(thread, std::identity{});
-  const bool concerns_others = state.marker && obey(thread, *state.marker);
+  const bool concerns_others = state.marker && apply(thread, *state.marker);
   if (zone_of(*thread.context).paused != paused_) move(thread, std::identity{});
   state.marker.reset();
-  state.recalls_seen = recalls_;
+  state.endings_seen = endings_;
   locked.unlock();
 
-  // A thread that is at rest finds out by itself, on its way back to the program.
+  // A thread that is at rest is not halted, but catches up in dispatcher_leaving().
   if (!concerns_others || thread.process->threads == 1) return;
   engine_.threads.halt_others(thread, Threads::Scope::own_process);
   engine_.threads.release(thread);
 }
 
-bool Zones::obey(Thread& thread, const Marker& marker) {
+bool Zones::apply(Thread& thread, const Marker& marker) {
   switch (marker.kind) {
     case Marker::Kind::pause: return set_paused(true);
     case Marker::Kind::resume: return set_paused(false);
@@ -88,7 +88,7 @@ bool Zones::obey(Thread& thread, const Marker& marker) {
 bool Zones::set_paused(bool paused) {
   has_paused_ |= paused;
   if (!has_paused_)
-    complain(
+    warn(
         "The program resumed measuring before it had paused. To leave out what came first, add "
         "--start-paused.");
   return paused_.exchange(paused) != paused;
@@ -123,28 +123,28 @@ bool Zones::end(Thread& thread, const std::string& name) {
   const std::string nest = zone_of(*thread.context).regions;
   if (place_of(name, nest) == nowhere) {
     if (!is_full_)
-      complain(
+      warn(
           fmt::format("A thread ended region '{}' without being in it; that had no effect.", name));
     return false;
   }
   move_to(thread, without(name, nest));
 
-  bool recalls = false;
+  bool concerns_others = false;
   for (auto& [other, state] : threads_) {
-    if (state.lender != &thread || place_of(name, state.inherited) == nowhere) continue;
+    if (state.inherited_from != &thread || place_of(name, state.inherited) == nowhere) continue;
     state.inherited = without(name, state.inherited);
-    state.recalled.push_back(name);
-    recalls = true;
+    state.ended.push_back(name);
+    concerns_others = true;
   }
-  if (recalls) ++recalls_;
-  return recalls;
+  if (concerns_others) ++endings_;
+  return concerns_others;
 }
 
-void Zones::give_back(Thread& thread, const std::string& name) {
+void Zones::leave_region(Thread& thread, const std::string& name) {
   move(thread, [&](std::uint16_t nest) { return number_of(without(name, nests_[nest])); });
 }
 
-// An OpenMP worker's own frames, beneath the body that it runs, may be in other regions than that.
+// Other nests stay, since an OpenMP worker's own frames may be in other regions than its body.
 void Zones::move_to(Thread& thread, const std::string& nest) {
   const std::uint16_t from = zone_of(*thread.context).nest;
   const std::uint16_t to = number_of(nest);
@@ -155,7 +155,7 @@ template <typename Change>
 void Zones::move(Thread& thread, Change nest_for) {
   const auto twin_of = [&](Context& context) {
     Context& twin = engine_.contexts.twin(context, label(nest_for(zone_of(context).nest), paused_));
-    // The shadow-stack entries that are under way will end in the twin's path.
+    // The thread's pending shadow-stack entries will now be popped by returns on the twin's path.
     Context* copy = &twin;
     for (const Context* model = &context; model != nullptr && copy != nullptr;
          model = model->parent, copy = copy->parent)
@@ -167,8 +167,7 @@ void Zones::move(Thread& thread, Change nest_for) {
     *shadow_top = {shadow_top->slot, twin_of(*shadow_top->context)};
 }
 
-// Ending an outer region first makes new nests too. Should those use up all numbers, work goes to
-// no region.
+// Ending an outer region first also makes new nests. If numbers run out, work goes to no region.
 std::uint16_t Zones::number_of(const std::string& nest) {
   if (const auto known = numbers_.find(nest); known != numbers_.end()) return known->second;
   if (nests_.size() > UINT16_MAX) return 0;
@@ -176,10 +175,9 @@ std::uint16_t Zones::number_of(const std::string& nest) {
   return numbers_[nest] = static_cast<std::uint16_t>(nests_.size() - 1);
 }
 
-void Zones::complain(const std::string& sentence) {
+void Zones::warn(const std::string& sentence) {
   constexpr std::size_t most = 5;
-  if (complaints_.size() < most && complaints_.insert(sentence).second)
-    engine_.journal.note(sentence);
+  if (warnings_.size() < most && warnings_.insert(sentence).second) engine_.journal.note(sentence);
 }
 
 void Zones::thread_starting(Thread& thread, const Thread* parent) {
@@ -194,8 +192,8 @@ void Zones::thread_starting(Thread& thread, const Thread* parent) {
   }
   const ThreadState& above = threads_[parent];
   const std::string& nest = zone_of(*parent->context).regions;
-  const bool passes_on = above.lender != nullptr && above.inherited == nest;
-  state = {passes_on ? above.lender : parent, nest, above.recalled, above.recalls_seen};
+  const bool passes_on = above.inherited_from != nullptr && above.inherited == nest;
+  state = {passes_on ? above.inherited_from : parent, nest, above.ended, above.endings_seen};
 }
 
 void Zones::forked(Thread& survivor) {
@@ -213,9 +211,8 @@ void Zones::thread_ending(Thread& thread) {
   const Locked locked(engine_.lock);
   const std::string name = zone_of(*thread.context).names().back();
   const ThreadState& state = threads_[&thread];
-  if (place_of(name, state.inherited) == nowhere && state.recalled.empty())
-    complain(
-        fmt::format("Region '{}' was never ended, so it lasts to the end of its thread.", name));
+  if (place_of(name, state.inherited) == nowhere && state.ended.empty())
+    warn(fmt::format("Region '{}' was never ended, so it lasts to the end of its thread.", name));
 }
 
 }  // namespace eaves::engine

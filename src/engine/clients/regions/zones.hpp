@@ -1,7 +1,7 @@
-// Pauses and named regions. A zone is the pair of whether the process is paused and which regions
-// are open, and each zone has a context tree of its own. So translated code knows nothing of them:
-// a thread changes zone by moving to the same path in another tree, once it has stopped with its
-// counts whole. An OpenMP body lies beneath the context that opened it, and so in its zone.
+// The client for pauses and named regions. A zone says whether the process is paused and which
+// regions are open. Each zone has its own context tree, so translated code tests nothing: a thread
+// changes zone by stopping and moving to the same path in another tree. An OpenMP body lies beneath
+// the context that opened it, and so is in that context's zone.
 #pragma once
 
 #include <atomic>
@@ -51,35 +51,36 @@ class Zones : public Client {
     state_of<ThreadState>(thread)->marker = std::move(marker);
   }
   // Tells the user of a marker that made no sense.
-  void complain(const std::string& sentence);
+  void warn(const std::string& sentence);
 
  private:
   // The label of a zone's contexts. A nest is a list of region names, as in capture::Zone.
   struct Zone : capture::Zone {
-    std::uint16_t nest = 0;  // the number of `regions`
+    std::uint16_t nest = 0;  // the index of `regions` in nests_
   };
   struct ThreadState {
-    const Thread* lender = nullptr;     // whose regions it has inherited
-    std::string inherited;              // the nest that the thread started in
-    std::vector<std::string> recalled;  // its names that have ended, unknown to the thread
-    std::uint32_t recalls_seen = 0;
-    std::map<std::string, std::uint64_t> repeats;  // begun while they were open already
+    const Thread* inherited_from = nullptr;  // the thread whose regions this one has inherited
+    std::string inherited;                   // the nest that the thread started in
+    // The inherited regions that have ended, and that the thread has yet to leave.
+    std::vector<std::string> ended;
+    std::uint32_t endings_seen = 0;
+    std::map<std::string, std::uint64_t> repeats;  // regions that were begun while they were open
     std::optional<Marker> marker;
   };
 
   static const Zone& zone_of(const Context& context);
   const Zone* label(std::uint16_t nest, bool paused);
   // Whether the thread must stop and change its zone before it runs on. Needs no lock.
-  [[nodiscard]] bool is_behind(const Thread& thread) const;
+  [[nodiscard]] bool is_out_of_date(const Thread& thread) const;
 
   // Each returns whether other threads have to catch up too.
-  bool obey(Thread& thread, const Marker& marker);
+  bool apply(Thread& thread, const Marker& marker);
   bool set_paused(bool paused);
   bool end(Thread& thread, const std::string& name);
 
   void begin(Thread& thread, const std::string& name);
-  void give_back(Thread& thread, const std::string& name);
-  // Takes the contexts that are in the same nest as the thread to `nest`.
+  void leave_region(Thread& thread, const std::string& name);
+  // Moves those of the thread's contexts that are in its current nest to `nest`.
   void move_to(Thread& thread, const std::string& nest);
   template <typename Change>
   void move(Thread& thread, Change nest_for);
@@ -87,14 +88,14 @@ class Zones : public Client {
 
   Engine& engine_;
   std::atomic<bool> paused_ = false;
-  std::atomic<std::uint32_t> recalls_ = 0;
+  std::atomic<std::uint32_t> endings_ = 0;  // of regions that other threads had inherited
   bool has_paused_ = false;
   bool is_full_ = false;
   std::vector<std::string> nests_{""};
   std::unordered_map<std::string, std::uint16_t> numbers_{{"", 0}};
   std::map<std::pair<std::uint16_t, bool>, Zone> zones_;  // by nest and pause
   std::unordered_map<const Thread*, ThreadState> threads_;
-  std::set<std::string> complaints_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace eaves::engine

@@ -1,8 +1,8 @@
-// What the counting of a block can make use of.
+// Finds the dead flags, dead registers and induction variables that make a block cheap to count.
 //
-// Something is taken for dead only just before an instruction that overwrites it and cannot fault,
-// so no signal handler can ever see it changed. Those instructions are listed here, because Zydis
-// calls an operand written also where the processor may leave it alone.
+// A value is taken for dead only just before an instruction that overwrites it and cannot fault, so
+// no signal handler can see it changed. Those instructions are listed here, because Zydis also
+// reports an operand as written where the processor may leave it alone.
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -19,7 +19,8 @@ bool touches_memory(const x86::Operands& operands) {
   });
 }
 
-// All that `inc` changes: the carry flag may be live.
+// Whether the instruction overwrites all the flags that `inc` changes. The carry flag may stay
+// live.
 bool overwrites_flags(ZydisMnemonic mnemonic) {
   switch (mnemonic) {
     case ZYDIS_MNEMONIC_ADC:
@@ -56,21 +57,21 @@ std::optional<Register> overwritten_register(ZydisMnemonic mnemonic,
   return static_cast<Register>(std::countr_zero(written));
 }
 
-Opening opening_at(const Step& step, const x86::Operands& operands, std::size_t index) {
+InsertionPoint insertion_at(const Step& step, const x86::Operands& operands, std::size_t index) {
   // An instruction that has to be rewritten would need a site of its own.
   if (touches_memory(operands) || (step.info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0 ||
       step.kind != Step::Kind::plain)
     return {};
-  if (overwrites_flags(step.info().mnemonic)) return {Opening::Kind::dead_flags, rax, index};
+  if (overwrites_flags(step.info().mnemonic)) return {InsertionPoint::Kind::dead_flags, rax, index};
   if (const auto reg = overwritten_register(step.info().mnemonic, operands))
-    return {Opening::Kind::dead_register, *reg, index};
+    return {InsertionPoint::Kind::dead_register, *reg, index};
   return {};
 }
 
 RegisterSet changed_by(const x86::Operands& operands) {
   RegisterSet changed = 0;
   for (const ZydisDecodedOperand& operand : operands) {
-    // Such as the pointers of a string instruction.
+    // Hidden operands include the pointers of a string instruction.
     const bool is_hidden = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
     if (is_hidden || (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
                       (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0))
@@ -105,14 +106,14 @@ std::optional<Induction> induction_at(const Step& step, const x86::Operands& ope
                    static_cast<std::int32_t>(addend), index};
 }
 
-// All that `popcnt` and `add` change.
+// Whether the step overwrites all the flags that `popcnt` and `add` change.
 bool overwrites_all_flags(const Step& step, const x86::Operands& operands) {
   switch (step.info().mnemonic) {
     case ZYDIS_MNEMONIC_ADC:
     case ZYDIS_MNEMONIC_DEC:
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_SBB: return false;
-    default: return opening_at(step, operands, 0).kind == Opening::Kind::dead_flags;
+    default: return insertion_at(step, operands, 0).kind == InsertionPoint::Kind::dead_flags;
   }
 }
 
@@ -137,7 +138,7 @@ void place_popcount(const Block& block, const std::vector<std::size_t>& dead_fla
   }
 }
 
-void study(Block& block) {
+void analyse_block(Block& block) {
   std::vector<std::size_t> open_groups;
   std::vector<std::size_t> dead_flags;
   for (std::size_t index = 0; index < block.steps.size(); ++index) {
@@ -151,10 +152,10 @@ void study(Block& block) {
         induction && (changed & block.changed) == 0)
       block.inductions.push_back(*induction);
     block.changed |= changed;
-    if (block.opening.kind != Opening::Kind::dead_flags)
-      if (const Opening opening = opening_at(step, operands, index);
-          opening.kind != Opening::Kind::none)
-        block.opening = opening;
+    if (block.insertion.kind != InsertionPoint::Kind::dead_flags)
+      if (const InsertionPoint insertion = insertion_at(step, operands, index);
+          insertion.kind != InsertionPoint::Kind::none)
+        block.insertion = insertion;
     if (overwrites_all_flags(step, operands)) dead_flags.push_back(index);
 
     if (const x86::ValueProbe probe = x86::value_probe_of(step.instruction)) {
@@ -177,8 +178,8 @@ void study(Block& block) {
 
 }  // namespace
 
-void study_blocks(Plan& plan) {
-  for (Block& block : plan.blocks) study(block);
+void analyse_blocks(Plan& plan) {
+  for (Block& block : plan.blocks) analyse_block(block);
 }
 
 }  // namespace eaves::engine

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/shell/reference.hpp"
-#include "render/page.hpp"
+#include "render/terminal.hpp"
 #include "render/utf8.hpp"
 #include "views/model/nearest.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t help_indent = 30;
 
 void print_help(const Usage& usage) {
-  const std::size_t width = std::min<std::size_t>(render::Page::of(1).width, 100);
+  const std::size_t width = std::min<std::size_t>(render::Terminal::of(1).width, 100);
   fmt::print("{}.\n\nUsage: eaves {} {}\n\n", usage.purpose, usage.name, usage.synopsis);
   for (const Option& option : usage.options) {
     std::string lead = "  " + heading_of(option);

@@ -39,36 +39,37 @@ class Canvas {
 
   // The line y = slope * x + height, as far as it lies within the two values of x. A faint one is
   // dotted, so that it stays in the background without colour too.
-  void draw_line(double slope, double height, double from, double to, Ink ink) {
+  void draw_line(double slope, double height, double from, double to, Style style) {
     static constexpr std::array<std::array<int, 2>, 4> bits{{{64, 128}, {4, 32}, {2, 16}, {1, 8}}};
-    for (int point = 0; point < 2 * x_.cells; point += ink == Ink::faint ? 4 : 1) {
+    for (int point = 0; point < 2 * x_.cells; point += style == Style::faint ? 4 : 1) {
       const double x = x_.low + (point + 0.5) / 2 / x_.cells * (x_.high - x_.low);
       const double y = y_.position(slope * x + height);
       if (x < from || x > to || y < 0 || y >= rows) continue;
       Cell& cell = at(point / 2, static_cast<int>(y));
       cell.points |= bits[static_cast<int>(y * 4) % 4][point % 2];
-      cell.ink = ink;
+      cell.style = style;
     }
   }
 
   // Returns whether the place was free of other text.
-  bool write(int column, int row, std::string_view text, Ink ink) {
+  bool write(int column, int row, std::string_view text, Style style) {
     const int end = column + static_cast<int>(text.size());
     if (column < 0 || end > x_.cells || row < 0 || row >= rows) return false;
     for (int i = column; i < end; ++i) {
       if (at(i, row).letter) return false;
     }
-    for (int i = column; i < end; ++i) at(i, row) = {0, text[i - column], ink};
+    for (int i = column; i < end; ++i) at(i, row) = {0, text[i - column], style};
     return true;
   }
 
-  [[nodiscard]] std::string row_text(int row, const Page& page) {
+  [[nodiscard]] std::string row_text(int row, const Terminal& terminal) {
     std::string out;
     std::string run;
-    Ink ink = Ink::plain;
+    Style style = Style::plain;
     for (int column = 0; column < x_.cells; ++column) {
       const Cell& cell = at(column, row);
-      if (cell.ink != ink) out += page.paint(std::exchange(ink, cell.ink), std::exchange(run, {}));
+      if (cell.style != style)
+        out += terminal.paint(std::exchange(style, cell.style), std::exchange(run, {}));
       if (cell.letter || !cell.points) {
         run += cell.letter ? cell.letter : ' ';
       } else {  // U+2800 and the points
@@ -76,14 +77,14 @@ class Canvas {
                 static_cast<char>(0x80 | (cell.points & 0x3f))};
       }
     }
-    return out + page.paint(ink, run.erase(run.find_last_not_of(' ') + 1));
+    return out + terminal.paint(style, run.erase(run.find_last_not_of(' ') + 1));
   }
 
  private:
   struct Cell {
     int points = 0;
     char letter = 0;
-    Ink ink = Ink::plain;
+    Style style = Style::plain;
   };
 
   Cell& at(int column, int row) { return cells_[row * x_.cells + column]; }
@@ -126,7 +127,7 @@ void draw_dots(Canvas& canvas, const views::Chart& chart, Axis x, Axis y) {
     // If a more important dot has taken the place, this one is drawn beside it.
     for (const int shift : {0, 1, -1, 2, -2, 3, -3}) {
       if (canvas.write(x.cell(power_of(dot.intensity)) + shift, y.cell(power_of(dot.gflops)),
-                       {&dot.tag, 1}, Ink::accent)) {
+                       {&dot.tag, 1}, Style::accent)) {
         break;
       }
     }
@@ -141,36 +142,38 @@ void label_memory(Canvas& canvas, const Roof& roof, double peak, Axis x, Axis y)
   for (int row = first_row + 1; row < y.cell(peak); ++row) {
     const double power = y.low + (row + 0.5) / rows * (y.high - y.low) - height;
     const int column = std::max(0, x.cell(power) - static_cast<int>(label.size()) / 2);
-    if (canvas.write(column, row, label, Ink::memory)) return;
+    if (canvas.write(column, row, label, Style::memory)) return;
   }
 }
 
 std::string tick_text(double power) { return fmt::format("{:g}", std::pow(10, power)); }
 
-std::string x_axis_text(Axis x, const Page& page) {
+std::string x_axis_text(Axis x, const Terminal& terminal) {
   std::vector<std::string> marks(x.cells, "─");
   std::string ticks;
   for (int power = static_cast<int>(std::ceil(x.low)); power < x.high; ++power) {
     marks[x.cell(power)] = "┬";
     const std::string tick = tick_text(power);
     const std::size_t start = axis_width + x.cell(power) - tick.size() / 2;
-    if (start > ticks.size() && start + tick.size() <= page.width) {
+    if (start > ticks.size() && start + tick.size() <= terminal.width) {
       ticks.append(start - ticks.size(), ' ').append(tick);
     }
   }
   const std::string unit = "FLOP/byte";
-  return page.paint(Ink::faint, std::string(axis_width - 1, ' ') + "└" + views::join(marks, "")) +
-         '\n' + page.paint(Ink::faint, ticks) + '\n' +
-         std::string(axis_width + x.cells - unit.size(), ' ') + page.paint(Ink::faint, unit) + '\n';
+  return terminal.paint(Style::faint,
+                        std::string(axis_width - 1, ' ') + "└" + views::join(marks, "")) +
+         '\n' + terminal.paint(Style::faint, ticks) + '\n' +
+         std::string(axis_width + x.cells - unit.size(), ' ') + terminal.paint(Style::faint, unit) +
+         '\n';
 }
 
 }  // namespace
 
-std::string chart_text(const views::Chart& chart, const Page& page) {
+std::string chart_text(const views::Chart& chart, const Terminal& terminal) {
   const std::vector<Roof> memory = highest_first(chart, Roof::Kind::memory);
   const std::vector<Roof> compute = highest_first(chart, Roof::Kind::compute);
   if (memory.empty() || compute.empty()) return "";
-  const int columns = std::min(static_cast<int>(page.width) - axis_width - 1, widest_plot);
+  const int columns = std::min(static_cast<int>(terminal.width) - axis_width - 1, widest_plot);
   const auto [x, y] = axes_for(chart, memory, compute, columns);
   const double peak = power_of(compute.front().value);
 
@@ -186,16 +189,17 @@ std::string chart_text(const views::Chart& chart, const Page& page) {
   for (const Roof* roof : drawn) {
     const double height = power_of(roof->value);
     canvas.draw_line(0, height, height - power_of(memory.front().value), x.high,
-                     roof == drawn.front() ? Ink::compute : Ink::faint);
+                     roof == drawn.front() ? Style::compute : Style::faint);
   }
   for (const Roof& roof : memory) {
-    canvas.draw_line(1, power_of(roof.value), x.low, peak - power_of(roof.value), Ink::memory);
+    canvas.draw_line(1, power_of(roof.value), x.low, peak - power_of(roof.value), Style::memory);
   }
   draw_dots(canvas, chart, x, y);
   for (const Roof* roof : drawn) {
     const std::string label = fmt::format(" {} {} ", roof->limit.name(), value_text(roof->value));
     int column = columns - static_cast<int>(label.size());
-    while (column >= 0 && !canvas.write(column, y.cell(power_of(roof->value)), label, Ink::compute))
+    while (column >= 0 &&
+           !canvas.write(column, y.cell(power_of(roof->value)), label, Style::compute))
       --column;
   }
   for (const Roof& roof : memory) label_memory(canvas, roof, peak, x, y);
@@ -204,13 +208,13 @@ std::string chart_text(const views::Chart& chart, const Page& page) {
   for (int power = static_cast<int>(std::ceil(y.low)); power < y.high; ++power) {
     ticks[y.cell(power)] = tick_text(power);
   }
-  std::string out = page.paint(Ink::faint, "  GFLOP/s") + '\n';
+  std::string out = terminal.paint(Style::faint, "  GFLOP/s") + '\n';
   for (int row = rows; row-- > 0;) {
-    out += page.paint(Ink::faint, fmt::format("{:>{}} {}", ticks[row], axis_width - 2,
-                                              ticks[row].empty() ? "│" : "┤"));
-    out += canvas.row_text(row, page) + '\n';
+    out += terminal.paint(Style::faint, fmt::format("{:>{}} {}", ticks[row], axis_width - 2,
+                                                    ticks[row].empty() ? "│" : "┤"));
+    out += canvas.row_text(row, terminal) + '\n';
   }
-  return out + x_axis_text(x, page);
+  return out + x_axis_text(x, terminal);
 }
 
 }  // namespace eaves::render

@@ -25,7 +25,7 @@ constexpr int minor_priority = 3;  // up to this, a column gives way to long lab
 
 struct PrintedCell {
   std::string text;
-  Ink ink = Ink::plain;
+  Style style = Style::plain;
 };
 
 struct PrintedColumn {
@@ -44,12 +44,12 @@ PrintedColumn print(const Column& column, const std::vector<std::size_t>& rows) 
     const std::optional<double> number = views::number_in(cell);
     const Mark mark = number && column.mark ? column.mark(row) : Mark::none;
     PrintedCell out{cell_text(cell, column)};
-    if (mark == Mark::uncertain) out = {'~' + out.text, Ink::warning};
+    if (mark == Mark::uncertain) out = {'~' + out.text, Style::warning};
     if (mark == Mark::at_least) out.text = "≥" + out.text;
     if (mark == Mark::better || mark == Mark::worse)
-      out.ink = mark == Mark::better ? Ink::good : Ink::bad;
+      out.style = mark == Mark::better ? Style::good : Style::bad;
     if (mark == Mark::none && column.unit != Unit::none && number.value_or(0) == 0)
-      out.ink = Ink::faint;
+      out.style = Style::faint;
     printed.has_values |= !out.text.empty() && (column.priority > 1 || number.value_or(0) != 0);
     printed.has_doubts |= mark == Mark::uncertain;
     printed.is_text &= column.unit == Unit::none && !number;
@@ -109,7 +109,7 @@ std::string lead_text(const PrintedLabel& printed) {
          concatenated(printed.branches, replaced);
 }
 
-std::string label_text(const PrintedLabel& printed, std::size_t width, const Page& page) {
+std::string label_text(const PrintedLabel& printed, std::size_t width, const Terminal& terminal) {
   const Label& label = printed.label;
   std::size_t room = width - std::min(width, printed.lead_width());
   const std::string name = shorten_name(label.name, room, label.is_loop);
@@ -120,16 +120,16 @@ std::string label_text(const PrintedLabel& printed, std::size_t width, const Pag
     detail = label.names_function ? " in " + shorten_name(label.detail.substr(3), room - 4)
                                   : ' ' + cut_end(label.detail, room - 1);
   }
-  return (label.tag ? page.paint(Ink::accent, {&label.tag, 1}) + ' ' : "") +
-         page.paint(Ink::faint, lead_text(printed)) +
-         page.paint(label.faint ? Ink::faint : Ink::plain, name) + page.paint(Ink::faint, detail) +
-         std::string(room - width_of(detail), ' ');
+  return (label.tag ? terminal.paint(Style::accent, {&label.tag, 1}) + ' ' : "") +
+         terminal.paint(Style::faint, lead_text(printed)) +
+         terminal.paint(label.faint ? Style::faint : Style::plain, name) +
+         terminal.paint(Style::faint, detail) + std::string(room - width_of(detail), ' ');
 }
 
 class Layout {
  public:
-  Layout(const Table& table, const Page& page)
-      : table_(table), page_(page), rows_(table.top_rows()) {
+  Layout(const Table& table, const Terminal& terminal)
+      : table_(table), page_(terminal), rows_(table.top_rows()) {
     for (const std::size_t row : rows_) {
       Label label = table.label(row);
       for (std::string* part : {&label.name, &label.detail}) *part = printable(*part);
@@ -145,11 +145,11 @@ class Layout {
 
   [[nodiscard]] std::string text() const {
     const std::string heading = cut_end(printable(table_.heading), label_width_);
-    std::string out =
-        line(page_.paint(Ink::faint, heading) + std::string(label_width_ - width_of(heading), ' '),
-             [](const PrintedColumn& column) {
-               return PrintedCell{column.column->title, Ink::faint};
-             });
+    std::string out = line(
+        page_.paint(Style::faint, heading) + std::string(label_width_ - width_of(heading), ' '),
+        [](const PrintedColumn& column) {
+          return PrintedCell{column.column->title, Style::faint};
+        });
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       out += line(label_text(labels_[i], label_width_, page_), [&](const PrintedColumn& column) {
         return labels_[i].label.faint ? PrintedCell{} : column.cells[i];
@@ -179,7 +179,7 @@ class Layout {
     return page_.width - std::min(page_.width, used);
   }
 
-  // Drops columns until the labels have a fair part of the page.
+  // Drops columns until the labels have a fair part of the width.
   void fit() {
     if (table_.depth) draw_tree(table_, rows_, page_.width, labels_);
     while (!columns_.empty()) {
@@ -204,7 +204,7 @@ class Layout {
     for (const PrintedColumn& column : columns_) {
       const PrintedCell cell = cell_of(column);
       const std::string padding(column.width - width_of(cell.text), ' ');
-      const std::string painted = page_.paint(cell.ink, cell.text);
+      const std::string painted = page_.paint(cell.style, cell.text);
       out.append(gap, ' ').append(column.is_text ? painted + padding : padding + painted);
     }
     out.erase(out.find_last_not_of(' ') + 1);
@@ -216,7 +216,7 @@ class Layout {
     std::string out;
     for (const std::string& part :
          wrap(printable(printed.label.remark), page_.width - margin - width_of(lead))) {
-      out += std::string(margin, ' ') + page_.paint(Ink::faint, lead + part) + '\n';
+      out += std::string(margin, ' ') + page_.paint(Style::faint, lead + part) + '\n';
     }
     return out;
   }
@@ -224,13 +224,13 @@ class Layout {
   [[nodiscard]] std::string footnote(const std::string& note) const {
     std::string out;
     for (const std::string& part : wrap(note, page_.width - margin)) {
-      out += std::string(margin, ' ') + page_.paint(Ink::faint, part) + '\n';
+      out += std::string(margin, ' ') + page_.paint(Style::faint, part) + '\n';
     }
     return out;
   }
 
   const Table& table_;
-  const Page& page_;
+  const Terminal& page_;
   std::vector<std::size_t> rows_;
   std::vector<PrintedLabel> labels_;
   std::vector<PrintedColumn> columns_;
@@ -249,8 +249,8 @@ std::string cell_text(const Cell& cell, const Column& column) {
   return (column.is_difference && *number > 0 ? "+" : "") + views::format(*number, column.unit);
 }
 
-std::string table_text(const Table& table, const Page& page) {
-  return table.size == 0 ? "" : Layout(table, page).text();
+std::string table_text(const Table& table, const Terminal& terminal) {
+  return table.size == 0 ? "" : Layout(table, terminal).text();
 }
 
 }  // namespace eaves::render

@@ -4,20 +4,20 @@
 
 #include <string>
 
-#include "render/page.hpp"
+#include "render/terminal.hpp"
 #include "views/report.hpp"
 
 namespace eaves::render {
 
 // `report.next` is a whole command here.
-std::string text(const views::Report& report, const Page& page);
+std::string text(const views::Report& report, const Terminal& terminal);
 
 // Prints only the notes, which say what makes the report incomplete or doubtful.
-std::string notes_text(const views::Report& report, const Page& page);
+std::string notes_text(const views::Report& report, const Terminal& terminal);
 
 // Formats a cell, without the sign of its Mark.
 std::string cell_text(const views::Cell& cell, const views::Column& column);
-std::string table_text(const views::Table& table, const Page& page);
-std::string chart_text(const views::Chart& chart, const Page& page);
+std::string table_text(const views::Table& table, const Terminal& terminal);
+std::string chart_text(const views::Chart& chart, const Terminal& terminal);
 
 }  // namespace eaves::render

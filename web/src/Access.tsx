@@ -169,8 +169,8 @@ export function Access(): JSX.Element {
     [problems, scope, site],
   );
   if (problems.size === 0 && sites.size === 0) {
-    const wasWatched = result.data.table("access").columns.has("rows");
-    if (wasWatched) return <Empty>No loop ran long enough to be watched.</Empty>;
+    const wasTraced = result.data.table("access").columns.has("rows");
+    if (wasTraced) return <Empty>No loop ran long enough to be traced.</Empty>;
     return (
       <Empty command={`eaves run --access -- ${result.data.text("command")}`}>
         This result has no memory access patterns. To collect them:

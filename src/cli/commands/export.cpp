@@ -63,7 +63,7 @@ class Export : public Command {
     };
     to_stdout ? write(stdout) : write_output_file(file_, write);
     const views::Report notes{.complete = model.run.complete, .notes = model.run.notes};
-    std::fputs(render::notes_text(notes, render::Page::of(STDERR_FILENO)).c_str(), stderr);
+    std::fputs(render::notes_text(notes, render::Terminal::of(STDERR_FILENO)).c_str(), stderr);
     return 0;
   }
 

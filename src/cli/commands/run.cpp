@@ -7,7 +7,7 @@
 namespace eaves::cli {
 namespace {
 
-class Run : public Command {
+class RunCommand : public Command {
  public:
   Usage usage() override {
     return {
@@ -47,6 +47,6 @@ Examples:
 
 }  // namespace
 
-std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+std::unique_ptr<Command> run_command() { return std::make_unique<RunCommand>(); }
 
 }  // namespace eaves::cli

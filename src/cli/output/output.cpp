@@ -21,11 +21,11 @@ void write_as(std::string_view format, const views::Report& report, std::FILE* o
     render::write_json(report, out);
   } else if (format == "csv") {
     render::write_csv(report.rows, out);
-    std::fputs(render::notes_text(report, render::Page::of(STDERR_FILENO)).c_str(), stderr);
+    std::fputs(render::notes_text(report, render::Terminal::of(STDERR_FILENO)).c_str(), stderr);
   } else if (format == "markdown") {
     std::fputs(render::markdown(report).c_str(), out);
   } else {
-    std::fputs(render::text(report, render::Page::of(fileno(out))).c_str(), out);
+    std::fputs(render::text(report, render::Terminal::of(fileno(out))).c_str(), out);
   }
   if (std::fflush(out) != 0 || std::ferror(out)) fail_with_errno("cannot write the report");
 }
@@ -53,7 +53,7 @@ void Output::write(const views::Report& report) const {
 
 void tell(const views::Report& report) {
   std::signal(SIGPIPE, SIG_IGN);
-  std::fputs(('\n' + render::text(report, render::Page::of(STDERR_FILENO))).c_str(), stderr);
+  std::fputs(('\n' + render::text(report, render::Terminal::of(STDERR_FILENO))).c_str(), stderr);
 }
 
 machine::Progress progress_bar(std::string activity) {
@@ -66,7 +66,7 @@ machine::Progress progress_bar(std::string activity) {
     std::string line;
     for (int step = 0; step < steps; ++step) line += step < done * steps ? "█" : "░";
     line += fmt::format(" {:3.0f}% {}", 100 * done, activity);
-    line = render::cut_end(line, render::Page::of(STDERR_FILENO).width - 1);
+    line = render::cut_end(line, render::Terminal::of(STDERR_FILENO).width - 1);
     if (done >= 1) line.assign(render::width_of(line), ' ');
     std::fprintf(stderr, "\r%s\r", line.c_str());
   };

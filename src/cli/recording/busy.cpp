@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "base/meanwhile.hpp"
-#include "render/page.hpp"
+#include "render/terminal.hpp"
 #include "render/utf8.hpp"
 
 namespace eaves::cli {
@@ -23,7 +23,7 @@ void draw_until(const std::future<void>& ended, const std::string& activity) {
     // What the program left on an unfinished line is not ours to write over.
     if (line.empty()) std::fputc('\n', stderr);
     line = render::cut_end(fmt::format("eaves: {}, {} s", activity, seconds),
-                           render::Page::of(STDERR_FILENO).width - 1);
+                           render::Terminal::of(STDERR_FILENO).width - 1);
     std::fprintf(stderr, "\r%s", line.c_str());
   }
   if (line.empty() || !owns_terminal()) return;

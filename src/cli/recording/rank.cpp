@@ -57,7 +57,7 @@ void end_rank(const launch::Job& job, const Destination& destination, bool succe
   const views::Model model =
       Reading{.flop_rule = recording.flop_rule}.load(folder, views::view_named("summary"));
   views::Report report = summarise(model);
-  if (recording.with_roofs && views::roofs_over(model, model.pace).empty()) {
+  if (recording.with_roofs && views::roofs_over(model, model.timing).empty()) {
     report.notes.emplace_back(
         "Roofs are not measured while a job runs. Call `eaves roofs` once on an idle node of this "
         "kind; reports of this result will then have them.");

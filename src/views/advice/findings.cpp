@@ -77,7 +77,7 @@ std::vector<Finding> merged(const Model& model, std::vector<Finding> findings) {
 // Estimates the program's elapsed time from its CPU time, as for any row. The estimate can fall
 // below a row's when long-lived threads take turns, so the longest finding is a lower limit.
 std::int64_t computing_ns(const Model& model, const std::vector<Finding>& findings) {
-  std::int64_t most = model.elapsed_ns({model.total, model.pace});
+  std::int64_t most = model.elapsed_ns({model.total, model.timing});
   for (const Finding& finding : findings) most = std::max(most, finding.elapsed_ns);
   return most;
 }

@@ -30,7 +30,7 @@ std::vector<MemberId> team_of(const Model& model, const Code& function) {
   const auto is_stranger = [&](MemberId id) {
     return model.members[id].thread.pid != model.members[team.front()].thread.pid;
   };
-  const std::size_t at_once = function.self.pace.threads;
+  const std::size_t at_once = function.self.timing.threads;
   const bool is_team =
       at_once > 1 && team.size() <= 2 * at_once && std::ranges::none_of(team, is_stranger);
   return is_team ? team : std::vector<MemberId>{};

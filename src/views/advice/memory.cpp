@@ -28,7 +28,7 @@ std::optional<Ceiling> ceiling_of(const Subject& subject) {
 // The subject's GB/s, if DRAM could be what holds it to that.
 std::optional<double> rate_near_dram(const Subject& subject) {
   const double rate = ratio(subject.dot.bytes, subject.model.elapsed_ns(subject.dot));
-  for (const machine::Roof& roof : roofs_over(subject.model, subject.dot.pace)) {
+  for (const machine::Roof& roof : roofs_over(subject.model, subject.dot.timing)) {
     if (roof.limit.resource == machine::Resource::dram && rate > 0.6 * roof.value &&
         rate < 1.4 * roof.value)
       return rate;

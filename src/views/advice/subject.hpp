@@ -17,7 +17,7 @@ struct Subject {
   const Model& model;
   CodeId id;
   const Code& code;
-  const Effort& dot;
+  const TimedCost& dot;
 
   bool is_users = false;
   bool module_has_fma = false;  // in the user's code

@@ -130,21 +130,21 @@ eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::s
   return selected;
 }
 
-std::string manner_of_watching(const Model& model) {
-  return model.access.watching.exact ? "every access was watched, and nothing timed"
-                                     : "watched in bursts, and scaled up";
+std::string describe_tracing(const Model& model) {
+  return model.access.watching.exact ? "every access was traced, and nothing timed"
+                                     : "traced in bursts, and scaled up";
 }
 
-std::string manner_of_modelling(const Model& model) {
+std::string describe_cache_model(const Model& model) {
   return "traffic is modelled, for caches of " + model.access.watching.caches;
 }
 
 std::optional<Ceiling> bound_of(const Model& model, CodeId id) {
-  const Effort& dot = dot_of(model[id]);
+  const TimedCost& dot = dot_of(model[id]);
   const std::optional<Bounds> bounds = bounds_of(model, dot);
   if (!bounds || !bytes_at(model, id, levels.size() - 1)) return {};
   Ceiling lowest = bounds->roof;
-  for (const machine::Roof& roof : roofs_over(model, dot.pace)) {
+  for (const machine::Roof& roof : roofs_over(model, dot.timing)) {
     const auto* level = std::ranges::find(levels, roof.limit.resource, &Level::roof);
     if (level == levels.end() || !(roof.value > 0)) continue;
     const std::optional<double> intensity = intensity_at(model, id, level - levels.begin());

@@ -20,9 +20,9 @@ void require_accesses(const Model& model);
 // inside those. Fails with the nearest loops.
 eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::string& name);
 
-// How the accesses were watched, and by which caches the traffic was modelled: two clauses.
-std::string manner_of_watching(const Model& model);
-std::string manner_of_modelling(const Model& model);
+// How the accesses were traced, and by which caches the traffic was modelled: two clauses.
+std::string describe_tracing(const Model& model);
+std::string describe_cache_model(const Model& model);
 
 // Returns the lowest roof over a dot, given its traffic at each cache level. There is none unless
 // the traffic of the outermost level is known.

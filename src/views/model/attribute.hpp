@@ -64,7 +64,7 @@ class Sparse {
 enum class Extent : std::uint8_t { self, total, loopless };
 
 // The result lacks the dense metrics, which the context itself holds.
-inline Effort& effort_of(Model& model, ContextId id, Extent extent) {
+inline TimedCost& cost_at(Model& model, ContextId id, Extent extent) {
   Id<Extras>& known = model[id].extras;
   if (!known) {
     known = {static_cast<std::uint32_t>(model.extras.size())};
@@ -74,7 +74,7 @@ inline Effort& effort_of(Model& model, ContextId id, Extent extent) {
   return extent == Extent::total ? extras.total : extras.self;
 }
 
-inline Effort& effort_of(Model& model, CodeId id, Extent extent) {
+inline TimedCost& cost_at(Model& model, CodeId id, Extent extent) {
   Code& code = model[id];
   return extent == Extent::total ? code.total : extent == Extent::self ? code.self : code.loopless;
 }
@@ -82,19 +82,19 @@ inline Effort& effort_of(Model& model, CodeId id, Extent extent) {
 // Spreads what the instructions of each context did, given in `own`, over the rows. It calls
 // `credit(ContextId or CodeId, Extent, T)` once for each part of a row's self or total, and the
 // caller adds those parts up. `own` is left empty.
-template <typename T, typename Book>
-void attribute(const Model& model, Sparse<T, Context>& own, Book book) {
-  const auto book_self = [&](ContextId owner, const T& value) {
-    book(owner, Extent::self, value);
-    book(model[owner].code, Extent::self, value);
+template <typename T, typename Credit>
+void attribute(const Model& model, Sparse<T, Context>& own, Credit credit) {
+  const auto credit_self = [&](ContextId owner, const T& value) {
+    credit(owner, Extent::self, value);
+    credit(model[owner].code, Extent::self, value);
   };
   for (const ContextId id : own.ids()) {
     const Context& context = model[id];
-    book_self(context.function, own[id]);
+    credit_self(context.function, own[id]);
     if (context.loop) {
-      book_self(context.loop, own[id]);
+      credit_self(context.loop, own[id]);
     } else {
-      book(model[context.function].code, Extent::loopless, own[id]);
+      credit(model[context.function].code, Extent::loopless, own[id]);
     }
   }
 
@@ -104,8 +104,8 @@ void attribute(const Model& model, Sparse<T, Context>& own, Book book) {
   }
   for (const ContextId id : own.highest_first()) {
     const Context& context = model[id];
-    book(id, Extent::total, own[id]);
-    if (!context.recursive) book(context.code, Extent::total, own[id]);
+    credit(id, Extent::total, own[id]);
+    if (!context.recursive) credit(context.code, Extent::total, own[id]);
     if (context.parent) own[context.parent] += own[id];
   }
   own.clear();

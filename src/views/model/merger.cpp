@@ -241,13 +241,13 @@ void Merger::finish_notes() {
 }
 
 Model Merger::finish() && {
-  timeline_.book();
+  timeline_.flush();
   attribute(model_, own_sparse_, [&](auto id, Extent extent, const SparseCost& part) {
-    effort_of(model_, id, extent) += part.cost();
+    cost_at(model_, id, extent) += part.cost();
   });
   attribute(model_, own_dense_, [&]<typename Row>(Id<Row> id, Extent extent, const auto& part) {
     if constexpr (std::is_same_v<Row, Code>) {
-      effort_of(model_, id, extent) += part.cost();
+      cost_at(model_, id, extent) += part.cost();
     } else {
       (extent == Extent::total ? model_[id].dense_total : model_[id].dense_self) += part;
     }

@@ -39,14 +39,14 @@ MixFigures figures_of(const Mixes& mixes, isa::FlopRule rule);
 struct RowMixes {
   CodeId code;
   ContextId context;  // none for the sum over all contexts
-  Effort self;
-  Effort total;
+  TimedCost self;
+  TimedCost total;
   Mixes self_mixes;
   Mixes total_mixes;
 
   // A function without FLOPs of its own is judged by those of its callees.
   [[nodiscard]] bool by_total() const { return self.flop == 0; }
-  [[nodiscard]] const Effort& judged() const { return by_total() ? total : self; }
+  [[nodiscard]] const TimedCost& judged() const { return by_total() ? total : self; }
   [[nodiscard]] MixFigures judged_figures(const Model& model) const {
     return figures_of(by_total() ? total_mixes : self_mixes, model.flop_rule);
   }

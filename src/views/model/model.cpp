@@ -45,14 +45,14 @@ bool Model::has_measured(const Metric& metric) const {
          (mpi.any || !metric.has(Metric::needs_mpi));
 }
 
-Effort Model::self_of(ContextId id) const {
-  Effort self = contexts[id].extras ? extras[contexts[id].extras.index].self : Effort{};
+TimedCost Model::self_of(ContextId id) const {
+  TimedCost self = contexts[id].extras ? extras[contexts[id].extras.index].self : TimedCost{};
   self += contexts[id].dense_self.cost();
   return self;
 }
 
-Effort Model::total_of(ContextId id) const {
-  Effort total = contexts[id].extras ? extras[contexts[id].extras.index].total : Effort{};
+TimedCost Model::total_of(ContextId id) const {
+  TimedCost total = contexts[id].extras ? extras[contexts[id].extras.index].total : TimedCost{};
   total += contexts[id].dense_total.cost();
   return total;
 }
@@ -77,15 +77,15 @@ std::string Model::module_name(profile::ModuleId id) const {
 
 std::string Model::place(Location location) const { return profile::place_of(files, location); }
 
-std::uint32_t Model::hosts_of(const Pace& pace) const {
-  return std::max(1U, std::min(hosts, pace.hosts));
+std::uint32_t Model::hosts_of(const Timing& timing) const {
+  return std::max(1U, std::min(hosts, timing.hosts));
 }
 
-std::int64_t Model::elapsed_ns(const Effort& effort) const {
+std::int64_t Model::elapsed_ns(const TimedCost& cost) const {
   // More threads than CPUs take turns, so the busiest of them was not the only one to take time.
-  const std::int64_t cpus = std::int64_t{run.cpus} * hosts_of(effort.pace);
-  const std::int64_t crowded = cpus == 0 ? 0 : std::min(effort.cpu_ns / cpus, run.elapsed_ns);
-  return std::max(effort.pace.elapsed_ns, crowded);
+  const std::int64_t cpus = std::int64_t{run.cpus} * hosts_of(cost.timing);
+  const std::int64_t crowded = cpus == 0 ? 0 : std::min(cost.cpu_ns / cpus, run.elapsed_ns);
+  return std::max(cost.timing.elapsed_ns, crowded);
 }
 
 }  // namespace eaves::views

@@ -21,14 +21,15 @@ namespace eaves::views {
 using profile::Location;
 
 // Says how a row's CPU time was spread over threads and over the wall clock (timeline.hpp).
-struct Pace {
+struct Timing {
   std::int64_t elapsed_ns = 0;  // of the slowest host
   std::uint32_t threads = 0;    // the most that ran at once on a host, summed over hosts
   std::uint32_t hosts = 0;      // that have a sample; in a very large job, one may count twice
 };
 
-struct Effort : Cost {
-  Pace pace;
+// A cost with the timing that its rates need.
+struct TimedCost : Cost {
+  Timing timing;
 };
 
 // Counts instructions by class, sorted by class.
@@ -89,9 +90,9 @@ struct Code {
   bool is_mpi = false;              // an MPI function
   std::int64_t calls = 0;
   std::int64_t iterations = 0;
-  Effort self;
-  Effort total;
-  Effort loopless;            // of a function: the part of its self that is in no loop's self
+  TimedCost self;
+  TimedCost total;
+  TimedCost loopless;         // of a function: the part of its self that is in no loop's self
   std::vector<Share> shares;  // in order of member
 
   [[nodiscard]] bool is_loop() const { return kind == Kind::loop; }
@@ -107,8 +108,8 @@ using CodeId = Id<Code>;
 
 // The metrics of a context that are not dense, such as FLOPs and time. Most contexts have none.
 struct Extras {
-  Effort self;
-  Effort total;
+  TimedCost self;
+  TimedCost total;
 };
 
 struct Context {
@@ -181,7 +182,7 @@ struct Model {
   Cost total;                    // of the program,
   std::int64_t overhead_ns = 0;  // which leaves out what Eaves spent
   Mixes mixes;                   // of the program
-  Pace pace;                     // of the program
+  Timing timing;                 // of the program
   std::int64_t idle_threads = 0;
   std::int64_t idle_ns = 0;  // their part of the total's waiting
 
@@ -211,8 +212,8 @@ struct Model {
 
   [[nodiscard]] bool has_measured(const Metric& metric) const;
 
-  [[nodiscard]] Effort self_of(ContextId id) const;
-  [[nodiscard]] Effort total_of(ContextId id) const;
+  [[nodiscard]] TimedCost self_of(ContextId id) const;
+  [[nodiscard]] TimedCost total_of(ContextId id) const;
 
   // The context of the function that called or inlined this function, or that holds this loop.
   [[nodiscard]] ContextId caller_of(ContextId id) const;
@@ -229,9 +230,9 @@ struct Model {
   }
 
   // Counts the hosts on which a row ran.
-  [[nodiscard]] std::uint32_t hosts_of(const Pace& pace) const;
+  [[nodiscard]] std::uint32_t hosts_of(const Timing& timing) const;
   // Returns a row's wall time, which is what its rates divide by.
-  [[nodiscard]] std::int64_t elapsed_ns(const Effort& effort) const;
+  [[nodiscard]] std::int64_t elapsed_ns(const TimedCost& cost) const;
 };
 
 }  // namespace eaves::views

@@ -45,19 +45,19 @@ std::optional<double> intensity_of(const Cost& cost) {
   return static_cast<double>(cost.flop) / static_cast<double>(cost.bytes);
 }
 
-std::optional<double> gflops_of(const Model& model, const Effort& effort) {
-  const std::int64_t elapsed_ns = model.elapsed_ns(effort);
+std::optional<double> gflops_of(const Model& model, const TimedCost& cost) {
+  const std::int64_t elapsed_ns = model.elapsed_ns(cost);
   if (elapsed_ns == 0 || !model.run.counted) return {};
-  return static_cast<double>(effort.flop) / static_cast<double>(elapsed_ns);
+  return static_cast<double>(cost.flop) / static_cast<double>(elapsed_ns);
 }
 
 Precision main_precision(const Cost& cost) {
   return wide_flop(cost) >= cost.flop_sp + cost.flop_half ? Precision::dual : Precision::single;
 }
 
-std::vector<Roof> roofs_over(const Model& model, const Pace& pace) {
-  const std::uint32_t hosts = model.hosts_of(pace);
-  const std::uint32_t threads = (pace.threads + hosts - 1) / hosts;
+std::vector<Roof> roofs_over(const Model& model, const Timing& timing) {
+  const std::uint32_t hosts = model.hosts_of(timing);
+  const std::uint32_t threads = (timing.threads + hosts - 1) / hosts;
   if (machine::most_threads(model.roofs) < std::min(threads, model.machine.cores)) return {};
   std::vector<Roof> roofs = machine::roofs_for(model.roofs, threads);
   for (Roof& roof : roofs) {
@@ -72,15 +72,15 @@ std::string title_of(const Roof& roof) {
   return fmt::format("{} {}", isa::name_of(roof.precision), roof.limit.name());
 }
 
-std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {
-  if (effort.flop == 0) return {};
-  const std::vector<Roof> roofs = roofs_over(model, effort.pace);
-  const std::optional<double> intensity = intensity_of(effort);
+std::optional<Bounds> bounds_of(const Model& model, const TimedCost& cost) {
+  if (cost.flop == 0) return {};
+  const std::vector<Roof> roofs = roofs_over(model, cost.timing);
+  const std::optional<double> intensity = intensity_of(cost);
   const auto memory_ceiling = [&](const Roof& roof) {
     return Ceiling{roof.limit.name(), roof.value * intensity.value_or(0), roof.scaled, roof.kind};
   };
 
-  std::optional<Ceiling> roof = compute_ceiling(roofs, effort);
+  std::optional<Ceiling> roof = compute_ceiling(roofs, cost);
   const Roof* fastest = highest(roofs, Roof::Kind::memory, Precision::none);
   if (intensity && fastest && (!roof || memory_ceiling(*fastest).gflops < roof->gflops)) {
     roof = memory_ceiling(*fastest);
@@ -88,7 +88,7 @@ std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {
   if (!roof) return {};
 
   Bounds bounds{*roof, *roof};
-  const std::optional<double> gflops = gflops_of(model, effort);
+  const std::optional<double> gflops = gflops_of(model, cost);
   for (const Roof& level : roofs) {
     if (level.kind != Roof::Kind::memory || !intensity || !gflops) continue;
     const Ceiling ceiling = memory_ceiling(level);
@@ -98,15 +98,15 @@ std::optional<Bounds> bounds_of(const Model& model, const Effort& effort) {
   return bounds;
 }
 
-bool is_above_roof(const Model& model, const Effort& effort) {
-  const std::optional<double> gflops = gflops_of(model, effort);
+bool is_above_roof(const Model& model, const TimedCost& cost) {
+  const std::optional<double> gflops = gflops_of(model, cost);
   if (!gflops) return false;
-  const std::optional<Bounds> bounds = bounds_of(model, effort);
+  const std::optional<Bounds> bounds = bounds_of(model, cost);
   return bounds && *gflops > bounds->roof.gflops;
 }
 
-bool is_uncertain(const Model& model, const Effort& effort) {
-  return effort.samples < enough_samples || is_above_roof(model, effort);
+bool is_uncertain(const Model& model, const TimedCost& cost) {
+  return cost.samples < enough_samples || is_above_roof(model, cost);
 }
 
 }  // namespace eaves::views

@@ -13,7 +13,7 @@ void Timeline::begin_rank(const std::string& host) {
   // side by side with its earlier ones.
   constexpr std::size_t many_entries = 200'000;
   const std::uint32_t next = hosts_.try_emplace(host, hosts_.size()).first->second;
-  if (next != host_ && entries_.size() > many_entries) book();
+  if (next != host_ && entries_.size() > many_entries) flush();
   host_ = next;
 }
 
@@ -53,15 +53,15 @@ void Timeline::add_thread(const Placement& placement,
   ++threads_;
 }
 
-Pace& Timeline::pace_at(Row row) {
+Timing& Timeline::timing_at(Row row) {
   switch (row.kind) {
-    case Row::Kind::context: return effort_of(model_, ContextId{row.index}, row.extent).pace;
-    case Row::Kind::code: return effort_of(model_, CodeId{row.index}, row.extent).pace;
-    default: return model_.pace;
+    case Row::Kind::context: return cost_at(model_, ContextId{row.index}, row.extent).timing;
+    case Row::Kind::code: return cost_at(model_, CodeId{row.index}, row.extent).timing;
+    default: return model_.timing;
   }
 }
 
-void Timeline::book() {
+void Timeline::flush() {
   const auto key = [](const Entry& entry) { return std::tie(entry.row, entry.host); };
   if (threads_ > 1) std::ranges::sort(entries_, {}, key);
   std::vector<Window> windows;
@@ -69,11 +69,11 @@ void Timeline::book() {
     const Entry& first = *at;
     for (windows.clear(); at != entries_.end() && key(*at) == key(first); ++at)
       windows.push_back(at->window);
-    const Pace own = pace_of(windows);
-    Pace& pace = pace_at(first.row);
-    pace.elapsed_ns = std::max(pace.elapsed_ns, own.elapsed_ns);
-    pace.threads += own.threads;
-    pace.hosts += own.hosts;
+    const Timing own = timing_of(windows);
+    Timing& timing = timing_at(first.row);
+    timing.elapsed_ns = std::max(timing.elapsed_ns, own.elapsed_ns);
+    timing.threads += own.threads;
+    timing.hosts += own.hosts;
   }
   entries_.clear();
   threads_ = 0;

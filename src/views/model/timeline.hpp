@@ -1,4 +1,4 @@
-// Works out the Pace of every row from when its threads ran it.
+// Works out the Timing of every row from when its threads ran it.
 //
 // All that is known of a thread in a row is its CPU time and its window, from its first sample to
 // its last. The threads, processes and ranks of a host share a clock, and their elapsed time is the
@@ -28,8 +28,8 @@ class Timeline {
   void begin_rank(const std::string& host);
   void add_thread(const Placement& placement, std::span<const profile::Tally* const> tallies);
 
-  // Works out the concurrency of the threads added since the last call, and adds it to the model.
-  void book();
+  // Works out the timing of the threads added since the last call, and adds it to the model.
+  void flush();
 
  private:
   struct Row {
@@ -47,7 +47,7 @@ class Timeline {
     Window window;
   };
 
-  Pace& pace_at(Row row);
+  Timing& timing_at(Row row);
 
   Model& model_;
   std::map<std::string, std::uint32_t> hosts_;

@@ -79,7 +79,7 @@ Window& Window::operator+=(const Window& other) {
   return *this;
 }
 
-Pace pace_of(std::span<const Window> windows) {
+Timing timing_of(std::span<const Window> windows) {
   if (windows.size() == 1) return {windows.front().cpu_ns, 1, 1};
   std::vector<Span> spans(windows.size());
   std::ranges::transform(windows, spans.begin(), span_of);

@@ -20,6 +20,6 @@ struct Window {
 };
 
 // The windows must be of one host, and there must be at least one.
-Pace pace_of(std::span<const Window> windows);
+Timing timing_of(std::span<const Window> windows);
 
 }  // namespace eaves::views

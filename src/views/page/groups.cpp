@@ -118,7 +118,7 @@ class SampledSums {
     if (is_inside) return;
     figures.total += own.total;
     figures.calls += own.calls;
-    figures.self.pace = own.self.pace;  // a rate is shown only for a row of one context
+    figures.self.timing = own.self.timing;  // a rate is shown only for a row of one context
     if (!sum.contexts[side]) sum.contexts[side] = id;
   }
 

@@ -23,7 +23,7 @@ struct TreeRow {
   ContextId id;                        // none for a row of folded contexts
   std::optional<std::int64_t> parent;  // a row
   std::int64_t folded = 0;
-  std::shared_ptr<Effort> sum;  // of those
+  std::shared_ptr<TimedCost> sum;  // of those
 };
 
 std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
@@ -45,7 +45,7 @@ std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
       continue;
     }
     TreeRow& rest = rests[row_of[id] = above];
-    if (rest.folded++ == 0) rest = {{}, above, 1, std::make_shared<Effort>()};
+    if (rest.folded++ == 0) rest = {{}, above, 1, std::make_shared<TimedCost>()};
     if (is_top) *rest.sum += model.total_of(id);
   }
   for (auto& [parent, rest] : rests) rows.push_back(std::move(rest));
@@ -54,7 +54,7 @@ std::vector<TreeRow> tree_rows(const Model& model, double least_weight) {
 
 std::vector<RowMixes> notable_subjects(const Model& model, std::size_t most) {
   std::vector<RowMixes> subjects;
-  const auto is_notable = [&](const Effort& total) {
+  const auto is_notable = [&](const TimedCost& total) {
     return total.flop != 0 || weight_of(model, total) >= least_notable_weight;
   };
   for (const CodeId id : model.codes.ids()) {
@@ -158,12 +158,12 @@ Table page_splits(const MixFigures& figures) {
 
 Table page_analytics(const Model& model, std::size_t most) {
   TableOf<RowMixes> table(with_mixes(model, notable_subjects(model, most)));
-  const auto effort = table.each(&RowMixes::judged);
+  const auto cost = table.each(&RowMixes::judged);
   table.add("code", Unit::none, [](const RowMixes& row) { return code_cell(row.code); });
   table.add("context", Unit::none, [](const RowMixes& row) { return index_cell(row.context); });
   table.add("by_total", Unit::none, &RowMixes::by_total);
-  add_rate_columns(table, model, effort);
-  add_roof_columns(table, model, effort);
+  add_rate_columns(table, model, cost);
+  add_roof_columns(table, model, cost);
   table.add("lane_use_percent", Unit::percent, [&](const RowMixes& row) {
     const MixFigures figures = row.judged_figures(model);
     return percent_cell(figures.active_lanes, figures.masked_lanes);
@@ -181,7 +181,7 @@ Table page_analytics(const Model& model, std::size_t most) {
 
 Table page_total_dots(const Model& model, std::size_t most) {
   std::vector<CodeId> codes = codes_within(model, "");
-  const auto total = [&](CodeId id) -> const Effort& { return model[id].total; };
+  const auto total = [&](CodeId id) -> const TimedCost& { return model[id].total; };
   std::erase_if(codes, [&](CodeId id) { return total(id).flop == 0 || total(id).cpu_ns == 0; });
   std::ranges::stable_sort(codes, is_hotter, total);
   codes.resize(std::min(most, codes.size()));
@@ -190,16 +190,16 @@ Table page_total_dots(const Model& model, std::size_t most) {
 }
 
 Table page_roofs(const Model& model) {
-  std::map<std::uint32_t, Pace> paces;
-  for (const machine::Roof& roof : model.roofs) paces[roof.threads] = {.threads = roof.threads};
+  std::map<std::uint32_t, Timing> timings;
+  for (const machine::Roof& roof : model.roofs) timings[roof.threads] = {.threads = roof.threads};
   for (const Code& code : model.codes) {
-    for (const Effort* effort : {&code.total, &dot_of(code)}) {
-      if (effort->flop != 0 && effort->cpu_ns != 0) paces[effort->pace.threads] = effort->pace;
+    for (const TimedCost* cost : {&code.total, &dot_of(code)}) {
+      if (cost->flop != 0 && cost->cpu_ns != 0) timings[cost->timing.threads] = cost->timing;
     }
   }
   std::vector<machine::Roof> roofs;
-  for (const auto& [threads, pace] : paces) {
-    for (machine::Roof& roof : roofs_over(model, pace)) {
+  for (const auto& [threads, timing] : timings) {
+    for (machine::Roof& roof : roofs_over(model, timing)) {
       roof.threads = threads;
       if (roof.value > 0) roofs.push_back(std::move(roof));
     }

@@ -178,8 +178,7 @@ Report access(const Model& model, const Request& request) {
   });
 
   Report report{.rows = table};
-  report.sections = {
-      {"Memory accesses", "strides in elements; " + manner_of_watching(model), table}};
+  report.sections = {{"Memory accesses", "strides in elements; " + describe_tracing(model), table}};
   report.next_purpose = "each loop's footprint and cache traffic";
   report.next = {"--view", "locality"};
   if (!request.of.empty()) report.next.insert(report.next.end(), {"--of", request.of});

@@ -103,10 +103,10 @@ std::string detail_of(const Model& model, const Code& code, CostField field) {
     return fmt::format("self: {} read, {} written", text(code.self.bytes_read()),
                        text(code.self.bytes_written));
   }
-  if (field != &Cost::cpu_ns || code.total.pace.threads < 2) return "";
+  if (field != &Cost::cpu_ns || code.total.timing.threads < 2) return "";
   return fmt::format("{} elapsed on {}",
                      format(seconds(model.elapsed_ns(code.total)), Unit::seconds),
-                     counted(code.total.pace.threads, "thread"));
+                     counted(code.total.timing.threads, "thread"));
 }
 
 // Adds either the times or the counts, for each metric that has a self and a total.
@@ -126,20 +126,20 @@ void add_metric_facts(Facts& facts, const Model& model, const Code& code, bool a
   }
 }
 
-void add_rate_facts(Facts& facts, const Model& model, const Effort& effort) {
-  if (const auto intensity = intensity_of(effort)) {
+void add_rate_facts(Facts& facts, const Model& model, const TimedCost& cost) {
+  if (const auto intensity = intensity_of(cost)) {
     facts.push_back({"Intensity", format(*intensity, Unit::number) + " FLOP/byte"});
   }
-  const auto gflops = gflops_of(model, effort);
+  const auto gflops = gflops_of(model, cost);
   if (!gflops) return;
-  const bool rough = is_uncertain(model, effort);
-  const std::string doubt = effort.samples < enough_samples
-                                ? "from only " + counted(effort.samples, "time sample")
+  const bool rough = is_uncertain(model, cost);
+  const std::string doubt = cost.samples < enough_samples
+                                ? "from only " + counted(cost.samples, "time sample")
                                 : "above its roof, so the time or the roof is too low";
   facts.push_back({"Rate", (rough ? "~" : "") + format(*gflops, Unit::number) + " GFLOP/s",
                    rough ? "uncertain: " + doubt : ""});
   const bool is_provisional = machine::are_provisional(model.roofs);
-  const auto bounds = bounds_of(model, effort);
+  const auto bounds = bounds_of(model, cost);
   if (!bounds) return;
   const auto add = [&](const char* label, const Ceiling& ceiling) {
     facts.push_back(

@@ -10,12 +10,12 @@ namespace eaves::views {
 namespace {
 
 // `is_provisional` says that the figure is a share of provisional roofs.
-void make_rate(Table& table, const Model& model, Column& column, const PerRow<Effort>& effort,
+void make_rate(Table& table, const Model& model, Column& column, const PerRow<TimedCost>& cost,
                bool is_provisional = false) {
   column.more_is_better = true;
-  column.samples = [effort](std::size_t row) { return effort(row).samples; };
-  column.mark = [&model, effort, is_provisional](std::size_t row) {
-    const Effort own = effort(row);
+  column.samples = [cost](std::size_t row) { return cost(row).samples; };
+  column.mark = [&model, cost, is_provisional](std::size_t row) {
+    const TimedCost own = cost(row);
     const bool is_rough = own.flop > 0 && (is_provisional || is_uncertain(model, own));
     return is_rough ? Mark::uncertain : Mark::none;
   };
@@ -25,28 +25,28 @@ void make_rate(Table& table, const Model& model, Column& column, const PerRow<Ef
 
 // Adds the self or the total columns of all metrics but MPI's, with the counts before the times.
 void add_extent_columns(Table& table, const Model& model, Covers covers,
-                        const PerRow<Effort>& effort) {
+                        const PerRow<TimedCost>& cost) {
   const std::size_t first = table.columns.size();
-  const auto add = column_adder(table, effort);
-  const auto samples = [effort](std::size_t row) { return effort(row).samples; };
+  const auto add = column_adder(table, cost);
+  const auto samples = [cost](std::size_t row) { return cost(row).samples; };
   const unsigned traits =
       Metric::self_and_total | (covers == Covers::self ? Metric::also_self : Metric::total_only);
   for (const bool is_time : {false, true}) {
     for (const Metric& metric : metrics) {
       if (!metric.has(traits) || metric.has(Metric::needs_mpi)) continue;
       if (metric.has(Metric::needs_times) != is_time) continue;
-      add_metric(table, model, metric.field, covers, effort);
+      add_metric(table, model, metric.field, covers, cost);
       if (metric.field != &Cost::cpu_ns) continue;
-      add(key_of(metric, covers) + "_percent", Unit::percent, [&](const Effort& part) {
+      add(key_of(metric, covers) + "_percent", Unit::percent, [&](const TimedCost& part) {
         if (!model.run.timed) return Cell();
         return percent_cell(part.cpu_ns, model.total.cpu_ns + model.overhead_ns);
       }).samples = samples;
       table.columns.back().is_share = true;
     }
   }
-  add(covers == Covers::self ? "self_elapsed" : "elapsed", Unit::seconds, [&](const Effort& part) {
-    return time_cell(model, model.elapsed_ns(part));
-  }).samples = samples;
+  add(covers == Covers::self ? "self_elapsed" : "elapsed", Unit::seconds,
+      [&](const TimedCost& part) { return time_cell(model, model.elapsed_ns(part)); })
+      .samples = samples;
   cover_from(table, first, covers);
 }
 
@@ -165,29 +165,30 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
   cover_from(table, first_rate, Covers::self);
 }
 
-void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
-  const auto add = column_adder(table, effort);
-  add("intensity", Unit::number, [](const Effort& row) { return number_cell(intensity_of(row)); })
+void add_rate_columns(Table& table, const Model& model, const PerRow<TimedCost>& cost) {
+  const auto add = column_adder(table, cost);
+  add("intensity", Unit::number,
+      [](const TimedCost& row) { return number_cell(intensity_of(row)); })
       .titled("FLOP/B")
       .more_is_better = true;
-  const auto gflops = [&](const Effort& row) { return number_cell(gflops_of(model, row)); };
-  make_rate(table, model, add("gflops", Unit::number, gflops).titled("GFLOP/s"), effort);
-  add_metric(table, model, &Cost::samples, Covers::other, effort).whole = 0;
-  add("uncertain", Unit::none, [&](const Effort& row) { return is_uncertain(model, row); });
-  add("above_roof", Unit::none, [&](const Effort& row) { return is_above_roof(model, row); });
+  const auto gflops = [&](const TimedCost& row) { return number_cell(gflops_of(model, row)); };
+  make_rate(table, model, add("gflops", Unit::number, gflops).titled("GFLOP/s"), cost);
+  add_metric(table, model, &Cost::samples, Covers::other, cost).whole = 0;
+  add("uncertain", Unit::none, [&](const TimedCost& row) { return is_uncertain(model, row); });
+  add("above_roof", Unit::none, [&](const TimedCost& row) { return is_above_roof(model, row); });
 }
 
-void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort) {
-  const auto add = column_adder(table, effort);
+void add_roof_columns(Table& table, const Model& model, const PerRow<TimedCost>& cost) {
+  const auto add = column_adder(table, cost);
   const auto of_bounds = [&model](auto get) {
-    return [&model, get](const Effort& row) {
+    return [&model, get](const TimedCost& row) {
       const std::optional<Bounds> bounds = bounds_of(model, row);
       return bounds ? Cell(get(*bounds, gflops_of(model, row))) : Cell();
     };
   };
   using Rate = std::optional<double>;
   add("threads", Unit::count,
-      [](const Effort& row) { return std::int64_t{std::max(row.pace.threads, 1U)}; });
+      [](const TimedCost& row) { return std::int64_t{std::max(row.timing.threads, 1U)}; });
   add("roof", Unit::none, of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.name; }));
   add("roof_gflops", Unit::number,
       of_bounds([](const Bounds& bounds, Rate) { return bounds.roof.gflops; }));
@@ -199,7 +200,7 @@ void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& ef
   const auto percent = of_bounds([](const Bounds& bounds, Rate rate) {
     return rate ? Cell(100 * *rate / bounds.roof.gflops) : Cell();
   });
-  make_rate(table, model, add("percent_of_roof", Unit::percent, percent).titled("Of roof"), effort,
+  make_rate(table, model, add("percent_of_roof", Unit::percent, percent).titled("Of roof"), cost,
             is_provisional);
   add("nearest_roof", Unit::none,
       of_bounds([](const Bounds& bounds, Rate) { return bounds.nearest.name; }));

@@ -44,8 +44,8 @@ struct Figures {
   bool has_calls;
   std::int64_t calls;
   std::int64_t iterations;
-  Effort self;
-  Effort total;
+  TimedCost self;
+  TimedCost total;
 
   [[nodiscard]] Calls known_calls() const { return has_calls ? Calls(calls) : Calls(); }
 };
@@ -56,10 +56,10 @@ Figures figures_of(const Model& model, ContextId id);
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
 
 // Adds intensity and gflops, and the columns that say whether the rate is uncertain.
-void add_rate_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
+void add_rate_columns(Table& table, const Model& model, const PerRow<TimedCost>& cost);
 
 // Adds roof, percent_of_roof and the other columns that relate a row to its roofs.
-void add_roof_columns(Table& table, const Model& model, const PerRow<Effort>& effort);
+void add_roof_columns(Table& table, const Model& model, const PerRow<TimedCost>& cost);
 
 // A column that text shows, under its own title unless one is given.
 struct Shown {

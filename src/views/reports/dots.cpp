@@ -15,37 +15,37 @@ CodeId dot_holding(const Model& model, ContextId id) {
   return model[context.loop ? context.loop : context.function].code;
 }
 
-const Effort& dot_of(const Code& code) {
+const TimedCost& dot_of(const Code& code) {
   if (code.is_region()) return code.total;
   return code.is_loop() ? code.self : code.loopless;
 }
 
 TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes, Covers covers) {
-  const auto dot = [&model, covers](CodeId id) -> const Effort& {
+  const auto dot = [&model, covers](CodeId id) -> const TimedCost& {
     return covers == Covers::dot ? dot_of(model[id]) : model[id].total;
   };
   std::ranges::stable_sort(codes, is_hotter, dot);
 
   TableOf<CodeId> table(std::move(codes));
-  const auto effort = table.each(dot);
+  const auto cost = table.each(dot);
   const auto samples = table.each([dot](CodeId id) { return dot(id).samples; });
   table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
   add_code_columns(table, model, table.each(std::identity{}));
-  add_metric(table, model, &Cost::flop, Covers::dot, effort);
-  add_metric(table, model, &Cost::bytes, Covers::dot, effort);
+  add_metric(table, model, &Cost::flop, Covers::dot, cost);
+  add_metric(table, model, &Cost::bytes, Covers::dot, cost);
   table.add("precision", Unit::none,
             [dot](CodeId id) { return std::string(isa::name_of(main_precision(dot(id)))); });
-  add_metric(table, model, &Cost::cpu_ns, Covers::dot, effort);
+  add_metric(table, model, &Cost::cpu_ns, Covers::dot, cost);
   table
       .add("elapsed", Unit::seconds,
            [&model, dot](CodeId id) { return time_cell(model, model.elapsed_ns(dot(id))); })
       .samples = samples;
-  add_rate_columns(table, model, effort);
-  add_roof_columns(table, model, effort);
+  add_rate_columns(table, model, cost);
+  add_roof_columns(table, model, cost);
   cover_from(table, 0, covers);
   table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
 
-  const auto is_threaded = [&](CodeId id) { return dot(id).pace.threads > 1; };
+  const auto is_threaded = [&](CodeId id) { return dot(id).timing.threads > 1; };
   show(table, {{"time", 9},
                {"threads", "Threads", std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0},
                {"flop", 5},
@@ -60,9 +60,9 @@ std::string roof_caveat(const Model& model, const TableOf<CodeId>& table) {
   if (model.roofs.empty()) return "no roofs yet: measure them with `eaves roofs`";
   std::string caveat;
   for (const std::size_t row : table.top_rows()) {
-    const Effort& dot = dot_of(model[table.rows()[row]]);
-    const std::string threads = counted(std::max(dot.pace.threads, 1U), "thread");
-    if (dot.flop != 0 && roofs_over(model, dot.pace).empty()) {
+    const TimedCost& dot = dot_of(model[table.rows()[row]]);
+    const std::string threads = counted(std::max(dot.timing.threads, 1U), "thread");
+    if (dot.flop != 0 && roofs_over(model, dot.timing).empty()) {
       return fmt::format("no roofs for {} yet: measure them with `eaves roofs`, on all cores",
                          threads);
     }

@@ -10,7 +10,7 @@
 namespace eaves::views {
 
 CodeId dot_holding(const Model& model, ContextId id);
-const Effort& dot_of(const Code& code);
+const TimedCost& dot_of(const Code& code);
 
 // Sorts the codes, the hottest first. Unless the columns are to cover dots, they have total values.
 TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes,

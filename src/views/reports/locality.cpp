@@ -29,7 +29,7 @@ std::vector<LoopRow> loop_rows(const Model& model, const std::string& name) {
   for (auto& [loop, row] : by_loop) {
     if (!loop || !model[loop].is_loop() || selected[loop] == 0) continue;
     row.loop = loop;
-    // A loop that was entered once needs no watching for this.
+    // A loop that was entered once needs no tracing for this.
     const Code& code = model[loop];
     if (code.calls == 1) row.span.fewest_trips = row.span.most_trips = code.iterations;
     rows.push_back(row);
@@ -124,8 +124,8 @@ Report locality(const Model& model, const Request& request) {
                 {"dram_bytes", "DRAM", 7}});
 
   Report report{.rows = table};
-  report.sections = {{"Strides and trips", manner_of_watching(model), strides},
-                     {"Caches", manner_of_modelling(model), caches}};
+  report.sections = {{"Strides and trips", describe_tracing(model), strides},
+                     {"Caches", describe_cache_model(model), caches}};
   report.next_purpose = "the level that bounds each loop";
   report.next = {"--view", "roofline"};
   return report;

@@ -16,16 +16,16 @@ constexpr std::size_t letters = 26;
 
 // Dots under the roofs of the first of them. Rows that ran on other threads have other roofs, which
 // the table gives.
-Section chart_section(const Model& model, const Effort& first, std::vector<Chart::Dot> dots) {
+Section chart_section(const Model& model, const TimedCost& first, std::vector<Chart::Dot> dots) {
   const isa::Precision precision = main_precision(first);
-  std::vector<machine::Roof> roofs = roofs_over(model, first.pace);
+  std::vector<machine::Roof> roofs = roofs_over(model, first.timing);
   std::erase_if(roofs, [&](const machine::Roof& roof) {
     const bool is_other = roof.kind == machine::Roof::Kind::compute && roof.precision != precision;
     return is_other || !(roof.value > 0);
   });
   const std::string subtitle =
       fmt::format("{} roofs for {} on {}", isa::name_of(precision),
-                  counted(std::max(first.pace.threads, 1U), "thread"), model.machine.cpu);
+                  counted(std::max(first.timing.threads, 1U), "thread"), model.machine.cpu);
   return {"Roofline", subtitle, Chart{std::move(roofs), std::move(dots)}};
 }
 
@@ -54,9 +54,9 @@ Report roofline(const Model& model, const Request& request) {
 
   std::vector<Chart::Dot> dots;
   std::vector<char> tags(table.size, ' ');
-  const Effort* first = nullptr;
+  const TimedCost* first = nullptr;
   for (const std::size_t row : table.top_rows()) {
-    const Effort& dot = dot_of(model[table.rows()[row]]);
+    const TimedCost& dot = dot_of(model[table.rows()[row]]);
     const auto gflops = gflops_of(model, dot);
     const auto intensity = intensity_of(dot);
     if (!gflops || dots.size() == letters) continue;
@@ -66,7 +66,7 @@ Report roofline(const Model& model, const Request& request) {
         {tags[row], intensity.value_or(std::numeric_limits<double>::infinity()), *gflops});
   }
   if (!first) first = &dot_of(model[table.rows().front()]);
-  if (!roofs_over(model, first->pace).empty()) {
+  if (!roofs_over(model, first->timing).empty()) {
     report.sections.push_back(chart_section(model, *first, std::move(dots)));
     table.label = [tags = std::move(tags), plain = table.label](std::size_t row) {
       Label label = plain(row);
@@ -86,7 +86,7 @@ Report roofline(const Model& model, const Request& request) {
                  {"dram_intensity", "DRAM", 7},
                  {"bound_by", "Bound by", 9},
                  {"percent_of_bound", "Of bound", 8}});
-    report.sections.push_back({"FLOP/B at each level", manner_of_modelling(model), table});
+    report.sections.push_back({"FLOP/B at each level", describe_cache_model(model), table});
   }
   report.next_purpose = "a closer look at the hottest";
   report.next = {"--view", "analytics", "--of", handle_of(model, table.rows().front())};

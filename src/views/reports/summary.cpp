@@ -171,7 +171,7 @@ void add_regions(Report& report, const Model& model) {
 TableOf<CodeId> hottest_dots(const Model& model, const Request& request) {
   std::vector<CodeId> codes = codes_within(model, "");
   std::erase_if(codes, [&](CodeId id) {
-    const Effort& dot = dot_of(model[id]);
+    const TimedCost& dot = dot_of(model[id]);
     return model[id].is_overhead() || model[id].is_region() || (dot.cpu_ns == 0 && dot.flop == 0) ||
            weight_of(model, dot) < least_shown_weight;
   });

@@ -1,6 +1,6 @@
 // Builds one Profile from the captures of all process images of a launch.
 //
-// Each image is read twice. The first pass learns which code ran (traces.hpp). From that,
+// Each image is read twice. The first pass learns which code ran (coverage.hpp). From that,
 // each routine is decoded and laid out once (body.hpp). The second pass maps each context to a node
 // of the tree (frames.hpp) and adds up its counts (counter.hpp). Only one thread's counts are held
 // at a time.

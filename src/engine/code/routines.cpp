@@ -202,7 +202,7 @@ void Routines::index_pages(Routine& routine, Range range) {
   }
 }
 
-const Nest& Routines::nest_of(const Routine& routine) {
+const flow::StaticLoops& Routines::nest_of(const Routine& routine) {
   if (const auto known = nests_.find(&routine); known != nests_.end()) return known->second;
   const Address end =
       routine.bounds ? std::min(routine.bounds->end, code_limit(routine.entry)) : routine.entry;

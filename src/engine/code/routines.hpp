@@ -18,8 +18,6 @@
 
 namespace eaves::engine {
 
-using Nest = flow::StaticLoops;
-
 class Routines {
  public:
   Routines(const Mappings& mappings, Journal& journal, const Clients& clients)
@@ -62,7 +60,7 @@ class Routines {
   x86::Skimmer& skimmer() { return skimmer_; }
 
   // Returns the routine's static loop nest, which is empty for a routine without bounds.
-  const Nest& nest_of(const Routine& routine);
+  const flow::StaticLoops& nest_of(const Routine& routine);
 
   // Removes the pages in `range` from the index, and returns their routines for the caller to
   // retire. The list may have duplicates, and routines that are retired already.
@@ -91,7 +89,7 @@ class Routines {
   Pool<BasicBlock> basic_blocks_;
   std::unordered_map<Address, Routine*> live_;        // by entry
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
-  std::unordered_map<const Routine*, Nest> nests_;
+  std::unordered_map<const Routine*, flow::StaticLoops> nests_;
   std::array<BasicBlock*, recent_blocks> recent_{};
   SimpleForms simple_forms_;
   x86::Skimmer skimmer_;

@@ -13,7 +13,7 @@ constexpr std::size_t most_levels = 4096;
 bool has_loops_above(Routines& routines, const Context& context, const Routine& routine,
                      Address site) {
   if (site == 0) return true;
-  const Nest& nest = routines.nest_of(routine);
+  const flow::StaticLoops& nest = routines.nest_of(routine);
   const flow::LoopId loop = nest.loop_at(site);
   if (!loop) return true;
   for (const Context* callee = &context; callee->parent != nullptr; callee = callee->parent)

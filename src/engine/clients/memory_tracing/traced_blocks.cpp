@@ -40,7 +40,7 @@ std::vector<TracedBlock> TracedBlocks::cut(const Context& context, Steps steps) 
     return {};
   }
 
-  const Nest& nest = routines_.nest_of(*context.routine);
+  const flow::StaticLoops& nest = routines_.nest_of(*context.routine);
   std::vector<TracedBlock> traced_blocks;
   for (const Step& step : steps) {
     const x86::Operands operands = step.instruction.operands();
@@ -116,7 +116,7 @@ const TracedLoop& TracedBlocks::loop_at(const Context& context, Address instruct
 const TracedLoop& TracedBlocks::loop_of(const Context& context, flow::LoopId id) {
   if (!id) return loop_around(context);
   if (const auto known = loops_.find({&context, id}); known != loops_.end()) return known->second;
-  const Nest& nest = routines_.nest_of(*context.routine);
+  const flow::StaticLoops& nest = routines_.nest_of(*context.routine);
   const TracedLoop& outer = loop_of(context, nest.outer_of(id));
   return loops_[{&context, id}] = {&outer, outer.depth + 1,
                                    new_cell(Kind::loop, context, nest.header_of(id), 0)};

@@ -38,9 +38,13 @@ void Counter::add_context(capture::ContextId context) {
   used_.clear();
 }
 
-void Counter::follow(const Frame& frame, const Route& route, std::int64_t count) {
+void Counter::follow(const Frame& frame, Route& route, std::int64_t count) {
   const Table<Block>& blocks = frame.body->blocks;
-  if (route.from) frame.body->count_edge(route.from, route.first, count);
+  if (route.from) {
+    if (std::exchange(route.copy, frame.body->copy) != frame.body->copy || !route.edge_count)
+      route.edge_count = &frame.body->edge_count(route.from, route.first);
+    *route.edge_count += count;
+  }
   if (route.enters)
     enter(frame, route.from ? &blocks[route.from] : nullptr, blocks[route.first], count);
   for (BlockId id = route.first;; id = blocks[id].next) {

@@ -40,8 +40,10 @@ class Counter {
     BlockId first;
     BlockId last;
     bool is_known = false;
-    bool enters = false;         // there may be a call or loop entries to count
-    bool stays_in_loop = false;  // the blocks hold no further entry, and no loop header
+    Body::Copy copy = Body::Copy::kept;  // that `edge_count` lies in
+    bool enters = false;                 // there may be a call or loop entries to count
+    bool stays_in_loop = false;          // the blocks hold no further entry, and no loop header
+    std::int64_t* edge_count = nullptr;
   };
 
   // The work of the current context in one slot.
@@ -54,7 +56,7 @@ class Counter {
   };
 
   void add_context(capture::ContextId context);
-  void follow(const Frame& frame, const Route& route, std::int64_t count);
+  void follow(const Frame& frame, Route& route, std::int64_t count);
   void add_probe_value(const capture::ProbeValue& probe_value);
   void add_time(const capture::Time& time);
 

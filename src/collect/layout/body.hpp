@@ -126,13 +126,11 @@ struct Body {
   };
   std::unordered_map<StepId, Time> times;
 
-  void count_edge(BlockId from, BlockId to, std::int64_t count) {
-    if (blocks[from].next == to)
-      exits[from].to_next += count;
-    else if (steps[blocks[from].last].target == starts[to])
-      exits[from].to_target += count;
-    else
-      indirect_edges[{from, to}] += count;
+  // The reference stays valid.
+  std::int64_t& edge_count(BlockId from, BlockId to) {
+    if (blocks[from].next == to) return exits[from].to_next;
+    if (steps[blocks[from].last].target == starts[to]) return exits[from].to_target;
+    return indirect_edges[{from, to}];
   }
 
   // Each gives none where no executed code is.

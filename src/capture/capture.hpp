@@ -169,7 +169,7 @@ struct ThreadCounts {
   std::vector<Transfer> transfers;  // those of a context together, and without the implied ones
   std::vector<ProbeValue> probe_values;
   std::vector<Time> times;
-  std::vector<Messages> traffic;
+  std::vector<Messages> messages;
   std::vector<Moment> moments;  // in order
   std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of generic code
   bool lacks_timer = false;     // the kernel gave it none, so it has no samples

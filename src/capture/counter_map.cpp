@@ -105,7 +105,7 @@ void read_traffic(const format::MessagesRecord& record, const SparseFile& file,
   };
   const Volume volume{field(0), field(1), field(2), field(3), field(4)};
   if (volume.messages_sent != 0 || volume.messages_received != 0 || volume.bytes != 0)
-    counts.traffic.push_back({record.context, record.rank, record.peer, volume});
+    counts.messages.push_back({record.context, record.rank, record.peer, volume});
 }
 
 void drop_contexts(const std::set<ContextId>& own, ThreadCounts& counts) {
@@ -148,7 +148,7 @@ ThreadCounts CounterMap::read_thread(const std::string& stem, std::uint32_t thre
   counting_sort(counts.transfers, frames.size(),
                 [&](const Transfer& transfer) { return transfer.context.index; });
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
-  for (const format::MessagesRecord& record : traffic) read_traffic(record, file, counts);
+  for (const format::MessagesRecord& record : messages) read_traffic(record, file, counts);
   if (!own.empty()) drop_contexts(own, counts);
   return counts;
 }

@@ -49,7 +49,7 @@ struct CounterMap {
   std::vector<format::PageRecord> pages;
   std::vector<Tally> tallies;
   std::vector<Network> networks;
-  std::vector<format::MessagesRecord> traffic;
+  std::vector<format::MessagesRecord> messages;
   std::set<ContextId> own;  // at or under a root of Origin::own
 
   [[nodiscard]] ThreadCounts read_thread(const std::string& stem, std::uint32_t thread) const;

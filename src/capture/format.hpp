@@ -61,8 +61,8 @@ enum class Type : std::uint8_t {
   network,
   leak,
   mpi_routine,
-  traffic,
-  watch,  // this record and the next are in memory_trace.hpp
+  messages,
+  tracing,  // this record and the next are in memory_trace.hpp
   cell,
 };
 
@@ -201,7 +201,7 @@ struct MpiRoutineRecord {  // tail: the C name, or nothing for a callback
 };
 
 struct MessagesRecord {
-  static constexpr Type type = Type::traffic;
+  static constexpr Type type = Type::messages;
   ContextId context;
   std::int32_t rank;
   std::int32_t peer;

@@ -193,10 +193,10 @@ class JournalReader {
         routine.mpi_module = record.module;
         return check(record.module.index < capture_.modules.size());
       }
-      case Type::traffic:
-        counter_map.traffic.push_back(take<MessagesRecord>(bytes));
-        return check(counter_map.traffic.back().context.index < capture_.contexts.size());
-      case Type::watch:
+      case Type::messages:
+        counter_map.messages.push_back(take<MessagesRecord>(bytes));
+        return check(counter_map.messages.back().context.index < capture_.contexts.size());
+      case Type::tracing:
         capture_.traced_all = take<TracingRecord>(bytes).exact;
         capture_.caches = text();
         return;

@@ -25,11 +25,11 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.cache_kib);
   visit(launch.settings.force_far);
   visit(launch.settings.shares_contexts);
-  visit(launch.settings.watching.caches);
-  visit(launch.settings.watching.cache_of_cpu);
-  visit(launch.settings.watching.exact);
-  visit(launch.settings.watching.stack_variables);
-  visit(launch.settings.watching.heap_variables);
+  visit(launch.settings.tracing.caches);
+  visit(launch.settings.tracing.cache_of_cpu);
+  visit(launch.settings.tracing.exact);
+  visit(launch.settings.tracing.stack_variables);
+  visit(launch.settings.tracing.heap_variables);
   visit(launch.settings.limits);
   visit(launch.settings.seccomp_filters);
   visit(launch.name);

@@ -14,7 +14,7 @@
 namespace eaves::capture {
 
 // What --access asks for.
-struct Watching {
+struct Tracing {
   std::string caches;        // as in memory/geometry.hpp; empty if addresses are not to be traced
   std::string cache_of_cpu;  // such as "0,0,1,1,": which last-level cache each CPU has, if known
   bool exact = false;        // every access, not bursts of them
@@ -34,7 +34,7 @@ struct Settings {
   bool force_far = false;  // treat all data as out of the code cache's reach; for tests
   // Whether calls that a result could not tell apart may share a context (engine/tree/sharing.hpp).
   bool shares_contexts = false;
-  Watching watching;
+  Tracing tracing;
   // What the program has imposed on itself before an exec, packed by engine/system.
   std::string limits;
   std::string seccomp_filters;

@@ -25,13 +25,13 @@ MemoryTrace read_memory_trace(std::span<const format::CellRecord> records,
                               const std::string& path) {
   using Kind = format::CellRecord::Kind;
   const SparseFile file(path);
-  MemoryTrace watched;
+  MemoryTrace trace;
   for (const format::CellRecord& record : records) {
-    if (record.kind == Kind::point) read_cell(file, record, watched.points);
-    if (record.kind == Kind::traced_block) read_cell(file, record, watched.traced_blocks);
-    if (record.kind == Kind::loop) read_cell(file, record, watched.loops);
+    if (record.kind == Kind::point) read_cell(file, record, trace.points);
+    if (record.kind == Kind::traced_block) read_cell(file, record, trace.traced_blocks);
+    if (record.kind == Kind::loop) read_cell(file, record, trace.loops);
   }
-  return watched;
+  return trace;
 }
 
 }  // namespace eaves::capture

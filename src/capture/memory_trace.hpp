@@ -65,7 +65,7 @@ inline std::string memory_trace_path(const std::string& stem, std::uint32_t thre
 }
 
 struct TracingRecord {  // tail: the caches (memory/geometry.hpp)
-  static constexpr Type type = Type::watch;
+  static constexpr Type type = Type::tracing;
   bool exact;
 };
 

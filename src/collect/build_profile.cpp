@@ -56,7 +56,7 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
   });
   std::erase_if(counts.probe_values, in_new);
   std::erase_if(counts.times, in_new);
-  std::erase_if(counts.traffic, in_new);
+  std::erase_if(counts.messages, in_new);
   counts.moments.clear();
   return counts;
 }

@@ -41,7 +41,7 @@ void add_clients(Engine& engine) {
   engine.clients.add<Zones>(engine);
   engine.clients.add<Handovers>(engine);
   engine.clients.add<mpi::Monitor>(engine);
-  if (!engine.settings.watching.caches.empty()) engine.clients.add<MemoryTracer>(engine);
+  if (!engine.settings.tracing.caches.empty()) engine.clients.add<MemoryTracer>(engine);
 }
 
 [[noreturn]] void run(char** arguments, char** environment, Address stack_top) {

@@ -175,14 +175,14 @@ void Collection::select(bool start_paused, const std::vector<std::string>& only)
   write_words(file, only, folder_.path());
 }
 
-int Collection::run(const Program& program, const capture::Watching& watching) {
+int Collection::run(const Program& program, const capture::Tracing& tracing) {
   const fs::path captures = folder_.path() / captures_name;
   capture::Settings settings = settings_for(captures);
   settings.server = files_->listen(captures, settings.engine);
   settings.zone.paused = start_paused_;
-  settings.watching = watching;
+  settings.tracing = tracing;
   // Strides are followed for each call apart, and the engine knows only the system's debug folder.
-  settings.shares_contexts = watching.caches.empty() && std::getenv(debug_path_variable) == nullptr;
+  settings.shares_contexts = tracing.caches.empty() && std::getenv(debug_path_variable) == nullptr;
   std::ofstream(folder_.path() / revision_name) << capture::format::revision;
   if (mkdir(captures.c_str(), S_IRWXU) != 0) {
     fail_with_errno(fmt::format("cannot make {}", captures.string()));

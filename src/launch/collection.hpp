@@ -44,7 +44,7 @@ class Collection {
 
   // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
-  int run(const Program& program, const capture::Watching& watching = {});
+  int run(const Program& program, const capture::Tracing& tracing = {});
 
   // The same, but the program runs natively and is only sampled.
   int survey(const Program& program);

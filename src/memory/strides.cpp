@@ -7,7 +7,7 @@ namespace eaves::memory {
 
 void Trips::finish() {
   if (!from_start) return;
-  const std::uint64_t trips = turn - entered + 1;
+  const std::uint64_t trips = iteration - entered + 1;
   fewest = most == 0 ? trips : std::min(fewest, trips);
   most = std::max(most, trips);
   from_start = false;
@@ -15,9 +15,9 @@ void Trips::finish() {
 
 void Trips::begin(bool enters, std::uint64_t in_burst) {
   if (burst == in_burst) finish();
-  turn += 2;
-  entered = turn;
-  if (burst != in_burst) first_in_burst = turn;
+  iteration += 2;
+  entered = iteration;
+  if (burst != in_burst) first_in_burst = iteration;
   burst = in_burst;
   from_start = enters;
 }
@@ -31,52 +31,52 @@ std::int64_t Strides::Summary::steps() const {
 [[gnu::flatten]] void Strides::see_change(Address address, const Trips& loop, std::uint64_t burst) {
   if (const std::int64_t steps = foreseen(); steps != 0) {
     last_ = last();
-    turn_ += steps;
+    iteration_ += steps;
     streak_.count += steps;
     executions_ += steps;
   }
   ++executions_;
 
-  if (loop.burst == burst && turn_ >= loop.first_in_burst) add_step(address, loop);
+  if (loop.burst == burst && iteration_ >= loop.first_in_burst) add_step(address, loop);
   last_ = address;
-  turn_ = loop.turn;
+  iteration_ = loop.iteration;
   next_ = streak_.count != 0 ? address + streak_.bytes : 0;
-  next_turn_ = streak_.count != 0 ? turn_ + 1 : 0;
+  next_iteration_ = streak_.count != 0 ? iteration_ + 1 : 0;
 }
 
-[[gnu::flatten]] void Strides::see_turns(const Address* address, std::size_t gap,
-                                         std::uint64_t turns, Trips loop) {
-  for (std::size_t at = 0; turns != 0;) {
-    if (next_turn_ == loop.turn + 1) {
+[[gnu::flatten]] void Strides::see_iterations(const Address* address, std::size_t gap,
+                                              std::uint64_t iterations, Trips loop) {
+  for (std::size_t at = 0; iterations != 0;) {
+    if (next_iteration_ == loop.iteration + 1) {
       const auto step = static_cast<Address>(streak_.bytes);
-      const std::uint64_t before = turns;
+      const std::uint64_t before = iterations;
       Address next = next_;
-      for (; turns != 0 && address[at] == next; --turns, at += gap) next += step;
+      for (; iterations != 0 && address[at] == next; --iterations, at += gap) next += step;
       next_ = next;
-      loop.turn += before - turns;
-      next_turn_ = loop.turn + 1;
-      if (turns == 0) return;
-      const std::uint64_t jumps = see_jumps(address + at, gap, turns, loop);
-      loop.turn += jumps;
+      loop.iteration += before - iterations;
+      next_iteration_ = loop.iteration + 1;
+      if (iterations == 0) return;
+      const std::uint64_t jumps = see_jumps(address + at, gap, iterations, loop);
+      loop.iteration += jumps;
       at += jumps * gap;
-      if ((turns -= jumps) == 0) return;
+      if ((iterations -= jumps) == 0) return;
     }
-    ++loop.turn;
+    ++loop.iteration;
     see_change(address[at], loop, loop.burst);
     at += gap;
-    --turns;
+    --iterations;
   }
 }
 
-// Takes the first of the turns, for as long as each step is unlike the one before. Returns how
+// Takes the first of the iterations, for as long as each step is unlike the one before. Returns how
 // many.
-std::uint64_t Strides::see_jumps(const Address* address, std::size_t gap, std::uint64_t turns,
+std::uint64_t Strides::see_jumps(const Address* address, std::size_t gap, std::uint64_t iterations,
                                  const Trips& loop) {
-  if (streak_.count != 1 || turn_ != loop.turn || !has_inner_steps_) return 0;
+  if (streak_.count != 1 || iteration_ != loop.iteration || !has_inner_steps_) return 0;
   Address last = last_;
   auto step = static_cast<Address>(streak_.bytes);
   std::uint64_t jumps = 0;
-  for (; jumps < turns && address[jumps * gap] - last != step; ++jumps) {
+  for (; jumps < iterations && address[jumps * gap] - last != step; ++jumps) {
     step = address[jumps * gap] - last;
     last += step;
   }
@@ -84,14 +84,14 @@ std::uint64_t Strides::see_jumps(const Address* address, std::size_t gap, std::u
   executions_ += static_cast<std::int64_t>(jumps);
   streak_.bytes = static_cast<std::int64_t>(step);
   last_ = last;
-  turn_ += jumps;
+  iteration_ += jumps;
   next_ = last + step;
-  next_turn_ = turn_ + 1;
+  next_iteration_ = iteration_ + 1;
   return jumps;
 }
 
 void Strides::add_step(Address address, const Trips& loop) {
-  const bool is_inner = turn_ >= loop.entered;
+  const bool is_inner = iteration_ >= loop.entered;
   if (has_inner_steps_ && !is_inner) return;
   if (anchor_ == 0 || is_inner != has_inner_steps_) {
     anchor_ = address;
@@ -100,17 +100,17 @@ void Strides::add_step(Address address, const Trips& loop) {
     ended_ = {};
   }
 
-  // An instruction under a condition misses turns. Its address may have moved on meanwhile, as in
-  // a[i], or have waited, as in a[n++].
+  // An instruction under a condition misses iterations. Its address may have moved on meanwhile, as
+  // in a[i], or have waited, as in a[n++].
   auto step = static_cast<std::int64_t>(address - last_);
-  const auto turns = static_cast<std::int64_t>(loop.turn - turn_);
-  if (is_inner && turns > 1 && step != streak_.bytes) {
+  const auto iterations = static_cast<std::int64_t>(loop.iteration - iteration_);
+  if (is_inner && iterations > 1 && step != streak_.bytes) {
     // The first test saves a division, which would take half of the time here.
     std::int64_t expected = 0;
-    if (!__builtin_mul_overflow(streak_.bytes, turns, &expected) && step == expected) {
+    if (!__builtin_mul_overflow(streak_.bytes, iterations, &expected) && step == expected) {
       step = streak_.bytes;
-    } else if (step % turns == 0) {
-      step /= turns;
+    } else if (step % iterations == 0) {
+      step /= iterations;
     }
   }
   if (step != streak_.bytes) end_streak();

@@ -14,9 +14,9 @@
 namespace eaves::memory {
 
 struct Trips {
-  std::uint64_t turn = 0;     // rises by one at the header, and by more at an entry
-  std::uint64_t entered = 0;  // the turn at which it was last entered
-  std::uint64_t burst = 0;    // in which the header was last seen; from 1
+  std::uint64_t iteration = 0;  // rises by one at the header, and by more at an entry
+  std::uint64_t entered = 0;    // the iteration at which it was last entered
+  std::uint64_t burst = 0;      // in which the header was last seen; from 1
   std::uint64_t first_in_burst = 0;
   bool from_start = false;  // whether the current entry was traced from its first iteration
   // The trip counts of the earlier entries that were traced from start to end; 0 without any.
@@ -27,7 +27,7 @@ struct Trips {
   // loop.
   void pass(bool enters, std::uint64_t in_burst) {
     if (enters || burst != in_burst) return begin(enters, in_burst);
-    ++turn;
+    ++iteration;
   }
   // Call this when the current entry is known to have ended.
   void finish();
@@ -51,13 +51,15 @@ class Strides {
   };
 
   void see(Address address, const Trips& loop, std::uint64_t burst) {
-    if (address != next_ || loop.turn != next_turn_) [[unlikely]]
+    if (address != next_ || loop.iteration != next_iteration_) [[unlikely]]
       return see_change(address, loop, burst);
     next_ = address + streak_.bytes;
-    ++next_turn_;
+    ++next_iteration_;
   }
-  // The same for each of the next `turns` of the loop. Their addresses are `gap` apart in memory.
-  void see_turns(const Address* address, std::size_t gap, std::uint64_t turns, Trips loop);
+  // The same for each of the next `iterations` of the loop. Their addresses are `gap` apart in
+  // memory.
+  void see_iterations(const Address* address, std::size_t gap, std::uint64_t iterations,
+                      Trips loop);
   // Counts an execution of a gather or scatter, which has no single stride.
   void note(Address address) {
     ++executions_;
@@ -74,22 +76,22 @@ class Strides {
 
  private:
   void see_change(Address address, const Trips& loop, std::uint64_t burst);
-  std::uint64_t see_jumps(const Address* address, std::size_t gap, std::uint64_t turns,
+  std::uint64_t see_jumps(const Address* address, std::size_t gap, std::uint64_t iterations,
                           const Trips& loop);
   void add_step(Address address, const Trips& loop);
   void end_streak();
   // How many steps have come as they were expected to. The other members do not count them yet.
   [[nodiscard]] std::int64_t foreseen() const {
-    return next_turn_ != 0 ? static_cast<std::int64_t>(next_turn_ - turn_ - 1) : 0;
+    return next_iteration_ != 0 ? static_cast<std::int64_t>(next_iteration_ - iteration_ - 1) : 0;
   }
 
   // The address and iteration that would continue the streak of equal steps; both 0 without one.
   Address next_ = 0;
-  std::uint64_t next_turn_ = 0;
+  std::uint64_t next_iteration_ = 0;
 
   Steps streak_;
   Address last_ = 0;
-  std::uint64_t turn_ = 0;
+  std::uint64_t iteration_ = 0;
   std::int64_t executions_ = 0;
 
   Address anchor_ = 0;

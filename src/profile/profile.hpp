@@ -1,7 +1,8 @@
 // One launched program and its children as a tree of source-level contexts, with what each did.
 //
-// Functions, inlined functions and loops lie on the one tree, and every instruction is booked to
-// exactly one node: the innermost. Self and total values of rows are derived from this, not stored.
+// Functions, inlined functions and loops lie on the one tree, and every instruction is attributed
+// to exactly one node: the innermost. Self and total values of rows are derived from this, not
+// stored.
 #pragma once
 
 #include <array>
@@ -214,10 +215,10 @@ struct Disassembly {
   BlockId block;                    // none if the listing has only a part of its block
 };
 
-// How addresses were watched.
-struct Watching {
+// How addresses were traced.
+struct Tracing {
   std::string caches;  // that were modelled (memory/geometry.hpp); empty without --access
-  bool exact = false;  // every access was watched, not bursts of them
+  bool exact = false;  // every access was traced, not bursts of them
   std::string loop;    // the function or loop that the user asked about, if any
 };
 
@@ -268,7 +269,7 @@ struct Access {
   Access& operator+=(const Access& other);
 };
 
-// A modelled figure, for so many of a node's instructions. The others were not watched enough.
+// A modelled figure, for so many of a node's instructions. The others were not traced enough.
 struct Estimate {
   std::int64_t value = 0;
   std::int64_t instructions = 0;
@@ -292,7 +293,7 @@ struct NodeTraffic {
   CacheTraffic traffic;
 };
 
-// As far as it was watched; 0 where it was not.
+// As far as it was traced; 0 where it was not.
 struct LoopSpan {
   LoopId loop;
   std::int64_t fewest_trips = 0;
@@ -352,7 +353,7 @@ struct Profile {
   std::vector<Edge> edges;
   std::vector<Disassembly> disassembly;
 
-  Watching watching;
+  Tracing tracing;
   std::vector<Access> accesses;  // the most frequent first
   std::vector<NodeTraffic> cache_traffic;
   std::vector<LoopSpan> spans;

@@ -239,10 +239,10 @@ void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   column("block", MayBeNone{instruction.block}, Since{2});
 }
 
-void columns(auto& column, Is<profile::Watching> auto& watching) {
-  column("caches", watching.caches);
-  column("exact", watching.exact);
-  column("loop", watching.loop);
+void columns(auto& column, Is<profile::Tracing> auto& tracing) {
+  column("caches", tracing.caches);
+  column("exact", tracing.exact);
+  column("loop", tracing.loop);
 }
 
 void columns(auto& column, Is<profile::Access> auto& access) {
@@ -309,7 +309,7 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("tallies", profile.tallies);
   table("mixes", profile.mixes);
   table("traffic", profile.traffic);
-  table("watching", std::span(&profile.watching, 1));
+  table("watching", std::span(&profile.tracing, 1));
   table("accesses", profile.accesses);
   table("cache_traffic", profile.cache_traffic);
   table("spans", profile.spans);

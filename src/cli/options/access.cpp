@@ -33,7 +33,7 @@ void take_part_of(memory::Level& shared, std::uint64_t cpus_per_core) {
   shared.cores /= static_cast<std::uint32_t>(ranks);
 }
 
-void describe_this_machine(capture::Watching& watching) {
+void describe_this_machine(capture::Tracing& tracing) {
   const std::vector<machine::Core> cores = machine::usable_cores();
   memory::Geometry geometry;
   for (const machine::Cache& cache : cores.front().caches) {
@@ -47,7 +47,7 @@ void describe_this_machine(capture::Watching& watching) {
   const std::size_t last = geometry.size() - 1;
   if (last != 0) geometry[last].cores = std::max(cores.front().caches[last].cores, 1U);
   take_part_of(geometry[last], cores.front().all_cpus.size());
-  watching.caches = memory::to_text(geometry);
+  tracing.caches = memory::to_text(geometry);
 
   std::vector<std::uint32_t> cache_of_cpu;
   for (const machine::Core& core : cores) {
@@ -56,7 +56,7 @@ void describe_this_machine(capture::Watching& watching) {
       if (last < core.caches.size()) cache_of_cpu[cpu] = core.caches[last].index;
     }
   }
-  for (const std::uint32_t index : cache_of_cpu) watching.cache_of_cpu += fmt::format("{},", index);
+  for (const std::uint32_t index : cache_of_cpu) tracing.cache_of_cpu += fmt::format("{},", index);
 }
 
 }  // namespace
@@ -75,22 +75,22 @@ Options AccessOptions::options() {
       {"--no-heap-variables", "", "Do not follow allocations", &no_heap_variables}};
 }
 
-capture::Watching AccessOptions::settings() const {
+capture::Tracing AccessOptions::settings() const {
   if (mode.empty()) {
     if (!loop.empty() || !caches.empty() || no_stack_variables || no_heap_variables) {
       fail("--loop, --cache, --no-stack-variables and --no-heap-variables need --access");
     }
     return {};
   }
-  capture::Watching watching{.exact = mode == "exact",
-                             .stack_variables = !no_stack_variables,
-                             .heap_variables = !no_heap_variables};
+  capture::Tracing tracing{.exact = mode == "exact",
+                           .stack_variables = !no_stack_variables,
+                           .heap_variables = !no_heap_variables};
   if (caches.empty()) {
-    describe_this_machine(watching);
+    describe_this_machine(tracing);
   } else {
-    watching.caches = memory::to_text(memory::parse_geometry(caches));
+    tracing.caches = memory::to_text(memory::parse_geometry(caches));
   }
-  return watching;
+  return tracing;
 }
 
 std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
@@ -104,7 +104,7 @@ std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
       return Error(fmt::format("{}. The result covers all loops instead", error.what()));
     }
   }
-  profile.watching.loop = loop;
+  profile.tracing.loop = loop;
   return std::nullopt;
 }
 

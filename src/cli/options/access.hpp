@@ -21,7 +21,7 @@ struct AccessOptions {
   Options options();
 
   // Fails if the options contradict each other, or if the caches are not known.
-  [[nodiscard]] capture::Watching settings() const;
+  [[nodiscard]] capture::Tracing settings() const;
 
   // Narrows the profile to --loop. If that matches nothing, the profile stays whole, and this says
   // why.

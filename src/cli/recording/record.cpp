@@ -83,7 +83,7 @@ Options Recording::options() {
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
   Delays delays;
-  const capture::Watching watching = access.settings();
+  const capture::Tracing tracing = access.settings();
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
   check_source_path(source_path);
@@ -105,8 +105,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
 
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
-  const int wait_status =
-      is_survey ? collection.survey(program) : collection.run(program, watching);
+  const int wait_status = is_survey ? collection.survey(program) : collection.run(program, tracing);
 
   Busy busy(is_survey ? "collecting the samples" : "collecting the counts");
   profile::Profile profile = collection.read();

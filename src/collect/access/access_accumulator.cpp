@@ -73,7 +73,7 @@ void AccessAccumulator::open_image(const capture::Capture& capture, Frames& fram
   frames_ = &frames;
   variables_.emplace(capture, frames, catalog_, profile_);
   levels_ = memory::parse_geometry(capture.caches).size();
-  profile_.watching = {.caches = capture.caches, .exact = capture.traced_all};
+  profile_.tracing = {.caches = capture.caches, .exact = capture.traced_all};
   if (capture.traced_all) profile_.run.timed = false;
 }
 
@@ -107,7 +107,7 @@ NodeId AccessAccumulator::loop_above(NodeId node) const {
 
 double AccessAccumulator::scale_of(NodeId node) {
   const std::int64_t traced = samples_[node].traced();
-  if (profile_.watching.exact || traced == 0) return 1;
+  if (profile_.tracing.exact || traced == 0) return 1;
   return std::max(ratio(accumulator_.tally(node).instructions, traced), 1.0);
 }
 
@@ -206,7 +206,7 @@ void AccessAccumulator::add_loops(const capture::MemoryTrace& traced) {
     const BlockId block = place->body.block_at(header);
     if (!block || !place->body.blocks[block].is_header) continue;
     memory::Trips trips = cell.trips;
-    if (profile_.watching.exact) trips.finish();
+    if (profile_.tracing.exact) trips.finish();
     spans_[profile_.nodes[loop].loop].add_trips(static_cast<std::int64_t>(trips.fewest),
                                                 static_cast<std::int64_t>(trips.most));
   }
@@ -217,7 +217,7 @@ void AccessAccumulator::add_traffic(NodeId node, const Sample& sample) {
   const memory::Traffic& seen = sample.traffic;
   const auto add_estimate = [&](profile::Estimate& estimate, std::int64_t value,
                                 std::int64_t traced) {
-    if (profile_.watching.exact) traced = all;
+    if (profile_.tracing.exact) traced = all;
     if (traced <= 0 || (traced < smallest_sample && 2 * traced < all)) return;
     estimate += {scaled(value, ratio(all, traced)), all};
   };

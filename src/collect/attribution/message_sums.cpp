@@ -5,11 +5,11 @@
 namespace eaves::collect {
 
 void MessageSums::add(Frames& frames, const capture::ThreadCounts& counts) {
-  for (const capture::Messages& traffic : counts.traffic) {
-    const profile::NodeId node = frames.of(traffic.context).leaf;
+  for (const capture::Messages& row : counts.messages) {
+    const profile::NodeId node = frames.of(row.context).leaf;
     if (!node) continue;
-    volumes_[{node, traffic.rank, traffic.peer}] += traffic.volume;
-    if (traffic.rank != no_peer) ranks_.insert(traffic.rank);
+    volumes_[{node, row.rank, row.peer}] += row.volume;
+    if (row.rank != no_peer) ranks_.insert(row.rank);
   }
 }
 

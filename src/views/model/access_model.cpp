@@ -80,7 +80,7 @@ Cell cell_of(std::optional<std::int64_t> count) { return count ? Cell(*count) : 
 
 void merge_accesses(Model& model, const profile::Profile& profile, const Placement& placement) {
   Accesses& all = model.access;
-  if (!all.collected()) all.watching = profile.watching;
+  if (!all.collected()) all.tracing = profile.tracing;
   for (profile::Access row : profile.accesses) {
     const CodeId site = placement.loops[std::exchange(row.site, {})];
     const CodeId function = placement.functions[std::exchange(row.function, {})];
@@ -107,7 +107,7 @@ void require_accesses(const Model& model) {
 }
 
 eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::string& name) {
-  const std::string& wanted = name.empty() ? model.access.watching.loop : name;
+  const std::string& wanted = name.empty() ? model.access.tracing.loop : name;
   eaves::Table<std::uint8_t, Code> selected(model.codes.size());
   eaves::Table<std::uint8_t, Code> named(model.codes.size());
   try {
@@ -131,12 +131,12 @@ eaves::Table<std::uint8_t, Code> loops_selected(const Model& model, const std::s
 }
 
 std::string describe_tracing(const Model& model) {
-  return model.access.watching.exact ? "every access was traced, and nothing timed"
-                                     : "traced in bursts, and scaled up";
+  return model.access.tracing.exact ? "every access was traced, and nothing timed"
+                                    : "traced in bursts, and scaled up";
 }
 
 std::string describe_cache_model(const Model& model) {
-  return "traffic is modelled, for caches of " + model.access.watching.caches;
+  return "traffic is modelled, for caches of " + model.access.tracing.caches;
 }
 
 std::optional<Ceiling> bound_of(const Model& model, CodeId id) {

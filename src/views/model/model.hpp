@@ -156,12 +156,12 @@ struct Accesses {
     }
   };
 
-  profile::Watching watching;
+  profile::Tracing tracing;
   std::map<Key, profile::Access> rows;
   std::map<CodeId, profile::CacheTraffic> traffic;  // of dots (dots.hpp)
   std::map<CodeId, profile::LoopSpan> spans;
 
-  [[nodiscard]] bool collected() const { return !watching.caches.empty(); }
+  [[nodiscard]] bool collected() const { return !tracing.caches.empty(); }
   [[nodiscard]] profile::CacheTraffic traffic_of(CodeId code) const {
     const auto found = traffic.find(code);
     return found != traffic.end() ? found->second : profile::CacheTraffic{};

@@ -201,7 +201,7 @@ Table page_roofs(const Model& model) {
   for (const auto& [threads, timing] : timings) {
     for (machine::Roof& roof : roofs_over(model, timing)) {
       roof.threads = threads;
-      if (roof.value > 0) roofs.push_back(std::move(roof));
+      if (roof.value > 0) roofs.push_back(roof);
     }
   }
   using machine::Roof;

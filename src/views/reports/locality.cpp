@@ -73,7 +73,7 @@ Report locality(const Model& model, const Request& request) {
   table.add("footprint", Unit::bytes,
             [](const LoopRow& row) { return if_seen(row.span.footprint_bytes); });
   // Bursts miss the lines that were touched only between them.
-  const bool is_partial = !model.access.watching.exact;
+  const bool is_partial = !model.access.tracing.exact;
   if (is_partial) table.columns.back().mark = [](std::size_t) { return Mark::at_least; };
   table.add("footprint_is_lower_bound", Unit::none, [=](const LoopRow&) { return is_partial; });
   table

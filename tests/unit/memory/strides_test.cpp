@@ -11,7 +11,7 @@ namespace eaves::memory {
 namespace {
 
 struct Loop {
-  // One entry of the loop. In a turn with address 0 the instruction does not run.
+  // One entry of the loop. In an iteration with address 0 the instruction does not run.
   void run(const std::vector<Address>& addresses, bool from_start = true) {
     for (const Address address : addresses) {
       trips.pass(std::exchange(from_start, false), burst);
@@ -50,7 +50,7 @@ TEST(Strides, LeavesOutTheGapBetweenBursts) {
   loop.expect_only(-8, 4);
 }
 
-TEST(Strides, AllowsForMissedTurns) {
+TEST(Strides, AllowsForMissedIterations) {
   Loop indexed;
   indexed.run({8, 0, 24, 32, 0, 0, 56});
   indexed.expect_only(8, 3);
@@ -96,7 +96,7 @@ TEST(Copies, AreDenseIfTheyCoverTheStep) {
   EXPECT_FALSE(is_dense(std::vector<Copy>{{8, 32}, {40, 16}}, 64));
 }
 
-TEST(Strides, ManyTurnsAtOnceAreLikeOneAfterAnother) {
+TEST(Strides, ManyIterationsAtOnceAreLikeOneAfterAnother) {
   // Four steps of 8, two that fit nothing, and three of 24. Every other word is not an address.
   const std::array<Address, 20> words{800,  0, 808, 0, 816, 0, 824, 0, 832, 0,
                                       4000, 0, 96,  0, 120, 0, 144, 0, 168, 0};
@@ -104,7 +104,7 @@ TEST(Strides, ManyTurnsAtOnceAreLikeOneAfterAnother) {
   Strides strides;
   trips.pass(true, 1);
   strides.see(words[0], trips, 1);
-  strides.see_turns(&words[2], 2, 9, trips);
+  strides.see_iterations(&words[2], 2, 9, trips);
 
   const Strides::Summary summary = strides.summary();
   EXPECT_EQ(std::pair(summary.common[0].bytes, summary.common[0].count), std::pair(8L, 4L));
@@ -114,7 +114,7 @@ TEST(Strides, ManyTurnsAtOnceAreLikeOneAfterAnother) {
   EXPECT_EQ(strides.last(), 168);
 }
 
-RC_GTEST_PROP(Strides, AnyTurnsAtOnceAreLikeOneAfterAnother, ()) {
+RC_GTEST_PROP(Strides, AnyIterationsAtOnceAreLikeOneAfterAnother, ()) {
   Trips trips;
   Strides singly;
   Strides at_once;
@@ -125,7 +125,7 @@ RC_GTEST_PROP(Strides, AnyTurnsAtOnceAreLikeOneAfterAnother, ()) {
     trips.pass(true, 1);
     singly.see(entry[0], trips, 1);
     at_once.see(entry[0], trips, 1);
-    at_once.see_turns(entry.data() + 1, 1, entry.size() - 1, trips);
+    at_once.see_iterations(entry.data() + 1, 1, entry.size() - 1, trips);
     for (const Address next : std::span(entry).subspan(1)) {
       trips.pass(false, 1);
       singly.see(next, trips, 1);

@@ -18,7 +18,7 @@ bool is_in_program(const Context& context) {
 
 MemoryTracer::MemoryTracer(Engine& engine)
     : engine_(engine),
-      settings_(engine.settings.watching),
+      settings_(engine.settings.tracing),
       geometry_(memory::parse_geometry(settings_.caches)),
       traced_blocks_(engine.routines, engine.journal) {
   for (const char* text = settings_.cache_of_cpu.c_str(); *text != '\0';) {

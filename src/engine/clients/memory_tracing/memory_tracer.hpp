@@ -69,7 +69,7 @@ class MemoryTracer : public Client {
   void locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer);
 
   Engine& engine_;
-  const capture::Watching& settings_;
+  const capture::Tracing& settings_;
   const memory::Geometry geometry_;
   std::vector<std::uint32_t> cache_of_cpu_;
   TracedBlocks traced_blocks_;

@@ -141,19 +141,20 @@ void TraceAnalyser::analyse(const Locate& locate) {
   auto& cell = at<BlockCell>(traced_block.cell);
   const std::size_t gap = traced_block.words;
   const std::int64_t most = cell.until_sample - 1;
-  std::int64_t turns = 0;
+  std::int64_t iterations = 0;
   const Word* after = words;
-  for (; turns < most && after < end && *after == word(&traced_block); after += gap) ++turns;
+  for (; iterations < most && after < end && *after == word(&traced_block); after += gap)
+    ++iterations;
 
   memory::Trips& trips = at<LoopCell>(traced_block.loop_cell).trips;
   words += trace_buffer::head_words;
   for (const Point& point : traced_block.points) {
-    at<PointCell>(point.cell).strides.see_turns(words, gap, turns, trips);
+    at<PointCell>(point.cell).strides.see_iterations(words, gap, iterations, trips);
     words += point.words;
   }
-  trips.turn += turns;
-  cell.executions[caches_.settled()] += turns;
-  cell.until_sample -= turns;
+  trips.iteration += iterations;
+  cell.executions[caches_.settled()] += iterations;
+  cell.until_sample -= iterations;
   return after;
 }
 

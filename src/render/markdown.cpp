@@ -26,7 +26,7 @@ std::string code_span(const std::string& text) {
 
 // Plain words and figures stay as they are. Anything else might be markup, and becomes code.
 std::string plain_or_code(const std::string& raw) {
-  const std::string text = cut_end(printable(raw), widest_fact);
+  std::string text = cut_end(printable(raw), widest_fact);
   const auto is_alphanumeric = [&](std::size_t at) {
     return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
   };

@@ -76,7 +76,7 @@ std::string text(const views::Report& report, const Terminal& terminal) {
   if (std::string notes = notes_text(report, terminal); !notes.empty())
     blocks.push_back(std::move(notes));
   if (!report.page.empty()) {
-    blocks.push_back(flow("The interactive terminal:", Style::faint, 0, terminal) + "  " +
+    blocks.push_back(flow("The interactive page:", Style::faint, 0, terminal) + "  " +
                      terminal.paint(Style::accent, printable(report.page)) + '\n');
   }
   if (!report.next.empty()) {

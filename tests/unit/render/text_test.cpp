@@ -87,6 +87,10 @@ TEST(Text, SaysWhatPartOfAFunctionAContextIs) {
   EXPECT_THAT(text_of("analytics", "f"), HasSubstr("the sum over all 2 calling contexts"));
 }
 
+TEST(Text, NamesThePageThatWasWritten) {
+  EXPECT_THAT(render::text({.page = "a.html"}, {}), HasSubstr("The interactive page:\n  a.html\n"));
+}
+
 TEST(Text, MarksARateFromFewSamples) {
   const std::string text = text_of("roofline");
   EXPECT_THAT(text, ContainsRegex("A loop at app.c:5 in f .* 6.71 +16.8% +DP 256-bit FMA\n"));

@@ -51,13 +51,11 @@ def test_the_page_in_a_browser(eaves):
     eaves.native("gcc", "-g", "-O1", f"-I{PROGRAMS}/include", "wide.c", "-o", "wide").ok()
     eaves("run", "-o", "wide.eaves", "--", "./wide").ok()
     eaves("report", "wide.eaves", "-o", "wide.html").ok()
-    eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", "3",
-                 eaves.binary, "run", "-o", "job.eaves", "--",
-                 build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
+    for name, ranks in (("job", 3), ("pair", 2)):
+        eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm",
+                     "-n", ranks, eaves.binary, "run", "-o", f"{name}.eaves", "--",
+                     build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
     eaves("report", "job", "-o", "job.html").ok()
-    eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", "2",
-                 eaves.binary, "run", "-o", "pair.eaves", "--",
-                 build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
     eaves("compare", "job.eaves", "pair.eaves", "-o", "jobs.html").ok()
     eaves("compare", "a", "b", "--define-group", "Libraries=*.so*", "-o", "libraries.html").ok()
     moved = eaves.folder / "counting.c"

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 
+import { letterOf } from "./data/sheet";
 import { fittedName, format, place } from "./format";
 import { useApp } from "./state";
 import { Empty } from "./ui/controls";
@@ -66,7 +67,7 @@ export function AdviceTab(): JSX.Element {
   return (
     <div class="summary narrow">
       <h2>
-        Advice{report.isComparison && ` for ${side ? "B" : "A"}`}{" "}
+        Advice{report.isComparison && ` for ${letterOf(side)}`}{" "}
         <small>ranked by the time that could be gained</small>
       </h2>
       <Findings />

@@ -5,7 +5,8 @@ import { useState } from "preact/hooks";
 import { Findings } from "./Advice";
 import { columnsOf } from "./columns";
 import type { Result } from "./data/report";
-import { range, type Table } from "./data/table";
+import { letterOf } from "./data/sheet";
+import { range } from "./data/table";
 import { counted, format } from "./format";
 import { SmallRoofline } from "./roofline/Roofline";
 import { useApp } from "./state";
@@ -31,7 +32,9 @@ function circumstances({ summary }: Result): string[] {
   ].filter(Boolean);
 }
 
-function caveats({ summary }: Result, hottest: Table): string[] {
+function caveats(result: Result): string[] {
+  const { summary } = result;
+  const hottest = result.table("hottest");
   const isRough = (row: number): boolean =>
     !!hottest.number("gflops", row) && hottest.cell("uncertain", row) === true;
   const has = (key: string): boolean => hottest.rows().some((row) => hottest.cell(key, row));
@@ -132,13 +135,11 @@ function Hottest(): JSX.Element {
 
 export function Summary(): JSX.Element {
   const { report, result, set } = useApp();
-  const sideName = (side: number): string => (report.isComparison ? "AB".charAt(side) : "");
+  const sideName = (side: number): string => (report.isComparison ? letterOf(side) : "");
   const notes = [
     ...report.data.list("differences"),
     ...report.results.flatMap((each, side) =>
-      caveats(each, each.table("hottest")).map((note) =>
-        [sideName(side), note].filter(Boolean).join(": "),
-      ),
+      caveats(each).map((note) => [sideName(side), note].filter(Boolean).join(": ")),
     ),
   ];
   return (

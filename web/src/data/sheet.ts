@@ -15,6 +15,8 @@ export interface Figure {
 
 const absent = -1;
 
+export const letterOf = (side: number): "A" | "B" => (side ? "B" : "A");
+
 export function jointName(names: (string | undefined)[]): string {
   const [a, b] = names;
   if (names.length < 2 || a === b) return a ?? "";
@@ -141,7 +143,7 @@ export class Sheet {
     const sides = [first, second].map((letter) => (letter === "A" ? 0 : 1)) as [number, number];
     const column = this.sides[sides[0]]?.columns.get(key) ?? this.sides[sides[1]]?.columns.get(key);
     const unit = column?.unit ?? "none";
-    const missing = (side: number): Figure => ({ unit, value: side ? "B missing" : "A missing" });
+    const missing = (side: number): Figure => ({ unit, value: `${letterOf(side)} missing` });
     const lacking = sides.find((side) => this.rowOn(side, row) === undefined);
     if (lacking !== undefined) return missing(lacking);
 

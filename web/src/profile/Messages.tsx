@@ -18,16 +18,15 @@ const margin = 52;
 
 /** Sums blocks of `block` senders by `block` receivers. */
 function inBlocks(table: Table, block: number): Table {
-  const index = (key: string, row: number): number =>
-    Math.floor((table.number(key, row) ?? 0) / block);
-  const sums = table.summed([
-    ...groupBy(table.rows(), (row) => `${index("sender", row)} ${index("receiver", row)}`).values(),
-  ]);
-  const own = (key: string) => (row: number) => Math.floor((sums.number(key, row) ?? 0) / block);
+  const blockOf = (of: Table, key: string, row: number): number =>
+    Math.floor((of.number(key, row) ?? 0) / block);
+  const pairOf = (of: Table, row: number): string =>
+    `${blockOf(of, "sender", row)} ${blockOf(of, "receiver", row)}`;
+  const sums = table.summed([...groupBy(table.rows(), (row) => pairOf(table, row)).values()]);
   return sums
-    .with("y", own("sender"))
-    .with("x", own("receiver"))
-    .with("pair", (row) => `${own("sender")(row)} ${own("receiver")(row)}`);
+    .with("y", (row) => blockOf(sums, "sender", row))
+    .with("x", (row) => blockOf(sums, "receiver", row))
+    .with("pair", (row) => pairOf(sums, row));
 }
 
 function Matrix({ measure }: { measure: string }): JSX.Element {
@@ -81,10 +80,7 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
             ))}
             <rect class="ground" width={size} height={size} />
             {range(sheet.size).map((row) => {
-              const [x, y] = ["x", "y"].map((key) => Number(sheet.cell(key, row))) as [
-                number,
-                number,
-              ];
+              const [x, y] = [Number(sheet.cell("x", row)), Number(sheet.cell("y", row))];
               const figure = sheet.figure(measure, row, operation);
               const share =
                 (isPaired ? sheet.weight(measure, row) : (sheet.number(measure, row, side) ?? 0)) /

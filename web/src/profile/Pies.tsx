@@ -12,13 +12,17 @@ const mostSlices = 7;
 const mostPies = 128;
 const radius = 44;
 
+/** The upper rows of a load balance, by self time and without the time of Eaves. */
+export const busiestFunctions = (sheet: Sheet): number[] =>
+  sheet
+    .children(-1)
+    .filter((row) => sheet.code(row)?.functionKind !== "overhead")
+    .sort((x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x));
+
 export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.Element | null {
   const { select, units } = useApp();
   const time = (row: number): number => sheet.weight("self_time", row);
-  const functions = sheet
-    .children(-1)
-    .filter((row) => time(row) > 0 && sheet.code(row)?.functionKind !== "overhead")
-    .sort((x, y) => time(y) - time(x));
+  const functions = busiestFunctions(sheet).filter((row) => time(row) > 0);
   const named = functions.slice(0, mostSlices);
   const codes = [...named.map((row) => sheet.code(row)), undefined];
   const times = names.map(() => codes.map(() => 0));

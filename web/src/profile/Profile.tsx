@@ -8,7 +8,7 @@ import { jointName, Sheet } from "../data/sheet";
 import { type Table } from "../data/table";
 import { fittedName } from "../format";
 import { oneOf, useApp } from "../state";
-import { Abridged, hotPaths, measureOf } from "../survey/Survey";
+import { Abridged, hotPaths, hottestRow, measureOf } from "../survey/Survey";
 import { Pane, Search, Split, Tabs, Title } from "../ui/controls";
 import { Grid, type GridProps } from "../ui/Grid";
 import { MenuButton } from "../ui/Menu";
@@ -21,7 +21,7 @@ import {
   processTitle,
 } from "./groups";
 import { Messages } from "./Messages";
-import { Pies } from "./Pies";
+import { busiestFunctions, Pies } from "./Pies";
 import { GroupingNote, useCallTree, useFlatProfile, useLoadBalance } from "./sheets";
 
 /** A grid with the profile's columns and menu, whose selection is the page's. */
@@ -76,13 +76,10 @@ function Balance({ query }: { query: string }): JSX.Element {
   const names = app.report.results.map((result, side) =>
     processNames(result, processGrouping(app, side)),
   );
-  const opened = useMemo(() => {
-    const roots = sheet
-      .children(-1)
-      .filter((row) => sheet.code(row)?.functionKind !== "overhead")
-      .sort((x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x));
-    return new Set(roots.slice(0, (names[0]?.length ?? 0) > 8 ? 0 : 3));
-  }, [sheet]);
+  const opened = useMemo(
+    () => new Set((names[0]?.length ?? 0) > 8 ? [] : busiestFunctions(sheet).slice(0, 3)),
+    [sheet],
+  );
   const label = (row: number): JSX.Element | undefined => {
     const position = sheet.cell("position", row);
     if (typeof position !== "number") return undefined;
@@ -135,7 +132,6 @@ function Tree({ query }: { query: string }): JSX.Element {
 
 function Edges(props: { title: string; note: string; table: Table; flat: Sheet }): JSX.Element {
   const app = useApp();
-  const { select } = app;
   const sheet = useMemo(() => new Sheet([props.table]), [props.table]);
   const [current, setCurrent] = useState<{ sheet: Sheet; row: number }>();
   return (
@@ -147,7 +143,7 @@ function Edges(props: { title: string; note: string; table: Table; flat: Sheet }
         sortKey={measureOf(sheet, "total")}
         current={current?.sheet === sheet ? current.row : undefined}
         onSelect={(row) => setCurrent({ sheet, row })}
-        onActivate={(row) => select(sheet.code(row)?.subject)}
+        onActivate={(row) => app.select(sheet.code(row)?.subject)}
       />
     </Pane>
   );
@@ -155,13 +151,8 @@ function Edges(props: { title: string; note: string; table: Table; flat: Sheet }
 
 function Graph({ query }: { query: string }): JSX.Element {
   const app = useApp();
-  const { state } = app;
   const flat = useFlatProfile();
-  const weight = (row: number): number =>
-    flat.code(row)?.group ? flat.weight(measureOf(flat, "self"), row) : -1;
-  const row =
-    flat.rowsOf(state.selected)[0] ??
-    flat.children(-1).reduce((x, y) => (weight(y) > weight(x) ? y : x), 0);
+  const row = flat.rowsOf(app.state.selected)[0] ?? hottestRow(flat);
   const code = flat.code(row);
   const { callers, callees } = useMemo(
     () => callGraph(app.result, closedGroups(app, 0), code?.subject ?? ""),

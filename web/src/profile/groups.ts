@@ -1,5 +1,6 @@
 // The groups that the function profile has closed on each side, and the menus that change them.
 import { type ProcessGrouping, processGroupings } from "../data/grouping";
+import { letterOf } from "../data/sheet";
 import type { Code } from "../data/table";
 import { type App, oneOf, type State } from "../state";
 import type { MenuItem, MenuSection } from "../ui/Menu";
@@ -7,8 +8,6 @@ import type { MenuItem, MenuSection } from "../ui/Menu";
 /** One side of a comparison, or undefined for all results. */
 export type Scope = 0 | 1 | undefined;
 type Setting = "closed" | "processes";
-
-const letterOf = (side: number): "A" | "B" => (side ? "B" : "A");
 
 export const scopesOf = ({ report }: App): Scope[] =>
   report.isComparison ? [undefined, 0, 1] : [undefined];

@@ -29,8 +29,8 @@ interface Choice {
 }
 
 function useDots(sheet: Sheet): Dot[] {
-  const { operation, side, report } = useApp();
-  const onlySide = operation.length > 1 ? undefined : report.isComparison ? side : 0;
+  const { operation, side } = useApp();
+  const onlySide = operation.length > 1 ? undefined : side;
   return useMemo(() => dotsOf(sheet, onlySide), [sheet, onlySide]);
 }
 

@@ -6,7 +6,7 @@ import { format } from "../format";
 import { around, type Box, type Room, spread, textWidth } from "./layout";
 import { levelColour, type Roof } from "./model";
 
-export type Scale = ScaleLogarithmic<number, number>;
+type Scale = ScaleLogarithmic<number, number>;
 
 export interface Plot extends Box {
   toX: Scale;

@@ -59,10 +59,8 @@ export class Room {
     const width = textWidth(text);
     for (const gap of [4, 16, 30, 48]) {
       for (const degrees of [0, 180, 35, -35, 145, -145, 90, -90]) {
-        const [dx, dy] = [Math.cos, Math.sin].map((of) => of((degrees * Math.PI) / 180)) as [
-          number,
-          number,
-        ];
+        const angle = (degrees * Math.PI) / 180;
+        const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
         const box = {
           x: x + dx * (radius + gap) - (width * (1 - Math.sign(Math.round(dx)))) / 2,
           y: y + dy * (radius + gap + labelHeight / 2) - labelHeight / 2,

@@ -1,9 +1,8 @@
 // All about one function or loop, in one calling context or in all.
 import type { JSX } from "preact";
 
-import type { Operation, Sheet } from "../data/sheet";
-import { jointName } from "../data/sheet";
-import type { Code, Table } from "../data/table";
+import { jointName, letterOf, type Operation, type Sheet } from "../data/sheet";
+import { type Code, type Table, total } from "../data/table";
 import { counted, fittedName, format, place, shareOf, shortName } from "../format";
 import { type Fact, Facts, rateFacts } from "../roofline/Tooltip";
 import { useApp } from "../state";
@@ -75,7 +74,7 @@ function Mix({ table }: { table: Table }): JSX.Element {
   const { units } = useApp();
   const count = (key: string, row: number): number => table.number(`${key}_instructions`, row) ?? 0;
   const extent = count("self", 0) > 0 ? "self" : "total";
-  const whole = table.rows().reduce((sum, row) => sum + count(extent, row), 0);
+  const whole = total(table.rows(), (row) => count(extent, row));
   return (
     <>
       <h3>
@@ -117,7 +116,7 @@ function Details({
   const row = table
     .rows()
     .find((at) => table.code(at) === code && table.number("context", at) === context);
-  const whose = report.isComparison ? ` in ${side ? "B" : "A"}` : "";
+  const whose = report.isComparison ? ` in ${letterOf(side)}` : "";
   if (row === undefined) {
     return (
       <p class="note">

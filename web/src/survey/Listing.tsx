@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 import type { Result } from "../data/report";
+import { letterOf } from "../data/sheet";
 import type { Code, Table } from "../data/table";
 import { baseName, format, place } from "../format";
 import { useApp } from "../state";
@@ -13,7 +14,7 @@ function useOwner(subject?: string): { result: Result; code?: Code; whose: strin
   const app = useApp();
   const codes = app.report.codesOf(subject);
   const side = codes[app.side] || !codes[1 - app.side] ? app.side : 1 - app.side;
-  const whose = app.report.isComparison ? `${side ? "B" : "A"}: ` : "";
+  const whose = app.report.isComparison ? `${letterOf(side)}: ` : "";
   return { result: app.report.results[side] ?? app.result, code: codes[side], whose };
 }
 

@@ -19,6 +19,13 @@ import { Assembly, Source } from "./Listing";
 export const measureOf = (sheet: Sheet, extent: "self" | "total"): string =>
   sheet.peak(`${extent}_time`) > 0 ? `${extent}_time` : `${extent}_instructions`;
 
+/** The row with the most self work, of those that belong to a group. */
+export function hottestRow(sheet: Sheet): number {
+  const weight = (row: number): number =>
+    sheet.code(row)?.group ? sheet.weight(measureOf(sheet, "self"), row) : -1;
+  return range(sheet.size).reduce((best, row) => (weight(row) > weight(best) ? row : best), 0);
+}
+
 /** The rows to open so that every context with a twentieth of the work is seen. */
 export function hotPaths(tree: Sheet): Set<number> {
   const weight = (row: number): number => tree.weight(measureOf(tree, "total"), row);
@@ -171,14 +178,10 @@ function TopDown({ subject }: { subject?: string }): JSX.Element {
 export function Survey(): JSX.Element {
   const app = useApp();
   const { report, state, set } = app;
-  const hottest = useMemo(() => {
-    const sheet = report.bottomUp;
-    const weight = (row: number): number =>
-      sheet.code(row)?.group ? sheet.weight(measureOf(sheet, "self"), row) : -1;
-    return sheet.code(
-      range(sheet.size).reduce((best, row) => (weight(row) > weight(best) ? row : best), 0),
-    )?.subject;
-  }, [report]);
+  const hottest = useMemo(
+    () => report.bottomUp.code(hottestRow(report.bottomUp))?.subject,
+    [report],
+  );
   const subject = state.selected ?? (state.context ? undefined : hottest);
   const pane = oneOf(state.pane, ["analytics", "source", "assembly"]);
   const tabs = (

@@ -4,7 +4,7 @@ import { shareOf } from "../format";
 import type { App } from "../state";
 
 /** As in `eaves report --view top-down`; one that only B has starts with "b". */
-export function contextId(tree: Sheet, row: number): string {
+function contextId(tree: Sheet, row: number): string {
   const [a, b] = tree.onSides(row, (table, own) => table.text("context", own));
   return a === undefined ? `bC${b ?? ""}` : `C${a}`;
 }

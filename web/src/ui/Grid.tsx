@@ -35,7 +35,7 @@ export interface GridProps {
   inView?: number;
   isMarked?: (row: number) => boolean;
   leastLabelWidth?: number;
-  label?: (row: number, length: number) => ComponentChildren;
+  label?: (row: number) => ComponentChildren;
   remark?: (row: number) => ComponentChildren;
   onSelect: (row: number) => void;
   /** Called on a click, for grids in which a click does more than select. */
@@ -214,7 +214,7 @@ export function Grid(props: GridProps): JSX.Element {
               {isBranch && <Icon name={open.has(row) ? "down" : "chevron"} />}
             </span>
           )}
-          {props.label?.(row, length) ?? <CodeLabel sheet={sheet} row={row} length={length} />}
+          {props.label?.(row) ?? <CodeLabel sheet={sheet} row={row} length={length} />}
           {remark}
         </div>
         {columns.map((spec) => (

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <span>
 
 #include "render/text.hpp"
 #include "render/utf8.hpp"
@@ -95,9 +95,7 @@ void draw_tree(const Table& table, const std::vector<std::size_t>& rows, std::si
 }
 
 std::string concatenated(const std::vector<std::string_view>& pieces, std::size_t skipped = 0) {
-  std::string text;
-  for (std::size_t i = skipped; i < pieces.size(); ++i) text += pieces[i];
-  return text;
+  return fmt::to_string(fmt::join(std::span(pieces).subspan(skipped), ""));
 }
 
 // A row that is too deep to indent has its depth in place of the outer levels.
@@ -129,7 +127,7 @@ std::string label_text(const PrintedLabel& printed, std::size_t width, const Ter
 class Layout {
  public:
   Layout(const Table& table, const Terminal& terminal)
-      : table_(table), page_(terminal), rows_(table.top_rows()) {
+      : table_(table), terminal_(terminal), rows_(table.top_rows()) {
     for (const std::size_t row : rows_) {
       Label label = table.label(row);
       for (std::string* part : {&label.name, &label.detail}) *part = printable(*part);
@@ -146,15 +144,17 @@ class Layout {
   [[nodiscard]] std::string text() const {
     const std::string heading = cut_end(printable(table_.heading), label_width_);
     std::string out = line(
-        page_.paint(Style::faint, heading) + std::string(label_width_ - width_of(heading), ' '),
+        terminal_.paint(Style::faint, heading) + std::string(label_width_ - width_of(heading), ' '),
         [](const PrintedColumn& column) {
           return PrintedCell{column.column->title, Style::faint};
         });
     for (std::size_t i = 0; i < rows_.size(); ++i) {
-      out += line(label_text(labels_[i], label_width_, page_), [&](const PrintedColumn& column) {
-        return labels_[i].label.faint ? PrintedCell{} : column.cells[i];
+      const PrintedLabel& row = labels_[i];
+      out += line(label_text(row, label_width_, terminal_), [&](const PrintedColumn& column) {
+        return row.label.faint ? PrintedCell{} : column.cells[i];
       });
-      out += remark(labels_[i]);
+      out +=
+          footnote(printable(row.label.remark), row.stems.empty() ? "  " : concatenated(row.stems));
     }
     if (std::ranges::any_of(columns_, &PrintedColumn::has_doubts))
       out += footnote("~ " + table_.legend);
@@ -176,18 +176,18 @@ class Layout {
   [[nodiscard]] std::size_t room_for_labels() const {
     std::size_t used = margin;
     for (const PrintedColumn& column : columns_) used += gap + column.width;
-    return page_.width - std::min(page_.width, used);
+    return terminal_.width - std::min(terminal_.width, used);
   }
 
   // Drops columns until the labels have a fair part of the width.
   void fit() {
-    if (table_.depth) draw_tree(table_, rows_, page_.width, labels_);
+    if (table_.depth) draw_tree(table_, rows_, terminal_.width, labels_);
     while (!columns_.empty()) {
       const auto least = std::ranges::min_element(
           columns_, {}, [](const PrintedColumn& column) { return column.column->priority; });
       const bool is_minor = least->column->priority <= minor_priority;
       const std::size_t percent = table_.depth ? 50 : is_minor ? 45 : 33;
-      const std::size_t fair = std::max(least_name_width, page_.width * percent / 100);
+      const std::size_t fair = std::max(least_name_width, terminal_.width * percent / 100);
       if (room_for_labels() >= std::min(widest(&PrintedLabel::full_width), fair)) break;
       columns_.erase(least);
     }
@@ -204,33 +204,24 @@ class Layout {
     for (const PrintedColumn& column : columns_) {
       const PrintedCell cell = cell_of(column);
       const std::string padding(column.width - width_of(cell.text), ' ');
-      const std::string painted = page_.paint(cell.style, cell.text);
+      const std::string painted = terminal_.paint(cell.style, cell.text);
       out.append(gap, ' ').append(column.is_text ? painted + padding : padding + painted);
     }
     out.erase(out.find_last_not_of(' ') + 1);
     return out + '\n';
   }
 
-  [[nodiscard]] std::string remark(const PrintedLabel& printed) const {
-    const std::string lead = printed.stems.empty() ? "  " : concatenated(printed.stems);
+  // Wraps a note in faint lines, each of which starts with `lead`.
+  [[nodiscard]] std::string footnote(const std::string& note, const std::string& lead = "") const {
     std::string out;
-    for (const std::string& part :
-         wrap(printable(printed.label.remark), page_.width - margin - width_of(lead))) {
-      out += std::string(margin, ' ') + page_.paint(Style::faint, lead + part) + '\n';
-    }
-    return out;
-  }
-
-  [[nodiscard]] std::string footnote(const std::string& note) const {
-    std::string out;
-    for (const std::string& part : wrap(note, page_.width - margin)) {
-      out += std::string(margin, ' ') + page_.paint(Style::faint, part) + '\n';
+    for (const std::string& part : wrap(note, terminal_.width - margin - width_of(lead))) {
+      out += std::string(margin, ' ') + terminal_.paint(Style::faint, lead + part) + '\n';
     }
     return out;
   }
 
   const Table& table_;
-  const Terminal& page_;
+  const Terminal& terminal_;
   std::vector<std::size_t> rows_;
   std::vector<PrintedLabel> labels_;
   std::vector<PrintedColumn> columns_;

@@ -59,4 +59,12 @@ Table subset(const Table& table, std::vector<std::size_t> rows) {
   return part;
 }
 
+Table rows_where(const Table& table, const PerRow<bool>& keep) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < table.size; ++row) {
+    if (keep(row)) rows.push_back(row);
+  }
+  return subset(table, std::move(rows));
+}
+
 }  // namespace eaves::views

@@ -126,6 +126,7 @@ void cover_from(Table& table, std::size_t first, Covers covers);
 
 // The given rows of `table`, in the given order.
 Table subset(const Table& table, std::vector<std::size_t> rows);
+Table rows_where(const Table& table, const PerRow<bool>& keep);
 
 // Makes a Table over a vector of anything, from functions of one element.
 template <typename Row>

@@ -1,6 +1,6 @@
 #include "views/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -63,6 +63,12 @@ std::string format(double value, Unit unit) {
   return {};
 }
 
+std::string bytes_text(std::int64_t bytes) {
+  return format(static_cast<double>(bytes), Unit::bytes);
+}
+
+std::string time_text(std::int64_t ns) { return format(seconds(ns), Unit::seconds); }
+
 std::string exact(std::int64_t count) {
   std::string digits = std::to_string(count);
   const std::size_t sign = count < 0 ? 1 : 0;
@@ -91,12 +97,7 @@ std::string rank_list(std::span<const std::uint32_t> ranks) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string shell_quoted(std::string_view word) {

@@ -21,6 +21,9 @@ enum class Unit : std::uint8_t {
 // Such as "12,345", "3.35 G", "1.20 GB", "4.00 ms", "0.0833", "0.02%" or "1.25x".
 std::string format(double value, Unit unit);
 
+std::string bytes_text(std::int64_t bytes);
+std::string time_text(std::int64_t ns);
+
 // Every digit, in groups of three.
 std::string exact(std::int64_t count);
 

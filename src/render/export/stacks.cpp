@@ -28,15 +28,16 @@ void write_speedscope_profile(const Export& what, const CallTree& tree, const Me
     const Call& call = tree.calls[id];
     ahead.pop_back();
     ahead.insert(ahead.end(), call.children.rbegin(), call.children.rend());
-    if (call.self.cost().*metric.field == 0) continue;
+    const std::int64_t amount = call.self.cost().*metric.field;
+    if (amount == 0) continue;
     std::string stack;
     for (const CallId frame : tree.stack_of(id)) {
       stack += (stack.empty() ? "" : ",") + std::to_string(tree.calls[frame].code.index);
     }
     const char* comma = weights.empty() ? "" : ",";
     fmt::print(what.out, "{}\n[{}]", comma, stack);
-    weights += comma + std::to_string(call.self.cost().*metric.field);
-    sum += call.self.cost().*metric.field;
+    weights += comma + std::to_string(amount);
+    sum += amount;
   }
   fmt::print(what.out, "],\n\"weights\":[{}],\"startValue\":0,\"endValue\":{}}}", weights, sum);
 }

@@ -49,8 +49,7 @@ TableOf<Finding> table_of(const Model& model, std::vector<Finding> findings) {
   // A finding has the line that it is about, which may lie inside its loop.
   std::erase_if(table.columns,
                 [](const Column& column) { return column.key == "file" || column.key == "line"; });
-  table.add("file", Unit::none, [&](const Finding& row) { return file_cell(model, row.location); });
-  table.add("line", Unit::none, [](const Finding& row) { return line_cell(row.location); });
+  add_place_columns(table, model, table.each(&Finding::location));
   table.add("source", Unit::none,
             [&](const Finding& row) { return text_cell(snippet_of(model, row.location)); });
   table.add("finding", Unit::none, &Finding::finding);
@@ -65,7 +64,7 @@ TableOf<Finding> table_of(const Model& model, std::vector<Finding> findings) {
 }
 
 Section section_of(const Model& model, const Finding& finding, std::size_t number) {
-  const std::string time = format(seconds(finding.elapsed_ns), Unit::seconds);
+  const std::string time = time_text(finding.elapsed_ns);
   Facts facts{{"Where", where(model, finding)},
               {"Source", snippet_of(model, finding.location)},
               {"Evidence", finding.evidence},

@@ -123,9 +123,9 @@ Verdict math_calls(const Subject& subject) {
   return Finding{
       .rule = "math-calls",
       .finding = "The maths library is called for one number at a time.",
-      .evidence = fmt::format("{} of {} took {}.", counted(calls, "call"),
-                              join(std::vector(names.begin(), names.end()), ", "),
-                              format(seconds(elapsed_ns), Unit::seconds)),
+      .evidence =
+          fmt::format("{} of {} took {}.", counted(calls, "call"),
+                      join(std::vector(names.begin(), names.end()), ", "), time_text(elapsed_ns)),
       .suggestion = fmt::format(
           "{}Move calls whose argument does not change out of the loop. For the others, gcc -O3 "
           "-march=native -ffast-math calls glibc's vector versions, which are a little less exact.",

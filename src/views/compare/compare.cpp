@@ -147,9 +147,7 @@ Comparison::Comparison(const View& view, const std::shared_ptr<const Partners>& 
 
 Comparison Comparison::totals() const { return {view_named("summary"), paired_->partners, {}}; }
 
-Label Comparison::label(const Pair& pair, std::string_view operation) const {
-  return joint_label(*paired_, pair, operation);
-}
+Label Comparison::label(const Pair& pair) const { return joint_label(*paired_, pair, "B"); }
 
 TableOf<Pair> Comparison::table(std::vector<Pair> pairs, std::string_view operation) const {
   operation = *std::ranges::find(operations, operation);  // the cells keep it

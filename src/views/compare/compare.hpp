@@ -42,7 +42,7 @@ class Comparison {
 
   // Whether the pairs form a whole tree, with no row filtered out.
   [[nodiscard]] bool is_tree() const { return paired_->tables[0].depth && request_.of.empty(); }
-  [[nodiscard]] Label label(const Pair& pair, std::string_view operation = "B") const;
+  [[nodiscard]] Label label(const Pair& pair) const;
   // These pairs, with the operation applied to each of the view's columns.
   [[nodiscard]] TableOf<Pair> table(std::vector<Pair> pairs, std::string_view operation) const;
 

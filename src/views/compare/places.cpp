@@ -1,6 +1,5 @@
 #include "views/compare/places.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/index.hpp"

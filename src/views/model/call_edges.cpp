@@ -1,7 +1,6 @@
 #include "views/model/call_edges.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace eaves::views {
 namespace {

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "base/ratio.hpp"
 #include "profile/names.hpp"
 #include "profile/ownership.hpp"
 #include "views/model/nearest.hpp"
@@ -54,10 +55,6 @@ std::vector<CodeId> codes_where(const Model& model, Predicate matches) {
     if (!model[id].contexts.empty() && matches(id)) found.push_back(id);
   }
   return found;
-}
-
-double share(std::int64_t part, std::int64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
 }  // namespace
@@ -112,14 +109,20 @@ std::string handle_of(const Model& model, CodeId code) {
 double weight_of(const Model& model, const Cost& cost) {
   const Cost& all = model.total;
   constexpr double waiting_factor = 0.1;  // or an idle pool of threads would crowd out the work
-  return std::max({share(cost.cpu_ns, all.cpu_ns),
-                   cost.flop == 0 ? 0 : notable_weight + share(cost.flop, all.flop),
-                   share(cost.instructions, all.instructions),
-                   waiting_factor * share(cost.wait_ns, all.cpu_ns + all.wait_ns)});
+  return std::max({ratio(cost.cpu_ns, all.cpu_ns),
+                   cost.flop == 0 ? 0 : notable_weight + ratio(cost.flop, all.flop),
+                   ratio(cost.instructions, all.instructions),
+                   waiting_factor * ratio(cost.wait_ns, all.cpu_ns + all.wait_ns)});
 }
 
 bool is_hotter(const Cost& a, const Cost& b) {
   return std::tie(a.cpu_ns, a.flop, a.instructions) > std::tie(b.cpu_ns, b.flop, b.instructions);
+}
+
+std::vector<CodeId> hottest_self_first(const Model& model, std::vector<CodeId> codes) {
+  std::ranges::stable_sort(
+      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
+  return codes;
 }
 
 }  // namespace eaves::views

@@ -34,5 +34,6 @@ double weight_of(const Model& model, const Cost& cost);
 
 // The order of rows: by time, then by FLOPs, then by instructions.
 bool is_hotter(const Cost& a, const Cost& b);
+std::vector<CodeId> hottest_self_first(const Model& model, std::vector<CodeId> codes);
 
 }  // namespace eaves::views

@@ -51,6 +51,25 @@ std::string name_of(const MixRow& row) {
                      precision.empty() ? "" : precision + " ", class_name(row.kind->operation));
 }
 
+// "98.0% DP, 2.0% SP".
+std::string describe(std::vector<Part> parts) {
+  std::erase_if(parts, [](const Part& part) { return part.flop == 0; });
+  std::ranges::stable_sort(parts, std::greater{}, &Part::flop);
+  std::int64_t flop = 0;
+  for (const Part& part : parts) flop += part.flop;
+  std::vector<std::string> phrases;
+  std::vector<std::string> traces;
+  for (const Part& part : parts) {
+    if (part.flop < flop / 1000) {
+      traces.push_back(part.name);
+    } else {
+      phrases.push_back(percent_of(part.flop, flop) + " " + part.name);
+    }
+  }
+  if (!traces.empty()) phrases.push_back("a trace of " + join(traces, " and "));
+  return join(phrases, ", ");
+}
+
 }  // namespace
 
 MixFigures figures_of(const Mixes& mixes, isa::FlopRule rule) {
@@ -103,25 +122,6 @@ std::vector<RowMixes> with_mixes(const Model& model, std::vector<RowMixes> rows)
     (extent == Extent::self ? row->self_mixes : row->total_mixes) += mixes;
   });
   return rows;
-}
-
-std::string describe(const std::vector<Part>& parts) {
-  std::vector<Part> used = parts;
-  std::erase_if(used, [](const Part& part) { return part.flop == 0; });
-  std::ranges::stable_sort(used, std::greater{}, &Part::flop);
-  std::int64_t flop = 0;
-  for (const Part& part : used) flop += part.flop;
-  std::vector<std::string> phrases;
-  std::vector<std::string> traces;
-  for (const Part& part : used) {
-    if (part.flop < flop / 1000) {
-      traces.push_back(part.name);
-    } else {
-      phrases.push_back(percent_of(part.flop, flop) + " " + part.name);
-    }
-  }
-  if (!traces.empty()) phrases.push_back("a trace of " + join(traces, " and "));
-  return join(phrases, ", ");
 }
 
 Facts mix_facts(const MixFigures& figures) {

@@ -54,9 +54,6 @@ struct RowMixes {
 // Fills in the mixes of the rows, in one pass over the tree.
 std::vector<RowMixes> with_mixes(const Model& model, std::vector<RowMixes> rows);
 
-// "98.0% DP, 2.0% SP".
-std::string describe(const std::vector<Part>& parts);
-
 // Precision, width, class, quad operations and lane use, as far as there are any.
 Facts mix_facts(const MixFigures& figures);
 

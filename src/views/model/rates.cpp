@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/ratio.hpp"
+
 namespace eaves::views {
 namespace {
 
@@ -28,13 +30,10 @@ std::optional<Ceiling> compute_ceiling(const std::vector<Roof>& roofs, const Cos
   const Roof* dual = highest(roofs, Roof::Kind::compute, Precision::dual);
   const Roof* single = highest(roofs, Roof::Kind::compute, Precision::single);
   if (!dual || !single || cost.flop == cost.flop_half) return {};
-  const auto share = [&](std::int64_t flop) {
-    return static_cast<double>(flop) / static_cast<double>(cost.flop);
-  };
   const Roof& main = main_precision(cost) == Precision::dual ? *dual : *single;
   const bool unmixed = cost.flop == wide_flop(cost) || cost.flop == cost.flop_sp;
-  const double mixed =
-      1 / (share(wide_flop(cost)) / dual->value + share(cost.flop_sp) / single->value);
+  const double mixed = 1 / (ratio(wide_flop(cost), cost.flop) / dual->value +
+                            ratio(cost.flop_sp, cost.flop) / single->value);
   return Ceiling{title_of(main), unmixed ? main.value : mixed, main.scaled};
 }
 
@@ -42,13 +41,13 @@ std::optional<Ceiling> compute_ceiling(const std::vector<Roof>& roofs, const Cos
 
 std::optional<double> intensity_of(const Cost& cost) {
   if (cost.bytes == 0) return {};
-  return static_cast<double>(cost.flop) / static_cast<double>(cost.bytes);
+  return ratio(cost.flop, cost.bytes);
 }
 
 std::optional<double> gflops_of(const Model& model, const TimedCost& cost) {
   const std::int64_t elapsed_ns = model.elapsed_ns(cost);
   if (elapsed_ns == 0 || !model.run.counted) return {};
-  return static_cast<double>(cost.flop) / static_cast<double>(elapsed_ns);
+  return ratio(cost.flop, elapsed_ns);
 }
 
 Precision main_precision(const Cost& cost) {

@@ -1,6 +1,5 @@
 #include "views/page/processes.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "views/page/page_tables.hpp"

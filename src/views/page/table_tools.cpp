@@ -10,14 +10,6 @@ Table record(const Fields& fields) {
   return table;
 }
 
-Table rows_where(const Table& table, const PerRow<bool>& keep) {
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < table.size; ++row) {
-    if (keep(row)) rows.push_back(row);
-  }
-  return subset(table, std::move(rows));
-}
-
 Table two_levels(const Table& parents, const Table& children,
                  const PerRow<std::size_t>& parent_of) {
   struct Source {

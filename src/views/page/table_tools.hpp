@@ -14,8 +14,6 @@ using Fields = std::vector<std::pair<std::string, Cell>>;
 // A table of one row.
 Table record(const Fields& fields);
 
-Table rows_where(const Table& table, const PerRow<bool>& keep);
-
 // Each row of `parents`, followed by its rows of `children`. Those come in the order of their
 // parents, which `parent_of` gives. A column that only one of the tables has is null in the other's
 // rows. Both tables must have identities.

@@ -138,10 +138,8 @@ Report access(const Model& model, const Request& request) {
   TableOf<AccessRow> table(access_rows(model, request.of));
   table.add("id", Unit::none, [](const AccessRow& row) { return fmt::format("P{}", row.number); });
   add_pattern_columns(table);
-  table.add("file", Unit::none,
-            [&](const AccessRow& row) { return file_cell(model, row.access->location); });
-  table.add("line", Unit::none,
-            [](const AccessRow& row) { return line_cell(row.access->location); });
+  add_place_columns(table, model,
+                    table.each([](const AccessRow& row) { return row.access->location; }));
   table.add("source", Unit::none, [&](const AccessRow& row) {
     return text_cell(snippet_of(model, row.access->location));
   });

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
+#include "base/ratio.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -97,15 +97,11 @@ std::string self_and_total(const std::string& self, const std::string& total) {
 
 std::string detail_of(const Model& model, const Code& code, CostField field) {
   if (field == &Cost::bytes) {
-    const auto text = [](std::int64_t bytes) {
-      return format(static_cast<double>(bytes), Unit::bytes);
-    };
-    return fmt::format("self: {} read, {} written", text(code.self.bytes_read()),
-                       text(code.self.bytes_written));
+    return fmt::format("self: {} read, {} written", bytes_text(code.self.bytes_read()),
+                       bytes_text(code.self.bytes_written));
   }
   if (field != &Cost::cpu_ns || code.total.timing.threads < 2) return "";
-  return fmt::format("{} elapsed on {}",
-                     format(seconds(model.elapsed_ns(code.total)), Unit::seconds),
+  return fmt::format("{} elapsed on {}", time_text(model.elapsed_ns(code.total)),
                      counted(code.total.timing.threads, "thread"));
 }
 
@@ -166,8 +162,8 @@ Facts overview(const Model& model, const Code& code, const Subject& subject) {
   if (!model.run.counted) return facts;
 
   if (code.is_loop() && code.calls != 0) {
-    const double trips = static_cast<double>(code.iterations) / static_cast<double>(code.calls);
-    facts.push_back({"Trip count", format(trips, Unit::count) + " on average",
+    facts.push_back({"Trip count",
+                     format(ratio(code.iterations, code.calls), Unit::count) + " on average",
                      fmt::format("{} in {}", counted(code.iterations, "iteration"),
                                  counted(code.calls, "entry", "entries"))});
   } else {
@@ -202,9 +198,7 @@ void add_sections(Report& report, const Model& model, const Subject& subject) {
 std::vector<CodeId> hottest_first(const Model& model) {
   std::vector<CodeId> codes = codes_within(model, "");
   std::erase_if(codes, [&](CodeId id) { return model[id].is_overhead(); });
-  std::ranges::stable_sort(
-      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
-  return codes;
+  return hottest_self_first(model, std::move(codes));
 }
 
 }  // namespace
@@ -214,13 +208,7 @@ Report analytics(const Model& model, const Request& request) {
   TableOf<Subject> table(
       subjects_for(model, named ? codes_named(model, request.of) : hottest_first(model)));
   const auto code = [&](const Subject& row) -> const Code& { return model[row.code]; };
-  table.add("id", Unit::none, [&](const Subject& row) { return id_of(model, row.code); });
-  add_code_columns(table, model, table.each(&Subject::code));
-  table.add("inlined", Unit::none, [code](const Subject& row) { return code(row).inlined; });
-  table.add("contexts", Unit::count,
-            [code](const Subject& row) -> std::int64_t { return std::ssize(code(row).contexts); });
-  add_figure_columns(table, model,
-                     table.each([code](const Subject& row) { return figures_of(code(row)); }));
+  add_bottom_up_columns(table, model, table.each(&Subject::code));
   add_roof_columns(table, model, table.each(&Subject::self));
   add_quotient(table, mean_trip_count);
   add_mix_columns(table, model);

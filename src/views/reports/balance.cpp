@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/ratio.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
 #include "views/reports/columns.hpp"
@@ -47,7 +48,7 @@ Spread spread_of(const Model& model, CodeId id, std::int64_t working_members) {
     ++shares;
   }
   if (shares < spread.members) spread.min_ns = 0;
-  spread.mean_ns = static_cast<double>(sum_ns) / static_cast<double>(spread.members);
+  spread.mean_ns = ratio(sum_ns, spread.members);
   return spread;
 }
 
@@ -62,9 +63,8 @@ std::string bars_of(const Model& model, const Spread& spread) {
   }
   std::string text;
   for (const std::int64_t height : heights) {
-    const double part = static_cast<double>(height) / static_cast<double>(spread.max_ns);
-    text +=
-        bars[static_cast<std::size_t>(std::ceil(std::clamp(part, 0.0, 1.0) * (bars.size() - 1)))];
+    const double part = std::clamp(ratio(height, spread.max_ns), 0.0, 1.0);
+    text += bars[static_cast<std::size_t>(std::ceil(part * (bars.size() - 1)))];
   }
   return text;
 }
@@ -184,8 +184,7 @@ TableOf<Spread> function_table(const Model& model, const std::string& name) {
   std::ranges::sort(codes);
   codes.erase(std::unique(codes.begin(), codes.end()), codes.end());
   std::erase_if(codes, [&](CodeId id) { return model[id].shares.empty(); });
-  std::ranges::stable_sort(
-      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
+  codes = hottest_self_first(model, std::move(codes));
   std::vector<Spread> spreads;
   spreads.reserve(codes.size());
   const std::int64_t working = std::ranges::count(model.members, false, &Member::is_idle);

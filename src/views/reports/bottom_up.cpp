@@ -8,11 +8,8 @@ namespace eaves::views {
 namespace {
 
 Table only(const TableOf<CodeId>& table, const Model& model, bool loops) {
-  std::vector<std::size_t> rows;
-  for (std::size_t row = 0; row < table.size; ++row) {
-    if (model[table.rows()[row]].is_loop() == loops) rows.push_back(row);
-  }
-  Table part = subset(table, std::move(rows));
+  Table part = rows_where(
+      table, [&](std::size_t row) { return model[table.rows()[row]].is_loop() == loops; });
   part.heading = loops ? "Loop" : "Function";
   part.top = loops ? 10 : 15;
   return part;
@@ -21,17 +18,8 @@ Table only(const TableOf<CodeId>& table, const Model& model, bool loops) {
 }  // namespace
 
 Report bottom_up(const Model& model, const Request& request) {
-  std::vector<CodeId> codes = codes_within(model, request.of);
-  std::ranges::stable_sort(
-      codes, is_hotter, [&](CodeId id) -> auto& { return model[id].self; });
-
-  TableOf<CodeId> table(std::move(codes));
-  table.add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
-  add_code_columns(table, model, table.each(std::identity{}));
-  table.add("inlined", Unit::none, [&](CodeId id) { return model[id].inlined; });
-  table.add("contexts", Unit::count,
-            [&](CodeId id) -> std::int64_t { return std::ssize(model[id].contexts); });
-  add_figure_columns(table, model, table.each([&](CodeId id) { return figures_of(model[id]); }));
+  TableOf<CodeId> table(hottest_self_first(model, codes_within(model, request.of)));
+  add_bottom_up_columns(table, model, table.each(std::identity{}));
   table.weight = table.each([&](CodeId id) { return weight_of(model, model[id].self); });
   show(table, {{"self_time", 9},
                {"self_time_percent", "%", 3},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
 
 namespace eaves::views {
@@ -117,8 +118,8 @@ void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& co
       [&](CodeId id) { return std::string(model[id].is_loop() ? "loop" : "function"); });
   add("name", Unit::none, [&](CodeId id) { return model[id].name; }).names = Names::code;
   add("function", Unit::none, [&](CodeId id) { return model[model[id].function].name; });
-  add("file", Unit::none, [&](CodeId id) { return file_cell(model, model[id].location); });
-  add("line", Unit::none, [&](CodeId id) { return line_cell(model[id].location); });
+  add_place_columns(table, model,
+                    [&model, code](std::size_t row) { return model[code(row)].location; });
   add("module", Unit::none,
       [&](CodeId id) { return text_cell(model.module_name(model[id].module)); });
   table.heading = "Function or loop";
@@ -163,6 +164,17 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
   const std::size_t first_rate = table.columns.size();
   add_rate_columns(table, model, self);
   cover_from(table, first_rate, Covers::self);
+}
+
+void add_bottom_up_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {
+  const auto add = column_adder(table, code);
+  add("id", Unit::none, [&](CodeId id) { return id_of(model, id); });
+  add_code_columns(table, model, code);
+  add("inlined", Unit::none, [&](CodeId id) { return model[id].inlined; });
+  add("contexts", Unit::count,
+      [&](CodeId id) -> std::int64_t { return std::ssize(model[id].contexts); });
+  add_figure_columns(table, model,
+                     [&model, code](std::size_t row) { return figures_of(model[code(row)]); });
 }
 
 void add_rate_columns(Table& table, const Model& model, const PerRow<TimedCost>& cost) {

@@ -32,6 +32,14 @@ std::uint32_t inlining_line(const Model& model, const Code& loop);
 
 Label label_of(const Model& model, CodeId code);
 
+// Adds file and line, whose keys start with `prefix`. `location` gives a row's Location.
+void add_place_columns(Table& table, const Model& model, auto location,
+                       const std::string& prefix = "") {
+  const auto add = column_adder(table, location);
+  add(prefix + "file", Unit::none, [&model](Location at) { return file_cell(model, at); });
+  add(prefix + "line", Unit::none, line_cell);
+}
+
 // Adds kind, name, function, file, line and module, and gives the rows labels and identities.
 void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& code);
 
@@ -54,6 +62,9 @@ Figures figures_of(const Model& model, ContextId id);
 
 // Adds calls, iterations, the self and total columns of the metrics, and the rates.
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);
+
+// Adds the columns of a bottom-up row: its id, its code and its figures over all contexts.
+void add_bottom_up_columns(Table& table, const Model& model, const PerRow<CodeId>& code);
 
 // Adds intensity and gflops, and the columns that say whether the rate is uncertain.
 void add_rate_columns(Table& table, const Model& model, const PerRow<TimedCost>& cost);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <tuple>
 
 #include "profile/ownership.hpp"
 #include "views/model/lookup.hpp"
@@ -72,8 +71,7 @@ Report lines(const Model& model, const Request& request) {
   }
 
   TableOf<Line> table(std::move(rows));
-  table.add("file", Unit::none, [&](const Line& row) { return file_cell(model, row.location); });
-  table.add("line", Unit::none, [](const Line& row) { return line_cell(row.location); });
+  add_place_columns(table, model, table.each(&Line::location));
   table.add("function", Unit::none, [&](const Line& row) { return model[row.function].name; });
   add_metrics(table, model, Metric::by_line, Covers::other, table.each(cost));
   show(table, {{"time", 9}, {"flop", 8}, {"bytes", 7}, {"instructions", 3}});

@@ -11,8 +11,6 @@ namespace {
 
 using machine::Roof;
 
-std::string precision_of(const Roof& roof) { return std::string(isa::name_of(roof.precision)); }
-
 Table all_rows(const std::vector<Roof>& roofs) {
   TableOf<Roof> table(roofs);
   table.add("kind", Unit::none, [](const Roof& roof) {
@@ -20,7 +18,7 @@ Table all_rows(const std::vector<Roof>& roofs) {
   });
   table.add("name", Unit::none, [](const Roof& roof) { return roof.limit.name(); });
   table.add("precision", Unit::none,
-            [](const Roof& roof) { return text_cell(precision_of(roof)); });
+            [](const Roof& roof) { return text_cell(std::string(isa::name_of(roof.precision))); });
   table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });
   table.add("value", Unit::number, &Roof::value);
   table.add("spread", Unit::number, &Roof::spread);

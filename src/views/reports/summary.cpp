@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "views/advice/advice.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
@@ -15,8 +13,6 @@ namespace {
 constexpr std::size_t hottest_shown = 6;
 // A row that has less than this of everything is no news.
 constexpr double least_shown_weight = 0.005;
-
-std::string time_text(std::int64_t ns) { return format(seconds(ns), Unit::seconds); }
 
 Table totals(const Model& model) {
   const profile::Run& run = model.run;
@@ -113,14 +109,11 @@ Fact flop_fact(const Model& model) {
 
 Facts count_facts(const Model& model) {
   const Cost& total = model.total;
-  const auto bytes = [](std::int64_t count) {
-    return format(static_cast<double>(count), Unit::bytes);
-  };
   Facts facts = mix_facts(figures_of(model.mixes, model.flop_rule));
   facts.insert(facts.begin(), flop_fact(model));
-  facts.push_back(
-      {"Bytes", exact(total.bytes),
-       fmt::format("{} read, {} written", bytes(total.bytes_read()), bytes(total.bytes_written))});
+  facts.push_back({"Bytes", exact(total.bytes),
+                   fmt::format("{} read, {} written", bytes_text(total.bytes_read()),
+                               bytes_text(total.bytes_written))});
   facts.push_back({"Instructions", exact(total.instructions)});
   return facts;
 }
@@ -147,7 +140,7 @@ Fact mpi_fact(const Model& model) {
   if (model.total.cpu_ns != 0)
     parts.push_back(percent_of(mpi.cost.cpu_ns, model.total.cpu_ns) + " of the CPU time");
   if (mpi.messages.messages_sent != 0) {
-    parts.push_back(format(static_cast<double>(mpi.messages.bytes_sent), Unit::bytes) + " in " +
+    parts.push_back(bytes_text(mpi.messages.bytes_sent) + " in " +
                     counted(mpi.messages.messages_sent, "message"));
   }
   if (!model.run.counted) return {"MPI", time_text(mpi.cost.cpu_ns), join(parts, ", ")};

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "views/model/lookup.hpp"
 #include "views/reports/columns.hpp"
@@ -60,9 +59,8 @@ void add_tree_columns(TableOf<ContextId>& table, const Model& model) {
   table.add("bottom_up_id", Unit::none, [&](ContextId id) { return id_of(model, model[id].code); });
   add_code_columns(table, model, table.each([&](ContextId id) { return model[id].code; }));
   table.add("path", Unit::none, [&](ContextId id) { return model.path_of(id); });
-  table.add("call_file", Unit::none,
-            [&](ContextId id) { return file_cell(model, model[id].call_site); });
-  table.add("call_line", Unit::none, [&](ContextId id) { return line_cell(model[id].call_site); });
+  add_place_columns(table, model, table.each([&](ContextId id) { return model[id].call_site; }),
+                    "call_");
   table.add("inlined", Unit::none,
             [&](ContextId id) { return model[id].kind == profile::Node::Kind::inlined; });
   table.add("recursive", Unit::none, [&](ContextId id) { return model[id].recursive; });

@@ -72,10 +72,10 @@ std::string bars_of(const Model& model, const Spread& spread) {
 void add_spread_columns(Table& table, const Model& model, const PerRow<const Spread*>& spread) {
   const std::size_t first = table.columns.size();
   const auto add = column_adder(table, spread);
-  const auto add_time = [&](std::string key, std::string title, auto ns) {
-    add(std::move(key), Unit::seconds, [&model, ns](const Spread* row) {
+  const auto add_time = [&](const char* key, const char* title, auto ns) {
+    add(key, Unit::seconds, [&model, ns](const Spread* row) {
       return model.run.timed ? Cell(static_cast<double>(row->*ns) / 1e9) : Cell();
-    }).title = std::move(title);
+    }).title = title;
   };
   add_time("min_time", "Minimum", &Spread::min_ns);
   add_time("mean_time", "Mean", &Spread::mean_ns);

@@ -1,6 +1,7 @@
 """The ways to run a workload, and what one run costs."""
 
 import json
+import os
 import re
 import resource
 import tempfile
@@ -23,8 +24,8 @@ class Mode:
     slow: bool = False  # runs once, and shortened
 
 
-def eaves(name: str, *arguments: str) -> Mode:
-    return Mode(name, [EAVES, *arguments, "-o", RESULT, "--"])
+def eaves(name: str, *arguments: str, binary: Path = EAVES) -> Mode:
+    return Mode(name, [binary, *arguments, "-o", RESULT, "--"])
 
 
 def valgrind(tool: str, *options: str) -> Mode:
@@ -34,6 +35,7 @@ def valgrind(tool: str, *options: str) -> Mode:
 NATIVE = Mode("native", [])
 MODES = {mode.name: mode for mode in [
     eaves("run", "run"),
+    eaves("before", "run", binary=Path(os.environ.get("EAVES_BEFORE", EAVES)).resolve()),
     eaves("count", "count"),
     eaves("access", "run", "--access"),
     replace(eaves("exact", "run", "--access=exact"), slow=True),

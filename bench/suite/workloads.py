@@ -84,6 +84,10 @@ def interpreter(repeats: int) -> Command:
     return [PYTHON, BENCH / "programs" / "interpreter.py", str(repeats)]
 
 
+def compilation(_: int) -> Command:
+    return ["g++", "-O2", "-g", "-include", "regex", "-c", BENCH / "programs" / "sorting.cpp"]
+
+
 WORKLOADS = [
     Workload("dgemm", "numerical", compiled("dgemm.c", "-lopenblas"), 250),
     Workload("triad", "numerical", compiled("triad.c"), 170),
@@ -111,4 +115,5 @@ WORKLOADS = [
     Workload("cpython", "call-heavy", interpreter, 200),
     Workload("true", "start-up", lambda _: ["/bin/true"]),
     Workload("import-numpy", "start-up", lambda _: [PYTHON, "-c", "import numpy"]),
+    Workload("compilation", "start-up", compilation),
 ]

@@ -240,8 +240,7 @@ Table page_lines(const Model& model) {
     }
   }
   TableOf<PageRow> table({lines.begin(), lines.end()});
-  table.add("file", Unit::none, [&](const PageRow& row) { return file_cell(model, row.first); });
-  table.add("line", Unit::none, [](const PageRow& row) { return line_cell(row.first); });
+  add_place_columns(table, model, table.each(&PageRow::first));
   add_metrics(table, model, Metric::headline, Covers::other,
               table.each([](const PageRow& row) { return row.second.cost(); }));
   table.add("source", Unit::none, [&](const PageRow& row) {
@@ -260,9 +259,7 @@ Table page_disassembly(const Model& model) {
             [](PageRow row) { return fmt::format("{:#x}", row->first.second); });
   table.add("function", Unit::none, [](PageRow row) { return code_cell(row->second.function); });
   table.add("loop", Unit::none, [](PageRow row) { return code_cell(row->second.loop); });
-  table.add("file", Unit::none,
-            [&](PageRow row) { return file_cell(model, row->second.location); });
-  table.add("line", Unit::none, [](PageRow row) { return line_cell(row->second.location); });
+  add_place_columns(table, model, table.each([](PageRow row) { return row->second.location; }));
   table.add("text", Unit::none, [](PageRow row) { return row->second.text; });
   add_metric(table, model, &Cost::cpu_ns, Covers::other,
              table.each([](PageRow row) { return Cost{.cpu_ns = row->second.cpu_ns}; }));

@@ -35,7 +35,7 @@ void empty_cache(Engine& engine, Thread& thread) {
 // target, and its counts are exact.
 void handle_stop(Engine& engine, Thread& thread) {
   thread.attention = false;
-  engine.threads.leave_rest(thread);
+  engine.threads.leave_safe_point(thread);
   engine.write_protection.release_written(thread);
   engine.clients.notify(&Client::thread_stopped, thread);
   if (must_empty_cache(engine, thread)) empty_cache(engine, thread);
@@ -177,7 +177,7 @@ void start_thread(Thread& thread) {
   use_own_signal_stack(thread);
   thread.times.start_sampling(engine_signal);
   apply_mask(thread);
-  engine.threads.leave_rest(thread);
+  engine.threads.leave_safe_point(thread);
   make_move(engine, thread);
   leave_dispatcher(engine, thread);
 }

@@ -117,9 +117,9 @@ void Emitter::copy(const Step& step) {
   relocate(step, request_for(step, operands), registers_of(operands), site);
 }
 
-void Emitter::copy_prepaid(const Step& step, const x86::ValueProbe& probe, Address measured) {
+void Emitter::copy_after_probe(const Step& step, const x86::ValueProbe& probe, Address measured) {
   copy(step);
-  fragment.prepaid.push_back({{measured, a.here()}, step.address(), probe});
+  fragment.early_probes.push_back({{measured, a.here()}, step.address(), probe});
 }
 
 void Emitter::save_repeat_count(const Step& step, std::size_t field) {

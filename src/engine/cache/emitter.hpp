@@ -57,13 +57,13 @@ class Emitter {
       save_repeat_count(step, field::repeats_before);
     else
       measure();
-    copy_prepaid(step, probe, a.here());
+    copy_after_probe(step, probe, a.here());
     if (!repeats) return;
     save_repeat_count(step, field::repeats_after);
     measure();
   }
   // Copies an instruction whose value probe was read by the code that ends at `measured`.
-  void copy_prepaid(const Step& step, const x86::ValueProbe& probe, Address measured);
+  void copy_after_probe(const Step& step, const x86::ValueProbe& probe, Address measured);
 
   // Emits a conditional branch, and returns the patch site of its taken edge.
   PatchSite branch(const Step& step, bool patchable);

@@ -19,7 +19,7 @@ struct Exit {
   struct ByLink {
     std::uint32_t link_slot = 0;  // the slot of the context that caches the link, if any
     // The link's counter, if optimised code has incremented it and then could not take the link.
-    Counter prepaid = 0;
+    Counter counted_early = 0;
   };
   // A jump, call or return out of a client's own translation. The client interprets `index`.
   struct FromClient {

@@ -20,25 +20,27 @@ class FastDispatchEmitter {
     a.jump_to(context_switch);
   }
 
-  Address direct(Range& way_out) {
+  Address direct(Range& epilogue) {
     const Address start = begin();
     a.spill(rcx);
     save();
     load_cached_link();
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
     a.mov(a.own(field::target), a.rcx);
-    way_out = take();
+    epilogue = take();
     return start;
   }
 
-  Address indirect(Range& way_out) {
-    return checked(&FastDispatchEmitter::load_cached_link, way_out);
+  Address indirect(Range& epilogue) {
+    return checked(&FastDispatchEmitter::load_cached_link, epilogue);
   }
-  Address ret(Range& way_out) { return checked(&FastDispatchEmitter::load_usual_return, way_out); }
+  Address ret(Range& epilogue) {
+    return checked(&FastDispatchEmitter::load_usual_return, epilogue);
+  }
 
  private:
   // Emits an entry point that takes the link only if it leads to the target in rcx.
-  Address checked(void (FastDispatchEmitter::*load_link)(), Range& way_out) {
+  Address checked(void (FastDispatchEmitter::*load_link)(), Range& epilogue) {
     const Address start = begin();
     a.mov(a.own(field::target), a.rcx);
     save();
@@ -46,7 +48,7 @@ class FastDispatchEmitter {
     a.mov(a.rcx, a.own(field::target));
     a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
     a.branch_to(Assembler::if_not_zero, to_context_switch_);
-    way_out = take();
+    epilogue = take();
     return start;
   }
 
@@ -113,12 +115,12 @@ class FastDispatchEmitter {
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Link, context)]);
     a.mov(a.own(field::context), a.rdx);
 
-    const Address way_out = a.here();
+    const Address epilogue = a.here();
     a.cmp(a.own_byte(field::attention), 0);
     a.branch_to(Assembler::if_not_zero, to_stop_);
     restore();
     a.jmp(a.own(field::code));
-    return {way_out, a.here()};
+    return {epilogue, a.here()};
   }
 
   Assembler& a;
@@ -130,9 +132,9 @@ class FastDispatchEmitter {
 
 FastDispatch::FastDispatch(Assembler& code, Address context_switch) {
   FastDispatchEmitter emitter(code, context_switch);
-  direct = emitter.direct(ways_out[0]);
-  indirect = emitter.indirect(ways_out[1]);
-  ret = emitter.ret(ways_out[2]);
+  direct = emitter.direct(epilogues[0]);
+  indirect = emitter.indirect(epilogues[1]);
+  ret = emitter.ret(epilogues[2]);
 }
 
 }  // namespace eaves::engine

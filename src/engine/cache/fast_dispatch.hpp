@@ -26,8 +26,8 @@ struct FastDispatch {
   Address direct = 0;
   Address indirect = 0;
   Address ret = 0;
-  // The restartable end of each entry point's code (see Stubs::way_out).
-  std::array<Range, 3> ways_out{};
+  // The restartable end of each entry point's code (see Stubs::epilogue).
+  std::array<Range, 3> epilogues{};
 };
 
 }  // namespace eaves::engine

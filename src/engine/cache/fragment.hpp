@@ -29,14 +29,14 @@ using BorrowedSet = std::vector<BorrowedRegister>;
 struct Fragment {
   // While a thread is in `code`, the probe value has been added but the instruction has not
   // finished. If the thread stops there, the part that has not run is subtracted again.
-  struct Prepaid {
+  struct EarlyProbe {
     Range code;
     Address instruction;
     x86::ValueProbe probe;
   };
 
   // While a thread is in `code`, the instruction's mask has yet to be counted. If the thread stops
-  // there, the mask is added, and the instruction's Prepaid subtracts the part that has not run.
+  // there, the mask is added, and the instruction's EarlyProbe subtracts the part that has not run.
   struct Deferred {
     Range code;
     Address instruction;
@@ -45,7 +45,7 @@ struct Fragment {
   };
 
   Routine* routine = nullptr;
-  std::vector<Prepaid> prepaid;
+  std::vector<EarlyProbe> early_probes;
 
   // Only optimised code has the remaining fields.
   std::vector<Deferred> deferred;

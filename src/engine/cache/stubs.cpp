@@ -83,13 +83,13 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.test(a.al, a.al);
   const PatchSite needs_dispatcher = a.branch_later(Assembler::if_zero);
 
-  stubs.way_out.begin = a.here();
+  stubs.epilogue.begin = a.here();
   a.cmp(a.own_byte(field::attention), 0);
   const PatchSite needs_attention = a.branch_later(Assembler::if_not_zero);
   restore_flags(a);
   for (const Register reg : all_registers) a.mov(a.gpr(reg), a.own(field::reg(reg)));
   a.jmp(a.own(field::code));
-  stubs.way_out.end = a.here();
+  stubs.epilogue.end = a.here();
 
   a.land(unusual_flags);
   clear_flags(a);
@@ -119,7 +119,7 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.wrfsbase(a.rax);
   a.push(a.own(field::flags));
   a.popf();
-  a.jump_to(stubs.way_out.begin);
+  a.jump_to(stubs.epilogue.begin);
   return leave;
 }
 

@@ -34,7 +34,7 @@ struct Stubs {
   Address enter = 0;  // the context switch
   // The end of the context switch, from the test of `attention` to the jump into the code cache.
   // The signal handler restarts a thread that it interrupts here, so that the test is made again.
-  Range way_out;
+  Range epilogue;
 
   // Runs `thread` on the calling kernel thread, beginning with start_thread().
   void (*run)(Thread* thread) = nullptr;

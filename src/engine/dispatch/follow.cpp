@@ -9,8 +9,8 @@ namespace {
 
 bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
   Context& source = *thread.context;
-  if (move.prepaid != 0)
-    --thread.counter(move.prepaid);
+  if (move.counted_early != 0)
+    --thread.counter(move.counted_early);
   else if (add_heat(source, 1))
     thread.hot = &source;
   if (exit.move.kind == Move::Kind::ret) pop_shadow_entry(thread);
@@ -18,7 +18,7 @@ bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
 
   Link* link = try_link(thread);
   if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
-  if (move.prepaid != 0) ++link->prepaid;
+  if (move.counted_early != 0) ++link->times_counted_early;
   // Most links are taken only once, so a link gets a slot only when it is taken again.
   if (move.link_slot != 0 && link->from == exit.move.from && link->is_plain())
     keep_link(thread, *link, move.link_slot);

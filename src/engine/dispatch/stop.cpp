@@ -68,10 +68,10 @@ void settle(Engine& engine, Thread& thread) {
   const Site* site = std::exchange(thread.stop_site, nullptr);
   if (site == nullptr) return;
   if (site->fragment->context != nullptr) leave_network(engine, thread, *site);
-  for (const Fragment::Prepaid& prepaid : site->fragment->prepaid)
-    if (prepaid.code.holds(thread.stop_code))
-      correction(engine, thread, probe_value_of(*thread.context, prepaid.instruction)) +=
-          value_to_add(thread, prepaid.probe);
+  for (const Fragment::EarlyProbe& early : site->fragment->early_probes)
+    if (early.code.holds(thread.stop_code))
+      correction(engine, thread, probe_value_of(*thread.context, early.instruction)) +=
+          value_to_add(thread, early.probe);
   for (const Fragment::Deferred& deferred : site->fragment->deferred)
     if (deferred.code.holds(thread.stop_code))
       correction(engine, thread, probe_value_of(*thread.context, deferred.instruction)) +=

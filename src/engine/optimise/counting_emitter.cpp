@@ -115,7 +115,7 @@ void CountingEmitter::copy_masked(const Step& step, const ValueProbeGroup& group
                                   Address& measured_at) {
   if (measured_at == 0 && !group.popcount) {
     copy_probed(step, group.probe, [&] { measure(step.address(), group); });
-    measured_at = fragment.prepaid.back().code.begin;
+    measured_at = fragment.early_probes.back().code.begin;
     return;
   }
   if (measured_at == 0) {
@@ -128,7 +128,7 @@ void CountingEmitter::copy_masked(const Step& step, const ValueProbeGroup& group
     }
     measured_at = a.here();
   }
-  copy_prepaid(step, group.probe, measured_at);
+  copy_after_probe(step, group.probe, measured_at);
 }
 
 void CountingEmitter::measure(Address instruction, const ValueProbeGroup& group) {

@@ -16,7 +16,7 @@ Arrivals arrivals_by_links(const Context& context, Thread& thread) {
   for (const Link* link = context.incoming; link != nullptr; link = link->next_incoming)
     if (!link->follows_stop())
       arrivals[link->target] +=
-          thread.counter(link->counter) + static_cast<std::int64_t>(link->prepaid);
+          thread.counter(link->counter) + static_cast<std::int64_t>(link->times_counted_early);
   if (context.unit == nullptr) return arrivals;
   for (auto& [address, count] : arrivals) {
     if (!context.unit->entries.contains(address)) continue;

@@ -129,7 +129,7 @@ class UnitEmitter : public CountingEmitter {
       cache.emit_exit({.move = move,
                        .target = link.target,
                        .context = link.source,
-                       .reason = Exit::ByLink{.prepaid = link.counter}});
+                       .reason = Exit::ByLink{.counted_early = link.counter}});
     });
   }
 

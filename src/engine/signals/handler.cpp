@@ -112,7 +112,7 @@ class Interruption {
   }
 
   void fault(int signal, const siginfo_t& info) {
-    if (engine_.threads.mend_fault(thread_, signal, word(info.si_addr))) return;
+    if (engine_.threads.handle_own_fault(thread_, signal, word(info.si_addr))) return;
     if (signal == SIGSEGV && info.si_code == SEGV_ACCERR &&
         engine_.write_protection.note_write(word(info.si_addr)))
       return write_to_protected_code(word(info.si_addr));
@@ -158,9 +158,9 @@ class Interruption {
     step(false);
     thread_.attention = true;
     const Stubs& stubs = engine_.stubs();
-    if (stubs.way_out.holds(pc())) pc() = stubs.way_out.begin;
-    for (const Range way_out : engine_.cache.fast_dispatch().ways_out)
-      if (way_out.holds(pc())) pc() = way_out.begin;
+    if (stubs.epilogue.holds(pc())) pc() = stubs.epilogue.begin;
+    for (const Range epilogue : engine_.cache.fast_dispatch().epilogues)
+      if (epilogue.holds(pc())) pc() = epilogue.begin;
     if (stubs.before_system_call.holds(pc())) pc() = stubs.abandon_system_call;
   }
 

@@ -21,7 +21,7 @@ void resume_recording(Engine& engine, Thread& thread) {
 
 void die_of(Engine& engine, Thread& thread, int signal) {
   finish_recording(engine, thread, capture::Ending::signalled);
-  thread.at_rest = true;
+  thread.at_safe_point = true;
   const SignalSet fatal = signal_bit(signal);
   restore_default_action(signal);
   system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &fatal, nullptr, sizeof fatal);

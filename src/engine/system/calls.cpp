@@ -158,7 +158,7 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
   const std::int64_t cpu_before = may_wait ? now_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
   const std::int64_t wall_before = may_wait ? now_ns(CLOCK_MONOTONIC) : 0;
   const bool has_held = show_held_signals(thread);
-  thread.at_rest = true;
+  thread.at_safe_point = true;
   thread.system_call_at = thread.move.from;
   const std::int64_t result = engine.stubs().system_call(&call);
   thread.system_call_at = 0;
@@ -174,7 +174,7 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
       engine.clients.notify(&Client::tick, thread, tick);
       if (tick.is_sample) thread.times.sample(thread.context->id, thread.move.from);
     });
-  engine.threads.leave_rest(thread);
+  engine.threads.leave_safe_point(thread);
   return result;
 }
 

@@ -11,7 +11,7 @@ namespace eaves::engine {
 // move. Returns false if the call has not been made, because the thread's attention is wanted.
 bool make_system_call(Engine& engine, Thread& thread);
 
-// Makes a call with the thread at rest, and records its time as the program's. Returns
+// Makes a call with the thread at a safe point, and records its time as the program's. Returns
 // Stubs::abandoned if the thread's attention is wanted first.
 std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call);
 

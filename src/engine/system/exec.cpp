@@ -91,12 +91,12 @@ class Exec {
   std::int64_t perform() {
     finish_recording(engine_, thread_, capture::Ending::replaced);
     std::int64_t result = Stubs::abandoned;
-    thread_.at_rest = true;
+    thread_.at_safe_point = true;
     if (hand_back_signals(engine_, thread_)) result = replace_image();
     thread_.process->limits.install();
     reclaim_signals(engine_, thread_);
     resume_recording(engine_, thread_);
-    engine_.threads.leave_rest(thread_);
+    engine_.threads.leave_safe_point(thread_);
     if (note_ != nullptr) note_->withdrawn = true;
     if (kept_ >= 0) system_call(SYS_close, kept_);
     return result;

@@ -132,14 +132,14 @@ Thread* prepare_thread(Engine& engine, const Thread& parent, const CloneRequest&
 
 std::int64_t start_child(Engine& engine, Thread& thread, Thread& child, CloneRequest& request) {
   const SystemCall& call = request.call({word(&child) - Layout::stack_bytes, word(&child)});
-  thread.at_rest = true;
+  thread.at_safe_point = true;
   const std::int64_t result = engine.stubs().clone(&call, &child);
   if (failed(result) && (request.flags & CLONE_THREAD) != 0) --child.process->threads;
   if (failed(result) || (request.flags & CLONE_VFORK) != 0) {
-    child.at_rest = true;
+    child.at_safe_point = true;
     child.alive = false;
   }
-  engine.threads.leave_rest(thread);
+  engine.threads.leave_safe_point(thread);
   return result;
 }
 
@@ -176,7 +176,7 @@ void exit_thread(Engine& engine, Thread& thread, int status) {
   thread.times.stop_sampling();
   if (--thread.process->threads == 0 && thread.process->owns_journal)
     engine.journal.header().ending = capture::Ending::exited;
-  thread.at_rest = true;
+  thread.at_safe_point = true;
   engine.stubs().exit_thread(status, &thread.alive);
   __builtin_unreachable();
 }
@@ -184,7 +184,7 @@ void exit_thread(Engine& engine, Thread& thread, int status) {
 void exit_process(Engine& engine, Thread& thread, int status) {
   engine.clients.notify(&Client::thread_ending, thread);
   finish_recording(engine, thread, capture::Ending::exited);
-  thread.at_rest = true;
+  thread.at_safe_point = true;
   for (;;) system_call(SYS_exit_group, status);
 }
 

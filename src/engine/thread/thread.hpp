@@ -90,7 +90,7 @@ struct Thread {
   // The address of the program's syscall instruction that the thread is carrying out, if any.
   volatile Address system_call_at = 0;
   // Whether the thread is at a safe point: its counts are exact, and it uses no translated code.
-  std::atomic<bool> at_rest = true;
+  std::atomic<bool> at_safe_point = true;
   std::atomic<bool> alive = false;  // cleared by the thread's last instructions
   std::int32_t pid = 0;
   std::int32_t tid = 0;

@@ -64,7 +64,7 @@ Thread* Threads::add(Engine& engine) {
   *thread->shadow_top = {~Address{0}, nullptr};
   thread->signals = {};
   thread->attention = false;
-  thread->at_rest = true;
+  thread->at_safe_point = true;
   thread->alive = true;
   return thread;
 }
@@ -92,19 +92,19 @@ void Threads::fork(Thread& survivor) {
   threads_.add(&survivor);
 }
 
-// A thread at rest gets no signal, since that would interrupt its system call. A thread that is
-// just coming to rest sees `attention` before it makes the call.
+// A thread at a safe point gets no signal, since that would interrupt its system call. A thread
+// that is about to reach one sees `attention` before it makes the call.
 void Threads::request_halt(Thread& thread) {
-  if (thread.at_rest) return;
+  if (thread.at_safe_point) return;
   thread.attention = true;
-  if (thread.at_rest) return;
+  if (thread.at_safe_point) return;
   has_signalled_ = true;
   siginfo_t info{};
   info.si_signo = engine_signal;
   info.si_code = SI_QUEUE;
   info.si_value.sival_ptr = const_cast<Threads*>(this);
   if (system_call(SYS_rt_tgsigqueueinfo, thread.pid, thread.tid, engine_signal, &info) == -ESRCH)
-    thread.at_rest = true;
+    thread.at_safe_point = true;
 }
 
 bool Threads::is_halted(const Thread& thread) const {
@@ -121,22 +121,22 @@ bool Threads::is_halt(const siginfo_t& info) const {
 
 void Threads::halt_others(Thread& self, Scope scope) {
   for (std::uint32_t nobody = 0; !halter_.compare_exchange_strong(nobody, self.tid); nobody = 0)
-    leave_rest(self);
+    leave_safe_point(self);
   if (scope == Scope::own_process) {
     halted_ = self.process.get();
     wake(halter_);
   }
   // The request is repeated, because the kernel may merge its signal with a pending timer tick.
-  for (bool all_rest = false; !all_rest;) {
-    all_rest = true;
+  for (bool all_safe = false; !all_safe;) {
+    all_safe = true;
     for (std::uint32_t i = 0; i < threads_.size(); ++i) {
       Thread& other = *threads_[i];
-      if (&other == &self || other.at_rest || !is_halted(other)) continue;
-      all_rest = false;
+      if (&other == &self || other.at_safe_point || !is_halted(other)) continue;
+      all_safe = false;
       request_halt(other);
     }
     const timespec moment{0, 50'000};
-    if (!all_rest) system_call(SYS_nanosleep, &moment, nullptr);
+    if (!all_safe) system_call(SYS_nanosleep, &moment, nullptr);
   }
 }
 
@@ -147,17 +147,17 @@ void Threads::release(const Thread& self) {
   wake(halter_);
 }
 
-void Threads::leave_rest(Thread& self) {
+void Threads::leave_safe_point(Thread& self) {
   for (;;) {
-    self.at_rest = false;
+    self.at_safe_point = false;
     const std::uint32_t halter = halter_;
     if (halter == 0 || halter == static_cast<std::uint32_t>(self.tid) || !is_halted(self)) return;
-    self.at_rest = true;
+    self.at_safe_point = true;
     wait_while(halter_, halter);
   }
 }
 
-bool Threads::mend_fault(Thread& self, int signal, Address address) {
+bool Threads::handle_own_fault(Thread& self, int signal, Address address) {
   if (signal == SIGBUS) {
     if (journal_.holds(address))
       journal_.freeze();

@@ -33,18 +33,18 @@ class Threads {
   // Makes `survivor` the only thread of a forked child. It counts from zero, in files of its own.
   void fork(Thread& survivor);
 
-  // Brings the other threads to a safe point (Thread::at_rest), and keeps them there until
+  // Brings the other threads to a safe point (Thread::at_safe_point), and keeps them there until
   // release(). The caller may first be halted by another thread, so it must be ready for that. No
-  // thread may hold the engine's lock while it halts others or is at rest.
+  // thread may hold the engine's lock while it halts others or is at a safe point.
   enum class Scope : std::uint8_t { own_process, address_space };
   void halt_others(Thread& self, Scope scope);
   void release(const Thread& self);
   // Leaves the safe point, but first waits for as long as another thread is halting this one.
-  void leave_rest(Thread& self);
+  void leave_safe_point(Thread& self);
 
   // Lets the signal handler recover from a fault in the engine's own memory, which means a full
   // disk or a shadow stack that must grow. Returns false for any other fault.
-  bool mend_fault(Thread& self, int signal, Address address);
+  bool handle_own_fault(Thread& self, int signal, Address address);
   [[nodiscard]] bool is_halt(const siginfo_t& info) const;
 
  private:

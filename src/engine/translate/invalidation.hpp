@@ -10,7 +10,7 @@ namespace eaves::engine {
 void retire(Engine& engine, Routine& routine);
 void retire_code_in(Engine& engine, Range range);
 
-// Empties the code cache. All other threads must be at rest. No count is lost.
+// Empties the code cache. All other threads must be at a safe point. No count is lost.
 void discard_translations(Engine& engine);
 
 }  // namespace eaves::engine

@@ -36,7 +36,7 @@ struct Link {
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
   // How often optimised code has counted the link and then had to take it by the context switch.
   // Threads race on this.
-  std::uint64_t prepaid;
+  std::uint64_t times_counted_early;
 
   const Hook* hook;
   Link* next_incoming;

@@ -69,7 +69,7 @@ void Zones::thread_stopped(Thread& thread) {
   state.endings_seen = endings_;
   locked.unlock();
 
-  // A thread that is at rest is not halted, but catches up in dispatcher_leaving().
+  // A thread that is at a safe point is not halted, but catches up in dispatcher_leaving().
   if (!concerns_others || thread.process->threads == 1) return;
   engine_.threads.halt_others(thread, Threads::Scope::own_process);
   engine_.threads.release(thread);

@@ -49,7 +49,7 @@ struct Engine {
   Routines routines{mappings, journal, clients};
   Arena arena;
   Contexts contexts{settings, journal, threads, arena, routines};
-  Links links{arena, journal, threads};
+  Links links{arena, threads};
   Coroutines coroutines;
 
   CodeCache cache;

@@ -101,7 +101,6 @@ void Assembler::branch_to(Condition condition, Address target) {
 void Assembler::jrcxz_to(Address target) { jrcxz_later().aim(target); }
 
 void Assembler::keep_in_one_line(std::size_t bytes) {
-  constexpr std::size_t cache_line = 64;
   if (here() % cache_line + bytes > cache_line) pad_to(cache_line);
 }
 

@@ -54,6 +54,7 @@ constexpr std::size_t borrowed_values(Register r) {
 
 class Assembler : public Xbyak::CodeGenerator {
  public:
+  static constexpr std::size_t cache_line = 64;
   static constexpr Condition if_zero = 4;
   static constexpr Condition if_not_zero = 5;
   static constexpr Condition if_above = 7;

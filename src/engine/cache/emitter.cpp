@@ -108,7 +108,7 @@ void Emitter::copy(const Step& step) {
                 sizeof distance);
     return;
   }
-  Site& site = mark_rewritten(step, false);
+  Site& site = mark_rewritten(step.address(), false);
   if (info.mnemonic == ZYDIS_MNEMONIC_NOP) return a.nop();
   const x86::Operands operands = step.instruction.operands();
   if (info.mnemonic == ZYDIS_MNEMONIC_LEA && info.operand_width == 64)
@@ -128,7 +128,7 @@ void Emitter::save_repeat_count(const Step& step, std::size_t field) {
 }
 
 void Emitter::copy_gs_base_access(const Step& step) {
-  mark_rewritten(step, false);
+  mark_rewritten(step.address(), false);
   const Xbyak::Reg64 reg(ZydisRegisterGetId(step.instruction.operands()[0].reg.value));
   const bool wide = step.info().operand_width == 64;
   if (step.info().mnemonic == ZYDIS_MNEMONIC_RDGSBASE) {
@@ -175,6 +175,7 @@ void Emitter::relocate(const Step& step, ZydisEncoderRequest request, RegisterSe
 }
 
 Address Emitter::check_bytes(const BasicBlock& basic_block) {
+  if (basic_block.snapshot.empty()) return a.here();
   mark_probe(basic_block.range.begin);
   const PatchSite to_start = a.short_jump_later();
   const Address stale = a.here();
@@ -276,9 +277,17 @@ void Emitter::store_target() {
   a.unspill(rcx);
 }
 
+PatchSite Emitter::jump_if_shadowed(const Step& ret) {
+  a.mov(a.rcx, a.own(field::shadow_top));
+  a.mov(a.rcx, a.qword[a.rcx + offsetof(ShadowEntry, slot)]);
+  a.not_(a.rcx);
+  a.lea(a.rcx, a.ptr[a.rsp + a.rcx + 1 - (sizeof(Address) + ret.move().popped)]);
+  return a.jrcxz_later();
+}
+
 Exit Emitter::prepare_engine_exit(const Step& step) {
   Exit exit{step.move(), step.end(), fragment.context};
-  mark_rewritten(step, step.kind == Step::Kind::stack_switch);
+  mark_rewritten(step.address(), step.kind == Step::Kind::stack_switch);
   if (step.kind != Step::Kind::stack_switch) {
     exit.reason = Exit::SystemCall{};
     if (step.kind == Step::Kind::cpuid) exit.reason = Exit::Cpuid{};

@@ -34,13 +34,10 @@ class Emitter {
   bool follows_jump = true;
 
   Site& mark_rewritten(Address instruction, bool overhead);
-  Site& mark_rewritten(const Step& step, bool overhead) {
-    return mark_rewritten(step.address(), overhead);
-  }
   void mark_probe(Address instruction, bool overhead = true);
 
   // Emits code that compares the basic block with its snapshot, and takes a StaleCode exit if they
-  // differ. Returns the entry point of that code.
+  // differ. A block without a snapshot needs no such code. Returns the block's entry point.
   Address check_bytes(const BasicBlock& basic_block);
 
   // Copies simple instructions (Step::is_simple), which the program has at `address`.
@@ -75,6 +72,9 @@ class Emitter {
   void fetch_target(const Step& step, Site& site);
   // Emits code that moves the target from rcx to Thread::target, and restores rcx.
   void store_target();
+  // Emits a short jump that is taken if the newest shadow-stack entry belongs to the return address
+  // that `ret` has just popped. The code overwrites rcx.
+  PatchSite jump_if_shadowed(const Step& ret);
   // Emits what comes before the exit for a step that needs the engine, and returns that exit.
   Exit prepare_engine_exit(const Step& step);
   // Emits the pending literals. Call it only at a place that control does not fall into.

@@ -53,8 +53,7 @@ class FastDispatchEmitter {
   }
 
   Address begin() {
-    constexpr std::size_t cache_line = 64;
-    a.pad_to(cache_line);
+    a.pad_to(Assembler::cache_line);
     return a.here();
   }
 

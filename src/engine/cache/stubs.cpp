@@ -68,7 +68,7 @@ void load_system_call(Assembler& a) {
 Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler& a) {
   const Address default_mxcsr = a.here();
   a.dq(VectorState::initial_mxcsr);
-  a.pad_to(64);
+  a.pad_to(Assembler::cache_line);
 
   stubs.enter = a.here();
   for (const Register reg : all_registers) a.mov(a.own(field::reg(reg)), a.gpr(reg));

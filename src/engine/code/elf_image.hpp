@@ -5,7 +5,6 @@
 #include <elf.h>
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <span>
 #include <string>

@@ -16,10 +16,9 @@ template <typename Read>
 auto read_file(const capture::Module& module, Read read) {
   const Descriptor file = open_regular_file(module.path);
   struct stat status {};
-  const bool is_same =
-      file && fstat(file.get(), &status) == 0 &&
-      static_cast<std::uint64_t>(status.st_size) == module.size &&
-      status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec == module.modified_ns;
+  const bool is_same = file && fstat(file.get(), &status) == 0 &&
+                       static_cast<std::uint64_t>(status.st_size) == module.size &&
+                       modified_ns(status) == module.modified_ns;
   const MappedFile mapped(is_same ? file.get() : -1);
   const std::optional<ElfImage> image = ElfImage::open(mapped.bytes());
   return image ? read(*image) : decltype(read(*image)){};

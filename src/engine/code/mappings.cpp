@@ -1,7 +1,5 @@
 #include "engine/code/mappings.hpp"
 
-#include <algorithm>
-
 namespace eaves::engine {
 
 const Mapping* Mappings::at(Address address) const {

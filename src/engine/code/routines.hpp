@@ -4,7 +4,6 @@
 
 #include <array>
 #include <map>
-#include <string>
 #include <unordered_map>
 #include <vector>
 

@@ -37,10 +37,8 @@ bool in_empty_table(const std::function<bool()>& work) {
 }  // namespace
 
 rlimit lift_limit(int resource) {
-  rlimit limit{};
-  system_call(SYS_prlimit64, 0, resource, nullptr, &limit);
-  const rlimit lifted{limit.rlim_max, limit.rlim_max};
-  system_call(SYS_prlimit64, 0, resource, &lifted, nullptr);
+  const rlimit limit = kernel_limit(resource);
+  set_kernel_limit(resource, {limit.rlim_max, limit.rlim_max});
   return limit;
 }
 

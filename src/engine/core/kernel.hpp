@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <array>
@@ -72,6 +73,16 @@ std::int64_t system_call(int number, Args... args) {
 }
 
 constexpr bool failed(std::int64_t result) { return result < 0 && result > -4096; }
+
+inline rlimit kernel_limit(int resource) {
+  rlimit limit{};
+  system_call(SYS_prlimit64, 0, resource, nullptr, &limit);
+  return limit;
+}
+
+inline std::int64_t set_kernel_limit(int resource, rlimit limit) {
+  return system_call(SYS_prlimit64, 0, resource, &limit, nullptr);
+}
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
 

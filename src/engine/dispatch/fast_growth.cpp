@@ -2,7 +2,6 @@
 
 #include "engine/dispatch/follow.hpp"
 #include "engine/engine.hpp"
-#include "engine/thread/hook.hpp"
 #include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {

@@ -11,15 +11,8 @@ using format::Meaning;
 
 std::int64_t& correction(Engine& engine, Thread& thread, const Meaning& meaning) {
   Counter& counter = engine.corrections[{meaning.context, meaning.from, meaning.to, meaning.kind}];
-  if (counter == 0) {
-    counter = engine.threads.new_counters(1);
-    engine.journal.add(format::TallyRecord{meaning, counter});
-  }
+  if (counter == 0) counter = engine.threads.new_tally(meaning);
   return thread.counter(counter);
-}
-
-Meaning probe_value_of(const Context& context, Address instruction) {
-  return {instruction, 0, context.id, context.id, Meaning::Kind::probe_value};
 }
 
 void leave_network(Engine& engine, Thread& thread, const Site& site) {

@@ -121,16 +121,11 @@ bool overwrites_all_flags(const Step& step, const x86::Operands& operands) {
 void place_popcount(const Block& block, const std::vector<std::size_t>& dead_flags,
                     ValueProbeGroup& group, std::uint8_t& saved_masks) {
   if (!group.probe.is_vector_mask()) return;
-  const auto keeps_mask = [&](std::size_t begin, std::size_t end) {
-    return std::all_of(&block.steps[begin], &block.steps[end], [&](const Step& step) {
-      return !x86::may_change(step.instruction, group.probe);
-    });
-  };
   const std::size_t first = group.steps.front();
   const auto later = std::ranges::upper_bound(dead_flags, first);
-  if (later != dead_flags.end() && keeps_mask(first, *later)) {
+  if (later != dead_flags.end() && block.keeps_mask(group.probe, first, *later)) {
     group.popcount = {*later};
-  } else if (later != dead_flags.begin() && keeps_mask(later[-1], first)) {
+  } else if (later != dead_flags.begin() && block.keeps_mask(group.probe, later[-1], first)) {
     group.popcount = {later[-1]};
   } else if (later != dead_flags.end() && group.probe.kind == x86::ValueProbe::Kind::opmask &&
              saved_masks < Thread::mask_slots) {

@@ -64,9 +64,8 @@ void place_counters(Engine& engine, const Context& context, Plan& plan) {
     for (ValueProbeGroup& group : block.value_probes) {
       group.counter = engine.threads.new_counters(1);
       for (const std::size_t step : group.steps)
-        engine.journal.add(format::TallyRecord{
-            {block.steps[step].address(), 0, context.id, context.id, Meaning::Kind::probe_value},
-            group.counter});
+        engine.journal.add(format::TallyRecord{probe_value_of(context, block.steps[step].address()),
+                                               group.counter});
     }
   }
   flow::choose_measured(node_count(plan), arcs, costs);

@@ -83,7 +83,7 @@ bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bo
     return false;
 
   const Address start = a.here();
-  mark_rewritten(step, true);
+  mark_rewritten(step.address(), true);
   for (const ValueProbeGroup& group : block.value_probes)
     if (is_due(group)) add_popcount(group);
   if (counts_block) count_at_insertion(block.insertion, block.counter);

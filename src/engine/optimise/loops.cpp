@@ -114,9 +114,7 @@ class LoopTuner {
     std::ranges::stable_sort(candidates, std::greater{}, &Candidate::weight);
 
     const auto borrow = [&](Counter counter) {
-      const auto reg = static_cast<Register>(register_count - 1 - std::countl_one(used));
-      used |= only(reg);
-      estimate.borrowed.push_back({reg, counter});
+      estimate.borrowed.push_back({take_unused(used), counter});
       estimate.gain -= cost_of_borrowing * estimate.entries;
     };
     bool has_scratch = false;

@@ -36,12 +36,6 @@ BlockId successor_with_lanes(const Block& block) {
   return condition == Assembler::if_zero ? block.edges.back().block : BlockId{};
 }
 
-bool keeps_mask_until(const Block& block, const ValueProbeGroup& group) {
-  return std::none_of(block.steps.data(), &block.steps[group.steps.front()], [&](const Step& step) {
-    return x86::may_change(step.instruction, group.probe);
-  });
-}
-
 }  // namespace
 
 void replace_mask_tests(Plan& plan) {
@@ -57,7 +51,7 @@ void replace_mask_tests(Plan& plan) {
     Block& next = plan.blocks[next_id];
     const auto group = std::ranges::find(next.value_probes, mask, &ValueProbeGroup::probe);
     if (next.entry || next.borrowed != block.borrowed || group == next.value_probes.end() ||
-        !keeps_mask_until(next, *group) ||
+        !next.keeps_mask(mask, 0, group->steps.front()) ||
         std::ranges::count(plan.borrowed[next.borrowed], group->counter,
                            &BorrowedRegister::counter) == 0)
       continue;

@@ -5,6 +5,7 @@
 // `in` node to its `out` node, because a counter is cheapest somewhere inside a block.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -89,6 +90,12 @@ struct Block {
 
   [[nodiscard]] Address address() const { return steps.front().address(); }
   [[nodiscard]] bool is_indirect() const { return steps.back().is_indirect(); }
+  // Whether the steps from `begin` to just before `end` leave the probe's mask unchanged.
+  [[nodiscard]] bool keeps_mask(const x86::ValueProbe& probe, std::size_t begin,
+                                std::size_t end) const {
+    return std::none_of(&steps[begin], &steps[end],
+                        [&](const Step& step) { return x86::may_change(step.instruction, probe); });
+  }
 };
 
 constexpr std::uint32_t in_node(BlockId block) { return 2 * block.index + 1; }

@@ -37,7 +37,7 @@ class UnitEmitter : public CountingEmitter {
  private:
   // Pads before a small loop if it then spans fewer lines of the instruction cache.
   void align(const Block& block) {
-    constexpr Address line = 64;
+    constexpr Address line = Assembler::cache_line;
     if (block.loop_bytes == 0 ||
         a.here() % line + block.loop_bytes <= align_up(block.loop_bytes, line))
       return;
@@ -74,7 +74,7 @@ class UnitEmitter : public CountingEmitter {
       taken_branch(block);
       return go(block, block.edges.back(), next);
     }
-    Site& site = mark_rewritten(last, block.is_indirect());
+    Site& site = mark_rewritten(last.address(), block.is_indirect());
     if (block.is_indirect()) {
       site.looks_up = last.kind != Step::Kind::ret && block.edges.size() > 2;
       fetch_target(last, site);
@@ -210,11 +210,7 @@ class UnitEmitter : public CountingEmitter {
   // two cases gets the fewer jumps.
   void select_return(const Block& block, std::span<const Edge> plain,
                      std::span<const Edge> shadow_returns) {
-    a.mov(a.rcx, a.own(field::shadow_top));
-    a.mov(a.rcx, a.qword[a.rcx + offsetof(ShadowEntry, slot)]);
-    a.not_(a.rcx);
-    a.lea(a.rcx, a.ptr[return_slot(block) + a.rcx + 1]);
-    PatchSite ends = a.jrcxz_later();
+    PatchSite ends = jump_if_shadowed(block.steps.back());
     PatchSite unknown;
     if (!plain.empty() && (shadow_returns.empty() || plain[0].weight > shadow_returns[0].weight)) {
       a.mov(a.rcx, a.qword[return_slot(block)]);

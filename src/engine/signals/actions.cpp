@@ -21,9 +21,8 @@ SystemCall mask_call(const SignalSet& mask) {
 // The engine also catches signals that end the process, to make the counts exact first.
 void mirror_action(const Engine& engine, int signal, const SignalAction& action) {
   constexpr std::uint64_t passed_on = SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT;
-  const bool is_reserved = (reserved_set & signal_bit(signal)) != 0;
   const bool has_handler = action.handler > SignalAction::ignore;
-  if (!is_reserved && !has_handler &&
+  if (!is_reserved(signal) && !has_handler &&
       (action.handler == SignalAction::ignore || !ends_process_by_default(signal)))
     return set_kernel_action(signal, {action.handler, action.flags & passed_on});
   const std::uint64_t flags = has_handler ? action.flags & passed_on : SA_RESTART;
@@ -59,7 +58,7 @@ void take_over_signals(const Engine& engine, Thread& thread) {
     system_call(SYS_rt_sigaction, signal, nullptr, &action, sizeof(SignalSet));
     // Setting an action that ignores a signal would discard it if it is pending.
     if (ends_process_by_default(signal) &&
-        (action.handler != SignalAction::ignore || (reserved_set & signal_bit(signal)) != 0))
+        (action.handler != SignalAction::ignore || is_reserved(signal)))
       mirror_action(engine, signal, action);
   }
 }

@@ -24,13 +24,8 @@ struct Frame {
   siginfo_t info;
 };
 
-constexpr Address red_zone_bytes = 128;
 // The arithmetic, direction and alignment-check flags.
 constexpr std::uint64_t restorable_flags = 0x40cd5;
-
-std::uint64_t& slot(mcontext_t& machine, int index) {
-  return reinterpret_cast<std::uint64_t&>(machine.gregs[index]);
-}
 
 CaughtSignal fault(int signal, int code, Address address) {
   CaughtSignal caught{.is_fault = true};
@@ -46,15 +41,15 @@ Frame frame_for(const Thread& thread, const CaughtSignal& caught, const SignalAc
   Frame frame{action.restorer, xstate_and_strict_ss, 0, describe_alternate_stack(thread)};
   frame.stack.ss_flags &= ~SS_ONSTACK;
   for (const Register reg : all_registers)
-    slot(frame.machine, context_slot[reg]) = thread.regs[reg];
-  slot(frame.machine, REG_RIP) = thread.target;
-  slot(frame.machine, REG_EFL) =
+    saved_word(frame.machine, context_slot[reg]) = thread.regs[reg];
+  saved_word(frame.machine, REG_RIP) = thread.target;
+  saved_word(frame.machine, REG_EFL) =
       thread.flags | (caught.is_fault && caught.info.si_signo != SIGTRAP ? resume_flag : 0);
-  slot(frame.machine, REG_CSGSFS) = user_segments;
-  slot(frame.machine, REG_ERR) = caught.error_code;
-  slot(frame.machine, REG_TRAPNO) = caught.trap_number;
-  slot(frame.machine, REG_OLDMASK) = thread.signals.mask;
-  slot(frame.machine, REG_CR2) = caught.fault_address;
+  saved_word(frame.machine, REG_CSGSFS) = user_segments;
+  saved_word(frame.machine, REG_ERR) = caught.error_code;
+  saved_word(frame.machine, REG_TRAPNO) = caught.trap_number;
+  saved_word(frame.machine, REG_OLDMASK) = thread.signals.mask;
+  saved_word(frame.machine, REG_CR2) = caught.fault_address;
   frame.mask = thread.signals.mask;
   frame.info = caught.info;
   return frame;
@@ -203,14 +198,14 @@ bool return_from_handler(Engine& engine, Thread& thread) {
   else
     thread.vectors.reset();
   for (const Register reg : all_registers)
-    thread.regs[reg] = slot(frame.machine, context_slot[reg]);
+    thread.regs[reg] = saved_word(frame.machine, context_slot[reg]);
   thread.flags =
-      (thread.flags & ~restorable_flags) | (slot(frame.machine, REG_EFL) & restorable_flags);
+      (thread.flags & ~restorable_flags) | (saved_word(frame.machine, REG_EFL) & restorable_flags);
   set_alternate_stack(thread, frame.stack);
 
   while (thread.shadow_top->slot < context_at) ++thread.shadow_top;
   if (thread.shadow_top->slot == context_at) thread.context = thread.shadow_top++->context;
-  thread.go(Move::after_stop(), slot(frame.machine, REG_RIP));
+  thread.go(Move::after_stop(), saved_word(frame.machine, REG_RIP));
   return true;
 }
 

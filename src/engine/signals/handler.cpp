@@ -34,8 +34,8 @@ class Interruption {
     if (is_fault(signal, info)) return fault(signal, info);
 
     SignalState& signals = thread_.signals;
-    const bool is_reserved = (reserved_set & signal_bit(signal)) != 0;
-    if (is_reserved && (signals.caught || (signals.current_mask() & signal_bit(signal)) != 0)) {
+    if (is_reserved(signal) &&
+        (signals.caught || (signals.current_mask() & signal_bit(signal)) != 0)) {
       signals.held[std::ranges::find(reserved_signals, signal) - reserved_signals.begin()] = info;
       return;
     }
@@ -44,9 +44,7 @@ class Interruption {
   }
 
  private:
-  std::uint64_t& saved(int slot) {
-    return reinterpret_cast<std::uint64_t&>(context_.uc_mcontext.gregs[slot]);
-  }
+  std::uint64_t& saved(int slot) { return saved_word(context_.uc_mcontext, slot); }
   std::uint64_t& pc() { return saved(REG_RIP); }
   std::uint64_t& reg(Register which) { return saved(context_slot[which]); }
 

@@ -19,4 +19,8 @@ constexpr std::array<int, register_count> context_slot{
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
 
+inline std::uint64_t& saved_word(mcontext_t& machine, int slot) {
+  return reinterpret_cast<std::uint64_t&>(machine.gregs[slot]);
+}
+
 }  // namespace eaves::engine

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "engine/core/descriptors.hpp"
 #include "engine/core/safe_copy.hpp"

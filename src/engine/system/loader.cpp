@@ -103,8 +103,8 @@ void add_vdso(Engine& engine) {
   if (base == 0) return;
   const Elf64_Ehdr& header = *pointer_to<Elf64_Ehdr>(base);
   const Address size = header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr);
-  Module* module =
-      engine.routines.add_module(*ElfImage::open({pointer_to(base), size}), {"[vdso]", base});
+  Module* module = engine.routines.add_module(*ElfImage::open({pointer_to(base), size}),
+                                              {std::string(vdso_path), base});
   engine.mappings.map({{base, align_up(base + size)}, PROT_READ | PROT_EXEC, false, true, module});
 }
 

@@ -200,11 +200,8 @@ std::int64_t sys_mprotect(Engine& engine, SystemCall call) {
   if (failed(result)) return result;
 
   Range range = pages(call.args[0], call.args[1]);
-  if ((protection & PROT_GROWSDOWN) != 0) {
-    rlimit stack{};
-    getrlimit(RLIMIT_STACK, &stack);
-    range.begin -= align_up(std::min<Address>(stack.rlim_cur, 64 * gib));
-  }
+  if ((protection & PROT_GROWSDOWN) != 0)
+    range.begin -= align_up(std::min<Address>(kernel_limit(RLIMIT_STACK).rlim_cur, 64 * gib));
   // New protection may change whether code has to check its own bytes, so its translations go.
   const Mapping* first = engine.mappings.at(range.begin);
   const int access = static_cast<int>(protection & access_bits);

@@ -13,16 +13,6 @@
 namespace eaves::engine {
 namespace {
 
-rlimit kernel_limit(int resource) {
-  rlimit limit{};
-  system_call(SYS_prlimit64, 0, resource, nullptr, &limit);
-  return limit;
-}
-
-std::int64_t set_kernel_limit(int resource, rlimit limit) {
-  return system_call(SYS_prlimit64, 0, resource, &limit, nullptr);
-}
-
 bool may_raise_hard_limits() {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};

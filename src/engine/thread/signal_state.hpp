@@ -22,6 +22,7 @@ constexpr int engine_signal = SIGSTKFLT;
 constexpr std::array reserved_signals{engine_signal, SIGSEGV, SIGBUS, SIGTRAP};
 constexpr SignalSet reserved_set =
     signal_bit(engine_signal) | signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGTRAP);
+constexpr bool is_reserved(int signal) { return (reserved_set & signal_bit(signal)) != 0; }
 constexpr SignalSet unblockable_set = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
 
 constexpr int auto_disarm = INT32_MIN;  // SS_AUTODISARM

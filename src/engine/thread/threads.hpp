@@ -30,6 +30,12 @@ class Threads {
     if (!has_room(0)) grow_counters();
     return first;
   }
+  // Allocates a counter, and records in the journal what it counts.
+  Counter new_tally(const format::Meaning& meaning) {
+    const Counter counter = new_counters(1);
+    journal_.add(format::TallyRecord{meaning, counter});
+    return counter;
+  }
   // Makes `survivor` the only thread of a forked child. It counts from zero, in files of its own.
   void fork(Thread& survivor);
 

@@ -1,7 +1,5 @@
 #include "engine/translate/baseline.hpp"
 
-#include <algorithm>
-
 #include "engine/cache/emitter.hpp"
 #include "engine/engine.hpp"
 #include "engine/translate/tiers.hpp"
@@ -23,7 +21,7 @@ class BaselineEmitter : public Emitter {
         routine_(routine) {}
 
   const std::uint8_t* translate(const BasicBlock& basic_block, Steps steps) {
-    const Address start = basic_block.snapshot.empty() ? a.here() : check_bytes(basic_block);
+    const Address start = check_bytes(basic_block);
     for (const Step& step : steps) {
       if (step.skipped != 0) copy_bytes(step.address() - step.skipped, step.skipped_bytes());
       if (step.kind == Step::Kind::plain)
@@ -211,7 +209,7 @@ class BaselineEmitter : public Emitter {
       cache.emit_exit(prepare_engine_exit(step));
       return;
     }
-    Site& site = mark_rewritten(step, !target || step.kind == Step::Kind::call);
+    Site& site = mark_rewritten(step.address(), !target || step.kind == Step::Kind::call);
     if (step.kind == Step::Kind::branch) {
       conditional(step, *target);
     } else if (target && step.kind == Step::Kind::jump) {

@@ -54,6 +54,7 @@ struct Context {
   Link* incoming;  // linked by Link::next_incoming
   Unit* unit;      // the latest optimised translation
 
+  [[nodiscard]] bool is_paused() const { return zone != nullptr && zone->paused; }
   [[nodiscard]] bool has_page(std::uint32_t slot) const {
     return pages[slot / format::slots_per_page] != 0;
   }

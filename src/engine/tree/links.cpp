@@ -40,10 +40,7 @@ format::Meaning meaning_of(const Link& link) {
                                   Context& context, capture::Arrival arrival) {
   Link& link = arena_.add<Link>(&source, move.from, target, &context, Counter{0}, arrival);
   link.counter = fixed_counter(link);
-  if (link.counter == 0) {
-    link.counter = threads_.new_counters(1);
-    journal_.add(format::TallyRecord{meaning_of(link), link.counter});
-  }
+  if (link.counter == 0) link.counter = threads_.new_tally(meaning_of(link));
   link.next_incoming = std::exchange(context.incoming, &link);
   return link;
 }

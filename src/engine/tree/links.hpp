@@ -58,6 +58,11 @@ inline format::Meaning no_edge(const Context& context, Address from) {
       from, 0, context.id, context.id, format::Meaning::Kind::transfer, capture::Arrival::branch};
 }
 
+// Describes the sum of the values that the probe of `instruction` has measured.
+inline format::Meaning probe_value_of(const Context& context, Address instruction) {
+  return {instruction, 0, context.id, context.id, format::Meaning::Kind::probe_value};
+}
+
 // Whether a return from `context` ends a function whose hook has it go to the dispatcher.
 inline bool returns_to_dispatcher(const Context& context) {
   for (const Context* tail = &context;; tail = tail->parent) {
@@ -86,8 +91,7 @@ struct LinkTable {
 
 class Links {
  public:
-  Links(Arena& arena, Journal& journal, Threads& threads)
-      : arena_(arena), journal_(journal), threads_(threads) {}
+  Links(Arena& arena, Threads& threads) : arena_(arena), threads_(threads) {}
 
   [[nodiscard]] static Link* find(const Context* source, Address from, Address target) {
     if (const LinkTable* table = source->table.load(std::memory_order_acquire))
@@ -115,7 +119,6 @@ class Links {
 
  private:
   Arena& arena_;
-  Journal& journal_;
   Threads& threads_;
 };
 

@@ -1,7 +1,6 @@
 // This file is part of the fast path (dispatch/follow.hpp).
 #include "engine/clients/handover/handovers.hpp"
 
-#include "engine/clients/handover/runtimes.hpp"
 #include "engine/core/safe_copy.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/engine.hpp"
@@ -23,11 +22,8 @@ void remember_return(Thread& thread) {
 
 // Puts the thread in the opener's context, about to move to the body.
 void adopt(Thread& thread, Context& opener, const Move& move, Address body) {
-  const auto is_paused = [](const Context& context) {
-    return context.zone != nullptr && context.zone->paused;
-  };
   // The program may have paused or resumed since it handed the work over.
-  if (is_paused(opener) != is_paused(*thread.context)) thread.attention = true;
+  if (opener.is_paused() != thread.context->is_paused()) thread.attention = true;
   remember_return(thread);
   thread.context = &opener;
   thread.go(move, body);
@@ -44,8 +40,6 @@ Address first_virtual_function(Address object) {
   Address at = 0;
   return safe_read(at, object) && safe_read(at, at + 2 * sizeof(Address)) ? at : 0;
 }
-
-const Hook* Handovers::find_hook(std::string_view symbol) { return find_runtime_hook(symbol); }
 
 const Hook* Handovers::find_redirect(const Thread& thread) {
   static constexpr Hook by_handle{.try_enter = try_enter_by_handle, .redirects = true};

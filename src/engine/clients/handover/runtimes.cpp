@@ -1,5 +1,7 @@
+// The functions by which a program hands work to other threads: those of OpenMP (libgomp and
+// libomp), TBB, OpenBLAS and std::async. handovers.hpp says what their hooks achieve.
+//
 // This file is part of the fast path (dispatch/follow.hpp).
-#include "engine/clients/handover/runtimes.hpp"
 
 #include <array>
 #include <string>
@@ -147,9 +149,9 @@ const Hook* find_versioned_hook(std::string_view name) {
 }  // namespace
 
 // A name with a dot, before any version, is that of a cold part or a clone with other arguments.
-const Hook* find_runtime_hook(std::string_view name) {
-  const Hook* hook = find_versioned_hook(name);
-  return hook != nullptr && !contains(name.substr(0, name.find('@')), ".") ? hook : nullptr;
+const Hook* Handovers::find_hook(std::string_view symbol) {
+  const Hook* hook = find_versioned_hook(symbol);
+  return hook != nullptr && !contains(symbol.substr(0, symbol.find('@')), ".") ? hook : nullptr;
 }
 
 }  // namespace eaves::engine

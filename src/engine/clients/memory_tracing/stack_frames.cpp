@@ -13,7 +13,6 @@ using capture::PointCell;
 
 constexpr int deepest_search = 64;  // calls
 constexpr Address largest_frame = 256 * mib;
-constexpr Address red_zone = 128;
 
 bool has_frame(const Context& called) {
   return called.origin == Origin::call || capture::is_handed_over(called.origin);
@@ -55,7 +54,7 @@ std::optional<capture::AddressSample> search_callers(Address address, CodePositi
                                                      TracedBlocks& traced_blocks,
                                                      const TraceAnalyser& analyser) {
   for (int depth = 0; depth < deepest_search && has_frame(at.context->called()); ++depth) {
-    if (address + red_zone < at.stack_pointer) break;
+    if (address + red_zone_bytes < at.stack_pointer) break;
     const Context& called = at.context->called();
     const Address slot = slot_in(analyser, traced_blocks.slot_of(called));
     if (slot == 0) break;

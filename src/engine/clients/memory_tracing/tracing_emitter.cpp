@@ -1,7 +1,6 @@
 #include "engine/clients/memory_tracing/tracing_emitter.hpp"
 
 #include <array>
-#include <bit>
 
 #include "engine/cache/selector.hpp"
 #include "engine/engine.hpp"
@@ -26,12 +25,6 @@ Xbyak::Xmm vector_register(ZydisRegister reg) {
   return ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_YMM ? Xbyak::Ymm(number) : Xbyak::Xmm(number);
 }
 
-Register take_unused(RegisterSet& used) {
-  const auto reg = static_cast<Register>(register_count - 1 - std::countl_one(used));
-  used |= only(reg);
-  return reg;
-}
-
 }  // namespace
 
 TracingEmitter::TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Edges& edges)
@@ -41,7 +34,7 @@ TracingEmitter::TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Edg
       edges_(edges) {}
 
 void TracingEmitter::translate(const BasicBlock& basic_block, Steps steps) {
-  const Address start = basic_block.snapshot.empty() ? a.here() : check_bytes(basic_block);
+  const Address start = check_bytes(basic_block);
   const Step& last = steps.back();
   fragment.borrowed = {BorrowedSet{}};
   for (const TracedBlock& part : basic_block_.traced_blocks) {
@@ -148,12 +141,8 @@ void TracingEmitter::plain(const Step& step) {
 
 void TracingEmitter::measure(const Step& step, const x86::ValueProbe& probe) {
   Counter& counter = basic_block_.probe_values[step.address()];
-  if (counter == 0) {
-    const capture::ContextId context = basic_block_.traced_blocks.front().context->id;
-    counter = engine_.threads.new_counters(1);
-    engine_.journal.add(format::TallyRecord{
-        {step.address(), 0, context, context, format::Meaning::Kind::probe_value}, counter});
-  }
+  const Context& context = *basic_block_.traced_blocks.front().context;
+  if (counter == 0) counter = engine_.threads.new_tally(probe_value_of(context, step.address()));
   mark_probe(step.address());
   add_probe_value_to(probe, counter);
 }
@@ -164,7 +153,7 @@ void TracingEmitter::ending(const Step& step) {
     cache.emit_exit(prepare_engine_exit(step));
     return;
   }
-  Site& site = mark_rewritten(step, true);
+  Site& site = mark_rewritten(step.address(), true);
   const std::optional<Address> target = step.target();
   if (!target) return indirect(step, site);
   if (step.kind == Step::Kind::branch) {
@@ -180,13 +169,7 @@ void TracingEmitter::indirect(const Step& step, Site& site) {
   fetch_target(step, site);
   a.mov(a.own(field::target), a.rcx);
   std::optional<PatchSite> by_shadow_entry;
-  if (step.kind == Step::Kind::ret) {
-    a.mov(a.rcx, a.own(field::shadow_top));
-    a.mov(a.rcx, a.qword[a.rcx + offsetof(ShadowEntry, slot)]);
-    a.not_(a.rcx);
-    a.lea(a.rcx, a.ptr[a.rsp + a.rcx + 1 - (sizeof(Address) + step.move().popped)]);
-    by_shadow_entry = a.jrcxz_later();
-  }
+  if (step.kind == Step::Kind::ret) by_shadow_entry = jump_if_shadowed(step);
   a.unspill(rcx);
   const PatchSite jump = a.patchable_jump_later();
   if (by_shadow_entry) {

@@ -15,12 +15,6 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-bool strip(std::string& name, std::string_view suffix) {
-  if (!name.ends_with(suffix)) return false;
-  name.resize(name.size() - suffix.size());
-  return true;
-}
-
 struct Symbol {
   std::string_view name;  // without the P of the profiling interface
   Address address;

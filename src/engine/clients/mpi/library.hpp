@@ -41,17 +41,16 @@ struct Abi {
   Address no_status;
   std::int32_t cartesian;
   std::int32_t graph;
-  std::uint32_t status_bytes;
 
   [[nodiscard]] Handle handle_in(std::uint64_t argument) const {
     return handle_bytes == sizeof(Handle) ? argument : static_cast<std::uint32_t>(argument);
   }
 };
 
-inline constexpr Abi open_mpi{8, 0, 0, 0, -2, -4, 1, 0, 1, 2, 24};
+inline constexpr Abi open_mpi{8, 0, 0, 0, -2, -4, 1, 0, 1, 2};
 inline constexpr std::int32_t open_mpi_fortran_no_op = 14;
 // Intel MPI, MVAPICH and Cray MPICH have this ABI too.
-inline constexpr Abi mpich{4, 0x44000000, 0x04000000, 0x5800000e, -1, -3, ~Address{0}, 1, 2, 1, 20};
+inline constexpr Abi mpich{4, 0x44000000, 0x04000000, 0x5800000e, -1, -3, ~Address{0}, 1, 2, 1};
 inline constexpr std::int32_t distributed_graph = 3;
 inline constexpr std::int32_t thread_multiple = 3;
 

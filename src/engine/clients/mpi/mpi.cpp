@@ -1,7 +1,5 @@
 #include "engine/clients/mpi/mpi.hpp"
 
-#include <algorithm>
-
 #include "engine/clients/mpi/calls.hpp"
 #include "engine/clients/mpi/state.hpp"
 #include "engine/core/safe_copy.hpp"

@@ -110,12 +110,6 @@ const Signature* find(std::span<const Signature> table, std::string_view name) {
   return found == table.end() ? nullptr : &*found;
 }
 
-bool strip(std::string_view& name, std::string_view suffix) {
-  if (!name.ends_with(suffix)) return false;
-  name.remove_suffix(suffix.size());
-  return true;
-}
-
 const Signature* find_collective(std::string_view name) {
   strip(name, "_init");
   std::string blocking(name.substr(name.starts_with('I') ? 1 : 0));

@@ -80,6 +80,13 @@ struct Operation {
   std::array<std::uint8_t, 128> places{};  // by Role, from 1
 };
 
+// Removes `suffix` from the end of a string or a view, and returns whether it was there.
+bool strip(auto& name, std::string_view suffix) {
+  if (!name.ends_with(suffix)) return false;
+  name = name.substr(0, name.size() - suffix.size());
+  return true;
+}
+
 // `name` is a C name without its prefix, such as "Isend_c".
 std::optional<Operation> operation_named(std::string_view name);
 

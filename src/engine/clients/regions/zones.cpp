@@ -49,8 +49,7 @@ bool Zones::take_request(Thread& thread, const SystemCall* call) {
 
 bool Zones::is_out_of_date(const Thread& thread) const {
   const ThreadState& state = *state_of<ThreadState>(thread);
-  return state.marker || state.endings_seen != endings_ ||
-         (thread.context->zone != nullptr && thread.context->zone->paused) != paused_;
+  return state.marker || state.endings_seen != endings_ || thread.context->is_paused() != paused_;
 }
 
 void Zones::dispatcher_leaving(Thread& thread) {
@@ -62,9 +61,9 @@ void Zones::thread_stopped(Thread& thread) {
   std::unique_lock locked(engine_.lock);
   ThreadState& state = threads_[&thread];
   for (const std::string& name : std::exchange(state.ended, {})) leave_region(thread, name);
-  if (zone_of(*thread.context).paused != paused_) move(thread, std::identity{});
+  if (thread.context->is_paused() != paused_) move(thread, std::identity{});
   const bool concerns_others = state.marker && apply(thread, *state.marker);
-  if (zone_of(*thread.context).paused != paused_) move(thread, std::identity{});
+  if (thread.context->is_paused() != paused_) move(thread, std::identity{});
   state.marker.reset();
   state.endings_seen = endings_;
   locked.unlock();
@@ -99,7 +98,7 @@ void Zones::begin(Thread& thread, const std::string& name) {
   if (const std::size_t place = place_of(name, nest); place != nowhere) {
     ++threads_[&thread].repeats[name];
     nest.resize(place + name.size() + 1);
-    const Zone* zone = label(number_of(nest), zone_of(*thread.context).paused);
+    const Zone* zone = label(number_of(nest), thread.context->is_paused());
     return count_entry(engine_, thread, engine_.contexts.twin(*thread.context, zone));
   }
   nest += name + separator;

@@ -102,17 +102,14 @@ void Binary::read_symbols() {
 }
 
 std::optional<Function> Binary::function_at(Address address, const Symbol* symbol) {
-  if (symbol == nullptr) {
-    const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
-    return described != nullptr ? std::optional(*described) : std::nullopt;
-  }
-  Function function = function_of(address, *symbol);
+  const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
+  if (symbol == nullptr) return described != nullptr ? std::optional(*described) : std::nullopt;
+  Function function = function_of(address, *symbol, described);
   function.aliases = aliases_of(function, *symbol, symbols_.aliases_of(*symbol));
   return function;
 }
 
-Function Binary::function_of(Address address, const Symbol& symbol) {
-  const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
+Function Binary::function_of(Address address, const Symbol& symbol, const Function* described) {
   const std::string_view base = parse_symbol(symbol.name).base;
   // With line tables only, a function has a bare name and no position. Its symbol says more.
   if (described == nullptr || (described->position.file == nullptr && described->is_compiled)) {

@@ -62,7 +62,7 @@ class Binary {
  private:
   void open(const Identity& identity);
   void read_symbols();
-  Function function_of(Address address, const Symbol& symbol);
+  Function function_of(Address address, const Symbol& symbol, const Function* described);
 
   std::optional<ElfFile> file_;
   std::optional<ElfFile> debug_file_;

@@ -70,9 +70,8 @@ void DebugInfo::add_ranges(Dwarf_Die die, RangeIndex<T>& index, T value) {
 }
 
 const Function* DebugInfo::function_at(Address address) {
-  Unit* const* unit = unit_index_.find(address);
-  const Scope* scope = unit != nullptr ? function_scope(**unit, address) : nullptr;
-  return scope != nullptr ? names_.function_of(scope->die) : nullptr;
+  const std::optional<Dwarf_Die> entry = function_entry(address);
+  return entry ? names_.function_of(*entry) : nullptr;
 }
 
 std::optional<Dwarf_Die> DebugInfo::function_entry(Address address) {

@@ -17,7 +17,7 @@ namespace eaves::binary {
 class DwarfNames {
  public:
   // Of a subprogram or an inlined subroutine. Null if it has no name.
-  const Function* function_of(Dwarf_Die die) { return function_of(die, 0); }
+  const Function* function_of(Dwarf_Die die, int depth = 0);
 
   // Whether a function asks to be seen as part of its caller, as gcc's intrinsics do.
   bool is_wrapper(Dwarf_Die die);
@@ -34,7 +34,6 @@ class DwarfNames {
   [[nodiscard]] const std::unordered_set<std::string>& paths() const { return paths_; }
 
  private:
-  const Function* function_of(Dwarf_Die die, int depth);
   Function describe(Dwarf_Die die, int depth);
   std::string qualifier_of(Dwarf_Die die, int depth);
   std::string name_of_class(Dwarf_Die type);

@@ -8,21 +8,13 @@
 #include "base/cursor.hpp"
 
 namespace eaves::binary {
-namespace {
-
-Bytes bytes_of(const Elf_Data& data) {
-  return {static_cast<const std::uint8_t*>(data.d_buf), data.d_buf != nullptr ? data.d_size : 0};
-}
-
-}  // namespace
 
 LandingPads::LandingPads(const ElfFile& file) {
   const Section* frames = file.section_named(".eh_frame");
   const Section* tables = file.section_named(".gcc_except_table");
   Elf_Data* frame_data = frames != nullptr ? elf_rawdata(frames->handle, nullptr) : nullptr;
-  Elf_Data* table_data = tables != nullptr ? elf_rawdata(tables->handle, nullptr) : nullptr;
-  if (frame_data == nullptr || table_data == nullptr || frame_data->d_buf == nullptr) return;
-  tables_ = bytes_of(*table_data);
+  tables_ = contents_of(tables);
+  if (frame_data == nullptr || frame_data->d_buf == nullptr || tables_.empty()) return;
   tables_address_ = tables->header.sh_addr;
 
   const auto* ident = reinterpret_cast<const unsigned char*>(elf_getident(file.handle(), nullptr));
@@ -35,7 +27,8 @@ LandingPads::LandingPads(const ElfFile& file) {
                       {{entry.cie.augmentation_data, entry.cie.augmentation_data_size}, 0}};
       continue;
     }
-    const auto position = static_cast<Address>(entry.fde.start - bytes_of(*frame_data).data());
+    const auto position =
+        static_cast<Address>(entry.fde.start - static_cast<const std::uint8_t*>(frame_data->d_buf));
     const auto [start, end, table] = cies[entry.fde.CIE_pointer].read_entry(
         {{entry.fde.start, entry.fde.end}, frames->header.sh_addr + position});
     if (table != 0) functions_.add(start, end, {start, table});

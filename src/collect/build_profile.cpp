@@ -141,13 +141,11 @@ class Builder {
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       accumulator_.open_thread({capture.pid, thread});
-      const auto add = [&](const capture::ThreadCounts& counts) {
-        add_counts(capture, counts, frames, counter);
-      };
+      const capture::ThreadCounts& counts = open->counts_of(thread);
       if (capture.routines.size() == coverages.size()) {
-        add(open->counts_of(thread));
+        add_counts(capture, counts, frames, counter);
       } else {
-        add(within(coverages.size(), capture, open->counts_of(thread)));
+        add_counts(capture, within(coverages.size(), capture, counts), frames, counter);
       }
     }
   }

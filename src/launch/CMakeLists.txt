@@ -1,1 +1,1 @@
-eaves_stage(launch eaves_collect)
+eaves_stage(launch eaves_collect eaves_survey)

@@ -1,5 +1,7 @@
 #include "survey/time_from.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -92,8 +94,8 @@ class Transfer {
     double passed = 0;
     for (const NodeId node : nodes) {
       const double before = std::exchange(passed, passed + weight(node));
-      const auto share = [&](std::int64_t probe_value) {
-        const auto all = static_cast<double>(probe_value);
+      const auto share = [&](std::int64_t amount) {
+        const auto all = static_cast<double>(amount);
         return static_cast<std::int64_t>(all * (passed / whole)) -
                static_cast<std::int64_t>(all * (before / whole));
       };
@@ -196,12 +198,6 @@ class Transfer {
   Table<NodeId, profile::Node> copied_nodes_;
 };
 
-std::string joined(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
-  return text;
-}
-
 }  // namespace
 
 void check_survey(const Profile& survey, const std::string& name,
@@ -209,7 +205,7 @@ void check_survey(const Profile& survey, const std::string& name,
   if (survey.run.counted) fail("{} is no survey; make one with `eaves survey`", name);
   if (survey.run.command != command) {
     fail("{} is a survey of another command line, `{}`; survey this one", name,
-         joined(survey.run.command));
+         fmt::join(survey.run.command, " "));
   }
   if (!survey.run.complete) fail("{} is a survey of a run that was cut short; survey again", name);
 

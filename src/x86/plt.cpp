@@ -22,4 +22,11 @@ std::optional<PltStub> read_plt_stub(ByteRange code) {
   return std::nullopt;
 }
 
+bool ends_plt_header(Bytes first, Bytes second) {
+  const std::optional<Instruction> push = decode(first, 0);
+  if (!push || push->info.mnemonic != ZYDIS_MNEMONIC_PUSH) return false;
+  const std::optional<Instruction> jump = decode(second, 0);
+  return jump && jump->flow() == Flow::jump && !jump->target();
+}
+
 }  // namespace eaves::x86

@@ -26,4 +26,8 @@ struct PltStub {
 // Reads the stub at the start of `code`, which lies in a PLT section.
 std::optional<PltStub> read_plt_stub(ByteRange code);
 
+// Whether two adjacent instructions of a PLT section end its header, which enters the dynamic
+// linker's resolver. Only the header pushes something and then jumps indirectly.
+bool ends_plt_header(Bytes first, Bytes second);
+
 }  // namespace eaves::x86

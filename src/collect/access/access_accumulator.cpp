@@ -69,7 +69,6 @@ std::int64_t AccessAccumulator::Sample::traced(std::size_t settled) const {
 }
 
 void AccessAccumulator::open_image(const capture::Capture& capture, Frames& frames) {
-  capture_ = &capture;
   frames_ = &frames;
   variables_.emplace(capture, frames, catalog_, profile_);
   levels_ = memory::parse_geometry(capture.caches).size();
@@ -90,8 +89,7 @@ void AccessAccumulator::add_thread(const capture::MemoryTrace& traced,
 std::optional<AccessAccumulator::Place> AccessAccumulator::place_of(capture::ContextId context,
                                                                     Address instruction) {
   const Frame& frame = frames_->of(context);
-  const capture::Routine& routine = capture_->routines[capture_->contexts[context].routine];
-  const StepId step = frame.body->step_holding(instruction - bias_of(*capture_, routine));
+  const StepId step = frame.body->step_holding(frames_->in_file(context, instruction));
   if (!step) return {};
   return Place{*frame.body, frame, step};
 }

@@ -70,7 +70,6 @@ class AccessAccumulator {
   std::map<profile::NodeId, profile::CacheTraffic> traffic_;
   std::map<profile::LoopId, profile::LoopSpan> spans_;
 
-  const capture::Capture* capture_ = nullptr;
   Frames* frames_ = nullptr;
   std::optional<VariableFinder> variables_;
   std::map<profile::NodeId, memory::Footprint> footprints_;

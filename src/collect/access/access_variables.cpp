@@ -24,9 +24,10 @@ Address frame_pointer_of(const Body& body, Address cfa) {
   Address stack = cfa - sizeof(Address);
   for (const Step& step :
        std::span(body.steps).first(std::min(body.steps.size(), longest_prologue))) {
-    if (step.is_push) stack -= sizeof(Address);
     const auto instruction = x86::decode(body.bytes_of(step), step.address);
-    if (!instruction || instruction->info.mnemonic != ZYDIS_MNEMONIC_AND) continue;
+    if (!instruction) continue;
+    if (instruction->info.mnemonic == ZYDIS_MNEMONIC_PUSH) stack -= sizeof(Address);
+    if (instruction->info.mnemonic != ZYDIS_MNEMONIC_AND) continue;
     const x86::Operands operands = instruction->operands();
     if (operands[0].reg.value == ZYDIS_REGISTER_RSP) {
       return (stack & operands[1].imm.value.u) - 2 * sizeof(Address);
@@ -112,12 +113,10 @@ Variable VariableFinder::global(Address address) {
 
 Variable VariableFinder::local(const AddressSample& address_sample) {
   const Body& body = *frames_.of(address_sample.context).body;
-  const capture::Routine& routine =
-      capture_.routines[capture_.contexts[address_sample.context].routine];
   binary::Binary* binary = catalog_.binary_of(body.module);
   if (binary == nullptr || !binary->has_dwarf()) return {Variable::Kind::stack};
   const auto found = binary->variables()->local_at(
-      {address_sample.instruction - bias_of(capture_, routine), address_sample.base,
+      {frames_.in_file(address_sample.context, address_sample.instruction), address_sample.base,
        address_sample.reach, frame_pointer_of(body, address_sample.base)},
       address_sample.address);
   if (!found) return {Variable::Kind::stack};

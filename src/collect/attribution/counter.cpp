@@ -160,8 +160,8 @@ void Counter::add_probe_value(const capture::ProbeValue& probe_value) {
   }
   const Frame& frame = frames_.of(probe_value.context);
   Body& body = *frame.body;
-  const StepId id = body.step_holding(probe_value.instruction -
-                                      bias_of(capture_, routine_of(probe_value.context)));
+  const StepId id =
+      body.step_holding(frames_.in_file(probe_value.context, probe_value.instruction));
   if (!id) return;  // the process was killed before this block was counted
   const Step& step = body.steps[id];
   const x86::Work& work = *step.work;
@@ -176,7 +176,7 @@ void Counter::add_probe_value(const capture::ProbeValue& probe_value) {
 Counter::Place Counter::place_of(capture::ContextId context, Address instruction) {
   const Frame& frame = frames_.of(context);
   const Body& body = *frame.body;
-  const StepId step = body.step_holding(instruction - bias_of(capture_, routine_of(context)));
+  const StepId step = body.step_holding(frames_.in_file(context, instruction));
   const SlotId slot = step ? body.steps[step].slot : body.owners.front().slot;
   return {frame, step, slot, frames_.node_of(frame, slot)};
 }

@@ -65,9 +65,6 @@ class Counter {
   void execute(const Frame& frame, BlockId id, std::int64_t count);
   void add_to(const Frame& frame, SlotId slot, const Sum& sum);
 
-  [[nodiscard]] const capture::Routine& routine_of(capture::ContextId context) const {
-    return capture_.routines[capture_.contexts[context].routine];
-  }
   profile::Line& line_of_caller(const Frame& frame);
   profile::Line& line_of(const Frame& frame, profile::NodeId node, profile::Location location);
 

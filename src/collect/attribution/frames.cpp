@@ -1,16 +1,19 @@
 #include "collect/attribution/frames.hpp"
 
+#include "x86/plt.hpp"
+
 namespace eaves::collect {
 namespace {
 
 using capture::Origin;
 using Kind = profile::Node::Kind;
 
-// Only the PLT's header pushes something and then jumps indirectly.
 bool enters_resolver(const Body& body, StepId id) {
   const Step& step = body.steps[id];
-  return !body.owners[step.owner].function && step.target == 0 && id.index > 0 &&
-         (&step)[-1].is_push && (&step)[-1].end() == step.address;
+  if (body.owners[step.owner].function || id.index == 0) return false;
+  const Step& before = body.steps[StepId{id.index - 1}];
+  return before.end() == step.address &&
+         x86::ends_plt_header(body.bytes_of(before), body.bytes_of(step));
 }
 
 }  // namespace
@@ -72,8 +75,7 @@ void Frames::find_caller(Frame& frame, const capture::Context& context) {
     return;
   }
   const Body& body = *parent.body;
-  const capture::Routine& routine = capture_.routines[capture_.contexts[context.parent].routine];
-  const StepId step = body.step_holding(context.site - bias_of(capture_, routine));
+  const StepId step = body.step_holding(in_file(context.parent, context.site));
   const SlotId slot = step ? body.steps[step].slot : body.owners.front().slot;
   frame.is_resolver = step && enters_resolver(body, step);
   if (slot == caller_slot) return;

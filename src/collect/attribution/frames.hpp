@@ -42,6 +42,11 @@ class Frames {
     return node ? node : add_node(frame, slot);
   }
 
+  // Where an instruction that ran in `context` lies in its module's file.
+  [[nodiscard]] Address in_file(capture::ContextId context, Address instruction) const {
+    return instruction - bias_of(capture_, capture_.routines[capture_.contexts[context].routine]);
+  }
+
   [[nodiscard]] bool share_a_body(capture::RoutineId a, capture::RoutineId b) const {
     return bodies_.share_a_body(coverages_[a], coverages_[b]);
   }

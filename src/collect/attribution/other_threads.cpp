@@ -97,21 +97,21 @@ void OtherThreads::add_note(const std::string& subject, const std::vector<Interv
   if (of_thread.empty()) return;
 
   const Table<double, profile::Node> density = flop_per_instruction(profile_);
-  Work work;
+  double flop = 0;
+  double cpu_ns = 0;
   for (const profile::Tally& tally : profile_.tallies) {
     const auto thread = of_thread.find(tally.thread);
     if (thread == of_thread.end() || !counts(tally.node)) continue;
     const auto node = of_node.find({tally.thread, tally.node});
     const double share = (node != of_node.end() ? node->second : thread->second).value();
-    work.flop += share * density[tally.node] * static_cast<double>(tally.instructions);
-    work.cpu_ns += share * static_cast<double>(tally.cpu_ns);
+    flop += share * density[tally.node] * static_cast<double>(tally.instructions);
+    cpu_ns += share * static_cast<double>(tally.cpu_ns);
   }
-  if (work.flop < 1 && work.cpu_ns < least_told_ns) return;
+  if (flop < 1 && cpu_ns < least_told_ns) return;
   profile_.run.notes.push_back(
       fmt::format("While {} ran, other threads did about {:.0f} FLOP in {:.2f} s of CPU time. "
-                  "Eaves cannot tell "
-                  "whose work that was, so it is not included there.",
-                  subject, work.flop, work.cpu_ns / 1e9));
+                  "Eaves cannot tell whose work that was, so it is not included there.",
+                  subject, flop, cpu_ns / 1e9));
 }
 
 void OtherThreads::note_only(const Selects& is_kept, const Selects& is_left_out) {

@@ -40,10 +40,6 @@ class OtherThreads {
     bool may_be_pool;  // and not one that Eaves follows
     std::vector<Interval> intervals;
   };
-  struct Work {
-    double flop = 0;
-    double cpu_ns = 0;
-  };
 
   // The times at which any thread was in these nodes, in order and without overlaps.
   [[nodiscard]] std::vector<Interval> times_in(const Selects& nodes) const;

@@ -1,5 +1,7 @@
 #include "collect/attribution/selection.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "collect/attribution/other_threads.hpp"
@@ -71,9 +73,7 @@ LineSums Selection::finish(const Bodies& bodies, CopyLines lines, OtherThreads& 
   }
   if (paused_) add_omission(Copy::paused, "while paused");
   if (!only_.empty()) {
-    std::string names;
-    for (const std::string& name : only_) names += " --only " + name;
-    add_omission(Copy::outside, "by" + names);
+    add_omission(Copy::outside, fmt::format("by --only {}", fmt::join(only_, " --only ")));
     other_threads.note_only(is_in(Copy::kept), is_in(Copy::outside));
   }
   prune();
@@ -113,20 +113,18 @@ void Selection::hide_steps(Body& body) const {
 
 void Selection::add_omission(Copy part, const std::string& reason) {
   const auto is_in_part = [&](NodeId node) { return copy_beneath(node) == part && !is_kept(node); };
-  std::int64_t flop = 0;
-  std::int64_t instructions = 0;
-  std::int64_t cpu_ns = 0;
+  profile::Omission omission{reason};
   for (const profile::Tally& tally : profile_.tallies) {
     if (!is_in_part(tally.node)) continue;
-    instructions += tally.instructions;
-    cpu_ns += tally.cpu_ns;
+    omission.instructions += tally.instructions;
+    omission.cpu_ns += tally.cpu_ns;
   }
   for (const auto& [node, mix] : profile_.mixes) {
     if (isa::is_flop(mix.kind.operation, isa::FlopRule::standard) && is_in_part(node)) {
-      flop += mix.operations;
+      omission.flop += mix.operations;
     }
   }
-  profile_.run.omissions.push_back({reason, flop, instructions, cpu_ns});
+  profile_.run.omissions.push_back(omission);
 }
 
 // The callers of what is kept stay as its path, with no work of their own.

@@ -54,7 +54,6 @@ struct Step {
   std::uint32_t code;  // offset of its bytes in Body::code
   std::uint8_t length;
   x86::Flow flow;
-  bool is_push;
   std::uint8_t stub_instructions;  // as in capture::BasicBlock
   OwnerId owner;
   SlotId slot;

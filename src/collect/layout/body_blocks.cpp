@@ -16,7 +16,6 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
   if (const auto facts = works.facts_of(bytes)) {
     step.length = facts->length;
     step.flow = facts->flow_facts.flow;
-    step.is_push = facts->is_push;
     step.work = facts->work;
     if (step.flow != x86::Flow::call)
       step.target = facts->flow_facts.target(bytes.first(step.length), step.end());
@@ -46,8 +45,9 @@ std::vector<Address> block_boundaries(const Body& body, const Pieces& pieces) {
 bool is_prologue(const Body& body, const Step& step) {
   const auto instruction = x86::decode(body.bytes_of(step), step.address);
   if (!instruction) return false;
-  return step.is_push || instruction->info.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
-         (instruction->info.mnemonic == ZYDIS_MNEMONIC_SUB &&
+  const ZydisMnemonic mnemonic = instruction->info.mnemonic;
+  return mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+         (mnemonic == ZYDIS_MNEMONIC_SUB &&
           instruction->operands()[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
           instruction->operands()[0].reg.value == ZYDIS_REGISTER_RSP);
 }

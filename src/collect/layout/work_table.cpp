@@ -41,7 +41,6 @@ std::optional<WorkTable::Facts> WorkTable::facts_of(std::span<const std::uint8_t
   x86::Instruction instruction;
   if (!x86::decode(bytes, 0, instruction)) return std::nullopt;
   const Facts facts{&intern(x86::work_of(instruction)), instruction.info.length,
-                    instruction.info.mnemonic == ZYDIS_MNEMONIC_PUSH,
                     x86::FlowFacts::of(instruction)};
   forms_->add(instruction, bytes, facts);
   return facts;

@@ -31,7 +31,6 @@ class WorkTable {
   struct Facts {
     const Work* work;  // valid while the table lives
     std::uint8_t length;
-    bool is_push;
     x86::FlowFacts flow_facts;
   };
   // Describes the instruction at the start of `bytes`, if that is a valid one.

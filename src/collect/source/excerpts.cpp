@@ -20,35 +20,30 @@ constexpr std::uint32_t max_function_lines = 300;
 constexpr std::size_t max_lines = 20'000;
 constexpr std::size_t max_line_bytes = 500;
 
+using FunctionLine = std::pair<profile::FunctionId, profile::Location>;
+
 // The lines that matter, the hottest first. Inlined library code counts at its own line, and again
 // at the user's, together with all else on that line.
-std::vector<profile::Line> hot_lines(const profile::Profile& profile) {
+std::vector<FunctionLine> hot_lines(const profile::Profile& profile) {
   Heat total;
-  std::map<std::pair<profile::FunctionId, profile::Location>, Heat> heats;
+  std::map<FunctionLine, Heat> heats;
   for (const profile::Line& line : profile.lines) {
     if (line.location.line == 0) continue;
     total += line;
     heats[{line.function, line.location}] += line;
     if (line.user_function) heats[{line.user_function, line.user_location}] += line;
   }
-  std::vector<profile::Line> lines;
-  for (const auto& [place, heat] : heats) {
-    if (heat.share_of(total) < min_share) continue;
-    lines.push_back({.function = place.first,
-                     .location = place.second,
-                     .instructions = heat.instructions,
-                     .flop = heat.flop,
-                     .cpu_ns = heat.cpu_ns});
+  std::vector<FunctionLine> lines;
+  for (const auto& [line, heat] : heats) {
+    if (heat.share_of(total) >= min_share) lines.push_back(line);
   }
-  std::ranges::stable_sort(lines, std::greater(), [&](const profile::Line& line) {
-    return (Heat() += line).share_of(total);
-  });
+  std::ranges::stable_sort(lines, std::greater(),
+                           [&](const FunctionLine& line) { return heats[line].share_of(total); });
   return lines;
 }
 
 // The user's calls that lead to hot code, each with the function that makes it.
-std::set<std::pair<profile::FunctionId, profile::Location>> hot_calls(
-    const profile::Profile& profile) {
+std::set<FunctionLine> hot_calls(const profile::Profile& profile) {
   Heat total;
   Table<Heat, profile::Node> heats(profile.nodes.size());
   for (const profile::Tally& tally : profile.tallies) {
@@ -56,7 +51,7 @@ std::set<std::pair<profile::FunctionId, profile::Location>> hot_calls(
     heats[tally.node] += own;
     total += own;
   }
-  std::set<std::pair<profile::FunctionId, profile::Location>> calls;
+  std::set<FunctionLine> calls;
   for (std::size_t index = profile.nodes.size(); index-- > 0;) {
     const profile::Node& node = profile.nodes.at(index);
     if (!node.parent) continue;
@@ -71,7 +66,7 @@ std::set<std::pair<profile::FunctionId, profile::Location>> hot_calls(
 }
 
 std::set<profile::Location> choose_lines(const profile::Profile& profile,
-                                         std::span<const profile::Line> lines) {
+                                         std::span<const FunctionLine> lines) {
   Table<std::uint32_t, profile::Function> last_line(profile.functions.size());
   for (const profile::Line& line : profile.lines) {
     if (line.location.file == profile.functions[line.function].location.file) {
@@ -96,7 +91,7 @@ std::set<profile::Location> choose_lines(const profile::Profile& profile,
       choose(start, last);
     }
   };
-  for (const profile::Line& line : lines) choose_with_function(line.function, line.location);
+  for (const auto& [function, location] : lines) choose_with_function(function, location);
   for (const profile::Loop& loop : profile.loops) {
     if (loop.location.line != 0 &&
         (functions.contains(loop.function) || loop.library_location.file)) {
@@ -140,7 +135,7 @@ void add_source(profile::Profile& profile, std::span<const std::string> folders)
 
   std::set<profile::FileId> with_text;
   for (const profile::Excerpt& excerpt : profile.excerpts) with_text.insert(excerpt.location.file);
-  const std::vector<profile::Line> hot = hot_lines(profile);
+  const std::vector<FunctionLine> hot = hot_lines(profile);
   for (const profile::Location location : choose_lines(profile, hot)) {
     if (!location.file || with_text.contains(location.file)) continue;
     const SourceFile& source = sources.of(location.file);
@@ -149,10 +144,10 @@ void add_source(profile::Profile& profile, std::span<const std::string> folders)
       profile.excerpts.push_back({location, clean(source.lines[location.line - 1])});
     }
   }
-  for (const profile::Line& line : hot) {
-    if (!profile::is_users(profile, line.function, line.location)) continue;
-    Text& text = profile.files[line.location.file].text;
-    if (text == Text::unknown && !with_text.contains(line.location.file)) text = Text::missing;
+  for (const auto& [function, location] : hot) {
+    if (!profile::is_users(profile, function, location)) continue;
+    Text& text = profile.files[location.file].text;
+    if (text == Text::unknown && !with_text.contains(location.file)) text = Text::missing;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/ratio.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -26,11 +27,8 @@ struct Heat {
 
   // The greatest of its shares of the total's instructions, FLOPs and time.
   [[nodiscard]] double share_of(const Heat& total) const {
-    const auto share = [](std::int64_t part, std::int64_t whole) {
-      return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0.0;
-    };
-    return std::max({share(instructions, total.instructions), share(flop, total.flop),
-                     share(cpu_ns, total.cpu_ns)});
+    return std::max({ratio(instructions, total.instructions), ratio(flop, total.flop),
+                     ratio(cpu_ns, total.cpu_ns)});
   }
 };
 

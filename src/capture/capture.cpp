@@ -44,16 +44,15 @@ Capture read_capture(const fs::path& path) {
                     "program cut itself off from both that folder and Eaves.",
                     path.parent_path().parent_path().string()));
   capture.threads = header.threads;
-  capture.counts_of = [source,
-                       stem = fs::path(path).replace_extension().string()](std::uint32_t thread) {
+  const std::string stem = fs::path(path).replace_extension();
+  capture.counts_of = [source, stem](std::uint32_t thread) {
     return source->counter_map.read_thread(stem, thread);
   };
   std::erase_if(source->cells, [&](const format::CellRecord& cell) {
     return source->counter_map.own.contains(cell.context);
   });
   if (!capture.caches.empty())
-    capture.memory_trace_of = [source,
-                               stem = fs::path(path).replace_extension()](std::uint32_t thread) {
+    capture.memory_trace_of = [source, stem](std::uint32_t thread) {
       return read_memory_trace(source->cells, format::memory_trace_path(stem, thread));
     };
   return capture;

@@ -1,13 +1,8 @@
 #include "capture/zone.hpp"
+#include "base/text.hpp"
 
 namespace eaves::capture {
 
-std::vector<std::string> Zone::names() const {
-  std::vector<std::string> names;
-  for (std::size_t start = 0, end = 0; (end = regions.find(separator, start)) != std::string::npos;
-       start = end + 1)
-    names.push_back(regions.substr(start, end - start));
-  return names;
-}
+std::vector<std::string> Zone::names() const { return split(regions, separator); }
 
 }  // namespace eaves::capture

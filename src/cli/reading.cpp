@@ -103,35 +103,21 @@ std::string missing_note(const store::Folder& folder, const std::vector<std::uin
 // A rank on which --only finds nothing keeps all its work (collect/attribution/selection.cpp), as
 // it cannot know whether the name is mistyped. If another rank found it, this one has no part in
 // the result.
-class OnlyInJob {
- public:
-  explicit OnlyInJob(const store::Folder& folder) : folder_(folder) {}
+bool some_rank_matches_only(const store::Folder& folder) {
+  return std::ranges::any_of(folder.stored_ranks(), [&](std::uint32_t rank) {
+    try {
+      return !store::read_profile(folder.file(rank), store::Detail::run).run.only_is_ignored;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
 
-  void apply(profile::Profile& rank) {
-    if (!rank.run.only_is_ignored || !is_found_by_some()) return;
-    rank.run.only_is_ignored = false;
-    rank = profile::Profile{
-        .run = rank.run, .machine = rank.machine, .roofs = rank.roofs, .threads = rank.threads};
-  }
-
- private:
-  bool is_found_by_some() {
-    const auto finds = [&](std::uint32_t rank) {
-      try {
-        return !store::read_profile(folder_.file(rank), store::Detail::run).run.only_is_ignored;
-      } catch (const Error&) {
-        return false;
-      }
-    };
-    if (!std::exchange(has_looked_, true))
-      is_found_ = std::ranges::any_of(folder_.stored_ranks(), finds);
-    return is_found_;
-  }
-
-  const store::Folder& folder_;
-  bool has_looked_ = false;
-  bool is_found_ = false;
-};
+void drop_work(profile::Profile& rank) {
+  rank.run.only_is_ignored = false;
+  rank = profile::Profile{
+      .run = rank.run, .machine = rank.machine, .roofs = rank.roofs, .threads = rank.threads};
+}
 
 }  // namespace
 
@@ -201,7 +187,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
     options.members = Members::none;
   const Busy busy("reading " + folder.path().string());
   views::Merger merger(options);
-  OnlyInJob only(folder);
+  std::optional<bool> only_matches;  // looked up when it is first needed
   std::optional<std::string> job;
   std::uint32_t world_size = 0;
   std::vector<std::string> reasons;
@@ -223,7 +209,10 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
       }
       if (!job || job->empty()) job = its_job;
       world_size = std::max(world_size, profile.run.world_size);
-      only.apply(profile);
+      if (profile.run.only_is_ignored) {
+        if (!only_matches.has_value()) only_matches = some_rank_matches_only(folder);
+        if (*only_matches) drop_work(profile);
+      }
       if (!source_path.empty()) collect::add_source(profile, source_path);
       merger.add(profile);
     } catch (const Error& error) {

@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace eaves::launch {
 namespace {
@@ -43,13 +44,12 @@ bool is_local(const char* folder) {
 }
 
 fs::path local_storage() {
-  const char* chosen = std::getenv("TMPDIR");
-  const bool is_chosen = chosen != nullptr && *chosen != '\0';
-  if (is_chosen && is_local(chosen) && access(chosen, W_OK) == 0) return fs::absolute(chosen);
+  const fs::path chosen = environment_variable("TMPDIR");
+  if (is_local(chosen.c_str()) && access(chosen.c_str(), W_OK) == 0) return fs::absolute(chosen);
   std::error_code error;
   const fs::space_info space = fs::space("/dev/shm", error);
   if (!error && space.available >= roomy_bytes && access("/dev/shm", W_OK) == 0) return "/dev/shm";
-  return fs::absolute(is_chosen ? chosen : "/tmp");
+  return fs::absolute(chosen.empty() ? "/tmp" : chosen);
 }
 
 // Nobody else can have made or filled such a folder.

@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -19,6 +18,7 @@
 
 #include "base/debug_places.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "binary/kept_files.hpp"
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
@@ -52,13 +52,10 @@ std::string find_part(const char* name) {
 }
 
 std::uint32_t setting(const char* name, std::uint32_t otherwise) {
-  const char* text = std::getenv(name);
-  if (text == nullptr || *text == '\0') return otherwise;
-  const char* end = text + std::strlen(text);
-  std::uint32_t value = 0;
-  const auto [rest, error] = std::from_chars(text, end, value);
-  if (error != std::errc() || rest != end) fail("{} must be a whole number, not '{}'", name, text);
-  return value;
+  const std::string_view text = environment_variable(name);
+  if (text.empty()) return otherwise;
+  if (const auto value = parse_number<std::uint32_t>(text)) return *value;
+  fail("{} must be a whole number, not '{}'", name, text);
 }
 
 capture::Settings settings_for(const fs::path& captures) {
@@ -87,12 +84,6 @@ void write_words(std::ostream& file, const std::vector<std::string>& words,
   if (!file.flush()) fail_with_errno(fmt::format("cannot write to {}", folder.string()));
 }
 
-std::vector<std::string> read_words(std::istream& file) {
-  std::vector<std::string> words;
-  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
-  return words;
-}
-
 void write_start(const fs::path& folder, const std::vector<std::string>& command) {
   utsname system{};
   uname(&system);
@@ -106,7 +97,7 @@ std::int64_t read_start(const fs::path& folder, profile::Run& run) {
   std::ifstream file(folder / start_name);
   std::int64_t start_ns = 0;
   std::getline(file >> run.started >> start_ns >> std::ws, run.host, '\0');
-  run.command = read_words(file);
+  for (std::string word; std::getline(file, word, '\0');) run.command.push_back(word);
   return start_ns;
 }
 
@@ -282,15 +273,14 @@ profile::Profile Collection::read() {
     run.notes.emplace_back("The program did not get as far as its first instruction.");
   }
 
-  std::ifstream only(folder_.path() / only_name);
+  const std::vector<std::string> only = split(file_text(folder_.path() / only_name), '\0');
   const auto build_survey = [&](const capture::Capture& capture) {
     return collect::build_profile(run, {[&] { return capture; }}, {});
   };
   if (is_survey && !reading_)
     reading_ = std::make_unique<survey::Reading>(folder_.path() / samples_name);
-  profile::Profile profile = is_survey
-                                 ? reading_->finish(build_survey)
-                                 : collect::build_profile(std::move(run), images, read_words(only));
+  profile::Profile profile = is_survey ? reading_->finish(build_survey)
+                                       : collect::build_profile(std::move(run), images, only);
   if (profile.run.exit_code < 0) {
     for (const profile::Tally& tally : profile.tallies) {
       profile.run.elapsed_ns = std::max(profile.run.elapsed_ns, tally.last_ns - start_ns);

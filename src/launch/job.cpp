@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
-#include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <initializer_list>
 #include <string_view>
+#include "base/text.hpp"
 
 namespace eaves::launch {
 namespace {
@@ -17,25 +16,17 @@ using Names = std::initializer_list<const char*>;
 // Slurm numbers a batch script, and the shell that salloc opens, as steps from here on.
 constexpr std::uint32_t first_special_step = 0xfffffff0;
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 // Of the first of these variables that holds one.
 std::optional<std::uint32_t> number(Names names) {
   for (const char* name : names) {
-    const std::string_view text = variable(name);
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    if (error == std::errc() && end == text.end()) return value;
+    if (const auto value = parse_number<std::uint32_t>(environment_variable(name))) return value;
   }
   return {};
 }
 
 std::string values_of(Names names) {
   std::string values;
-  for (const char* name : names) values.append(variable(name)).push_back('\n');
+  for (const char* name : names) values.append(environment_variable(name)).push_back('\n');
   return values;
 }
 
@@ -47,14 +38,10 @@ std::string digest(std::string_view text) {
 }
 
 std::string start_time_of(pid_t pid) {
-  constexpr int fields_after_name = 20;
-  std::ifstream file(fmt::format("/proc/{}/stat", pid));
-  std::string line;
-  std::getline(file, line, '\0');
-  std::size_t at = line.rfind(')');
-  for (int field = 0; field < fields_after_name && at != std::string::npos; ++field)
-    at = line.find(' ', at + 1);
-  return at == std::string::npos ? "" : line.substr(at, line.find(' ', at + 1) - at);
+  constexpr std::size_t after_name = 20;  // the place of the start time among the fields
+  const std::string status = file_text(fmt::format("/proc/{}/stat", pid));
+  const std::vector<std::string> fields = split(status.substr(status.rfind(')') + 1), ' ');
+  return fields.size() > after_name ? ' ' + fields[after_name] : "";
 }
 
 // Hydra exports no name for a job. But the proxy at the other end of PMI_FD was told on its command
@@ -94,7 +81,7 @@ std::optional<Job> this_job() {
                                    "OMPI_MCA_orte_precondition_transports"})))
     return job;
 
-  const bool is_hydra = !variable("MPI_LOCALNRANKS").empty();
+  const bool is_hydra = !environment_variable("MPI_LOCALNRANKS").empty();
   const std::string step = values_of({"SLURM_STEP_ID", "PMI_JOBID", "PMIX_NAMESPACE"});
   const Names step_size = {"PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"};
   if (auto job = job_of({"PMI_RANK", "PMIX_RANK"}, step_size, is_hydra ? hydra_identity() : step))

@@ -6,11 +6,11 @@
 #include <cerrno>
 #include <cstdlib>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 
 namespace eaves::launch {
 namespace {
@@ -21,13 +21,10 @@ using Verdict = Executable::Verdict;
 std::vector<std::string> candidates_for(const std::string& name) {
   if (name.empty() || name.find('/') != std::string::npos) return {name};
   const char* variable = std::getenv("PATH");
-  const std::string_view search = variable != nullptr ? variable : "/bin:/usr/bin";
+  const std::string search = variable != nullptr ? variable : "/bin:/usr/bin";
   std::vector<std::string> paths;
-  for (std::size_t start = 0; start <= search.size();) {
-    const std::size_t end = std::min(search.find(':', start), search.size());
-    const std::string_view folder = search.substr(start, end - start);
+  for (const std::string& folder : split(search + ':', ':')) {
     paths.push_back(folder.empty() ? name : fmt::format("{}/{}", folder, name));
-    start = end + 1;
   }
   return paths;
 }

@@ -13,11 +13,11 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 
 namespace eaves::launch {
 namespace {
@@ -58,24 +58,18 @@ bool is_first_ready(const Descriptor& first, const Descriptor& second) {
   return both[0].revents != 0;
 }
 
-std::string contents_of(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
-
 // Not every kernel has /proc/self/task/*/children.
 std::vector<pid_t> own_children() {
   std::vector<pid_t> children;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    pid_t pid = 0;
-    if (!(std::istringstream(entry.path().filename()) >> pid)) continue;
-    const std::string status = contents_of(entry.path() / "stat");
+    const auto pid = parse_number<pid_t>(entry.path().filename().native());
+    if (!pid) continue;
+    const std::string status = file_text(entry.path() / "stat");
     char state = 0;
     pid_t parent = 0;
     std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent;
-    if (parent == getpid()) children.push_back(pid);
+    if (parent == getpid()) children.push_back(*pid);
   }
   return children;
 }
@@ -94,7 +88,7 @@ void kill_descendants() {
 void change_name() {
   constexpr const char* name = "guardian";
   prctl(PR_SET_NAME, name);
-  const std::size_t size = contents_of("/proc/self/cmdline").size();
+  const std::size_t size = file_text("/proc/self/cmdline").size();
   if (size > 0) std::strncpy(program_invocation_name, name, size - 1);
 }
 

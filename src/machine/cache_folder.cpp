@@ -12,6 +12,7 @@
 #include <fstream>
 #include <thread>
 #include <vector>
+#include "base/text.hpp"
 
 namespace eaves::machine {
 namespace {
@@ -22,8 +23,8 @@ constexpr std::uintmax_t most_file_bytes = 1 << 20;
 
 // Empty unless the variable holds an absolute path, as the XDG specification asks.
 fs::path path_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value && *value == '/' ? value : "";
+  const std::string_view value = environment_variable(variable);
+  return value.starts_with('/') ? value : "";
 }
 
 fs::path proper_folder() {

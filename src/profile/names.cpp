@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include "base/text.hpp"
 
 namespace eaves::profile {
 namespace {
@@ -68,13 +69,6 @@ std::string place_of(const Table<File>& files, Location location) {
   return path.substr(path.rfind('/') + 1) + ':' + std::to_string(location.line);
 }
 
-std::vector<std::string> split_aliases(std::string_view aliases) {
-  std::vector<std::string> names;
-  while (!aliases.empty()) {
-    const std::size_t size = names.emplace_back(aliases.substr(0, aliases.find('\n'))).size();
-    aliases.remove_prefix(std::min(size + 1, aliases.size()));
-  }
-  return names;
-}
+std::vector<std::string> split_aliases(std::string_view aliases) { return split(aliases, '\n'); }
 
 }  // namespace eaves::profile

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "store/file_lock.hpp"
 #include "store/result_file.hpp"
 
@@ -106,7 +107,7 @@ Folder Folder::open(const fs::path& path) {
 }
 
 Folder Folder::newest() {
-  std::optional<std::pair<std::pair<time_t, long>, fs::path>> newest;
+  std::optional<std::pair<std::int64_t, fs::path>> newest;
   for (const fs::path& entry : entries_of(".")) {
     const Folder folder(entry.filename());
     if (entry.extension() != folder_suffix && access(folder.file(0).c_str(), F_OK) != 0) continue;
@@ -115,8 +116,7 @@ Folder Folder::newest() {
     for (const fs::path& file : files) {
       struct stat status {};
       if (lstat(file.c_str(), &status) != 0) continue;
-      const std::pair candidate{std::pair{status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
-                                folder.path()};
+      const std::pair candidate{modified_ns(status), folder.path()};
       if (!newest || candidate > *newest) newest = candidate;
     }
   }

@@ -1,6 +1,5 @@
 #include "store/upgrade.hpp"
 
-#include <string>
 #include <string_view>
 #include <vector>
 

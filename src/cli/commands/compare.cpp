@@ -1,9 +1,9 @@
 #include "views/compare/compare.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/output/output.hpp"
 #include "cli/output/page.hpp"
@@ -19,10 +19,8 @@ constexpr int regression_status = 1;
 
 std::optional<double> percent_from(std::string number) {
   if (number.ends_with('%')) number.pop_back();
-  double percent = 0;
-  const char* const end = number.data() + number.size();
-  const auto [stop, error] = std::from_chars(number.data(), end, percent);
-  if (error != std::errc{} || stop != end || !std::isfinite(percent) || percent < 0) return {};
+  const std::optional<double> percent = parse_number<double>(number);
+  if (!percent || !std::isfinite(*percent) || *percent < 0) return {};
   return percent;
 }
 

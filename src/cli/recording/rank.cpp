@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/output/output.hpp"
 #include "cli/reading.hpp"
 #include "store/result_file.hpp"
@@ -16,9 +16,7 @@ namespace eaves::cli {
 
 void refuse_launcher(const std::vector<std::string>& command) {
   if (!launch::is_launcher(command)) return;
-  std::vector<std::string> own;
-  std::ifstream words("/proc/self/cmdline");
-  for (std::string word; std::getline(words, word, '\0');) own.push_back(word);
+  std::vector<std::string> own = split(file_text("/proc/self/cmdline"), '\0');
   own.resize(own.size() - std::min(own.size(), command.size()));
   if (own.empty() || own.back() != "--") own.emplace_back("--");
   fail("each rank needs an eaves of its own, so the launcher comes first; type: {}",

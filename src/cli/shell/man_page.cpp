@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include <sstream>
 #include <utility>
 
+#include "base/text.hpp"
 #include "cli/shell/reference.hpp"
 
 namespace eaves::cli {
@@ -65,10 +65,9 @@ std::string roff_escaped(std::string_view text) {
 // Text as help prints it: prose is filled, and indented lines keep their shape.
 std::string paragraphs(const std::string& text) {
   std::string roff;
-  std::istringstream lines(text);
   bool is_verbatim = false;
   bool starts_paragraph = true;
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : split(text, '\n')) {
     if (line.empty()) {
       starts_paragraph = true;
       continue;

@@ -1,17 +1,11 @@
 #include "cli/shell/reference.hpp"
 
-#include <sstream>
-
+#include "base/text.hpp"
 #include "views/units.hpp"
 
 namespace eaves::cli {
 
-std::vector<std::string> names_of(const Option& option) {
-  std::vector<std::string> names;
-  std::istringstream list(option.names);
-  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
-  return names;
-}
+std::vector<std::string> names_of(const Option& option) { return split(option.names, ','); }
 
 bool is_positional(const Option& option) { return !option.names.starts_with('-'); }
 

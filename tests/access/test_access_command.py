@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build
+from harness import build, refusal
 from marks import Source
 
 TEXTBOOK = Source("textbook.c")
@@ -26,9 +26,8 @@ def test_the_summary_shows_accesses_and_leads_to_them(eaves, command):
 @pytest.mark.parametrize("view", ["access", "locality"])
 def test_a_result_without_accesses_names_the_command(eaves, command, view):
     result = eaves.record(*command)
-    outcome = eaves("report", result.path, "--view", view)
-    assert outcome.status == 125
-    assert f"eaves run --access -- {command[0]} shapes 100 2" in outcome.stderr
+    line = refusal(eaves("report", result.path, "--view", view))
+    assert f"eaves run --access -- {command[0]} shapes 100 2" in line
     assert "l2_bytes" not in result.view("roofline")[0]
 
 
@@ -53,9 +52,7 @@ def test_a_loop_that_did_not_run_lists_the_nearest_and_keeps_the_result(eaves, c
     (["--access", "--cache", "1000:8"], "multiple"),
     (["--access=sometimes"], "exact")])
 def test_bad_options_are_refused_before_the_run(eaves, flags, complaint):
-    outcome = eaves("run", *flags, "--", "echo", "ran")
-    assert (outcome.status, outcome.stdout) == (125, "")
-    assert complaint in outcome.stderr
+    assert complaint in refusal(eaves("run", *flags, "--", "echo", "ran"))
 
 
 def test_exact_mode_claims_no_times(eaves, command):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from harness import Eaves
-from kernels import kernels, refusal
+from harness import Eaves, refusal
+from kernels import kernels
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Eaves, build
+from harness import Eaves, build, refusal
 
 HERE = Path(__file__).parent
 SCHEMA = HERE.parents[1] / "web/node_modules/speedscope/dist/release/file-format-schema.json"
@@ -144,6 +144,4 @@ def test_hatchet(eaves, result):
     (["--to", "pprof", "-o", "/dev/full"], "No space"),
 ])
 def test_failures(eaves, result, options, words):
-    outcome = eaves("export", result.path, *options)
-    assert outcome.status == 125
-    assert words in outcome.stderr
+    assert words in refusal(eaves("export", result.path, *options))

@@ -1,8 +1,6 @@
 """Hot code is stored as bytes, basic blocks and edge counts."""
 
-import contextlib
 import re
-import sqlite3
 
 from harness import build
 
@@ -22,11 +20,11 @@ int main(void) {
 def test_blocks_edges_and_bytes_of_a_loop(eaves):
     (eaves.folder / "loop.c").write_text(SOURCE)
     program = build(eaves.folder / "loop.c", "gcc -O2")
-    with contextlib.closing(sqlite3.connect(eaves.record(program).path / "rank-0.sqlite")) as file:
-        rows = file.execute("SELECT block, address, text, bytes FROM disassembly").fetchall()
-        first = {block: text.split()[0] for block, _, text, _ in reversed(rows)}
-        edges = {(first[source], first.get(target)): count
-                 for _, source, target, count in file.execute("SELECT * FROM edges")}
+    result = eaves.record(program)
+    rows = result.sql("SELECT block, address, text, bytes FROM disassembly")
+    first = {block: text.split()[0] for block, _, text, _ in reversed(rows)}
+    edges = {(first[source], first.get(target)): count
+             for _, source, target, count in result.sql("SELECT * FROM edges")}
 
     trips, calls = 3_000_000, 750_000
     assert edges == {("test", "dec"): trips - calls, ("test", "call"): calls,

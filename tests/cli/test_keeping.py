@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from harness import wait_until
-from kernels import WORK, kernels, refusal
+from harness import refusal, wait_until
+from kernels import WORK, kernels
 
 FLOP = WORK + 1000  # of kernels()
 

@@ -8,10 +8,8 @@ import re
 
 import pytest
 
-from harness import Eaves
-from harness.paths import ROOT
-from harness.process import wait_until
-from kernels import WORK, as_job, execute, kernels, refusal
+from harness import ROOT, Eaves, refusal, wait_until
+from kernels import WORK, as_job, kernels
 
 VIEWS = ["summary", "bottom-up", "top-down", "analytics --of kernel", "lines", "roofline",
          "balance", "callers --of kernel"]
@@ -83,7 +81,7 @@ def test_a_file_gets_the_format_of_its_name(eaves, result):
 
 def test_the_manuals_query_gives_the_flops(result):
     (query,) = re.findall(r'"""(.*?)"""', (ROOT / "docs" / "results.md").read_text(), re.S)
-    assert execute(result.path / "rank-0.sqlite", query) == [("kernel", WORK + 1000)]
+    assert result.sql(query) == [("kernel", WORK + 1000)]
 
 
 def test_what_cannot_be_read_gets_one_line(eaves):
@@ -91,9 +89,10 @@ def test_what_cannot_be_read_gets_one_line(eaves):
     assert "No such file" in refusal(eaves("report", "missing.eaves"))
     assert "not a result" in refusal(eaves("report", "."))
 
-    file = eaves.record(kernels()).path / "rank-0.sqlite"
+    result = eaves.record(kernels())
+    file = result.path / "rank-0.sqlite"
     assert "did you mean 'kernel'" in refusal(eaves("report", "--of", "kernal"))
-    execute(file, "PRAGMA user_version = 1000")
+    result.sql("PRAGMA user_version = 1000")
     assert "newer" in refusal(eaves("report"))
     file.write_bytes(file.read_bytes()[:5000])
     assert "rank-0.sqlite is damaged" in refusal(eaves("report"))
@@ -144,7 +143,7 @@ def test_missing_and_damaged_ranks_are_named_and_the_others_reported(eaves):
     job = eaves.result(eaves.record(kernels()).path)
     as_job(job, 5)
     (job.path / "rank-0.sqlite").write_text("garbage")
-    execute(job.path / "rank-3.sqlite", "UPDATE run SET job = 'another'")
+    job.sql("UPDATE run SET job = 'another'", rank=3)
     (job.path / "rank-4.sqlite").unlink()
     assert (job.summary["complete"], job.summary["flop"]) == (False, 2 * (WORK + 1000))
     as_csv = eaves("report", "--format", "csv", env={"COLUMNS": 500}).ok()

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import ROOT, build
+from harness import ROOT, build, refusal
 from harness.machine import cpu_features
 from harness.paths import BUILD
 
@@ -61,9 +61,7 @@ def test_threads_selects_one_count(eaves):
 
 @pytest.mark.parametrize("threads", ["100000", "-1", "many"])
 def test_an_impossible_thread_count_is_refused_in_one_line(eaves, threads):
-    outcome = eaves("roofs", "--threads", threads)
-    assert (outcome.status, outcome.stdout) == (125, "")
-    assert len(outcome.stderr.splitlines()) == 1 and "threads" in outcome.stderr
+    assert "threads" in refusal(eaves("roofs", "--threads", threads))
 
 
 def test_a_first_measurement_on_one_cpu_without_a_writable_home(eaves, tmp_path):

@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from kernels import WORK, kernels, refusal
+from harness import refusal
+from kernels import WORK, kernels
 
 
 def test_count_prints_to_stderr_and_stores_nothing(eaves):

@@ -9,12 +9,13 @@ from .compiler import build
 from .expectations import check_expectations
 from .machine import require_cpu
 from .paths import CACHE, EAVES, PROGRAMS, ROOT
-from .process import Outcome, Process, run, wait_until
+from .process import Outcome, Process, refusal, run, wait_until
 from .result import Result
 from .spec import Spec, all_specs, program
 from .tool import MODES, Eaves
 
 __all__ = [
     "CACHE", "EAVES", "MODES", "PROGRAMS", "ROOT", "Eaves", "Outcome", "Process", "Result", "Spec",
-    "all_specs", "build", "check_expectations", "program", "require_cpu", "run", "wait_until",
+    "all_specs", "build", "check_expectations", "program", "refusal", "require_cpu", "run",
+    "wait_until",
 ]

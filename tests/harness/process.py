@@ -79,6 +79,14 @@ def run(command: Iterable[object], input: str | None = None, timeout: float = TI
         return process.finish(input, timeout)
 
 
+def refusal(outcome: Outcome, status: int = 125) -> str:
+    """The one line with which Eaves gave up."""
+    assert (outcome.status, outcome.stdout) == (status, ""), str(outcome)
+    (line,) = outcome.stderr.splitlines()
+    assert line.startswith("eaves: ")
+    return line
+
+
 def wait_until(condition: Callable[[], object], what: str) -> None:
     deadline = time.monotonic() + TIMEOUT_S
     while not condition():

@@ -1,7 +1,9 @@
-"""A result folder, read as a script would read it: through `eaves report --format json`."""
+"""A result folder, read as a script would read it: through `eaves report --format json` or SQL."""
 
 import json
+import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,11 @@ class Result:
 
     def report(self, *arguments: object) -> str:
         return self._eaves("report", self.path, *arguments).ok().stdout
+
+    def sql(self, statement: str, rank: int = 0) -> list[Any]:
+        """Runs and commits one statement on the file of a rank, and returns its rows."""
+        with closing(sqlite3.connect(self.path / f"rank-{rank}.sqlite")) as database, database:
+            return database.execute(statement).fetchall()
 
     def view(self, name: str, *arguments: str) -> list[Row]:
         key = (name, *arguments)

@@ -5,7 +5,7 @@ import re
 import pytest
 from terminal import on_terminal
 
-from harness import ROOT
+from harness import ROOT, refusal
 from harness.paths import BUILD
 
 
@@ -35,9 +35,7 @@ def test_the_version_is_the_projects(eaves):
     (["--generate", "fish"], "man, bash and zsh"),
 ])
 def test_a_mistype_gets_advice(eaves, words, advice):
-    outcome = eaves(*words)
-    assert (outcome.status, outcome.stdout) == (125, "")
-    assert advice in outcome.stderr
+    assert advice in refusal(eaves(*words))
 
 
 @pytest.mark.parametrize("env, has_colour", [

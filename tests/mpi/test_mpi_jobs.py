@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shlex
-import sqlite3
 
 import pytest
 from mpis import MPICH, OPEN_MPI, messages, on_both_mpis
@@ -40,9 +39,7 @@ def test_jobs_get_a_folder_each_and_measure_no_roofs(eaves, mpi, tmp_path):
 
 def test_a_bound_rank_records_the_cores_of_its_job(eaves):
     def cores(**options):
-        file = eaves.record("true", **options).path / "rank-0.sqlite"
-        with contextlib.closing(sqlite3.connect(file)) as database:
-            return database.execute("SELECT cores FROM machine").fetchone()[0]
+        return eaves.record("true", **options).sql("SELECT cores FROM machine")[0][0]
 
     def bind():
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

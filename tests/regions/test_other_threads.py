@@ -1,20 +1,18 @@
 """What --only and regions say of the work of a pool that Eaves cannot follow."""
 
 import re
-from pathlib import Path
 
 import pytest
+from marked import marked, notes
 
-from harness import build, program
-from harness.paths import ROOT
+from harness import program
 
 N = 50_000_000
 
 
 def flop_meanwhile(result):
-    notes = "\n".join(result.summary["notes"])
     return {subject: int(flop) for subject, flop
-            in re.findall(r"While (.*) ran, other threads did about (\d+) FLOP", notes)}
+            in re.findall(r"While (.*) ran, other threads did about (\d+) FLOP", notes(result))}
 
 
 @pytest.mark.parametrize("flags, expected", [
@@ -22,8 +20,7 @@ def flop_meanwhile(result):
     ([], {"[region solve]": 6 * N}),
 ])
 def test_the_work_meanwhile_is_told(eaves, flags, expected):
-    pool = build(Path(__file__).with_name("pool.c"), f"gcc -O2 -I{ROOT / 'include'}")
-    result = eaves.profile(pool, flags=flags)
+    result = eaves.profile(marked("pool.c", "gcc -O2"), flags=flags)
     assert flop_meanwhile(result) == pytest.approx(expected, rel=0.3)
     assert all(row["total_flop"] == 0 for row in result.functions("start_pool"))
 

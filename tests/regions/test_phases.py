@@ -3,6 +3,8 @@
 import pytest
 from marked import marked, notes, regions
 
+from mpi.mpis import MPICH
+
 SOLVER = 10 * 5000
 REST = 70000 + 10 * 300
 PAUSED = ["--start-paused"]
@@ -101,15 +103,14 @@ def test_other_programs_do_not_get_the_itt_variable(eaves):
 
 
 def test_a_job_counts_no_messages_while_paused(eaves):
-    mpirun = ["mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", 2]
-    result = eaves.profile(marked("exchange.c", "mpicc.mpich -O2"), flags=PAUSED, launcher=mpirun)
+    program = marked("exchange.c", "mpicc.mpich -O2")
+    result = eaves.profile(program, flags=PAUSED, launcher=MPICH.mpirun(2))
     assert regions(result) == {"solver": (2, 2000)}
     assert [(row["messages"], row["bytes"]) for row in result.view("messages")] == [(1, 800)] * 2
     assert "rank 1: Left out while paused: only rank 0" in notes(result)
 
 
 def test_only_leaves_out_the_ranks_that_never_call_the_function(eaves):
-    mpirun = ["mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", 2]
     program = marked("lone_solver.c", "mpicc.mpich -O2")
-    result = eaves.profile(program, flags=["--only", "solve"], launcher=mpirun)
+    result = eaves.profile(program, flags=["--only", "solve"], launcher=MPICH.mpirun(2))
     assert (result.summary["ranks"], result.summary["flop"]) == (2, 500)

@@ -2,8 +2,6 @@
 
 import os
 import signal
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -92,8 +90,7 @@ def test_a_library_keeps_its_names_after_it_is_closed(survey):
 def test_recursion_is_folded_so_that_a_long_run_has_no_more_contexts(survey):
     result = survey(cases(), "recursion", 800)
     assert result.function("tree")["contexts"] == 1
-    with closing(sqlite3.connect(result.path / "rank-0.sqlite")) as database:
-        (tallies,) = database.execute("SELECT count(*) FROM tallies").fetchone()
+    [(tallies,)] = result.sql("SELECT count(*) FROM tallies")
     assert tallies < 40 < result.function("tree")["samples"]
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import build
+from harness import build, refusal
 from surveying import SOURCE, cases, total_time
 
 
@@ -15,11 +15,10 @@ def timed_run(eaves, survey, *command):
     return result
 
 
-def refusal(eaves, survey, *command):
+def refusal_of(eaves, survey, *command):
     outcome = eaves("run", "--time-from", survey.path, "-o", "refused.eaves", "--", *command)
-    assert (outcome.status, outcome.stdout) == (125, "")
     assert not (eaves.folder / "refused.eaves").exists()
-    return outcome.stderr
+    return refusal(outcome)
 
 
 def test_each_context_has_its_own_counts_and_the_time_of_the_survey(eaves):
@@ -72,7 +71,7 @@ def test_another_build_is_refused(eaves, flags):
     survey = eaves.record("./app", "nothing", verb="survey")
     timed_run(eaves, survey, "./app", "nothing")
     shutil.copy(cases(f"gcc -O1 {flags}"), eaves.folder / "app")
-    assert "another build of ./app" in refusal(eaves, survey, "./app", "nothing")
+    assert "another build of ./app" in refusal_of(eaves, survey, "./app", "nothing")
 
 
 def test_another_build_of_a_library_is_refused(eaves):
@@ -80,16 +79,16 @@ def test_another_build_of_a_library_is_refused(eaves):
     shutil.copy(build(SOURCE, "gcc -O2 -shared -fPIC", "libplugin.so"), eaves.folder / "lib.so")
     survey = eaves.record(*command, verb="survey")
     shutil.copy(build(SOURCE, "gcc -O1 -shared -fPIC", "libplugin.so"), eaves.folder / "lib.so")
-    assert "lib.so; survey again" in refusal(eaves, survey, *command)
+    assert "lib.so; survey again" in refusal_of(eaves, survey, *command)
 
 
 def test_another_command_line_is_refused_before_the_program_starts(eaves):
     survey = eaves.record("echo", "a", verb="survey")
-    assert "another command line, `echo a`" in refusal(eaves, survey, "echo", "b")
+    assert "another command line, `echo a`" in refusal_of(eaves, survey, "echo", "b")
 
 
 def test_a_counted_result_is_no_survey(eaves):
-    assert "is no survey" in refusal(eaves, eaves.record("echo"), "echo")
+    assert "is no survey" in refusal_of(eaves, eaves.record("echo"), "echo")
 
 
 def test_the_run_does_not_replace_its_survey(eaves):

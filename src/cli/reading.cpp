@@ -174,8 +174,9 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   const RankSelection selection(ranks);
   folder.remove_stale_locks();
   const std::optional<std::string> older_result_note = finish_replacement(folder);
-  // These are listed first, since a rank stores its file before it ends.
-  const std::vector<std::uint32_t> running = folder.running_ranks();
+  // These are listed first, since a rank stores its file before it ends. A launcher that kills its
+  // ranks may return a moment before they have ended.
+  const std::vector<std::uint32_t> running = folder.running_ranks(std::chrono::milliseconds(300));
   const std::vector<std::uint32_t> stored = folder.stored_ranks();
   const std::vector<std::uint32_t> pending = folder.pending_ranks();
   std::set<std::uint32_t> present(stored.begin(), stored.end());

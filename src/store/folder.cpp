@@ -8,6 +8,7 @@
 #include <charconv>
 #include <functional>
 #include <optional>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -146,9 +147,13 @@ std::vector<std::uint32_t> Folder::stored_ranks() const { return ranks_with(file
 
 std::vector<std::uint32_t> Folder::pending_ranks() const { return ranks_with(link_suffix); }
 
-std::vector<std::uint32_t> Folder::running_ranks() const {
+std::vector<std::uint32_t> Folder::running_ranks(std::chrono::milliseconds patience) const {
   std::vector<std::uint32_t> ranks = ranks_with(lock_suffix);
-  std::erase_if(ranks, [&](std::uint32_t rank) { return !FileLock::is_held(run_lock(rank)); });
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (;; std::this_thread::sleep_for(patience / 30)) {
+    std::erase_if(ranks, [&](std::uint32_t rank) { return !FileLock::is_held(run_lock(rank)); });
+    if (ranks.empty() || std::chrono::steady_clock::now() >= deadline) break;
+  }
   return ranks;
 }
 

@@ -12,6 +12,7 @@
 // Nothing else in the folder is ours, so nothing else is ever removed.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
@@ -49,7 +50,9 @@ class Folder {
   [[nodiscard]] std::vector<std::uint32_t> pending_ranks() const;
   // Lists the ranks whose `eaves` is running, in order. Such an `eaves` must not call this, because
   // testing its own lock would release it.
-  [[nodiscard]] std::vector<std::uint32_t> running_ranks() const;
+  // Waits as long as `patience` for all of them to end.
+  [[nodiscard]] std::vector<std::uint32_t> running_ranks(
+      std::chrono::milliseconds patience = {}) const;
 
   // Removes the locks of ranks that were killed, if we may.
   void remove_stale_locks() const;

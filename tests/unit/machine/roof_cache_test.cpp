@@ -159,9 +159,9 @@ TEST_F(RoofCache, ProvisionalRoofsLastUntilTheMachineIsQuiet) {
 TEST_F(RoofCache, RoofsFromBusyCoresAreProvisional) {
   std::async(std::launch::async, [&] {
     pin_to(usable_cores().front().cpu);
-    std::vector<std::jthread> rivals;
-    for (int i = 0; i < 3; ++i) {
-      rivals.emplace_back([](const std::stop_token& token) {
+    std::vector<std::jthread> rivals(3);
+    for (std::jthread& rival : rivals) {
+      rival = std::jthread([](const std::stop_token& token) {
         while (!token.stop_requested()) continue;
       });
     }

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .system import EAVES, Command, Failure, output_of
+from .system import BUILD, EAVES, Command, Failure, output_of
 from .workloads import Workload
 
 RESULT = "result.eaves"
@@ -24,8 +24,8 @@ class Mode:
     slow: bool = False  # runs once, and shortened
 
 
-def eaves(name: str, *arguments: str, binary: Path = EAVES) -> Mode:
-    return Mode(name, [binary, *arguments, "-o", RESULT, "--"])
+def eaves(name: str, *arguments: str) -> Mode:
+    return Mode(name, [EAVES, *arguments, "-o", RESULT, "--"])
 
 
 def valgrind(tool: str, *options: str) -> Mode:
@@ -35,7 +35,10 @@ def valgrind(tool: str, *options: str) -> Mode:
 NATIVE = Mode("native", [])
 MODES = {mode.name: mode for mode in [
     eaves("run", "run"),
-    eaves("before", "run", binary=Path(os.environ.get("EAVES_BEFORE", EAVES)).resolve()),
+    # Another build keeps its own roofs, or two versions would replace each other's at every run.
+    Mode("before", ["env", f"XDG_CACHE_HOME={BUILD / 'before'}",
+                    Path(os.environ.get("EAVES_BEFORE", EAVES)).resolve(), "run", "-o", RESULT,
+                    "--"]),
     eaves("count", "count"),
     eaves("access", "run", "--access"),
     replace(eaves("exact", "run", "--access=exact"), slow=True),

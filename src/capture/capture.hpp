@@ -171,7 +171,7 @@ struct ThreadCounts {
   std::vector<Time> times;
   std::vector<Messages> messages;
   std::vector<Moment> moments;  // in order
-  std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of generic code
+  std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of baseline code
   bool lacks_timer = false;     // the kernel gave it none, so it has no samples
 };
 

@@ -11,7 +11,7 @@ from random_executable import Executable
 
 SEEDS_PER_EXECUTABLE = 25
 # The optimiser borrows registers only for loops that it has seen make several trips. From 64 on,
-# generic code uses the wicket.
+# baseline code uses the fast dispatch.
 ALL_MODES = MODES | {f"hot after {runs}": {"EAVES_HOT_THRESHOLD": runs} for runs in (8, 64)}
 # Where a debug file might give them lines, no two calls share a context.
 ALL_MODES["unshared"] = {"EAVES_DEBUG_PATH": "debug"}

@@ -11,13 +11,13 @@
 #include <vector>
 
 #include "base/id.hpp"
-#include "binary/debug_info.hpp"
+#include "binary/dwarf/debug_info.hpp"
+#include "binary/dwarf/variables.hpp"
 #include "binary/elf_file.hpp"
 #include "binary/landing_pads.hpp"
 #include "binary/range_index.hpp"
 #include "binary/source.hpp"
 #include "binary/symbol_table.hpp"
-#include "binary/variables.hpp"
 
 namespace eaves::binary {
 

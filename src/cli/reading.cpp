@@ -14,7 +14,7 @@
 #include "collect/source/excerpts.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
-#include "views/model/merger.hpp"
+#include "views/merge/merger.hpp"
 #include "views/model/nearest.hpp"
 
 namespace eaves::cli {

@@ -7,8 +7,8 @@
 
 #include "machine/topology.hpp"
 #include "memory/geometry.hpp"
+#include "views/merge/merger.hpp"
 #include "views/model/access_model.hpp"
-#include "views/model/merger.hpp"
 
 namespace eaves::cli {
 namespace {

@@ -14,7 +14,7 @@
 #include "cli/output/output_file.hpp"
 #include "render/html.hpp"
 #include "render/utf8.hpp"
-#include "views/model/merger.hpp"
+#include "views/merge/merger.hpp"
 
 namespace eaves::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "cli/options/access.hpp"
 #include "cli/options/selecting.hpp"
 #include "store/folder.hpp"
-#include "views/model/merger.hpp"
+#include "views/merge/merger.hpp"
 #include "views/report.hpp"
 
 namespace eaves::cli {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "binary/variables.hpp"
+#include "binary/dwarf/variables.hpp"
 #include "profile/names.hpp"
 #include "profile/ownership.hpp"
 

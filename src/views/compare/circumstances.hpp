@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "views/compare/sides.hpp"
+#include "views/partners/sides.hpp"
 #include "views/report.hpp"
 
 namespace eaves::views {

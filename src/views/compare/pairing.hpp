@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "views/compare/partners.hpp"
+#include "views/partners/partners.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

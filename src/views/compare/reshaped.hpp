@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "views/compare/loop_partners.hpp"
+#include "views/partners/loop_partners.hpp"
 
 namespace eaves::views {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "views/merge/tree_merger.hpp"
 #include "views/model/rates.hpp"
-#include "views/model/tree_merger.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "views/compare/partners.hpp"
 #include "views/model/grouping.hpp"
+#include "views/partners/partners.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
-#include "views/compare/function_partners.hpp"
 #include "views/model/grouping.hpp"
 #include "views/model/model.hpp"
+#include "views/partners/function_partners.hpp"
 #include "views/table.hpp"
 
 namespace eaves::views {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "views/compare/partners.hpp"
+#include "views/partners/partners.hpp"
 
 namespace eaves::views {
 

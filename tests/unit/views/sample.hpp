@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profile/profile.hpp"
-#include "views/model/merger.hpp"
+#include "views/merge/merger.hpp"
 #include "views/reports/view.hpp"
 
 namespace eaves::test {

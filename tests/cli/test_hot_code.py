@@ -21,10 +21,13 @@ def test_blocks_edges_and_bytes_of_a_loop(eaves):
     (eaves.folder / "loop.c").write_text(SOURCE)
     program = build(eaves.folder / "loop.c", "gcc -O2")
     result = eaves.record(program)
-    rows = result.sql("SELECT block, address, text, bytes FROM disassembly")
+    # One time sample can make other code hot too.
+    rows = result.sql("SELECT block, address, text, bytes FROM disassembly WHERE loop IN "
+                      "(SELECT loops.id FROM loops JOIN functions ON functions.id = function "
+                      "WHERE name = 'main')")
     first = {block: text.split()[0] for block, _, text, _ in reversed(rows)}
     edges = {(first[source], first.get(target)): count
-             for _, source, target, count in result.sql("SELECT * FROM edges")}
+             for _, source, target, count in result.sql("SELECT * FROM edges") if source in first}
 
     trips, calls = 3_000_000, 750_000
     assert edges == {("test", "dec"): trips - calls, ("test", "call"): calls,

@@ -40,6 +40,7 @@ MODES = {mode.name: mode for mode in [
                     Path(os.environ.get("EAVES_BEFORE", EAVES)).resolve(), "run", "-o", RESULT,
                     "--"]),
     eaves("count", "count"),
+    eaves("untraced", "run", "--access=off"),
     eaves("access", "run", "--access"),
     replace(eaves("exact", "run", "--access=exact"), slow=True),
     eaves("survey", "survey"),

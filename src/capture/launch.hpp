@@ -13,11 +13,12 @@
 
 namespace eaves::capture {
 
-// What --access asks for.
+// How memory accesses are traced.
 struct Tracing {
   std::string caches;        // as in memory/geometry.hpp; empty if addresses are not to be traced
   std::string cache_of_cpu;  // such as "0,0,1,1,": which last-level cache each CPU has, if known
   bool exact = false;        // every access, not bursts of them
+  bool is_light = false;     // within the small budgets of a plain run, not those of --access
   bool stack_variables = false;
   bool heap_variables = false;
 };

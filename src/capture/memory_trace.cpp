@@ -24,6 +24,7 @@ void read_cell(const SparseFile& file, const format::CellRecord& record,
 MemoryTrace read_memory_trace(std::span<const format::CellRecord> records,
                               const std::string& path) {
   using Kind = format::CellRecord::Kind;
+  if (!std::filesystem::exists(path)) return {};
   const SparseFile file(path);
   MemoryTrace trace;
   for (const format::CellRecord& record : records) {

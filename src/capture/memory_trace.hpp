@@ -1,8 +1,8 @@
-// The results of memory tracing (--access) for one thread. The engine analyses addresses as it
-// goes, and keeps the results in cells of a mapped file.
+// The results of memory tracing for one thread. The engine analyses addresses as it goes,
+// and keeps the results in cells of a mapped file.
 //
 //   STEM.N.watched  thread N's cells. Every thread has each cell at the same offset, and the
-//                   journal says what the cells stand for.
+//                   journal says what the cells stand for. A thread that was never traced has none.
 #pragma once
 
 #include <array>

@@ -172,8 +172,9 @@ int Collection::run(const Program& program, const capture::Tracing& tracing) {
   settings.server = files_->listen(captures, settings.engine);
   settings.zone.paused = start_paused_;
   settings.tracing = tracing;
-  // Strides are followed for each call apart, and the engine knows only the system's debug folder.
-  settings.shares_contexts = tracing.caches.empty() && std::getenv(debug_path_variable) == nullptr;
+  // --access follows strides for each call apart. The engine knows only the system's debug folder.
+  settings.shares_contexts =
+      (tracing.caches.empty() || tracing.is_light) && std::getenv(debug_path_variable) == nullptr;
   std::ofstream(folder_.path() / revision_name) << capture::format::revision;
   if (mkdir(captures.c_str(), S_IRWXU) != 0) {
     fail_with_errno(fmt::format("cannot make {}", captures.string()));

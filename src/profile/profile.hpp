@@ -217,7 +217,7 @@ struct Disassembly {
 
 // How addresses were traced.
 struct Tracing {
-  std::string caches;  // that were modelled (memory/geometry.hpp); empty without --access
+  std::string caches;  // that were modelled (memory/geometry.hpp); empty if nothing was traced
   bool exact = false;  // every access was traced, not bursts of them
   std::string loop;    // the function or loop that the user asked about, if any
 };

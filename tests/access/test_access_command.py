@@ -23,11 +23,28 @@ def test_the_summary_shows_accesses_and_leads_to_them(eaves, command):
     assert "modelled" in result.report("--view", "roofline")
 
 
+def test_a_plain_run_has_accesses_but_does_not_list_them(eaves, command):
+    result = eaves.profile(*command, verb="run")
+    assert "Memory accesses" not in result.outcome.stderr
+    assert "triangle" in {row["function"] for row in result.view("access")}
+    assert "triangle" in {row["function"] for row in result.view("locality")}
+
+
+def test_a_plain_run_names_no_block_after_the_one_whose_place_it_took(eaves):
+    source = Source("churn.c")
+    result = eaves.profile(build(source.path, "gcc -O1"), verb="run")
+    assert result.function("malloc")["calls"] >= 100_000
+    places = {name: {row["allocated_at"] for row in result.view("access")
+                     if row["function"] == name} for name in ("walk_list", "sum_array")}
+    assert places["sum_array"] == {source.place("array")}
+    assert places["walk_list"] and places["walk_list"] <= {None, source.place("node")}
+
+
 @pytest.mark.parametrize("view", ["access", "locality"])
 def test_a_result_without_accesses_names_the_command(eaves, command, view):
     result = eaves.record(*command)
     line = refusal(eaves("report", result.path, "--view", view))
-    assert f"eaves run --access -- {command[0]} shapes 100 2" in line
+    assert f"eaves run -- {command[0]} shapes 100 2" in line
     assert "l2_bytes" not in result.view("roofline")[0]
 
 
@@ -46,7 +63,7 @@ def test_a_loop_that_did_not_run_lists_the_nearest_and_keeps_the_result(eaves, c
 
 
 @pytest.mark.parametrize("flags, complaint", [
-    (["--loop", "main"], "need --access"),
+    (["--access=off", "--loop", "main"], "cannot go with --access=off"),
     (["--access", "--cache", "32K"], "SIZE:WAYS"),
     (["--access", "--cache", "33K:8x"], "SIZE:WAYS"),
     (["--access", "--cache", "1000:8"], "multiple"),

@@ -32,7 +32,7 @@ test("markup in arguments and source stays text", async ({ page }) => {
 
 test("a tab without data names the command that collects it", async ({ page }) => {
   await open(page, "job.html", { tab: "access" });
-  await expect(page.locator(".empty code")).toContainText("eaves run --access -- ");
+  await expect(page.locator(".empty code")).toContainText("eaves run -- ");
   await open(page, "bare.html", { tab: "profile", profile: "messages" });
   await expect(page.locator(".empty code")).toContainText("mpirun");
   await open(page, "bare.html", { tab: "survey", pane: "source" });

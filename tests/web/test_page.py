@@ -53,7 +53,7 @@ def test_the_page_in_a_browser(eaves):
     eaves("report", "wide.eaves", "-o", "wide.html").ok()
     for name, ranks in (("job", 3), ("pair", 2)):
         eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm",
-                     "-n", ranks, eaves.binary, "run", "-o", f"{name}.eaves", "--",
+                     "-n", ranks, eaves.binary, "run", "--access=off", "-o", f"{name}.eaves", "--",
                      build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
     eaves("report", "job", "-o", "job.html").ok()
     eaves("compare", "job.eaves", "pair.eaves", "-o", "jobs.html").ok()

@@ -172,7 +172,7 @@ export function Access(): JSX.Element {
     const wasTraced = result.data.table("access").columns.has("rows");
     if (wasTraced) return <Empty>No loop ran long enough to be traced.</Empty>;
     return (
-      <Empty command={`eaves run --access -- ${result.data.text("command")}`}>
+      <Empty command={`eaves run -- ${result.data.text("command")}`}>
         This result has no memory access patterns. To collect them:
       </Empty>
     );

@@ -30,9 +30,9 @@ Examples:
   }
 
   int run() override {
-    return recording_.run([](const views::Model& model) {
+    return recording_.run([this](const views::Model& model) {
       views::Report report = views::make_report(views::view_named("summary"), model);
-      if (model.access.collected() && model.run.world_size == 1) {
+      if (recording_.access.asks_for_more() && model.run.world_size == 1) {
         report.sections.push_back(views::access(model, {.top = 10}).sections.front());
         report.next_purpose = "all memory accesses";
         report.next = {"--view", "access"};
@@ -42,7 +42,8 @@ Examples:
   }
 
  private:
-  Recording recording_{.always_stored = true, .with_roofs = true, .with_page = true};
+  Recording recording_{
+      .access = {.mode = "light"}, .always_stored = true, .with_roofs = true, .with_page = true};
 };
 
 }  // namespace

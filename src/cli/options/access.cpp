@@ -15,6 +15,8 @@ namespace {
 
 // For a cache whose associativity the system does not tell.
 constexpr std::uint32_t usual_ways = 8;
+// A plain run models these where the system tells nothing. The views name them.
+constexpr const char* usual_caches = "32K:8,1M:16,32M:16:8";
 
 // Each rank of an MPI job has a model of its own, and so gets its part of a shared cache. The ranks
 // of a node are taken to be spread evenly.
@@ -43,7 +45,12 @@ void describe_this_machine(capture::Tracing& tracing) {
     if (geometry.size() == memory::most_levels || cache.size_bytes < set_bytes) break;
     geometry.push_back({cache.size_bytes / set_bytes * set_bytes, ways});
   }
-  if (geometry.empty()) fail("this system does not tell its caches; describe them with --cache");
+  if (geometry.empty() && !tracing.is_light)
+    fail("this system does not tell its caches; describe them with --cache");
+  if (geometry.empty()) {
+    tracing.caches = usual_caches;
+    return;
+  }
   const std::size_t last = geometry.size() - 1;
   if (last != 0) geometry[last].cores = std::max(cores.front().caches[last].cores, 1U);
   take_part_of(geometry[last], cores.front().all_cpus.size());
@@ -65,24 +72,27 @@ Options AccessOptions::options() {
   return {
       {.names = "--access",
        .value = "MODE",
-       .help = "Also find strides, variables and cache traffic",
+       .help = "Trace more memory accesses than a plain run does, or all, or none",
        .target = &mode,
-       .choices = {"bursts", "exact"},
+       .choices = {"light", "bursts", "exact", "off"},
        .if_bare = "bursts"},
-      {"--loop", "NAME", "Narrow --access to the loop at this FILE:LINE, or to a function", &loop},
+      {"--loop", "NAME", "Narrow accesses to the loop at this FILE:LINE, or to a function", &loop},
       {"--cache", "LEVELS", "Model other caches, such as 48K:12,2M:16,96M:16:8", &caches},
       {"--no-stack-variables", "", "Do not name variables on the stack", &no_stack_variables},
       {"--no-heap-variables", "", "Do not follow allocations", &no_heap_variables}};
 }
 
 capture::Tracing AccessOptions::settings() const {
-  if (mode.empty()) {
+  if (mode == "off") {
     if (!loop.empty() || !caches.empty() || no_stack_variables || no_heap_variables) {
-      fail("--loop, --cache, --no-stack-variables and --no-heap-variables need --access");
+      fail(
+          "--loop, --cache, --no-stack-variables and --no-heap-variables cannot go with "
+          "--access=off");
     }
     return {};
   }
   capture::Tracing tracing{.exact = mode == "exact",
+                           .is_light = mode == "light",
                            .stack_variables = !no_stack_variables,
                            .heap_variables = !no_heap_variables};
   if (caches.empty()) {

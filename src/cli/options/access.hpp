@@ -12,13 +12,15 @@
 namespace eaves::cli {
 
 struct AccessOptions {
-  std::string mode;
+  std::string mode = "off";
   std::string loop;
   std::string caches;
   bool no_stack_variables = false;
   bool no_heap_variables = false;
 
   Options options();
+
+  [[nodiscard]] bool asks_for_more() const { return mode == "bursts" || mode == "exact"; }
 
   // Fails if the options contradict each other, or if the caches are not known.
   [[nodiscard]] capture::Tracing settings() const;

@@ -220,7 +220,7 @@ bool navigate(Engine& engine, Thread& thread) {
     if (link->code == nullptr) link->code = code_for(engine, *link->context, link->target);
     if (routine.retired) continue;
     if (link->code == nullptr) return false;
-    if (link->hook != nullptr) link->hook->enter(thread, *link);
+    if (const Hook* hook = link->hook) hook->enter(thread, *link);
     take(thread, *link, link->code);
     return true;
   }

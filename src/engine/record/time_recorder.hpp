@@ -58,6 +58,9 @@ class TimeRecorder {
     recorded_ns_ += ns;
   }
 
+  // The thread's CPU time, as of the last sample.
+  [[nodiscard]] std::int64_t recorded_ns() const { return recorded_ns_; }
+
   void add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns);
 
  private:

@@ -38,12 +38,16 @@ struct Link {
   // Threads race on this.
   std::uint64_t times_counted_early;
 
-  const Hook* hook;
+  // A client may clear this without the lock, unless it redirects. Readers load it only once.
+  mutable const Hook* volatile hook;
   Link* next_incoming;
   Link* next_outgoing;
   std::forward_list<Shortcut> shortcuts;
 
-  [[nodiscard]] bool redirects() const { return hook != nullptr && hook->redirects; }
+  [[nodiscard]] bool redirects() const {
+    const Hook* const loaded = hook;
+    return loaded != nullptr && loaded->redirects;
+  }
   [[nodiscard]] bool follows_stop() const { return from == Move::after_stop().from; }
   // Whether taking the link needs nothing more than counting it.
   [[nodiscard]] bool is_plain() const { return !pushes_shadow_entry && hook == nullptr; }

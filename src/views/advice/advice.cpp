@@ -114,7 +114,7 @@ Report advice(const Model& model, const Request& request) {
   if (!model.run.counted) {
     rest.push_back({"All", "this result has no counts; `eaves run` collects them"});
   } else if (!model.access.collected()) {
-    rest.push_back({"Strides", "`eaves run --access` watches them, and the traffic of each cache"});
+    rest.push_back({"Strides", "`eaves run` watches them, and the traffic of each cache"});
   }
   if (shown < table.size) {
     const auto count = static_cast<std::int64_t>(table.size - shown);

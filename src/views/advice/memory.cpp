@@ -89,7 +89,7 @@ Finding about_arithmetic(const Subject& subject, double saved, Finding finding) 
   if (rate && !subject.model.access.collected()) {
     saved /= 2;
     finding.evidence += fmt::format(
-        " But its {} GB/s are near the DRAM roof: if its data come from there, which --access "
+        " But its {} GB/s are near the DRAM roof: if its data come from there, which `eaves run` "
         "tells, little is to be gained.",
         format(*rate, Unit::number));
   }

@@ -102,7 +102,7 @@ void merge_accesses(Model& model, const profile::Profile& profile, const Placeme
 
 void require_accesses(const Model& model) {
   if (model.access.collected()) return;
-  fail("this result has no memory accesses; collect them with `eaves run --access -- {}`",
+  fail("this result has no memory accesses; collect them with `eaves run -- {}`",
        shell_command(model.run.command));
 }
 

@@ -1,4 +1,4 @@
-// What a result knows about memory, if it was made with --access, and the columns that show it.
+// What a result knows about memory, if accesses were traced, and the columns that show it.
 #pragma once
 
 #include <optional>

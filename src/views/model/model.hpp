@@ -144,7 +144,7 @@ struct Instruction {
   std::int64_t cpu_ns = 0;
 };
 
-// Holds the data of --access, with the ids of the Model in its locations.
+// Holds the data of memory tracing, with the ids of the Model in its locations.
 struct Accesses {
   struct Key {
     CodeId site;  // these two stand in for the row's own

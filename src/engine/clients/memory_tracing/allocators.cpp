@@ -9,6 +9,12 @@
 namespace eaves::engine {
 namespace {
 
+// In a plain run, a call keeps its hook for this many blocks. After that it has to ask for large
+// blocks, and seldom enough that noting them costs under 1%.
+constexpr std::int64_t calls_always_noted = 64;
+constexpr std::uint64_t large_block_bytes = 4 * kib;
+constexpr std::int64_t ns_per_noted_call = 100'000;
+
 // Allocators call each other, and only the outermost knows what the program gets.
 bool is_within(const Context* context, const Allocation& outer) {
   constexpr int deepest_allocator = 12;
@@ -20,6 +26,14 @@ bool is_within(const Context* context, const Allocation& outer) {
 }
 
 bool note_allocation(Thread& thread, const Link& link, std::uint64_t bytes, Address result_at = 0) {
+  if (client<MemoryTracer>->is_light() && link.hook != nullptr) {
+    const std::int64_t further_calls = thread.counter(link.counter) - calls_always_noted;
+    if (further_calls > 0 && (bytes < large_block_bytes ||
+                              further_calls > thread.times.recorded_ns() / ns_per_noted_call)) {
+      link.hook = nullptr;
+      client<MemoryTracer>->heap()->miss_blocks_of(bytes);
+    }
+  }
   Allocation& allocation = state_of<ThreadTracer>(thread)->allocation;
   if (is_within(link.context, allocation)) return true;
   allocation = {link.context, thread.regs[rsp], 0, bytes, result_at};
@@ -60,6 +74,12 @@ constexpr Hook unmapped{[](Thread& thread, const Link&) {
 }};
 
 }  // namespace
+
+void unhook_idle_return(Thread& thread, const Context* callee, const Move& move) {
+  if (callee == nullptr || !returns_to_dispatcher(*callee)) return;
+  const Link* link = Links::find(callee, move, thread.target);
+  if (link != nullptr && thread.counter(link->counter) > calls_always_noted) link->hook = nullptr;
+}
 
 const Hook* find_heap_hook(std::string_view name) {
   if (name.find('.') != std::string_view::npos) return nullptr;

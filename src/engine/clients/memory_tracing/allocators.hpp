@@ -1,4 +1,7 @@
 // Hooks that tell a thread's ThreadTracer when it calls a C allocator, operator new or mmap.
+//
+// Noting a block takes about a microsecond. In a plain run, a call that is made very often
+// therefore loses its hook, and its further blocks have no name.
 #pragma once
 
 #include <string_view>
@@ -9,6 +12,10 @@
 namespace eaves::engine {
 
 const Hook* find_heap_hook(std::string_view name);
+
+// The thread has returned from `callee` with no block to note. If that keeps happening, this lets
+// the return bypass the dispatcher.
+void unhook_idle_return(Thread& thread, const Context* callee, const Move& move);
 
 // A thread's call of an allocator that has not returned yet.
 struct Allocation {

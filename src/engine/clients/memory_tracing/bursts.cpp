@@ -12,15 +12,23 @@ namespace {
 constexpr std::int64_t ms = 1'000'000;
 
 struct Budget {
-  std::int64_t percent;  // of the time that the thread has run untraced
+  std::int64_t permille;  // of the time that the thread has run untraced
   std::int64_t advance_ns;
   // Without this cap, a long run would spend its savings, and much memory, on cold code at its end.
   std::int64_t most_saved_ns;
 };
 // There is a budget for each Kind. Together they limit the tracing of a long run to a fifth of its
 // time. The advances let a short run have a deep burst after the one that its start-up got.
-constexpr std::array<Budget, 3> budgets{
-    {{2, 20 * ms, 20 * ms}, {3, 0, 5 * ms}, {15, 100 * ms, 2000 * ms}}};
+constexpr std::array<Budget, 3> full_budgets{
+    {{20, 20 * ms, 20 * ms}, {30, 0, 5 * ms}, {150, 100 * ms, 2000 * ms}}};
+// A plain run gets a seventh of that. It starts in debt, so that a short thread is not traced: the
+// first short or brief burst comes after 20 ms, and the first deep one after 100 ms.
+constexpr std::array<Budget, 3> light_budgets{
+    {{3, -60'000, 5 * ms}, {7, -140'000, 5 * ms}, {20, -2 * ms, 200 * ms}}};
+
+const Budget& budget_of(Bursts::Kind kind, bool is_light) {
+  return (is_light ? light_budgets : full_budgets)[static_cast<std::size_t>(kind)];
+}
 
 constexpr std::uint64_t short_burst_words = 32 * kib;
 constexpr std::uint64_t short_burst_translations = 64;
@@ -30,6 +38,7 @@ constexpr std::uint64_t words_per_cold_translation = 200;
 constexpr std::int64_t shortest_rest_ns = 8 * ms;
 constexpr std::int64_t longest_brief_ns = 3 * ms;
 constexpr std::int64_t shortest_deep_limit_ns = 100 * ms;
+constexpr std::int64_t shortest_light_deep_limit_ns = 60 * ms;
 constexpr std::int64_t longest_deep_ns = 2000 * ms;
 
 // The fewest words that are traced before a level counts as settled, and again afterwards.
@@ -47,13 +56,14 @@ void Bursts::restart() {
 }
 
 std::int64_t Bursts::untraced_ns() const {
-  return earlier_threads_ns_ + cpu_ns() - std::reduce(spent_ns_.begin(), spent_ns_.end());
+  return earlier_threads_ns_ + clock_ns_ - std::reduce(spent_ns_.begin(), spent_ns_.end());
 }
 
 std::int64_t Bursts::saved_ns(Kind kind) const {
   const auto index = static_cast<std::size_t>(kind);
-  return untraced_ns() * budgets[index].percent / 100 + budgets[index].advance_ns -
-         spent_ns_[index] - forfeited_ns_[index];
+  const Budget& budget = budget_of(kind, is_light_);
+  return untraced_ns() * budget.permille / 1000 + budget.advance_ns - spent_ns_[index] -
+         forfeited_ns_[index];
 }
 
 std::optional<Bursts::Kind> Bursts::due() const {
@@ -66,9 +76,11 @@ std::optional<Bursts::Kind> Bursts::due() const {
 }
 
 bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
-  const std::int64_t limit_ns =
-      kind == Kind::deep ? std::clamp(untraced_ns() / 4, shortest_deep_limit_ns, longest_deep_ns)
-                         : longest_brief_ns;
+  clock_ns_ = cpu_ns();
+  const std::int64_t deep_limit_ns =
+      is_light_ ? std::clamp(untraced_ns() / 40, shortest_light_deep_limit_ns, longest_deep_ns)
+                : std::clamp(untraced_ns() / 4, shortest_deep_limit_ns, longest_deep_ns);
+  const std::int64_t limit_ns = kind == Kind::deep ? deep_limit_ns : longest_brief_ns;
   if (kind == Kind::deep) {
     untraced_at_deep_ns_ = untraced_ns();
     last_deep_ns_ = 0;
@@ -78,9 +90,9 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
     leads_ = until <= now && joint_burst_end_.compare_exchange_strong(until, now + limit_ns);
   }
   const auto index = static_cast<std::size_t>(kind);
-  forfeited_ns_[index] += std::max<std::int64_t>(saved_ns(kind) - budgets[index].most_saved_ns, 0);
+  forfeited_ns_[index] +=
+      std::max<std::int64_t>(saved_ns(kind) - budget_of(kind, is_light_).most_saved_ns, 0);
   kind_ = kind;
-  clock_ns_ = cpu_ns();
   deadline_ns_ = clock_ns_ + limit_ns;
   forfeited_translations_ = 0;
   mark_ = {};

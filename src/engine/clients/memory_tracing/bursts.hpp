@@ -24,10 +24,16 @@ class Bursts {
   // Until when, on the monotonic clock, a deep burst may go on; 0 if there is none.
   using JointBurstEnd = std::atomic<std::int64_t>;
 
-  explicit Bursts(JointBurstEnd& joint_burst_end) : joint_burst_end_(joint_burst_end) {}
+  // `is_light` chooses the budgets of a plain run over those of --access.
+  Bursts(JointBurstEnd& joint_burst_end, bool is_light)
+      : joint_burst_end_(joint_burst_end), is_light_(is_light) {}
 
   // Hands the budgets on to a new thread that reuses the thread area.
   void restart();
+
+  // Tells the thread's CPU time at a tick. Reading the clock here would disturb the scheduler
+  // (record/cpu_clock.hpp).
+  void set_clock(std::int64_t cpu_ns) { clock_ns_ = cpu_ns; }
 
   // The kind of burst that should begin now, if any. This is safe in a signal handler.
   [[nodiscard]] std::optional<Kind> due() const;
@@ -48,6 +54,7 @@ class Bursts {
   bool has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words);
 
   JointBurstEnd& joint_burst_end_;
+  const bool is_light_;
   std::array<std::int64_t, 3> spent_ns_{};  // by kind
   std::array<std::int64_t, 3> forfeited_ns_{};
   std::int64_t earlier_threads_ns_ = 0;

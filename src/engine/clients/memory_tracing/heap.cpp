@@ -4,6 +4,17 @@
 #include "engine/tree/context.hpp"
 
 namespace eaves::engine {
+namespace {
+
+// The size that allocators keep before a block, without their flags. A mapping has none.
+std::uint64_t header_of(Address block) {
+  constexpr std::uint64_t flags = 7;
+  std::uint64_t header = 0;
+  if (block % page_bytes == 0 || !safe_read(header, block - sizeof header)) return 0;
+  return header & ~flags;
+}
+
+}  // namespace
 
 void Heap::add(const Thread& thread, const Allocation& allocation) {
   Address block = thread.regs[rax];
@@ -16,10 +27,11 @@ void Heap::add(const Thread& thread, const Allocation& allocation) {
   const auto same = blocks_.find(block);
   if (same != blocks_.end() && same->second.end == range.end) {
     same->second.context = allocation.context->id;
+    same->second.header = header_of(block);
     return;
   }
   forget(range);
-  blocks_.emplace(block, Block{range.end, allocation.context->id});
+  blocks_.emplace(block, Block{range.end, allocation.context->id, header_of(block)});
 }
 
 void Heap::forget(Range range) {
@@ -40,9 +52,15 @@ std::optional<capture::AddressSample> Heap::locate(Address address) const {
   if (after == blocks_.begin()) return std::nullopt;
   const auto& [begin, block] = *std::prev(after);
   if (address >= block.end) return std::nullopt;
+  constexpr std::uint64_t largest_small_block = 1000;
+  const std::uint64_t bytes = block.end - begin;
+  if (missed_sizes_ != 0 &&
+      (header_of(begin) != block.header ||
+       (bytes <= largest_small_block && (missed_sizes_ & size_bit(bytes)) != 0)))
+    return std::nullopt;
   return capture::AddressSample{.address = address,
                                 .base = begin,
-                                .reach = block.end - begin,
+                                .reach = bytes,
                                 .context = block.context,
                                 .kind = capture::AddressSample::Kind::heap};
 }

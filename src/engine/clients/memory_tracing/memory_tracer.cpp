@@ -1,5 +1,7 @@
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "engine/clients/memory_tracing/stack_frames.hpp"
@@ -12,6 +14,15 @@ namespace {
 bool is_in_program(const Context& context) {
   const Module* module = context.routine->module;
   return module != nullptr && module->id().index == 0;
+}
+
+// Whether `ulimit -v` leaves room for tracing, and much more for the program.
+bool has_address_space() {
+  constexpr Address room = 256 * mib;
+  const auto mapped = system_call(SYS_mmap, nullptr, room, PROT_NONE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (!failed(mapped)) system_call(SYS_munmap, mapped, room);
+  return !failed(mapped);
 }
 
 }  // namespace
@@ -32,12 +43,20 @@ MemoryTracer::MemoryTracer(Engine& engine)
 }
 
 ThreadTracer& MemoryTracer::add_tracer(Thread& thread) {
-  auto* tracer = new ThreadTracer{{thread, traced_blocks_, engine_.journal, geometry_},
-                                  Bursts(joint_burst_end_)};
+  auto* tracer = new ThreadTracer{Bursts(joint_burst_end_, settings_.is_light)};
   tracers_.emplace_back(tracer);
-  analysers_.push_back(&tracer->analyser);
   state_of<ThreadTracer>(thread) = tracer;
+  if (!settings_.is_light) prepare_analyser(thread);
   return *tracer;
+}
+
+// Returns false if the thread cannot be traced. A plain run then goes on without.
+bool MemoryTracer::prepare_analyser(Thread& thread) {
+  std::optional<TraceAnalyser>& analyser = state_of<ThreadTracer>(thread)->analyser;
+  if (analyser) return true;
+  if (settings_.is_light && (!thread.process->owns_journal || !has_address_space())) return false;
+  analysers_.push_back(&analyser.emplace(thread, traced_blocks_, engine_.journal, geometry_));
+  return true;
 }
 
 const Hook* MemoryTracer::find_hook(std::string_view symbol) {
@@ -70,13 +89,13 @@ void MemoryTracer::dispatcher_entered(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.last_exit = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
   if (!tracer.is_tracing) return;
-  tracer.analyser.analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
+  tracer.analyser->analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
     locate(thread, traced_block, stack_pointer);
   });
   if (settings_.exact) return;
 
   thread.times.add_own(tracer.bursts.take_spent_ns());
-  if (!tracer.bursts.goes_on(tracer.analyser.caches(), tracer.analyser.words_in_burst(),
+  if (!tracer.bursts.goes_on(tracer.analyser->caches(), tracer.analyser->words_in_burst(),
                              tracer.translations)) {
     tracer.bursts.end();
     tracer.is_tracing = false;
@@ -88,6 +107,8 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
   const LastExit& last_exit = tracer.last_exit;
   const Exit& exit = last_exit.exit;
   const bool has_allocated = tracer.allocation.has_returned(thread);
+  if (settings_.is_light && !has_allocated && exit.move.kind == Move::Kind::ret)
+    unhook_idle_return(thread, last_exit.context, exit.move);
   const bool turns = exit.as<Exit::WarmLoop>() != nullptr ||
                      (exit.as<Exit::Edge>() != nullptr && exit.target <= exit.move.from);
   // After a MissingPage exit, the thread resumes in the middle of a basic block.
@@ -112,7 +133,8 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
 // Short bursts are all the tracing that a program gets if it ends before its first tick. Its own
 // loops get one at their second iteration, and those of libraries once they are warm.
 void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
-  const bool is_free = is_in_program(*thread.context) && free_short_bursts_ != 0;
+  const bool is_free = is_in_program(*thread.context) && free_short_bursts_ != 0 &&
+                       !thread.context->routine->module->is_lineless();
   const std::pair<const Context*, Address> loop{thread.context, thread.target};
   if ((!is_free && exit.as<Exit::WarmLoop>() == nullptr) || sampled_loops_.contains(loop)) return;
   if (!is_free && !state_of<ThreadTracer>(thread)->bursts.can_afford(Bursts::Kind::short_burst))
@@ -123,11 +145,12 @@ void MemoryTracer::consider_short_burst(Thread& thread, const Exit& exit) {
 }
 
 void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
+  if (!prepare_analyser(thread)) return;
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   // This is set first, so that no tick samples time that the burst will record itself.
   tracer.is_tracing = true;
   tracer.translations = 0;
-  if (tracer.bursts.begin(kind, tracer.analyser.caches()))
+  if (tracer.bursts.begin(kind, tracer.analyser->caches()))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
   begin_tracing(thread);
 }
@@ -135,9 +158,9 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
 void MemoryTracer::begin_tracing(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.is_tracing = true;
-  tracer.analyser.begin_burst();
+  tracer.analyser->begin_burst();
   share_last_level(thread);
-  if (settings_.stack_variables) find_frames(thread, traced_blocks_, tracer.analyser);
+  if (settings_.stack_variables) find_frames(thread, traced_blocks_, *tracer.analyser);
 }
 
 void MemoryTracer::share_last_level(Thread& thread) {
@@ -147,13 +170,13 @@ void MemoryTracer::share_last_level(Thread& thread) {
   auto& cache = last_levels_[cpu < cache_of_cpu_.size() ? cache_of_cpu_[cpu]
                                                         : thread.number / geometry_.back().cores];
   if (!cache) cache = memory::Hierarchy::make_level(geometry_, geometry_.size() - 1);
-  state_of<ThreadTracer>(thread)->analyser.caches().share(cache);
+  state_of<ThreadTracer>(thread)->analyser->caches().share(cache);
 }
 
 void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   if (thread.move.kind == Move::Kind::handover && settings_.stack_variables)
-    find_frames(thread, traced_blocks_, tracer.analyser);
+    find_frames(thread, traced_blocks_, *tracer.analyser);
 
   const std::uint64_t before = code_.translations();
   constexpr std::int64_t warm_after = 8;
@@ -169,7 +192,7 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
   // Shared code has not recorded where the frames of this context's callers are.
   if (is_large && !is_cold && code_.translations() != before && settings_.stack_variables &&
       std::exchange(tracer.last_searched, thread.context) != thread.context)
-    find_frames(thread, traced_blocks_, tracer.analyser);
+    find_frames(thread, traced_blocks_, *tracer.analyser);
   tracer.lacks_traced_code = basic_block == nullptr;
   if (basic_block == nullptr) return;
   thread.code = basic_block->code;
@@ -184,7 +207,7 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
 
 void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
   if (std::ranges::all_of(traced_block.points, &Point::skips_strides)) return;
-  const TraceAnalyser& analyser = state_of<ThreadTracer>(thread)->analyser;
+  const TraceAnalyser& analyser = *state_of<ThreadTracer>(thread)->analyser;
   const Locked locked(engine_.lock);
   for (const Point& point : traced_block.points) {
     if (point.skips_strides) continue;
@@ -212,6 +235,7 @@ void MemoryTracer::tick(Thread& thread, Tick& tick) {
     tick.wants_thread |= tracer.lacks_traced_code;
     return;
   }
+  tracer.bursts.set_clock(thread.times.recorded_ns());
   tracer.has_burst_due = tracer.bursts.due().has_value();
   tick.wants_thread |= tracer.has_burst_due;
 }

@@ -1,4 +1,4 @@
-// The client that traces the program's memory accesses. It exists only with --access.
+// The client that traces the program's memory accesses.
 //
 // A traced thread runs a third kind of translation (tracing_emitter.hpp), which writes addresses to
 // a small trace buffer. Whenever the thread enters the dispatcher, the buffer is analysed and
@@ -30,8 +30,9 @@ struct LastExit {
 
 // The state of one thread, which later threads in the same thread area take over.
 struct ThreadTracer {
-  TraceAnalyser analyser;
   Bursts bursts;
+  // This is made for the first burst, so that a thread which has none pays no memory.
+  std::optional<TraceAnalyser> analyser;
   Allocation allocation;
   LastExit last_exit;
   std::uint64_t translations = 0;          // in this burst
@@ -56,11 +57,13 @@ class MemoryTracer : public Client {
   void dispatcher_leaving(Thread& thread) override;
   void tick(Thread& thread, Tick& tick) override;
 
+  [[nodiscard]] bool is_light() const { return settings_.is_light; }
   // Needs the engine's lock.
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }
 
  private:
   ThreadTracer& add_tracer(Thread& thread);
+  bool prepare_analyser(Thread& thread);
   void begin_burst(Thread& thread, Bursts::Kind kind);
   void begin_tracing(Thread& thread);
   void consider_short_burst(Thread& thread, const Exit& exit);
@@ -82,7 +85,7 @@ class MemoryTracer : public Client {
   Bursts::JointBurstEnd joint_burst_end_ = 0;
   // The loops that have had a short burst, by the target of their backward edge.
   std::set<std::pair<const Context*, Address>> sampled_loops_;
-  std::uint32_t free_short_bursts_ = 256;
+  std::uint32_t free_short_bursts_ = settings_.is_light ? 64 : 256;
   // These count the translations to traced code.
   std::uint64_t made_for_program_ = 0;
   std::uint64_t made_for_libraries_ = 0;

@@ -60,7 +60,7 @@ TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
               word(&thread) + trace_buffer::end + trace_buffer::margin},
       caches_(geometry) {
   if (!map_fresh(buffer_, read_write))
-    give_up("there is no memory left for --access; raise 'ulimit -v' if it is set");
+    give_up("there is no memory left for tracing; raise 'ulimit -v' if it is set");
   const Range room{cells_, word(&thread) + Layout::client_offset + Layout::client_bytes};
   if (!file_.open(format::memory_trace_path(journal.stem(), thread.number), room, 0,
                   16 * page_bytes))

@@ -36,7 +36,7 @@ std::vector<TracedBlock> TracedBlocks::cut(const Context& context, Steps steps) 
   constexpr Address most_bytes_per_step = 4 * kib;
   if (cell_bytes_ + steps.size() * most_bytes_per_step > most_cell_bytes) {
     if (!std::exchange(has_run_out_, true))
-      journal_.note("The program ran more code than --access can watch; the rest is left out.");
+      journal_.note("The program ran more code than can be traced; the rest has no accesses.");
     return {};
   }
 

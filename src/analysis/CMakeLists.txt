@@ -1,1 +1,1 @@
-eaves_stage(analysis eaves_profile eaves_x86)
+eaves_stage(analysis eaves_profile eaves_x86 eaves_machine)

@@ -24,15 +24,15 @@ std::optional<double> percent_from(std::string number) {
   return percent;
 }
 
-std::vector<views::Limit> limits_from(const std::vector<std::string>& texts,
-                                      const std::string& min_share) {
+std::vector<views::GateLimit> limits_from(const std::vector<std::string>& texts,
+                                          const std::string& min_share) {
   const std::optional<double> share = percent_from(min_share);
   if (!min_share.empty() && (!share || *share > 100)) {
     fail("--min-share takes a percentage, such as 0.5, not '{}'", min_share);
   }
   if (share && texts.empty()) fail("--min-share is for --fail-above");
   constexpr std::string_view form = "--fail-above takes METRIC=PERCENT, such as total_flop=5";
-  std::vector<views::Limit> limits;
+  std::vector<views::GateLimit> limits;
   for (const std::string& text : texts) {
     const auto [metric, number] = split_assignment(text, form);
     const std::optional<double> percent = percent_from(number);
@@ -112,7 +112,7 @@ class Compare : public Command {
     std::vector<views::Rename> renames;
     for (const std::string& text : renames_)
       renames.push_back(split_assignment(text, "--map takes OLD=NEW"));
-    const std::vector<views::Limit> limits = limits_from(limits_, min_share_);
+    const std::vector<views::GateLimit> limits = limits_from(limits_, min_share_);
 
     const views::Both<store::Folder> folders{store::Folder::open(a_.result),
                                              store::Folder::open(b_.result)};

@@ -99,6 +99,7 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
   const std::set<profile::ModuleId> fusing = modules_with_fma(model, ownership);
   for (auto& [id, each] : subjects) {
     each.is_users = ownership.is_users(each.code);
+    each.account = account_of(model, id);
     each.module_has_fma = fusing.contains(each.code.module);
     each.stack = analysis::stack_use_of(each.listing);
   }

@@ -9,6 +9,7 @@
 #include "analysis/stack_use.hpp"
 #include "base/ratio.hpp"
 #include "views/advice/ownership.hpp"
+#include "views/limits/accounts.hpp"
 #include "views/model/model.hpp"
 
 namespace eaves::views::advising {
@@ -21,6 +22,7 @@ struct Subject {
 
   bool is_users = false;
   bool module_has_fma = false;  // in the user's code
+  Account account;
   Mixes mixes;
   analysis::Listing listing;  // only of hot code
   analysis::StackUse stack;

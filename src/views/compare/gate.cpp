@@ -16,7 +16,7 @@ using Verdict = Objection::Verdict;
 // Judges one column of a comparison.
 class ColumnJudge {
  public:
-  ColumnJudge(const Comparison& comparison, const ComparedColumn& column, const Limit& limit,
+  ColumnJudge(const Comparison& comparison, const ComparedColumn& column, const GateLimit& limit,
               std::vector<Objection>& objections)
       : comparison_(comparison),
         partners_(*comparison.paired().partners),
@@ -194,7 +194,7 @@ class ColumnJudge {
   const Comparison& comparison_;
   const Partners& partners_;
   const ComparedColumn& column_;
-  const Limit& limit_;
+  const GateLimit& limit_;
   std::vector<Objection>& objections_;
   double whole_;
   double whole_weight_ = 1;
@@ -240,11 +240,11 @@ std::vector<Objection> objections_to_runs(const Partners& partners) {
 
 double default_least_share(double limit_percent) { return std::min(1.0, limit_percent); }
 
-std::vector<Objection> judge(const Comparison& comparison, const std::vector<Limit>& limits) {
+std::vector<Objection> judge(const Comparison& comparison, const std::vector<GateLimit>& limits) {
   std::vector<Objection> objections = objections_to_runs(*comparison.paired().partners);
   const bool have_runs_failed = !objections.empty();
   const Comparison totals = comparison.totals();
-  for (const Limit& limit : limits) {
+  for (const GateLimit& limit : limits) {
     const ComparedColumn* of_program = measure_named(totals, limit.metric);
     const ComparedColumn* of_rows =
         &comparison.view() == &totals.view() ? nullptr : measure_named(comparison, limit.metric);

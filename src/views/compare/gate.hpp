@@ -10,7 +10,7 @@
 
 namespace eaves::views {
 
-struct Limit {
+struct GateLimit {
   std::string metric;  // a key of the view or of the summary
   double percent = 0;
   // In percent of the whole program, the least change for which a row can fail.
@@ -26,7 +26,7 @@ struct Objection {
   Verdict verdict = Verdict::failed;
   std::string reason;  // holds no text of the user's
   // The fields below are empty if the objection is to a run as a whole.
-  Limit limit;
+  GateLimit limit;
   std::string name;
   Both<std::optional<double>> values;
   Unit unit = Unit::none;
@@ -35,6 +35,6 @@ struct Objection {
 
 // Returns the failures first, and within a verdict the largest changes first. This fails for a
 // metric that cannot be judged.
-std::vector<Objection> judge(const Comparison& comparison, const std::vector<Limit>& limits);
+std::vector<Objection> judge(const Comparison& comparison, const std::vector<GateLimit>& limits);
 
 }  // namespace eaves::views

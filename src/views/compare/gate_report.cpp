@@ -37,11 +37,11 @@ std::string line_of(const Objection& objection) {
 
 }  // namespace
 
-GateReport gate_report(const std::vector<Limit>& limits, std::vector<Objection> objections) {
+GateReport gate_report(const std::vector<GateLimit>& limits, std::vector<Objection> objections) {
   GateReport report{.passed = std::ranges::none_of(objections, is_failure)};
   std::vector<std::string> terms;
   terms.reserve(limits.size());
-  for (const Limit& limit : limits) {
+  for (const GateLimit& limit : limits) {
     terms.push_back(
         fmt::format("{} may be {}% worse, and a row's change counts from {}% of the program",
                     limit.metric, limit.percent, limit.least_share));

@@ -8,7 +8,7 @@
 
 namespace eaves::views {
 
-GateReport gate_report(const std::vector<Limit>& limits, std::vector<Objection> objections);
+GateReport gate_report(const std::vector<GateLimit>& limits, std::vector<Objection> objections);
 
 // A line for each of the first objections of each verdict, and one that counts the rest.
 std::vector<std::string> objection_lines(const std::vector<Objection>& objections);

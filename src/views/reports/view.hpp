@@ -44,6 +44,7 @@ Report top_down(const Model& model, const Request& request);
 Report analytics(const Model& model, const Request& request);
 Report lines(const Model& model, const Request& request);
 Report roofline(const Model& model, const Request& request);
+Report bottlenecks(const Model& model, const Request& request);
 Report access(const Model& model, const Request& request);
 Report locality(const Model& model, const Request& request);
 Report balance(const Model& model, const Request& request);

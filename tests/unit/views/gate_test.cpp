@@ -28,7 +28,7 @@ Model calling(const std::map<std::string, std::int64_t>& work,
   return merge({sample});
 }
 
-std::vector<std::string> objections(const Model& a, const Model& b, const views::Limit& limit,
+std::vector<std::string> objections(const Model& a, const Model& b, const views::GateLimit& limit,
                                     const std::string& of = "") {
   return views::objection_lines(
       views::judge(views::Comparison(views::view_named("bottom-up"), a, b, {of}), {limit}));

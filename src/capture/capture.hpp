@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "base/kernel_time.hpp"
 #include "base/probe_time.hpp"
 #include "base/volume.hpp"
 #include "capture/zone.hpp"
@@ -141,7 +142,8 @@ struct Time {
   std::int64_t samples;
   std::int64_t first_ns;  // CLOCK_MONOTONIC at the first and last sample; 0 without one
   std::int64_t last_ns;
-  ProbeTime probes;  // a part of `cpu_ns`
+  ProbeTime probes;   // a part of `cpu_ns`
+  KernelTime kernel;  // likewise
 };
 
 // Where a thread was from its previous moment up to this one. A thread keeps a bounded number of

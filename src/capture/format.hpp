@@ -19,7 +19,7 @@
 namespace eaves::capture::format {
 
 // Changes whenever these files do.
-constexpr int revision = 5;
+constexpr int revision = 6;
 
 // The offset of a 64-bit counter in a counts file, or 0 for none.
 using Counter = std::uint32_t;

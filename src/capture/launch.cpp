@@ -31,6 +31,7 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.tracing.is_light);
   visit(launch.settings.tracing.stack_variables);
   visit(launch.settings.tracing.heap_variables);
+  visit(launch.settings.tracing.huge_pages);
   visit(launch.settings.limits);
   visit(launch.settings.seccomp_filters);
   visit(launch.name);
@@ -43,8 +44,8 @@ std::vector<std::string> engine_environment(const Settings& settings, const Exec
                                             const std::vector<std::string>& environment) {
   std::vector<std::string> packed;
   const auto pack = [&](const auto& value) {
-    if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(value)>>)
-      packed.push_back(std::string(prefix) + std::to_string(value));
+    if constexpr (std::is_scalar_v<std::remove_cvref_t<decltype(value)>>)
+      packed.push_back(std::string(prefix) + std::to_string(static_cast<std::uint64_t>(value)));
     else
       packed.push_back(std::string(prefix) + value);
   };
@@ -67,7 +68,7 @@ Launch unpack_launch(char** engine_environment) {
   };
   Launch launch;
   for_each_value(launch, [&]<typename T>(T& value) {
-    if constexpr (std::is_integral_v<T>)
+    if constexpr (std::is_scalar_v<T>)
       value = static_cast<T>(std::stoull(next()));
     else
       value = next();

@@ -13,6 +13,9 @@
 
 namespace eaves::capture {
 
+// When the kernel gives a program transparent huge pages.
+enum class HugePages : std::uint8_t { never, on_request, always };
+
 // How memory accesses are traced.
 struct Tracing {
   std::string caches;        // as in memory/geometry.hpp; empty if addresses are not to be traced
@@ -21,6 +24,7 @@ struct Tracing {
   bool is_light = false;     // within the small budgets of a plain run, not those of --access
   bool stack_variables = false;
   bool heap_variables = false;
+  HugePages huge_pages = HugePages::never;
 };
 
 struct Settings {

@@ -37,11 +37,44 @@ struct AddressSample {
   ThreadStorage storage;  // the nearest at or below the address
 };
 
+// What the stall model found for one operand. Each array has the misses that the second cache level
+// served, and then those that went further.
+struct PointStalls {
+  static constexpr std::int64_t exposure_unit = 1024;
+
+  std::array<std::int64_t, 2> misses;
+  std::array<std::int64_t, 2> unprefetched;
+  // How much of their latency overlapped with no other miss, in exposure_units for a whole one.
+  std::array<std::int64_t, 2> exposure;
+  // These three are parts of `unprefetched`.
+  std::int64_t dependent;  // the address waited for another miss
+  std::int64_t tlb_misses;
+  std::int64_t conflicts;  // a fully associative cache would have kept the line
+
+  // How often a line may have moved between cores, for bytes that only one used or that both did.
+  std::int64_t false_transfers;
+  std::int64_t true_transfers;
+  std::int64_t fault_samples;  // time samples in a page fault, whose addresses were looked up
+
+  // The engine's own: the line of the last miss, and the step that led there.
+  memory::Line last_line;
+  std::int64_t last_step;
+};
+
+// What passed beyond the second and the third level while the trace was skimmed, once they had
+// settled.
+struct SkimmedTraffic {
+  std::array<std::int64_t, 2> bytes;
+  std::array<std::int64_t, 2> fills;
+};
+
 // One memory operand of one instruction, in one context.
 struct PointCell {
   memory::Strides strides;
   memory::Traffic traffic;
   std::array<AddressSample, 3> address_samples;  // the latest first
+  PointStalls stalls;
+  SkimmedTraffic skimmed;
 };
 
 // A block of instructions that are traced together.
@@ -49,6 +82,17 @@ struct BlockCell {
   // Indexed by the number of levels of the cache model that had settled.
   std::array<std::int64_t, memory::most_levels + 1> executions;
   std::int64_t until_sample;
+  // Further executions, which were only skimmed; indexed by how many outer levels had settled.
+  std::array<std::int64_t, 3> skimmed;
+  // The executions that the stall model saw, and those that were searched for shared lines.
+  std::int64_t modelled;
+  std::int64_t searched;
+
+  // A weighted sample of the branch that ends the block, in which early executions count less.
+  std::int64_t branches;
+  std::int64_t mispredictions;
+  std::int64_t resolve_cycles;  // that the mispredicted ones waited for their condition
+  std::int64_t loop_exits;      // how often it left its loop
 };
 
 struct LoopCell {

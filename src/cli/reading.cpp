@@ -12,6 +12,7 @@
 #include "cli/recording/destination.hpp"
 #include "cli/recording/record.hpp"
 #include "collect/source/excerpts.hpp"
+#include "machine/constant_cache.hpp"
 #include "machine/roof_cache.hpp"
 #include "store/result_file.hpp"
 #include "views/merge/merger.hpp"
@@ -115,8 +116,11 @@ bool some_rank_matches_only(const store::Folder& folder) {
 
 void drop_work(profile::Profile& rank) {
   rank.run.only_is_ignored = false;
-  rank = profile::Profile{
-      .run = rank.run, .machine = rank.machine, .roofs = rank.roofs, .threads = rank.threads};
+  rank = profile::Profile{.run = rank.run,
+                          .machine = rank.machine,
+                          .roofs = rank.roofs,
+                          .constants = rank.constants,
+                          .threads = rank.threads};
 }
 
 }  // namespace
@@ -241,6 +245,8 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
 
   views::Model model = std::move(merger).finish();
   if (older_result_note) model.run.notes.push_back(*older_result_note);
+  if (!model.constants.are_measured())
+    model.constants = machine::cached_constants(model.machine.kind);
   // A job may have had no roofs, or only those of a process that was bound to fewer cores.
   if (const std::uint32_t threads = machine::most_threads(model.roofs);
       threads < std::max(model.machine.cores, 1U)) {

@@ -82,6 +82,7 @@ class Builder {
     LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
     UserLines user_lines(profile_);
     list_code(bodies, user_lines, lines, profile_);
+    accesses_.add_operands();
     profile_.lines = std::move(lines).take();
     count_soft_float(profile_, bodies);
     move_loops_to_user_lines(profile_);
@@ -154,6 +155,7 @@ class Builder {
                   Frames& frames, Counter& counter) {
     counter.add(counts);
     messages_.add(frames, counts);
+    accesses_.add_kernel_times(frames, counts.times);
     if (capture.threads > 1 && (selection_.has_names() || !capture.zones.empty()))
       other_threads_.add_thread(capture, counts, accumulator_.thread(), counter);
     if (!counts.lacks_timer) return;
@@ -172,6 +174,7 @@ class Builder {
       capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
       add_counts(capture, counts, frames, counter);
       accesses_.add_thread(capture.memory_trace_of(thread), times.times);
+      accesses_.add_kernel_times(frames, times.times);
       counter.add(times);
     }
     accesses_.close_image();

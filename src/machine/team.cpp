@@ -1,7 +1,5 @@
 #include "machine/team.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <barrier>
@@ -9,7 +7,7 @@
 #include <future>
 #include <utility>
 
-#include "base/error.hpp"
+#include "machine/fresh_pages.hpp"
 #include "machine/host.hpp"
 #include "machine/working_set.hpp"
 
@@ -24,39 +22,12 @@ constexpr int windows = 4;
 // A thread reads the clock after each step, which takes some tens of microseconds.
 constexpr std::uint64_t arithmetic_step_passes = 2000;
 constexpr std::uint64_t sweep_step_bytes = 2 << 20;
-constexpr std::size_t huge_page_bytes = 2 << 20;
 
 std::chrono::nanoseconds thread_cpu_time() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
-
-// Memory that nobody has touched. Huge pages, where the system gives them, spare the TLB and fill a
-// cache's sets evenly.
-class HugePages {
- public:
-  explicit HugePages(std::size_t bytes)
-      : size_(bytes + 2 * huge_page_bytes),
-        mapping_(mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
-    if (mapping_ == MAP_FAILED) fail_with_errno("cannot allocate memory to measure the roofs");
-    madvise(mapping_, size_, MADV_HUGEPAGE);
-    const std::size_t padding = -reinterpret_cast<std::uintptr_t>(mapping_) % huge_page_bytes;
-    data_ = {static_cast<std::byte*>(mapping_) + padding, bytes};
-  }
-  HugePages(HugePages&& other) noexcept
-      : size_(other.size_), mapping_(std::exchange(other.mapping_, nullptr)), data_(other.data_) {}
-  ~HugePages() {
-    if (mapping_) munmap(mapping_, size_);
-  }
-
-  [[nodiscard]] std::span<std::byte> data() const { return data_; }
-
- private:
-  std::size_t size_;
-  void* mapping_;
-  std::span<std::byte> data_;
-};
 
 // One thread's data and results, on cache lines of their own.
 class alignas(128) Worker {
@@ -117,7 +88,7 @@ class alignas(128) Worker {
   }
 
   WorkingSets sets_;
-  HugePages pages_;
+  FreshPages pages_;
   std::array<std::uint64_t, level_count> steps_{};
   std::uint64_t walked_bytes_ = 0;
   std::array<double, windows> work_{};

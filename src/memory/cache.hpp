@@ -50,17 +50,19 @@ class Cache {
     Line written_back;  // or no_line
   };
 
-  explicit Cache(const Level& level, bool may_sample)
-      : shift_(may_sample && level.sets() >= fewest_sampled_sets ? sample_bits : 0),
+  // The level is modelled by a sample if it has at least `sampled_from_sets` sets.
+  explicit Cache(const Level& level, std::uint64_t sampled_from_sets = ~std::uint64_t{0})
+      : shift_(level.sets() >= sampled_from_sets ? sample_bits : 0),
         index_(level.sets() >> shift_, level.ways),
         ways_(index_.size()) {}
 
   // How many real lines each modelled line stands for.
   [[nodiscard]] std::int64_t weight() const { return std::int64_t{1} << shift_; }
   // The choice depends on all bits, so that no stride falls wholly in or out of the sample.
-  [[nodiscard]] bool models(Line line) const {
-    return shift_ == 0 || ((line ^ scatter(line >> sample_bits)) & (weight() - 1)) == 0;
+  static bool is_in_sample(Line line) {
+    return (line ^ scatter(line >> sample_bits)) % (1U << sample_bits) == 0;
   }
+  [[nodiscard]] bool models(Line line) const { return shift_ == 0 || is_in_sample(line); }
 
   // Accesses a line that is in the sample. `writes` is for a whole line that the level above writes
   // back.
@@ -83,10 +85,12 @@ class Cache {
   // How many lines have come in, or been confirmed, during this burst.
   [[nodiscard]] std::uint64_t novelties() const { return novelties_; }
   [[nodiscard]] std::uint64_t capacity() const { return ways_.size(); }
+  // Whether this burst has replaced all that it found.
+  [[nodiscard]] bool is_refilled() const { return novelties_ > capacity() + capacity() / 8; }
+  [[nodiscard]] std::uint64_t bytes() const { return (capacity() << shift_) * line_bytes; }
 
  private:
   static constexpr unsigned sample_bits = 4;
-  static constexpr std::uint64_t fewest_sampled_sets = 4096;
 
   // A way holds, from the top: the burst that last used it, whether it is dirty, and its line plus
   // one, or 0 for none.

@@ -18,7 +18,10 @@ Hierarchy::Hierarchy(const Geometry& geometry)
 
 // Only the last level can be sampled: any other has to pass all its misses on.
 std::shared_ptr<Cache> Hierarchy::make_level(const Geometry& geometry, std::size_t level) {
-  return std::make_shared<Cache>(geometry[level], level + 1 == geometry.size());
+  constexpr std::uint64_t fewest_sampled_sets = 4096;
+  return level + 1 == geometry.size()
+             ? std::make_shared<Cache>(geometry[level], fewest_sampled_sets)
+             : std::make_shared<Cache>(geometry[level]);
 }
 
 void Hierarchy::forget_use() {
@@ -32,30 +35,43 @@ void Hierarchy::stream(Address address, std::uint64_t bytes, Account account) {
   }
 }
 
+void Hierarchy::sweep(std::uint64_t bytes, Traffic& traffic) {
+  ++traffic.misses;
+  for (std::size_t index = 0; index < levels(); ++index) {
+    if (index != 0 && 2 * bytes < level(index).bytes()) break;
+    book(index, static_cast<std::int64_t>(bytes), traffic);
+  }
+}
+
 // A write-back brings a whole line, so nothing is fetched for it.
 template <std::size_t index>
-void Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
+bool Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
   if constexpr (index < most_levels) {
-    if (index == levels() || !level(index).models(line)) return;
+    if (index == levels() || !level(index).models(line)) return false;
     Cache& cache = level(index);
     const Cache::Outcome outcome = cache.use(line, writes);
-    if (outcome.hit) return;
+    if (outcome.hit) return true;
     const bool writes_back = outcome.written_back != no_line;
     const std::int64_t lines = (writes_back ? 1 : 0) + (writes ? 0 : 1);
     book(index, lines * cache.weight() * static_cast<std::int64_t>(line_bytes), traffic);
     if (writes_back) pass<index + 1>(outcome.written_back, true, traffic);
+    if (!writes && index < settled_) traffic.fills[index - 1] += cache.weight();
     if (!writes) pass<index + 1>(line, false, traffic);
   }
+  return false;
 }
 
-void Hierarchy::fetch(Way& way, Line line, Traffic& traffic) {
+void Hierarchy::fetch(Way& way, Line line, Account account) {
+  Traffic& traffic = account.traffic;
   if (way.fetcher != nullptr) {
     ++way.fetcher->lines_fetched;
     way.fetcher->bytes_used += std::popcount(way.used);
   }
   book(0, static_cast<std::int64_t>(way.is_dirty ? 2 * line_bytes : line_bytes), traffic);
   if (way.is_dirty) pass<1>(way.line, true, traffic);
-  pass<1>(line, false, traffic);
+  const bool is_outer = !pass<1>(line, false, traffic);
+  if (log_ != nullptr && account.origin != nullptr)
+    log_->push_back({account.origin, line, is_outer});
   way = {.line = line, .fetcher = &traffic};
 }
 
@@ -84,7 +100,7 @@ bool Hierarchy::touch(Line line, std::uint64_t bytes, bool writes, Account accou
   Way*& way = hints_[line % hint_count];
   if (way->line != line) way = &way_for(line, way->line);
   const bool hit = way->line == line;
-  if (!hit) fetch(*way, line, account.traffic);
+  if (!hit) fetch(*way, line, account);
   if (std::exchange(way->noted_in, &account.footprint) != &account.footprint) {
     account.footprint.add(line);
   }

@@ -23,6 +23,8 @@ struct Traffic {
   std::int64_t misses = 0;  // accesses that missed the first level, in one line or two
   // Fills and write-backs between each level and what lies beyond it.
   std::array<Bytes, most_levels> beyond{};
+  // The fills alone, in lines, for each level beyond the first once it had settled.
+  std::array<std::int64_t, most_levels - 1> fills{};
   // The lines that the instruction brought into the first level and that have since been evicted,
   // and how many of their bytes were used meanwhile.
   std::int64_t lines_fetched = 0;
@@ -33,6 +35,14 @@ struct Traffic {
 struct Account {
   Traffic& traffic;
   Footprint& footprint;
+  const void* origin = nullptr;  // identifies the access in the log of misses; null to omit it
+};
+
+// A line that the first level had to fetch.
+struct Miss {
+  const void* origin;
+  Line line;
+  bool is_outer;  // the second level did not have it either
 };
 
 class Hierarchy {
@@ -53,6 +63,9 @@ class Hierarchy {
   // Call this after untraced accesses, which leave it unknown how much of each cached line was
   // used.
   void forget_use();
+
+  // Misses are appended to `log` from now on, unless it is null.
+  void log_misses(std::vector<Miss>* log) { log_ = log; }
 
   static constexpr std::uint64_t mask_of(std::uint64_t bytes) {
     return bytes < line_bytes ? (std::uint64_t{1} << bytes) - 1 : ~std::uint64_t{0};
@@ -77,6 +90,9 @@ class Hierarchy {
   }
   // A non-temporal store, which goes past every level.
   void stream(Address address, std::uint64_t bytes, Account account);
+  // Estimates an access that is too long to model line by line. It passes the levels that it would
+  // fill by half, and leaves their contents as they are.
+  void sweep(std::uint64_t bytes, Traffic& traffic);
 
  private:
   struct Way {
@@ -97,9 +113,10 @@ class Hierarchy {
   // Returns whether it hit.
   bool touch(Line line, std::uint64_t bytes, bool writes, Account account);
   Way& way_for(Line line, Line hinted);
-  void fetch(Way& way, Line line, Traffic& traffic);
+  void fetch(Way& way, Line line, Account account);
+  // Returns whether the level is known to have had the line.
   template <std::size_t index>
-  void pass(Line line, bool writes, Traffic& traffic);
+  bool pass(Line line, bool writes, Traffic& traffic);
   void book(std::size_t level, std::int64_t bytes, Traffic& traffic) const {
     Traffic::Bytes& sums = traffic.beyond[level];
     (level < settled_ ? sums.settled : sums.warming) += bytes;
@@ -111,6 +128,7 @@ class Hierarchy {
   std::uint64_t now_ = 0;
   std::size_t settled_ = most_levels;
   std::size_t levels_;
+  std::vector<Miss>* log_ = nullptr;
   std::array<std::shared_ptr<Cache>, most_levels - 1> outer_;
   // Where a line was last found, which saves nearly every search of the first level.
   std::array<Way*, hint_count> hints_{};

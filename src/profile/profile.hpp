@@ -16,8 +16,10 @@
 #include "base/probe_time.hpp"
 #include "base/volume.hpp"
 #include "isa/operation.hpp"
+#include "machine/constants.hpp"
 #include "machine/roofs.hpp"
 #include "memory/pattern.hpp"
+#include "profile/stalls.hpp"
 
 namespace eaves::profile {
 
@@ -220,6 +222,7 @@ struct Tracing {
   std::string caches;  // that were modelled (memory/geometry.hpp); empty if nothing was traced
   bool exact = false;  // every access was traced, not bursts of them
   std::string loop;    // the function or loop that the user asked about, if any
+  bool has_other_caches = false;  // than those of the machine that ran the program
 };
 
 // What an access went to.
@@ -293,6 +296,44 @@ struct NodeTraffic {
   CacheTraffic traffic;
 };
 
+// Over all threads.
+struct NodeStalls {
+  NodeId node;
+  Stalls stalls;
+};
+
+// A source line, and the variable if it has one, behind some of a node's stalls.
+struct StallSource {
+  enum class Kind : std::uint8_t {
+    page_fault,
+    misprediction,
+    dependent_miss,
+    independent_miss,  // that no prefetcher hides
+    conflict_miss,
+    false_sharing,
+    true_sharing,
+  };
+  static constexpr std::array<std::string_view, 7> kind_names{
+      "page-fault",    "misprediction", "dependent-miss", "independent-miss",
+      "conflict-miss", "false-sharing", "true-sharing"};
+
+  NodeId node;
+  Kind kind = Kind::page_fault;
+  Location location;
+  Variable variable;
+  std::int64_t weight = 0;  // compares it with others of its kind
+};
+
+// A memory operand of stored hot code, as one thread ran it in one context.
+struct MemoryOperand {
+  ModuleId module;
+  Address offset = 0;        // of its instruction
+  std::uint32_t number = 0;  // among that instruction's accesses, of which reads come first
+  bool is_regular = false;
+  std::int64_t step_bytes = 0;  // if so, from one iteration of the nearest machine loop to the next
+  Address address = 0;          // in one iteration, which is the same for the operands of a loop
+};
+
 // As far as it was traced; 0 where it was not.
 struct LoopSpan {
   LoopId loop;
@@ -336,6 +377,7 @@ struct Profile {
   Run run;
   machine::Machine machine;
   std::vector<machine::Roof> roofs;  // may be empty
+  machine::Constants constants;
 
   Table<Module> modules;
   Table<File> files;
@@ -357,6 +399,9 @@ struct Profile {
   std::vector<Access> accesses;  // the most frequent first
   std::vector<NodeTraffic> cache_traffic;
   std::vector<LoopSpan> spans;
+  std::vector<NodeStalls> stalls;
+  std::vector<StallSource> stall_sources;
+  std::vector<MemoryOperand> operands;  // by module, offset and number
 };
 
 }  // namespace eaves::profile

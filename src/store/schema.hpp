@@ -109,6 +109,10 @@ void columns(auto& column, Is<machine::Roof> auto& roof) {
   column("spread", roof.spread);
 }
 
+void columns(auto& column, Is<machine::Constants> auto& constants) {
+  for_each_constant(constants, [&](const char* key, const char*, auto& ns) { column(key, ns); });
+}
+
 void columns(auto& column, Is<profile::Module> auto& module) {
   column("path", module.path);
   column("build_id", module.build_id);
@@ -243,6 +247,17 @@ void columns(auto& column, Is<profile::Tracing> auto& tracing) {
   column("caches", tracing.caches);
   column("exact", tracing.exact);
   column("loop", tracing.loop);
+  column("has_other_caches", tracing.has_other_caches, Since{2});
+}
+
+void columns(auto& column, Is<profile::Variable> auto& variable) {
+  column("variable_kind", Named{variable.kind, profile::Variable::kind_names});
+  column("variable", variable.name);
+  column("allocation_file", MayBeNone{variable.allocated_at.file});
+  column("allocation_line", variable.allocated_at.line);
+  column("allocation_callers", variable.callers, Since{2});
+  column("address", variable.address);
+  column("size", variable.bytes);
 }
 
 void columns(auto& column, Is<profile::Access> auto& access) {
@@ -253,13 +268,7 @@ void columns(auto& column, Is<profile::Access> auto& access) {
   column("pattern", Named{access.pattern, memory::pattern_names});
   column("stride_bytes", Signed{access.stride_bytes});
   column("element_bytes", access.element_bytes);
-  column("variable_kind", Named{access.variable.kind, profile::Variable::kind_names});
-  column("variable", access.variable.name);
-  column("allocation_file", MayBeNone{access.variable.allocated_at.file});
-  column("allocation_line", access.variable.allocated_at.line);
-  column("allocation_callers", access.variable.callers, Since{2});
-  column("address", access.variable.address);
-  column("size", access.variable.bytes);
+  columns(column, access.variable);
   column("twin", access.twin);
   column("count", access.count);
   for (std::size_t i = 0; i < access.counts.size(); ++i) {
@@ -281,6 +290,49 @@ void columns(auto& column, Is<profile::NodeTraffic> auto& row) {
   column("bytes_used", row.traffic.bytes_used);
 }
 
+void columns(auto& column, Is<profile::NodeStalls> auto& row) {
+  column("node", row.node);
+  column("call_ns", row.stalls.kernel.call_ns);
+  column("fault_ns", row.stalls.kernel.fault_ns);
+  column("refault_ns", row.stalls.kernel.refault_ns);
+  column("faults", row.stalls.kernel.faults);
+  column("modelled_instructions", row.stalls.modelled_instructions);
+  column("branches", row.stalls.branches);
+  column("mispredictions", row.stalls.mispredictions);
+  column("exit_mispredictions", row.stalls.exit_mispredictions);
+  column("resolve_cycles", row.stalls.resolve_cycles);
+  column("misses", row.stalls.misses);
+  column("l2_unprefetched", row.stalls.unprefetched[0]);
+  column("l3_unprefetched", row.stalls.unprefetched[1]);
+  column("dram_unprefetched", row.stalls.unprefetched[2]);
+  column("l2_exposed", row.stalls.exposed[0]);
+  column("l3_exposed", row.stalls.exposed[1]);
+  column("dram_exposed", row.stalls.exposed[2]);
+  column("dependent_misses", row.stalls.dependent_misses);
+  column("tlb_misses", row.stalls.tlb_misses);
+  column("conflict_misses", row.stalls.conflict_misses);
+  column("searched_instructions", row.stalls.searched_instructions);
+  column("false_transfers", row.stalls.false_transfers);
+  column("true_transfers", row.stalls.true_transfers);
+}
+
+void columns(auto& column, Is<profile::StallSource> auto& source) {
+  column("node", source.node);
+  column("kind", Named{source.kind, profile::StallSource::kind_names});
+  columns(column, source.location);
+  columns(column, source.variable);
+  column("weight", source.weight);
+}
+
+void columns(auto& column, Is<profile::MemoryOperand> auto& operand) {
+  column("module", MayBeNone{operand.module});
+  column("address", operand.offset);
+  column("number", operand.number);
+  column("is_regular", operand.is_regular);
+  column("step_bytes", Signed{operand.step_bytes});
+  column("data_address", operand.address);
+}
+
 void columns(auto& column, Is<profile::LoopSpan> auto& span) {
   column("loop", span.loop);
   column("fewest_trips", span.fewest_trips);
@@ -300,6 +352,7 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   if (detail == Detail::run) return;
 
   table("roofs", profile.roofs);
+  table("constants", std::span(&profile.constants, 1), Since{2});
   table("modules", profile.modules);
   table("files", profile.files);
   table("functions", profile.functions);
@@ -313,6 +366,8 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("accesses", profile.accesses);
   table("cache_traffic", profile.cache_traffic);
   table("spans", profile.spans);
+  table("stalls", profile.stalls, Since{2});
+  table("stall_sources", profile.stall_sources, Since{2});
   if (detail == Detail::tree) return;
 
   table("lines", profile.lines);
@@ -320,6 +375,7 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("blocks", profile.blocks, Since{2});
   table("edges", profile.edges, Since{2});
   table("disassembly", profile.disassembly);
+  table("operands", profile.operands, Since{2});
 }
 
 // Wraps a visitor of tables or of columns, so that it sees only those which `version` has.

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output/output.hpp"
+#include "machine/constant_cache.hpp"
 #include "machine/host.hpp"
 #include "machine/roof_cache.hpp"
 
@@ -32,11 +33,12 @@ Examples:
     const machine::Machine host = machine::this_machine();
     request_.progress = progress_bar("measuring this machine's roofs");
     std::vector<machine::Roof> roofs = obtain_roofs(host, request_);
+    const machine::Constants constants = obtain_constants(host, roofs);
     std::erase_if(roofs, [&](const machine::Roof& roof) {
       if (request_.threads != 0) return roof.threads != request_.threads;
       return roof.threads != 1 && roof.threads != host.cores;
     });
-    output_.write(views::roofs_report(host, roofs));
+    output_.write(views::roofs_report(host, roofs, constants));
     return 0;
   }
 

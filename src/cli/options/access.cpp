@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "machine/topology.hpp"
 #include "memory/geometry.hpp"
@@ -66,6 +67,14 @@ void describe_this_machine(capture::Tracing& tracing) {
   for (const std::uint32_t index : cache_of_cpu) tracing.cache_of_cpu += fmt::format("{},", index);
 }
 
+capture::HugePages huge_pages_here() {
+  std::string choices;
+  std::getline(std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled"), choices);
+  if (choices.find("[always]") != std::string::npos) return capture::HugePages::always;
+  return choices.find("[madvise]") != std::string::npos ? capture::HugePages::on_request
+                                                        : capture::HugePages::never;
+}
+
 }  // namespace
 
 Options AccessOptions::options() {
@@ -94,7 +103,8 @@ capture::Tracing AccessOptions::settings() const {
   capture::Tracing tracing{.exact = mode == "exact",
                            .is_light = mode == "light",
                            .stack_variables = !no_stack_variables,
-                           .heap_variables = !no_heap_variables};
+                           .heap_variables = !no_heap_variables,
+                           .huge_pages = huge_pages_here()};
   if (caches.empty()) {
     describe_this_machine(tracing);
   } else {
@@ -104,6 +114,7 @@ capture::Tracing AccessOptions::settings() const {
 }
 
 std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
+  profile.tracing.has_other_caches = !caches.empty();
   // In an MPI job the loop may have run on another rank. A report sees them all.
   if (!loop.empty() && profile.run.world_size == 1) {
     views::Merger merger;

@@ -25,8 +25,8 @@ struct AccessOptions {
   // Fails if the options contradict each other, or if the caches are not known.
   [[nodiscard]] capture::Tracing settings() const;
 
-  // Narrows the profile to --loop. If that matches nothing, the profile stays whole, and this says
-  // why.
+  // Notes --cache in the profile, and narrows it to --loop. If that matches nothing, the profile
+  // stays whole, and this says why.
   [[nodiscard]] std::optional<Error> narrow(profile::Profile& profile) const;
 };
 

@@ -22,6 +22,7 @@
 #include "cli/recording/rank.hpp"
 #include "collect/source/excerpts.hpp"
 #include "launch/collection.hpp"
+#include "machine/constant_cache.hpp"
 #include "machine/host.hpp"
 #include "machine/roof_cache.hpp"
 #include "render/html.hpp"
@@ -101,6 +102,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const Delays::Clock::time_point before_roofs = Delays::Clock::now();
   std::vector<machine::Roof> roofs =
       with_roofs ? roofs_for_run(host, job) : std::vector<machine::Roof>{};
+  const machine::Constants constants = job && job->size != 1
+                                           ? machine::cached_constants(host.kind)
+                                           : machine::obtain_constants(host, roofs);
   delays.roofs = Delays::Clock::now() - before_roofs;
 
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
@@ -117,6 +121,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   profile.machine = host;
   if (job) profile.machine.cores = machine::unbound_cores();
   profile.roofs = std::move(roofs);
+  profile.constants = constants;
   if (job) describe_rank(*job, profile.run);
   const std::optional<Error> no_such_loop = access.narrow(profile);
   if (folder && is_taken_over(*folder, profile.run.job)) {

@@ -1,8 +1,6 @@
 #include "collect/access/access_accumulator.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "base/ratio.hpp"
 #include "profile/ownership.hpp"
@@ -14,16 +12,15 @@ namespace {
 using profile::Access;
 using profile::NodeId;
 
-// A figure is scaled up only from this many instructions, or from half of all.
-constexpr std::int64_t smallest_sample = 2000;
 // A node that was nearly always traced has too few time samples to scale further.
 constexpr double largest_time_scale = 10;
 // An access in a system library is kept only if it has this share of all accesses.
 constexpr std::int64_t rarest_foreign_access = 2000;
 constexpr std::size_t most_accesses = 20'000;
 
-std::int64_t scaled(std::int64_t value, double scale) {
-  return std::llround(static_cast<double>(value) * scale);
+template <std::size_t size>
+void add(std::array<std::int64_t, size>& sums, const std::array<std::int64_t, size>& parts) {
+  std::ranges::transform(sums, parts, sums.begin(), std::plus{});
 }
 
 void add(memory::Traffic& sum, const memory::Traffic& part) {
@@ -64,10 +61,6 @@ Site site_of(const Body& body, const Step& step) {
 
 }  // namespace
 
-std::int64_t AccessAccumulator::Sample::traced(std::size_t settled) const {
-  return std::reduce(instructions.begin() + settled, instructions.end());
-}
-
 void AccessAccumulator::open_image(const capture::Capture& capture, Frames& frames) {
   frames_ = &frames;
   variables_.emplace(capture, frames, catalog_, profile_);
@@ -81,6 +74,8 @@ void AccessAccumulator::add_thread(const capture::MemoryTrace& traced,
   samples_.clear();
   add_traced_blocks(traced);
   add_points(traced);
+  operands_.end_thread();
+  add_stalls(traced);
   add_loops(traced);
   for (const auto& [node, sample] : samples_) add_traffic(node, sample);
   scale_times(times);
@@ -103,6 +98,12 @@ NodeId AccessAccumulator::loop_above(NodeId node) const {
   return node;
 }
 
+NodeSample& AccessAccumulator::sample_of(NodeId node) {
+  NodeSample& sample = samples_[node];
+  sample.all = accumulator_.tally(node).instructions;
+  return sample;
+}
+
 double AccessAccumulator::scale_of(NodeId node) {
   const std::int64_t traced = samples_[node].traced();
   if (profile_.tracing.exact || traced == 0) return 1;
@@ -115,8 +116,11 @@ void AccessAccumulator::add_traced_blocks(const capture::MemoryTrace& traced) {
     for (std::uint32_t i = 0;
          place && i < traced_block.record.number && place->step.index < place->body.steps.size();
          ++i, ++place->step.index) {
-      auto& sums = samples_[node_at(*place)].instructions;
-      std::ranges::transform(sums, traced_block.executions, sums.begin(), std::plus{});
+      NodeSample& sample = sample_of(node_at(*place));
+      add(sample.instructions, traced_block.executions);
+      add(sample.skimmed_instructions, traced_block.skimmed);
+      sample.modelled += traced_block.modelled;
+      sample.searched += traced_block.searched;
     }
   }
 }
@@ -127,8 +131,12 @@ void AccessAccumulator::add_points(const capture::MemoryTrace& traced) {
   for (const auto& point : traced.points) {
     const std::optional<Place> place = place_of(point.record.context, point.record.address);
     if (!place) continue;
-    add(samples_[node_at(*place)].traffic, point.traffic);
+    NodeSample& sample = sample_of(node_at(*place));
+    add(sample.traffic, point.traffic);
+    add(sample.skimmed_bytes, point.skimmed.bytes);
     if (auto operand = operand_of(*place, point)) {
+      operands_.add(point.record.context, place->body, place->body.steps[place->step],
+                    point.record.number, point.strides);
       NodeId caller = place->frame.caller;
       while (caller && profile_.nodes[caller].loop) caller = profile_.nodes[caller].parent;
       by_call[{caller, place->frame.site, &place->body}].push_back(*operand);
@@ -191,6 +199,42 @@ std::optional<Operand> AccessAccumulator::operand_of(
                  .strides = strides};
 }
 
+void AccessAccumulator::add_stalls(const capture::MemoryTrace& traced) {
+  const auto location_of = [&](const Place& place) {
+    return user_lines_.of(node_at(place),
+                          site_of(place.body, place.body.steps[place.step]).location);
+  };
+  for (const auto& [node, sample] : samples_) stalls_.add_sample(node, sample);
+  for (const auto& block : traced.traced_blocks) {
+    if (block.branches == 0) continue;
+    std::optional<Place> place = place_of(block.record.context, block.record.address);
+    if (!place || (place->step.index += block.record.number - 1) >= place->body.steps.size())
+      continue;
+    stalls_.add_branch(node_at(*place), sample_of(node_at(*place)), block,
+                       [&] { return profile::StallSource{.location = location_of(*place)}; });
+  }
+  for (const auto& point : traced.points) {
+    const capture::PointStalls& seen = point.stalls;
+    if (seen.last_line == 0 && seen.fault_samples + seen.false_transfers + seen.true_transfers == 0)
+      continue;
+    const std::optional<Place> place = place_of(point.record.context, point.record.address);
+    if (!place) continue;
+    stalls_.add_point(node_at(*place), sample_of(node_at(*place)), point, levels_, [&] {
+      return profile::StallSource{.location = location_of(*place),
+                                  .variable = variables_->variable_of(point.address_samples)};
+    });
+  }
+}
+
+void AccessAccumulator::add_kernel_times(Frames& frames, const std::vector<capture::Time>& times) {
+  frames_ = &frames;
+  for (const capture::Time& time : times) {
+    if (time.kernel.call_ns + time.kernel.fault_ns == 0) continue;
+    if (const std::optional<Place> place = place_of(time.context, time.instruction))
+      stalls_.add_kernel_time(node_at(*place), time.kernel);
+  }
+}
+
 // The engine found its loops before the code ran, so one of them may be missing from the control
 // flow that did run.
 void AccessAccumulator::add_loops(const capture::MemoryTrace& traced) {
@@ -210,14 +254,13 @@ void AccessAccumulator::add_loops(const capture::MemoryTrace& traced) {
   }
 }
 
-void AccessAccumulator::add_traffic(NodeId node, const Sample& sample) {
-  const std::int64_t all = accumulator_.tally(node).instructions;
+void AccessAccumulator::add_traffic(NodeId node, const NodeSample& sample) {
+  const std::int64_t all = sample.all;
   const memory::Traffic& seen = sample.traffic;
   const auto add_estimate = [&](profile::Estimate& estimate, std::int64_t value,
                                 std::int64_t traced) {
-    if (profile_.tracing.exact) traced = all;
-    if (traced <= 0 || (traced < smallest_sample && 2 * traced < all)) return;
-    estimate += {scaled(value, ratio(all, traced)), all};
+    if (const auto scale = sample.scale_from(profile_.tracing.exact ? all : traced))
+      estimate += {scaled(value, *scale), all};
   };
 
   profile::CacheTraffic& traffic = traffic_[node];
@@ -229,8 +272,11 @@ void AccessAccumulator::add_traffic(NodeId node, const Sample& sample) {
   for (std::size_t level = 0; level < levels_; ++level) {
     const auto& [warming, settled] = seen.beyond[level];
     const std::size_t beyond = level + 1 == levels_ ? traffic.bytes.size() - 1 : level;
-    add_estimate(traffic.bytes[beyond], is_whole ? warming + settled : settled,
-                 sample.traced(is_whole ? 0 : level + 1));
+    if (level != 0 && !is_whole && sample.prefers_skimmed(level))
+      add_estimate(traffic.bytes[beyond], sample.skimmed_bytes[level - 1], sample.skimmed(level));
+    else
+      add_estimate(traffic.bytes[beyond], is_whole ? warming + settled : settled,
+                   sample.traced(is_whole ? 0 : level + 1));
   }
 }
 
@@ -238,9 +284,10 @@ void AccessAccumulator::scale_times(std::vector<capture::Time>& times) {
   for (capture::Time& time : times) {
     const std::optional<Place> place = place_of(time.context, time.instruction);
     if (!place) continue;
-    const double untraced = 1 - 1 / scale_of(node_at(*place));
-    if (samples_[node_at(*place)].traced() == 0) continue;
-    for (std::int64_t* ns : {&time.cpu_ns, &time.probes.probe_ns, &time.probes.lookup_ns})
+    const NodeSample& sample = sample_of(node_at(*place));
+    const double untraced = 1 - ratio(sample.traced() + sample.skimmed(), sample.all);
+    for (std::int64_t* ns : {&time.cpu_ns, &time.probes.probe_ns, &time.probes.lookup_ns,
+                             &time.kernel.call_ns, &time.kernel.fault_ns, &time.kernel.refault_ns})
       *ns = scaled(*ns, 1 / std::max(untraced, 1 / largest_time_scale));
   }
 }
@@ -274,6 +321,7 @@ void AccessAccumulator::finish() {
   std::ranges::stable_sort(rows, std::greater{}, &Access::count);
   rows.resize(std::min(rows.size(), most_accesses));
 
+  stalls_.finish(profile_);
   for (const auto& [node, traffic] : traffic_) profile_.cache_traffic.push_back({node, traffic});
   for (auto& [loop, span] : spans_) {
     span.loop = loop;

@@ -14,6 +14,9 @@
 #include "capture/memory_trace.hpp"
 #include "collect/access/access_rows.hpp"
 #include "collect/access/access_variables.hpp"
+#include "collect/access/loop_operands.hpp"
+#include "collect/access/node_sample.hpp"
+#include "collect/access/stall_sums.hpp"
 #include "collect/attribution/accumulator.hpp"
 #include "collect/source/user_lines.hpp"
 
@@ -30,7 +33,12 @@ class AccessAccumulator {
   void add_thread(const capture::MemoryTrace& traced, std::vector<capture::Time>& times);
   void close_image();
 
+  // Takes the kernel's part of a thread's times, whether or not that thread was traced.
+  void add_kernel_times(Frames& frames, const std::vector<capture::Time>& times);
+
   void finish();
+  // Call this once the profile has its disassembly.
+  void add_operands() const { operands_.finish(profile_); }
 
  private:
   struct Place {
@@ -38,27 +46,21 @@ class AccessAccumulator {
     const Frame& frame;
     StepId step;
   };
-  // What was traced of one node on the current thread.
-  struct Sample {
-    std::array<std::int64_t, memory::most_levels + 1> instructions{};  // as a BlockCell has them
-    memory::Traffic traffic;
-
-    // The instructions that were traced while at least `settled` cache levels had settled.
-    [[nodiscard]] std::int64_t traced(std::size_t settled = 0) const;
-  };
 
   std::optional<Place> place_of(capture::ContextId context, Address instruction);
   profile::NodeId node_at(const Place& place);
   bool has_rows(const Place& place);
   [[nodiscard]] profile::NodeId loop_above(profile::NodeId node) const;
+  NodeSample& sample_of(profile::NodeId node);
   [[nodiscard]] double scale_of(profile::NodeId node);
 
   void add_traced_blocks(const capture::MemoryTrace& traced);
   void add_points(const capture::MemoryTrace& traced);
   std::optional<Operand> operand_of(const Place& place,
                                     const capture::MemoryTrace::Entry<capture::PointCell>& point);
+  void add_stalls(const capture::MemoryTrace& traced);
   void add_loops(const capture::MemoryTrace& traced);
-  void add_traffic(profile::NodeId node, const Sample& sample);
+  void add_traffic(profile::NodeId node, const NodeSample& sample);
   void scale_times(std::vector<capture::Time>& times);
 
   profile::Profile& profile_;
@@ -69,11 +71,13 @@ class AccessAccumulator {
   std::map<profile::Access::Key, profile::Access> accesses_;
   std::map<profile::NodeId, profile::CacheTraffic> traffic_;
   std::map<profile::LoopId, profile::LoopSpan> spans_;
+  StallSums stalls_;
+  LoopOperands operands_;
 
   Frames* frames_ = nullptr;
   std::optional<VariableFinder> variables_;
   std::map<profile::NodeId, memory::Footprint> footprints_;
-  std::unordered_map<profile::NodeId, Sample> samples_;
+  std::unordered_map<profile::NodeId, NodeSample> samples_;
 };
 
 }  // namespace eaves::collect

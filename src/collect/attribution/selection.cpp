@@ -153,6 +153,8 @@ void Selection::prune() {
   renumber(profile_.mixes);
   renumber(profile_.traffic);
   renumber(profile_.cache_traffic);
+  renumber(profile_.stalls);
+  renumber(profile_.stall_sources);
   profile_.nodes = std::move(nodes);
 }
 

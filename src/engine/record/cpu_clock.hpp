@@ -17,6 +17,11 @@ namespace eaves::engine {
 
 class CpuClock {
  public:
+  struct Paging {
+    std::int64_t faults = 0;      // of the thread
+    std::int64_t peak_pages = 0;  // the most that its process has had resident
+  };
+
   // The result never decreases. A signal handler must not call this during another call.
   std::int64_t now_ns() {
     // A hypervisor can take the CPU away unnoticed, so the wall clock is trusted only this long.
@@ -24,6 +29,7 @@ class CpuClock {
     const std::int64_t wall_ns = engine::now_ns(CLOCK_MONOTONIC);
     rusage usage{};
     system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    paging_ = {usage.ru_minflt + usage.ru_majflt, usage.ru_maxrss / kib_per_page};
     const std::int64_t switches = usage.ru_nvcsw + usage.ru_nivcsw;
     if (std::exchange(switches_, switches) == switches && wall_ns - wall_ns_ < longest_estimate_ns)
       return latest_ns_ = std::max(latest_ns_, cpu_ns_ + wall_ns - wall_ns_);
@@ -32,7 +38,13 @@ class CpuClock {
     return latest_ns_ = std::max(latest_ns_, cpu_ns_);
   }
 
+  // As of the last now_ns().
+  [[nodiscard]] Paging paging() const { return paging_; }
+
  private:
+  static constexpr std::int64_t kib_per_page = page_bytes / kib;
+
+  Paging paging_;
   std::int64_t switches_ = -1;
   std::int64_t cpu_ns_ = 0;  // both clocks at the last real reading of the CPU clock
   std::int64_t wall_ns_ = 0;

@@ -32,6 +32,7 @@ class CpuTimer {
 
   // Reads the thread's CPU clock. The arguments of set() are times on that clock.
   std::int64_t cpu_ns() { return clock_.now_ns(); }
+  [[nodiscard]] CpuClock::Paging paging() const { return clock_.paging(); }
   void set(std::int64_t now_ns, std::int64_t deadline_ns);
   // Tells the signal handler whether the deadline has come. If so, the handler must call set().
   [[nodiscard]] bool has_expired();

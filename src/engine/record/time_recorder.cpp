@@ -21,6 +21,7 @@ void TimeRecorder::start_sampling(int signal) {
   recorded_ns_ = used_ns - std::exchange(carried_ns_, 0);
   add_moment({.ns = now_ns(CLOCK_MONOTONIC), .kind = capture::Moment::Kind::start});
   rate_.start_thread(used_ns);
+  sampled_ = shared_ = timer_.paging();
   schedule();
 }
 
@@ -44,21 +45,48 @@ std::int64_t TimeRecorder::take_cpu_ns() {
 void TimeRecorder::sample(capture::ContextId context, Address instruction,
                           std::int64_t ProbeTime::*probe) {
   if (busy_) return;
+  const std::int64_t cpu_ns = add_sample(context, instruction);
+  if (probe != nullptr) latest_->probes.*probe += cpu_ns;
+}
+
+void TimeRecorder::sample_call(capture::ContextId context, Address instruction) {
+  if (busy_) return;
+  const std::int64_t cpu_ns = add_sample(context, instruction);
+  latest_->kernel.call_ns += cpu_ns;
+}
+
+void TimeRecorder::sample_fault(capture::ContextId context, Address instruction) {
+  if (busy_) return;
+  const std::int64_t cpu_ns = add_sample(context, instruction);
+  const CpuClock::Paging before = std::exchange(shared_, sampled_);
+  const std::int64_t faults = std::max<std::int64_t>(sampled_.faults - before.faults, 1);
+  const std::int64_t fresh = std::min(sampled_.peak_pages - before.peak_pages, faults);
+  latest_->kernel +=
+      {.fault_ns = cpu_ns, .refault_ns = cpu_ns * (faults - fresh) / faults, .faults = faults};
+}
+
+// Returns the CPU time that the sample stands for.
+std::int64_t TimeRecorder::add_sample(capture::ContextId context, Address instruction) {
   capture::Time& time = *(latest_ = &cell(context, instruction));
   const std::int64_t all_ns = take_cpu_ns();
   const std::int64_t cpu_ns = std::max<std::int64_t>(all_ns - delivery_ns_, 0);
   header().own_ns += all_ns - cpu_ns;
   time.cpu_ns += cpu_ns;
-  if (probe != nullptr) time.probes.*probe += cpu_ns;
+  sampled_ = timer_.paging();
   time.last_ns = now_ns(CLOCK_MONOTONIC);
   if (time.samples++ == 0) time.first_ns = time.last_ns;
   rate_.add_sample(context, instruction);
   add_moment({time.last_ns, instruction, context, capture::Moment::Kind::running});
+  return cpu_ns;
 }
 
 void TimeRecorder::sample_own() {
   header().own_ns += take_cpu_ns();
   latest_ = nullptr;
+  // The faults since the last sample are taken to be the engine's, like the time.
+  const CpuClock::Paging before = std::exchange(sampled_, timer_.paging());
+  shared_.faults += sampled_.faults - before.faults;
+  shared_.peak_pages += sampled_.peak_pages - before.peak_pages;
 }
 
 // The thread's timeline has a fixed size. When it is full, the least gap between moments is widened

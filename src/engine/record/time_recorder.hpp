@@ -52,6 +52,11 @@ class TimeRecorder {
   void sample(capture::ContextId context, Address instruction,
               std::int64_t ProbeTime::*probe = nullptr);
   void sample_own();
+  // These two do the same as sample() for a thread that was in the kernel.
+  void sample_call(capture::ContextId context, Address instruction);
+  void sample_fault(capture::ContextId context, Address instruction);
+  // Whether the thread has had a page fault since its last sample.
+  [[nodiscard]] bool has_faulted() const { return timer_.paging().faults != sampled_.faults; }
   // Records `ns` as the engine's own instead of in the next sample. No sample may interrupt this.
   void add_own(std::int64_t ns) {
     header().own_ns += ns;
@@ -67,6 +72,7 @@ class TimeRecorder {
   capture::Time& cell(capture::ContextId context, Address instruction);
   [[nodiscard]] format::TimesHeader& header() const;
   std::int64_t take_cpu_ns();
+  std::int64_t add_sample(capture::ContextId context, Address instruction);
   void schedule();
   void add_moment(const capture::Moment& moment);
 
@@ -82,6 +88,8 @@ class TimeRecorder {
   // The unrecorded time of the previous thread in this thread area, if it had no sample to add that
   // to. The next sample takes it, or else very short threads would seem to take no time.
   std::int64_t carried_ns_ = 0;
+  CpuClock::Paging sampled_;  // at the last sample
+  CpuClock::Paging shared_;   // up to which faults have been given to samples
   volatile bool busy_ = false;
   std::array<std::uint32_t, 1024> buckets_{};  // the first cell of each hash chain, plus one
 };

@@ -67,10 +67,24 @@ class Interruption {
             reg(borrowing.reg) + (borrowing.induction ? reg(*borrowing.induction) : 0));
   }
 
+  // A timer that expires while the kernel handles a page fault has its signal delivered on the way
+  // back to the faulting instruction. The processor sets the resume flag in the state that it saves
+  // for a fault, and not in that for an interrupt, except within a repeated string instruction.
+  bool has_faulted() {
+    return (saved(REG_EFL) & resume_flag) != 0 && !site_->overhead && thread_.times.has_faulted();
+  }
+
   void tick() {
     Client::Tick tick;
+    if (site_ != nullptr) {
+      const Context* own = site_->fragment->context;
+      tick = {own != nullptr ? own : thread_.context, instruction_at(*site_, pc()), has_faulted()};
+    }
     engine_.clients.notify(&Client::tick, thread_, tick);
-    if (tick.is_sample) sample();
+    if (tick.is_sample && tick.is_fault)
+      thread_.times.sample_fault(tick.context->id, tick.instruction);
+    else if (tick.is_sample)
+      sample();
     // sample() may have sent the thread to the dispatcher already.
     if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_dispatcher();
   }
@@ -78,7 +92,7 @@ class Interruption {
   void sample() {
     if (site_ == nullptr) {
       if (const Address call = thread_.system_call_at)
-        return thread_.times.sample(thread_.context->id, call);
+        return thread_.times.sample_call(thread_.context->id, call);
       return thread_.times.sample_own();
     }
     if (can_stop() || (site_->kind == Site::Kind::probe && !site_->overhead))

@@ -172,7 +172,7 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
     thread.times.end_call([&] {
       Client::Tick tick;
       engine.clients.notify(&Client::tick, thread, tick);
-      if (tick.is_sample) thread.times.sample(thread.context->id, thread.move.from);
+      if (tick.is_sample) thread.times.sample_call(thread.context->id, thread.move.from);
     });
   engine.threads.leave_safe_point(thread);
   return result;

@@ -59,6 +59,11 @@ class Client {
   virtual bool take_request(Thread&, const SystemCall* /*call*/) { return false; }
   // A time sample is due. This runs in the signal handler.
   struct Tick {
+    // Where the thread is; null and 0 if it is in the engine or in a system call.
+    const Context* context = nullptr;
+    Address instruction = 0;
+    bool is_fault = false;  // the kernel was handling a page fault of that instruction
+
     bool is_sample = true;      // the time since the last tick is the program's
     bool wants_thread = false;  // the thread is to come to the dispatcher
   };

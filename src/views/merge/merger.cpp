@@ -57,6 +57,7 @@ void Merger::add_run(const Profile& profile) {
     }
   }
   if (model_.roofs.empty()) model_.roofs = profile.roofs;
+  if (!model_.constants.are_measured()) model_.constants = profile.constants;
   all.cpus = std::max(all.cpus, run.cpus);
   all.started = std::min(all.started, run.started);
   all.elapsed_ns = std::max(all.elapsed_ns, run.elapsed_ns);

@@ -93,6 +93,22 @@ void merge_accesses(Model& model, const profile::Profile& profile, const Placeme
   for (const auto& [node, traffic] : profile.cache_traffic) {
     all.traffic[dot_holding(model, placement.contexts[node])] += traffic;
   }
+  for (const auto& [node, stalls] : profile.stalls)
+    all.stalls[dot_holding(model, placement.contexts[node])] += stalls;
+  for (profile::StallSource source : profile.stall_sources) {
+    auto& sources =
+        all.stall_sources[dot_holding(model, placement.contexts[std::exchange(source.node, {})])];
+    source.location = placement(source.location);
+    source.variable.allocated_at = placement(source.variable.allocated_at);
+    const auto same = std::ranges::find_if(sources, [&](const profile::StallSource& other) {
+      return other.kind == source.kind && other.location == source.location &&
+             other.variable.identity() == source.variable.identity();
+    });
+    if (same != sources.end())
+      same->weight += source.weight;
+    else
+      sources.push_back(std::move(source));
+  }
   for (const profile::LoopSpan& span : profile.spans) {
     profile::LoopSpan& sum = all.spans[placement.loops[span.loop]];
     sum.add_trips(span.fewest_trips, span.most_trips);

@@ -160,6 +160,9 @@ struct Accesses {
   std::map<Key, profile::Access> rows;
   std::map<CodeId, profile::CacheTraffic> traffic;  // of dots (dots.hpp)
   std::map<CodeId, profile::LoopSpan> spans;
+  // These two are of dots too. A result has the kernel's time even if nothing was traced.
+  std::map<CodeId, profile::Stalls> stalls;
+  std::map<CodeId, std::vector<profile::StallSource>> stall_sources;
 
   [[nodiscard]] bool collected() const { return !tracing.caches.empty(); }
   [[nodiscard]] profile::CacheTraffic traffic_of(CodeId code) const {
@@ -172,6 +175,7 @@ struct Model {
   profile::Run run;  // of all ranks together
   machine::Machine machine;
   std::vector<machine::Roof> roofs;
+  machine::Constants constants;
   isa::FlopRule flop_rule = isa::FlopRule::standard;
   bool major_groups = false;
 

@@ -52,14 +52,31 @@ Table side_by_side(const std::vector<Roof>& roofs, Roof::Kind kind) {
   return table;
 }
 
+Table constants_table(const machine::Constants& constants) {
+  using Row = std::pair<std::string, double>;
+  std::vector<Row> rows;
+  for_each_constant(constants, [&](const char*, const char* title, double ns) {
+    if (ns > 0) rows.emplace_back(title, ns);
+  });
+  TableOf<Row> table(std::move(rows));
+  table.add("", Unit::number, &Row::second).shown("Time", 9);
+  table.heading = "Event";
+  table.label = table.each([](const Row& row) { return Label{row.first}; });
+  table.top = table.size;
+  return table;
+}
+
 }  // namespace
 
-Report roofs_report(const machine::Machine& machine, const std::vector<Roof>& roofs) {
+Report roofs_report(const machine::Machine& machine, const std::vector<Roof>& roofs,
+                    const machine::Constants& constants) {
   Report report{.view = "roofs", .rows = all_rows(roofs)};
   report.sections = {
       {"Machine", "", Facts{{"CPU", machine.cpu, counted(machine.cores, "usable core")}}},
       {"Compute", "GFLOP/s", side_by_side(roofs, Roof::Kind::compute)},
       {"Memory", "GB/s that instructions load and store", side_by_side(roofs, Roof::Kind::memory)}};
+  if (constants.are_measured())
+    report.sections.push_back({"Latencies", "ns, for one thread", constants_table(constants)});
 
   if (machine::are_provisional(roofs)) {
     report.notes.emplace_back(

@@ -73,6 +73,16 @@ constexpr Hook unmapped{[](Thread& thread, const Link&) {
   client<MemoryTracer>->heap()->forget({thread.regs[rdi], thread.regs[rdi] + thread.regs[rsi]});
 }};
 
+// madvise(address, length, advice)
+[[gnu::flatten]] bool try_enter_madvise(Thread& thread, const Link&) {
+  if (static_cast<int>(thread.regs[rdx]) == MADV_HUGEPAGE)
+    client<MemoryTracer>->ask_for_huge_pages();
+  return true;
+}
+constexpr Hook advised{
+    .enter = [](Thread& thread, const Link& link) { try_enter_madvise(thread, link); },
+    .try_enter = try_enter_madvise};
+
 }  // namespace
 
 void unhook_idle_return(Thread& thread, const Context* callee, const Move& move) {
@@ -92,6 +102,7 @@ const Hook* find_heap_hook(std::string_view name) {
   if (name == "calloc") return &allocator<try_enter_calloc>;
   if (name == "posix_memalign") return &allocator<try_enter_memalign>;
   if (name == "mmap" || name == "mmap64") return &allocator<try_enter_mmap>;
+  if (name == "madvise") return &advised;
   return name == "munmap" ? &unmapped : nullptr;
 }
 

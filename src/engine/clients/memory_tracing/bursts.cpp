@@ -21,10 +21,19 @@ struct Budget {
 // time. The advances let a short run have a deep burst after the one that its start-up got.
 constexpr std::array<Budget, 3> full_budgets{
     {{20, 20 * ms, 20 * ms}, {30, 0, 5 * ms}, {150, 100 * ms, 2000 * ms}}};
-// A plain run gets a seventh of that. It starts in debt, so that a short thread is not traced: the
-// first short or brief burst comes after 20 ms, and the first deep one after 100 ms.
+// In a plain run, a short thread has no budget for short bursts. The advances of the other kinds
+// are only for code that asks for a burst.
 constexpr std::array<Budget, 3> light_budgets{
-    {{3, -60'000, 5 * ms}, {7, -140'000, 5 * ms}, {20, -2 * ms, 200 * ms}}};
+    {{2, -40'000, 5 * ms}, {4, 24 * ms, 30 * ms}, {6, 60 * ms, 200 * ms}}};
+// Before this much untraced time, a plain run has no burst that nobody asked for.
+constexpr std::int64_t first_routine_burst_ns = 60 * ms;
+// Code that waits for memory runs hardly slower while it is skimmed. So a skimmed burst is charged
+// no more than this for each word, and for each visit to the dispatcher.
+constexpr std::int64_t skimming_ns_per_word = 3;
+constexpr std::int64_t skimming_ns_per_visit = 20'000;
+constexpr std::int64_t longest_uncharged_factor = 4;
+// This leaves time for the other threads' next ticks, at which they join a deep burst.
+constexpr std::int64_t sharing_search_ns = 7 * ms;
 
 const Budget& budget_of(Bursts::Kind kind, bool is_light) {
   return (is_light ? light_budgets : full_budgets)[static_cast<std::size_t>(kind)];
@@ -38,7 +47,7 @@ constexpr std::uint64_t words_per_cold_translation = 200;
 constexpr std::int64_t shortest_rest_ns = 8 * ms;
 constexpr std::int64_t longest_brief_ns = 3 * ms;
 constexpr std::int64_t shortest_deep_limit_ns = 100 * ms;
-constexpr std::int64_t shortest_light_deep_limit_ns = 60 * ms;
+constexpr std::int64_t shortest_light_deep_limit_ns = 40 * ms;
 constexpr std::int64_t longest_deep_ns = 2000 * ms;
 
 // The fewest words that are traced before a level counts as settled, and again afterwards.
@@ -66,8 +75,17 @@ std::int64_t Bursts::saved_ns(Kind kind) const {
          forfeited_ns_[index];
 }
 
-std::optional<Bursts::Kind> Bursts::due() const {
-  if (now_ns(CLOCK_MONOTONIC) < joint_burst_end_) return Kind::deep;
+std::optional<Bursts::Kind> Bursts::due(HotSpots::Need need) const {
+  if (now_ns(CLOCK_MONOTONIC) < joint_.end) return Kind::deep;
+  if (is_light_) {
+    const auto is_due = [&](Kind kind, HotSpots::Need asked) {
+      if (need == asked) return can_afford(kind);
+      return untraced_ns() >= first_routine_burst_ns &&
+             saved_ns(kind) >= budget_of(kind, is_light_).advance_ns;
+    };
+    if (is_due(Kind::deep, HotSpots::Need::deep)) return Kind::deep;
+    return is_due(Kind::brief, HotSpots::Need::brief) ? std::optional(Kind::brief) : std::nullopt;
+  }
   // However much is saved up, a deep burst waits for as long as the last one took.
   const std::int64_t rest_ns = untraced_ns() - untraced_at_deep_ns_;
   if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
@@ -75,10 +93,11 @@ std::optional<Bursts::Kind> Bursts::due() const {
   return can_afford(Kind::brief) ? std::optional(Kind::brief) : std::nullopt;
 }
 
-bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
+bool Bursts::begin(Kind kind, memory::Hierarchy& caches, bool has_other_threads) {
+  skims_ = is_light_ && kind == Kind::deep && caches.levels() == memory::most_levels;
   clock_ns_ = cpu_ns();
   const std::int64_t deep_limit_ns =
-      is_light_ ? std::clamp(untraced_ns() / 40, shortest_light_deep_limit_ns, longest_deep_ns)
+      is_light_ ? std::clamp(untraced_ns() / 100, shortest_light_deep_limit_ns, longest_deep_ns)
                 : std::clamp(untraced_ns() / 4, shortest_deep_limit_ns, longest_deep_ns);
   const std::int64_t limit_ns = kind == Kind::deep ? deep_limit_ns : longest_brief_ns;
   if (kind == Kind::deep) {
@@ -86,8 +105,10 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
     last_deep_ns_ = 0;
     // Other threads trace for this long only if this one sleeps before it can end the burst.
     const std::int64_t now = now_ns(CLOCK_MONOTONIC);
-    std::int64_t until = joint_burst_end_;
-    leads_ = until <= now && joint_burst_end_.compare_exchange_strong(until, now + limit_ns);
+    std::int64_t until = joint_.end;
+    leads_ = until <= now && joint_.end.compare_exchange_strong(
+                                 until, now + limit_ns * (skims_ ? longest_uncharged_factor : 1));
+    if (leads_) joint_.sharing_end = has_other_threads ? now + sharing_search_ns : 0;
   }
   const auto index = static_cast<std::size_t>(kind);
   forfeited_ns_[index] +=
@@ -96,17 +117,31 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches) {
   deadline_ns_ = clock_ns_ + limit_ns;
   forfeited_translations_ = 0;
   mark_ = {};
-  caches.set_settled(0);
+  charged_words_ = 0;
+  // The skimmer has a second level of its own.
+  caches.set_settled(skims_ ? caches.levels() - 1 : 0);
   for (std::size_t level = 1; level + 1 < caches.levels(); ++level)
     caches.level(level).begin_burst();
   return leads_;
 }
 
-std::int64_t Bursts::take_spent_ns() {
+bool Bursts::searches_shared_lines() const {
+  return kind_ == Kind::deep && now_ns(CLOCK_MONOTONIC) < joint_.sharing_end;
+}
+
+std::int64_t Bursts::take_spent_ns(std::uint64_t words) {
   const std::int64_t now = cpu_ns();
   const std::int64_t spent = now - std::exchange(clock_ns_, now);
   spent_ns_[static_cast<std::size_t>(kind_)] += spent;
   if (kind_ == Kind::deep) last_deep_ns_ += spent;
+  if (skims_) {
+    const auto skimmed = static_cast<std::int64_t>(words - std::exchange(charged_words_, words));
+    const std::int64_t uncharged =
+        std::clamp<std::int64_t>(spent - skimmed * skimming_ns_per_word - skimming_ns_per_visit, 0,
+                                 spent - spent / longest_uncharged_factor);
+    forfeited_ns_[static_cast<std::size_t>(kind_)] -= uncharged;
+    deadline_ns_ += uncharged;
+  }
   return spent;
 }
 
@@ -115,7 +150,7 @@ bool Bursts::has_settled(memory::Hierarchy& caches, std::size_t level, std::uint
   if (level == 0) return words >= first_level_words;
   memory::Cache& cache = caches.level(level);
   const std::uint64_t novelties = cache.novelties();
-  if (novelties > cache.capacity() + cache.capacity() / 8) return true;
+  if (cache.is_refilled()) return true;
 
   const std::uint64_t least = level + 1 == caches.levels() ? last_level_words : inner_level_words;
   if (words < mark_.words + std::max(mark_.words / 2, least)) return false;
@@ -142,13 +177,14 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
       forfeited_translations_, earned - std::min(earned, translations + most_saved_translations));
   const bool is_cold = translations > earned - forfeited_translations_;
   if (clock_ns_ >= deadline_ns_ || is_cold) return false;
-  if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < joint_burst_end_;
+  if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < joint_.end;
   const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;
-  return caches.settled() < goal || words < settled_at_ + std::max(settled_at_, least);
+  const std::uint64_t further = std::max(skims_ ? settled_at_ / 2 : settled_at_, least);
+  return caches.settled() < goal || words < settled_at_ + further || searches_shared_lines();
 }
 
 void Bursts::end() {
-  if (std::exchange(leads_, false)) joint_burst_end_ = 0;
+  if (std::exchange(leads_, false)) joint_.end = 0;
 }
 
 }  // namespace eaves::engine

@@ -3,6 +3,9 @@
 // A burst finds the cache model as the last burst left it, which may be out of date. So it goes on
 // until the cache levels that it is meant for have settled, and then for as long again. Each kind
 // of burst has its own budget, which is a share of the CPU time that the thread has run untraced.
+//
+// With --access, a burst is due whenever its budget allows. A plain run keeps most of its budgets
+// for the code that asks for a burst (hot_spots.hpp), and only skims its deep bursts.
 #pragma once
 
 #include <array>
@@ -10,6 +13,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "engine/clients/memory_tracing/hot_spots.hpp"
 #include "memory/hierarchy.hpp"
 
 namespace eaves::engine {
@@ -21,12 +25,14 @@ class Bursts {
     brief,        // settles the private cache levels
     deep,         // settles the last level; all threads join in, since they share it
   };
-  // Until when, on the monotonic clock, a deep burst may go on; 0 if there is none.
-  using JointBurstEnd = std::atomic<std::int64_t>;
+  // The deep burst that all threads are in. Times are on the monotonic clock.
+  struct JointBurst {
+    std::atomic<std::int64_t> end = 0;          // the latest; 0 if there is no such burst
+    std::atomic<std::int64_t> sharing_end = 0;  // until when shared lines are searched for
+  };
 
   // `is_light` chooses the budgets of a plain run over those of --access.
-  Bursts(JointBurstEnd& joint_burst_end, bool is_light)
-      : joint_burst_end_(joint_burst_end), is_light_(is_light) {}
+  Bursts(JointBurst& joint, bool is_light) : joint_(joint), is_light_(is_light) {}
 
   // Hands the budgets on to a new thread that reuses the thread area.
   void restart();
@@ -36,13 +42,16 @@ class Bursts {
   void set_clock(std::int64_t cpu_ns) { clock_ns_ = cpu_ns; }
 
   // The kind of burst that should begin now, if any. This is safe in a signal handler.
-  [[nodiscard]] std::optional<Kind> due() const;
+  [[nodiscard]] std::optional<Kind> due(HotSpots::Need need) const;
   [[nodiscard]] bool can_afford(Kind kind) const { return saved_ns(kind) >= 0; }
 
   // Returns whether this thread has begun a deep burst, which all threads will join.
-  bool begin(Kind kind, memory::Hierarchy& caches);
-  // The CPU time since the burst began or this was last called.
-  std::int64_t take_spent_ns();
+  bool begin(Kind kind, memory::Hierarchy& caches, bool has_other_threads);
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] bool skims() const { return skims_; }
+  [[nodiscard]] bool searches_shared_lines() const;
+  // The CPU time since the burst began or this was last called. `words` counts those of the burst.
+  std::int64_t take_spent_ns(std::uint64_t words);
   // Returns whether the burst goes on after `words` words, and tells `caches` which levels have
   // settled.
   bool goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations);
@@ -53,10 +62,10 @@ class Bursts {
   [[nodiscard]] std::int64_t saved_ns(Kind kind) const;
   bool has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words);
 
-  JointBurstEnd& joint_burst_end_;
+  JointBurst& joint_;
   const bool is_light_;
-  std::array<std::int64_t, 3> spent_ns_{};  // by kind
-  std::array<std::int64_t, 3> forfeited_ns_{};
+  std::array<std::int64_t, 3> spent_ns_{};      // by kind
+  std::array<std::int64_t, 3> forfeited_ns_{};  // less what was spent but not charged
   std::int64_t earlier_threads_ns_ = 0;
   std::int64_t clock_ns_ = 0;  // the thread's CPU time, as last read
   std::int64_t untraced_at_deep_ns_ = 0;
@@ -65,6 +74,8 @@ class Bursts {
   // These describe the current burst.
   Kind kind_ = Kind::short_burst;
   bool leads_ = false;
+  bool skims_ = false;
+  std::uint64_t charged_words_ = 0;
   std::int64_t deadline_ns_ = 0;
   std::uint64_t settled_at_ = 0;
   std::uint64_t forfeited_translations_ = 0;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/clients/memory_tracing/stack_frames.hpp"
 #include "engine/clients/memory_tracing/thread_storage.hpp"
 #include "engine/engine.hpp"
 
@@ -43,7 +42,7 @@ MemoryTracer::MemoryTracer(Engine& engine)
 }
 
 ThreadTracer& MemoryTracer::add_tracer(Thread& thread) {
-  auto* tracer = new ThreadTracer{Bursts(joint_burst_end_, settings_.is_light)};
+  auto* tracer = new ThreadTracer{Bursts(joint_burst_, settings_.is_light)};
   tracers_.emplace_back(tracer);
   state_of<ThreadTracer>(thread) = tracer;
   if (!settings_.is_light) prepare_analyser(thread);
@@ -56,6 +55,8 @@ bool MemoryTracer::prepare_analyser(Thread& thread) {
   if (analyser) return true;
   if (settings_.is_light && (!thread.process->owns_journal || !has_address_space())) return false;
   analysers_.push_back(&analyser.emplace(thread, traced_blocks_, engine_.journal, geometry_));
+  if (analysers_.size() > 1 && !shared_lines_) shared_lines_ = std::make_unique<PublishedLines>();
+  has_other_threads_ = analysers_.size() > 1;
   return true;
 }
 
@@ -81,21 +82,42 @@ void MemoryTracer::forked(Thread& survivor) {
   state_of<ThreadTracer>(survivor) = nullptr;
   tracers_.clear();
   analysers_.clear();
-  joint_burst_end_ = 0;
+  joint_burst_.end = 0;
+  has_other_threads_ = false;
   add_tracer(survivor).allocation = allocation;
+}
+
+Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
+  // Exact mode has no bursts, so all its threads search for shared lines in one millisecond of 16.
+  const auto is_time_to_search = [&] {
+    return settings_.exact ? (now_ns(CLOCK_MONOTONIC) >> 20) % 16 == 0
+                           : tracer.bursts.searches_shared_lines();
+  };
+  const bool has_other_threads = has_other_threads_;
+  return {.skims = tracer.bursts.skims(),
+          .models_stalls = settings_.exact || tracer.bursts.kind() == Bursts::Kind::brief ||
+                           tracer.bursts.kind() == Bursts::Kind::deep,
+          .is_exact = settings_.exact,
+          .has_huge_pages = has_huge_pages_,
+          .has_other_threads = has_other_threads,
+          .shared_lines = has_other_threads && is_time_to_search() ? shared_lines_.get() : nullptr,
+          .hot_spots = settings_.is_light ? &tracer.hot_spots : nullptr};
 }
 
 void MemoryTracer::dispatcher_entered(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.last_exit = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
   if (!tracer.is_tracing) return;
-  tracer.analyser->analyse([this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
-    locate(thread, traced_block, stack_pointer);
-  });
+  tracer.has_ticked = false;
+  tracer.analyser->analyse(passes_for(tracer),
+                           [this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
+                             locate(thread, traced_block, stack_pointer);
+                           });
   if (settings_.exact) return;
 
-  thread.times.add_own(tracer.bursts.take_spent_ns());
-  if (!tracer.bursts.goes_on(tracer.analyser->caches(), tracer.analyser->words_in_burst(),
+  thread.times.add_own(tracer.bursts.take_spent_ns(tracer.analyser->words_in_burst()));
+  if (tracer.must_end_burst ||
+      !tracer.bursts.goes_on(tracer.analyser->caches(), tracer.analyser->words_in_burst(),
                              tracer.translations)) {
     tracer.bursts.end();
     tracer.is_tracing = false;
@@ -113,17 +135,23 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
                      (exit.as<Exit::Edge>() != nullptr && exit.target <= exit.move.from);
   // After a MissingPage exit, the thread resumes in the middle of a basic block.
   if (exit.as<Exit::MissingPage>() != nullptr ||
-      !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || has_allocated || turns))
+      !(tracer.is_tracing || tracer.has_burst_due || settings_.exact || has_allocated || turns ||
+        tracer.faults.is_pending()))
     return;
 
   const Locked locked(engine_.lock);
   if (has_allocated) heap_->add(thread, std::exchange(tracer.allocation, {}));
+  if (tracer.faults.is_pending()) locate_fault(thread);
   if (!tracer.is_tracing) {
     if (settings_.exact) {
       begin_tracing(thread);
     } else if (tracer.has_burst_due) {
       tracer.has_burst_due = false;
-      if (const auto kind = tracer.bursts.due()) begin_burst(thread, *kind);
+      if (const auto kind = tracer.bursts.due(tracer.need)) {
+        if ((*kind == Bursts::Kind::deep) == (tracer.need == HotSpots::Need::deep))
+          tracer.hot_spots.grant(tracer.need);
+        begin_burst(thread, *kind);
+      }
     }
     if (!tracer.is_tracing && turns) consider_short_burst(thread, exit);
   }
@@ -149,8 +177,9 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   // This is set first, so that no tick samples time that the burst will record itself.
   tracer.is_tracing = true;
+  tracer.must_end_burst = false;
   tracer.translations = 0;
-  if (tracer.bursts.begin(kind, tracer.analyser->caches()))
+  if (tracer.bursts.begin(kind, tracer.analyser->caches(), has_other_threads_))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
   begin_tracing(thread);
 }
@@ -205,6 +234,19 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
     code_.chain(own_exit->index, *link, *basic_block);
 }
 
+void MemoryTracer::sample_address(Thread& thread, capture::PointCell& cell, Address address,
+                                  CodePosition position) {
+  std::optional<capture::AddressSample> address_sample =
+      heap_ ? heap_->locate(address) : std::nullopt;
+  if (!address_sample && settings_.stack_variables)
+    address_sample = locate_in_frame(address, position, traced_blocks_,
+                                     *state_of<ThreadTracer>(thread)->analyser, analysers_);
+  std::shift_right(cell.address_samples.begin(), cell.address_samples.end(), 1);
+  cell.address_samples.front() = address_sample.value_or(
+      capture::AddressSample{.address = address, .kind = capture::AddressSample::Kind::elsewhere});
+  cell.address_samples.front().storage = thread_storage_below(thread, address);
+}
+
 void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
   if (std::ranges::all_of(traced_block.points, &Point::skips_strides)) return;
   const TraceAnalyser& analyser = *state_of<ThreadTracer>(thread)->analyser;
@@ -212,32 +254,44 @@ void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Addre
   for (const Point& point : traced_block.points) {
     if (point.skips_strides) continue;
     auto& cell = analyser.at<capture::PointCell>(point.cell);
-    const Address address = cell.strides.last();
-    std::optional<capture::AddressSample> address_sample =
-        heap_ ? heap_->locate(address) : std::nullopt;
-    if (!address_sample && settings_.stack_variables)
-      address_sample =
-          locate_in_frame(address, {traced_block.context, point.instruction, stack_pointer},
-                          traced_blocks_, analyser, analysers_);
-    std::shift_right(cell.address_samples.begin(), cell.address_samples.end(), 1);
-    cell.address_samples.front() = address_sample.value_or(capture::AddressSample{
-        .address = address, .kind = capture::AddressSample::Kind::elsewhere});
-    cell.address_samples.front().storage = thread_storage_below(thread, address);
+    sample_address(thread, cell, cell.strides.last(),
+                   {traced_block.context, point.instruction, stack_pointer});
   }
+}
+
+void MemoryTracer::locate_fault(Thread& thread) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  const std::optional<FaultSampler::Access> access = tracer.faults.take_access(thread);
+  if (!access || !prepare_analyser(thread)) return;
+  const Cell cell = traced_blocks_.point_cell(*thread.context, thread.target, access->number);
+  tracer.analyser->grow();
+  auto& point = tracer.analyser->at<capture::PointCell>(cell);
+  ++point.stalls.fault_samples;
+  sample_address(thread, point, access->address, {thread.context, thread.target, thread.regs[rsp]});
 }
 
 void MemoryTracer::tick(Thread& thread, Tick& tick) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  const bool has_spot = settings_.is_light && tick.context != nullptr;
   if (tracer.is_tracing) {
     // A burst measures and records its own time.
     if (settings_.exact) thread.times.sample_own();
     tick.is_sample = false;
-    tick.wants_thread |= tracer.lacks_traced_code;
+    if (has_spot && tracer.bursts.kind() == Bursts::Kind::deep &&
+        !tracer.hot_spots.admits_burst(*tick.context, tick.instruction))
+      tracer.must_end_burst = true;
+    // Slow instructions, such as long copies, may take seconds to fill the buffer.
+    tick.wants_thread |= tracer.lacks_traced_code ||
+                         (tracer.has_ticked && tick.context != nullptr && !settings_.exact);
+    tracer.has_ticked = tick.context != nullptr;
     return;
   }
+  tracer.need = has_spot ? tracer.hot_spots.add_sample(*tick.context, tick.instruction)
+                         : HotSpots::Need::none;
   tracer.bursts.set_clock(thread.times.recorded_ns());
-  tracer.has_burst_due = tracer.bursts.due().has_value();
-  tick.wants_thread |= tracer.has_burst_due;
+  tracer.has_burst_due = tracer.bursts.due(tracer.need).has_value();
+  if (tick.is_fault) tracer.faults.add_sample(tick.instruction);
+  tick.wants_thread |= tracer.has_burst_due || (tick.is_fault && tracer.faults.is_pending());
 }
 
 }  // namespace eaves::engine

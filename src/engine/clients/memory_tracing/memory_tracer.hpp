@@ -15,6 +15,8 @@
 #include "capture/launch.hpp"
 #include "engine/clients/memory_tracing/bursts.hpp"
 #include "engine/clients/memory_tracing/heap.hpp"
+#include "engine/clients/memory_tracing/stack_frames.hpp"
+#include "engine/clients/memory_tracing/stalls/fault_sampler.hpp"
 #include "engine/clients/memory_tracing/trace_analyser.hpp"
 #include "engine/clients/memory_tracing/traced_code.hpp"
 #include "engine/thread/client.hpp"
@@ -33,6 +35,9 @@ struct ThreadTracer {
   Bursts bursts;
   // This is made for the first burst, so that a thread which has none pays no memory.
   std::optional<TraceAnalyser> analyser;
+  HotSpots hot_spots;                          // of a plain run
+  HotSpots::Need need = HotSpots::Need::none;  // of the last tick
+  FaultSampler faults;
   Allocation allocation;
   LastExit last_exit;
   std::uint64_t translations = 0;          // in this burst
@@ -41,6 +46,8 @@ struct ThreadTracer {
   // The thread is in a burst but has no traced code, so its next tick brings it to the dispatcher.
   volatile bool lacks_traced_code = false;
   volatile bool has_burst_due = false;
+  volatile bool must_end_burst = false;
+  volatile bool has_ticked = false;  // in a burst, since the last visit to the dispatcher
 };
 
 class MemoryTracer : public Client {
@@ -58,6 +65,8 @@ class MemoryTracer : public Client {
   void tick(Thread& thread, Tick& tick) override;
 
   [[nodiscard]] bool is_light() const { return settings_.is_light; }
+  // The program has asked for huge pages, for some of its memory at least.
+  void ask_for_huge_pages() { has_huge_pages_ = settings_.huge_pages != capture::HugePages::never; }
   // Needs the engine's lock.
   Heap* heap() { return heap_ ? &*heap_ : nullptr; }
 
@@ -69,6 +78,10 @@ class MemoryTracer : public Client {
   void consider_short_burst(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
   void enter_traced_code(Thread& thread, const LastExit& last_exit);
+  Passes passes_for(ThreadTracer& tracer) const;
+  void sample_address(Thread& thread, capture::PointCell& cell, Address address,
+                      CodePosition position);
+  void locate_fault(Thread& thread);
   void locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer);
 
   Engine& engine_;
@@ -82,7 +95,10 @@ class MemoryTracer : public Client {
   std::vector<std::unique_ptr<ThreadTracer>> tracers_;
   std::vector<const TraceAnalyser*> analysers_;
   std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
-  Bursts::JointBurstEnd joint_burst_end_ = 0;
+  Bursts::JointBurst joint_burst_;
+  std::unique_ptr<PublishedLines> shared_lines_;  // made when a second thread is traced
+  std::atomic<bool> has_other_threads_ = false;   // whether it has been
+  std::atomic<bool> has_huge_pages_ = settings_.huge_pages == capture::HugePages::always;
   // The loops that have had a short burst, by the target of their backward edge.
   std::set<std::pair<const Context*, Address>> sampled_loops_;
   std::uint32_t free_short_bursts_ = settings_.is_light ? 64 : 256;

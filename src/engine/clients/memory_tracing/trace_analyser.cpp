@@ -24,10 +24,6 @@ std::int64_t next_sample(const BlockCell& cell) {
   return std::min(3 * so_far, longest_gap);
 }
 
-std::uint64_t active_lanes(const Point& point, std::uint64_t mask) {
-  return mask & memory::Hierarchy::mask_of(point.lanes);
-}
-
 // A bit for each byte that a masked access reads or writes.
 std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
   using memory::Hierarchy;
@@ -40,14 +36,6 @@ std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
   return bytes;
 }
 
-// The address that one lane of a gather accesses.
-Address lane_address(const Point& point, const std::uint64_t* words, std::uint64_t lane) {
-  const Address indices = word(words + 2);
-  const std::int64_t index = point.index_bytes == 4 ? pointer_to<std::int32_t>(indices)[lane]
-                                                    : pointer_to<std::int64_t>(indices)[lane];
-  return words[0] + word(index) * point.scale;
-}
-
 }  // namespace
 
 TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
@@ -58,7 +46,9 @@ TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
       cells_(word(&thread) + cells_offset),
       buffer_{word(&thread) + trace_buffer::begin,
               word(&thread) + trace_buffer::end + trace_buffer::margin},
-      caches_(geometry) {
+      caches_(geometry),
+      skimmer_({cells_}, geometry[geometry.size() > 1 ? 1 : 0]),
+      stalls_({cells_}, geometry, thread.number) {
   if (!map_fresh(buffer_, read_write))
     give_up("there is no memory left for tracing; raise 'ulimit -v' if it is set");
   const Range room{cells_, word(&thread) + Layout::client_offset + Layout::client_bytes};
@@ -80,19 +70,38 @@ void TraceAnalyser::grow() {
 void TraceAnalyser::begin_burst() {
   at<LoopCell>(traced_blocks_.whole_thread().cell).trips.pass(false, ++burst_);
   caches_.forget_use();
+  skimmer_.begin_burst();
+  stalls_.begin_burst();
   last_loop_ = nullptr;
   words_ = 0;
 }
 
-void TraceAnalyser::analyse(const Locate& locate) {
+void TraceAnalyser::analyse(const Passes& passes, const Locate& locate) {
   if (thread_.client_word == empty_buffer) return;
   grow();
   const auto* words = pointer_to<const Word>(buffer_.begin);
   const Word* const end = words + (thread_.client_word - empty_buffer) / sizeof(Word);
   words_ += end - words;
   thread_.client_word = empty_buffer;
+  is_exact_ = passes.is_exact;
+  stalls_.search_shared_lines(passes, {words, end});
+  if (passes.skims) return skim(passes, {words, end});
   follow_strides(words, end, locate);
+  stalls_.prepare(passes, caches_, words_);
   follow_caches(words, end);
+  stalls_.follow(passes, caches_, {words, end});
+}
+
+void TraceAnalyser::skim(const Passes& passes, TraceWords trace) {
+  const bool has_settled = caches_.settled() == caches_.levels();
+  skimmer_.follow(trace, caches_.level(caches_.levels() - 1), has_settled);
+  // The start of a buffer is enough to find the hot blocks.
+  constexpr std::size_t covering_words = 512;
+  if (!has_settled) return;
+  for_each_record(trace.first(std::min(trace.size(), covering_words)),
+                  [&](const TracedBlock& traced_block, const Word*) {
+                    passes.hot_spots->cover_deeply(traced_block);
+                  });
 }
 
 [[gnu::flatten]] void TraceAnalyser::follow_strides(const Word* words, const Word* end,
@@ -185,7 +194,10 @@ void TraceAnalyser::analyse(const Locate& locate) {
       continue;
     }
     memory::Footprint& footprint = at<LoopCell>(traced_block.loop_cell).footprint;
-    for (const Point& point : traced_block.points) model(point, *words++, footprint);
+    for (const Point& point : traced_block.points) {
+      model(point, *words, footprint, words);
+      ++words;
+    }
   }
 }
 
@@ -195,32 +207,34 @@ void TraceAnalyser::analyse(const Locate& locate) {
   for (const Point& point : traced_block.points) {
     const Address address = words[0];
     if (point.form == Form::plain) {
-      model(point, address, footprint);
+      model(point, address, footprint, words);
     } else if (point.form == Form::streaming) {
       caches_.stream(address, point.bytes, {at<PointCell>(point.cell).traffic, footprint});
     } else if (point.form == Form::repeated) {
-      if (words[1] != 0) model_slowly(point, address, words[1] * point.bytes, footprint);
+      model_repeated(point, address, words[1] * point.bytes, footprint);
     } else if (point.form == Form::gather) {
-      for (std::uint64_t lanes = active_lanes(point, words[1]); lanes != 0; lanes &= lanes - 1)
-        model(point, lane_address(point, words, std::countr_zero(lanes)), footprint);
+      for_each_address(point, words, [&](Address lane) { model(point, lane, footprint, words); });
     } else {
       caches_.access_masked(address, active_bytes(point, words[1]), point.writes,
-                            {at<PointCell>(point.cell).traffic, footprint});
+                            {at<PointCell>(point.cell).traffic, footprint, words});
     }
     words += point.words;
   }
   return words;
 }
 
-inline void TraceAnalyser::model(const Point& point, Address address,
-                                 memory::Footprint& footprint) {
+inline void TraceAnalyser::model(const Point& point, Address address, memory::Footprint& footprint,
+                                 const Word* origin) {
   if (!caches_.try_hit(address, point.bytes, point.mask, point.writes, footprint)) [[unlikely]]
-    model_slowly(point, address, point.bytes, footprint);
+    caches_.access(address, point.bytes, point.writes,
+                   {at<PointCell>(point.cell).traffic, footprint, origin});
 }
 
-inline void TraceAnalyser::model_slowly(const Point& point, Address address, std::uint64_t bytes,
-                                        memory::Footprint& footprint) {
-  caches_.access(address, bytes, point.writes, {at<PointCell>(point.cell).traffic, footprint});
+void TraceAnalyser::model_repeated(const Point& point, Address address, std::uint64_t bytes,
+                                   memory::Footprint& footprint) {
+  memory::Traffic& traffic = at<PointCell>(point.cell).traffic;
+  if (bytes >= longest_modelled_repeat && !is_exact_) return caches_.sweep(bytes, traffic);
+  if (bytes != 0) caches_.access(address, bytes, point.writes, {traffic, footprint});
 }
 
 }  // namespace eaves::engine

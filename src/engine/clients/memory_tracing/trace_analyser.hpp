@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "engine/clients/memory_tracing/stalls/stall_search.hpp"
+#include "engine/clients/memory_tracing/trace_skimmer.hpp"
 #include "engine/clients/memory_tracing/traced_block.hpp"
 #include "engine/record/growing_file.hpp"
 #include "memory/hierarchy.hpp"
@@ -28,7 +30,7 @@ class TraceAnalyser {
   // Tells the analyses that there is a gap in the trace.
   void begin_burst();
   // Analyses the trace buffer and empties it.
-  void analyse(const Locate& locate);
+  void analyse(const Passes& passes, const Locate& locate);
 
   [[nodiscard]] std::uint64_t words_in_burst() const { return words_; }
   [[nodiscard]] memory::Hierarchy& caches() { return caches_; }
@@ -53,9 +55,11 @@ class TraceAnalyser {
   const Word* see_repeats(const TracedBlock& traced_block, const Word* words, const Word* end);
   const Word* model_any(const TracedBlock& traced_block, const Word* words);
 
-  void model(const Point& point, Address address, memory::Footprint& footprint);
-  void model_slowly(const Point& point, Address address, std::uint64_t bytes,
-                    memory::Footprint& footprint);
+  void skim(const Passes& passes, TraceWords trace);
+  // `origin` is the Point's first word.
+  void model(const Point& point, Address address, memory::Footprint& footprint, const Word* origin);
+  void model_repeated(const Point& point, Address address, std::uint64_t bytes,
+                      memory::Footprint& footprint);
 
   Thread& thread_;
   const TracedBlocks& traced_blocks_;
@@ -64,6 +68,9 @@ class TraceAnalyser {
   const Range buffer_;
   GrowingFile file_;
   memory::Hierarchy caches_;
+  TraceSkimmer skimmer_;
+  StallSearch stalls_;
+  bool is_exact_ = false;
   std::uint64_t burst_ = 0;
   std::uint64_t words_ = 0;
   const TracedLoop* last_loop_ = nullptr;  // null at the start of a burst

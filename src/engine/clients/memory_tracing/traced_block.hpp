@@ -11,6 +11,7 @@
 #include "capture/memory_trace.hpp"
 #include "engine/thread/thread.hpp"
 #include "x86/access.hpp"
+#include "x86/dataflow.hpp"
 
 namespace eaves::engine {
 
@@ -50,6 +51,7 @@ struct Point {
   std::uint64_t mask;  // of its bytes, as the cache model takes it
   Cell cell;
   std::uint16_t bytes;
+  bool reads;
   bool writes;
   Form form;
   bool skips_strides;  // a push, a pop or the load of a PLT stub, whose strides are of no interest
@@ -60,6 +62,11 @@ struct Point {
   std::uint8_t index_bytes;
   std::uint8_t scale;
   Address instruction;
+};
+
+// An instruction, as the stall model sees it.
+struct TracedStep : x86::Dataflow {
+  std::uint8_t points;  // how many of its block's Points are its own
 };
 
 // A part of a basic block that lies in one loop, and leaves two registers unused.
@@ -77,6 +84,10 @@ struct TracedBlock {
   const Context* context;
   std::uint32_t steps;
   RegisterSet used;
+
+  Range code;
+  std::vector<TracedStep> flow;
+  bool ends_in_branch = false;  // a conditional one, or an indirect jump or call
 };
 
 }  // namespace eaves::engine

@@ -52,7 +52,7 @@ std::vector<TracedBlock> TracedBlocks::cut(const Context& context, Steps steps) 
           {.loop = &loop_at(context, step.address()), .at_header = at_header, .context = &context});
     traced_blocks.back().used |= used;
     ++traced_blocks.back().steps;
-    add_points(traced_blocks.back(), step, operands);
+    add_step(traced_blocks.back(), step, operands);
   }
   for (TracedBlock& traced_block : traced_blocks) {
     traced_block.cell =
@@ -69,6 +69,18 @@ std::vector<TracedBlock> TracedBlocks::cut(const Context& context, Steps steps) 
   return traced_blocks;
 }
 
+void TracedBlocks::add_step(TracedBlock& traced_block, const Step& step,
+                            const x86::Operands& operands) {
+  const std::size_t points = traced_block.points.size();
+  add_points(traced_block, step, operands);
+  traced_block.code = {traced_block.flow.empty() ? step.address() : traced_block.code.begin,
+                       step.end()};
+  traced_block.flow.push_back({x86::dataflow_of(step.instruction, operands),
+                               static_cast<std::uint8_t>(traced_block.points.size() - points)});
+  traced_block.ends_in_branch =
+      step.kind == Step::Kind::branch || (step.is_indirect() && step.kind != Step::Kind::ret);
+}
+
 void TracedBlocks::add_points(TracedBlock& traced_block, const Step& step,
                               const x86::Operands& operands) {
   const x86::ValueProbe probe = x86::value_probe_of(step.instruction);
@@ -82,6 +94,7 @@ void TracedBlocks::add_points(TracedBlock& traced_block, const Step& step,
          .cell = point_cell(*traced_block.context, step.address(),
                             is_return_address ? return_address : number++),
          .bytes = access.bytes,
+         .reads = access.reads,
          .writes = access.writes,
          .form = access.form,
          .skips_strides = access.pushes_or_pops,
@@ -98,6 +111,7 @@ void TracedBlocks::add_points(TracedBlock& traced_block, const Step& step,
       {.mask = memory::Hierarchy::mask_of(sizeof(Address)),
        .cell = point_cell(*traced_block.context, step.address(), stub_pointer),
        .bytes = sizeof(Address),
+       .reads = true,
        .form = Form::plain,
        .skips_strides = true,
        .words = 1,

@@ -26,6 +26,9 @@ class TracedBlocks {
   // That context must have been entered by a call or a handover.
   Cell slot_of(const Context& called);
 
+  // The cell of an instruction's access with this index in x86::accesses_of().
+  Cell point_cell(const Context& context, Address instruction, std::uint32_t number);
+
   // These need no lock.
   [[nodiscard]] const TracedLoop& whole_thread() const { return whole_thread_; }
   [[nodiscard]] Address cell_bytes() const { return cell_bytes_; }
@@ -42,8 +45,8 @@ class TracedBlocks {
   const TracedLoop& loop_at(const Context& context, Address instruction);
   const TracedLoop& loop_of(const Context& context, flow::LoopId id);
   const TracedLoop& loop_around(const Context& context);
+  void add_step(TracedBlock& traced_block, const Step& step, const x86::Operands& operands);
   void add_points(TracedBlock& traced_block, const Step& step, const x86::Operands& operands);
-  Cell point_cell(const Context& context, Address instruction, std::uint32_t number);
   Cell new_cell(Kind kind, const Context& context, Address address, std::uint32_t number);
 
   Routines& routines_;

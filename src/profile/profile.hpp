@@ -215,6 +215,33 @@ struct Disassembly {
   ProbeTime probes;
   std::vector<std::uint8_t> bytes;  // empty in a result of format version 1
   BlockId block;                    // none if the listing has only a part of its block
+  bool is_on_chain = false;         // the dependency chain that its loop was found to wait for
+};
+
+// How long a copy of a loop's own code took, or of a function's code outside loops, with all its
+// data in L1 and all its branches predicted.
+struct Experiment {
+  enum class Variant : std::uint8_t {
+    unchanged,
+    no_chains,
+    no_divisions,
+    no_chains_or_divisions,
+    no_conversions,
+    no_gathers,
+    no_spills,
+    vectors_256,
+    vectors_512,
+  };
+  static constexpr std::array<std::string_view, 9> variant_names{
+      "unchanged",      "no-chains",  "no-divisions", "no-chains-or-divisions",
+      "no-conversions", "no-gathers", "no-spills",    "vectors-256",
+      "vectors-512"};
+
+  FunctionId function;
+  LoopId loop;
+  Variant variant = Variant::unchanged;
+  std::int64_t instructions = 0;  // of the program, whose work the copy would do
+  std::int64_t ns = 0;            // in this time
 };
 
 // How addresses were traced.
@@ -394,6 +421,7 @@ struct Profile {
   Table<Block> blocks;
   std::vector<Edge> edges;
   std::vector<Disassembly> disassembly;
+  std::vector<Experiment> experiments;
 
   Tracing tracing;
   std::vector<Access> accesses;  // the most frequent first

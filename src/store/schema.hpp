@@ -241,6 +241,15 @@ void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   columns(column, instruction.probes);
   column("bytes", instruction.bytes, Since{2});
   column("block", MayBeNone{instruction.block}, Since{2});
+  column("is_on_chain", instruction.is_on_chain, Since{2});
+}
+
+void columns(auto& column, Is<profile::Experiment> auto& experiment) {
+  column("function", experiment.function);
+  column("loop", MayBeNone{experiment.loop});
+  column("variant", Named{experiment.variant, profile::Experiment::variant_names});
+  column("instructions", experiment.instructions);
+  column("ns", experiment.ns);
 }
 
 void columns(auto& column, Is<profile::Tracing> auto& tracing) {
@@ -362,6 +371,7 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("tallies", profile.tallies);
   table("mixes", profile.mixes);
   table("traffic", profile.traffic);
+  table("experiments", profile.experiments, Since{2});
   table("watching", std::span(&profile.tracing, 1));
   table("accesses", profile.accesses);
   table("cache_traffic", profile.cache_traffic);

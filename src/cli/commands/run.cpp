@@ -42,8 +42,11 @@ Examples:
   }
 
  private:
-  Recording recording_{
-      .access = {.mode = "light"}, .always_stored = true, .with_roofs = true, .with_page = true};
+  Recording recording_{.access = {.mode = "light"},
+                       .always_stored = true,
+                       .with_roofs = true,
+                       .with_experiments = true,
+                       .with_page = true};
 };
 
 }  // namespace

@@ -21,6 +21,7 @@
 #include "cli/recording/destination.hpp"
 #include "cli/recording/rank.hpp"
 #include "collect/source/excerpts.hpp"
+#include "experiment/experiments.hpp"
 #include "launch/collection.hpp"
 #include "machine/constant_cache.hpp"
 #include "machine/host.hpp"
@@ -129,6 +130,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     fail("another run has replaced {} meanwhile, so this one is not stored",
          destination->result().path().string());
   }
+  if (with_experiments && (!job || job->size == 1)) experiment::run_experiments(profile);
   if (job && folder) {
     store_profile(profile, *folder);
     collection.discard();

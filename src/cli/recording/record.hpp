@@ -28,6 +28,7 @@ struct Recording {
 
   bool always_stored = false;  // also without a name
   bool with_roofs = false;
+  bool with_experiments = false;
   bool with_page = false;
   bool open = false;  // that page
   bool is_survey = false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profile/ownership.hpp"
+#include "views/limits/experiments.hpp"
 #include "views/reports/dots.hpp"
 
 namespace eaves::views {
@@ -36,6 +37,7 @@ void add_waiting_demand(const Model& model, const Code& code, Demands& demands) 
 
 Account account_of(const Model& model, CodeId id) {
   Demands demands;
+  add_core_demands(model, id, demands);
   add_stall_demands(model, id, demands);
   add_waiting_demand(model, model[id], demands);
   return analysis::account_for(static_cast<double>(dot_of(model[id]).cpu_ns), std::move(demands));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "profile/probe_share.hpp"
+#include "views/limits/experiments.hpp"
 #include "views/merge/notes.hpp"
 #include "views/model/access_model.hpp"
 #include "views/units.hpp"
@@ -43,6 +44,7 @@ void Merger::add(const Profile& profile) {
   add_threads(profile, placement);
   add_source(profile, placement);
   add_traffic(profile, placement);
+  merge_experiments(model_, profile, placement);
   merge_accesses(model_, profile, placement);
 }
 
@@ -206,6 +208,7 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
                     row.loop ? placement.loops[row.loop] : CodeId{}, placement(row.location),
                     row.text, row.bytes};
     }
+    at->second.is_on_chain |= row.is_on_chain;
     at->second.executions += row.executions;
     at->second.cpu_ns += profile::program_ns(row);
   }

@@ -142,6 +142,7 @@ struct Instruction {
   std::vector<std::uint8_t> bytes;
   std::int64_t executions = 0;
   std::int64_t cpu_ns = 0;
+  bool is_on_chain = false;
 };
 
 // Holds the data of memory tracing, with the ids of the Model in its locations.
@@ -199,6 +200,9 @@ struct Model {
   Members member_kind = Members::none;
   eaves::Table<Member> members;
   MpiActivity mpi;
+
+  // The nanoseconds of the timed copies of dots (dots.hpp).
+  std::map<std::pair<CodeId, profile::Experiment::Variant>, profile::Estimate> experiments;
 
   Accesses access;
 

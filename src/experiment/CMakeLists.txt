@@ -1,0 +1,1 @@
+eaves_stage(experiment eaves_profile eaves_machine eaves_x86)

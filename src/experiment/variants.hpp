@@ -1,0 +1,29 @@
+// Changes one thing in a copy, as a programmer might in the source. The time that the changed copy
+// saves is what that change can gain in the core. Each function returns nothing where it would
+// change nothing.
+#pragma once
+
+#include <optional>
+
+#include "experiment/copy.hpp"
+
+namespace eaves::experiment {
+
+// Multiplications take the place of divisions and roots.
+std::optional<Copy> without_divisions(const Copy& copy, OperationPool& pool);
+// Moves take the place of conversions.
+std::optional<Copy> without_conversions(const Copy& copy, OperationPool& pool);
+// Plain loads and stores take the place of gathers and scatters.
+std::optional<Copy> without_gathers(const Copy& copy, OperationPool& pool);
+// Values are neither stored to the stack frame nor loaded back from it.
+std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool);
+
+struct Widened {
+  Copy copy;
+  int factor;  // it does the work of so many of the original
+};
+// All data move and are computed on in vectors of `bytes`. Elements that are not neighbours in
+// memory are still loaded and stored one at a time. The result needs AVX.
+std::optional<Widened> widened(const Copy& copy, int bytes, OperationPool& pool);
+
+}  // namespace eaves::experiment

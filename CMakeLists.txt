@@ -25,7 +25,7 @@ include(cmake/dependencies.cmake)
 include(cmake/stage.cmake)
 
 # The pipeline: each stage includes only stages listed before it.
-set(stages base isa x86 flow memory capture engine binary machine profile survey sampler
+set(stages base isa x86 flow memory dependence capture engine binary machine profile survey sampler
   collect launch experiment analysis store views render cli)
 
 if(EAVES_SANITIZE)

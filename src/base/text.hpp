@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdlib>
 #include <fstream>
@@ -32,6 +33,17 @@ inline std::vector<std::string> split(std::string_view text, char separator) {
     text.remove_prefix(std::min(size + 1, text.size()));
   }
   return pieces;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+// Whether the byte can be a part of an identifier or a number, in ASCII or UTF-8.
+inline bool is_word_character(unsigned char c) {
+  return std::isalnum(c) != 0 || c == '_' || c >= 0x80;
 }
 
 // Returns nothing unless all of `text` is one number that fits the type.

@@ -128,6 +128,18 @@ Function Binary::function_of(Address address, const Symbol& symbol, const Functi
   return function;
 }
 
+ByteRange Binary::code_of(const Symbol& symbol) const {
+  if (!file_) return {};
+  for (const Section& section : file_->sections()) {
+    if (!section.is_code()) continue;
+    const Bytes contents = contents_of(&section);
+    const Address offset = symbol.start - section.header.sh_addr;
+    if (offset < contents.size() && symbol.end - symbol.start <= contents.size() - offset)
+      return {contents.subspan(offset, symbol.end - symbol.start), symbol.start};
+  }
+  return {};
+}
+
 Address Binary::landing_pad(Address address) {
   if (!file_) return 0;
   if (!landing_pads_) landing_pads_.emplace(*file_);

@@ -47,6 +47,9 @@ class Binary {
   std::optional<Function> function_at(Address address, const Symbol* symbol);
   Place place_of(Address address) { return debug_info_ ? debug_info_->place_of(address) : Place{}; }
 
+  // The bytes of a symbol, whether they ran or not. Empty if they cannot be read.
+  [[nodiscard]] ByteRange code_of(const Symbol& symbol) const;
+
   // The landing pad of the call at `address`; 0 if the function has none for it.
   Address landing_pad(Address address);
 

@@ -31,6 +31,7 @@ MemoryTrace read_memory_trace(std::span<const format::CellRecord> records,
     if (record.kind == Kind::point) read_cell(file, record, trace.points);
     if (record.kind == Kind::traced_block) read_cell(file, record, trace.traced_blocks);
     if (record.kind == Kind::loop) read_cell(file, record, trace.loops);
+    if (record.kind == Kind::conflict) read_cell(file, record, trace.conflicts);
   }
   return trace;
 }

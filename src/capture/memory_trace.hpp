@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/dependence_cells.hpp"
 #include "capture/format.hpp"
 #include "memory/footprint.hpp"
 #include "memory/hierarchy.hpp"
@@ -98,6 +99,14 @@ struct BlockCell {
 struct LoopCell {
   memory::Trips trips;
   memory::Footprint footprint;  // of all that ran in it, but for inner loops
+  LoopWatch watch;
+};
+
+struct ConflictCell {
+  Conflict conflict;
+  std::int64_t distance;  // the least, if it is carried
+  bool skips;             // it has spanned more than one iteration
+  AddressSample place;    // where it was first seen
 };
 
 namespace format {
@@ -115,7 +124,7 @@ struct TracingRecord {  // tail: the caches (memory/geometry.hpp)
 
 struct CellRecord {
   static constexpr Type type = Type::cell;
-  enum class Kind : std::uint8_t { point, traced_block, loop };
+  enum class Kind : std::uint8_t { point, traced_block, loop, conflict };
 
   Address address;  // of the instruction, the first instruction or the header
   ContextId context;
@@ -137,6 +146,7 @@ struct MemoryTrace {
   std::vector<Entry<PointCell>> points;
   std::vector<Entry<BlockCell>> traced_blocks;
   std::vector<Entry<LoopCell>> loops;
+  std::vector<Entry<ConflictCell>> conflicts;
 };
 
 MemoryTrace read_memory_trace(std::span<const format::CellRecord> records, const std::string& path);

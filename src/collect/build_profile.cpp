@@ -9,6 +9,7 @@
 #include "collect/attribution/message_sums.hpp"
 #include "collect/attribution/other_threads.hpp"
 #include "collect/attribution/soft_float.hpp"
+#include "collect/dependences/dependence_accumulator.hpp"
 #include "collect/source/excerpts.hpp"
 #include "collect/source/listing.hpp"
 #include "collect/source/user_lines.hpp"
@@ -79,6 +80,7 @@ class Builder {
     accumulator_.finish();
     messages_.finish(profile_, catalog_);
     accesses_.finish();
+    dependences_.finish();
     LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
     UserLines user_lines(profile_);
     list_code(bodies, user_lines, lines, profile_);
@@ -138,6 +140,7 @@ class Builder {
     Counter counter(capture, open->implied, frames, tree_, accumulator_, lines_);
     if (capture.memory_trace_of && capture.routines.size() == coverages.size()) {
       accesses_.open_image(capture, frames);
+      dependences_.open_image(capture, frames);
       return count_traced(*open, frames, counter);
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
@@ -173,11 +176,14 @@ class Builder {
       capture::ThreadCounts counts = open.counts_of(thread);
       capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
       add_counts(capture, counts, frames, counter);
-      accesses_.add_thread(capture.memory_trace_of(thread), times.times);
+      const capture::MemoryTrace trace = capture.memory_trace_of(thread);
+      accesses_.add_thread(trace, times.times);
+      dependences_.add_thread(trace);
       accesses_.add_kernel_times(frames, times.times);
       counter.add(times);
     }
     accesses_.close_image();
+    dependences_.close_image();
   }
 
   profile::Profile& profile_;
@@ -193,6 +199,7 @@ class Builder {
   MessageSums messages_;
   OtherThreads other_threads_{profile_};
   AccessAccumulator accesses_{profile_, catalog_, accumulator_};
+  DependenceAccumulator dependences_{profile_, catalog_, accumulator_};
 };
 
 }  // namespace

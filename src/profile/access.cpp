@@ -30,4 +30,13 @@ void LoopSpan::add_trips(std::int64_t fewest, std::int64_t most) {
   most_trips = std::max(most_trips, most);
 }
 
+LoopWatch& LoopWatch::operator+=(const LoopWatch& other) {
+  iterations += other.iterations;
+  window = std::max(window, other.window);
+  covered_iterations += other.covered_iterations;
+  if (doubt == dependence::Doubt::none) doubt = other.doubt;
+  outgrew_shadow |= other.outgrew_shadow;
+  return *this;
+}
+
 }  // namespace eaves::profile

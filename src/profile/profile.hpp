@@ -15,6 +15,7 @@
 #include "base/id.hpp"
 #include "base/probe_time.hpp"
 #include "base/volume.hpp"
+#include "dependence/terms.hpp"
 #include "isa/operation.hpp"
 #include "machine/constants.hpp"
 #include "machine/roofs.hpp"
@@ -254,9 +255,9 @@ struct Tracing {
 
 // What an access went to.
 struct Variable {
-  enum class Kind : std::uint8_t { unknown, global, stack, heap, per_thread };
-  static constexpr std::array<std::string_view, 5> kind_names{"", "global", "stack", "heap",
-                                                              "thread-local"};
+  enum class Kind : std::uint8_t { unknown, global, stack, heap, per_thread, in_register };
+  static constexpr std::array<std::string_view, 6> kind_names{"",     "global",       "stack",
+                                                              "heap", "thread-local", "register"};
   static constexpr std::string_view caller_separator = " < ";
 
   Kind kind = Kind::unknown;
@@ -371,6 +372,60 @@ struct LoopSpan {
   void add_trips(std::int64_t fewest, std::int64_t most);
 };
 
+// A dependence between the iterations of a loop, for one pair of instructions.
+struct Dependence {
+  struct End {
+    FunctionId function;
+    Location location;  // the user's line, even if the instruction is a library's
+    ModuleId module;
+    Address offset = 0;
+  };
+
+  LoopId loop;
+  dependence::Type type = dependence::Type::read_after_write;
+  dependence::Role role = dependence::Role::plain;
+  dependence::Combiner combiner = dependence::Combiner::none;
+  bool is_float = false;      // of a reduction
+  bool is_forward = false;    // its source comes first within an iteration
+  bool is_regular = false;    // both ends have the same stride, so its distance is fixed
+  bool in_register = false;   // the machine code carries it in one, wherever the variable lies
+  std::int64_t distance = 1;  // the least, in the source's iterations
+  std::int64_t machine_distance = 1;  // 0 if both ends lie in one iteration of an unrolled loop
+  End source;
+  End sink;
+  Variable variable;
+
+  using Key = std::tuple<LoopId, dependence::Type, dependence::Role, ModuleId, Address, ModuleId,
+                         Address, std::string>;
+  [[nodiscard]] Key key() const {
+    return {loop,          type,        role,        source.module,
+            source.offset, sink.module, sink.offset, variable.name};
+  }
+  // That which binds most is the least.
+  [[nodiscard]] auto binding_order() const {
+    return std::tuple(role, type != dependence::Type::read_after_write, is_forward, distance,
+                      variable.kind == Variable::Kind::unknown, type);
+  }
+};
+
+// How much of a loop was watched for dependences, over all its contexts, and what its code is like.
+struct LoopWatch {
+  LoopId loop;
+  std::uint32_t last_line = 0;  // of its code, in the file of its first
+  std::int64_t unrolling = 1;   // the source's iterations in one of the machine's
+  std::int64_t iterations = 0;  // of the source, that were watched
+  std::int64_t window = 0;      // the most of them in a row
+  // All iterations of the machine's loop in the contexts that leave no doubt.
+  std::int64_t covered_iterations = 0;
+  dependence::Doubt doubt = dependence::Doubt::none;  // about some other context
+  bool outgrew_shadow = false;
+  dependence::Obstacles obstacles;
+  dependence::VectorUse vector_use;
+
+  // Adds a context that was watched less. The facts about the code stay as they are.
+  LoopWatch& operator+=(const LoopWatch& other);
+};
+
 // Work that ran but is not in the result, because of a pause or of --only.
 struct Omission {
   std::string reason;  // in words, such as "while paused"
@@ -430,6 +485,8 @@ struct Profile {
   std::vector<NodeStalls> stalls;
   std::vector<StallSource> stall_sources;
   std::vector<MemoryOperand> operands;  // by module, offset and number
+  std::vector<LoopWatch> watches;
+  std::vector<Dependence> dependences;
 };
 
 }  // namespace eaves::profile

@@ -349,6 +349,50 @@ void columns(auto& column, Is<profile::LoopSpan> auto& span) {
   column("footprint_bytes", span.footprint_bytes);
 }
 
+void columns(auto& column, Is<profile::LoopWatch> auto& watch) {
+  column("loop", watch.loop);
+  column("last_line", watch.last_line);
+  column("unrolling", watch.unrolling);
+  column("iterations", watch.iterations);
+  column("consecutive_iterations", watch.window);
+  column("covered_iterations", watch.covered_iterations);
+  column("doubt", Named{watch.doubt, dependence::doubt_names});
+  column("outgrew_shadow", watch.outgrew_shadow);
+  column("calls", watch.obstacles.calls);
+  column("diverges", watch.obstacles.diverges);
+  column("exits_early", watch.obstacles.exits_early);
+  column("may_alias", watch.obstacles.may_alias);
+  column("skips_vectors", watch.obstacles.skips_vectors);
+  column("data_instructions", watch.vector_use.instructions);
+  column("vector_instructions", watch.vector_use.vector_instructions);
+  column("data_lanes", watch.vector_use.lanes);
+  column("data_bytes", watch.vector_use.bytes);
+}
+
+void columns(auto& column, Is<profile::Dependence> auto& row) {
+  column("loop", row.loop);
+  column("type", Named{row.type, dependence::type_names});
+  column("role", Named{row.role, dependence::role_names});
+  column("operator", Named{row.combiner, dependence::combiner_names});
+  column("is_float", row.is_float);
+  column("is_forward", row.is_forward);
+  column("is_regular", row.is_regular);
+  column("in_register", row.in_register);
+  column("distance", row.distance);
+  column("machine_distance", row.machine_distance);
+  column("source_function", row.source.function);
+  column("source_file", MayBeNone{row.source.location.file});
+  column("source_line", row.source.location.line);
+  column("source_module", MayBeNone{row.source.module});
+  column("source_address", row.source.offset);
+  column("sink_function", row.sink.function);
+  column("sink_file", MayBeNone{row.sink.location.file});
+  column("sink_line", row.sink.location.line);
+  column("sink_module", MayBeNone{row.sink.module});
+  column("sink_address", row.sink.offset);
+  columns(column, row.variable);
+}
+
 // Calls `table` with each table's name and rows; a span stands for exactly one row. A table comes
 // before those that refer to it.
 void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
@@ -378,6 +422,8 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("spans", profile.spans);
   table("stalls", profile.stalls, Since{2});
   table("stall_sources", profile.stall_sources, Since{2});
+  table("loop_watches", profile.watches, Since{2});
+  table("dependences", profile.dependences, Since{2});
   if (detail == Detail::tree) return;
 
   table("lines", profile.lines);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "binary/symbol_name.hpp"
 
@@ -104,6 +105,44 @@ class FrameSearch {
   Address base_ = 0;
 };
 
+// Collects the variables that are in registers. That of an outer scope goes before an inner one's.
+class RegisterSearch {
+ public:
+  RegisterSearch(Address instruction, Address scope_of)
+      : instruction_(instruction), scope_of_(scope_of) {}
+
+  void in(Dwarf_Die scope, int depth = 0) {
+    std::vector<Dwarf_Die> inner;
+    for_each_child(scope, [&](Dwarf_Die die) {
+      const int tag = dwarf_tag(&die);
+      if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) add(die);
+      if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+          depth < max_dwarf_depth && dwarf_haspc(&die, scope_of_) == 1)
+        inner.push_back(die);
+    });
+    for (const Dwarf_Die& die : inner) in(die, depth + 1);
+  }
+
+  std::optional<std::map<unsigned, std::string>> found;
+
+ private:
+  void add(Dwarf_Die variable) {
+    if (!found) found.emplace();
+    const std::string_view name = text_of(variable, DW_AT_name);
+    if (name.empty() || has_flag(variable, DW_AT_artificial)) return;
+    // A structure may lie in several registers, with a DW_OP_piece after each.
+    const Expression place = expression_of(variable, DW_AT_location, instruction_);
+    for (const Dwarf_Op& operation : place) {
+      if (operation.atom == DW_OP_regx) found->try_emplace(operation.number, name);
+      if (operation.atom >= DW_OP_reg0 && operation.atom <= DW_OP_reg31)
+        found->try_emplace(operation.atom - DW_OP_reg0, name);
+    }
+  }
+
+  Address instruction_;
+  Address scope_of_;
+};
+
 }  // namespace
 
 Variables::Variables(const ElfFile& file, std::span<const SymbolSection> symbols,
@@ -195,6 +234,15 @@ std::optional<Variable> Variables::local_at(StackFrame frame, Address address) {
   const FrameSearch search(*function, frame, address);
   const std::optional<Variable> open = search.in(*function, true);
   return open ? open : search.in(*function, false);
+}
+
+std::optional<std::map<unsigned, std::string>> Variables::in_registers(Address instruction,
+                                                                       Address scope_of) {
+  const std::optional<Dwarf_Die> function =
+      debug_info_ != nullptr ? debug_info_->function_entry(instruction) : std::nullopt;
+  RegisterSearch search(instruction, scope_of);
+  if (function) search.in(*function);
+  return std::move(search.found);
 }
 
 }  // namespace eaves::binary

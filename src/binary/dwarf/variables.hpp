@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -44,6 +45,11 @@ class Variables {
   // The program header of that block, if the module has one.
   [[nodiscard]] const std::optional<GElf_Phdr>& thread_storage() const { return thread_storage_; }
   std::optional<Variable> local_at(StackFrame frame, Address address);
+
+  // The variables that lie in registers at `instruction`, by DWARF's number of the register, in the
+  // scopes that hold `scope_of`. Nothing if the function has no variable at all.
+  std::optional<std::map<unsigned, std::string>> in_registers(Address instruction,
+                                                              Address scope_of);
 
  private:
   struct Global {

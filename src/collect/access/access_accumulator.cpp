@@ -46,19 +46,6 @@ std::uint32_t element_bytes_around(const Body& body, StepId step, std::uint32_t 
   return otherwise;
 }
 
-// clang gives no line to an instruction that it has merged or moved. Its neighbours then tell, and
-// best the next, which is likely to use what it loads.
-Site site_of(const Body& body, const Step& step) {
-  Site site = step.site;
-  if (site.location.line != 0) return site;
-  for (const Step& other : body.steps_of(body.blocks[body.block_holding(step.address)])) {
-    if (other.slot != step.slot || other.site.location.line == 0) continue;
-    site = {other.site.location};
-    if (other.address > step.address) break;
-  }
-  return site;
-}
-
 }  // namespace
 
 void AccessAccumulator::open_image(const capture::Capture& capture, Frames& frames) {
@@ -178,7 +165,7 @@ std::optional<Operand> AccessAccumulator::operand_of(
   std::uint32_t depth = 0;
   for (NodeId above = loop; above; above = loop_above(profile_.nodes[above].parent)) ++depth;
   const profile::LoopId site = profile_.nodes[loop].loop;
-  const Site source = site_of(place.body, step);
+  const Site source = place.body.site_near(step);
   using enum Access::Direction;
   return Operand{.node = node,
                  .site = site,
@@ -202,7 +189,7 @@ std::optional<Operand> AccessAccumulator::operand_of(
 void AccessAccumulator::add_stalls(const capture::MemoryTrace& traced) {
   const auto location_of = [&](const Place& place) {
     return user_lines_.of(node_at(place),
-                          site_of(place.body, place.body.steps[place.step]).location);
+                          place.body.site_near(place.body.steps[place.step]).location);
   };
   for (const auto& [node, sample] : samples_) stalls_.add_sample(node, sample);
   for (const auto& block : traced.traced_blocks) {

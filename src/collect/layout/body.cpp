@@ -32,4 +32,15 @@ BlockId Body::block_at(Address start) const {
   return block && starts[block] == start ? block : BlockId{};
 }
 
+Site Body::site_near(const Step& step) const {
+  Site site = step.site;
+  if (site.location.line != 0) return site;
+  for (const Step& other : steps_of(blocks[block_holding(step.address)])) {
+    if (other.slot != step.slot || other.site.location.line == 0) continue;
+    site = {other.site.location};
+    if (other.address > step.address) break;
+  }
+  return site;
+}
+
 }  // namespace eaves::collect

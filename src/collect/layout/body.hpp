@@ -144,6 +144,10 @@ struct Body {
     return {&steps[block.first], &steps[block.last] + 1};
   }
 
+  // clang gives no line to an instruction that it has merged or moved. Its neighbours then tell,
+  // and best the next, which is likely to use what it loads.
+  [[nodiscard]] Site site_near(const Step& step) const;
+
   // Whether control that passes from one block to the other makes a tail call.
   [[nodiscard]] bool is_tail_call(const Block& from, const Block& to) const {
     return from.owner != to.owner || (to.is_entry && steps[from.last].flow == x86::Flow::jump);

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "base/text.hpp"
 #include "collect/source/source_files.hpp"
 
 namespace eaves::collect {
@@ -19,7 +20,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> cho
 }
 
 std::string extension_of(std::string_view path) {
-  return in_lower_case(path.substr(std::min(path.rfind('.'), path.size())));
+  return lower_case(path.substr(std::min(path.rfind('.'), path.size())));
 }
 
 // Names and numbers, and each other character but blanks as a word of its own.
@@ -122,7 +123,7 @@ std::vector<DoConstruct> do_constructs(std::span<const std::string> lines, bool 
   std::uint32_t number = 0;
   for (const std::string& line : lines) {
     ++number;
-    std::string text = in_lower_case(line);
+    std::string text = lower_case(line);
     if (is_fixed_form && (text.starts_with('c') || text.starts_with('*'))) text[0] = '!';
     text.erase(0, text.find_first_not_of(" \t"));
     const bool is_directive = text.starts_with(sentinel);

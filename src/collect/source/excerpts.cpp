@@ -101,6 +101,11 @@ std::set<profile::Location> choose_lines(const profile::Profile& profile,
   for (const profile::Access& access : profile.accesses) {
     if (access.location.line != 0 && chosen.size() < max_lines) chosen.insert(access.location);
   }
+  for (const profile::Dependence& dependence : profile.dependences) {
+    for (const profile::Location end : {dependence.source.location, dependence.sink.location}) {
+      if (end.line != 0 && dependence.role < dependence::Role::induction) choose(end, end.line);
+    }
+  }
   // A comparison pairs calling contexts by the text of their calls.
   for (const auto& [caller, site] : hot_calls(profile)) choose_with_function(caller, site);
   return chosen;

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "profile/names.hpp"
 
 namespace eaves::collect {
@@ -34,12 +34,6 @@ std::string md5_of(std::span<const std::uint8_t> bytes) {
 }
 
 }  // namespace
-
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
 
 const SourceFile& SourceFiles::of(profile::FileId id) {
   const auto [known, is_new] = files_.try_emplace(id);
@@ -95,14 +89,14 @@ SourceFile SourceFiles::read(profile::FileId id, const std::filesystem::path& pl
 bool SourceFiles::has_functions_in_place(profile::FileId id,
                                          std::span<const std::string> lines) const {
   std::vector<std::string> lower;
-  for (const std::string& line : lines) lower.push_back(in_lower_case(line));
+  for (const std::string& line : lines) lower.push_back(lower_case(line));
   std::map<std::string, bool> is_in_place;  // by name, for one of the functions that have it
   for (const profile::Function& function : profile_.functions) {
     const auto& [file, line] = function.location;
     if (file != id || line == 0) continue;
     if (line > lower.size()) return false;
     const std::string stem = profile::without_template_arguments(function.name);
-    const std::string name = in_lower_case(stem.substr(stem.rfind(':') + 1));
+    const std::string name = lower_case(stem.substr(stem.rfind(':') + 1));
     // Lambdas, and the bodies of OpenMP regions, have names that the compiler made.
     if (name == "operator()" || name.starts_with('{') || name.starts_with('.')) continue;
     is_in_place[name] |= lower[line - 1].find(name) != std::string::npos;

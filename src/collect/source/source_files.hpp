@@ -37,6 +37,4 @@ class SourceFiles {
   std::map<profile::FileId, SourceFile> files_;
 };
 
-std::string in_lower_case(std::string_view text);
-
 }  // namespace eaves::collect

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "profile/probe_share.hpp"
+#include "views/dependences/verdicts.hpp"
 #include "views/limits/experiments.hpp"
 #include "views/merge/notes.hpp"
 #include "views/model/access_model.hpp"
@@ -46,6 +47,7 @@ void Merger::add(const Profile& profile) {
   add_traffic(profile, placement);
   merge_experiments(model_, profile, placement);
   merge_accesses(model_, profile, placement);
+  merge_dependences(model_, profile, placement);
 }
 
 void Merger::add_run(const Profile& profile) {

@@ -32,4 +32,13 @@ std::string BlockNames::of(const profile::Variable& block) const {
   }
 }
 
+std::string BlockNames::name_of(const profile::Variable& variable) const {
+  using Kind = profile::Variable::Kind;
+  if (variable.kind == Kind::heap) {
+    const std::string place = of(variable);
+    return place.empty() ? "heap block" : "heap block from " + place;
+  }
+  return variable.kind == Kind::stack && variable.name.empty() ? "[stack]" : variable.name;
+}
+
 }  // namespace eaves::views

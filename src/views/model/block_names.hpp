@@ -17,6 +17,8 @@ class BlockNames {
 
   // As much of that path as tells the block from the others that the result has accesses to.
   [[nodiscard]] std::string of(const profile::Variable& block) const;
+  // The name of any kind of variable; empty if it is unknown.
+  [[nodiscard]] std::string name_of(const profile::Variable& variable) const;
 
  private:
   const Model& model_;

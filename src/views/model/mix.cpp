@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "views/model/attribute.hpp"
 #include "views/reports/columns.hpp"
 
@@ -29,8 +30,7 @@ template <typename Enum, typename Name>
 std::vector<Part> parts_up_to(Enum last, Name name) {
   std::vector<Part> parts;
   for (int value = 0; value <= static_cast<int>(last); ++value) {
-    std::string key(isa::name_of(static_cast<Enum>(value)));
-    for (char& c : key) c = static_cast<char>(std::tolower(c));
+    const std::string key = lower_case(isa::name_of(static_cast<Enum>(value)));
     parts.push_back({"flop_" + key, std::string(name(static_cast<Enum>(value)))});
   }
   return parts;

@@ -172,6 +172,19 @@ struct Accesses {
   }
 };
 
+// A profile::Dependence with the ids of the Model. These two stand in for the functions of its
+// ends.
+struct LoopDependence : profile::Dependence {
+  CodeId source_function;
+  CodeId sink_function;
+};
+
+// By machine loop. views/dependences/verdicts.hpp draws the conclusions.
+struct Dependences {
+  std::map<CodeId, profile::LoopWatch> watches;
+  std::multimap<CodeId, LoopDependence> rows;
+};
+
 struct Model {
   profile::Run run;  // of all ranks together
   machine::Machine machine;
@@ -205,6 +218,7 @@ struct Model {
   std::map<std::pair<CodeId, profile::Experiment::Variant>, profile::Estimate> experiments;
 
   Accesses access;
+  Dependences dependences;
 
   // Lines, excerpts and instructions are empty unless the profiles were read with their source.
   using Lines = std::map<std::pair<Location, CodeId>, LineCost>;

@@ -1,11 +1,11 @@
 #include "views/model/nearest.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 #include <set>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "profile/names.hpp"
 #include "views/units.hpp"
 
@@ -13,12 +13,6 @@ namespace eaves::views {
 namespace {
 
 constexpr std::size_t most_suggestions = 3;
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
 
 // The edit distance counts insertions, deletions, substitutions and swaps of neighbours.
 std::size_t edits_between(std::string_view a, std::string_view b) {

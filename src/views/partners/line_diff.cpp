@@ -5,6 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "base/text.hpp"
+
 namespace eaves::views {
 namespace {
 
@@ -18,8 +20,6 @@ constexpr std::int64_t last_line_doubt = 2;
 
 using LineIndices = Both<std::vector<std::size_t>>;
 using Anchors = std::vector<Both<std::size_t>>;
-
-bool is_word_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; }
 
 bool has_words(const SourceLine& line) { return std::ranges::any_of(line.text, is_word_character); }
 

@@ -73,15 +73,6 @@ std::string pattern_text(const profile::Access& access) {
   return text;
 }
 
-std::string variable_name(const BlockNames& blocks, const Variable& variable) {
-  if (variable.kind == Variable::Kind::heap) {
-    const std::string place = blocks.of(variable);
-    return place.empty() ? "heap block" : "heap block from " + place;
-  }
-  return variable.kind == Variable::Kind::stack && variable.name.empty() ? "[stack]"
-                                                                         : variable.name;
-}
-
 void add_pattern_columns(TableOf<AccessRow>& table) {
   const auto add =
       column_adder(table, table.each([](const AccessRow& row) { return std::cref(*row.access); }));
@@ -113,7 +104,7 @@ void add_variable_columns(TableOf<AccessRow>& table, const Model& model) {
       table, table.each([](const AccessRow& row) { return std::cref(row.access->variable); }));
   add("variable", Unit::none,
       [blocks = std::make_shared<BlockNames>(model)](const Variable& variable) {
-        return text_cell(variable_name(*blocks, variable));
+        return text_cell(blocks->name_of(variable));
       });
   table.columns.back().keeps_end = true;  // which is where the names of heap blocks differ
   add("variable_kind", Unit::none, [](const Variable& variable) {

@@ -47,6 +47,7 @@ Report roofline(const Model& model, const Request& request);
 Report bottlenecks(const Model& model, const Request& request);
 Report access(const Model& model, const Request& request);
 Report locality(const Model& model, const Request& request);
+Report dependencies(const Model& model, const Request& request);
 Report balance(const Model& model, const Request& request);
 Report callers(const Model& model, const Request& request);
 Report messages(const Model& model, const Request& request);

@@ -1,6 +1,7 @@
 #include "engine/clients/memory_tracing/bursts.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -19,12 +20,12 @@ struct Budget {
 };
 // There is a budget for each Kind. Together they limit the tracing of a long run to a fifth of its
 // time. The advances let a short run have a deep burst after the one that its start-up got.
-constexpr std::array<Budget, 3> full_budgets{
-    {{20, 20 * ms, 20 * ms}, {30, 0, 5 * ms}, {150, 100 * ms, 2000 * ms}}};
+constexpr std::array<Budget, 4> full_budgets{
+    {{20, 20 * ms, 20 * ms}, {30, 0, 5 * ms}, {150, 100 * ms, 2000 * ms}, {50, 30 * ms, 500 * ms}}};
 // In a plain run, a short thread has no budget for short bursts. The advances of the other kinds
 // are only for code that asks for a burst.
-constexpr std::array<Budget, 3> light_budgets{
-    {{2, -40'000, 5 * ms}, {4, 24 * ms, 30 * ms}, {6, 60 * ms, 200 * ms}}};
+constexpr std::array<Budget, 4> light_budgets{
+    {{2, -40'000, 5 * ms}, {4, 24 * ms, 30 * ms}, {6, 60 * ms, 200 * ms}, {15, -150'000, 20 * ms}}};
 // Before this much untraced time, a plain run has no burst that nobody asked for.
 constexpr std::int64_t first_routine_burst_ns = 60 * ms;
 // Code that waits for memory runs hardly slower while it is skimmed. So a skimmed burst is charged
@@ -40,6 +41,7 @@ const Budget& budget_of(Bursts::Kind kind, bool is_light) {
 }
 
 constexpr std::uint64_t short_burst_words = 32 * kib;
+constexpr std::uint64_t dependence_burst_words = 64 * kib;
 constexpr std::uint64_t short_burst_translations = 64;
 constexpr std::uint64_t cold_translations = 256;
 constexpr std::uint64_t most_saved_translations = 1024;
@@ -84,12 +86,14 @@ std::optional<Bursts::Kind> Bursts::due(HotSpots::Need need) const {
              saved_ns(kind) >= budget_of(kind, is_light_).advance_ns;
     };
     if (is_due(Kind::deep, HotSpots::Need::deep)) return Kind::deep;
-    return is_due(Kind::brief, HotSpots::Need::brief) ? std::optional(Kind::brief) : std::nullopt;
+    if (is_due(Kind::brief, HotSpots::Need::brief)) return Kind::brief;
+    return can_afford(Kind::dependence) ? std::optional(Kind::dependence) : std::nullopt;
   }
   // However much is saved up, a deep burst waits for as long as the last one took.
   const std::int64_t rest_ns = untraced_ns() - untraced_at_deep_ns_;
   if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
     return Kind::deep;
+  if (can_afford(Kind::dependence)) return Kind::dependence;
   return can_afford(Kind::brief) ? std::optional(Kind::brief) : std::nullopt;
 }
 
@@ -99,7 +103,11 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches, bool has_other_threads)
   const std::int64_t deep_limit_ns =
       is_light_ ? std::clamp(untraced_ns() / 100, shortest_light_deep_limit_ns, longest_deep_ns)
                 : std::clamp(untraced_ns() / 4, shortest_deep_limit_ns, longest_deep_ns);
-  const std::int64_t limit_ns = kind == Kind::deep ? deep_limit_ns : longest_brief_ns;
+  std::int64_t limit_ns = kind == Kind::deep ? deep_limit_ns : longest_brief_ns;
+  if (kind == Kind::dependence) {
+    ++dependence_bursts_;
+    limit_ns += is_light_ ? untraced_ns() / 50 : deep_limit_ns;
+  }
   if (kind == Kind::deep) {
     untraced_at_deep_ns_ = untraced_ns();
     last_deep_ns_ = 0;
@@ -158,7 +166,8 @@ bool Bursts::has_settled(memory::Hierarchy& caches, std::size_t level, std::uint
   return novelties - before.novelties <= novelties / 64;
 }
 
-bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations) {
+bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations,
+                     bool lacks_iterations) {
   const std::size_t goal =
       kind_ == Kind::deep ? caches.levels() : std::max<std::size_t>(caches.levels() - 1, 1);
   if (caches.settled() < goal && has_settled(caches, caches.settled(), words)) {
@@ -177,6 +186,11 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
       forfeited_translations_, earned - std::min(earned, translations + most_saved_translations));
   const bool is_cold = translations > earned - forfeited_translations_;
   if (clock_ns_ >= deadline_ns_ || is_cold) return false;
+  // Every second of these bursts is twice as long, every fourth four times, and so on. Loops with
+  // short iterations are then watched in many phases, and those with long ones now and then.
+  if (kind_ == Kind::dependence)
+    return lacks_iterations || words < dependence_burst_words
+                                           << std::countr_zero(dependence_bursts_);
   if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < joint_.end;
   const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;
   const std::uint64_t further = std::max(skims_ ? settled_at_ / 2 : settled_at_, least);

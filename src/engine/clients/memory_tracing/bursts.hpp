@@ -24,6 +24,7 @@ class Bursts {
     short_burst,  // finds the strides of a loop that has not been seen yet
     brief,        // settles the private cache levels
     deep,         // settles the last level; all threads join in, since they share it
+    dependence,   // watches consecutive iterations of the loops that are under way
   };
   // The deep burst that all threads are in. Times are on the monotonic clock.
   struct JointBurst {
@@ -53,8 +54,9 @@ class Bursts {
   // The CPU time since the burst began or this was last called. `words` counts those of the burst.
   std::int64_t take_spent_ns(std::uint64_t words);
   // Returns whether the burst goes on after `words` words, and tells `caches` which levels have
-  // settled.
-  bool goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations);
+  // settled. `lacks_iterations` is whether a loop that is under way needs more for a verdict.
+  bool goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64_t translations,
+               bool lacks_iterations);
   void end();
 
  private:
@@ -64,12 +66,13 @@ class Bursts {
 
   JointBurst& joint_;
   const bool is_light_;
-  std::array<std::int64_t, 3> spent_ns_{};      // by kind
-  std::array<std::int64_t, 3> forfeited_ns_{};  // less what was spent but not charged
+  std::array<std::int64_t, 4> spent_ns_{};      // by kind
+  std::array<std::int64_t, 4> forfeited_ns_{};  // less what was spent but not charged
   std::int64_t earlier_threads_ns_ = 0;
   std::int64_t clock_ns_ = 0;  // the thread's CPU time, as last read
   std::int64_t untraced_at_deep_ns_ = 0;
   std::int64_t last_deep_ns_ = 0;
+  std::uint64_t dependence_bursts_ = 0;
 
   // These describe the current burst.
   Kind kind_ = Kind::short_burst;

@@ -16,22 +16,23 @@ std::uint64_t header_of(Address block) {
 
 }  // namespace
 
-void Heap::add(const Thread& thread, const Allocation& allocation) {
+Range Heap::add(const Thread& thread, const Allocation& allocation) {
   Address block = thread.regs[rax];
   if (allocation.result_at != 0 &&
       (static_cast<std::uint32_t>(block) != 0 || !safe_read(block, allocation.result_at)))
-    return;
+    return {};
   const Range range{block, block + allocation.bytes};
-  if (block == 0 || range.end <= range.begin) return;  // MAP_FAILED wraps around
+  if (block == 0 || range.end <= range.begin) return {};  // MAP_FAILED wraps around
   // A loop that allocates and frees mostly gets the same block again.
   const auto same = blocks_.find(block);
   if (same != blocks_.end() && same->second.end == range.end) {
     same->second.context = allocation.context->id;
     same->second.header = header_of(block);
-    return;
+    return range;
   }
   forget(range);
   blocks_.emplace(block, Block{range.end, allocation.context->id, header_of(block)});
+  return range;
 }
 
 void Heap::forget(Range range) {

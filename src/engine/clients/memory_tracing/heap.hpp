@@ -18,7 +18,8 @@ namespace eaves::engine {
 
 class Heap {
  public:
-  void add(const Thread& thread, const Allocation& allocation);
+  // Returns the block, which is empty if the allocation failed.
+  Range add(const Thread& thread, const Allocation& allocation);
   void forget(Range range);
   // Blocks of this size will be allocated unseen. This needs no lock, and calls no library.
   void miss_blocks_of(std::uint64_t bytes) { missed_sizes_ |= size_bit(bytes); }

@@ -3,12 +3,19 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "engine/clients/memory_tracing/thread_storage.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
+
+// The most that one thread's shadow memory takes. It holds about a sixth as many bytes of doubles.
+constexpr Address light_shadow_bytes = 16 * mib;
+constexpr Address burst_shadow_bytes = 96 * mib;
+constexpr Address exact_shadow_bytes = 380 * mib;
+static_assert(shadow_offset + exact_shadow_bytes <= Layout::client_offset + Layout::client_bytes);
 
 bool is_in_program(const Context& context) {
   const Module* module = context.routine->module;
@@ -118,7 +125,8 @@ void MemoryTracer::dispatcher_entered(Thread& thread) {
   thread.times.add_own(tracer.bursts.take_spent_ns(tracer.analyser->words_in_burst()));
   if (tracer.must_end_burst ||
       !tracer.bursts.goes_on(tracer.analyser->caches(), tracer.analyser->words_in_burst(),
-                             tracer.translations)) {
+                             tracer.translations,
+                             tracer.dependences && tracer.dependences->wants_more())) {
     tracer.bursts.end();
     tracer.is_tracing = false;
   }
@@ -140,15 +148,20 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
     return;
 
   const Locked locked(engine_.lock);
-  if (has_allocated) heap_->add(thread, std::exchange(tracer.allocation, {}));
+  if (has_allocated) {
+    const Range block = heap_->add(thread, std::exchange(tracer.allocation, {}));
+    if (tracer.is_tracing && tracer.dependences) tracer.dependences->forget(block);
+  }
   if (tracer.faults.is_pending()) locate_fault(thread);
   if (!tracer.is_tracing) {
     if (settings_.exact) {
       begin_tracing(thread);
+      watch_dependences(thread, true);
     } else if (tracer.has_burst_due) {
       tracer.has_burst_due = false;
       if (const auto kind = tracer.bursts.due(tracer.need)) {
-        if ((*kind == Bursts::Kind::deep) == (tracer.need == HotSpots::Need::deep))
+        if (*kind != Bursts::Kind::dependence &&
+            (*kind == Bursts::Kind::deep) == (tracer.need == HotSpots::Need::deep))
           tracer.hot_spots.grant(tracer.need);
         begin_burst(thread, *kind);
       }
@@ -182,6 +195,7 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
   if (tracer.bursts.begin(kind, tracer.analyser->caches(), has_other_threads_))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
   begin_tracing(thread);
+  watch_dependences(thread, kind == Bursts::Kind::short_burst || kind == Bursts::Kind::dependence);
 }
 
 void MemoryTracer::begin_tracing(Thread& thread) {
@@ -223,7 +237,10 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
       std::exchange(tracer.last_searched, thread.context) != thread.context)
     find_frames(thread, traced_blocks_, *tracer.analyser);
   tracer.lacks_traced_code = basic_block == nullptr;
-  if (basic_block == nullptr) return;
+  if (basic_block == nullptr) {
+    if (tracer.dependences) tracer.dependences->restart();
+    return;
+  }
   thread.code = basic_block->code;
 
   const Exit& exit = last_exit.exit;
@@ -236,15 +253,8 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
 
 void MemoryTracer::sample_address(Thread& thread, capture::PointCell& cell, Address address,
                                   CodePosition position) {
-  std::optional<capture::AddressSample> address_sample =
-      heap_ ? heap_->locate(address) : std::nullopt;
-  if (!address_sample && settings_.stack_variables)
-    address_sample = locate_in_frame(address, position, traced_blocks_,
-                                     *state_of<ThreadTracer>(thread)->analyser, analysers_);
   std::shift_right(cell.address_samples.begin(), cell.address_samples.end(), 1);
-  cell.address_samples.front() = address_sample.value_or(
-      capture::AddressSample{.address = address, .kind = capture::AddressSample::Kind::elsewhere});
-  cell.address_samples.front().storage = thread_storage_below(thread, address);
+  cell.address_samples.front() = sample_of(thread, address, position);
 }
 
 void MemoryTracer::locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer) {
@@ -268,6 +278,49 @@ void MemoryTracer::locate_fault(Thread& thread) {
   auto& point = tracer.analyser->at<capture::PointCell>(cell);
   ++point.stalls.fault_samples;
   sample_address(thread, point, access->address, {thread.context, thread.target, thread.regs[rsp]});
+}
+
+capture::AddressSample MemoryTracer::sample_of(Thread& thread, Address address,
+                                               CodePosition position) {
+  std::optional<capture::AddressSample> found = heap_ ? heap_->locate(address) : std::nullopt;
+  if (!found && settings_.stack_variables)
+    found = locate_in_frame(address, position, traced_blocks_,
+                            *state_of<ThreadTracer>(thread)->analyser, analysers_);
+  capture::AddressSample sample = found.value_or(
+      capture::AddressSample{.address = address, .kind = capture::AddressSample::Kind::elsewhere});
+  sample.storage = thread_storage_below(thread, address);
+  return sample;
+}
+
+void MemoryTracer::watch_dependences(Thread& thread, bool watches) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  if (watches && !tracer.dependences) {
+    const Address bytes = settings_.exact      ? exact_shadow_bytes
+                          : settings_.is_light ? light_shadow_bytes
+                                               : burst_shadow_bytes;
+    const Address begin = word(&thread) + shadow_offset;
+    tracer.dependences.emplace(Range{begin, begin + bytes}, tracer.analyser->address_of(0),
+                               std::bind_front(&MemoryTracer::cell_of, this, std::ref(thread)));
+  }
+  if (watches) tracer.dependences->restart();
+  tracer.analyser->set_dependences(watches ? &*tracer.dependences : nullptr);
+}
+
+capture::ConflictCell* MemoryTracer::cell_of(Thread& thread, const capture::Conflict& conflict,
+                                             const AccessPosition& position, Address address) {
+  TraceAnalyser& analyser = *state_of<ThreadTracer>(thread)->analyser;
+  const Context& context = *position.traced_block->context;
+  const Locked locked(engine_.lock);
+  const Cell offset = traced_blocks_.conflict_cell(conflict, context);
+  if (offset == 0) return nullptr;
+  analyser.grow();
+  auto& cell = analyser.at<capture::ConflictCell>(offset);
+  if (cell.conflict.sink == 0) {
+    cell.place =
+        sample_of(thread, address, {&context, position.point->instruction, position.stack_pointer});
+    cell.conflict = conflict;
+  }
+  return &cell;
 }
 
 void MemoryTracer::tick(Thread& thread, Tick& tick) {

@@ -38,6 +38,7 @@ struct ThreadTracer {
   HotSpots hot_spots;                          // of a plain run
   HotSpots::Need need = HotSpots::Need::none;  // of the last tick
   FaultSampler faults;
+  std::optional<DependenceFinder> dependences;
   Allocation allocation;
   LastExit last_exit;
   std::uint64_t translations = 0;          // in this burst
@@ -83,6 +84,10 @@ class MemoryTracer : public Client {
                       CodePosition position);
   void locate_fault(Thread& thread);
   void locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer);
+  capture::AddressSample sample_of(Thread& thread, Address address, CodePosition position);
+  void watch_dependences(Thread& thread, bool watches);
+  capture::ConflictCell* cell_of(Thread& thread, const capture::Conflict& conflict,
+                                 const AccessPosition& position, Address address);
 
   Engine& engine_;
   const capture::Tracing& settings_;

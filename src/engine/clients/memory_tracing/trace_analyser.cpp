@@ -24,18 +24,6 @@ std::int64_t next_sample(const BlockCell& cell) {
   return std::min(3 * so_far, longest_gap);
 }
 
-// A bit for each byte that a masked access reads or writes.
-std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
-  using memory::Hierarchy;
-  std::uint64_t lanes = active_lanes(point, mask);
-  if (point.is_packed) lanes = Hierarchy::mask_of(std::popcount(lanes));
-  if (point.lane_bytes == 1) return lanes;
-  std::uint64_t bytes = 0;
-  for (; lanes != 0; lanes &= lanes - 1)
-    bytes |= Hierarchy::mask_of(point.lane_bytes) << (point.lane_bytes * std::countr_zero(lanes));
-  return bytes;
-}
-
 }  // namespace
 
 TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
@@ -51,7 +39,7 @@ TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
       stalls_({cells_}, geometry, thread.number) {
   if (!map_fresh(buffer_, read_write))
     give_up("there is no memory left for tracing; raise 'ulimit -v' if it is set");
-  const Range room{cells_, word(&thread) + Layout::client_offset + Layout::client_bytes};
+  const Range room{cells_, word(&thread) + shadow_offset};
   if (!file_.open(format::memory_trace_path(journal.stem(), thread.number), room, 0,
                   16 * page_bytes))
     journal.report_loss();
@@ -89,6 +77,7 @@ void TraceAnalyser::analyse(const Passes& passes, const Locate& locate) {
   follow_strides(words, end, locate);
   stalls_.prepare(passes, caches_, words_);
   follow_caches(words, end);
+  if (dependences_ != nullptr) dependences_->follow(words, end);
   stalls_.follow(passes, caches_, {words, end});
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "engine/clients/memory_tracing/dependences/dependence_finder.hpp"
 #include "engine/clients/memory_tracing/stalls/stall_search.hpp"
 #include "engine/clients/memory_tracing/trace_skimmer.hpp"
 #include "engine/clients/memory_tracing/traced_block.hpp"
@@ -29,6 +30,8 @@ class TraceAnalyser {
 
   // Tells the analyses that there is a gap in the trace.
   void begin_burst();
+  // Adds a third analysis, or with null removes it.
+  void set_dependences(DependenceFinder* finder) { dependences_ = finder; }
   // Analyses the trace buffer and empties it.
   void analyse(const Passes& passes, const Locate& locate);
 
@@ -71,6 +74,7 @@ class TraceAnalyser {
   TraceSkimmer skimmer_;
   StallSearch stalls_;
   bool is_exact_ = false;
+  DependenceFinder* dependences_ = nullptr;
   std::uint64_t burst_ = 0;
   std::uint64_t words_ = 0;
   const TracedLoop* last_loop_ = nullptr;  // null at the start of a burst

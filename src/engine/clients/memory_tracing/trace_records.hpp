@@ -27,6 +27,18 @@ inline std::uint64_t active_lanes(const Point& point, std::uint64_t mask) {
   return mask & memory::Hierarchy::mask_of(point.lanes);
 }
 
+// A bit for each byte that a masked access reads or writes.
+inline std::uint64_t active_bytes(const Point& point, std::uint64_t mask) {
+  using memory::Hierarchy;
+  std::uint64_t lanes = active_lanes(point, mask);
+  if (point.is_packed) lanes = Hierarchy::mask_of(std::popcount(lanes));
+  if (point.lane_bytes == 1) return lanes;
+  std::uint64_t bytes = 0;
+  for (; lanes != 0; lanes &= lanes - 1)
+    bytes |= Hierarchy::mask_of(point.lane_bytes) << (point.lane_bytes * std::countr_zero(lanes));
+  return bytes;
+}
+
 // The address that one lane of a gather accesses.
 inline Address lane_address(const Point& point, const std::uint64_t* words, std::uint64_t lane) {
   const Address indices = word(words + 2);

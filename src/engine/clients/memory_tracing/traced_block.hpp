@@ -30,6 +30,8 @@ constexpr std::size_t head_words = 2;
 
 constexpr Address cells_offset = Layout::client_offset + 2 * mib;
 constexpr Address most_cell_bytes = (Layout::client_bytes - 2 * mib) / 4 * 3;
+// The shadow memory of the dependence analysis lies above the cells.
+constexpr Address shadow_offset = cells_offset + most_cell_bytes + 1 * mib;
 
 // A loop in one context, including what it calls. The outermost stands for the whole thread.
 struct TracedLoop {

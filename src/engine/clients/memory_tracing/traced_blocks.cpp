@@ -123,6 +123,13 @@ Cell TracedBlocks::slot_of(const Context& called) {
   return point_cell(called, 0, return_address);
 }
 
+Cell TracedBlocks::conflict_cell(const capture::Conflict& conflict, const Context& context) {
+  constexpr std::size_t most_conflicts = 400'000;
+  if (const auto known = conflicts_.find(conflict); known != conflicts_.end()) return known->second;
+  if (conflicts_.size() == most_conflicts || cell_bytes_ >= most_cell_bytes) return 0;
+  return conflicts_[conflict] = new_cell(Kind::conflict, context, 0, 0);
+}
+
 const TracedLoop& TracedBlocks::loop_at(const Context& context, Address instruction) {
   return loop_of(context, routines_.nest_of(*context.routine).loop_at(instruction));
 }
@@ -164,6 +171,7 @@ Cell TracedBlocks::new_cell(Kind kind, const Context& context, Address address,
   const auto cell = static_cast<Cell>(cell_bytes_);
   cell_bytes_ += kind == Kind::point          ? sizeof(capture::PointCell)
                  : kind == Kind::traced_block ? sizeof(capture::BlockCell)
+                 : kind == Kind::conflict     ? sizeof(capture::ConflictCell)
                                               : sizeof(capture::LoopCell);
   journal_.add(format::CellRecord{address, context.id, cell, kind, number});
   return cell;

@@ -28,6 +28,8 @@ class TracedBlocks {
 
   // The cell of an instruction's access with this index in x86::accesses_of().
   Cell point_cell(const Context& context, Address instruction, std::uint32_t number);
+  // Returns 0 if there are too many.
+  Cell conflict_cell(const capture::Conflict& conflict, const Context& context);
 
   // These need no lock.
   [[nodiscard]] const TracedLoop& whole_thread() const { return whole_thread_; }
@@ -57,6 +59,7 @@ class TracedBlocks {
   std::unordered_map<const Context*, const TracedLoop*> loops_around_;
   std::map<std::pair<const Context*, flow::LoopId>, TracedLoop> loops_;
   std::unordered_map<PointKey, Cell, PointHash> points_;
+  std::map<capture::Conflict, Cell> conflicts_;
 };
 
 }  // namespace eaves::engine

@@ -1,19 +1,13 @@
 #include "engine/clients/mpi/library.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <vector>
 
+#include "base/text.hpp"
 #include "engine/code/module.hpp"
 
 namespace eaves::engine::mpi {
 namespace {
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
 
 struct Symbol {
   std::string_view name;  // without the P of the profiling interface

@@ -1,0 +1,1 @@
+eaves_stage(dependence eaves_isa eaves_flow eaves_memory)

@@ -1,0 +1,185 @@
+#include "dependence/unrolling.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <tuple>
+
+#include "memory/pattern.hpp"
+
+namespace eaves::dependence {
+namespace {
+
+std::int64_t step_of(const Instruction& instruction) {
+  return instruction.stride ? instruction.stride->step_bytes : 0;
+}
+
+bool knows_its_elements(const Value& value) {
+  using enum isa::Effect::Kind;
+  return value.is(add) || value.is(subtract) || value.is(multiply) || value.is(minimum) ||
+         value.is(maximum) || value.is(other);
+}
+
+}  // namespace
+
+Unrolling::Unrolling(const ValueGraph& graph)
+    : graph_(graph),
+      phases_(graph.values.size()),
+      ranks_(graph.values.size()),
+      first_copies_(graph.code.instructions.size()) {
+  using Families = std::map<std::tuple<std::uint32_t, std::int64_t, Address>, Copies>;
+  Families stores;
+  Families loads;
+  for (const InstructionId id : graph.code.instructions.ids()) {
+    const Instruction& instruction = graph.code.instructions[id];
+    first_copies_[id] = id;
+    if (!graph.code.blocks[instruction.block].is_direct()) continue;
+    const std::tuple key(instruction.family, step_of(instruction),
+                         instruction.stride ? instruction.stride->object : 0);
+    for (const auto& [access, families] :
+         {std::pair(graph.loads[id], &loads), {graph.stores[id], &stores}}) {
+      if (!access || graph.has_fixed_address(access)) continue;
+      Copies& copies = (*families)[key];
+      copies.push_back(access);
+      first_copies_[id] = graph[copies.front()].instruction;
+    }
+  }
+
+  // A statement that has more copies than another comes from an inner loop that was unrolled whole.
+  // Loads may have fewer, since a compiler reuses what it has loaded.
+  std::optional<std::int64_t> by_stores;
+  for (const auto& [key, copies] : stores) {
+    if (const auto factor = factor_of(copies))
+      by_stores = std::min(by_stores.value_or(*factor), *factor);
+  }
+  for (const auto& [key, copies] : loads)
+    factor_ = std::max(factor_, factor_of(copies).value_or(1));
+  factor_ = by_stores.value_or(factor_);
+
+  for (const auto& [key, copies] : stores) number_copies(copies, phases_);
+  for (const auto& [key, copies] : loads) number_copies(copies, ranks_);
+  spread_phases();
+}
+
+// Compilers move any vector with the shortest instruction, so the arithmetic beside it knows best.
+std::int64_t Unrolling::element_bytes_of(ValueId access) const {
+  const Value& start = graph_[access];
+  if (!start.effect->is_vector()) return start.effect->bytes;
+  const bool is_store = start.is(isa::Effect::Kind::store);
+  constexpr std::size_t most_visits = 64;
+  std::vector<ValueId> queue = is_store ? std::vector{start.inputs[1]} : start.users;
+  for (std::size_t i = 0; i < std::min(queue.size(), most_visits); ++i) {
+    if (!queue[i]) continue;
+    const Value& value = graph_[queue[i]];
+    if (knows_its_elements(value)) return value.effect->element_bytes;
+    const std::vector<ValueId>& next = is_store ? value.inputs : value.users;
+    if (!value.accesses_memory()) queue.insert(queue.end(), next.begin(), next.end());
+  }
+  return start.effect->element_bytes;
+}
+
+std::optional<std::int64_t> Unrolling::factor_of(const Copies& copies) const {
+  const std::int64_t step = step_of(instruction_of(copies.front()));
+  if (step == 0) return {};
+  std::vector<memory::Copy> places;
+  std::int64_t element_bytes = 0;
+  for (const ValueId copy : copies) {
+    places.push_back({instruction_of(copy).stride->anchor, graph_[copy].effect->bytes});
+    if (graph_[copy].effect->is_vector()) element_bytes = element_bytes_of(copy);
+  }
+  if (element_bytes != 0 && memory::is_dense(places, step))
+    return std::max<std::int64_t>(std::abs(step) / element_bytes, 1);
+  return element_bytes != 0 ? std::nullopt : std::optional(memory::unrolling_of(places, step));
+}
+
+void Unrolling::number_copies(Copies copies, Table<Phase, Value>& phases) const {
+  const std::int64_t step = step_of(instruction_of(copies.front()));
+  // Copies on different paths through one iteration have the same address.
+  const auto position = [&](ValueId id) -> std::int64_t {
+    if (step == 0) return id.index;
+    const auto anchor = static_cast<std::int64_t>(instruction_of(id).stride->anchor);
+    return step < 0 ? -anchor : anchor;
+  };
+  std::map<std::int64_t, Copies> in_order;
+  for (const ValueId copy : copies) in_order[position(copy)].push_back(copy);
+  const std::int64_t count = std::ssize(in_order);
+  const isa::Effect& first = *graph_[copies.front()].effect;
+  const bool lacks_copies = count < factor_ && !first.is_vector();
+  if (factor_ != 1 && (lacks_copies || (factor_ % count != 0 && count % factor_ != 0))) return;
+  std::int64_t rank = 0;
+  for (const auto& [at, alike] : in_order) {
+    for (const ValueId copy : alike) phases[copy] = rank * factor_ / count;
+    ++rank;
+  }
+}
+
+void Unrolling::spread_phases() {
+  std::vector<ValueId> stores;
+  std::ranges::copy_if(graph_.stores, std::back_inserter(stores),
+                       [&](ValueId id) { return id && phases_[id]; });
+  std::ranges::stable_sort(stores, {}, [&](ValueId id) { return phases_[id]; });
+  for (const ValueId store : stores) {
+    for (std::vector<ValueId> pending{store}; !pending.empty();) {
+      const Value& value = graph_[pending.back()];
+      pending.pop_back();
+      if (value.kind == Value::Kind::carry || value.is(isa::Effect::Kind::load)) continue;
+      for (const ValueId input : value.inputs) {
+        if (!input || phases_[input]) continue;
+        phases_[input] = phases_[store];
+        pending.push_back(input);
+      }
+    }
+  }
+}
+
+// One load can serve several iterations of the source, also in later ones of the machine.
+Unrolling::Phase Unrolling::phase_of_read(ValueId load, bool wants_last) const {
+  Phase found;
+  for (const auto& [consumer, crossings] : graph_.consumers_of(load)) {
+    if (!graph_.code.blocks[graph_[consumer].block].is_direct()) continue;
+    const Phase own = factor_ == 1 ? 0 : phases_[consumer];
+    if (!own) continue;
+    const std::int64_t phase = *own + crossings * factor_;
+    if (!found || (wants_last ? phase > *found : phase < *found)) found = phase;
+  }
+  return found ? found : ranks_[load];
+}
+
+std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
+  const bool source_reads = edge.type == Type::write_after_read;
+  const bool sink_reads = edge.type == Type::read_after_write;
+  const auto access_of = [&](InstructionId id, bool reads) {
+    if (!id || !graph_.code.blocks[graph_.code.instructions[id].block].is_direct())
+      return ValueId{};
+    const ValueId access = reads ? graph_.loads[id] : graph_.stores[id];
+    return access && !graph_.has_fixed_address(access) ? access : ValueId{};
+  };
+  const ValueId source = access_of(edge.source, source_reads);
+  const ValueId sink = access_of(edge.sink, sink_reads);
+  const std::int64_t least = edge.distance == 0 ? 0 : (edge.distance - 1) * factor_ + 1;
+  if (!source || !sink || edge.is_inner) return least;
+  // Regular accesses that met in one iteration of the source would also meet across the back edge.
+  // If they meet only here, they come from an inner loop that was unrolled whole.
+  if (edge.distance == 0 && step_of(instruction_of(source)) != 0 &&
+      step_of(instruction_of(sink)) != 0 &&
+      step_of(instruction_of(source)) == step_of(instruction_of(sink)))
+    return 0;
+
+  const Phase from = source_reads ? phase_of_read(source, true) : phases_[source];
+  const Phase to = sink_reads ? phase_of_read(sink, false) : phases_[sink];
+  if (!from || !to) return least;
+  std::int64_t distance = edge.distance * factor_ + *to - *from;
+  const ValueId store = source_reads ? sink : source;
+  if (factor_ != 1 && (graph_[source].effect->is_vector() || graph_[sink].effect->is_vector()))
+    distance +=
+        edge.shift_bytes / element_bytes_of(store) * (step_of(instruction_of(store)) < 0 ? -1 : 1);
+  return std::max<std::int64_t>(distance, edge.distance == 0 ? 0 : 1);
+}
+
+std::int64_t Unrolling::distance_of(ValueId store, ValueId consumer, int iterations) const {
+  const std::int64_t distance =
+      iterations * factor_ + phases_[consumer].value_or(0) - phases_[store].value_or(factor_ - 1);
+  return std::max<std::int64_t>(distance, 1);
+}
+
+}  // namespace eaves::dependence

@@ -1,0 +1,77 @@
+// A loop that a thread is in, and when each of its iterations began.
+//
+// Time is a count of the passes through any loop's header. Iterations that take equally long are
+// kept as one run, so an innermost loop or a rectangular nest needs one entry however long it goes
+// on.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "engine/clients/memory_tracing/traced_block.hpp"
+
+namespace eaves::engine {
+
+struct OpenLoop {
+  std::uint64_t entered;  // at this time
+  std::uint64_t current;  // when the current iteration began
+  std::uint64_t previous;
+  std::int64_t iteration;  // from 0
+  const TracedLoop* loop;
+  Address stack_pointer;  // at its header
+
+  // These are for the loop's capture::LoopWatch.
+  std::int64_t counted_iterations;
+  std::int64_t counted_instructions;
+  std::int64_t first_held;  // the first iteration of which the shadow memory has lost nothing
+  bool is_whole;            // it was watched from its entry
+
+  void begin(const TracedLoop& opened, std::uint64_t now) {
+    loop = &opened;
+    entered = current = previous = now;
+    iteration = first_held = 0;
+    runs_made_ = 1;
+    runs_[0] = {now, 0, 0};
+  }
+
+  void next_iteration(std::uint64_t now) {
+    Run& last = runs_[(runs_made_ - 1) % runs_.size()];
+    if (last.length == 0) last.length = now - current;
+    ++iteration;
+    if (last.length != now - current) runs_[runs_made_++ % runs_.size()] = {now, iteration, 0};
+    previous = std::exchange(current, now);
+  }
+
+  // How many iterations ago a time within this entry was. If that is further back than the runs
+  // reach, this gives as many as they cover.
+  [[nodiscard]] std::int64_t distance_to(std::uint64_t time) const {
+    if (time >= previous) return time >= current ? 0 : 1;
+    std::uint64_t low = runs_made_ - std::min(runs_made_, runs_.size());
+    std::uint64_t high = runs_made_;
+    while (high - low > 1) {
+      const std::uint64_t middle = (low + high) / 2;
+      (run(middle).time <= time ? low : high) = middle;
+    }
+    const Run& found = run(low);
+    std::int64_t then = found.iteration;
+    if (time > found.time) then += static_cast<std::int64_t>((time - found.time) / found.length);
+    // The last iteration of a run may have taken longer than the others.
+    if (high != runs_made_) then = std::min(then, run(high).iteration - 1);
+    return iteration - then;
+  }
+
+ private:
+  struct Run {
+    std::uint64_t time;  // at which its first iteration began
+    std::int64_t iteration;
+    std::uint64_t length;  // of each of its iterations; 0 until the first has ended
+  };
+
+  [[nodiscard]] const Run& run(std::uint64_t number) const { return runs_[number % runs_.size()]; }
+
+  std::uint64_t runs_made_;
+  std::array<Run, 4096> runs_;
+};
+
+}  // namespace eaves::engine

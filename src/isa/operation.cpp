@@ -34,6 +34,7 @@ constexpr auto operation_names = std::to_array<Named<Operation>>({
     {Operation::gather, "gather"},
     {Operation::control, "control"},
     {Operation::quad, "quad"},
+    {Operation::unclassified, "unclassified"},
     {Operation::other, "other"},
 });
 

@@ -30,11 +30,12 @@ enum class Operation : std::uint8_t {
   integer,  // integer arithmetic, scalar or vector
   logic,
   shuffle,
-  move,     // between registers, and plain loads and stores
-  gather,   // and scatter
-  control,  // jumps, calls and returns
-  quad,     // no instruction: quad-precision arithmetic in software
-            // (collect/attribution/soft_float.hpp)
+  move,          // between registers, and plain loads and stores
+  gather,        // and scatter
+  control,       // jumps, calls and returns
+  quad,          // no instruction: quad-precision arithmetic in software
+                 // (collect/attribution/soft_float.hpp)
+  unclassified,  // newer than the decoder, so its FLOPs and bytes are unknown
   other,
 };
 

@@ -133,7 +133,7 @@ std::optional<Head> head_of(const Instruction& instruction, std::span<const std:
   const auto legacy_prefixes = std::ranges::count_if(
       before_opcode, [](const auto& prefix) { return prefixes[prefix.value]; });
   const bool has_rex = (info.attributes & ZYDIS_ATTRIB_HAS_REX) != 0;
-  if ((!is_vex && info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) ||
+  if (!instruction.is_known() || (!is_vex && info.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) ||
       legacy_prefixes > (is_vex ? 0 : most_prefixes) ||
       std::ssize(before_opcode) != legacy_prefixes + (has_rex ? 1 : 0) ||
       (info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0 || has_telling_immediate(info.mnemonic))

@@ -1,5 +1,9 @@
 #include "x86/instruction.hpp"
 
+#include <fmt/core.h>
+
+#include "x86/unknown.hpp"
+
 namespace eaves::x86 {
 namespace {
 
@@ -22,7 +26,8 @@ bool decode(std::span<const std::uint8_t> bytes, Address address, Instruction& r
   result.address = address;
   const ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, &result.context, bytes.data(),
                                                           bytes.size(), &result.info);
-  return ZYAN_SUCCESS(status) && !is_knights_corner(result.info);
+  return (ZYAN_SUCCESS(status) && !is_knights_corner(result.info)) ||
+         decode_unknown(bytes, result.info);
 }
 
 std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address address) {
@@ -59,12 +64,18 @@ Address rip_relative_address(ByteRange code, Address instruction) {
 
 Operands Instruction::operands() const {
   Operands result;
+  if (!is_known()) {
+    result.size_ = operands_of_unknown(info, result.all_);
+    return result;
+  }
   ZydisDecoderDecodeOperands(&decoder, &context, &info, result.all_.data(), info.operand_count);
   result.size_ = info.operand_count;
   return result;
 }
 
 std::string Instruction::text() const {
+  if (!is_known())
+    return fmt::format("(unclassified: map {}, opcode {:#04x})", info.raw.vex.m_mmmm, info.opcode);
   static const ZydisFormatter formatter = [] {
     ZydisFormatter made;
     ZydisFormatterInit(&made, ZYDIS_FORMATTER_STYLE_INTEL);

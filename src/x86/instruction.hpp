@@ -41,6 +41,8 @@ struct Instruction {
   ZydisDecoderContext context;
 
   [[nodiscard]] Address end() const { return address + info.length; }
+  // If false, only its length and addressing are known (unknown.hpp).
+  [[nodiscard]] bool is_known() const { return info.mnemonic != ZYDIS_MNEMONIC_INVALID; }
   [[nodiscard]] Flow flow() const;
   // Only a branch and a direct jump or call have a target.
   [[nodiscard]] std::optional<Address> target() const;
@@ -52,7 +54,7 @@ struct Instruction {
   [[nodiscard]] std::string text() const;
 };
 
-// The instruction at the start of `bytes`, or nothing if it is invalid, cut short or unknown to us.
+// The instruction at the start of `bytes`, or nothing if it is cut short or its length is unknown.
 std::optional<Instruction> decode(std::span<const std::uint8_t> bytes, Address address);
 // Decodes in place, for callers that decode so much that copies count.
 [[nodiscard]] bool decode(std::span<const std::uint8_t> bytes, Address address,

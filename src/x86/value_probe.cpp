@@ -81,7 +81,9 @@ bool writes_unnamed_registers(const ZydisDecodedInstruction& info) {
 }  // namespace
 
 bool may_change(const Instruction& instruction, const ValueProbe& probe) {
-  if (!probe.is_vector_mask() || writes_unnamed_registers(instruction.info)) return true;
+  if (!probe.is_vector_mask() || !instruction.is_known() ||
+      writes_unnamed_registers(instruction.info))
+    return true;
   return std::ranges::any_of(instruction.operands(), [&](const ZydisDecodedOperand& operand) {
     // A gather or a scatter clears its mask.
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB;
@@ -92,6 +94,7 @@ bool may_change(const Instruction& instruction, const ValueProbe& probe) {
 
 ValueProbe value_probe_of(const Instruction& instruction) {
   const ZydisDecodedInstruction& info = instruction.info;
+  if (!instruction.is_known()) return {};
   if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) return opmask(instruction);
 
   switch (info.meta.category) {

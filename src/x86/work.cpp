@@ -58,6 +58,7 @@ Rate operations_of(const Instruction& instruction, const Operands& operands, con
 }  // namespace
 
 Work work_of(const Instruction& instruction) {
+  if (!instruction.is_known()) return {{Operation::unclassified}, {.per_execution = 1}};
   const Operands operands = instruction.operands();
   const Meaning meaning = meaning_of(instruction).value_or(Meaning{});
   const ValueProbe probe = value_probe_of(instruction);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "x86/unknown.hpp"
+
 namespace eaves::engine {
 namespace {
 
@@ -110,6 +112,7 @@ void Emitter::copy(const Step& step) {
   }
   Site& site = mark_rewritten(step.address(), false);
   if (info.mnemonic == ZYDIS_MNEMONIC_NOP) return a.nop();
+  if (!step.instruction.is_known()) return relocate_unknown(step, site);
   const x86::Operands operands = step.instruction.operands();
   if (info.mnemonic == ZYDIS_MNEMONIC_LEA && info.operand_width == 64)
     return a.mov(Xbyak::Reg64(ZydisRegisterGetId(operands[0].reg.value)),
@@ -172,6 +175,16 @@ void Emitter::relocate(const Step& step, ZydisEncoderRequest request, RegisterSe
   memory.base = zydis_register(scratch);
   a.encode(request);
   a.unspill(scratch);
+}
+
+void Emitter::relocate_unknown(const Step& step, Site& site) {
+  const x86::Rebased rebased = x86::rebase_unknown(step.info(), step.bytes());
+  const auto base = static_cast<Register>(rebased.base);
+  site.spilled |= only(base);
+  a.spill(base);
+  a.mov(Assembler::gpr(base), rip_relative_target(step));
+  a.append(rebased.bytes);
+  a.unspill(base);
 }
 
 Address Emitter::check_bytes(const BasicBlock& basic_block) {

@@ -99,6 +99,7 @@ class Emitter {
   void copy_gs_base_access(const Step& step);
   // Encodes `request`, whose memory operand is that of `step`, so that it works from the cache.
   void relocate(const Step& step, ZydisEncoderRequest request, RegisterSet taken, Site& site);
+  void relocate_unknown(const Step& step, Site& site);
   void add_popcount(const x86::ValueProbe& probe, const Xbyak::Reg64& sum,
                     const Xbyak::Reg64& bits);
 

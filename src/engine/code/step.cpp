@@ -28,6 +28,7 @@ bool goes_through_gs(const ZydisDecodedOperand& operand) {
 bool is_unsupported(const Step& step) {
   const ZydisDecodedInstruction& info = step.info();
   if (info.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) return true;
+  if (!step.instruction.is_known()) return step.uses_gs();
   constexpr std::uint8_t mov_to_segment = 0x8e;
   switch (info.mnemonic) {
     case ZYDIS_MNEMONIC_IRET:

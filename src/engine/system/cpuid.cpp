@@ -14,12 +14,9 @@ void emulate_cpuid(Registers& regs) {
   unsigned edx = 0;
   __cpuid_count(leaf, subleaf, eax, ebx, ecx, edx);
   if (leaf == extended_features && subleaf == 0) ebx &= ~bit_RTM;
-  if (leaf == extended_features && subleaf == 1) {
-    // New extensions appear in this subleaf, so only those that are known to work are shown.
-    constexpr unsigned fast_short_strings = 0x7 << 10;
-    eax &= bit_AVXVNNI | bit_AVX512BF16 | fast_short_strings;
-    ebx = ecx = edx = 0;
-  }
+  // Other new extensions run, whether or not the decoder knows them (x86/unknown.hpp).
+  constexpr unsigned apx = 1 << 21;
+  if (leaf == extended_features && subleaf == 1) edx &= ~apx;
   regs[rax] = eax;
   regs[rbx] = ebx;
   regs[rcx] = ecx;

@@ -1,5 +1,5 @@
-// Emulates cpuid. It hides the extensions that the engine cannot decode or run, so that libraries
-// choose code that can be counted.
+// Emulates cpuid. It hides the extensions that the engine cannot run, so that libraries choose
+// other code.
 #pragma once
 
 #include "engine/core/registers.hpp"

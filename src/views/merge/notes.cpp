@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/words.hpp"
 #include "views/model/nearest.hpp"
 #include "views/units.hpp"
@@ -20,6 +22,13 @@ std::vector<std::string> run_notes(const profile::Profile& profile) {
     notes.push_back(fmt::format("--only found no function or region '{}' in what was measured{}{}",
                                 name, run.only_is_ignored ? ", so it left nothing out" : "",
                                 suggestion.empty() ? "." : "; " + suggestion));
+  }
+  if (std::ranges::any_of(profile.mixes, [](const profile::NodeMix& row) {
+        return row.mix.kind.operation == isa::Operation::unclassified;
+      })) {
+    notes.emplace_back(
+        "Some instructions are newer than Eaves' decoder. They ran, but their FLOPs and bytes are "
+        "not counted; the instruction mix has them as unclassified.");
   }
   // Without figures, the notes of all other ranks are equal and merge into one.
   for (const auto& [reason, flop, instructions, cpu_ns] : run.omissions) {

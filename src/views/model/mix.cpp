@@ -46,6 +46,7 @@ std::string name_of(const MixRow& row) {
   if (!row.kind) return "general-purpose";
   if (row.kind->operation == Operation::control) return "jumps and calls";
   if (row.kind->operation == Operation::quad) return "quad precision in software";
+  if (row.kind->operation == Operation::unclassified) return "unclassified";
   const std::string precision(isa::name_of(row.kind->precision));
   return fmt::format("{} {}{}", width_name(row.kind->width),
                      precision.empty() ? "" : precision + " ", class_name(row.kind->operation));

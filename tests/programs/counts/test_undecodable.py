@@ -2,7 +2,9 @@
 
 import signal
 
-from harness import program
+import pytest
+
+from harness import MODES, program
 
 
 def test_it_is_reported_with_its_address_and_bytes(eaves):
@@ -19,3 +21,10 @@ def test_it_is_reported_with_its_address_and_bytes(eaves):
     said = result.report("--view", "summary")
     assert symbol.split()[0].lstrip("0") in said
     assert "62f1f108" in "".join(said.split())
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_processor_decides_on_an_instruction_whose_length_can_be_told(eaves, mode):
+    result = eaves.profile(*program("counts/unclassified").command(), env=MODES[mode])
+    assert result.function("attempt")["calls"] == 100
+    assert "decode" not in result.outcome.stderr

@@ -74,7 +74,7 @@ class Search {
     std::copy(start.begin(), start.end(), bytes_.data());
     bytes_[start.size()] = 0xff;  // an immediate that selects all lanes
     const std::optional<Instruction> instruction = decode(bytes_, 0);
-    if (!instruction) return;
+    if (!instruction || !instruction->is_known()) return;
     const ZydisDecodedInstruction& info = instruction->info;
     const bool evex = info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
     std::uint64_t key = info.mnemonic;

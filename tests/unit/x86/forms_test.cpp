@@ -34,7 +34,7 @@ TEST(Forms, WhatIsRememberedHoldsForAllThatIsFound) {
       bytes[bit / 8] ^= 1 << bit % 8;
       const auto known = forms->find(bytes);
       const std::optional<Instruction> decoded = known ? decode(bytes, 0) : std::nullopt;
-      if (!decoded) continue;
+      if (!decoded || !decoded->is_known()) continue;
       ++found;
       ASSERT_EQ(decoded->info.length, known->length) << decoded->text();
       ASSERT_EQ(facts_of(*decoded), facts_of(known->facts->instruction)) << decoded->text();
@@ -55,7 +55,7 @@ TEST(Forms, AnyBytesAreTakenForWhatZydisTakesThem) {
     std::ranges::generate(bytes, std::ref(random));
     std::generate_n(bytes.begin(), random() % 4, [&] { return common[random() % common.size()]; });
     const std::optional<Instruction> decoded = decode(bytes, 0);
-    if (!decoded) continue;
+    if (!decoded || !decoded->is_known()) continue;
     if (const auto known = forms->find(bytes)) {
       ++found;
       ASSERT_EQ(decoded->info.length, known->length) << decoded->text();

@@ -125,7 +125,7 @@ void full_mask_changes_nothing(const Form& form) {
   std::vector<std::uint8_t> bytes = form.bytes;
   bytes[3] &= ~7;
   const std::optional<Instruction> unmasked = decode(bytes, 0);
-  if (!unmasked) return;  // gathers and scatters must have a mask
+  if (!unmasked || !unmasked->is_known()) return;  // gathers and scatters must have a mask
   for (const auto rate : {&Work::operations, &Work::bytes_read, &Work::bytes_written}) {
     EXPECT_EQ(in_full(work_of(masked).*rate, masked), (work_of(*unmasked).*rate).of(1, 0));
   }

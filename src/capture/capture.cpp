@@ -1,9 +1,7 @@
 #include "capture/capture.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/file.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/process_status.hpp"
 #include "capture/format.hpp"
 #include "capture/journal_reader.hpp"
 #include "capture/memory_trace.hpp"
@@ -21,11 +20,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Unlike kill(), this is not fooled by a zombie.
+// Unlike kill(), this is not fooled by a zombie. A process whose first thread has ended looks like
+// one, but has further threads.
 bool is_running(std::int32_t pid) {
-  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-  pollfd ended{process.get(), POLLIN, 0};
-  return process && poll(&ended, 1, 0) == 0;
+  const std::optional<ProcessStatus> status = ProcessStatus::of(pid);
+  return status && (!status->is_zombie || status->threads > 1);
 }
 
 }  // namespace
@@ -64,6 +63,20 @@ std::vector<fs::path> journals_in(const fs::path& folder) {
     if (entry.path().extension() == format::journal_extension) journals.push_back(entry.path());
   std::ranges::sort(journals);  // a name starts with the time
   return journals;
+}
+
+std::optional<MpiWorld> mpi_world_in(const fs::path& folder) {
+  std::optional<MpiWorld> found;
+  for (const fs::path& journal : journals_in(folder)) {
+    format::Header header{};
+    if (pread(open_regular_file(journal).get(), &header, sizeof header, 0) != sizeof header)
+      continue;
+    const MpiWorld& world = header.mpi_world;
+    if (world.rank < 0 || world.rank >= world.size) continue;
+    if (found && *found != world) return std::nullopt;
+    found = world;
+  }
+  return found;
 }
 
 // The engine holds a lock on its journal for as long as it has the file mapped. During an exec no

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -219,6 +220,17 @@ Capture read_capture(const std::filesystem::path& path);
 
 // The journals in a capture folder, oldest first.
 std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder);
+
+// What MPI has told a process of its place in MPI_COMM_WORLD.
+struct MpiWorld {
+  std::int32_t rank = 0;
+  std::int32_t size = 0;  // 0 until MPI is initialised
+
+  bool operator==(const MpiWorld&) const = default;
+};
+
+// Returns nothing unless some process of a capture folder has used MPI, and all that did agree.
+std::optional<MpiWorld> mpi_world_in(const std::filesystem::path& folder);
 
 // The processes that have written to a capture folder and are still running.
 std::vector<std::int32_t> live_processes(const std::filesystem::path& folder);

@@ -42,6 +42,7 @@ struct Header {
   // A forked child's records continue the first `inherited_size` bytes of its parent's journal.
   std::uint64_t inherited_size;
   std::array<char, 64> parent_file;
+  MpiWorld mpi_world;
 };
 
 // A record is a RecordHead, one of the structs below, and for some of them a tail. Nothing is

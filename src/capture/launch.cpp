@@ -24,6 +24,7 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.hot_threshold);
   visit(launch.settings.cache_kib);
   visit(launch.settings.force_far);
+  visit(launch.settings.as_oldest_kernel);
   visit(launch.settings.shares_contexts);
   visit(launch.settings.tracing.caches);
   visit(launch.settings.tracing.cache_of_cpu);

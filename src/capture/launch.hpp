@@ -36,7 +36,8 @@ struct Settings {
   // How often code runs in one context before it is optimised: a power of two, or 0 for never.
   std::uint32_t hot_threshold = 8192;
   std::uint32_t cache_kib = 256 * 1024;  // for translated code, which is made anew when it is full
-  bool force_far = false;  // treat all data as out of the code cache's reach; for tests
+  bool force_far = false;         // treat all data as out of the code cache's reach; for tests
+  bool as_oldest_kernel = false;  // use none of engine/core/kernel_features.hpp; for tests
   // Whether calls that a result could not tell apart may share a context (engine/tree/sharing.hpp).
   bool shares_contexts = false;
   Tracing tracing;

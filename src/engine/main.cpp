@@ -1,8 +1,7 @@
 // The entry point of eaves-engine, which `eaves` executes in place of the program
 // (capture/launch.hpp). It sets up the engine and its clients, loads the program and runs it.
-#include <asm/hwcap2.h>
+#include <asm/prctl.h>
 #include <malloc.h>
-#include <sys/auxv.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/clients/mpi/mpi.hpp"
 #include "engine/clients/regions/zones.hpp"
+#include "engine/core/kernel_features.hpp"
 #include "engine/core/own_memory.hpp"
 #include "engine/dispatch/follow.hpp"
 #include "engine/dispatcher.hpp"
@@ -45,12 +45,11 @@ void add_clients(Engine& engine) {
 }
 
 [[noreturn]] void run(char** arguments, char** environment, Address stack_top) {
-  if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
-    fail("counting needs Linux 5.10 or later, on a processor from 2012 or later (FSGSBASE)");
   // malloc is to take all memory from the one heap, which has huge pages, and never to return any.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   const capture::Launch launch = capture::unpack_launch(environment);
+  if (!launch.settings.as_oldest_kernel) kernel_features = KernelFeatures::detect();
   measure_own_memory();
   GrowingFile::use_server(launch.settings.server);
   Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings),
@@ -62,7 +61,7 @@ void add_clients(Engine& engine) {
   thread->process = std::make_shared<Process>();
   thread->process->owns_journal = true;
   thread->seccomp_filter = unpack_filters(engine.settings.seccomp_filters);
-  asm volatile("wrgsbase %0" ::"r"(thread));
+  system_call(SYS_arch_prctl, ARCH_SET_GS, thread);
   take_over_signals(engine, *thread);
   unblock_reserved_signals();
 

@@ -128,6 +128,13 @@ CaptureFolder CaptureFolder::take_over(const fs::path& link) {
   return folder;
 }
 
+CaptureFolder CaptureFolder::visit(const fs::path& link) {
+  CaptureFolder folder;
+  folder.path_ = fs::read_symlink(link);
+  if (!open_if_ours(folder.path_)) fail("{} is no capture folder of yours", folder.path_.string());
+  return folder;
+}
+
 void CaptureFolder::remove() {
   if (!lock_) return;
   std::error_code ignored;

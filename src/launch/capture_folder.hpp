@@ -17,6 +17,9 @@ class CaptureFolder {
   // Fails unless `link` leads to an abandoned folder that create() made for this user.
   static CaptureFolder take_over(const std::filesystem::path& link);
 
+  // The folder that `link` leads to, only to be read: it stays another's.
+  static CaptureFolder visit(const std::filesystem::path& link);
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] bool is_linked() const { return !link_.empty(); }
 

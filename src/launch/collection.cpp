@@ -64,6 +64,7 @@ capture::Settings settings_for(const fs::path& captures) {
   settings.hot_threshold = setting("EAVES_HOT_THRESHOLD", settings.hot_threshold);
   settings.cache_kib = setting("EAVES_CACHE_KIB", settings.cache_kib);
   settings.force_far = setting("EAVES_FORCE_FAR", 0) != 0;
+  settings.as_oldest_kernel = setting("EAVES_OLDEST_KERNEL", 0) != 0;
   if (std::popcount(settings.hot_threshold) > 1) {
     fail("EAVES_HOT_THRESHOLD must be a power of two, or 0 for never");
   }
@@ -155,6 +156,12 @@ Collection Collection::reopen(const fs::path& link) {
   return collection;
 }
 
+Collection Collection::visit(const fs::path& link) {
+  Collection collection(CaptureFolder::visit(link));
+  collection.is_visit_ = true;
+  return collection;
+}
+
 Collection::~Collection() {
   if (!worth_keeping_) discard();
 }
@@ -215,7 +222,10 @@ int Collection::launch(const Program& program, const Command& command,
   const auto abandoned = [&] {
     if (!worth_keeping_) discard();
   };
-  const int status = supervise(command, abandoned, started);
+  const int status = supervise(command, abandoned, [&] {
+    started();
+    when_started_();
+  });
   const std::int64_t end_ns = monotonic_ns();
   files_->stop();
   if (files_->has_removed_files()) recover_removed_files();
@@ -245,7 +255,10 @@ profile::Profile Collection::read() {
   const bool is_survey = fs::exists(folder_.path() / samples_name);
   profile::Run run;
   const std::int64_t start_ns = read_start(folder_.path(), run);
-  read_end(folder_.path(), start_ns, run);
+  if (is_visit_)
+    run.elapsed_ns = monotonic_ns() - start_ns;
+  else
+    read_end(folder_.path(), start_ns, run);
   if (has_lost_files_) {
     run.complete = false;
     run.notes.emplace_back(
@@ -257,7 +270,8 @@ profile::Profile Collection::read() {
   std::vector<collect::ImageReader> images;
   if (fs::is_directory(captures)) {
     const std::int64_t before_ns = monotonic_ns();
-    const std::vector<std::int32_t> live = lasting_processes(captures);
+    const std::vector<std::int32_t> live =
+        is_visit_ ? std::vector<std::int32_t>{} : lasting_processes(captures);
     lingering_ = std::chrono::nanoseconds(monotonic_ns() - before_ns);
     if (!live.empty()) {
       run.complete = false;
@@ -266,7 +280,11 @@ profile::Profile Collection::read() {
           live.size(), live.size() > 1 ? "es" : "", live.front(), live.size() > 1 ? ", ..." : ""));
     }
     for (const fs::path& journal : capture::journals_in(captures)) {
-      images.emplace_back([journal] { return capture::read_capture(journal); });
+      images.emplace_back([this, journal] {
+        capture::Capture capture = capture::read_capture(journal);
+        if (is_visit_) capture.ending = capture::Ending::exited;  // so that no note says otherwise
+        return capture;
+      });
     }
   }
   if (images.empty() && !is_survey) {
@@ -288,6 +306,11 @@ profile::Profile Collection::read() {
     }
   }
   return profile;
+}
+
+std::optional<capture::MpiWorld> Collection::mpi_world() const {
+  const fs::path captures = folder_.path() / captures_name;
+  return fs::is_directory(captures) ? capture::mpi_world_in(captures) : std::nullopt;
 }
 
 void Collection::discard() { folder_.remove(); }

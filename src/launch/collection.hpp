@@ -15,6 +15,7 @@
 #include <memory>
 #include <utility>
 
+#include "capture/capture.hpp"
 #include "capture/launch.hpp"
 #include "launch/capture_folder.hpp"
 #include "launch/file_server.hpp"
@@ -34,10 +35,16 @@ class Collection {
   // if the captures are on another machine, were removed, or belong to another user.
   static Collection reopen(const std::filesystem::path& link);
 
+  // Opens a collection whose program is still running, to read what it has done so far.
+  static Collection visit(const std::filesystem::path& link);
+
   Collection(Collection&&) = default;
   Collection& operator=(Collection&&) = delete;
   // Removes the captures, unless a link leads to them and the program was started.
   ~Collection();
+
+  // `started` is called once the program has been forked, and may start threads.
+  void when_started(std::function<void()> started) { when_started_ = std::move(started); }
 
   // To measure only a part of the run (selection.hpp), call this before run().
   void select(bool start_paused, const std::vector<std::string>& only);
@@ -54,6 +61,9 @@ class Collection {
 
   // All but `machine` and `roofs` is filled in. Damaged captures give notes, not failure.
   [[nodiscard]] profile::Profile read();
+
+  // The rank and size that MPI gave the program, if it used MPI. A survey never knows them.
+  [[nodiscard]] std::optional<capture::MpiWorld> mpi_world() const;
 
   // Whether a later `eaves` can still finish the collection if this one fails.
   [[nodiscard]] bool is_kept() const { return worth_keeping_; }
@@ -74,6 +84,8 @@ class Collection {
   std::unique_ptr<FileServer> files_ = std::make_unique<FileServer>();
   std::unique_ptr<survey::Reading> reading_;  // of a survey that we have run
   std::chrono::nanoseconds lingering_{};
+  std::function<void()> when_started_ = [] {};
+  bool is_visit_ = false;
   bool worth_keeping_ = false;
   bool start_paused_ = false;
   bool has_lost_files_ = false;

@@ -13,10 +13,10 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <sstream>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/process_status.hpp"
 #include "base/text.hpp"
 
 namespace eaves::launch {
@@ -65,11 +65,8 @@ std::vector<pid_t> own_children() {
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
     const auto pid = parse_number<pid_t>(entry.path().filename().native());
     if (!pid) continue;
-    const std::string status = file_text(entry.path() / "stat");
-    char state = 0;
-    pid_t parent = 0;
-    std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent;
-    if (parent == getpid()) children.push_back(*pid);
+    const std::optional<ProcessStatus> status = ProcessStatus::of(*pid);
+    if (status && status->parent == getpid()) children.push_back(*pid);
   }
   return children;
 }

@@ -1,5 +1,6 @@
 add_library(eaves-sampler MODULE
-  sampler.cpp own_process.cpp ../survey/sample_store.cpp ../survey/call_frames.cpp ../survey/unwind.cpp)
+  sampler.cpp loaded_objects.cpp own_process.cpp
+  ../survey/sample_store.cpp ../survey/call_frames.cpp ../survey/unwind.cpp)
 target_include_directories(eaves-sampler PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(eaves-sampler PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}

@@ -1,15 +1,10 @@
 #include "sampler/own_process.hpp"
 
-#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstring>
-
-// A child that uses another C library must still start.
-#pragma weak _dl_find_object
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the program's addresses are our own here
 namespace eaves::sampler {
@@ -21,15 +16,10 @@ survey::SampleStore* own_sample_store;
 survey::Ref executable;
 survey::Ref vdso;
 
-// The kernel reads the set before it looks at the request, which is invalid.
-bool is_readable(Address address) {
-  return syscall(SYS_rt_sigprocmask, -1, address, nullptr, 8) != 0 && errno == EINVAL;
-}
-
 }  // namespace
 
 bool OwnProcess::prepare(survey::SampleStore& opened) {
-  if (&_dl_find_object == nullptr) return false;
+  if (!LoadedObjects::are_listed()) return false;
   own_sample_store = &opened;
   OwnProcess process{};
   // Where the loader is run as a program, the kernel knows only that.
@@ -65,14 +55,12 @@ survey::Ref OwnProcess::module_of(const link_map& map, Address start) {
 }
 
 survey::Target::Code OwnProcess::code_at(Address address) {
-  dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return {};
-  const auto start = reinterpret_cast<Address>(found.dlfo_map_start);
-  Code code{.bias = found.dlfo_link_map->l_addr, .is_ours = found.dlfo_link_map->l_ld == _DYNAMIC};
-  if (!code.is_ours) code.module = module_of(*found.dlfo_link_map, start);
-  if (const auto table = reinterpret_cast<Address>(found.dlfo_eh_frame); table != 0) {
-    // Where a program's segments have gaps, glibc gives only one of them, and the tables can lie
-    // in another. So they are trusted, as they are by every exception.
+  const std::optional<LoadedObject> found = objects_.find(address);
+  if (!found) return {};
+  Code code{.bias = found->map->l_addr, .is_ours = found->map->l_ld == _DYNAMIC};
+  if (!code.is_ours) code.module = module_of(*found->map, found->start);
+  if (const Address table = found->unwind_table; table != 0) {
+    // The tables are trusted, as they are by every exception.
     constexpr Address reach = Address{1} << 30;
     const Address first = table - std::min(table - page_bytes, reach);
     const ByteRange module{{reinterpret_cast<const std::uint8_t*>(first), 2 * reach - 1},

@@ -1,5 +1,5 @@
 // The thread that a signal has interrupted, as the unwinder's Target. All of this is safe in a
-// signal handler: glibc's _dl_find_object takes no lock, and the stack is probed before it is read.
+// signal handler: it takes no lock, and the stack is probed before it is read.
 #pragma once
 
 #include <link.h>
@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 
+#include "sampler/loaded_objects.hpp"
 #include "survey/unwind.hpp"
 
 namespace eaves::sampler {
@@ -18,7 +19,10 @@ class OwnProcess final : public survey::Target {
   static bool prepare(survey::SampleStore& opened);
 
   // Call this before each walk.
-  void forget_stack() { readable_page_ = 0; }
+  void forget_stack() {
+    readable_page_ = 0;
+    objects_.distrust();
+  }
 
   Code code_at(Address address) override;
   std::optional<std::uint64_t> word_at(Address address) override;
@@ -35,6 +39,7 @@ class OwnProcess final : public survey::Target {
   const char* absolute(const char* path);
 
   Address readable_page_ = 0;
+  LoadedObjects objects_;
   std::array<Known, 61> known_;
   std::array<char, PATH_MAX> path_;
 };

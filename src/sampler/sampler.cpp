@@ -146,7 +146,7 @@ void start_sampling(Slot* slot) {
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = tick_signal;
   event.sigev_value.sival_ptr = slot;
-  event._sigev_un._tid = gettid();
+  event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
   slot->timer = -1;
   if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &slot->timer) != 0) return;
   const itimerspec period{.it_interval = {0, period_ns}, .it_value = {0, 1}};

@@ -12,6 +12,7 @@
 namespace eaves::survey {
 namespace {
 
+constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which old headers lack
 constexpr std::size_t commit_step = 64 << 10;
 
 // Past this size no context gets new children, so that room is left for cells.
@@ -52,7 +53,7 @@ Ref SampleStore::allocate(std::size_t size) {
   // Kernels before 5.14 do not know the request.
   if (const std::size_t from = header().committed_bytes; end > from) {
     const std::size_t to = std::min((end / commit_step + 1) * commit_step, bytes_.size());
-    if (madvise(&bytes_[from], to - from, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) return 0;
+    if (madvise(&bytes_[from], to - from, populate_write) != 0 && errno == EFAULT) return 0;
     header().committed_bytes = to;
   }
   return static_cast<Ref>(start);

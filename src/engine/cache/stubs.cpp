@@ -1,7 +1,10 @@
 #include "engine/cache/stubs.hpp"
 
+#include <asm/prctl.h>
+
 #include "engine/cache/assembler.hpp"
 #include "engine/cache/code_cache.hpp"
+#include "engine/core/kernel_features.hpp"
 #include "engine/thread/thread.hpp"
 
 namespace eaves::engine {
@@ -14,7 +17,7 @@ void starts_here(Function*& function, const Assembler& a) {
 
 std::uint64_t own_fs_base() {
   std::uint64_t base = 0;
-  asm("rdfsbase %0" : "=r"(base));
+  system_call(SYS_arch_prctl, ARCH_GET_FS, &base);
   return base;
 }
 
@@ -33,9 +36,18 @@ void clear_flags(Assembler& a) {
   a.popf();
 }
 
+// Sets a base to rsi. `which` is ARCH_SET_FS or ARCH_SET_GS. This may change rax, rcx, rdi and r11.
+void set_base(Assembler& a, int which) {
+  if (kernel_features.base_instructions)
+    return which == ARCH_SET_FS ? a.wrfsbase(a.rsi) : a.wrgsbase(a.rsi);
+  a.mov(a.edi, which);
+  a.mov(a.eax, SYS_arch_prctl);
+  a.syscall();
+}
+
 void take_own_fs(Assembler& a) {
-  a.mov(a.rax, own_fs_base());
-  a.wrfsbase(a.rax);
+  a.mov(a.rsi, own_fs_base());
+  set_base(a, ARCH_SET_FS);
 }
 
 void point_at_vectors(Assembler& a) {
@@ -103,8 +115,10 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.land(needs_dispatcher);
   a.mov(a.rsp, a.own(field::self));
   clear_flags(a);
-  a.rdfsbase(a.rax);
-  a.mov(a.own(field::fs_base), a.rax);
+  if (kernel_features.base_instructions) {
+    a.rdfsbase(a.rax);
+    a.mov(a.own(field::fs_base), a.rax);
+  }
   take_own_fs(a);
   point_at_vectors(a);
   a.xsaveopt64(a.rcx);
@@ -115,8 +129,8 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   const Address leave = a.here();
   point_at_vectors(a);
   a.xrstor64(a.rcx);
-  a.mov(a.rax, a.own(field::fs_base));
-  a.wrfsbase(a.rax);
+  a.mov(a.rsi, a.own(field::fs_base));
+  set_base(a, ARCH_SET_FS);
   a.push(a.own(field::flags));
   a.popf();
   a.jump_to(stubs.epilogue.begin);
@@ -126,7 +140,8 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
 void emit_thread_routines(Stubs& stubs, const EntryPoints& entries, Assembler& a, Address leave) {
   starts_here(stubs.run, a);
   const Address run = a.here();
-  a.wrgsbase(a.rdi);
+  a.mov(a.rsi, a.rdi);
+  set_base(a, ARCH_SET_GS);
   take_own_fs(a);
   call_with_thread(a, entries.start_thread);
   a.jump_to(leave);

@@ -10,6 +10,13 @@
 namespace eaves::engine {
 namespace {
 
+// Without close_range, which came with Linux 5.9, the lowest few make enough room.
+void close_descriptors() {
+  constexpr int enough = 64;
+  if (system_call(SYS_close_range, 0, ~0U, 0) == 0) return;
+  for (int descriptor = 0; descriptor < enough; ++descriptor) system_call(SYS_close, descriptor);
+}
+
 // Runs `work` on a temporary thread with an empty descriptor table of its own, so that the
 // program's descriptors and file locks are not touched. The caller sleeps meanwhile, which lets the
 // temporary thread use the caller's thread-local storage.
@@ -20,7 +27,7 @@ bool in_empty_table(const std::function<bool()>& work) {
   } task{work};
   const auto run = [](void* argument) {
     Task& own = *static_cast<Task*>(argument);
-    system_call(SYS_close_range, 0, ~0U, 0);
+    close_descriptors();
     own.succeeded = own.work();
     return 0;
   };

@@ -14,6 +14,7 @@
 
 #include "base/error.hpp"
 #include "base/id.hpp"
+#include "engine/core/kernel_abi.hpp"
 
 namespace eaves::engine {
 

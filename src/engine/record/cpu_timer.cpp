@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/core/kernel.hpp"
+#include "engine/core/kernel_features.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -62,7 +63,8 @@ void CpuTimer::set(std::int64_t now_ns, std::int64_t deadline_ns) {
 }
 
 void CpuTimer::arm(std::int64_t now_ns) {
-  if (makes_many_calls_ && cpu_timer_ < 0) cpu_timer_ = create_on(CLOCK_THREAD_CPUTIME_ID);
+  if (makes_many_calls_ && cpu_timer_ < 0 && kernel_features.defers_cpu_timers)
+    cpu_timer_ = create_on(CLOCK_THREAD_CPUTIME_ID);
   if ((makes_many_calls_ || is_in_call_) && cpu_timer_ >= 0) {
     state_ = State::on_cpu_clock;
     return expire_at(cpu_timer_, deadline_ns_);

@@ -8,7 +8,7 @@
 //
 // Such a timer would interrupt a call that sleeps, so it is stopped around system calls. That takes
 // about 3 µs. A thread that makes calls often therefore uses a timer on its CPU clock instead,
-// which fires only on the way back to user mode (Linux 5.10 and later).
+// if the kernel fires that only on the way back to user mode (core/kernel_features.hpp).
 //
 // Only the owning thread uses a CpuTimer, but its signal handler may do so at any point.
 #pragma once

@@ -1,6 +1,6 @@
 #include "engine/system/process.hpp"
 
-#include <linux/sched.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,7 +31,7 @@ class CloneRequest {
       fs_base_ = args[4];
       return 0;
     }
-    if (args[1] < CLONE_ARGS_SIZE_VER0) return -EINVAL;
+    if (args[1] < CloneArguments::smallest_size) return -EINVAL;
     args[1] = std::min(args[1], sizeof clone3_args_);
     if (!safe_copy(&clone3_args_, pointer_to(args[0]), args[1])) return -EFAULT;
     flags = clone3_args_.flags;
@@ -42,7 +42,7 @@ class CloneRequest {
 
   // The call to make. The child starts on `stack`, or, if that is empty, on a copy of this stack.
   const SystemCall& call(Range stack) {
-    const std::uint64_t own_flags = flags & ~(CLONE_SETTLS | CLONE_CLEAR_SIGHAND);
+    const std::uint64_t own_flags = flags & ~(CLONE_SETTLS | CloneArguments::clear_handlers);
     if (call_.number == SYS_clone) {
       call_.args[0] = own_flags;
       call_.args[1] = stack.end;
@@ -58,7 +58,7 @@ class CloneRequest {
   void set_up(Thread& child) const {
     if (stack_top_ != 0) child.regs[rsp] = stack_top_;
     if ((flags & CLONE_SETTLS) != 0) child.fs_base = fs_base_;
-    if ((flags & CLONE_CLEAR_SIGHAND) == 0) return;
+    if ((flags & CloneArguments::clear_handlers) == 0) return;
     // The kernel goes on calling the engine's handler, which then does what the default does.
     for (SignalAction& action : child.process->actions)
       if (action.handler != SignalAction::ignore) action = {};
@@ -68,7 +68,7 @@ class CloneRequest {
 
  private:
   SystemCall call_;
-  clone_args clone3_args_{};
+  CloneArguments clone3_args_{};
   Address stack_top_ = 0;
   Address fs_base_ = 0;
 };

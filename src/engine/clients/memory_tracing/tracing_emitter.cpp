@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/cache/selector.hpp"
+#include "engine/core/kernel_features.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
@@ -125,10 +126,12 @@ void TracingEmitter::load_address(const Step& step, const ZydisDecodedOperandMem
     a.mov(scratch_, offset);
   }
   if (operand.segment != ZYDIS_REGISTER_FS && operand.segment != ZYDIS_REGISTER_GS) return;
-  if (operand.segment == ZYDIS_REGISTER_FS)
+  if (operand.segment == ZYDIS_REGISTER_GS)
+    a.mov(cursor_, a.own(field::gs_base));
+  else if (kernel_features.base_instructions)
     a.rdfsbase(cursor_);
   else
-    a.mov(cursor_, a.own(field::gs_base));
+    a.mov(cursor_, a.own(field::fs_base));
   a.lea(scratch_, a.ptr[scratch_ + cursor_]);
   a.mov(cursor_, a.own(cursor_field));
 }

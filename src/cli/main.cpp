@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/large_stack.hpp"
+#include "cli/recording/snapshots.hpp"
 #include "cli/shell/reference.hpp"
 #include "render/utf8.hpp"
 #include "views/model/nearest.hpp"
@@ -75,6 +76,10 @@ int dispatch(std::vector<std::string> arguments) {
   }
   if (name == "--version" || name == "-V") {
     fmt::print("eaves {}\n", EAVES_VERSION);
+    return 0;
+  }
+  if (name == snapshot_option) {
+    write_snapshot(std::span(arguments).subspan(1));
     return 0;
   }
   if (name == "--generate") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -14,6 +15,7 @@
 #include "collect/source/excerpts.hpp"
 #include "machine/constant_cache.hpp"
 #include "machine/roof_cache.hpp"
+#include "store/job_folder.hpp"
 #include "store/result_file.hpp"
 #include "views/merge/merger.hpp"
 #include "views/model/nearest.hpp"
@@ -114,6 +116,25 @@ bool some_rank_matches_only(const store::Folder& folder) {
   });
 }
 
+// Stores the ranks whose `eaves` was killed, and returns why for each that cannot be stored.
+std::map<std::uint32_t, Error> finish_ranks(const store::Folder& folder,
+                                            const std::vector<std::uint32_t>& running,
+                                            const RankSelection& selection) {
+  std::map<std::uint32_t, Error> unfinished;
+  const std::vector<std::uint32_t> pending = folder.pending_ranks();
+  for (const std::uint32_t rank : pending) {
+    try {
+      if (std::ranges::binary_search(running, rank)) fail_as_running(fmt::format("rank {}", rank));
+      if (selection.has(rank)) finish_collection(folder, rank, pending.back() + 1);
+    } catch (const Error& error) {
+      unfinished.emplace(rank, error);
+    }
+  }
+  if (const std::optional<store::JobMark> job = store::job_in(folder))
+    store::drop_folder_list(folder, *job);
+  return unfinished;
+}
+
 void drop_work(profile::Profile& rank) {
   rank.run.only_is_ignored = false;
   rank = profile::Profile{.run = rank.run,
@@ -181,16 +202,19 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   // These are listed first, since a rank stores its file before it ends. A launcher that kills its
   // ranks may return a moment before they have ended.
   const std::vector<std::uint32_t> running = folder.running_ranks(std::chrono::milliseconds(300));
+  if (folder.stored_ranks().empty() && !running.empty()) fail_as_running(folder.path().string());
+  const Busy busy("reading " + folder.path().string());
+  const std::map<std::uint32_t, Error> unfinished = finish_ranks(folder, running, selection);
   const std::vector<std::uint32_t> stored = folder.stored_ranks();
-  const std::vector<std::uint32_t> pending = folder.pending_ranks();
+  const std::vector<std::uint32_t> snapshots = folder.snapshot_ranks();
   std::set<std::uint32_t> present(stored.begin(), stored.end());
-  present.insert(pending.begin(), pending.end());
-  if (stored.empty() && !running.empty()) fail_as_running(folder.path().string());
+  present.insert(snapshots.begin(), snapshots.end());
+  for (const std::uint32_t rank : folder.pending_ranks()) present.insert(rank);
+  for (const auto& [rank, error] : unfinished) present.insert(rank);
   if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
 
   if (view.make == views::summary && present.size() > most_shares_in_summary)
     options.members = Members::none;
-  const Busy busy("reading " + folder.path().string());
   views::Merger merger(options);
   std::optional<bool> only_matches;  // looked up when it is first needed
   std::optional<std::string> job;
@@ -200,17 +224,18 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
   for (const std::uint32_t rank : present) {
     if (!selection.has(rank)) continue;
     try {
-      if (std::ranges::binary_search(pending, rank)) {
-        if (std::ranges::binary_search(running, rank))
-          fail_as_running(fmt::format("rank {}", rank));
-        finish_collection(folder, rank, *present.rbegin() + 1);
-      }
-      profile::Profile profile = store::read_profile(
-          folder.file(rank), needs_source ? store::Detail::source : store::Detail::tree);
+      const bool is_stored = std::ranges::binary_search(stored, rank);
+      const bool from_snapshot = !is_stored && std::ranges::binary_search(snapshots, rank) &&
+                                 !std::ranges::binary_search(running, rank);
+      if (!is_stored && !from_snapshot && unfinished.contains(rank))
+        throw Error(unfinished.at(rank));
+      const std::filesystem::path file = from_snapshot ? folder.snapshot(rank) : folder.file(rank);
+      profile::Profile profile =
+          store::read_profile(file, needs_source ? store::Detail::source : store::Detail::tree);
       const std::string& its_job = profile.run.job;
       if (profile.run.rank != rank ||
           (job && !job->empty() && !its_job.empty() && its_job != *job)) {
-        fail("{} belongs to another job or rank", folder.file(rank).string());
+        fail("{} belongs to another job or rank", file.string());
       }
       if (!job || job->empty()) job = its_job;
       world_size = std::max(world_size, profile.run.world_size);

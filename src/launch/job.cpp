@@ -1,11 +1,17 @@
 #include "launch/job.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/socket.h>
+#include <unistd.h>
 
-#include <fstream>
+#include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <string_view>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/process_status.hpp"
 #include "base/text.hpp"
 
 namespace eaves::launch {
@@ -15,6 +21,15 @@ using Names = std::initializer_list<const char*>;
 
 // Slurm numbers a batch script, and the shell that salloc opens, as steps from here on.
 constexpr std::uint32_t first_special_step = 0xfffffff0;
+
+// What one launcher's variables say of this process.
+struct Claim {
+  std::optional<std::uint32_t> rank;
+  std::optional<std::uint32_t> size;
+  std::string identity;  // equal in all ranks of the job, and in no other; empty if nothing is
+};
+
+bool is_set(const char* name) { return !environment_variable(name).empty(); }
 
 // Of the first of these variables that holds one.
 std::optional<std::uint32_t> number(Names names) {
@@ -26,7 +41,8 @@ std::optional<std::uint32_t> number(Names names) {
 
 std::string values_of(Names names) {
   std::string values;
-  for (const char* name : names) values.append(environment_variable(name)).push_back('\n');
+  for (const char* name : names)
+    if (is_set(name)) values += fmt::format("{}={}\n", name, environment_variable(name));
   return values;
 }
 
@@ -37,58 +53,110 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-std::string start_time_of(pid_t pid) {
-  constexpr std::size_t after_name = 20;  // the place of the start time among the fields
-  const std::string status = file_text(fmt::format("/proc/{}/stat", pid));
-  const std::vector<std::string> fields = split(status.substr(status.rfind(')') + 1), ' ');
-  return fields.size() > after_name ? ' ' + fields[after_name] : "";
+// Some names of jobs are unique only within an allocation. A requeued Slurm job keeps its id.
+std::string within_allocation(const std::string& identity) {
+  if (identity.empty()) return "";
+  return identity + values_of({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_RESTART_COUNT"});
 }
 
-// Hydra exports no name for a job. But the proxy at the other end of PMI_FD was told on its command
-// line where mpiexec listens, and that is the same on every node.
-std::string hydra_identity() {
-  ucred proxy{};
-  socklen_t size = sizeof proxy;
-  const std::optional<std::uint32_t> socket = number({"PMI_FD"});
-  if (!socket || getsockopt(static_cast<int>(*socket), SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0)
-    return "";
-  std::string identity;
-  std::ifstream words(fmt::format("/proc/{}/cmdline", proxy.pid));
-  for (std::string word; std::getline(words, word, '\0');) {
-    if ((word == "--control-port" || word == "--pgid") && std::getline(words, word, '\0'))
-      identity += word + '\n';
+Claim claim_of_user() {
+  if (!is_set("EAVES_RANK")) return {};
+  if (!number({"EAVES_RANK"}))
+    fail("EAVES_RANK must be a whole number, not '{}'", environment_variable("EAVES_RANK"));
+  return {number({"EAVES_RANK"}), std::nullopt, ""};
+}
+
+Claim claim_of_open_mpi() {
+  return {number({"OMPI_COMM_WORLD_RANK"}), number({"OMPI_COMM_WORLD_SIZE"}),
+          values_of({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+                     "OMPI_MCA_orte_precondition_transports"})};
+}
+
+// MPICH's Hydra exports no name for a job. But its proxy, which is our ancestor, was told on its
+// command line where mpiexec listens, and that is the same on every node.
+std::string identity_from_hydra_proxy() {
+  std::optional<ProcessStatus> status;
+  for (pid_t pid = getppid(); (status = ProcessStatus::of(pid)); pid = status->parent) {
+    const std::vector<std::string> words =
+        split(file_text(fmt::format("/proc/{}/cmdline", pid)), '\0');
+    if (words.empty() || !words.front().ends_with("pmi_proxy")) continue;
+    std::string identity;
+    for (std::size_t i = 1; i < words.size(); ++i)
+      if (words[i - 1] == "--control-port" || words[i - 1] == "--pgid") identity += words[i] + '\n';
+    // Ports are reused, so a job on one node is identified more surely by the proxy itself.
+    if (number({"MPI_LOCALNRANKS"}) == number({"PMI_SIZE"})) {
+      identity += fmt::format("{} {} {}", file_text("/proc/sys/kernel/random/boot_id"), pid,
+                              status->start_ticks);
+    }
+    return identity;
   }
-  // Ports are reused, so a job on one node is identified more surely by the proxy itself.
-  if (number({"MPI_LOCALNRANKS"}) == number({"PMI_SIZE"}))
-    identity += std::to_string(proxy.pid) + start_time_of(proxy.pid);
-  return identity;
+  return "";
 }
 
-std::optional<Job> job_of(Names rank_names, Names size_names, const std::string& identity) {
-  const std::optional<std::uint32_t> rank = number(rank_names);
-  const std::uint32_t size = number(size_names).value_or(0);
-  if (!rank || (size != 0 && *rank >= size)) return {};
-  return Job{digest(identity + values_of({"SLURM_JOB_ID"}) + std::to_string(size)), *rank, size};
+// With -pmi-port, Hydra gives the rank as PMI_ID, and no size.
+Claim claim_of_hydra() {
+  if (!is_set("MPI_LOCALNRANKS")) return {};
+  const std::string intels = values_of({"I_MPI_HYDRA_UUID"});
+  return {number({"PMI_RANK", "PMI_ID"}), number({"PMI_SIZE"}),
+          within_allocation(intels.empty() ? identity_from_hydra_proxy() : intels)};
 }
+
+// prterun's namespace has the host and the process id of the launcher.
+Claim claim_of_prrte() {
+  if (!is_set("PRTE_LAUNCHED")) return {};
+  return {number({"PMIX_RANK"}), std::nullopt, values_of({"PMIX_NAMESPACE"})};
+}
+
+// A job's id is unique within its instance of Flux, and instances nest.
+Claim claim_of_flux() {
+  return {number({"FLUX_TASK_RANK"}), number({"FLUX_JOB_SIZE"}),
+          within_allocation(values_of({"FLUX_JOB_ID", "FLUX_JOB_ID_PATH"}))};
+}
+
+// Whether this is a command that was typed into the shell of `srun --pty`. That shell is task 0 of
+// a step, and gives each command a process group of its own. A step that is started from there
+// inherits SLURM_PTY_PORT, but has no terminal.
+bool is_typed_into_slurm_task() {
+  if (!is_set("SLURM_PTY_PORT") || number({"SLURM_PROCID"}) != 0) return false;
+  const std::optional<std::uint32_t> task = number({"SLURM_TASK_PID"});
+  return !task || (getpgid(static_cast<pid_t>(*task)) != getpgrp() &&
+                   Descriptor(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+}
+
+// SLURM_NTASKS is not used: it may be that of the allocation.
+Claim slurm_step() {
+  if (number({"SLURM_STEP_ID", "SLURM_STEPID"}).value_or(first_special_step) >= first_special_step)
+    return {};
+  return {number({"SLURM_PROCID"}), number({"SLURM_STEP_NUM_TASKS"}),
+          within_allocation(values_of({"SLURM_STEP_ID", "SLURM_STEPID"}))};
+}
+
+// Cray's PALS, and any launcher that speaks PMI or PMIx. srun sets their variables too, if asked.
+Claim claim_of_pmi() {
+  const std::string_view pmix = environment_variable("PMIX_NAMESPACE");
+  const bool is_from_srun = slurm_step().rank && (pmix.empty() || pmix.starts_with("slurm."));
+  if (is_from_srun) return {};
+  return {number({"PALS_RANKID", "PMI_RANK", "PMIX_RANK"}), number({"PMI_SIZE"}),
+          within_allocation(values_of({"PALS_APID", "PMI_JOBID", "PMIX_NAMESPACE"}))};
+}
+
+Claim claim_of_srun() { return is_typed_into_slurm_task() ? Claim{} : slurm_step(); }
 
 }  // namespace
 
-// An mpirun inside a Slurm job starts its daemons as a step, so the ranks inherit Slurm's
-// variables for those. Hence the order.
+// A launcher's ranks inherit the variables of whatever started its daemons, such as a step of
+// Slurm. So the launchers that are usually the innermost come first.
 std::optional<Job> this_job() {
-  if (auto job = job_of({"OMPI_COMM_WORLD_RANK"}, {"OMPI_COMM_WORLD_SIZE"},
-                        values_of({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
-                                   "OMPI_MCA_orte_precondition_transports"})))
-    return job;
-
-  const bool is_hydra = !environment_variable("MPI_LOCALNRANKS").empty();
-  const std::string step = values_of({"SLURM_STEP_ID", "PMI_JOBID", "PMIX_NAMESPACE"});
-  const Names step_size = {"PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"};
-  if (auto job = job_of({"PMI_RANK", "PMIX_RANK"}, step_size, is_hydra ? hydra_identity() : step))
-    return job;
-  if (number({"SLURM_STEP_ID", "SLURM_STEPID"}).value_or(first_special_step) >= first_special_step)
-    return {};
-  return job_of({"SLURM_PROCID"}, step_size, step + values_of({"SLURM_STEPID"}));
+  for (const auto ask : std::array{claim_of_user, claim_of_open_mpi, claim_of_hydra, claim_of_prrte,
+                                   claim_of_flux, claim_of_pmi, claim_of_srun}) {
+    const Claim claim = ask();
+    const std::uint32_t size = claim.size.value_or(0);
+    if (!claim.rank || (size != 0 && *claim.rank >= size)) continue;
+    const std::string identity = claim.identity + values_of({"EAVES_JOB"});
+    return Job{digest(identity + std::to_string(size)), *claim.rank, size,
+               size == 1 || !identity.empty()};
+  }
+  return std::nullopt;
 }
 
 }  // namespace eaves::launch

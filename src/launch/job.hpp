@@ -14,9 +14,12 @@ struct Job {
   std::string id;
   std::uint32_t rank = 0;
   std::uint32_t size = 0;  // 0 if the launcher does not say
+  // If false, the launcher gives nothing that tells this job from another of its size.
+  bool is_identified = true;
 };
 
-// Knows Open MPI, Hydra and other PMI launchers, PMIx and Slurm's srun.
+// Knows Open MPI, PRRTE, MPICH's and Intel's Hydra, Flux, PALS, other PMI and PMIx launchers, and
+// Slurm's srun. EAVES_RANK and EAVES_JOB stand in for any other.
 std::optional<Job> this_job();
 
 // Whether `command` starts with mpirun or its like.

@@ -43,8 +43,9 @@ bool names_program(const std::string& word) {
 
 bool is_launcher(const std::vector<std::string>& command) {
   constexpr auto launchers = std::to_array<std::string_view>(
-      {"mpirun", "mpiexec", "orterun", "prterun", "oshrun", "srun", "aprun", "jsrun"});
+      {"mpirun", "mpiexec", "orterun", "prterun", "oshrun", "srun", "aprun", "jsrun", "prun"});
   const std::filesystem::path name = std::filesystem::path(command.front()).filename();
+  if (name == "flux") return command.size() > 1 && (command[1] == "run" || command[1] == "submit");
   const std::string family = name.extension();  // as in Debian's mpirun.openmpi
   return std::ranges::count(launchers, name.stem().native()) != 0 &&
          (family.empty() || family == ".openmpi" || family == ".mpich" || family == ".hydra");
@@ -52,10 +53,11 @@ bool is_launcher(const std::vector<std::string>& command) {
 
 std::vector<std::string> before_each_program(const std::vector<std::string>& command,
                                              const std::vector<std::string>& words) {
-  std::vector<std::string> result{command.front()};
+  const std::size_t own_words = std::filesystem::path(command.front()).filename() == "flux" ? 2 : 1;
+  std::vector<std::string> result(command.begin(), command.begin() + own_words);
   bool has_program = false;
   std::size_t values = 0;
-  for (const std::string& word : std::span(command).subspan(1)) {
+  for (const std::string& word : std::span(command).subspan(own_words)) {
     if (word == ":") {
       has_program = false;
     } else if (values > 0) {

@@ -24,6 +24,7 @@ constexpr std::string_view folder_suffix = ".eaves";
 constexpr std::string_view rank_prefix = "rank-";
 constexpr std::string_view file_suffix = ".sqlite";
 constexpr std::string_view link_suffix = ".pending";
+constexpr std::string_view snapshot_suffix = ".snapshot";
 constexpr std::string_view lock_suffix = ".lock";
 constexpr std::string_view mark_name = "job.pending";
 constexpr std::size_t longest_stem = 200;  // leaves room for a number within NAME_MAX
@@ -42,8 +43,11 @@ std::optional<std::uint32_t> rank_in(std::string_view name, std::string_view suf
 
 bool is_rank_entry(const fs::path& entry) {
   const std::string name = entry.filename();
-  return rank_in(name, file_suffix) || rank_in(name, link_suffix) || name == mark_name ||
-         rank_in(name, std::string(file_suffix).append(unfinished_suffix));
+  const auto is_profile = [&](std::string_view suffix) {
+    return rank_in(name, suffix) || rank_in(name, std::string(suffix).append(unfinished_suffix));
+  };
+  return is_profile(file_suffix) || is_profile(snapshot_suffix) || rank_in(name, link_suffix) ||
+         name == mark_name;
 }
 
 bool is_run_lock(const fs::path& entry) {
@@ -131,6 +135,10 @@ fs::path Folder::pending_link(std::uint32_t rank) const {
   return path_ / entry_name(rank, link_suffix);
 }
 
+fs::path Folder::snapshot(std::uint32_t rank) const {
+  return path_ / entry_name(rank, snapshot_suffix);
+}
+
 fs::path Folder::page() const { return path_ / "report.html"; }
 
 fs::path Folder::job_mark() const { return path_ / mark_name; }
@@ -147,6 +155,8 @@ std::vector<std::uint32_t> Folder::stored_ranks() const { return ranks_with(file
 
 std::vector<std::uint32_t> Folder::pending_ranks() const { return ranks_with(link_suffix); }
 
+std::vector<std::uint32_t> Folder::snapshot_ranks() const { return ranks_with(snapshot_suffix); }
+
 std::vector<std::uint32_t> Folder::running_ranks(std::chrono::milliseconds patience) const {
   std::vector<std::uint32_t> ranks = ranks_with(lock_suffix);
   const auto deadline = std::chrono::steady_clock::now() + patience;
@@ -155,6 +165,11 @@ std::vector<std::uint32_t> Folder::running_ranks(std::chrono::milliseconds patie
     if (ranks.empty() || std::chrono::steady_clock::now() >= deadline) break;
   }
   return ranks;
+}
+
+void Folder::remove_snapshot(std::uint32_t rank) const {
+  unlink(snapshot(rank).c_str());
+  unlink(snapshot(rank).concat(unfinished_suffix).c_str());
 }
 
 void Folder::remove_stale_locks() const {

@@ -3,6 +3,7 @@
 //   rank-N.sqlite       the profile of rank N; a program outside MPI is rank 0
 //   rank-N.sqlite.part  the same while it is written
 //   rank-N.pending      a link to the captures, until they are stored
+//   rank-N.snapshot     a profile of rank N so far, in case the captures are lost
 //   rank-N.lock         locked by the `eaves` of rank N while it runs (file_lock.hpp)
 //   job.pending         the MPI job that is writing here, or was cut short (job_folder.hpp)
 //   job.lock            for the moment in which one of its ranks takes the folder
@@ -39,21 +40,24 @@ class Folder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path file(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path pending_link(std::uint32_t rank) const;
+  [[nodiscard]] std::filesystem::path snapshot(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path page() const;
   [[nodiscard]] std::filesystem::path job_mark() const;
   [[nodiscard]] std::filesystem::path job_lock() const;
   [[nodiscard]] std::filesystem::path run_lock(std::uint32_t rank) const;
   [[nodiscard]] Folder replacement() const;
 
-  // These list, in order, the ranks that have a result file and those that have a pending link.
+  // These list, in order, the ranks that have a result file, a pending link and a snapshot.
   [[nodiscard]] std::vector<std::uint32_t> stored_ranks() const;
   [[nodiscard]] std::vector<std::uint32_t> pending_ranks() const;
+  [[nodiscard]] std::vector<std::uint32_t> snapshot_ranks() const;
   // Lists the ranks whose `eaves` is running, in order. Such an `eaves` must not call this, because
   // testing its own lock would release it.
   // Waits as long as `patience` for all of them to end.
   [[nodiscard]] std::vector<std::uint32_t> running_ranks(
       std::chrono::milliseconds patience = {}) const;
 
+  void remove_snapshot(std::uint32_t rank) const;
   // Removes the locks of ranks that were killed, if we may.
   void remove_stale_locks() const;
   void check_not_running() const;

@@ -1,16 +1,19 @@
 #include "store/job_folder.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 
 namespace eaves::store {
 namespace {
@@ -43,14 +46,31 @@ class Turn {
   bool is_ours_;
 };
 
+// Whether an answer may come from the node's cache. Only a rank that has the Turn asks the server.
+enum class Ask : std::uint8_t { cache, server };
+
+// These two make the node forget that an entry was absent, by trying to create it.
+void look_up_file(const fs::path& path, Ask ask) {
+  if (ask == Ask::cache) return;
+  const Descriptor file(
+      open(path.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
+  struct stat status {};
+  if (fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+    unlink(path.c_str());
+}
+
+void look_up_folder(const fs::path& path, Ask ask) {
+  if (ask == Ask::server && mkdir(path.c_str(), 0777) == 0) rmdir(path.c_str());
+}
+
 // Returns what `find` finds, which one rank has to `make` first.
 template <typename Find, typename Make>
 Folder agree(const fs::path& lock, Find find, Make make) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   for (auto pause = 1ms;; pause = std::min(2 * pause, 200ms)) {
-    if (std::optional<Folder> found = find()) return *found;
+    if (std::optional<Folder> found = find(Ask::cache)) return *found;
     if (const Turn turn(lock); turn) {
-      std::optional<Folder> found = find();
+      std::optional<Folder> found = find(Ask::server);
       return found ? *found : make();
     }
     if (std::chrono::steady_clock::now() > deadline)
@@ -63,15 +83,63 @@ Folder agree(const fs::path& lock, Find find, Make make) {
 void mark(const Folder& folder, const JobMark& job) {
   std::ofstream file(folder.job_mark());
   file << job.id << ' ' << job.size << '\n';
-  if (!file.flush()) fail_with_errno("cannot write the result " + folder.path().string());
+  file.close();
+  if (!file) fail_with_errno("cannot write the result " + folder.path().string());
+}
+
+bool is_marked(const Folder& folder, const JobMark& job, Ask ask) {
+  look_up_folder(folder.path(), ask);
+  look_up_file(folder.job_mark(), ask);
+  const std::optional<JobMark> found = job_in(folder);
+  return found && found->id == job.id;
 }
 
 // A rank that has already written to the folder is running a second program, or has met an older
 // job with the same id. The folder does not await it.
-bool awaits(const Folder& folder, const JobMark& job, std::uint32_t rank) {
-  const std::optional<JobMark> found = job_in(folder);
-  return found && found->id == job.id && !fs::exists(folder.file(rank)) &&
-         !fs::is_symlink(folder.pending_link(rank));
+std::optional<Folder> first_awaiting(const std::vector<Folder>& folders, const JobMark& job,
+                                     std::uint32_t rank, Ask ask) {
+  const auto found = std::ranges::find_if(folders, [&](const Folder& folder) {
+    return is_marked(folder, job, ask) && !fs::exists(folder.file(rank)) &&
+           !fs::is_symlink(folder.pending_link(rank));
+  });
+  return found == folders.end() ? std::nullopt : std::optional(*found);
+}
+
+// A hidden file that names the folders that a job has made beside it, oldest first. It exists while
+// one of them awaits a rank.
+class FolderList {
+ public:
+  FolderList(fs::path parent, const JobMark& job)
+      : parent_(std::move(parent)), path_(parent_ / fmt::format(".eaves-{}.job", job.id)) {}
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path lock() const { return fs::path(path_).replace_extension(".lock"); }
+
+  [[nodiscard]] std::vector<Folder> read(Ask ask) const {
+    look_up_file(path_, ask);
+    std::vector<Folder> folders;
+    for (const std::string& name : split(file_text(path_), '\0'))
+      folders.emplace_back(parent_ / fs::path(name).filename());
+    return folders;
+  }
+
+  void add(const Folder& folder) const {
+    std::ofstream file(path_, std::ios::app);
+    file << folder.path().native() << '\0';
+    file.close();
+    if (!file) fail_with_errno("cannot write " + path_.string());
+  }
+
+ private:
+  fs::path parent_;
+  fs::path path_;
+};
+
+std::size_t arrived_ranks(const Folder& folder) {
+  std::vector<std::uint32_t> ranks = folder.pending_ranks();
+  std::ranges::copy(folder.stored_ranks(), std::back_inserter(ranks));
+  std::ranges::sort(ranks);
+  return std::unique(ranks.begin(), ranks.end()) - ranks.begin();
 }
 
 }  // namespace
@@ -90,10 +158,8 @@ Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank,
                    const DropCaptures& drop_captures) {
   // The folder is opened as if forced, since only the mark tells whether its result is this job's.
   const Folder folder = Folder::create(path, true);
-  const auto find = [&]() -> std::optional<Folder> {
-    for (const Folder& place : {folder.replacement(), folder})
-      if (awaits(place, job, rank)) return place;
-    return std::nullopt;
+  const auto find = [&](Ask ask) {
+    return first_awaiting({folder.replacement(), folder}, job, rank, ask);
   };
   return agree(folder.job_lock(), find, [&] {
     folder.check_not_running();
@@ -105,28 +171,41 @@ Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank,
 }
 
 Folder join_folder_for(std::string_view program, const JobMark& job, std::uint32_t rank) {
-  const auto find_oldest = [&] {
-    std::optional<Folder> oldest;
-    fs::file_time_type marked = fs::file_time_type::max();
-    std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(".", error)) {
-      const Folder folder(entry.path().filename());
-      if (folder.path().extension() != ".eaves" || !awaits(folder, job, rank)) continue;
-      const fs::file_time_type time = fs::last_write_time(folder.job_mark(), error);
-      if (time < marked) std::tie(oldest, marked) = std::pair(folder, time);
-    }
-    return oldest;
-  };
-  return agree(fmt::format(".eaves-{}.lock", job.id), find_oldest, [&] {
+  const FolderList list({}, job);
+  const auto find = [&](Ask ask) { return first_awaiting(list.read(ask), job, rank, ask); };
+  return agree(list.lock(), find, [&] {
     Folder folder = Folder::create_for(program);
     mark(folder, job);
+    list.add(folder);
     return folder;
   });
 }
 
-bool leave_as_last(const Folder& folder, const JobMark& job) {
-  return job.size != 0 && folder.stored_ranks().size() >= job.size &&
-         folder.pending_ranks().empty() && unlink(folder.job_mark().c_str()) == 0;
+bool leave_as_last(const Folder& folder, const JobMark& job, bool all_have_arrived) {
+  // The links are listed first, since a rank stores its file before it removes its link.
+  const bool is_last =
+      folder.pending_ranks().empty() &&
+      (all_have_arrived || (job.size != 0 && folder.stored_ranks().size() >= job.size)) &&
+      unlink(folder.job_mark().c_str()) == 0;
+  if (is_last) drop_folder_list(folder, job);
+  return is_last;
+}
+
+void drop_folder_list(const Folder& folder, const JobMark& job) {
+  const FolderList list(folder.path().parent_path(), job);
+  if (access(list.path().c_str(), W_OK) != 0) return;
+  const auto awaits_ranks = [&](const Folder& listed) {
+    return is_marked(listed, job, Ask::server) &&
+           (job.size == 0 || arrived_ranks(listed) < job.size);
+  };
+  try {
+    // A rank that has the Turn is starting another program, and its folder will come here in turn.
+    if (const Turn turn(list.lock());
+        turn && std::ranges::none_of(list.read(Ask::server), awaits_ranks))
+      unlink(list.path().c_str());
+  } catch (const Error&) {
+    // The list lies in a folder that we cannot change.
+  }
 }
 
 }  // namespace eaves::store

@@ -20,6 +20,7 @@
 #include "cli/recording/delays.hpp"
 #include "cli/recording/destination.hpp"
 #include "cli/recording/rank.hpp"
+#include "cli/recording/snapshots.hpp"
 #include "collect/source/excerpts.hpp"
 #include "experiment/experiments.hpp"
 #include "launch/collection.hpp"
@@ -67,6 +68,21 @@ void store_profile(const profile::Profile& profile, const store::Folder& folder)
   std::error_code ignored;
   std::filesystem::create_directories(folder.path(), ignored);  // the program may have removed it
   store::write_profile(profile, folder.file(profile.run.rank));
+  folder.remove_snapshot(profile.run.rank);
+}
+
+// Reads a collection that another `eaves` has begun as `rank`.
+profile::Profile read_as_rank(Collection& collection, const store::Folder& folder,
+                              std::uint32_t rank, std::uint32_t world_size) {
+  profile::Profile profile = collection.read();
+  profile.run.rank = rank;
+  if (const std::optional<store::JobMark> job = store::job_in(folder))
+    describe_rank(launch::Job{job->id, rank, job->size}, collection.mpi_world(), profile.run);
+  profile.run.world_size = std::max(profile.run.world_size, world_size);
+  profile.machine = machine::this_machine();
+  if (!profile.run.job.empty()) profile.machine.cores = machine::unbound_cores();
+  profile.roofs = machine::cached_roofs(profile.machine);
+  return profile;
 }
 
 }  // namespace
@@ -89,12 +105,13 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
   check_source_path(source_path);
-  const std::optional<launch::Job> job = launch::this_job();
+  const std::optional<launch::Job> job = job_to_join(!result.empty());
   const std::uint32_t rank = job ? job->rank : 0;
   if (is_survey) survey::check_can_sample(program.executable);
   if (!time_from.empty() && !selecting.arguments().empty())
     fail("a survey times the whole run, so --time-from cannot go with --only or --start-paused");
   const TimeFrom surveyed(time_from, program, job, result);
+  Snapshots snapshots;
   std::optional<Destination> destination;
   if (always_stored || !result.empty()) destination.emplace(result, force, command.front(), job);
   const store::Folder* const folder = destination ? &destination->working() : nullptr;
@@ -110,7 +127,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
 
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
+  if (folder) collection.when_started([&] { snapshots.start(*folder, rank); });
   const int wait_status = is_survey ? collection.survey(program) : collection.run(program, tracing);
+  snapshots.stop();
 
   Busy busy(is_survey ? "collecting the samples" : "collecting the counts");
   profile::Profile profile = collection.read();
@@ -123,7 +142,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   if (job) profile.machine.cores = machine::unbound_cores();
   profile.roofs = std::move(roofs);
   profile.constants = constants;
-  if (job) describe_rank(*job, profile.run);
+  const std::optional<capture::MpiWorld> world = collection.mpi_world();
+  describe_rank(job, world, profile.run);
   const std::optional<Error> no_such_loop = access.narrow(profile);
   if (folder && is_taken_over(*folder, profile.run.job)) {
     collection.discard();
@@ -137,7 +157,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     destination->release();
     profile = {};
     busy.end();
-    end_rank(*job, *destination, wait_status == 0, *this, [&](const views::Model& model) {
+    end_rank(*job, world, *destination, wait_status == 0, *this, [&](const views::Model& model) {
       views::Report report = summarise(model);
       if (always_stored) delays.add_to(report, model.run.elapsed_ns);
       return report;
@@ -191,20 +211,32 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
 }
 
 void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size) {
-  // The `eaves` may have been killed between storing and discarding.
-  if (access(folder.file(rank).c_str(), F_OK) == 0) return abandon(folder, rank);
+  // The `eaves` may have been killed between storing and discarding. But MPI may number the ranks
+  // otherwise than the launcher, so only the captures tell which file is theirs.
+  const auto is_stored = [&](std::uint32_t number) {
+    return access(folder.file(number).c_str(), F_OK) == 0;
+  };
+  std::optional<Collection> collection;
+  try {
+    collection.emplace(Collection::reopen(folder.pending_link(rank)));
+    collection->check_revision();
+  } catch (const Error&) {
+    if (!is_stored(rank)) throw;
+    collection.reset();
+    return abandon(folder, rank);
+  }
+  const profile::Profile profile = read_as_rank(*collection, folder, rank, world_size);
+  if (!is_stored(profile.run.rank)) store_profile(profile, folder);
+  collection->discard();
+}
 
-  Collection collection = Collection::reopen(folder.pending_link(rank));
-  collection.check_revision();
-  profile::Profile profile = collection.read();
-  profile.run.rank = rank;
-  profile.run.world_size = std::max(profile.run.world_size, world_size);
-  if (const std::optional<store::JobMark> job = store::job_in(folder))
-    describe_rank({job->id, rank, std::max(job->size, world_size)}, profile.run);
-  profile.machine = machine::this_machine();
-  profile.roofs = machine::cached_roofs(profile.machine);
-  store_profile(profile, folder);
-  collection.discard();
+void store_snapshot(const store::Folder& folder, std::uint32_t rank) {
+  Collection collection = Collection::visit(folder.pending_link(rank));
+  profile::Profile profile = read_as_rank(collection, folder, rank, 1);
+  profile.run.notes.emplace_back(
+      "The run was cut short, and this is its last snapshot. That was taken while the program ran, "
+      "so the counts are approximate.");
+  store::write_profile(profile, folder.snapshot(profile.run.rank));
 }
 
 }  // namespace eaves::cli

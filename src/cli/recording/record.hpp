@@ -43,4 +43,7 @@ struct Recording {
 // Stores what the `eaves` of `rank` left when it was killed. Fails, saying why, if it cannot.
 void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uint32_t world_size);
 
+// Stores what the program of `rank`, which is still running, has done so far (snapshots.hpp).
+void store_snapshot(const store::Folder& folder, std::uint32_t rank);
+
 }  // namespace eaves::cli

@@ -50,8 +50,9 @@ class CallEntry : public Arguments {
         forget_freed(state, call);
         return true;
       case Kind::initialise:
-        state.has_threads = call.integer(Role::thread_level) == thread_multiple;
-        return false;
+        state.has_threads =
+            call.has(Role::thread_level) && call.integer(Role::thread_level) == abi.thread_multiple;
+        return true;
       case Kind::new_communicator: return state.has_threads;
       default: break;
     }
@@ -132,6 +133,9 @@ class CallReturn : public Arguments {
       case Kind::new_communicator:
         if (call.recorded == 0) require(Need::Kind::new_communicator, handle_at(Role::subject));
         return;
+      case Kind::initialise:
+        if (call.recorded == 0) require(Need::Kind::world, 0);
+        return;
       case Kind::probe: return probe();
       case Kind::start: return start();
       case Kind::complete: return complete();
@@ -166,7 +170,12 @@ class CallReturn : public Arguments {
       if (status.cancelled != 0 || status.source < 0) return {};
       return arrival(peers, status.source, status.bytes);
     }
-    const auto status = element<MpichStatus>(Role::statuses, index);
+    if (&abi == &standard_abi)
+      return arrival_in_mpich(peers, element<StandardStatus>(Role::statuses, index));
+    return arrival_in_mpich(peers, element<MpichStatus>(Role::statuses, index));
+  }
+
+  static Item arrival_in_mpich(const Peers* peers, const auto& status) {
     if ((status.high_bytes_and_cancelled & 1) != 0 || status.source < 0) return {};
     return arrival(peers, status.source,
                    std::int64_t{status.high_bytes_and_cancelled >> 1} << 32 | status.low_bytes);

@@ -57,7 +57,10 @@ void Library::add(const Module& module, const ElfImage& image, const capture::Mo
     functions_[symbol.key] = {std::string(symbol.name), symbol.address, module.id(),
                               operation_named(bare), callbacks_of(bare)};
     // A library for the ABI of MPI 5 has an implementation's symbols, but not its constants.
-    if (bare == "Comm_rank" && file.path.find("libmpi_abi") == std::string::npos)
+    if (bare != "Comm_rank") continue;
+    if (file.path.find("libmpi_abi") != std::string::npos)
+      abi = is_mpich ? &standard_abi : abi;
+    else
       abi = is_open_mpi ? &open_mpi : is_mpich ? &mpich : abi;
   }
   if (!profiling.empty()) own_.insert(&module);

@@ -1,6 +1,7 @@
 // Learns from its symbols which functions the program's MPI library has, and which ABI.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -41,6 +42,8 @@ struct Abi {
   Address no_status;
   std::int32_t cartesian;
   std::int32_t graph;
+  std::int32_t distributed_graph = 3;
+  std::int32_t thread_multiple = 3;
 
   [[nodiscard]] Handle handle_in(std::uint64_t argument) const {
     return handle_bytes == sizeof(Handle) ? argument : static_cast<std::uint32_t>(argument);
@@ -51,8 +54,9 @@ inline constexpr Abi open_mpi{8, 0, 0, 0, -2, -4, 1, 0, 1, 2};
 inline constexpr std::int32_t open_mpi_fortran_no_op = 14;
 // Intel MPI, MVAPICH and Cray MPICH have this ABI too.
 inline constexpr Abi mpich{4, 0x44000000, 0x04000000, 0x5800000e, -1, -3, ~Address{0}, 1, 2, 1};
-inline constexpr std::int32_t distributed_graph = 3;
-inline constexpr std::int32_t thread_multiple = 3;
+// The standard ABI of MPI 5. It leaves a part of a status to the implementation, so it is followed
+// only where that is MPICH or derived from it.
+inline constexpr Abi standard_abi{8, 0x101, 0x100, 0x3d, -3, -4, 1, 0, 211, 212, 213, 4096};
 
 struct OpenMpiStatus {
   std::int32_t source;
@@ -68,6 +72,16 @@ struct MpichStatus {
   std::int32_t source;
   std::int32_t tag;
   std::int32_t error;
+};
+
+// The largest of the three.
+struct StandardStatus {
+  std::int32_t source;
+  std::int32_t tag;
+  std::int32_t error;
+  std::uint32_t low_bytes;
+  std::uint32_t high_bytes_and_cancelled;
+  std::array<std::int32_t, 3> unused;
 };
 
 class Library {

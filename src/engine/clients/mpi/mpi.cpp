@@ -69,7 +69,7 @@ void supply(Engine& engine, Calls& calls) {
     case Need::Kind::nothing: break;
     case Need::Kind::room:
       calls.stack[calls.depth].awaited = allocate<Call::Awaited>(state, 2 * need.key);
-      calls.stack[calls.depth].statuses = allocate<OpenMpiStatus>(state, 2 * need.key);
+      calls.stack[calls.depth].statuses = allocate<StandardStatus>(state, 2 * need.key);
       break;
     case Need::Kind::request: state.requests[need.key] = {}; break;
     case Need::Kind::message: state.messages[need.key] = {}; break;
@@ -83,6 +83,10 @@ void supply(Engine& engine, Calls& calls) {
     case Need::Kind::datatype: calls.query = query_datatype(state, need.key); break;
     case Need::Kind::communicator: calls.query = query_communicator(state, need.key); break;
     case Need::Kind::peers: calls.query = query_peers(state, need.key); break;
+    case Need::Kind::world:
+      calls.top().recorded = 1;
+      calls.query = query_world(state, engine.journal.header().mpi_world);
+      break;
     case Need::Kind::no_op: calls.query = query_no_op(state); break;
     case Need::Kind::new_communicator: {
       Call& call = calls.top();

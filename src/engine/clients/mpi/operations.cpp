@@ -46,6 +46,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {" Type_commit ", Kind::new_type, "h"},
     {" Type_dup ", Kind::new_type, ".h"},
     {" Type_free ", Kind::free_type, "h"},
+    {" Init ", Kind::initialise, ""},
     {" Init_thread ", Kind::initialise, "..L"},
     {" Comm_idup ", Kind::new_communicator, "ch"},
     {" Comm_idup_with_info ", Kind::new_communicator, "c.h"},

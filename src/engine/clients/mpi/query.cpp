@@ -29,6 +29,18 @@ Query query_datatype(State& state, Handle datatype) {
   store(state.datatypes[datatype], answer, epoch);
 }
 
+Query query_world(State& state, capture::MpiWorld& answer) {
+  Handle world = state.library.abi->world;
+  if (world == 0) {
+    co_yield call_of("MPI_Comm_f2c", 0);
+    world = this_thread().regs[rax];
+  }
+  std::int32_t size = 0;
+  co_yield call_of("MPI_Comm_rank", world, &state.world_rank);
+  co_yield call_of("MPI_Comm_size", world, &size);
+  answer = {state.world_rank, size};
+}
+
 Query query_no_op(State& state) {
   co_yield call_of("MPI_Op_f2c", open_mpi_fortran_no_op);
   state.no_op = this_thread().regs[rax];
@@ -65,7 +77,7 @@ Query query_communicator(State& state, Handle communicator) {
     int weighted = 0;
     if (topology == abi.graph)
       co_yield call_of("MPI_Graph_neighbors_count", communicator, answer.rank, &in);
-    if (topology == distributed_graph)
+    if (topology == abi.distributed_graph)
       co_yield call_of("MPI_Dist_graph_neighbors_count", communicator, &in, &out, &weighted);
     answer.sources.assign(in, 1);
     answer.destinations.assign(topology == abi.graph ? in : out, 1);

@@ -67,6 +67,7 @@ class Query {
 };
 
 Query query_datatype(State& state, Handle datatype);
+Query query_world(State& state, capture::MpiWorld& answer);
 Query query_no_op(State& state);
 Query query_communicator(State& state, Handle communicator);
 // This must follow query_communicator().

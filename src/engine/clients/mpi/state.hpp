@@ -74,6 +74,7 @@ struct Need {
     datatype,
     communicator,
     peers,
+    world,             // the rank and size that MPI gives this process
     no_op,             // the handle of MPI_NO_OP
     new_communicator,  // everything about the communicator that the call has made
   };
@@ -113,7 +114,7 @@ struct Call {
   std::span<Awaited> awaited;
   // These replace MPI_STATUS_IGNORE. They are never freed, since MPI may still write to those of a
   // call that seemed to be abandoned.
-  std::span<OpenMpiStatus> statuses;
+  std::span<StandardStatus> statuses;
 };
 
 // The hooked calls that one thread is in. They nest only through callbacks.

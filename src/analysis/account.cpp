@@ -107,6 +107,8 @@ Account account_for(double time_ns, Demands demands) {
   return account;
 }
 
+Limit Account::core_limit() const { return core_limit_of(demands); }
+
 double Account::saved_by(const Demands& changed) const {
   const double derived = derived_ns(demands);
   if (!(time_ns > 0)) return 0;

@@ -72,6 +72,8 @@ struct Account {
   Demands demands;  // each cut down to what the measured time allows
 
   [[nodiscard]] std::optional<machine::Resource> level() const { return demands[limit].level; }
+  // Which of the core's three limits binds there, whether or not the core limits the row.
+  [[nodiscard]] Limit core_limit() const;
 
   // These return the share of the row's time that a change saves, once the next limit has taken
   // over. What is unexplained stays, unless it is little enough to be an error of measurement.

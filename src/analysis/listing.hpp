@@ -14,6 +14,7 @@ namespace eaves::analysis {
 struct HotInstruction : isa::Instruction {
   profile::Location location;
   std::int64_t executions = 0;
+  bool is_on_chain = false;
 };
 using Listing = std::vector<HotInstruction>;
 
@@ -22,7 +23,7 @@ using Listing = std::vector<HotInstruction>;
 isa::Instruction decode(std::span<const std::uint8_t> bytes, std::string_view text);
 
 // Both count executions. The line is none if no such instruction has one.
-using Predicate = bool (*)(const isa::Instruction&);
+using Predicate = bool (*)(const HotInstruction&);
 std::int64_t executions_of(const Listing& listing, Predicate matches);
 profile::Location busiest_line(const Listing& listing, Predicate matches);
 

@@ -46,6 +46,9 @@ class Binary {
   // The source function whose code is at `address`, in `symbol` if there is one.
   std::optional<Function> function_at(Address address, const Symbol* symbol);
   Place place_of(Address address) { return debug_info_ ? debug_info_->place_of(address) : Place{}; }
+  std::string_view producer_at(Address address) {
+    return debug_info_ ? debug_info_->producer_at(address) : "";
+  }
 
   // The bytes of a symbol, whether they ran or not. Empty if they cannot be read.
   [[nodiscard]] ByteRange code_of(const Symbol& symbol) const;

@@ -89,6 +89,7 @@ class Builder {
     count_soft_float(profile_, bodies);
     move_loops_to_user_lines(profile_);
     catalog_.date_files();
+    catalog_.add_producers();
     add_source(profile_);
     catalog_.note_problems();
   }

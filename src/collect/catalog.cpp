@@ -140,6 +140,17 @@ void Catalog::date_files() {
   }
 }
 
+void Catalog::add_producers() {
+  std::vector<profile::Producer>& producers = profile_.producers;
+  for (const profile::Disassembly& row : profile_.disassembly) {
+    binary::Binary* binary = row.module ? sources_[row.module].binary.get() : nullptr;
+    const std::string_view text = binary ? binary->producer_at(row.offset) : "";
+    const bool goes_on = !producers.empty() && producers.back().module == row.module;
+    if (text != (goes_on ? std::string_view(producers.back().text) : ""))
+      producers.push_back({row.module, row.offset, std::string(text)});
+  }
+}
+
 void Catalog::note_problems() {
   for (const Source& source : sources_) {
     if (!source.binary) continue;

@@ -55,6 +55,8 @@ class Catalog {
   void note(const std::string& sentence);
   // Gives each file its checksum, or the time of the build, to check its text against.
   void date_files();
+  // Says which compiler made each part of the disassembly.
+  void add_producers();
   // Notes what the binaries could not read.
   void note_problems();
 

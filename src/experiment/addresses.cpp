@@ -1,6 +1,8 @@
 #include "experiment/addresses.hpp"
 
+#include <algorithm>
 #include <array>
+#include <set>
 #include <unordered_map>
 
 namespace eaves::experiment {
@@ -93,6 +95,31 @@ class Evaluator {
   std::uint64_t seeds_ = 0;
 };
 
+// Null unless the step's address was seen to advance by the same distance in each iteration.
+const profile::MemoryOperand* traced_operand(const Step& step, const profile::Profile& profile) {
+  if (!step.has_address() || !step.source || step.stack_step != 0) return nullptr;
+  const auto place = [](const auto& row) { return std::pair(row.module, row.offset); };
+  const auto found = std::ranges::lower_bound(profile.operands, place(*step.source), {}, place);
+  const bool is_known = found != profile.operands.end() && place(*found) == place(*step.source);
+  return is_known && found->is_regular ? &*found : nullptr;
+}
+
+void use_traced_addresses(const Copy& copy, const profile::Profile& profile,
+                          std::vector<Address>& two_passes) {
+  std::set<profile::LoopId> loops;
+  for (const Step& step : copy) {
+    if (step.source) loops.insert(step.source->loop);
+  }
+  if (loops.size() != 1 || !*loops.begin()) return;
+  std::int64_t iteration = 0;
+  for (std::size_t at = 0; at < two_passes.size(); ++at) {
+    const Step& step = copy[at % copy.size()];
+    iteration += step.starts_iteration ? 1 : 0;
+    if (const profile::MemoryOperand* operand = traced_operand(step, profile))
+      two_passes[at] = operand->address + iteration * operand->step_bytes;
+  }
+}
+
 // A load of what the pass before has stored is moved to where this pass stores that, so that a
 // chain through memory goes on from pass to pass, although all passes use the same addresses.
 void link_loads(Copy& copy, const std::vector<Address>& two_passes) {
@@ -125,13 +152,14 @@ Address random_page(std::uint64_t seed) {
   return seed & ~Address{0xfff};
 }
 
-void assign_addresses(Copy& copy) {
+void assign_addresses(Copy& copy, const profile::Profile& profile) {
   Evaluator evaluator;
   std::vector<Address> two_passes;
   two_passes.reserve(2 * copy.size());
   for (int pass = 0; pass < 2; ++pass) {
     for (const Step& step : copy) two_passes.push_back(evaluator.run(step));
   }
+  use_traced_addresses(copy, profile, two_passes);
   link_loads(copy, two_passes);
 }
 

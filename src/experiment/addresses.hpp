@@ -11,6 +11,7 @@ namespace eaves::experiment {
 // Scatters its argument over the multiples of a page, so that offsets keep their alignment.
 Address random_page(std::uint64_t seed);
 
-void assign_addresses(Copy& copy);
+// The copy of a single loop takes the addresses that were traced, where those advance regularly.
+void assign_addresses(Copy& copy, const profile::Profile& profile);
 
 }  // namespace eaves::experiment

@@ -86,7 +86,8 @@ Step clear_indices(const Operation& gather, OperationPool& pool) {
 // The steps that stand for one instruction. The last of them does its work.
 Copy steps_for(const profile::Disassembly& row, OperationPool& pool) {
   const std::optional<x86::Instruction> decoded = x86::decode(row.bytes, row.offset);
-  if (!decoded) fail("cannot decode {}", row.text);
+  if (!decoded || decoded->info.mnemonic == ZYDIS_MNEMONIC_INVALID)
+    fail("cannot decode {}", row.text);
   const bool has_condition = decoded->flow() == x86::Flow::branch &&
                              (decoded->info.opcode & 0xf0) != 0xe0;  // unlike loop and jrcxz
   if (decoded->flow() != x86::Flow::next && !has_condition)

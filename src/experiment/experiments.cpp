@@ -57,7 +57,7 @@ void time_nests(const profile::Profile& profile, const HotCode& code,
   const Arena arena;
   catch_faults();
   for (std::size_t i = 0; i < nests.size() && ratio(std::clock(), CLOCKS_PER_SEC) < budget_s; ++i) {
-    const std::optional<Timings> timings = time_copies(code.path_through(nests[i]), arena);
+    const std::optional<Timings> timings = time_copies(code.path_through(nests[i]), arena, profile);
     if (!timings) continue;
     for (const profile::Disassembly* row : timings->chain)
       is_on_chain[row - profile.disassembly.data()] = true;

@@ -77,8 +77,11 @@ void add_variants(Trials& trials, const Copy& copy, double instructions, Operati
     return changed;
   };
   add(Variant::no_divisions, copy, without_divisions);
-  if (const std::optional<Copy> unchained = add(Variant::no_chains, copy, without_chains))
+  if (const std::optional<Copy> unchained = add(Variant::no_chains, copy, without_chains)) {
     add(Variant::no_chains_or_divisions, *unchained, without_divisions);
+    add(Variant::interleaved, *unchained, unrolled);
+  }
+  add(Variant::no_repeated_divisions, copy, without_repeated_divisions);
   add(Variant::no_conversions, copy, without_conversions);
   add(Variant::no_gathers, copy, without_gathers);
   add(Variant::no_spills, copy, without_spills);
@@ -96,12 +99,13 @@ void add_variants(Trials& trials, const Copy& copy, double instructions, Operati
 
 }  // namespace
 
-std::optional<Timings> time_copies(const Path& path, const Arena& arena) {
+std::optional<Timings> time_copies(const Path& path, const Arena& arena,
+                                   const profile::Profile& profile) {
   std::optional<Timings> result;
   unless_impossible([&] {
     OperationPool pool;
     Copy copy = copy_of(path, pool);
-    assign_addresses(copy);
+    assign_addresses(copy, profile);
     cut_at_gaps(copy, pool);
 
     const auto instructions = static_cast<double>(path.size());

@@ -18,6 +18,7 @@ struct Timings {
 };
 
 // There are none if the path is empty, or its copy cannot be made or faults.
-std::optional<Timings> time_copies(const Path& path, const Arena& arena);
+std::optional<Timings> time_copies(const Path& path, const Arena& arena,
+                                   const profile::Profile& profile);
 
 }  // namespace eaves::experiment

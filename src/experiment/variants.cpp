@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "experiment/addresses.hpp"
 #include "machine/kernel.hpp"
 
 namespace eaves::experiment {
@@ -84,6 +85,50 @@ void move_vector(Generator& a, const Operation& like, const Xbyak::Xmm& to,
   like.is_legacy() ? a.movups(to, from) : a.vmovups(to, from);
 }
 
+// Tells which divisions of a copy have a divisor that is not new.
+class Divisors {
+ public:
+  explicit Divisors(const Copy& copy) {
+    for (const Step& step : copy) changing_ |= step.operation->writes;
+    for (std::size_t number = 0; number < values_.size(); ++number) {
+      values_[number] = number;
+      if (!changing_[number]) seen_.insert(number);
+    }
+  }
+
+  // This has to see every step in order. `original` is the step's instruction in the program.
+  bool is_repeated(const Step& step, const Operation& original) {
+    const bool divides =
+        original.kind.operation == Kind::divide || step.constant == Step::Constant::divisor;
+    const Address input = last_input(step, original);
+    const bool is_move = original.kind.operation == Kind::move && step.producer < 0;
+    for (std::size_t number = 0; number < values_.size(); ++number) {
+      if (step.operation->writes[number]) values_[number] = is_move ? input : random_page(++count_);
+    }
+    return divides && !seen_.insert(input).second;
+  }
+
+ private:
+  // A loaded value is known by its address.
+  Address last_input(const Step& step, const Operation& original) {
+    const int count = original.instruction.info.operand_count_visible;
+    const int number = count > 0 && original.operands[count - 1].type == ZYDIS_OPERAND_TYPE_REGISTER
+                           ? number_of(original.operands[count - 1].reg.value)
+                           : -1;
+    if (number >= 0) return values_[number];
+    if (!original.loads || step.producer >= 0)
+      return step.producer >= 0 ? random_page(step.address + step.producer) : random_page(++count_);
+    const bool is_fixed = (original.address_reads & changing_).none();
+    if (is_fixed) seen_.insert(step.address);
+    return is_fixed || step.has_address() ? step.address : random_page(++count_);
+  }
+
+  Registers changing_;
+  std::array<Address, Registers().size()> values_{};
+  std::set<Address> seen_;
+  std::uint64_t count_ = 0;
+};
+
 class Widener {
  public:
   Widener(const Copy& copy, int bytes, OperationPool& pool) : bytes_(bytes), pool_(pool) {
@@ -140,7 +185,10 @@ class Widener {
     const Walk walk = walk_of(step);
     const auto [entry, is_new] = known_.try_emplace({&narrow, walk});
     if (is_new) entry->second = operations_for(narrow, walk);
-    if (walk == Walk::contiguous) step.address *= factor_;
+    if (walk == Walk::contiguous) {
+      const auto scale = std::max<Address>(bytes_ / narrow.memory_bytes, 1);
+      step.address = step.address * scale + heap_alignment;
+    }
     if (walk == Walk::scattered || walk == Walk::in_place) step.address -= step.address % bytes_;
     step.producer = -1;
     for (const Operation* operation : entry->second) {
@@ -221,6 +269,8 @@ class Widener {
   }
 
   static constexpr int most_uses_of_element = 7;
+  // Few arrays are aligned to more, so wide accesses often span two lines.
+  static constexpr Address heap_alignment = 16;
 
   int bytes_;
   OperationPool& pool_;
@@ -238,6 +288,24 @@ std::optional<Copy> without_divisions(const Copy& copy, OperationPool& pool) {
     const ZydisMnemonic mnemonic = multiplication_for(operation.mnemonic());
     return mnemonic == ZYDIS_MNEMONIC_INVALID ? nullptr : &pool.renamed(operation, mnemonic);
   });
+}
+
+std::optional<Copy> without_repeated_divisions(const Copy& copy, OperationPool& pool) {
+  const std::optional<Copy> multiplying = without_divisions(copy, pool);
+  if (!multiplying) return {};
+  Divisors divisors(copy);
+  Copy result = copy;
+  bool is_changed = false;
+  for (std::size_t i = 0; i < copy.size(); ++i) {
+    const Step& step = copy[i];
+    const Operation& original = step.constant == Step::Constant::divisor
+                                    ? pool.decoded(step.source->bytes)
+                                    : *step.operation;
+    if (!divisors.is_repeated(step, original)) continue;
+    result[i] = (*multiplying)[i];
+    is_changed = true;
+  }
+  return is_changed ? std::optional(std::move(result)) : std::nullopt;
 }
 
 std::optional<Copy> without_conversions(const Copy& copy, OperationPool& pool) {
@@ -291,6 +359,17 @@ std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool) {
   }
   if (result.size() == copy.size()) return {};
   if (result.empty()) result.push_back({&no_operation(pool)});
+  return result;
+}
+
+std::optional<Copy> unrolled(const Copy& copy, OperationPool& /*pool*/) {
+  constexpr int iterations_in_one = 4;
+  Copy result = copy;
+  int back_edges = 0;
+  for (std::size_t i = 0; i < copy.size(); ++i) {
+    if (copy[i].jumps && copy[(i + 1) % copy.size()].starts_iteration)
+      result[i].jumps = back_edges++ % iterations_in_one == 0;
+  }
   return result;
 }
 

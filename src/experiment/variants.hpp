@@ -11,12 +11,16 @@ namespace eaves::experiment {
 
 // Multiplications take the place of divisions and roots.
 std::optional<Copy> without_divisions(const Copy& copy, OperationPool& pool);
+// The same for the divisions by a value that was divided by before.
+std::optional<Copy> without_repeated_divisions(const Copy& copy, OperationPool& pool);
 // Moves take the place of conversions.
 std::optional<Copy> without_conversions(const Copy& copy, OperationPool& pool);
 // Plain loads and stores take the place of gathers and scatters.
 std::optional<Copy> without_gathers(const Copy& copy, OperationPool& pool);
 // Values are neither stored to the stack frame nor loaded back from it.
 std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool);
+// Most iterations go on to the next without a jump.
+std::optional<Copy> unrolled(const Copy& copy, OperationPool& pool);
 
 struct Widened {
   Copy copy;

@@ -219,6 +219,13 @@ struct Disassembly {
   bool is_on_chain = false;         // the dependency chain that its loop was found to wait for
 };
 
+// The compiler and options of a module's disassembly, from `offset` up to the next such row.
+struct Producer {
+  ModuleId module;
+  Address offset = 0;
+  std::string text;
+};
+
 // How long a copy of a loop's own code took, or of a function's code outside loops, with all its
 // data in L1 and all its branches predicted.
 struct Experiment {
@@ -227,15 +234,20 @@ struct Experiment {
     no_chains,
     no_divisions,
     no_chains_or_divisions,
+    interleaved,            // no chains, and unrolled
+    no_repeated_divisions,  // by a divisor that was divided by before
     no_conversions,
     no_gathers,
     no_spills,
     vectors_256,
     vectors_512,
   };
-  static constexpr std::array<std::string_view, 9> variant_names{
-      "unchanged",      "no-chains",  "no-divisions", "no-chains-or-divisions",
-      "no-conversions", "no-gathers", "no-spills",    "vectors-256",
+  static constexpr std::array<std::string_view, 11> variant_names{
+      "unchanged",      "no-chains",
+      "no-divisions",   "no-chains-or-divisions",
+      "interleaved",    "no-repeated-divisions",
+      "no-conversions", "no-gathers",
+      "no-spills",      "vectors-256",
       "vectors-512"};
 
   FunctionId function;
@@ -476,6 +488,7 @@ struct Profile {
   Table<Block> blocks;
   std::vector<Edge> edges;
   std::vector<Disassembly> disassembly;
+  std::vector<Producer> producers;
   std::vector<Experiment> experiments;
 
   Tracing tracing;

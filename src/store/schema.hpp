@@ -244,6 +244,12 @@ void columns(auto& column, Is<profile::Disassembly> auto& instruction) {
   column("is_on_chain", instruction.is_on_chain, Since{2});
 }
 
+void columns(auto& column, Is<profile::Producer> auto& producer) {
+  column("module", producer.module);
+  column("address", producer.offset);
+  column("text", producer.text);
+}
+
 void columns(auto& column, Is<profile::Experiment> auto& experiment) {
   column("function", experiment.function);
   column("loop", MayBeNone{experiment.loop});
@@ -431,6 +437,7 @@ void tables(auto& table, Is<profile::Profile> auto& profile, Detail detail) {
   table("blocks", profile.blocks, Since{2});
   table("edges", profile.edges, Since{2});
   table("disassembly", profile.disassembly);
+  table("producers", profile.producers, Since{2});
   table("operands", profile.operands, Since{2});
 }
 

@@ -13,7 +13,7 @@ static int order[many];
 
 KERNEL void divide(int rounds) {
   for (int round = 0; round < rounds; ++round) {
-    for (int i = 0; i < size; ++i) y[i] = y[i] / x[i];
+    for (int i = 0; i < size; ++i) y[i] = y[i] / x[round % size];
   }
 }
 

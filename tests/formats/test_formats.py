@@ -9,7 +9,8 @@ import pytest
 ARCHIVES = sorted(Path(__file__).parent.glob("version-*/*.tar.xz"))
 
 # Figures that a later release has defined anew. CHANGELOG.md gives the reason for each.
-REDEFINED = {"possible_gain_percent", "imbalance"}
+REDEFINED = {"imbalance"}
+REDEFINED_VIEWS = {"advice"}
 
 
 def like(new, old):
@@ -33,7 +34,8 @@ def test_a_stored_result_shows_the_same_figures(eaves, archive):
     assert len(views) >= 6
     for view in views:
         then = json.loads(view.read_text())["rows"]
-        assert like(result.view(view.stem), then) == then, view.stem
+        now = result.view(view.stem)
+        assert view.stem in REDEFINED_VIEWS or like(now, then) == then, view.stem
 
     result.report("--format", "html", "-o", "page.html")
     eaves("compare", result.path, result.path).ok()

@@ -80,6 +80,17 @@ std::optional<Dwarf_Die> DebugInfo::function_entry(Address address) {
   return scope != nullptr ? std::optional(scope->die) : std::nullopt;
 }
 
+std::string_view DebugInfo::producer_at(Address address) {
+  Unit* const* unit = unit_index_.find(address);
+  if (unit == nullptr) return {};
+  Dwarf_Die split{};
+  dwarf_cu_info((*unit)->die.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+  Dwarf_Attribute attribute;
+  const char* producer = dwarf_formstring(
+      dwarf_attr(split.addr != nullptr ? &split : &(*unit)->die, DW_AT_producer, &attribute));
+  return producer != nullptr ? producer : "";
+}
+
 std::vector<Dwarf_Die> DebugInfo::unit_entries() const {
   std::vector<Dwarf_Die> entries;
   for (const Unit& unit : units_) {

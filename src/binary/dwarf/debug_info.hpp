@@ -31,6 +31,8 @@ class DebugInfo {
   // The function that holds `address` and is not inlined; or null.
   const Function* function_at(Address address);
   Place place_of(Address address);
+  // The compiler of the code at `address`, often with its options; or an empty string.
+  std::string_view producer_at(Address address);
 
   // For reading variables. Of a split unit, the entry is that of the part with the contents.
   std::optional<Dwarf_Die> function_entry(Address address);

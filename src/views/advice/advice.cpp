@@ -116,6 +116,8 @@ Report advice(const Model& model, const Request& request) {
   } else if (!model.access.collected()) {
     rest.push_back({"Strides", "`eaves run` watches them, and the traffic of each cache"});
   }
+  if (model.run.counted && model.experiments.empty())
+    rest.push_back({"Gains", "they come from timed copies of hot loops, which `eaves run` makes"});
   if (shown < table.size) {
     const auto count = static_cast<std::int64_t>(table.size - shown);
     rest.push_back({"Findings", counted(count, "smaller one") + "; --top N shows more"});

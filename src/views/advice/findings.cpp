@@ -16,25 +16,30 @@ constexpr double least_gain = 0.01;
 constexpr double least_time_without_gain = 0.1;
 constexpr std::int64_t least_ns = 10'000'000;
 
-// Where one finding explains the symptoms of others, it stands alone.
 void examine(const Subject& subject, std::vector<Finding>& findings) {
   const auto apply = [&](Verdict (*rule)(const Subject&)) {
     Verdict verdict = rule(subject);
-    if (verdict) findings.push_back(std::move(*verdict));
-    return verdict.has_value();
+    if (!verdict) return false;
+    const double least = least_own_gain * static_cast<double>(verdict->elapsed_ns);
+    if (verdict->gain_ns.value_or(least) < least && !verdict->advises_stopping &&
+        !verdict->of_module)
+      return false;
+    findings.push_back(std::move(*verdict));
+    return true;
   };
   if (!subject.is_users) {
     if (is_application(subject.model, subject.code)) apply(at_roof);
     return;
   }
   apply(no_debug_info);
-  if (apply(unoptimised) || apply(constant_stride)) return;
+  // Code without optimisation has the symptoms of most other rules.
+  if (apply(unoptimised)) return;
   apply(math_calls);
-  if (apply(gather) || apply(spills) || apply(at_roof)) return;
-  for (const auto rule :
-       {scalar_loop, narrow_vectors, remainder_loop, masked_lanes, no_fma, division, conversion}) {
-    apply(rule);
-  }
+  const std::size_t before = findings.size();
+  for (const auto rule : {constant_stride, gather}) apply(rule);
+  for (const auto rule : {dependency_chain, division, conversion, spills, no_fma}) apply(rule);
+  for (const auto rule : {scalar_loop, narrow_vectors, remainder_loop, masked_lanes}) apply(rule);
+  if (findings.size() == before && !apply(at_roof)) apply(unknown_cause);
 }
 
 // The greater gain first; then what is worth knowing without one, by time.
@@ -89,6 +94,12 @@ Finding about(const Subject& subject, std::optional<double> saved, Finding findi
   finding.location = subject.code.location;
   finding.elapsed_ns = subject.model.elapsed_ns(subject.dot);
   if (saved) finding.gain_ns = *saved * static_cast<double>(finding.elapsed_ns);
+  return finding;
+}
+
+Finding at_busiest_line(const Subject& subject, analysis::Predicate matches, Finding finding) {
+  const Location line = analysis::busiest_line(subject.listing, matches);
+  if (line.line != 0) finding.location = line;
   return finding;
 }
 

@@ -5,7 +5,10 @@
 #include <set>
 
 #include "analysis/arithmetic.hpp"
+#include "profile/ownership.hpp"
 #include "views/advice/rules.hpp"
+#include "views/limits/experiments.hpp"
+#include "views/reports/dots.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views::advising {
@@ -13,27 +16,32 @@ namespace {
 
 using isa::Operation;
 
-// How many ordinary instructions a recent core can start in the time of one of these.
-constexpr std::int64_t division_cost = 12;
-constexpr std::int64_t conversion_cost = 3;
-// Typical speed-ups, where the counts do not give one.
-constexpr double vector_math_speed_up = 3;
-constexpr double optimiser_speed_up = 3;
-
-// Moves a finding to the line that runs most of the instructions that it is about.
-Finding at_busiest_line(const Subject& subject, analysis::Predicate matches, Finding finding) {
-  const Location line = analysis::busiest_line(subject.listing, matches);
-  if (line.line != 0) finding.location = line;
-  return finding;
-}
-
-bool is_integer_division(const isa::Instruction& each) { return each.is_integer_division; }
-bool is_conversion(const isa::Instruction& each) {
+bool is_integer_division(const analysis::HotInstruction& each) { return each.is_integer_division; }
+bool is_conversion(const analysis::HotInstruction& each) {
   return each.kind.operation == Operation::convert;
 }
-bool is_division_or_root(const isa::Instruction& each) {
+bool is_division_or_root(const analysis::HotInstruction& each) {
   return each.is_integer_division || each.kind.operation == Operation::divide ||
          each.kind.operation == Operation::sqrt;
+}
+
+// The share of the maths library's time that copies of its functions save in 256-bit vectors.
+std::optional<double> saved_by_vector_maths(const Model& model) {
+  double time_ns = 0;
+  double saved_ns = 0;
+  for (const auto& [key, experiment] : model.experiments) {
+    const auto [id, variant] = key;
+    if (variant != Variant::vectors_256 ||
+        !profile::is_math_function(model[model[id].function].bare_name))
+      continue;
+    const std::optional<double> before = copy_ns(model, id, Variant::unchanged);
+    const std::optional<double> after = copy_ns(model, id, variant);
+    if (!before || !after) continue;
+    const auto own_ns = static_cast<double>(dot_of(model[id]).cpu_ns);
+    time_ns += own_ns;
+    saved_ns += own_ns * std::max(1 - *after / *before, 0.0);
+  }
+  return time_ns > 0 ? std::optional(saved_ns / time_ns) : std::nullopt;
 }
 
 }  // namespace
@@ -48,17 +56,23 @@ Verdict no_fma(const Subject& subject) {
   };
   if (saved < 0.1 || std::ranges::none_of(model.roofs, is_fma)) return {};
   // If the compiler was allowed to fuse, then these operations do not pair up.
-  if (subject.module_has_fma) return {};
-  return about_arithmetic(
-      subject, saved,
+  const std::string options = subject.missing_options({"-march=native", "-ffp-contract=fast"});
+  if (subject.module_has_fma || options.empty()) return {};
+  // Fusing saves instructions. A chain of sums stays as long as it is.
+  Demands fused = subject.account.demands;
+  const double saved_ns = saved * fused[Limit::throughput].ns;
+  if (subject.account.core_limit() == Limit::throughput) fused.set_core(fused.core_ns() - saved_ns);
+  if (saved_ns > 0 && subject.account.saved_by(fused) < least_own_gain) return {};
+  return about(
+      subject, saved_ns > 0 ? std::optional(subject.account.saved_by(fused)) : std::nullopt,
       {.rule = "no-fma",
        .finding = "Multiplies and adds are not fused, though this CPU has FMA.",
        .evidence = fmt::format("{} of the instructions here multiply and {} add; {} ran no FMA.",
                                percent_of(multiplies, subject.dot.instructions),
                                percent_of(adds, subject.dot.instructions),
                                model.module_name(subject.code.module)),
-       .suggestion = "Build with -march=native -ffp-contract=fast. Results may change in their "
-                     "last digits.",
+       .suggestion =
+           fmt::format("Build with {}. Results may change in their last digits.", options),
        .of_module = true});
 }
 
@@ -67,36 +81,41 @@ Verdict division(const Subject& subject) {
   const std::int64_t real = subject.instructions_of(Operation::divide);
   const std::int64_t roots = subject.instructions_of(Operation::sqrt);
   const std::int64_t all = integer + real + roots;
-  const double saved = subject.excess_of(all, division_cost);
-  if (saved < 0.3) return {};
+  const Account& account = subject.account;
+  if (all == 0 || account.demands.core_ns() == 0) return {};
+  // Where each divisor is new, no change to the source is known to gain anything.
+  std::optional<double> saved = saved_as(subject, Variant::no_repeated_divisions);
+  const bool is_repeated = saved >= least_own_gain;
+  if (!is_repeated && account.limit != Limit::divider) return {};
+  if (!is_repeated) saved.reset();
 
   const std::int64_t most = std::max({integer, real, roots});
   const char* name = most == real    ? "Divisions"
                      : most == roots ? "Square roots"
                                      : "Integer divisions";
   const char* suggestion =
-      most == real ? "Where a divisor is used again, divide once and multiply by the result; bring "
-                     "fractions over a common denominator. Results may change in their last digits."
-      : most == roots ? "Compare squares in place of lengths, and take each root only once."
-                      : "Make the divisor a constant or a power of two, or keep a counter that "
-                        "wraps in place of `%`.";
-  Finding finding = about_arithmetic(
-      subject, saved,
-      {"division", fmt::format("{} take much of the time.", name),
-       fmt::format("{} of the instructions here divide or take a root, and each costs about as "
-                   "much as {} others.",
-                   percent_of(all, subject.dot.instructions), division_cost),
-       suggestion});
+      most == integer ? "Make the divisor a constant or a power of two, or keep a counter that "
+                        "wraps in place of `%`."
+      : is_repeated   ? "A divisor is used again: divide once, and multiply by the result. Results "
+                        "may change in their last digits."
+      : most == real  ? "Each divisor is new. Bring fractions over a common denominator, keep "
+                        "reciprocals from one call to the next, or use single precision."
+                      : "Compare squares in place of lengths, take each root only once, or use "
+                        "single precision.";
+  Finding finding = about(subject, saved,
+                          {"division", fmt::format("{} take much of the time.", name),
+                           fmt::format("{} of the instructions here divide or take a root. {}",
+                                       percent_of(all, subject.dot.instructions),
+                                       account.demands[Limit::divider].evidence),
+                           suggestion});
   return at_busiest_line(subject, is_division_or_root, std::move(finding));
 }
 
 Verdict conversion(const Subject& subject) {
   const std::int64_t count = subject.instructions_of(Operation::convert);
-  if (ratio(count, subject.dot.instructions) < 0.15) return {};
-  const double saved =
-      ratio(count * conversion_cost, subject.dot.instructions + count * (conversion_cost - 1));
-  Finding finding = about_arithmetic(
-      subject, saved,
+  if (ratio(count, subject.dot.instructions) < 0.1) return {};
+  Finding finding = about(
+      subject, saved_as(subject, Variant::no_conversions),
       {"conversion", "Numbers are converted from one type to another.",
        fmt::format("{} of the instructions here are conversions.",
                    percent_of(count, subject.dot.instructions)),
@@ -120,6 +139,8 @@ Verdict math_calls(const Subject& subject) {
   const Location site = model[std::ranges::max(subject.math_calls, {}, cost)].call_site;
   const bool has_power = std::ranges::any_of(
       names, [](const std::string& name) { return name.find("pow") != std::string::npos; });
+  const std::string options = subject.missing_options({"-O3", "-march=native", "-ffast-math"});
+  const std::optional<double> saved = saved_by_vector_maths(model);
   return Finding{
       .rule = "math-calls",
       .finding = "The maths library is called for one number at a time.",
@@ -127,20 +148,22 @@ Verdict math_calls(const Subject& subject) {
           fmt::format("{} of {} took {}.", counted(calls, "call"),
                       join(std::vector(names.begin(), names.end()), ", "), time_text(elapsed_ns)),
       .suggestion = fmt::format(
-          "{}Move calls whose argument does not change out of the loop. For the others, gcc -O3 "
-          "-march=native -ffast-math calls glibc's vector versions, which are a little less exact.",
-          has_power ? "Write small powers as products. " : ""),
+          "{}Move calls whose argument does not change out of the loop. For the others, {} "
+          "glibc's vector versions, which are a little less exact.",
+          has_power ? "Write small powers as products. " : "",
+          options.empty() ? "give them a loop of their own, so that the compiler can call"
+                          : fmt::format("gcc with {} calls", options)),
       .code = subject.id,
       .location = site.line != 0 ? site : subject.code.location,
       .elapsed_ns = elapsed_ns,
-      .gain_ns = static_cast<double>(elapsed_ns) * (1 - 1 / vector_math_speed_up)};
+      .gain_ns = saved ? std::optional(*saved * static_cast<double>(elapsed_ns)) : std::nullopt};
 }
 
 Verdict spills(const Subject& subject) {
   const analysis::StackUse& stack = subject.stack;
   if (!subject.is_innermost() || !stack.spills()) return {};
   return about(
-      subject, ratio(stack.slot_accesses, stack.instructions),
+      subject, saved_as(subject, Variant::no_spills),
       {"spills", "The loop has more values than registers, and keeps some on the stack.",
        fmt::format("It uses {} general and {} vector registers; {} of its instructions store to "
                    "the stack frame and {} load from it.",
@@ -153,9 +176,17 @@ Verdict spills(const Subject& subject) {
 
 Verdict unoptimised(const Subject& subject) {
   const analysis::StackUse& stack = subject.stack;
-  if (!stack.is_unoptimised()) return {};
+  if (!stack.is_unoptimised() || (subject.options.are_recorded() && subject.options.has("-O2")))
+    return {};
+  // An optimiser shortens the chains through the frame as well, which dropping moves does not.
+  std::optional<double> saved = saved_as(subject, Variant::no_spills);
+  if (saved) {
+    const double kept = 1 - ratio(stack.slot_accesses, stack.instructions);
+    const double core_ns = kept * subject.account.demands[Limit::throughput].ns;
+    saved = std::max(*saved, subject.account.saved_with_core(core_ns));
+  }
   return about(
-      subject, 1 - 1 / optimiser_speed_up,
+      subject, saved,
       {.rule = "unoptimised",
        .finding = "The code was built without optimisation.",
        .evidence = fmt::format("{} of the instructions here use a variable in the stack frame, "

@@ -1,4 +1,4 @@
-// Rules on how a loop gets its data, and the limits that the roofs set to any gain.
+// Rules on how a loop gets its data.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +7,6 @@
 #include "views/advice/rules.hpp"
 #include "views/model/access_model.hpp"
 #include "views/model/block_names.hpp"
-#include "views/model/rates.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views::advising {
@@ -18,23 +17,6 @@ using memory::Pattern;
 constexpr std::int64_t line_bytes = 64;
 // How many ordinary instructions a recent core can start in the time of one gather.
 constexpr std::int64_t gather_cost = 16;
-
-std::optional<Ceiling> ceiling_of(const Subject& subject) {
-  if (auto modelled = bound_of(subject.model, subject.id)) return modelled;
-  const std::optional<Bounds> bounds = bounds_of(subject.model, subject.dot);
-  return bounds ? std::optional(bounds->roof) : std::nullopt;
-}
-
-// The subject's GB/s, if DRAM could be what holds it to that.
-std::optional<double> rate_near_dram(const Subject& subject) {
-  const double rate = ratio(subject.dot.bytes, subject.model.elapsed_ns(subject.dot));
-  for (const machine::Roof& roof : roofs_over(subject.model, subject.dot.timing)) {
-    if (roof.limit.resource == machine::Resource::dram && rate > 0.6 * roof.value &&
-        rate < 1.4 * roof.value)
-      return rate;
-  }
-  return {};
-}
 
 // Accesses of one pattern that leave much of each cache line unused.
 struct Waste {
@@ -81,21 +63,6 @@ Finding about_waste(const Subject& subject, const Waste& waste, Finding finding)
 
 }  // namespace
 
-Finding about_arithmetic(const Subject& subject, double saved, Finding finding) {
-  const std::optional<Ceiling> ceiling = ceiling_of(subject);
-  const std::optional<double> gflops = gflops_of(subject.model, subject.dot);
-  if (ceiling && gflops) saved = std::min(saved, std::max(1 - *gflops / ceiling->gflops, 0.0));
-  const std::optional<double> rate = rate_near_dram(subject);
-  if (rate && !subject.model.access.collected()) {
-    saved /= 2;
-    finding.evidence += fmt::format(
-        " But its {} GB/s are near the DRAM roof: if its data come from there, which `eaves run` "
-        "tells, little is to be gained.",
-        format(*rate, Unit::number));
-  }
-  return about(subject, saved, std::move(finding));
-}
-
 Verdict constant_stride(const Subject& subject) {
   const std::optional<Waste> waste = waste_of(subject, Pattern::constant);
   if (!waste) return {};
@@ -132,35 +99,6 @@ Verdict gather(const Subject& subject) {
       subject, *waste,
       {"gather", "The loop jumps about in memory, and wastes most of each cache line.",
        name_of(subject.model, waste->worst->variable) + " is accessed irregularly.", suggestion});
-}
-
-Verdict at_roof(const Subject& subject) {
-  const std::optional<Ceiling> ceiling = ceiling_of(subject);
-  const std::optional<double> gflops = gflops_of(subject.model, subject.dot);
-  if (!ceiling || !gflops || subject.dot.samples < enough_samples) return {};
-  // Sampling and the roof's own spread explain a few percent above the roof, but no more.
-  const double share = *gflops / ceiling->gflops;
-  if (share < 0.8 || share > 1.1) return {};
-  const char* doubt = share > 1
-                          ? " That is more than is possible, so the time or the roof is too low."
-                      : machine::are_provisional(subject.model.roofs)
-                          ? " That roof was measured on a busy machine, and may be too low."
-                          : nullptr;
-  const bool is_memory = ceiling->kind == machine::Roof::Kind::memory;
-  return about(
-      subject, 0,
-      {.rule = "at-roof",
-       .finding = doubt ? "This may be as fast as the machine allows."
-                        : "This is as fast as the machine allows.",
-       .evidence =
-           fmt::format("Its {} GFLOP/s are {} of the {} roof.{}", format(*gflops, Unit::number),
-                       format(100 * share, Unit::percent), ceiling->name, doubt ? doubt : ""),
-       .suggestion =
-           is_memory ? "Stop tuning its instructions. Only moving fewer bytes can help: fuse "
-                       "it with a loop over the same data, work in blocks, or use smaller types."
-                     : "Stop here. Only fewer operations, a lower precision or more cores can "
-                       "help.",
-       .advises_stopping = true});
 }
 
 }  // namespace eaves::views::advising

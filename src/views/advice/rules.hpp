@@ -1,5 +1,5 @@
-// The rules of advice. Each decides by counts, which are the same in every run, and uses time only
-// to say what its finding is worth. Only at_roof() has to decide by a rate.
+// The rules of advice. Each looks for a cause in a subject's counts and account, and says what
+// removing it would save once the next limit takes over. A finding that saves little is dropped.
 #pragma once
 
 #include <cstdint>
@@ -29,10 +29,23 @@ struct Finding {
 };
 using Verdict = std::optional<Finding>;
 
+// A finding has to save this share of its own code's time. Less is within the error of a gain.
+inline constexpr double least_own_gain = 0.1;
+
 // Completes `finding` with the subject's place and time. `saved` is a fraction of that time.
 Finding about(const Subject& subject, std::optional<double> saved, Finding finding);
-// Does the same for a saving in arithmetic, which the roofs may limit.
+// Moves a finding to the line that runs most of the instructions that it is about.
+Finding at_busiest_line(const Subject& subject, analysis::Predicate matches, Finding finding);
+
+// core.cpp. The shares of a subject's time that are saved are unknown if no copy of it was timed.
+std::optional<double> saved_as(const Subject& subject, profile::Experiment::Variant variant);
+std::optional<double> saved_by_widening(const Subject& subject, isa::Width to);
+// Like about(), for a finding that saves a fraction of the core's work alone.
 Finding about_arithmetic(const Subject& subject, double saved, Finding finding);
+Verdict dependency_chain(const Subject& subject);
+// These two are for a subject that has no other finding.
+Verdict at_roof(const Subject& subject);
+Verdict unknown_cause(const Subject& subject);
 
 // vectors.cpp
 Verdict scalar_loop(const Subject& subject);
@@ -52,7 +65,6 @@ Verdict no_debug_info(const Subject& subject);
 // memory.cpp
 Verdict constant_stride(const Subject& subject);
 Verdict gather(const Subject& subject);
-Verdict at_roof(const Subject& subject);
 
 // imbalance.cpp
 std::vector<Finding> imbalances(const Model& model, const Ownership& ownership);

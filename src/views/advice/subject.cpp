@@ -26,6 +26,13 @@ std::set<profile::ModuleId> modules_with_fma(const Model& model, const Ownership
   return modules;
 }
 
+analysis::CompilerOptions options_at(const Model& model,
+                                     const std::pair<profile::ModuleId, Address>& place) {
+  const auto next = model.producers.upper_bound(place);
+  if (next == model.producers.begin() || std::prev(next)->first.first != place.first) return {};
+  return analysis::CompilerOptions(std::prev(next)->second);
+}
+
 void link_loops(const Model& model, Subjects& subjects) {
   std::map<std::tuple<CodeId, Location, Location>, std::vector<Subject*>> by_source;
   for (auto& [id, subject] : subjects) {
@@ -58,6 +65,19 @@ double Subject::excess_of(std::int64_t count, std::int64_t cost) const {
   return ratio(count * (cost - 1), dot.instructions + count * (cost - 1));
 }
 
+std::string Subject::missing_options(std::initializer_list<std::string_view> wanted) const {
+  // Without a record of the options, wide vectors or FMA show that some -march was given.
+  const auto is_wide = [](const profile::Mix& mix) { return mix.kind.width >= isa::Width::v256; };
+  const bool may_be_native =
+      !options.are_recorded() && (module_has_fma || std::ranges::any_of(mixes, is_wide));
+  std::vector<std::string> missing;
+  for (const std::string_view option : wanted) {
+    if (!option.empty() && !options.has(option) && !(option == "-march=native" && may_be_native))
+      missing.emplace_back(option);
+  }
+  return join(missing, " ");
+}
+
 Subjects subjects_of(const Model& model, const Ownership& ownership) {
   Subjects subjects;
   const auto subject = [&](CodeId id) -> Subject& {
@@ -67,9 +87,11 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
     if (dot_of(model[id]).cpu_ns != 0 && !model[id].is_region()) subject(id);
   }
   for (const auto& [address, instruction] : model.disassembly) {
-    subject(instruction.loop ? instruction.loop : instruction.function)
-        .listing.push_back({analysis::decode(instruction.bytes, instruction.text),
-                            instruction.location, instruction.executions});
+    Subject& holder = subject(instruction.loop ? instruction.loop : instruction.function);
+    if (holder.listing.empty()) holder.options = options_at(model, address);
+    holder.listing.push_back({analysis::decode(instruction.bytes, instruction.text),
+                              instruction.location, instruction.executions,
+                              instruction.is_on_chain});
   }
   for (const Code& code : model.codes) {
     if (code.total.cpu_ns == 0 || !profile::is_math_function(code.bare_name) ||

@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/compiler_options.hpp"
 #include "analysis/stack_use.hpp"
 #include "base/ratio.hpp"
 #include "views/advice/ownership.hpp"
@@ -26,6 +27,7 @@ struct Subject {
   Mixes mixes;
   analysis::Listing listing;  // only of hot code
   analysis::StackUse stack;
+  analysis::CompilerOptions options;
   std::vector<ContextId> math_calls;  // its calls of scalar functions of the maths library
   std::vector<const profile::Access*> accesses;
 
@@ -40,6 +42,8 @@ struct Subject {
   [[nodiscard]] std::int64_t instructions_of(isa::Operation operation) const;
   // The share of its time that is saved if `count` instructions of that cost become ordinary ones.
   [[nodiscard]] double excess_of(std::int64_t count, std::int64_t cost) const;
+  // Those of the compiler's options that the build did not use yet, between spaces.
+  [[nodiscard]] std::string missing_options(std::initializer_list<std::string_view> wanted) const;
 };
 
 using Subjects = std::map<CodeId, Subject>;

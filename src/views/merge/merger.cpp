@@ -203,6 +203,8 @@ void Merger::add_source(const Profile& profile, const Placement& placement) {
   for (const profile::Excerpt& excerpt : profile.excerpts) {
     model_.excerpts.try_emplace(placement(excerpt.location), excerpt.text);
   }
+  for (const profile::Producer& row : profile.producers)
+    model_.producers.try_emplace({placement(row.module), row.offset}, row.text);
   for (const profile::Disassembly& row : profile.disassembly) {
     const auto [at, is_new] = model_.disassembly.try_emplace({placement(row.module), row.offset});
     if (is_new) {

@@ -226,6 +226,7 @@ struct Model {
   Lines user_lines;  // the same, but what was inlined from a library lies at the user's call
   std::map<Location, std::string> excerpts;
   std::map<std::pair<profile::ModuleId, Address>, Instruction> disassembly;
+  std::map<std::pair<profile::ModuleId, Address>, std::string> producers;  // as in the Profile
 
   Code& operator[](CodeId id) { return codes[id]; }
   const Code& operator[](CodeId id) const { return codes[id]; }

@@ -13,6 +13,7 @@ class Options:
     repeats: int
     length: float
     shorten: float
+    loops: list[str]  # of the slow ones; all if empty
 
     @property
     def our_modes(self) -> list[Mode]:

@@ -46,7 +46,9 @@ double cut_to_fit(Demands& demands, double time_ns) {
   for (const Limit limit : core_limits) demands[limit].ns *= fit;
   for (const Limit limit : {Limit::bandwidth, Limit::memory_latency}) cut(limit, left);
   // A timed copy is surer than a model, so stalls get only the time that the copy leaves.
-  for (const Limit limit : {Limit::branches, Limit::sharing}) cut(limit, left - demands.core_ns());
+  const double branches = cut(Limit::branches, left - demands.core_ns());
+  // The demand of sharing is an upper bound, so it comes last.
+  cut(Limit::sharing, left - branches - overlapped(demands.core_ns(), demands.memory_ns()));
   return left;
 }
 

@@ -47,10 +47,11 @@ struct PointStalls {
   std::array<std::int64_t, 2> unprefetched;
   // How much of their latency overlapped with no other miss, in exposure_units for a whole one.
   std::array<std::int64_t, 2> exposure;
-  // These three are parts of `unprefetched`.
+  // These four are parts of `unprefetched`.
   std::int64_t dependent;  // the address waited for another miss
   std::int64_t tlb_misses;
-  std::int64_t conflicts;  // a fully associative cache would have kept the line
+  std::int64_t long_steps;  // it lies further from the miss before than the last level is large
+  std::int64_t conflicts;   // a fully associative cache would have kept the line
 
   // How often a line may have moved between cores, for bytes that only one used or that both did.
   std::int64_t false_transfers;

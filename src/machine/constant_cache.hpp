@@ -10,7 +10,7 @@
 
 namespace eaves::machine {
 
-// Takes about half a second, and leaves the calling thread's affinity as it was.
+// Takes under a second, and leaves the calling thread's affinity as it was.
 Constants measure_constants();
 
 // What is cached for this kind of machine; all 0 if nothing is.

@@ -5,12 +5,17 @@
 
 namespace eaves::machine {
 
-// All are in nanoseconds, for one thread, and 0 where they were not measured.
+// Times are for one thread, and 0 where they were not measured.
 struct Constants {
   // What a load from a random place costs.
   struct Load {
     double latency_ns = 0;   // if its address depends on the load before
     double interval_ns = 0;  // among independent ones
+  };
+  // What a line costs in a plain loop over a few arrays in small pages, which stays below the roof.
+  struct Stream {
+    double fill_ns = 0;
+    double write_back_ns = 0;
   };
 
   double cycle_ns = 0;
@@ -19,6 +24,10 @@ struct Constants {
   // What a TLB miss adds, if the data are in a cache and if they are in DRAM. In the second case
   // the page tables are large, and miss the caches too.
   std::array<Load, 2> tlb_miss{};
+  std::array<Stream, 3> streams{};  // L2, L3 and DRAM
+  // How much of L3 keeps a program's data. Other guests of a host, for one, take the rest.
+  double usable_l3_share = 0;
+  double gather_ns = 0;         // for each element, from L1
   double line_transfer_ns = 0;  // from one core to another
   // The first touch of 4 KiB, as a page of its own and as a part of a huge page.
   double page_fault_ns = 0;
@@ -27,7 +36,8 @@ struct Constants {
   [[nodiscard]] bool are_measured() const { return cycle_ns > 0; }
 };
 
-// Calls visit(key, title, value) for each. A constant is stored and cached by its key.
+// Calls visit(key, title, value) for each. A constant is stored and cached by its key. Only times
+// have a title.
 void for_each_constant(auto& constants, auto visit) {
   visit("cycle_ns", "Clock cycle", constants.cycle_ns);
   visit("misprediction_ns", "Mispredicted branch", constants.misprediction_ns);
@@ -41,6 +51,14 @@ void for_each_constant(auto& constants, auto visit) {
   visit("tlb_interval_ns", "TLB miss, independent", constants.tlb_miss[0].interval_ns);
   visit("dram_tlb_latency_ns", "TLB miss in DRAM, dependent", constants.tlb_miss[1].latency_ns);
   visit("dram_tlb_interval_ns", "TLB miss in DRAM, independent", constants.tlb_miss[1].interval_ns);
+  visit("l2_fill_ns", "L2, streamed line", constants.streams[0].fill_ns);
+  visit("l2_write_back_ns", "L2, line written back", constants.streams[0].write_back_ns);
+  visit("l3_fill_ns", "L3, streamed line", constants.streams[1].fill_ns);
+  visit("l3_write_back_ns", "L3, line written back", constants.streams[1].write_back_ns);
+  visit("dram_fill_ns", "DRAM, streamed line", constants.streams[2].fill_ns);
+  visit("dram_write_back_ns", "DRAM, line written back", constants.streams[2].write_back_ns);
+  visit("usable_l3_share", "", constants.usable_l3_share);
+  visit("gather_ns", "Gathered element", constants.gather_ns);
   visit("line_transfer_ns", "Line between cores", constants.line_transfer_ns);
   visit("page_fault_ns", "Page fault", constants.page_fault_ns);
   visit("huge_page_fault_ns", "The same 4 KiB of a huge page", constants.huge_page_fault_ns);

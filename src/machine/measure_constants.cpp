@@ -11,6 +11,7 @@
 #include "machine/constant_cache.hpp"
 #include "machine/fresh_pages.hpp"
 #include "machine/host.hpp"
+#include "machine/kernel.hpp"
 #include "machine/topology.hpp"
 
 namespace eaves::machine {
@@ -21,25 +22,31 @@ using Stopwatch = std::chrono::steady_clock;
 constexpr std::size_t trials_per_constant = 32;
 constexpr std::uint64_t cache_line_bytes = 64;
 constexpr std::uint64_t small_page_bytes = 4096;
+// A working set is this many times the size of the level that it is to miss.
+constexpr std::uint64_t set_multiple = 4;
 
 double ns_since(Stopwatch::time_point start) {
   return std::chrono::duration<double, std::nano>(Stopwatch::now() - start).count();
 }
 
-double lower_quartile(std::vector<double> values) {
+double quartile(std::vector<double> values, std::size_t which) {
   std::ranges::sort(values);
-  return values.empty() ? 0 : values[values.size() / 4];
+  return values.empty() ? 0 : values[which * values.size() / 4];
 }
 
-// The time of one of the `steps` that trial(number) makes.
-double ns_per_step(std::uint64_t steps, auto trial, std::size_t trials = trials_per_constant) {
+// For each trial, the time of one of the `steps` that trial(number) makes.
+std::vector<double> times_per_step(std::uint64_t steps, auto trial, std::size_t trials) {
   std::vector<double> times;
   for (std::size_t number = 0; number < trials; ++number) {
     const Stopwatch::time_point start = Stopwatch::now();
     trial(number);
     times.push_back(ns_since(start) / static_cast<double>(steps));
   }
-  return lower_quartile(times);
+  return times;
+}
+
+double ns_per_step(std::uint64_t steps, auto trial) {
+  return quartile(times_per_step(steps, trial, trials_per_constant), 1);
 }
 
 double measure_cycle() {
@@ -72,11 +79,19 @@ class RandomWalk {
   RandomWalk(const FreshPages& pages, std::uint64_t places, std::uint64_t spacing)
       : base_(pages.data().data()), mask_(places - 1), spacing_(spacing) {}
 
-  Constants::Load measure(bool stays_in_cache) {
-    constexpr std::uint64_t loads = 4096;
-    if (stays_in_cache) walk<false>(4 * (mask_ + 1));
-    return {ns_per_step(loads, [&](std::size_t) { walk<true>(loads); }),
-            ns_per_step(4 * loads, [&](std::size_t) { walk<false>(4 * loads); })};
+  // Brings the places into the caches.
+  RandomWalk& warmed() {
+    walk<false>(3 * (mask_ + 1));
+    return *this;
+  }
+  double interval_ns() {
+    constexpr std::uint64_t loads = 8192;
+    return ns_per_step(loads, [&](std::size_t) { walk<false>(loads); });
+  }
+  Constants::Load measure() {
+    constexpr std::uint64_t loads = 2048;
+    const double interval = interval_ns();
+    return {ns_per_step(loads, [&](std::size_t) { walk<true>(loads); }), interval};
   }
 
  private:
@@ -105,14 +120,15 @@ class RandomWalk {
   std::uint64_t steps_ = 0;
 };
 
-// Brings all pages in, and returns what 4 KiB took.
-double measure_first_touch(const FreshPages& pages) {
-  const auto touch_huge_page = [&](std::size_t number) {
-    for (std::size_t offset = 0; offset < huge_page_bytes; offset += small_page_bytes)
-      *static_cast<volatile std::byte*>(&pages.data()[number * huge_page_bytes + offset]) = {};
-  };
-  return ns_per_step(huge_page_bytes / small_page_bytes, touch_huge_page,
-                     pages.data().size() / huge_page_bytes);
+// Brings all pages in, and returns what 4 KiB took in each stretch of 2 MiB.
+std::vector<double> touch_all(const FreshPages& pages) {
+  return times_per_step(
+      huge_page_bytes / small_page_bytes,
+      [&](std::size_t number) {
+        for (std::size_t offset = 0; offset < huge_page_bytes; offset += small_page_bytes)
+          *static_cast<volatile std::byte*>(&pages.data()[number * huge_page_bytes + offset]) = {};
+      },
+      pages.data().size() / huge_page_bytes);
 }
 
 Constants::Load excess(Constants::Load load, Constants::Load over) {
@@ -120,36 +136,98 @@ Constants::Load excess(Constants::Load load, Constants::Load over) {
           std::max(load.interval_ns - over.interval_ns, 0.0)};
 }
 
+RandomWalk dense_walk(const FreshPages& pages, std::uint64_t bytes) {
+  return {pages, std::bit_floor(bytes / cache_line_bytes), cache_line_bytes};
+}
+
+// Reads two arrays, and then stores into a third as well, which has to be filled and written back.
+Constants::Stream measure_stream(std::span<std::byte> data) {
+  constexpr std::size_t bytes_per_trial = 3 << 20;
+  const std::size_t slice_bytes = std::min(data.size(), bytes_per_trial);
+  const std::size_t slices = data.size() / slice_bytes;
+  const std::uint64_t passes = bytes_per_trial / slice_bytes;
+  const Isa isa = Isa::host();
+  std::size_t slice = 0;
+  const auto ns_per_line = [&](std::uint32_t stored) {
+    const Kernel kernel({isa.avx ? isa::Width::v256 : isa::Width::v128, 2 + stored, 2, stored},
+                        isa);
+    return ns_per_step(
+        passes * kernel.bytes_per_pass(slice_bytes) / cache_line_bytes, [&](std::size_t) {
+          kernel.run(data.subspan(slice++ % slices * slice_bytes, slice_bytes), passes);
+        });
+  };
+  const double fill_ns = ns_per_line(0);
+  return {fill_ns, std::max(3 * (ns_per_line(1) - fill_ns), 0.0)};
+}
+
+// Halves a set from half of L3 on, until loads from it are nearer to L3's speed than to DRAM's. The
+// limit then lies between that set and its double.
+double measure_usable_share(const FreshPages& pages, const std::vector<Cache>& caches,
+                            const Constants& constants) {
+  const double midway_ns = (constants.levels[1].interval_ns + constants.levels[2].interval_ns) / 2;
+  const std::uint64_t size = caches[2].size_bytes;
+  const std::uint64_t first =
+      std::bit_floor(std::min<std::uint64_t>(size, pages.data().size()) / 2);
+  std::uint64_t bytes = first;
+  while (bytes > set_multiple * caches[1].size_bytes &&
+         dense_walk(pages, bytes).warmed().interval_ns() > midway_ns)
+    bytes /= 2;
+  return bytes == first ? 1 : 1.5 * static_cast<double>(bytes) / static_cast<double>(size);
+}
+
 void measure_memory(const std::vector<Cache>& caches, Constants& constants) {
   constexpr std::uint64_t least_bytes = 128 << 20;
   constexpr std::uint64_t most_bytes = 512 << 20;
   constexpr std::uint64_t pages_beyond_tlb = 16'384;
-  constexpr std::uint64_t cache_multiple = 4;
   const std::uint64_t last_bytes = caches.empty() ? 0 : caches.back().size_bytes;
   const std::uint64_t bytes =
-      std::clamp(std::bit_ceil(2 * cache_multiple * last_bytes), least_bytes, most_bytes);
-  if (available_memory_bytes() < 2 * bytes) return;
-  const auto dense = [](const FreshPages& pages, std::uint64_t set_bytes) {
-    return RandomWalk(pages, std::bit_floor(set_bytes / cache_line_bytes), cache_line_bytes);
+      std::clamp(std::bit_ceil(set_multiple * last_bytes), least_bytes, most_bytes);
+  if (available_memory_bytes() < 3 * bytes) return;
+  // The working set of L2 or L3.
+  const auto set_bytes = [&](std::size_t level) {
+    return std::bit_floor(std::min(set_multiple * caches[level - 1].size_bytes,
+                                   caches[level - 1].size_bytes + caches[level].size_bytes / 2));
   };
+  const std::size_t levels = std::min<std::size_t>(caches.size(), 3);
 
-  Constants::Load of_few_pages;
-  {
-    const FreshPages huge(bytes);
-    constants.huge_page_fault_ns = measure_first_touch(huge);
-    constants.levels[2] = dense(huge, bytes).measure(false);
-    for (std::size_t level = 1; level < std::min<std::size_t>(caches.size(), 3); ++level) {
-      const std::uint64_t set_bytes = std::min(
-          {2 * cache_multiple * caches[level - 1].size_bytes, caches[level].size_bytes / 2, bytes});
-      constants.levels[level - 1] = dense(huge, set_bytes).measure(true);
-    }
-    of_few_pages = dense(huge, pages_beyond_tlb * cache_line_bytes).measure(true);
-  }
+  // Each of the two has been pushed out of the caches by the other when it is first walked.
+  const FreshPages huge(bytes);
   const FreshPages small(bytes, FreshPages::Size::small);
-  constants.page_fault_ns = measure_first_touch(small);
-  constants.tlb_miss = {
-      excess(RandomWalk(small, pages_beyond_tlb, small_page_bytes).measure(true), of_few_pages),
-      excess(dense(small, bytes).measure(false), constants.levels[2])};
+  // A hypervisor may be slow to back huge pages. Advice must not rest on the lucky ones.
+  constants.huge_page_fault_ns = quartile(touch_all(huge), 3);
+  constants.page_fault_ns = quartile(touch_all(small), 1);
+  constants.levels[2] = dense_walk(huge, bytes).measure();
+  constants.tlb_miss[1] = excess(dense_walk(small, bytes).measure(), constants.levels[2]);
+  constants.tlb_miss[0] =
+      excess(RandomWalk(small, pages_beyond_tlb, small_page_bytes).warmed().measure(),
+             dense_walk(huge, pages_beyond_tlb * cache_line_bytes).warmed().measure());
+  for (std::size_t level = 1; level < levels; ++level)
+    constants.levels[level - 1] = dense_walk(huge, set_bytes(level)).warmed().measure();
+  if (levels == 3) constants.usable_l3_share = measure_usable_share(huge, caches, constants);
+
+  // Some CPUs skip the write-back of a line of zeros.
+  std::ranges::fill(small.data(), std::byte{0x3f});
+  constants.streams[2] = measure_stream(small.data());
+  for (std::size_t level = 1; level < levels; ++level)
+    constants.streams[level - 1] = measure_stream(small.data().first(set_bytes(level)));
+}
+
+double measure_gather() {
+  if (!__builtin_cpu_supports("avx2")) return 0;
+  static constexpr std::array<std::int32_t, 4> indices{0, 9, 18, 27};
+  constexpr std::uint64_t gathers = 20'000;
+  constexpr std::uint64_t lanes = 4;
+  static const std::array<double, 32> values{};
+  return ns_per_step(gathers * lanes, [](std::size_t) {
+    for (std::uint64_t i = 0; i < gathers; ++i) {
+      asm volatile(
+          "vmovdqu %1, %%xmm1; vpcmpeqd %%ymm2, %%ymm2, %%ymm2; vpxor %%xmm0, %%xmm0, %%xmm0;"
+          "vgatherdpd %%ymm2, (%0, %%xmm1, 8), %%ymm0" ::"r"(values.data()),
+          "m"(indices)
+          : "xmm0", "xmm1", "xmm2");
+    }
+    asm volatile("vzeroupper");
+  });
 }
 
 // Two threads take turns to raise a counter. On a busy machine they seldom run at the same time, so
@@ -175,13 +253,13 @@ double measure_line_transfer(const Core& other) {
       for (std::uint16_t spins = 1; turn == sent; ++spins) {
         if (spins != 0 || ns_since(begun) < patience_ns) continue;
         turn = stop;
-        return lower_quartile(times);
+        return quartile(times, 1);
       }
     }
     times.push_back(ns_since(start) / (2 * round_trips));
   }
   turn = stop;
-  return lower_quartile(times);
+  return quartile(times, 1);
 }
 
 }  // namespace
@@ -194,6 +272,7 @@ Constants measure_constants() {
                       Constants constants;
                       measure_memory(cores.front().caches, constants);
                       constants.cycle_ns = measure_cycle();
+                      constants.gather_ns = measure_gather();
                       constants.misprediction_ns = measure_misprediction(constants.cycle_ns);
                       if (cores.size() > 1)
                         constants.line_transfer_ns = measure_line_transfer(cores[1]);

@@ -113,6 +113,18 @@ capture::Tracing AccessOptions::settings() const {
   return tracing;
 }
 
+void AccessOptions::fit_last_level(capture::Tracing& tracing,
+                                   const machine::Constants& constants) const {
+  if (!tracing.is_light || !caches.empty() || !(constants.usable_l3_share > 0)) return;
+  memory::Geometry geometry = memory::parse_geometry(tracing.caches);
+  if (geometry.size() != memory::most_levels) return;
+  memory::Level& last = geometry.back();
+  const auto sets =
+      static_cast<std::uint64_t>(static_cast<double>(last.sets()) * constants.usable_l3_share);
+  last.bytes = std::clamp<std::uint64_t>(sets, 1, last.sets()) * last.ways * memory::line_bytes;
+  tracing.caches = memory::to_text(geometry);
+}
+
 std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
   profile.tracing.has_other_caches = !caches.empty();
   // In an MPI job the loop may have run on another rank. A report sees them all.

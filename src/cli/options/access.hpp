@@ -25,6 +25,9 @@ struct AccessOptions {
   // Fails if the options contradict each other, or if the caches are not known.
   [[nodiscard]] capture::Tracing settings() const;
 
+  // A plain run models only the part of L3 that was found to keep a program's data.
+  void fit_last_level(capture::Tracing& tracing, const machine::Constants& constants) const;
+
   // Notes --cache in the profile, and narrows it to --loop. If that matches nothing, the profile
   // stays whole, and this says why.
   [[nodiscard]] std::optional<Error> narrow(profile::Profile& profile) const;

@@ -101,7 +101,7 @@ Options Recording::options() {
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
   Delays delays;
-  const capture::Tracing tracing = access.settings();
+  capture::Tracing tracing = access.settings();
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
   check_source_path(source_path);
@@ -123,6 +123,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const machine::Constants constants = job && job->size != 1
                                            ? machine::cached_constants(host.kind)
                                            : machine::obtain_constants(host, roofs);
+  access.fit_last_level(tracing, constants);
   delays.roofs = Delays::Clock::now() - before_roofs;
 
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");

@@ -15,17 +15,20 @@ std::optional<double> fills_beyond(std::size_t level, const NodeSample& sample,
   return *scale * static_cast<double>((skims ? cell.skimmed.fills : cell.traffic.fills)[level - 1]);
 }
 
-// The shares of L2, L3 and DRAM in the misses that the stall model saw going beyond L2. The model
-// does not wait for L2 to settle, and knows nothing of L3. Where L3 never settled, it gets them
-// all.
+// The shares of L2, L3 and DRAM in the misses that the stall model saw going beyond L2. That model
+// does not wait for L2 to settle, and knows nothing of L3.
+//
+// Slow misses may not settle L3 within a burst. Then their steps tell: among random places in S
+// bytes, a step is longer than L3 with the probability (1 - L3/S)^2, and 1 - L3/S of them miss.
 std::array<double, 3> levels_of_outer_misses(const NodeSample& sample,
                                              const capture::PointCell& cell, std::size_t levels,
                                              double outer_misses) {
   if (levels < memory::most_levels || outer_misses <= 0) return {0, 0, 1};
   const double beyond_l2 = fills_beyond(1, sample, cell).value_or(outer_misses);
   const double outer = std::min(beyond_l2 / outer_misses, 1.0);
-  const double dram =
-      beyond_l2 > 0 ? std::min(fills_beyond(2, sample, cell).value_or(0) / beyond_l2, 1.0) : 0;
+  const std::optional<double> beyond_l3 = fills_beyond(2, sample, cell);
+  const double by_steps = std::sqrt(ratio(cell.stalls.long_steps, cell.stalls.unprefetched[1]));
+  const double dram = std::min(beyond_l3 && beyond_l2 > 0 ? *beyond_l3 / beyond_l2 : by_steps, 1.0);
   return {1 - outer, outer * (1 - dram), outer * dram};
 }
 

@@ -33,10 +33,11 @@ void examine(const Subject& subject, std::vector<Finding>& findings) {
   }
   apply(no_debug_info);
   // Code without optimisation has the symptoms of most other rules.
-  if (apply(unoptimised)) return;
+  if (apply(false_sharing) || apply(unoptimised)) return;
   apply(math_calls);
   const std::size_t before = findings.size();
-  for (const auto rule : {constant_stride, gather}) apply(rule);
+  for (const auto rule : {branches, set_conflicts}) apply(rule);
+  if (!apply(constant_stride) && !apply(memory_latency)) apply(gather);
   for (const auto rule : {dependency_chain, division, conversion, spills, no_fma}) apply(rule);
   for (const auto rule : {scalar_loop, narrow_vectors, remainder_loop, masked_lanes}) apply(rule);
   if (findings.size() == before && !apply(at_roof)) apply(unknown_cause);
@@ -107,7 +108,9 @@ std::vector<Finding> findings_of(const Model& model) {
   if (!model.run.counted || !model.run.timed) return {};
   const Ownership ownership(model);
   std::vector<Finding> findings = imbalances(model, ownership);
-  for (const auto& [id, subject] : subjects_of(model, ownership)) examine(subject, findings);
+  const Subjects subjects = subjects_of(model, ownership);
+  for (const auto& [id, subject] : subjects) examine(subject, findings);
+  if (Verdict faults = page_faults(model, subjects)) findings.push_back(std::move(*faults));
   findings = merged(model, std::move(findings));
 
   const std::int64_t whole_ns = computing_ns(model, findings);

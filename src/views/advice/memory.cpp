@@ -6,7 +6,7 @@
 
 #include "views/advice/rules.hpp"
 #include "views/model/access_model.hpp"
-#include "views/model/block_names.hpp"
+#include "views/model/stall_model.hpp"
 #include "views/units.hpp"
 
 namespace eaves::views::advising {
@@ -15,8 +15,6 @@ namespace {
 using memory::Pattern;
 
 constexpr std::int64_t line_bytes = 64;
-// How many ordinary instructions a recent core can start in the time of one gather.
-constexpr std::int64_t gather_cost = 16;
 
 // Accesses of one pattern that leave much of each cache line unused.
 struct Waste {
@@ -49,16 +47,44 @@ std::optional<Waste> waste_of(const Subject& subject, Pattern pattern) {
 }
 
 std::string name_of(const Model& model, const profile::Variable& variable) {
-  if (!variable.name.empty()) return '`' + variable.name + '`';
-  const std::string place = BlockNames(model).of(variable);
-  return place.empty() ? "An array" : "The block from " + place;
+  std::string name = variable_text(model, variable);
+  if (name.starts_with('t')) name.front() = 'T';
+  return name.empty() ? "An array" : name;
 }
 
-Finding about_waste(const Subject& subject, const Waste& waste, Finding finding) {
+// In order, the accesses are prefetched, and use all of each line.
+Verdict about_waste(const Subject& subject, const Waste& waste, Finding finding) {
+  Demands in_order = subject.account.demands;
+  in_order[Limit::memory_latency].ns = 0;
+  in_order[Limit::bandwidth].ns *= waste.line_use;
+  const double saved = subject.account.saved_by(in_order);
+  if (saved < least_stall_saving) return {};
   finding.evidence += ' ' + waste.evidence;
-  finding = about(subject, 1 - waste.line_use, std::move(finding));
+  finding = about(subject, saved, std::move(finding));
   if (waste.worst->location.line != 0) finding.location = waste.worst->location;
   return finding;
+}
+
+// The share of the time that plain vector loads would save. The core still has to start the other
+// instructions.
+double saved_without_gathers(const Subject& subject) {
+  constexpr double instructions_per_cycle = 3;
+  const machine::Constants& constants = subject.model.constants;
+  double gathers_ns = 0;
+  for (const profile::Mix& mix : subject.mixes)
+    if (mix.kind.operation == isa::Operation::gather)
+      gathers_ns += static_cast<double>(mix.operations) * constants.gather_ns;
+  const double core_ns = subject.account.demands.core_ns();
+  const double least_ns =
+      static_cast<double>(subject.dot.instructions) * constants.cycle_ns / instructions_per_cycle;
+  if (!(gathers_ns > 0)) return 0;
+  // Without a timed copy, the measured time stands for the core's.
+  if (const auto cpu_ns = static_cast<double>(subject.dot.cpu_ns); !(core_ns > 0))
+    return cpu_ns > least_ns ? std::min(gathers_ns, cpu_ns - least_ns) / cpu_ns : 0;
+  Demands loaded = subject.account.demands;
+  loaded.set_core(std::max(core_ns - gathers_ns, least_ns));
+  loaded[Limit::memory_latency].ns = 0;
+  return subject.account.saved_by(loaded);
 }
 
 }  // namespace
@@ -84,14 +110,15 @@ Verdict gather(const Subject& subject) {
   const char* suggestion =
       "Store the data in the order in which they are used, or copy them into that order once if "
       "they are used many times. Failing that, sort the indices.";
-  const std::int64_t count = subject.instructions_of(isa::Operation::gather);
-  if (const double saved = subject.excess_of(count, gather_cost); saved >= 0.3) {
-    return about(subject, saved,
-                 {"gather", "Vectors are gathered or scattered one element at a time.",
-                  fmt::format("{} of the instructions here do that, and each costs about as much "
-                              "as {} others.",
-                              percent_of(count, subject.dot.instructions), gather_cost),
-                  suggestion});
+  if (const double saved = saved_without_gathers(subject); saved >= 2 * least_stall_saving) {
+    return about(
+        subject, saved,
+        {"gather", "Vectors are gathered or scattered one element at a time.",
+         fmt::format(
+             "{} of the instructions here do that, at {} ns or more for each element.",
+             percent_of(subject.instructions_of(isa::Operation::gather), subject.dot.instructions),
+             format(subject.model.constants.gather_ns, Unit::number)),
+         suggestion});
   }
   const std::optional<Waste> waste = waste_of(subject, Pattern::irregular);
   if (!waste) return {};

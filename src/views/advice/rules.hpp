@@ -66,6 +66,20 @@ Verdict no_debug_info(const Subject& subject);
 Verdict constant_stride(const Subject& subject);
 Verdict gather(const Subject& subject);
 
+// stalls.cpp
+// A stall is worth advice if mending it saves this share of the row's time.
+inline constexpr double least_stall_saving = 0.15;
+// Like about(), at the line of the subject's main source of that kind. A small saving gives
+// nothing.
+Verdict about_stall(const Subject& subject, double saved, profile::StallSource::Kind kind,
+                    Finding finding);
+Verdict false_sharing(const Subject& subject);
+Verdict branches(const Subject& subject);
+Verdict memory_latency(const Subject& subject);
+Verdict set_conflicts(const Subject& subject);
+// One change mends the faults of all rows, so this gives one finding for the program.
+Verdict page_faults(const Model& model, const Subjects& subjects);
+
 // imbalance.cpp
 std::vector<Finding> imbalances(const Model& model, const Ownership& ownership);
 

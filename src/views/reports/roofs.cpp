@@ -1,5 +1,7 @@
 #include "views/reports/roofs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -56,7 +58,7 @@ Table constants_table(const machine::Constants& constants) {
   using Row = std::pair<std::string, double>;
   std::vector<Row> rows;
   for_each_constant(constants, [&](const char*, const char* title, double ns) {
-    if (ns > 0) rows.emplace_back(title, ns);
+    if (ns > 0 && *title != '\0') rows.emplace_back(title, ns);
   });
   TableOf<Row> table(std::move(rows));
   table.add("", Unit::number, &Row::second).shown("Time", 9);
@@ -77,6 +79,12 @@ Report roofs_report(const machine::Machine& machine, const std::vector<Roof>& ro
       {"Memory", "GB/s that instructions load and store", side_by_side(roofs, Roof::Kind::memory)}};
   if (constants.are_measured())
     report.sections.push_back({"Latencies", "ns, for one thread", constants_table(constants)});
+  if (constants.usable_l3_share > 0 && constants.usable_l3_share < 1) {
+    report.notes.push_back(
+        fmt::format("Only about {:.0f}% of L3 kept its data, as when other guests share a host. A "
+                    "plain run models that much.",
+                    100 * constants.usable_l3_share));
+  }
 
   if (machine::are_provisional(roofs)) {
     report.notes.emplace_back(

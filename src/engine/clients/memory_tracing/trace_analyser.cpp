@@ -89,7 +89,8 @@ void TraceAnalyser::skim(const Passes& passes, TraceWords trace) {
   if (!has_settled) return;
   for_each_record(trace.first(std::min(trace.size(), covering_words)),
                   [&](const TracedBlock& traced_block, const Word*) {
-                    passes.hot_spots->cover_deeply(traced_block);
+                    if (!passes.has_other_threads || at<BlockCell>(traced_block.cell).searched != 0)
+                      passes.hot_spots->cover_deeply(traced_block);
                   });
 }
 

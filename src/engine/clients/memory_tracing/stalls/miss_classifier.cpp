@@ -18,6 +18,9 @@ constexpr unsigned lines_per_huge_page_bits = 15;
 constexpr std::int64_t neighbouring_lines = 2;
 constexpr std::int64_t longest_prefetched_step = 32;
 
+// A step of a terabyte leads to another part of the address space, and says nothing of an array.
+constexpr std::int64_t lines_between_regions = std::int64_t{1} << 34;
+
 constexpr std::int64_t lines_per_sampled_line = 16;
 // A step of a multiple of this many lines uses only an eighth of a cache's sets, or fewer.
 constexpr std::int64_t conflicting_step = 8;
@@ -27,6 +30,7 @@ constexpr std::int64_t conflicting_step = 8;
 MissClassifier::MissClassifier(const memory::Geometry& geometry)
     : capacities_{geometry.front().bytes / memory::line_bytes,
                   geometry[geometry.size() > 1 ? 1 : 0].bytes / memory::line_bytes},
+      last_level_lines_(static_cast<std::int64_t>(geometry.back().bytes / memory::line_bytes)),
       tlb_({tlb_entries * memory::line_bytes, tlb_ways}) {}
 
 // A line that is missed again before the cache could have been filled was lost to a conflict. Lines
@@ -69,6 +73,8 @@ MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
   if (!is_prefetched) {
     ++stalls.unprefetched[level];
     stalls.tlb_misses += misses_tlb ? 1 : 0;
+    if (std::abs(step) > last_level_lines_ && std::abs(step) < lines_between_regions)
+      ++stalls.long_steps;
     stalls.conflicts += conflicts;
   }
   return {is_prefetched, stream.begun};

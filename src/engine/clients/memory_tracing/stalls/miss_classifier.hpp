@@ -39,6 +39,7 @@ class MissClassifier {
   std::int64_t conflicts_in(const memory::Miss& miss, std::int64_t step);
 
   std::array<std::uint64_t, 2> capacities_;  // of the first two levels, in lines
+  std::int64_t last_level_lines_;
   memory::Cache tlb_;
   std::array<Stream, 64> streams_{};
   std::array<Fetch, 2048> fetches_{};

@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 EAVES = os.environ.get("EAVES", str(HERE.parents[1] / "build" / "bin" / "eaves"))
+TRACED_RULES = {"branches", "constant-stride", "false-sharing", "memory-latency", "page-faults",
+                "set-conflicts"}
 
 
 class Pair(NamedTuple):
@@ -26,7 +28,7 @@ class Pair(NamedTuple):
 
     @property
     def eaves_flags(self) -> list[str]:
-        return ["--access"] if self.rule == "constant-stride" else []
+        return ["--access=light"] if self.rule in TRACED_RULES else []
 
 
 def pairs() -> list[Pair]:

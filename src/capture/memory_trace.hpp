@@ -44,6 +44,7 @@ struct PointStalls {
   static constexpr std::int64_t exposure_unit = 1024;
 
   std::array<std::int64_t, 2> misses;
+  std::int64_t strided;  // prefetched, but with lines left out in between
   std::array<std::int64_t, 2> unprefetched;
   // How much of their latency overlapped with no other miss, in exposure_units for a whole one.
   std::array<std::int64_t, 2> exposure;

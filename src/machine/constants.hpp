@@ -16,6 +16,7 @@ struct Constants {
   struct Stream {
     double fill_ns = 0;
     double write_back_ns = 0;
+    double strided_ns = 0;  // a fill, if the loop uses only every third line
   };
 
   double cycle_ns = 0;
@@ -52,10 +53,13 @@ void for_each_constant(auto& constants, auto visit) {
   visit("dram_tlb_latency_ns", "TLB miss in DRAM, dependent", constants.tlb_miss[1].latency_ns);
   visit("dram_tlb_interval_ns", "TLB miss in DRAM, independent", constants.tlb_miss[1].interval_ns);
   visit("l2_fill_ns", "L2, streamed line", constants.streams[0].fill_ns);
+  visit("l2_strided_ns", "L2, strided line", constants.streams[0].strided_ns);
   visit("l2_write_back_ns", "L2, line written back", constants.streams[0].write_back_ns);
   visit("l3_fill_ns", "L3, streamed line", constants.streams[1].fill_ns);
+  visit("l3_strided_ns", "L3, strided line", constants.streams[1].strided_ns);
   visit("l3_write_back_ns", "L3, line written back", constants.streams[1].write_back_ns);
   visit("dram_fill_ns", "DRAM, streamed line", constants.streams[2].fill_ns);
+  visit("dram_strided_ns", "DRAM, strided line", constants.streams[2].strided_ns);
   visit("dram_write_back_ns", "DRAM, line written back", constants.streams[2].write_back_ns);
   visit("usable_l3_share", "", constants.usable_l3_share);
   visit("gather_ns", "Gathered element", constants.gather_ns);

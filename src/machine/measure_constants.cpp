@@ -58,9 +58,8 @@ double measure_cycle() {
 }
 
 // Branches on random bytes are mispredicted half of the time, and those on equal bytes never.
-double measure_misprediction(double cycle_ns) {
+double measure_misprediction() {
   constexpr std::size_t branches = 32'768;
-  constexpr double cycles_to_load_and_compare = 5;
   std::vector<std::uint8_t> bytes(branches * trials_per_constant);
   const auto branch_on_each = [&](std::size_t trial) {
     for (const std::uint8_t& byte : std::span(bytes).subspan(trial * branches, branches))
@@ -69,7 +68,7 @@ double measure_misprediction(double cycle_ns) {
   const double predicted_ns = ns_per_step(branches, branch_on_each);
   std::ranges::generate(bytes, std::independent_bits_engine<std::mt19937, 1, unsigned>());
   const double random_ns = ns_per_step(branches, branch_on_each);
-  return std::max(2 * (random_ns - predicted_ns) - cycles_to_load_and_compare * cycle_ns, 0.0);
+  return std::max(2 * (random_ns - predicted_ns), 0.0);
 }
 
 // Loads from each of a power of two of places in turn, in an order that no prefetcher can follow.
@@ -140,24 +139,32 @@ RandomWalk dense_walk(const FreshPages& pages, std::uint64_t bytes) {
   return {pages, std::bit_floor(bytes / cache_line_bytes), cache_line_bytes};
 }
 
-// Reads two arrays, and then stores into a third as well, which has to be filled and written back.
+// One stream is slower than two, whose prefetches overlap, so a fill is the mean of both. Updating
+// an array in place adds a write-back.
 Constants::Stream measure_stream(std::span<std::byte> data) {
-  constexpr std::size_t bytes_per_trial = 3 << 20;
+  constexpr std::size_t bytes_per_trial = 2 << 20;
+  constexpr std::size_t stride = 3 * cache_line_bytes;
   const std::size_t slice_bytes = std::min(data.size(), bytes_per_trial);
-  const std::size_t slices = data.size() / slice_bytes;
   const std::uint64_t passes = bytes_per_trial / slice_bytes;
-  const Isa isa = Isa::host();
-  std::size_t slice = 0;
-  const auto ns_per_line = [&](std::uint32_t stored) {
-    const Kernel kernel({isa.avx ? isa::Width::v256 : isa::Width::v128, 2 + stored, 2, stored},
-                        isa);
-    return ns_per_step(
-        passes * kernel.bytes_per_pass(slice_bytes) / cache_line_bytes, [&](std::size_t) {
-          kernel.run(data.subspan(slice++ % slices * slice_bytes, slice_bytes), passes);
-        });
+  std::size_t slices = 0;
+  const auto next_slice = [&] {
+    return data.subspan(slices++ % (data.size() / slice_bytes) * slice_bytes, slice_bytes);
   };
-  const double fill_ns = ns_per_line(0);
-  return {fill_ns, std::max(3 * (ns_per_line(1) - fill_ns), 0.0)};
+  const Isa isa = Isa::host();
+  const auto ns_per_line = [&](std::uint32_t arrays, std::uint32_t stored) {
+    const Kernel kernel({isa.avx ? isa::Width::v256 : isa::Width::v128, arrays, arrays, stored},
+                        isa);
+    return ns_per_step(passes * slice_bytes / cache_line_bytes,
+                       [&](std::size_t) { kernel.run(next_slice(), passes); });
+  };
+  const double strided_ns = ns_per_step(passes * (slice_bytes / stride), [&](std::size_t) {
+    const std::span<std::byte> slice = next_slice();
+    for (std::uint64_t pass = 0; pass < passes; ++pass)
+      for (std::size_t offset = 0; offset < slice.size(); offset += stride)
+        asm volatile("cmpb $0, %0" ::"m"(slice[offset]) : "cc");
+  });
+  const double one_ns = ns_per_line(1, 0);
+  return {(one_ns + ns_per_line(2, 0)) / 2, std::max(ns_per_line(1, 1) - one_ns, 0.0), strided_ns};
 }
 
 // Halves a set from half of L3 on, until loads from it are nearer to L3's speed than to DRAM's. The
@@ -273,7 +280,7 @@ Constants measure_constants() {
                       measure_memory(cores.front().caches, constants);
                       constants.cycle_ns = measure_cycle();
                       constants.gather_ns = measure_gather();
-                      constants.misprediction_ns = measure_misprediction(constants.cycle_ns);
+                      constants.misprediction_ns = measure_misprediction();
                       if (cores.size() > 1)
                         constants.line_transfer_ns = measure_line_transfer(cores[1]);
                       return constants;

@@ -19,6 +19,7 @@ struct Stalls {
   std::int64_t exit_mispredictions = 0;  // the part by branches that can leave their loop
   std::int64_t resolve_cycles = 0;       // that mispredicted branches waited for their condition
   std::int64_t misses = 0;               // lines that L1 fetched
+  std::int64_t strided_misses = 0;  // the part that is prefetched with lines left out in between
   // The misses that no prefetcher would hide, by the level that served them: L2, L3 and DRAM.
   std::array<std::int64_t, 3> unprefetched{};
   // How many whole latencies those add up to, once their overlap is taken off.

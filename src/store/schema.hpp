@@ -317,6 +317,7 @@ void columns(auto& column, Is<profile::NodeStalls> auto& row) {
   column("exit_mispredictions", row.stalls.exit_mispredictions);
   column("resolve_cycles", row.stalls.resolve_cycles);
   column("misses", row.stalls.misses);
+  column("strided_misses", row.stalls.strided_misses);
   column("l2_unprefetched", row.stalls.unprefetched[0]);
   column("l3_unprefetched", row.stalls.unprefetched[1]);
   column("dram_unprefetched", row.stalls.unprefetched[2]);

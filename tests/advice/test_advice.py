@@ -17,6 +17,7 @@ LENGTH = 0.3
 
 # A piece of the line that each finding has to name.
 LINES = {
+    "branches": "values[i] < limit",
     "constant-stride": "FIELD(position, i) +=",
     "conversion": "0.9 * out[i]",
     "dependency-chain": "weight * means[k]",
@@ -25,11 +26,14 @@ LINES = {
     "imbalance": "double interact(",
     "masked-lanes": "i < count",
     "math-calls": "exp(-in[i])",
+    "memory-latency": "node = node->next",
     "narrow-vectors": "i < count",
     "no-debug-info": None,
     "no-fma": "i < count",
+    "page-faults": "work[i] = time",
     "remainder-loop": "row * length",
     "scalar-loop": "sum += values[i]",
+    "set-conflicts": "matrix[i][j]",
     "spills": "tap < count",
     "unoptimised": "i < count",
 }
@@ -80,7 +84,8 @@ def finding(result, rule):
 
 
 def test_every_example_is_tested_and_documented():
-    assert set(PAIRS) == {*LINES, "at-roof"}
+    # False sharing costs time only on two free cores, so tests/stalls has its rule.
+    assert set(PAIRS) == {*LINES, "at-roof", "false-sharing"}
     page = (ROOT / "docs/advice.md").read_text()
     assert [rule for rule in PAIRS if page.count(f"| `{rule}` |") != 2] == []
 

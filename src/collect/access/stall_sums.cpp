@@ -71,6 +71,7 @@ void StallSums::add_point(profile::NodeId node, const NodeSample& sample,
       levels_of_outer_misses(sample, cell, levels, *scale * static_cast<double>(seen.misses[1]));
   const double exposure_scale = *scale / capture::PointStalls::exposure_unit;
   stalls.misses += scaled(seen.misses[0] + seen.misses[1], *scale);
+  stalls.strided_misses += scaled(seen.strided, *scale);
   stalls.unprefetched[0] += scaled(seen.unprefetched[0], *scale);
   stalls.exposed[0] += scaled(seen.exposure[0], exposure_scale);
   for (std::size_t level = 0; level < shares.size(); ++level) {

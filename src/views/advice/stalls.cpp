@@ -104,7 +104,10 @@ Verdict page_faults(const Model& model, const Subjects& subjects) {
 
   const bool are_repeated = repeated.worst != nullptr && repeated.gain_ns > first.gain_ns;
   const Faults& faults = are_repeated ? repeated : first;
-  if (faults.worst == nullptr) return {};
+  // Every program has some faults, and they are scattered over its rows.
+  constexpr double least_share_of_run = 0.08;
+  const auto run_ns = static_cast<double>(model.elapsed_ns({model.total, model.timing}));
+  if (faults.worst == nullptr || faults.gain_ns < least_share_of_run * run_ns) return {};
   Finding finding = about(
       *faults.worst, {},
       are_repeated

@@ -57,9 +57,11 @@ double roof_per_thread(const std::vector<machine::Roof>& roofs, machine::Resourc
 double ns_per_byte(const Model& model, CodeId id, std::size_t level) {
   const machine::Constants::Stream& stream = model.constants.streams[level];
   const double write_backs = write_back_share(model.access.traffic_of(id));
+  const profile::Stalls stalls = stalls_of(model, id);
+  const double fill_ns = stream.fill_ns + ratio(stalls.strided_misses, stalls.misses) *
+                                              std::max(stream.strided_ns - stream.fill_ns, 0.0);
   const double streamed =
-      ((1 - write_backs) * stream.fill_ns + write_backs * stream.write_back_ns) /
-      memory::line_bytes;
+      ((1 - write_backs) * fill_ns + write_backs * stream.write_back_ns) / memory::line_bytes;
   Timing timing = dot_of(model[id]).timing;
   timing.threads =
       std::min(timing.threads, model.hosts_of(timing) * std::max(model.machine.cores, 1U));
@@ -87,12 +89,13 @@ analysis::Demand bandwidth_demand(const Model& model, CodeId id) {
   const std::size_t level = greatest_of(times);
   const auto cpu_ns = static_cast<double>(dot_of(model[id]).cpu_ns);
   if (!(times[level] > 0 && cpu_ns > 0)) return {};
-  return {std::reduce(times.begin(), times.end()),
-          fmt::format("Each thread moves {} GB/s to and from {}, where a plain stream gets {}.",
-                      format(bytes[level] / cpu_ns, Unit::number),
-                      machine::Limit{outer_levels[level]}.name(),
-                      format(1 / ns_per_byte(model, id, level), Unit::number)),
-          outer_levels[level]};
+  return {
+      std::reduce(times.begin(), times.end()),
+      fmt::format(
+          "Each thread moves {} GB/s to and from {}, where a loop that only streams them gets {}.",
+          format(bytes[level] / cpu_ns, Unit::number), machine::Limit{outer_levels[level]}.name(),
+          format(1 / ns_per_byte(model, id, level), Unit::number)),
+      outer_levels[level]};
 }
 
 std::int64_t unprefetched_misses(const profile::Stalls& stalls) {

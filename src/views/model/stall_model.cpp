@@ -25,8 +25,9 @@ profile::Stalls stalls_of(const Model& model, CodeId id) {
   auto& [l2_exposed, l3_exposed, dram_exposed] = stalls.exposed;
   scale_up(stalls.modelled_instructions,
            {&stalls.branches, &stalls.mispredictions, &stalls.exit_mispredictions,
-            &stalls.resolve_cycles, &stalls.misses, &l2, &l3, &dram, &l2_exposed, &l3_exposed,
-            &dram_exposed, &stalls.dependent_misses, &stalls.tlb_misses, &stalls.conflict_misses});
+            &stalls.resolve_cycles, &stalls.misses, &stalls.strided_misses, &l2, &l3, &dram,
+            &l2_exposed, &l3_exposed, &dram_exposed, &stalls.dependent_misses, &stalls.tlb_misses,
+            &stalls.conflict_misses});
   scale_up(stalls.searched_instructions, {&stalls.false_transfers, &stalls.true_transfers});
   return stalls;
 }

@@ -25,13 +25,14 @@ constexpr std::array<Budget, 4> full_budgets{
 // In a plain run, a short thread has no budget for short bursts. The advances of the other kinds
 // are only for code that asks for a burst.
 constexpr std::array<Budget, 4> light_budgets{
-    {{2, -40'000, 5 * ms}, {4, 24 * ms, 30 * ms}, {6, 60 * ms, 200 * ms}, {15, -150'000, 20 * ms}}};
+    {{2, -40'000, 5 * ms}, {4, 20 * ms, 30 * ms}, {6, 30 * ms, 200 * ms}, {15, -150'000, 20 * ms}}};
 // Before this much untraced time, a plain run has no burst that nobody asked for.
 constexpr std::int64_t first_routine_burst_ns = 60 * ms;
-// Code that waits for memory runs hardly slower while it is skimmed. So a skimmed burst is charged
+// Code that waits for memory runs hardly slower while it is traced. So a plain run charges a burst
 // no more than this for each word, and for each visit to the dispatcher.
+constexpr std::int64_t tracing_ns_per_word = 15;
 constexpr std::int64_t skimming_ns_per_word = 3;
-constexpr std::int64_t skimming_ns_per_visit = 20'000;
+constexpr std::int64_t tracing_ns_per_visit = 20'000;
 constexpr std::int64_t longest_uncharged_factor = 4;
 // This leaves time for the other threads' next ticks, at which they join a deep burst.
 constexpr std::int64_t sharing_search_ns = 7 * ms;
@@ -77,16 +78,21 @@ std::int64_t Bursts::saved_ns(Kind kind) const {
          forfeited_ns_[index];
 }
 
+bool Bursts::is_granted(Kind kind, HotSpots::Need::Priority priority) const {
+  const std::int64_t advance_ns = budget_of(kind, is_light_).advance_ns;
+  switch (priority) {
+    case HotSpots::Need::Priority::overdue: return true;
+    case HotSpots::Need::Priority::first: return can_afford(kind);
+    case HotSpots::Need::Priority::again: return saved_ns(kind) >= advance_ns / 2;
+    default: return untraced_ns() >= first_routine_burst_ns && saved_ns(kind) >= advance_ns;
+  }
+}
+
 std::optional<Bursts::Kind> Bursts::due(HotSpots::Need need) const {
   if (now_ns(CLOCK_MONOTONIC) < joint_.end) return Kind::deep;
   if (is_light_) {
-    const auto is_due = [&](Kind kind, HotSpots::Need asked) {
-      if (need == asked) return can_afford(kind);
-      return untraced_ns() >= first_routine_burst_ns &&
-             saved_ns(kind) >= budget_of(kind, is_light_).advance_ns;
-    };
-    if (is_due(Kind::deep, HotSpots::Need::deep)) return Kind::deep;
-    if (is_due(Kind::brief, HotSpots::Need::brief)) return Kind::brief;
+    if (is_granted(Kind::deep, need.deep)) return Kind::deep;
+    if (is_granted(Kind::brief, need.brief)) return Kind::brief;
     return can_afford(Kind::dependence) ? std::optional(Kind::dependence) : std::nullopt;
   }
   // However much is saved up, a deep burst waits for as long as the last one took.
@@ -114,8 +120,9 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches, bool has_other_threads)
     // Other threads trace for this long only if this one sleeps before it can end the burst.
     const std::int64_t now = now_ns(CLOCK_MONOTONIC);
     std::int64_t until = joint_.end;
-    leads_ = until <= now && joint_.end.compare_exchange_strong(
-                                 until, now + limit_ns * (skims_ ? longest_uncharged_factor : 1));
+    leads_ =
+        until <= now && joint_.end.compare_exchange_strong(
+                            until, now + limit_ns * (is_light_ ? longest_uncharged_factor : 1));
     if (leads_) joint_.sharing_end = has_other_threads ? now + sharing_search_ns : 0;
   }
   const auto index = static_cast<std::size_t>(kind);
@@ -142,10 +149,11 @@ std::int64_t Bursts::take_spent_ns(std::uint64_t words) {
   const std::int64_t spent = now - std::exchange(clock_ns_, now);
   spent_ns_[static_cast<std::size_t>(kind_)] += spent;
   if (kind_ == Kind::deep) last_deep_ns_ += spent;
-  if (skims_) {
-    const auto skimmed = static_cast<std::int64_t>(words - std::exchange(charged_words_, words));
+  if (is_light_ && (kind_ == Kind::brief || kind_ == Kind::deep)) {
+    const std::int64_t ns_per_word = skims_ ? skimming_ns_per_word : tracing_ns_per_word;
+    const auto traced = static_cast<std::int64_t>(words - std::exchange(charged_words_, words));
     const std::int64_t uncharged =
-        std::clamp<std::int64_t>(spent - skimmed * skimming_ns_per_word - skimming_ns_per_visit, 0,
+        std::clamp<std::int64_t>(spent - traced * ns_per_word - tracing_ns_per_visit, 0,
                                  spent - spent / longest_uncharged_factor);
     forfeited_ns_[static_cast<std::size_t>(kind_)] -= uncharged;
     deadline_ns_ += uncharged;

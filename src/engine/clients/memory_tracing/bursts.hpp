@@ -62,6 +62,7 @@ class Bursts {
  private:
   [[nodiscard]] std::int64_t untraced_ns() const;
   [[nodiscard]] std::int64_t saved_ns(Kind kind) const;
+  [[nodiscard]] bool is_granted(Kind kind, HotSpots::Need::Priority priority) const;
   bool has_settled(memory::Hierarchy& caches, std::size_t level, std::uint64_t words);
 
   JointBurst& joint_;

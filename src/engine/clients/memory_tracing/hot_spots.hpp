@@ -2,8 +2,9 @@
 //
 // A spot is 64 bytes of code in one context. It asks for a brief burst at its third time sample,
 // and for a deep one if that burst finds it missing the second cache level. Once it has been
-// traced, it asks again only after many times as many samples. Spots are kept by hash, and one
-// thread and its signal handler use them.
+// traced, it asks again only after many times as many samples. A spot that has taken much of the
+// time and is still untraced gets its burst whatever the budget, so that early phases of a program
+// cannot starve later ones. Spots are kept by hash, and one thread and its signal handler use them.
 #pragma once
 
 #include <algorithm>
@@ -18,22 +19,30 @@ namespace eaves::engine {
 
 class HotSpots {
  public:
-  enum class Need : std::uint8_t { none, brief, deep };
+  struct Need {
+    enum class Priority : std::uint8_t { none, again, first, overdue };
+    Priority brief = Priority::none;
+    Priority deep = Priority::none;
+  };
 
   // Counts a time sample outside any burst.
   Need add_sample(const Context& context, Address instruction) {
     Spot& spot = *(latest_ = &at(context, instruction));
     ++spot.samples;
-    if (spot.deep_at != 0 && spot.samples >= spot.deep_at) return Need::deep;
-    return spot.samples >= std::max(spot.brief_at, first_brief_at) ? Need::brief : Need::none;
+    ++samples_;
+    return {priority_of(spot.brief, brief_rules),
+            spot.needs_deep_burst ? priority_of(spot.deep, deep_rules) : Need::Priority::none};
   }
-  // The spot of the last sample has got the burst that it asked for, which may yet miss it.
-  void grant(Need need) {
-    if (need == Need::brief) latest_->brief_at = 3 * latest_->samples;
-    if (need == Need::deep) latest_->deep_at = 2 * latest_->samples;
+  // The spot of the last sample has got a burst that it asked for, which may yet miss it.
+  void grant(bool is_deep) {
+    Request& request = is_deep ? latest_->deep : latest_->brief;
+    request.due_at = 2 * latest_->samples;
+    if (latest_->samples >= (is_deep ? deep_rules : brief_rules).overdue_at &&
+        request.late_attempts < most_late_attempts)
+      ++request.late_attempts;
   }
 
-  // Counts a tick in a long burst, and returns whether the burst may stay. A row's time is scaled
+  // Counts a tick in a burst, and returns whether the burst may stay. A row's time is scaled
   // up from its untraced part, so the burst must not take over code that has hardly run untraced.
   bool admits_burst(const Context& context, Address instruction) {
     constexpr std::uint32_t most_refusals = 4;
@@ -42,34 +51,59 @@ class HotSpots {
     return refusals_ < most_refusals;
   }
 
+  void begin_burst() { refusals_ = 0; }
+
   // A brief burst has seen enough of the block.
   void cover(const TracedBlock& traced_block, bool needs_deep_burst) {
     for_each_spot(traced_block, [&](Spot& spot) {
-      spot.brief_at = std::max(8 * spot.samples, second_brief_at);
-      if (needs_deep_burst && spot.deep_at == 0) spot.deep_at = first_deep_at;
+      spot.brief = {std::max(8 * spot.samples, brief_rules.again_at), true};
+      spot.needs_deep_burst |= needs_deep_burst;
     });
   }
   // A deep burst has seen the block with all levels settled.
   void cover_deeply(const TracedBlock& traced_block) {
-    for_each_spot(traced_block,
-                  [](Spot& spot) { spot.deep_at = std::max(16 * spot.samples, second_deep_at); });
+    for_each_spot(traced_block, [](Spot& spot) {
+      spot.deep = {std::max(8 * spot.samples, deep_rules.again_at), true};
+    });
   }
 
  private:
   static constexpr Address spot_bytes = 64;
-  // These count time samples.
-  static constexpr std::uint32_t first_brief_at = 3;
-  static constexpr std::uint32_t second_brief_at = 32;
-  static constexpr std::uint32_t first_deep_at = 12;
-  static constexpr std::uint32_t second_deep_at = 1024;
+  static constexpr std::uint8_t most_late_attempts = 2;
+  // No spot is overdue with less than this part of the thread's samples.
+  static constexpr std::uint32_t samples_per_overdue_sample = 100;
 
+  // These count a spot's time samples.
+  struct Rules {
+    std::uint32_t first_at;
+    std::uint32_t overdue_at;
+    std::uint32_t again_at;
+  };
+  static constexpr Rules brief_rules{3, 10, 64};
+  static constexpr Rules deep_rules{20, 64, 1024};
+
+  struct Request {
+    std::uint32_t due_at = 0;
+    bool is_met = false;
+    std::uint8_t late_attempts = 0;
+  };
   struct Spot {
     std::uint32_t samples = 0;
     std::uint32_t traced_ticks = 0;
-    std::uint32_t brief_at = 0;
-    std::uint32_t deep_at = 0;  // 0 for never
+    Request brief;
+    Request deep;
+    bool needs_deep_burst = false;
   };
 
+  [[nodiscard]] Need::Priority priority_of(const Request& request, const Rules& rules) const {
+    const std::uint32_t samples = latest_->samples;
+    if (samples < std::max(request.due_at, rules.first_at)) return Need::Priority::none;
+    if (request.is_met) return Need::Priority::again;
+    const bool is_overdue =
+        request.late_attempts < most_late_attempts &&
+        samples >= std::max(rules.overdue_at, samples_ / samples_per_overdue_sample);
+    return is_overdue ? Need::Priority::overdue : Need::Priority::first;
+  }
   Spot& at(const Context& context, Address instruction) {
     return spots_[hash_of(context.id.index, instruction / spot_bytes) % spots_.size()];
   }
@@ -79,8 +113,9 @@ class HotSpots {
       visit(at(*traced_block.context, address));
   }
 
-  std::array<Spot, 2048> spots_{};
+  std::array<Spot, 1024> spots_{};
   Spot* latest_ = nullptr;
+  std::uint32_t samples_ = 0;
   std::uint32_t refusals_ = 0;
 };
 

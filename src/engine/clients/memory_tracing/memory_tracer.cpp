@@ -160,9 +160,10 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
     } else if (tracer.has_burst_due) {
       tracer.has_burst_due = false;
       if (const auto kind = tracer.bursts.due(tracer.need)) {
+        const bool is_deep = *kind == Bursts::Kind::deep;
         if (*kind != Bursts::Kind::dependence &&
-            (*kind == Bursts::Kind::deep) == (tracer.need == HotSpots::Need::deep))
-          tracer.hot_spots.grant(tracer.need);
+            (is_deep ? tracer.need.deep : tracer.need.brief) != HotSpots::Need::Priority::none)
+          tracer.hot_spots.grant(is_deep);
         begin_burst(thread, *kind);
       }
     }
@@ -191,6 +192,7 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
   // This is set first, so that no tick samples time that the burst will record itself.
   tracer.is_tracing = true;
   tracer.must_end_burst = false;
+  tracer.hot_spots.begin_burst();
   tracer.translations = 0;
   if (tracer.bursts.begin(kind, tracer.analyser->caches(), has_other_threads_))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
@@ -330,8 +332,7 @@ void MemoryTracer::tick(Thread& thread, Tick& tick) {
     // A burst measures and records its own time.
     if (settings_.exact) thread.times.sample_own();
     tick.is_sample = false;
-    if (has_spot && tracer.bursts.kind() == Bursts::Kind::deep &&
-        !tracer.hot_spots.admits_burst(*tick.context, tick.instruction))
+    if (has_spot && !tracer.hot_spots.admits_burst(*tick.context, tick.instruction))
       tracer.must_end_burst = true;
     // Slow instructions, such as long copies, may take seconds to fill the buffer.
     tick.wants_thread |= tracer.lacks_traced_code ||
@@ -339,8 +340,9 @@ void MemoryTracer::tick(Thread& thread, Tick& tick) {
     tracer.has_ticked = tick.context != nullptr;
     return;
   }
-  tracer.need = has_spot ? tracer.hot_spots.add_sample(*tick.context, tick.instruction)
-                         : HotSpots::Need::none;
+  tracer.need = has_spot && !tick.is_fault
+                    ? tracer.hot_spots.add_sample(*tick.context, tick.instruction)
+                    : HotSpots::Need{};
   tracer.bursts.set_clock(thread.times.recorded_ns());
   tracer.has_burst_due = tracer.bursts.due(tracer.need).has_value();
   if (tick.is_fault) tracer.faults.add_sample(tick.instruction);

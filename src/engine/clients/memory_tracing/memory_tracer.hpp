@@ -35,8 +35,8 @@ struct ThreadTracer {
   Bursts bursts;
   // This is made for the first burst, so that a thread which has none pays no memory.
   std::optional<TraceAnalyser> analyser;
-  HotSpots hot_spots;                          // of a plain run
-  HotSpots::Need need = HotSpots::Need::none;  // of the last tick
+  HotSpots hot_spots;   // of a plain run
+  HotSpots::Need need;  // of the last tick
   FaultSampler faults;
   std::optional<DependenceFinder> dependences;
   Allocation allocation;

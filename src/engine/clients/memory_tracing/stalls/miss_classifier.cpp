@@ -70,6 +70,7 @@ MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
   const std::size_t level = miss.is_outer ? 1 : 0;
   ++stalls.misses[level];
   if (!is_in_run) stream.begun = 0;
+  if (is_prefetched && is_steady && std::abs(step) > 1 && std::abs(gap) > 1) ++stalls.strided;
   if (!is_prefetched) {
     ++stalls.unprefetched[level];
     stalls.tlb_misses += misses_tlb ? 1 : 0;

@@ -77,6 +77,7 @@ enum class Origin : std::uint8_t {
   overflow,  // a root: stands for all calls of its routine that came past a limit
   own,       // a root: a call that the engine had the program make; nothing under it has counts
   unknown,   // a root: the outermost frame that a survey could find, of a stack that goes on
+  cold,      // stands for the calls of its routine, anywhere beneath the parent, that were not kept
 };
 
 // Whether the parent may have run on another thread.
@@ -96,6 +97,13 @@ struct Context {
 };
 using ContextId = Id<Context>;
 
+// The instruction `site` of `caller` has made a call that is counted in a context of Origin::cold.
+struct ColdCall {
+  ContextId caller;
+  ContextId callee;
+  Address site;
+};
+
 enum class Arrival : std::uint8_t {
   branch,  // from the instruction `from` in the same context, by a jump or by falling through
   call,    // by a call (a folded recursive one too), or as a handler, a thread or an OpenMP body
@@ -111,6 +119,8 @@ struct Edge {
   Arrival arrival;
   Address from;  // of a branch or a jump
   Address to;
+  // A cold call within a module that may have a debug file also has `from`, in this routine.
+  RoutineId cold_caller;
 
   bool operator==(const Edge&) const = default;
 };
@@ -129,6 +139,9 @@ struct Transfer {
 struct ProbeValue {
   // In place of an instruction: the sum is how often the context's innermost region was begun.
   static constexpr Address region_entries = 0;
+  // Likewise: the sum is added to the context's calls. It moves a call that was under way when its
+  // path was given contexts.
+  static constexpr Address moved_calls = 1;
 
   ContextId context;
   Address instruction;
@@ -201,6 +214,10 @@ struct Capture {
   Table<Edge> edges;            // some may never have been taken, and some may be alike
   std::vector<EdgeId> implied;  // have no counts of their own (implied.hpp)
   Table<Context> contexts;      // a forked child inherits its parent's, so many may have no counts
+  std::vector<ColdCall> cold_calls;
+  // Recursion that would have been folded onto these contexts, or beneath them, was counted as
+  // cold.
+  std::vector<ContextId> partial_contexts;
   // The pause and region state of each root context, which holds for its whole tree. A root outside
   // all pauses and regions has no entry.
   std::map<ContextId, Zone> zones;

@@ -55,6 +55,7 @@ enum class Type : std::uint8_t {
   basic_block,
   context,
   zone,
+  partial,
   slot,
   implied,
   page,
@@ -118,6 +119,11 @@ struct ZoneRecord {  // tail: the regions
   static constexpr Type type = Type::zone;
   ContextId root;
   bool paused;
+};
+
+struct PartialRecord {  // see Capture::partial_contexts
+  static constexpr Type type = Type::partial;
+  ContextId context;
 };
 
 // The meaning of a counted number: a Transfer's count, or the ProbeValue of the instruction `from`.

@@ -90,6 +90,11 @@ class JournalReader {
     const RoutineId routine = row(capture_.contexts, meaning.context.index).routine;
     const RoutineId source = row(capture_.contexts, meaning.source.index).routine;
     if (meaning.kind == Kind::probe_value) return {meaning.context, {}, meaning.from};
+    const ModuleId module = capture_.routines[routine].module;
+    if (is_cold_call(meaning) && module && !capture_.modules[module].is_lineless &&
+        module == capture_.routines[source].module)
+      return {meaning.context,
+              intern({routine, {}, Arrival::call, meaning.from, meaning.to, source})};
     return {meaning.context, edge_of(routine, meaning.arrival, source, meaning.from, meaning.to)};
   }
 
@@ -97,6 +102,7 @@ class JournalReader {
     CounterMap& counter_map = source_.counter_map;
     const auto [site, parent, routine, first_page, origin, call_length] = record;
     const Address entry = row(capture_.routines, routine.index).entry;
+    check(origin != Origin::cold || parent);
     CounterMap::Frame frame{routine};
     if (parent) {
       const CounterMap::Frame& above = row(counter_map.frames, parent.index);
@@ -112,6 +118,11 @@ class JournalReader {
     counter_map.frames.add(frame);
     counter_map.pages.push_back({id, 0, first_page});
     if (origin == Origin::own || counter_map.own.contains(parent)) counter_map.own.insert(id);
+  }
+
+  [[nodiscard]] bool is_cold_call(const format::Meaning& meaning) const {
+    return meaning.kind == format::Meaning::Kind::transfer && meaning.arrival == Arrival::call &&
+           capture_.contexts[meaning.context].origin == Origin::cold;
   }
 
   void read_slot(const format::SlotRecord& slot) {
@@ -171,6 +182,9 @@ class JournalReader {
         capture_.zones[zone.root] = {zone.paused, text()};
         return;
       }
+      case Type::partial:
+        capture_.partial_contexts.push_back(take<PartialRecord>(bytes).context);
+        return check(capture_.partial_contexts.back().index < capture_.contexts.size());
       case Type::slot: return read_slot(take<SlotRecord>(bytes));
       case Type::implied: {
         const auto [from, to, routine] = take<ImpliedRecord>(bytes);
@@ -182,7 +196,10 @@ class JournalReader {
         return check(counter_map.pages.back().context.index < capture_.contexts.size());
       case Type::tally: {
         const auto tally = take<TallyRecord>(bytes);
-        return counter_map.tallies.push_back({entry_of(tally.meaning), tally.counter});
+        counter_map.tallies.push_back({entry_of(tally.meaning), tally.counter});
+        if (const Meaning& call = tally.meaning; is_cold_call(call))
+          capture_.cold_calls.push_back({call.source, call.context, call.from});
+        return;
       }
       case Type::mpi_routine: {
         const auto record = take<MpiRoutineRecord>(bytes);

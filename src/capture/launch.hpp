@@ -33,6 +33,10 @@ struct Settings {
   ServerKey server;    // of the `eaves` that makes the files in there
   Zone zone;           // that the program starts in
   std::uint32_t max_contexts = 2'000'000;  // per process image
+  // How many contexts without FLOPs a process image keeps before further calls are cold
+  // (engine/tree/cold.hpp), or 0 for all of them.
+  std::uint32_t context_budget = 50'000;
+  std::uint32_t kept_depth = 6;  // paths of so few calls are kept whatever the budget
   // How often code runs in one context before it is optimised: a power of two, or 0 for never.
   std::uint32_t hot_threshold = 8192;
   std::uint32_t cache_kib = 256 * 1024;  // for translated code, which is made anew when it is full

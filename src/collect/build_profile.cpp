@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "collect/access/access_accumulator.hpp"
+#include "collect/attribution/cold_marks.hpp"
 #include "collect/attribution/counter.hpp"
 #include "collect/attribution/message_sums.hpp"
 #include "collect/attribution/other_threads.hpp"
@@ -78,6 +79,11 @@ class Builder {
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { count(i, bodies); });
 
     accumulator_.finish();
+    if (cold_marks_.finish())
+      catalog_.note(
+          "The program has very many call paths. Cold ones without FLOPs are summed by function "
+          "under [cold calls], and figures that are therefore lower bounds are marked. "
+          "--contexts all keeps every path.");
     messages_.finish(profile_, catalog_);
     accesses_.finish();
     dependences_.finish();
@@ -142,7 +148,8 @@ class Builder {
     if (capture.memory_trace_of && capture.routines.size() == coverages.size()) {
       accesses_.open_image(capture, frames);
       dependences_.open_image(capture, frames);
-      return count_traced(*open, frames, counter);
+      count_traced(*open, frames, counter);
+      return cold_marks_.add_image(capture, frames, counter);
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
       accumulator_.open_thread({capture.pid, thread});
@@ -153,6 +160,7 @@ class Builder {
         add_counts(capture, within(coverages.size(), capture, counts), frames, counter);
       }
     }
+    cold_marks_.add_image(capture, frames, counter);
   }
 
   void add_counts(const capture::Capture& capture, const capture::ThreadCounts& counts,
@@ -198,6 +206,7 @@ class Builder {
   Selection selection_;
   CopyLines lines_;
   MessageSums messages_;
+  ColdMarks cold_marks_{profile_};
   OtherThreads other_threads_{profile_};
   AccessAccumulator accesses_{profile_, catalog_, accumulator_};
   DependenceAccumulator dependences_{profile_, catalog_, accumulator_};

@@ -5,6 +5,7 @@
 #include <utility>
 #include <variant>
 
+#include "engine/dispatch/cold_paths.hpp"
 #include "engine/dispatch/follow.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/dispatch/stop.hpp"
@@ -94,6 +95,27 @@ class ExitHandler {
     thread_.code = page.retry;
     return false;
   }
+  bool operator()(const Exit::FirstFlop& flop) const {
+    const Locked locked(engine_.lock);
+    if (thread_.context->cold) return resume_on_kept_path();
+    engine_.contexts.note_flop(*thread_.context);
+    thread_.code = flop.retry;
+    return false;
+  }
+
+  bool operator()(const Exit::Checkpoint& checkpoint) const {
+    const Locked locked(engine_.lock);
+    const Site site{.node = checkpoint.node, .fragment = checkpoint.fragment};
+    thread_.stop_site = &site;
+    thread_.stop_code = 0;
+    settle(engine_, thread_);
+    if (checkpoint.has_flop)
+      keep_path(engine_, thread_, thread_.regs[rsp]);
+    else
+      keep_hot_path(engine_, thread_);
+    return true;
+  }
+
   bool operator()(Exit::StaleCode) const {
     const Locked locked(engine_.lock);
     retire(engine_, *thread_.context->routine);
@@ -102,6 +124,11 @@ class ExitHandler {
   }
 
   bool operator()(Exit::SystemCall) const {
+    if (thread_.context->cold && needs_path(thread_.regs)) {
+      const Locked locked(engine_.lock);
+      thread_.target = thread_.move.from;
+      return resume_on_kept_path();
+    }
     if (make_system_call(engine_, thread_)) return true;
     thread_.target = thread_.move.from;
     return (*this)(Exit::Stop{});
@@ -128,6 +155,12 @@ class ExitHandler {
   }
 
  private:
+  bool resume_on_kept_path() const {
+    take_back_block(engine_, thread_);
+    keep_path(engine_, thread_, thread_.regs[rsp]);
+    return true;
+  }
+
   // Resumes the thread in the same context, which is first optimised if it has become hot.
   bool continue_at(const std::uint8_t* baseline) const {
     Context& context = *thread_.context;

@@ -58,11 +58,15 @@ std::uint32_t setting(const char* name, std::uint32_t otherwise) {
   fail("{} must be a whole number, not '{}'", name, text);
 }
 
-capture::Settings settings_for(const fs::path& captures) {
+capture::Settings settings_for(const fs::path& captures, bool keeps_all_contexts) {
   capture::Settings settings{.engine = find_part("eaves-engine"), .folder = captures};
+  if (keeps_all_contexts) settings.max_contexts = 8'000'000;  // a process has counters for no more
   settings.max_contexts = setting("EAVES_MAX_CONTEXTS", settings.max_contexts);
+  settings.context_budget = setting("EAVES_CONTEXT_BUDGET", settings.context_budget);
+  settings.kept_depth = setting("EAVES_KEPT_DEPTH", settings.kept_depth);
   settings.hot_threshold = setting("EAVES_HOT_THRESHOLD", settings.hot_threshold);
   settings.cache_kib = setting("EAVES_CACHE_KIB", settings.cache_kib);
+  if (keeps_all_contexts) settings.context_budget = 0;
   settings.force_far = setting("EAVES_FORCE_FAR", 0) != 0;
   settings.as_oldest_kernel = setting("EAVES_OLDEST_KERNEL", 0) != 0;
   if (std::popcount(settings.hot_threshold) > 1) {
@@ -169,13 +173,14 @@ Collection::~Collection() {
 void Collection::select(bool start_paused, const std::vector<std::string>& only) {
   start_paused_ = start_paused;
   if (only.empty()) return;
+  keep_all_contexts();  // a cold call could not be told to lie beneath one of these
   std::ofstream file(folder_.path() / only_name);
   write_words(file, only, folder_.path());
 }
 
 int Collection::run(const Program& program, const capture::Tracing& tracing) {
   const fs::path captures = folder_.path() / captures_name;
-  capture::Settings settings = settings_for(captures);
+  capture::Settings settings = settings_for(captures, keeps_all_contexts_ || tracing.exact);
   settings.server = files_->listen(captures, settings.engine);
   settings.zone.paused = start_paused_;
   settings.tracing = tracing;

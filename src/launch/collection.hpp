@@ -49,6 +49,9 @@ class Collection {
   // To measure only a part of the run (selection.hpp), call this before run().
   void select(bool start_paused, const std::vector<std::string>& only);
 
+  // Lifts the budget on calling contexts. Call it before run().
+  void keep_all_contexts() { keeps_all_contexts_ = true; }
+
   // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
   int run(const Program& program, const capture::Tracing& tracing = {});
@@ -88,6 +91,7 @@ class Collection {
   bool is_visit_ = false;
   bool worth_keeping_ = false;
   bool start_paused_ = false;
+  bool keeps_all_contexts_ = false;
   bool has_lost_files_ = false;
 };
 

@@ -16,6 +16,7 @@ struct StandIn {
   Module::Kind module_kind = Module::Kind::stand_in;
 };
 inline constexpr StandIn overhead_row{"[eaves]", Function::Kind::overhead};
+inline constexpr StandIn cold_row{"[cold calls]"};
 
 // The name of a region's row: "[region NAME]".
 std::string region_row(std::string_view name);

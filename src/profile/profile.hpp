@@ -113,6 +113,12 @@ struct Node {
   FunctionId function;  // of a loop: that of the nearest function node above it
   LoopId loop;
   Location call_site;  // of a function. Calls from different places are different contexts
+  // Some of the calls by this path were counted in a row of cold calls, so all its figures but the
+  // FLOPs are lower bounds. This holds for all nodes beneath it too.
+  bool is_partial = false;
+  // Some of what it called was counted in such a row that is not beneath it. Its totals, but for
+  // the FLOPs, are then lower bounds.
+  bool lacks_callees = false;
 };
 using NodeId = Id<Node>;
 

@@ -144,7 +144,10 @@ class ColumnarJson {
         const Column& column = table.columns[index];
         if (column.quotient) continue;  // the page divides
         append_cell(next(lists[index].cells), column.cell(row));
-        if (column.mark) Json{next(lists[index].uncertain)}(column.mark(row) == Mark::uncertain);
+        if (!column.mark) continue;
+        const Mark mark = column.mark(row);
+        Json{next(lists[index].uncertain)}(mark ==
+                                           (column.adds_up ? Mark::at_least : Mark::uncertain));
       }
     }
     return lists;

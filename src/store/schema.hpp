@@ -153,6 +153,8 @@ void columns(auto& column, Is<profile::Node> auto& node) {
   column("loop", MayBeNone{node.loop});
   column("call_file", MayBeNone{node.call_site.file});
   column("call_line", node.call_site.line);
+  column("is_partial", node.is_partial, Since{2});
+  column("lacks_callees", node.lacks_callees, Since{2});
 }
 
 void columns(auto& column, Is<profile::Thread> auto& thread) {

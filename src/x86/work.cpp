@@ -57,6 +57,10 @@ Rate operations_of(const Instruction& instruction, const Operands& operands, con
 
 }  // namespace
 
+bool is_flop(const Instruction& instruction) {
+  return is_flop(meaning_of(instruction).value_or(Meaning{}).operation, isa::FlopRule::advisor);
+}
+
 Work work_of(const Instruction& instruction) {
   if (!instruction.is_known()) return {{Operation::unclassified}, {.per_execution = 1}};
   const Operands operands = instruction.operands();

@@ -36,4 +36,7 @@ struct Work {
 
 Work work_of(const Instruction& instruction);
 
+// Whether the instruction is a FLOP under any rule.
+bool is_flop(const Instruction& instruction);
+
 }  // namespace eaves::x86

@@ -5,6 +5,7 @@
         assert result.function("main")["self_flop"] == 1000
 """
 
+from .cold import COLD_ROW, NO_BUDGET, false_claims
 from .compiler import build
 from .expectations import check_expectations
 from .machine import require_cpu
@@ -17,5 +18,5 @@ from .tool import MODES, Eaves
 __all__ = [
     "CACHE", "EAVES", "MODES", "PROGRAMS", "ROOT", "Eaves", "Outcome", "Process", "Result", "Spec",
     "all_specs", "build", "check_expectations", "program", "refusal", "require_cpu", "run",
-    "wait_until",
+    "wait_until", "COLD_ROW", "NO_BUDGET", "false_claims",
 ]

@@ -5,7 +5,7 @@ test stays in its temporary folder.
 """
 
 import oracle
-from harness import MODES, require_cpu
+from harness import MODES, NO_BUDGET, false_claims, require_cpu
 from harness.machine import cpu_features
 from random_executable import Executable
 
@@ -51,4 +51,14 @@ def test_random_programs(eaves, seeds):
         assert [part for part in native if states[part] != native[part]] == [], mode
         assert oracle.differences(counts, result.functions(), "random") == [], mode
         trees[mode] = tree_of(result)
+        if mode == "default":
+            whole = result
     assert [mode for mode, tree in trees.items() if tree != trees["unshared"]] == []
+
+    for hot_after in (1, 64):
+        with output.open("wb") as stdout:
+            folded = eaves.record(executable.path, stdout=stdout,
+                                  env=NO_BUDGET | {"EAVES_HOT_THRESHOLD": hot_after})
+        assert executable.final_states(output.read_bytes()) == native
+        assert oracle.differences(counts, folded.functions(), "random") == []
+        assert false_claims(folded, whole) == []

@@ -62,7 +62,8 @@ export function format(value: number, unit: Unit, units = automatic): string {
 export function formatFigure({ value, unit, mark, isDifference }: Figure, units?: Units): string {
   if (typeof value !== "number") return value ?? "";
   const sign = isDifference && value > 0 ? "+" : "";
-  return `${mark === "uncertain" ? "~" : ""}${sign}${format(value, unit, units)}`;
+  const prefix = mark === "uncertain" ? "~" : mark === "at-least" ? "≥" : "";
+  return `${prefix}${sign}${format(value, unit, units)}`;
 }
 
 export const shareOf = (part: number, whole: number): string =>

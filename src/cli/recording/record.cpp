@@ -88,6 +88,11 @@ profile::Profile read_as_rank(Collection& collection, const store::Folder& folde
 }  // namespace
 
 Options Recording::options() {
+  const Options of_counting{{"--contexts",
+                             "WHICH",
+                             "Keep all call paths, or sum the cold ones of a large program",
+                             &contexts,
+                             {"auto", "all"}}};
   return Options{
              {"-o,--output", "RESULT",
               always_stored ? "The result folder (default: PROGRAM.eaves, numbered if that exists)"
@@ -96,7 +101,7 @@ Options Recording::options() {
              {"--force", "", "Replace RESULT if it exists", &force},
              flop_rule_option(flop_rule),
              source_path_option(source_path)} +
-         selecting.options();
+         selecting.options() + (is_survey ? Options{} : of_counting);
 }
 
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
@@ -129,6 +134,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
   if (folder) collection.when_started([&] { snapshots.start(*folder, rank); });
+  if (contexts == "all") collection.keep_all_contexts();
   const int wait_status = is_survey ? collection.survey(program) : collection.run(program, tracing);
   snapshots.stop();
 

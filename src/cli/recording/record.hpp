@@ -20,6 +20,7 @@ struct Recording {
   std::string result;  // the folder that the user named, if any
   bool force = false;
   std::string flop_rule = "standard";
+  std::string contexts = "auto";
   std::string time_from;  // a survey
   std::vector<std::string> source_path;
   Selecting selecting;

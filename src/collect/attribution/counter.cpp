@@ -47,6 +47,8 @@ void Counter::follow(const Frame& frame, Route& route, std::int64_t count) {
   }
   if (route.enters)
     enter(frame, route.from ? &blocks[route.from] : nullptr, blocks[route.first], count);
+  if (route.continues_caller && !frame.leaf)
+    accumulator_.tally(frames_.own_node(frame)).calls -= count;
   for (BlockId id = route.first;; id = blocks[id].next) {
     const Block& block = blocks[id];
     if (!route.stays_in_loop && block.is_header && !frame.leaf)
@@ -80,6 +82,7 @@ Counter::Route Counter::route_of(const Body& body, const capture::Edge& edge) co
     route.from = body.block_holding(edge.from - bias);
   }
   if (edge.arrival == Arrival::resume) route.from = to.previous;
+  route.continues_caller = frames_.continues_cold_caller(body, edge);
   route.enters = route.from ? body.blocks[route.from].loop != to.loop ||
                                   body.is_tail_call(body.blocks[route.from], to)
                             : edge.arrival == Arrival::call || edge.arrival == Arrival::jump;
@@ -98,8 +101,7 @@ void Counter::enter(const Frame& frame, const Block* from, const Block& to, std:
   SlotId left;
   if (from == nullptr || body.is_tail_call(*from, to)) {
     const Owner& owner = body.owners[to.owner];
-    const bool is_whole_call = body.slots[owner.slot].parent != caller_slot ||
-                               (!frame.is_spliced && body.piece != binary::Piece::outlined);
+    const bool is_whole_call = body.slots[owner.slot].parent != caller_slot || frame.has_calls;
     if (owner.function && is_whole_call) {
       accumulator_.tally(frames_.node_of(frame, owner.slot)).calls += count;
     }
@@ -151,8 +153,22 @@ void Counter::add_to(const Frame& frame, SlotId slot, const Sum& sum) {
   line.bytes += sum.bytes_read + sum.bytes_written;
 }
 
+void Counter::add_calls(capture::ContextId id, std::int64_t calls) {
+  const capture::Context& context = capture_.contexts[id];
+  const Frame& frame = frames_.of(id);
+  const bool is_cold_part =
+      context.origin == capture::Origin::jump &&
+      frames_.share_a_body(context.routine, capture_.contexts[context.parent].routine);
+  // Whether a part was called depends on its caller, so such a call stays where it was counted.
+  if (frame.body->piece == binary::Piece::part) return;
+  if (!is_cold_part && !frame.leaf && frame.has_calls && frame.body->function)
+    accumulator_.tally(frames_.own_node(frame)).calls += calls;
+}
+
 void Counter::add_probe_value(const capture::ProbeValue& probe_value) {
   if (probe_value.sum == 0) return;
+  if (probe_value.instruction == capture::ProbeValue::moved_calls)
+    return add_calls(probe_value.context, probe_value.sum);
   if (probe_value.instruction == capture::ProbeValue::region_entries) {
     if (const auto region = frames_.region_of(probe_value.context))
       accumulator_.tally(region).calls += probe_value.sum;

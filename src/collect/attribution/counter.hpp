@@ -42,6 +42,7 @@ class Counter {
     bool is_known = false;
     Body::Copy copy = Body::Copy::kept;  // that `edge_count` lies in
     bool enters = false;                 // there may be a call or loop entries to count
+    bool continues_caller = false;       // it is a cold call of a part of the calling function
     bool stays_in_loop = false;          // the blocks hold no further entry, and no loop header
     std::int64_t* edge_count = nullptr;
   };
@@ -57,6 +58,7 @@ class Counter {
 
   void add_context(capture::ContextId context);
   void follow(const Frame& frame, Route& route, std::int64_t count);
+  void add_calls(capture::ContextId id, std::int64_t calls);
   void add_probe_value(const capture::ProbeValue& probe_value);
   void add_time(const capture::Time& time);
 

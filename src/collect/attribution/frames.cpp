@@ -52,6 +52,8 @@ const Frame& Frames::make_frame(capture::ContextId id) {
     frame.caller = tree_.stand_in({"[unknown callers]"}, frame.caller);
   } else if (context.origin == Origin::overflow) {
     frame.caller = tree_.stand_in({"[context overflow]"}, frame.caller);
+  } else if (context.origin == Origin::cold) {
+    frame.caller = tree_.stand_in(profile::cold_row, own_node(*parent));
   } else if (parent != nullptr) {
     const bool is_same_body =
         share_a_body(context.routine, capture_.contexts[context.parent].routine);
@@ -61,6 +63,7 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   }
   frame.body = &bodies_.of(coverage, selection_.copy_beneath(frame.caller));
   frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
+  frame.has_calls = !frame.is_spliced && frame.body->piece != binary::Piece::outlined;
   find_leaf(frame, parent, capture_.routines[context.routine]);
   frame.first_node = nodes_.size();
   if (!frame.leaf) nodes_.resize(nodes_.size() + frame.body->slots.size());
@@ -86,8 +89,7 @@ void Frames::find_caller(Frame& frame, const capture::Context& context) {
 // A function calls itself, and no loop or inlined function lies in between.
 bool Frames::is_plain_recursion(const Frame& frame, const capture::Context& context) {
   const Frame& parent = *by_context_[context.parent];
-  return context.origin == Origin::call &&
-         frame.caller == node_of(parent, parent.body->owners.front().slot);
+  return context.origin == Origin::call && frame.caller == own_node(parent);
 }
 
 void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine) {
@@ -126,6 +128,19 @@ bool Frames::continues_caller(const Frame& frame, Origin origin) const {
   return body.piece == binary::Piece::outlined &&
          catalog_.name_of(body.function).starts_with('.') &&
          !catalog_.name_of(caller).starts_with("__kmp");
+}
+
+// The engine keeps a part beneath its caller, unless only a debug file has the part's name.
+bool Frames::continues_cold_caller(const Body& body, const capture::Edge& call) {
+  if (!call.cold_caller || body.piece != binary::Piece::part ||
+      call.cold_caller.index >= coverages_.size())
+    return false;
+  const Body& caller = bodies_.of(coverages_[call.cold_caller], body.copy);
+  const StepId step =
+      caller.step_holding(call.from - bias_of(capture_, capture_.routines[call.cold_caller]));
+  SlotId slot = step ? caller.steps[step].slot : caller_slot;
+  while (caller.slots[slot].kind == Kind::loop) slot = caller.slots[slot].parent;
+  return caller.slots[slot].function == body.function;
 }
 
 profile::NodeId Frames::add_node(const Frame& frame, SlotId id) {

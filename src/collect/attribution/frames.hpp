@@ -21,6 +21,7 @@ struct Frame {
   profile::NodeId caller;  // none for a root
   Site site;
   bool is_spliced = false;   // its function's code goes straight into the caller's node
+  bool has_calls = true;     // entering it is a call of its function
   bool is_resolver = false;  // the dynamic linker's, on the first call through a PLT stub
   profile::NodeId leaf;      // the MPI function that all of its code belongs to, if any
   bool opens_leaf = false;   // a call of the frame is a call of that function
@@ -36,10 +37,20 @@ class Frames {
     return by_context_[context] != nullptr ? *by_context_[context] : resolve(context);
   }
 
+  // Returns null unless of() was called for the context or for one beneath it.
+  [[nodiscard]] const Frame* known(capture::ContextId context) const {
+    return by_context_[context];
+  }
+
   profile::NodeId node_of(const Frame& frame, SlotId slot) {
     if (frame.leaf) return frame.leaf;
     const profile::NodeId node = nodes_[frame.first_node + slot.index];
     return node ? node : add_node(frame, slot);
+  }
+
+  // The node of the frame's function, outside its loops.
+  profile::NodeId own_node(const Frame& frame) {
+    return node_of(frame, frame.body->owners.front().slot);
   }
 
   // Where an instruction that ran in `context` lies in its module's file.
@@ -50,6 +61,9 @@ class Frames {
   [[nodiscard]] bool share_a_body(capture::RoutineId a, capture::RoutineId b) const {
     return bodies_.share_a_body(coverages_[a], coverages_[b]);
   }
+
+  // Whether a cold call of `body` only goes on with the function that makes it.
+  bool continues_cold_caller(const Body& body, const capture::Edge& call);
 
   // Whether the node is in the part of the run that is measured.
   [[nodiscard]] bool is_kept(profile::NodeId node) { return selection_.is_kept(node); }

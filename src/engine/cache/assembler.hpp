@@ -28,6 +28,7 @@ constexpr std::size_t shadow_top = offsetof(Thread, shadow_top);
 constexpr std::size_t left_stack = offsetof(Thread, left_stack);
 constexpr std::size_t exit = offsetof(Thread, exit);
 constexpr std::size_t slot = offsetof(Thread, slot);
+constexpr std::size_t fuel = offsetof(Thread, fuel);
 constexpr std::size_t hooked_return = offsetof(Thread, hooked_return);
 constexpr std::size_t attention = offsetof(Thread, attention);
 constexpr std::size_t flags = offsetof(Thread, flags);
@@ -57,6 +58,7 @@ class Assembler : public Xbyak::CodeGenerator {
   static constexpr std::size_t cache_line = 64;
   static constexpr Condition if_zero = 4;
   static constexpr Condition if_not_zero = 5;
+  static constexpr Condition if_not_above = 6;
   static constexpr Condition if_above = 7;
 
   explicit Assembler(Range memory);

@@ -13,6 +13,7 @@
 namespace eaves::engine {
 
 struct Context;
+struct Fragment;
 
 struct Exit {
   // A jump, call or return that a link will count.
@@ -50,6 +51,17 @@ struct Exit {
     std::uint32_t counter_slot;
     const std::uint8_t* retry;
   };
+  // A basic block with a FLOP was about to run in a context that awaits its first (tree/cold.hpp).
+  struct FirstFlop {
+    const std::uint8_t* retry;
+  };
+  // Optimised code of a cold context stops at the start of a block, because that has a FLOP or the
+  // thread's fuel has run out.
+  struct Checkpoint {
+    Fragment* fragment;
+    std::uint32_t node;
+    bool has_flop;
+  };
   struct StaleCode {};  // the basic block that was about to run has been rewritten
 
   // These follow the instruction that they are named after.
@@ -65,8 +77,8 @@ struct Exit {
   Move move;
   Address target = in_thread;
   Context* context = nullptr;  // of optimised code
-  std::variant<ByLink, FromClient, Branch, Edge, WarmLoop, MissingPage, StaleCode, SystemCall,
-               Cpuid, Mark, StackSwitch, Stop>
+  std::variant<ByLink, FromClient, Branch, Edge, WarmLoop, MissingPage, FirstFlop, Checkpoint,
+               StaleCode, SystemCall, Cpuid, Mark, StackSwitch, Stop>
       reason = ByLink{0, 0};
 
   // Null if the exit has another reason.

@@ -27,29 +27,69 @@ class FastDispatchEmitter {
     load_cached_link();
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
     a.mov(a.own(field::target), a.rcx);
-    epilogue = take();
+    epilogue = take_and_push();
     return start;
   }
 
   Address indirect(Range& epilogue) {
-    return checked(&FastDispatchEmitter::load_cached_link, epilogue);
+    const Address start = begin_with_target();
+    load_cached_link();
+    require_target();
+    epilogue = take_and_push();
+    return start;
   }
-  Address ret(Range& epilogue) {
-    return checked(&FastDispatchEmitter::load_usual_return, epilogue);
+
+  Address ret(Range& usual_epilogue, Range& shadow_epilogue) {
+    const Address start = begin_with_target();
+    a.mov(a.rdx, a.own(field::shadow_top));
+    a.cmp(a.rsp, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
+    const PatchSite pops = a.branch_later(Assembler::if_above);
+    a.mov(a.rdx, a.own(field::context));
+    a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
+    require(a.rdx);
+    require_target();
+    count();
+    usual_epilogue = enter();
+
+    a.land(pops);
+    a.lea(a.rax, a.ptr[a.rsp - sizeof(Address)]);
+    a.cmp(a.rax, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
+    a.branch_to(Assembler::if_not_zero, to_context_switch_);
+    a.mov(a.ecx, a.dword[a.rdx + offsetof(ShadowEntry, call)]);
+    require(a.ecx);
+    a.mov(a.rdx, a.own(a.rcx + cached_return_of(0)));
+    require(a.rdx);
+    require_target();
+    count();
+    a.add(a.own(field::shadow_top), sizeof(ShadowEntry));
+    shadow_epilogue = enter();
+    return start;
+  }
+
+  Address counted(Range& epilogue) {
+    const Address start = begin();
+    save();
+    a.mov(a.rdx, a.rcx);
+    load_code();
+    a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
+    a.mov(a.own(field::target), a.rcx);
+    a.inc(a.qword[a.rdx + offsetof(Link, times_counted_early)]);
+    epilogue = enter();
+    return start;
   }
 
  private:
-  // Emits an entry point that takes the link only if it leads to the target in rcx.
-  Address checked(void (FastDispatchEmitter::*load_link)(), Range& epilogue) {
+  Address begin_with_target() {
     const Address start = begin();
     a.mov(a.own(field::target), a.rcx);
     save();
-    (this->*load_link)();
+    return start;
+  }
+
+  void require_target() {
     a.mov(a.rcx, a.own(field::target));
     a.cmp(a.rcx, a.qword[a.rdx + offsetof(Link, target)]);
     a.branch_to(Assembler::if_not_zero, to_context_switch_);
-    epilogue = take();
-    return start;
   }
 
   Address begin() {
@@ -90,27 +130,50 @@ class FastDispatchEmitter {
     require(a.rdx);
   }
 
-  void load_usual_return() {
-    a.mov(a.rdx, a.own(field::shadow_top));
-    a.cmp(a.rsp, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
-    a.branch_to(Assembler::if_above, to_context_switch_);  // the return pops the shadow stack
-    a.mov(a.rdx, a.own(field::context));
-    a.mov(a.rdx, a.qword[a.rdx + offsetof(Context, usual_return)]);
-    require(a.rdx);
-  }
-
-  Range take() {
+  void load_code() {
     a.cmp(a.rsp, a.own(field::hooked_return));
     a.branch_to(Assembler::if_zero, to_context_switch_);
     a.mov(a.rcx, a.qword[a.rdx + offsetof(Link, code)]);
     require(a.rcx);
     a.mov(a.own(field::code), a.rcx);
+  }
+
+  // Past the end of this code there is no way back to the context switch. It leaves the link's
+  // counter in rcx.
+  void count() {
+    load_code();
     a.mov(a.ecx, a.dword[a.rdx + offsetof(Link, counter)]);
     a.mov(a.rax, a.own(a.rcx));
     a.inc(a.rax);
     a.test(a.al, FastDispatch::period - 1);
     a.branch_to(Assembler::if_zero, to_context_switch_);
     a.mov(a.own(a.rcx), a.rax);
+  }
+
+  Range take_and_push() {
+    a.cmp(a.byte[a.rdx + offsetof(Link, pushes_shadow_entry)], 0);
+    const PatchSite pushes = a.branch_later(Assembler::if_not_zero);
+    count();
+    const Address counted = a.here();
+    const Range epilogue = enter();
+
+    a.land(pushes);
+    a.mov(a.rax, a.own(field::shadow_top));
+    a.cmp(a.qword[a.rax + offsetof(ShadowEntry, slot)], a.rsp);
+    a.branch_to(Assembler::if_not_above, to_context_switch_);  // that drops stale entries
+    count();
+    a.mov(a.rax, a.own(field::shadow_top));
+    a.sub(a.rax, sizeof(ShadowEntry));
+    a.mov(a.qword[a.rax + offsetof(ShadowEntry, slot)], a.rsp);
+    a.mov(a.dword[a.rax + offsetof(ShadowEntry, call)], a.ecx);
+    a.mov(a.rcx, a.own(field::context));
+    a.mov(a.qword[a.rax + offsetof(ShadowEntry, context)], a.rcx);
+    a.mov(a.own(field::shadow_top), a.rax);
+    a.jump_to(counted);
+    return epilogue;
+  }
+
+  Range enter() {
     a.mov(a.rdx, a.qword[a.rdx + offsetof(Link, context)]);
     a.mov(a.own(field::context), a.rdx);
 
@@ -133,7 +196,8 @@ FastDispatch::FastDispatch(Assembler& code, Address context_switch) {
   FastDispatchEmitter emitter(code, context_switch);
   direct = emitter.direct(epilogues[0]);
   indirect = emitter.indirect(epilogues[1]);
-  ret = emitter.ret(epilogues[2]);
+  ret = emitter.ret(epilogues[2], epilogues[3]);
+  counted = emitter.counted(epilogues[4]);
 }
 
 }  // namespace eaves::engine

@@ -3,7 +3,8 @@
 // (stubs.hpp), so the caller must have set Thread::exit.
 //
 // The link is either the usual return of the thread's context, or the one that the thread has
-// cached in a slot of that context (dispatch/fast_growth.hpp).
+// cached in a slot of that context (dispatch/fast_growth.hpp) or beside the call that a
+// shadow-stack entry stands for (cached_return_of()).
 #pragma once
 
 #include <array>
@@ -26,8 +27,11 @@ struct FastDispatch {
   Address direct = 0;
   Address indirect = 0;
   Address ret = 0;
+  // Takes the link in rcx, which optimised code has counted and pushed the entry for. The program's
+  // rcx is spilled.
+  Address counted = 0;
   // The restartable end of each entry point's code (see Stubs::epilogue).
-  std::array<Range, 3> epilogues{};
+  std::array<Range, 5> epilogues{};
 };
 
 }  // namespace eaves::engine

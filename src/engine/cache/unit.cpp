@@ -5,7 +5,8 @@ namespace eaves::engine {
 // Where there is no optimised code, the next thread to take the link looks up the baseline code.
 void aim(Link& link) {
   if (link.redirects()) return;
-  const std::uint8_t* code = optimised_code(*link.context, link.target);
+  const std::uint8_t* code =
+      link.is_replaced ? nullptr : optimised_code(*link.context, link.target);
   link.code = code;
   for (const Link::Shortcut& shortcut : link.shortcuts)
     shortcut.jump.aim(code != nullptr ? word(code) : shortcut.stub);

@@ -22,6 +22,10 @@ Module::Module(capture::ModuleId id, const ElfImage& image, const capture::Modul
         labels_.ranges.push_back({symbol.st_value, symbol.st_value + 1});
   image.for_each_function([&](std::string_view name, Range range) {
     symbols_.ranges.push_back(range);
+    if (const auto dot = name.find('.');
+        dot != name.npos &&
+        (name.find(".part.", dot) != name.npos || name.find("omp_", dot) != name.npos))
+      pieces_.insert(bias_ + range.begin);
     if (const Hook* hook = clients.ask(&Client::find_hook, name))
       hooks_.emplace(bias_ + range.begin, hook);
   });
@@ -57,6 +61,10 @@ bool Module::is_plain_function(Range code) {
 
 bool Module::has_stub_at(Address address) const {
   return std::ranges::any_of(stubs_, [&](Range range) { return range.holds(address - bias_); });
+}
+
+bool Module::continues_caller(Address address) const {
+  return has_stub_at(address) || pieces_.contains(address);
 }
 
 const Hook* Module::hook_at(Address address) const {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "capture/capture.hpp"
@@ -29,6 +30,9 @@ class Module {
   // valid only if is_lineless(), which means that the module has no debug information.
   bool is_plain_function(Range code);
   [[nodiscard]] bool has_stub_at(Address address) const;
+  // Whether the code that starts at `address` may count as a part of its caller: a PLT stub, or a
+  // piece that the compiler has split off a function.
+  [[nodiscard]] bool continues_caller(Address address) const;
   [[nodiscard]] const Hook* hook_at(Address address) const;
   Inlinings& inlinings() { return inlinings_; }
 
@@ -54,6 +58,7 @@ class Module {
   Ranges symbols_;
   Ranges labels_;  // the first byte of each symbol of any kind
   std::unordered_map<Address, const Hook*> hooks_;
+  std::unordered_set<Address> pieces_;
   Inlinings inlinings_;
 };
 

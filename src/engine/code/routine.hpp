@@ -56,16 +56,18 @@ struct Routine {
   bool changeable = false;     // whether any basic block has a snapshot
   bool has_return = false;     // whether any basic block ends in a return
   bool has_callees = false;
-  bool is_ordinary = false;  // known to have bounds, and to be of no interest to any client
+  bool is_ordinary = false;       // known to have bounds, and to be of no interest to any client
+  bool continues_caller = false;  // see Module::continues_caller()
   std::atomic<bool> retired = false;
   Fragment* baseline = nullptr;  // once it has baseline code
 
-  std::vector<Slot> slots;          // those after the fixed slots (capture/format.hpp)
-  std::vector<Edge> implied;        // the edges that need no counter, sorted by `from`
-  std::uint32_t page_capacity = 2;  // the length of Context::pages in each of its contexts
-  Context* contexts = nullptr;      // linked by Context::next_of_routine
-  std::array<Context*, 4> roots{};  // one for each origin that Contexts::root() takes
-  std::vector<Address> own_calls;   // the first few sites at which it has called itself
+  std::vector<Slot> slots;           // those after the fixed slots (capture/format.hpp)
+  std::vector<Edge> implied;         // the edges that need no counter, sorted by `from`
+  std::uint32_t page_capacity = 2;   // the length of Context::pages in each of its contexts
+  Context* contexts = nullptr;       // linked by Context::next_of_routine
+  Context* cold_contexts = nullptr;  // those of Origin::cold, linked by Context::next_cold
+  std::array<Context*, 4> roots{};   // one for each origin that Contexts::root() takes
+  std::vector<Address> own_calls;    // the first few sites at which it has called itself
   // The return addresses of the routine's direct calls of itself.
   std::vector<Address> own_returns;
   // The sorted ranges in which calls can share contexts (tree/sharing.hpp). They start as the whole

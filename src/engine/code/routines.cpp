@@ -84,6 +84,7 @@ Routine* Routines::at(Address address) {
                                      bounds.has_value()});
   routine = &routines_.add(capture::RoutineId{routines_.size()}, module, entry, bounds,
                            module != nullptr ? module->hook_at(entry) : nullptr);
+  routine->continues_caller = module != nullptr && module->continues_caller(entry);
   if (bounds && module->is_lineless()) routine->loopless = {*bounds};
   return routine;
 }

@@ -6,6 +6,7 @@
 #include "engine/core/kernel.hpp"
 #include "x86/plt.hpp"
 #include "x86/value_probe.hpp"
+#include "x86/work.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -96,8 +97,8 @@ Move Step::move() const {
 }
 
 bool Step::is_simple() const {
-  return kind == Kind::plain && (info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0 && !uses_gs() &&
-         !x86::value_probe_of(instruction) && !sets_stack_pointer(*this);
+  return kind == Kind::plain && !is_flop && (info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0 &&
+         !uses_gs() && !x86::value_probe_of(instruction) && !sets_stack_pointer(*this);
 }
 
 bool Step::uses_gs() const {
@@ -128,6 +129,7 @@ bool read_step(Address address, Address limit, Step& step) {
   step.kind = is_mark(step) ? Step::Kind::mark : kind_of(step.instruction);
   step.stub_instructions = 0;
   step.skipped = 0;
+  step.is_flop = x86::is_flop(step.instruction);
   return !is_unsupported(step);
 }
 

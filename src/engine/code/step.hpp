@@ -1,6 +1,7 @@
 // A step is one decoded instruction of the program, with what the translator must know about it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -34,6 +35,7 @@ struct Step {
   // instructions. Otherwise nearly every such call would need a further context, for the stub.
   std::uint8_t stub_instructions;
   Address stub_pointer;  // where the stub finds its target
+  bool is_flop;          // under any rule
   // In a skimmed basic block, the length of the simple instructions that were skipped just before.
   std::uint32_t skipped;
 
@@ -65,6 +67,8 @@ struct Step {
 };
 
 using Steps = std::span<const Step>;
+
+inline bool has_flop(Steps steps) { return std::ranges::any_of(steps, &Step::is_flop); }
 // The forms of the simple steps seen so far. Skimming skips these without decoding them.
 using SimpleForms = x86::Forms<std::monostate>;
 

@@ -7,10 +7,11 @@
 namespace eaves::engine {
 namespace {
 
-// Whether a page of counters, the records of a context or of two links, and `arena_bytes` all fit
-// in memory that is mapped already.
+// Whether two pages of counters, the records of a context or of two links, and `arena_bytes` all
+// fit in memory that is mapped already.
 bool has_room(const Engine& engine, std::size_t arena_bytes) {
-  return engine.arena.has_room(arena_bytes) && engine.threads.has_room(format::slots_per_page) &&
+  return engine.arena.has_room(arena_bytes) &&
+         engine.threads.has_room(2 * format::slots_per_page) &&
          engine.journal.has_room(2 * (sizeof(format::RecordHead) + sizeof(format::TallyRecord)));
 }
 
@@ -59,13 +60,15 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
     return false;
   Context* callee = engine.contexts.plain_child(caller, routine, move);
   if (callee == nullptr) return false;
-  const bool is_shared = callee->incoming != nullptr;
+  const bool is_cold_call = is_call && callee->cold;
+  const bool is_shared = !is_cold_call && callee->incoming != nullptr;
   if (is_shared &&
       !has_room(engine, bytes_for_callee(caller, routine) + Links::bytes_to_publish(*callee)))
     return false;
 
-  Link& link = engine.links.add(caller, move, thread.target, *callee,
-                                is_call ? capture::Arrival::call : capture::Arrival::jump);
+  Link& link =
+      engine.links.add(caller, move, thread.target, *callee,
+                       is_call ? capture::Arrival::call : capture::Arrival::jump, is_cold_call);
   take(thread, link, publish(engine, link, *basic_block));
   link_return_early(engine, link, move);
   return true;

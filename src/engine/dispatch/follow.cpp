@@ -13,14 +13,19 @@ bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
     --thread.counter(move.counted_early);
   else if (add_heat(source, 1))
     thread.hot = &source;
-  if (exit.move.kind == Move::Kind::ret) pop_shadow_entry(thread);
+  const Counter call = exit.move.kind == Move::Kind::ret ? pop_shadow_entry(thread) : 0;
   if (thread.hot != nullptr) return false;
 
   Link* link = try_link(thread);
   if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
   if (move.counted_early != 0) ++link->times_counted_early;
+  // Optimised code that still leads to a link that has been replaced is worth making again.
+  if (move.counted_early != 0 && move.counted_early != link->counter && add_heat(source, 1))
+    thread.hot = &source;
+  if (call != 0 && link->from == Move::after_call().from && link->is_plain())
+    thread.counter(cached_return_of(call)) = static_cast<std::int64_t>(word(link));
   // Most links are taken only once, so a link gets a slot only when it is taken again.
-  if (move.link_slot != 0 && link->from == exit.move.from && link->is_plain())
+  if (move.link_slot != 0 && link->from == exit.move.from && link->hook == nullptr)
     keep_link(thread, *link, move.link_slot);
   if (exit.context == nullptr && thread.counter(link->counter) % FastDispatch::period == 0)
     add_heat(source, FastDispatch::period);
@@ -39,17 +44,27 @@ bool try_warming(Thread& thread, const Exit::WarmLoop& loop) {
 
 }  // namespace
 
-void pop_shadow_entry(Thread& thread) {
+Counter pop_shadow_entry(Thread& thread) {
   const Address slot = thread.regs[rsp] - sizeof(Address) - thread.move.popped;
-  while (thread.shadow_top->slot < slot) ++thread.shadow_top;
-  if (thread.shadow_top->slot != slot) return;
-  thread.context = thread.shadow_top++->context;
+  ShadowEntry* top = thread.shadow_top;
+  while (top->slot < slot) ++top;
+  if (top->slot != slot) {
+    // From a cold context, only the stale entries lead to the frame that the return goes to.
+    if (!thread.context->cold) thread.shadow_top = top;
+    return 0;
+  }
+  const ShadowEntry entry = *top;
+  thread.shadow_top = top + 1;
+  thread.context = entry.context;
   thread.move = Move::after_call();
+  return entry.call;
 }
 
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
   if (link.pushes_shadow_entry)
     thread.push_shadow_entry(thread.regs[rsp], thread.context, link.counter);
+  else if (thread.move.kind == Move::Kind::call && thread.shadow_top->slot == thread.regs[rsp])
+    ++thread.shadow_top;  // optimised code has pushed it for a link that this one replaces
   ++thread.counter(thread.taken = link.counter);
   thread.context = link.context;
   thread.code = code;

@@ -12,7 +12,8 @@ namespace eaves::engine {
 bool follow_link(Thread& thread);
 
 // If the thread's return matches a shadow-stack entry, pops it and resumes in the entry's context.
-void pop_shadow_entry(Thread& thread);
+// Returns the entry's ShadowEntry::call, or 0.
+Counter pop_shadow_entry(Thread& thread);
 
 // Makes the thread's move by an existing link and returns that, or null if the dispatcher is
 // needed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/dispatch/cold_paths.hpp"
 #include "engine/dispatch/fast_growth.hpp"
 #include "engine/dispatch/follow.hpp"
 #include "engine/engine.hpp"
@@ -16,6 +17,28 @@ using capture::Origin;
 
 // A link with this hook is never taken on the fast path.
 constexpr Hook to_dispatcher;
+
+// Gives a thread another context and move for as long as this lives.
+class OtherMove {
+ public:
+  OtherMove(Thread& thread, Context& source, const Move& move, Address target)
+      : thread_(thread),
+        context_(std::exchange(thread.context, &source)),
+        move_(std::exchange(thread.move, move)),
+        target_(std::exchange(thread.target, target)) {}
+  OtherMove(const OtherMove&) = delete;
+  OtherMove& operator=(const OtherMove&) = delete;
+  ~OtherMove() {
+    thread_.context = context_;
+    thread_.go(move_, target_);
+  }
+
+ private:
+  Thread& thread_;
+  Context* context_;
+  Move move_;
+  Address target_;
+};
 
 class Navigator {
  public:
@@ -37,6 +60,24 @@ class Navigator {
       if (!engine_.routines.is_code(thread_.target)) return nullptr;
       if (const std::optional<Destination> destination = resolve()) return &add_link(*destination);
     }
+  }
+
+  // The same for a call or jump that the thread has made before, in a cold context.
+  Link* link_again(bool must_keep) {
+    Link* known = Links::find(thread_.context, thread_.move, thread_.target);
+    const bool replaces = known != nullptr && must_keep && known->context->cold;
+    if (known != nullptr && !replaces && (known->redirects() || !known->context->routine->retired))
+      return known->redirects() ? nullptr : known;
+    must_keep_ = must_keep;
+    const std::optional<Destination> destination =
+        engine_.routines.is_code(target()) ? resolve() : std::nullopt;
+    if (!destination) return nullptr;
+    Link& link = add_link(*destination);
+    if (replaces) {
+      known->is_replaced = true;
+      aim(*known);
+    }
+    return &link;
   }
 
  private:
@@ -74,25 +115,40 @@ class Navigator {
     return std::nullopt;
   }
 
-  Destination call(Context& caller) {
+  [[nodiscard]] bool needs_path(const Routine& routine) const {
+    return !routine.is_ordinary && ((routine.hook != nullptr && routine.hook->needs_path) ||
+                                    engine_.clients.ask(&Client::needs_path, routine));
+  }
+
+  // If the target needs its true path, gives the thread that path, and the move must be made anew.
+  bool leaves_cold_context() {
+    if (!thread_.context->cold || !needs_path(target_routine())) return false;
+    keep_path(engine_, thread_, thread_.regs[rsp]);
+    return true;
+  }
+
+  std::optional<Destination> call(Context& caller) {
+    if (leaves_cold_context()) return std::nullopt;
     const Move& move = thread_.move;
     Routine& routine = target_routine();
-    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move);
-    if (move.direct && &callee.context == &caller) {
+    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move,
+                                                             must_keep_ || needs_path(routine));
+    // A cold path needs its recursive calls, but not those within a routine, as of a retpoline.
+    if (move.direct && &callee.context == &caller && !(caller.cold && target() == routine.entry)) {
       // The return address identifies such a call, so direct recursion needs no shadow stack.
       if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
         routine.own_returns.push_back(move.from + move.length);
-      return {&caller, Arrival::call};
+      return Destination{&caller, Arrival::call};
     }
     const bool needs_shadow_entry = !callee.is_child || &routine == caller.routine;
     if (needs_shadow_entry) expect_shadow_entries(callee.context);
-    return {&callee.context, Arrival::call, needs_shadow_entry};
+    return Destination{&callee.context, Arrival::call, needs_shadow_entry};
   }
 
   Destination hand_over(Context& opener) {
     const Origin origin =
         thread_.move.from == Move::to_region().from ? Origin::region : Origin::task;
-    Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}).context;
+    Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}, true).context;
     expect_shadow_entries(body);
     return {&body, Arrival::call};
   }
@@ -109,6 +165,7 @@ class Navigator {
         return Destination{tail->parent, Arrival::jump};
     }
     if (!thread_.move.direct && !targets_function() && unwind()) return std::nullopt;
+    if (leaves_cold_context()) return std::nullopt;
     return tail_call(here);
   }
 
@@ -154,7 +211,8 @@ class Navigator {
 
     constexpr int further_entries = 16;
     for (int tries = 0; innermost != nullptr && tries < further_entries; ++tries) {
-      for (Context* caller = innermost; caller != nullptr; caller = caller->parent) {
+      for (Context* caller = innermost; caller != nullptr;
+           caller = caller->origin == Origin::cold ? nullptr : caller->parent) {
         if (!caller->routine->holds(target()) || !runs_in(*caller)) continue;
         thread_.shadow_top = shadow_top;
         resume_in(*caller);
@@ -183,11 +241,10 @@ class Navigator {
                           to.context == usual_caller(source) &&
                           source.called().returns_to(target());
     Link& link = engine_.links.add(source, is_usual ? Move::usual_return() : thread_.move, target(),
-                                   *to.context, to.arrival);
+                                   *to.context, to.arrival, to.pushes_shadow_entry);
     if (is_cut_off)
       engine_.journal.add(format::TallyRecord{no_edge(source, link.from), link.counter});
     Routine& routine = *to.context->routine;
-    link.pushes_shadow_entry = to.pushes_shadow_entry;
     if (target() == routine.entry && (to.arrival == Arrival::call || to.arrival == Arrival::jump))
       link.hook = routine.hook;
     if (thread_.move.kind == Move::Kind::ret && to.arrival == Arrival::resume &&
@@ -203,6 +260,7 @@ class Navigator {
 
   Engine& engine_;
   Thread& thread_;
+  bool must_keep_ = false;
 };
 
 }  // namespace
@@ -227,17 +285,19 @@ bool navigate(Engine& engine, Thread& thread) {
 }
 
 const Link* link_for(Thread& thread, Context& source, const Move& move, Address target) {
-  Context* const own_context = std::exchange(thread.context, &source);
-  const Move own_move = std::exchange(thread.move, move);
-  const Address own_target = std::exchange(thread.target, target);
+  const OtherMove other(thread, source, move, target);
   Engine& engine = *thread.engine;
-  const Link* link = engine.routines.is_code(target) ? Navigator(engine, thread).link() : nullptr;
-  thread.context = own_context;
-  thread.go(own_move, own_target);
-  return link;
+  return engine.routines.is_code(target) ? Navigator(engine, thread).link() : nullptr;
+}
+
+const Link* link_again(Thread& thread, Context& source, const Move& move, Address target,
+                       bool must_keep) {
+  const OtherMove other(thread, source, move, target);
+  return Navigator(*thread.engine, thread).link_again(must_keep);
 }
 
 void switch_stacks(Engine& engine, Thread& thread) {
+  keep_path(engine, thread, thread.left_stack);
   Routine& routine = *thread.context->routine;
   engine.coroutines.suspend(thread, thread.left_stack);
   // swapcontext saves the stack pointer as it will be after the return.

@@ -15,6 +15,10 @@ bool navigate(Engine& engine, Thread& thread);
 // not code.
 const Link* link_for(Thread& thread, Context& source, const Move& move, Address target);
 
+// The same for a call or direct jump of a cold path. With `must_keep`, the link is not a cold call.
+const Link* link_again(Thread& thread, Context& source, const Move& move, Address target,
+                       bool must_keep);
+
 // Changes the thread's context after it has loaded the stack pointer of another coroutine.
 void switch_stacks(Engine& engine, Thread& thread);
 

@@ -56,6 +56,11 @@ void count_entry(Engine& engine, Thread& thread, const Context& context) {
   ++correction(engine, thread, probe_value_of(context, capture::ProbeValue::region_entries));
 }
 
+void move_call(Engine& engine, Thread& thread, const Context& from, const Context& to) {
+  --correction(engine, thread, probe_value_of(from, capture::ProbeValue::moved_calls));
+  ++correction(engine, thread, probe_value_of(to, capture::ProbeValue::moved_calls));
+}
+
 void settle(Engine& engine, Thread& thread) {
   take_back_block(engine, thread);
   const Site* site = std::exchange(thread.stop_site, nullptr);

@@ -18,6 +18,9 @@ void settle(Engine& engine, Thread& thread);
 // Records that the thread left its basic block by no edge, since its target cannot run.
 void leave_by_no_edge(Engine& engine, Thread& thread);
 
+// Counts a call that is under way in `to` instead of in `from`.
+void move_call(Engine& engine, Thread& thread, const Context& from, const Context& to);
+
 // Counts one more entry of the innermost region of `context`.
 void count_entry(Engine& engine, Thread& thread, const Context& context);
 

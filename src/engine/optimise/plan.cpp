@@ -30,6 +30,7 @@ class Planner {
     for (Block& block : plan_.blocks) add_edges(block);
     add_entries();
     weigh_blocks();
+    if (context_.cold) place_fuel();
     return std::move(plan_);
   }
 
@@ -119,6 +120,7 @@ class Planner {
 
   // Adds a return edge for each call that pushed a shadow-stack entry and has been seen to return.
   void add_shadow_returns(Block& block) const {
+    const auto others = std::ssize(block.edges);
     for (const Link* call = context_.called().incoming; call != nullptr;
          call = call->next_incoming) {
       if (!call->pushes_shadow_entry || call->hook != nullptr || call->source->routine->retired)
@@ -127,11 +129,18 @@ class Planner {
           read_step(call->from, engine_.routines.code_limit(call->from));
       Link* back = step ? Links::find(call->source, Move::after_call(), step->end()) : nullptr;
       if (back != nullptr && back->context == call->source)
-        block.edges.push_back({.target = back->target,
-                               .weight = passes_of(*call, thread_) / returns_,
-                               .link = back,
-                               .shadow_call = call->counter});
+        block.edges.push_back(
+            {.target = back->target,
+             .weight = std::max(passes_of(*call, thread_), passes_of(*back, thread_)) / returns_,
+             .link = back,
+             .shadow_call = call->counter});
     }
+    // A context that serves all callers of its routine leaves the rarer ones to the fast dispatch.
+    constexpr std::ptrdiff_t most_callers = 12;
+    if (!context_.serves_all_callers() || std::ssize(block.edges) <= others + most_callers) return;
+    std::ranges::stable_sort(block.edges.begin() + others, block.edges.end(), std::greater{},
+                             &Edge::weight);
+    block.edges.resize(others + most_callers);
   }
 
   // Baseline code enters at the target of a backward branch, and all other code enters by a link.
@@ -147,6 +156,14 @@ class Planner {
     for (const Block& block : plan_.blocks)
       for (const Edge& edge : block.edges)
         if (edge.block && edge.target <= block.steps.back().address()) enter(edge.block, 0);
+  }
+
+  void place_fuel() {
+    if (const BlockId first = block_at(routine_.entry)) plan_.blocks[first].uses_fuel = true;
+    for (const Block& block : plan_.blocks)
+      for (const Edge& edge : block.edges)
+        if (edge.block && edge.target <= block.steps.back().address())
+          plan_.blocks[edge.block].uses_fuel = true;
   }
 
   // The edge counts lack arrivals from other optimised code and returns by the shadow stack, so a

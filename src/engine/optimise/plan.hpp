@@ -85,6 +85,7 @@ struct Block {
   std::vector<ValueProbeGroup> value_probes;
   x86::ValueProbe counted_mask;  // the mask whose test is replaced by a count (mask_tests.cpp)
   std::uint16_t borrowed = 0;    // an index into Plan::borrowed
+  bool uses_fuel = false;        // see Thread::fuel
   // The approximate size of the small loop that starts here, if that is worth aligning.
   std::uint32_t loop_bytes = 0;
 

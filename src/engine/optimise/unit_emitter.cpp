@@ -24,6 +24,7 @@ class UnitEmitter : public CountingEmitter {
       const Block& block = plan_.blocks[id];
       align(block);
       starts_[id] = a.here();
+      if (fragment.context->cold) check_point(block, id);
       body(block, id);
       ending(block, {id.index + 1});
     }
@@ -44,6 +45,28 @@ class UnitEmitter : public CountingEmitter {
     borrowed = 0;
     mark_probe(block.address(), false);
     a.pad_to(line);
+  }
+
+  // Emits the exit of a cold context at the start of a block, if the block needs one.
+  void check_point(const Block& block, BlockId id) {
+    const bool is_flop = has_flop(block.steps);
+    if (!is_flop && !block.uses_fuel) return;
+    const Exit exit{.target = block.address(),
+                    .context = fragment.context,
+                    .reason = Exit::Checkpoint{&fragment, in_node(id), is_flop}};
+    mark_probe(block.address());
+    if (is_flop) {
+      cache.emit_exit(exit);
+      return;
+    }
+    a.spill(rcx);
+    a.mov(a.rcx, a.own(field::fuel));
+    const PatchSite has_fuel = a.loop_later();
+    a.unspill(rcx);
+    cache.emit_exit(exit);
+    a.land(has_fuel);
+    a.mov(a.own(field::fuel), a.rcx);
+    a.unspill(rcx);
   }
 
   Address entry(const Block& block) {
@@ -113,9 +136,20 @@ class UnitEmitter : public CountingEmitter {
       forward_.push_back({a.jump_later(), edge.block});
     } else if (edge.link != nullptr) {
       shortcut(last, *edge.link);
+    } else if (last.kind == Step::Kind::ret && last.move().popped == 0 &&
+               fragment.context->serves_all_callers() && !fragment.context->has_hooked_return) {
+      return_by_fast_dispatch(last);
     } else {
       cache.emit_exit({last.move(), edge.target, fragment.context});
     }
+  }
+
+  void return_by_fast_dispatch(const Step& ret) {
+    a.spill(rcx);
+    a.mov(a.rcx, word(fragment.context));
+    a.mov(a.own(field::context), a.rcx);
+    a.mov(a.rcx, a.own(field::target));
+    cache.emit_exit({ret.move(), Exit::in_thread, fragment.context}, cache.fast_dispatch().ret);
   }
 
   void shortcut(const Step& step, Link& link) {
@@ -126,10 +160,13 @@ class UnitEmitter : public CountingEmitter {
       link.shortcuts.push_front({jump, a.here()});
       a.land(jump);
       const Move move = link.from == Move::after_call().from ? Move::after_call() : step.move();
+      a.spill(rcx);
+      a.mov(a.rcx, word(&link));
       cache.emit_exit({.move = move,
                        .target = link.target,
                        .context = link.source,
-                       .reason = Exit::ByLink{.counted_early = link.counter}});
+                       .reason = Exit::ByLink{.counted_early = link.counter}},
+                      cache.fast_dispatch().counted);
     });
   }
 
@@ -267,8 +304,10 @@ class UnitEmitter : public CountingEmitter {
 void emit_unit(Engine& engine, Context& context, Plan& plan, Unit& unit) {
   analyse_blocks(plan);
   place_counters(engine, context, plan);
-  tune_loops(plan);
-  replace_mask_tests(plan);
+  if (!context.cold) {  // a checkpoint expects the program's own registers and flags
+    tune_loops(plan);
+    replace_mask_tests(plan);
+  }
   unit.arcs = record_network(engine, context, plan);
   unit.nodes = node_count(plan);
   unit.earlier = std::move(plan.earlier);

@@ -34,6 +34,8 @@ class Client {
   // The client may give the new link a hook. Returns whether it wants to see all further links into
   // the same routine; if no client does, the fast path makes those without telling anyone.
   virtual bool link_added(Link&) { return false; }
+  // Whether calls of the routine must never be cold, as with Hook::needs_path.
+  virtual bool needs_path(const Routine&) { return false; }
   // The translations of `routine` are no longer valid. Null stands for all routines.
   virtual void code_discarded(const Routine* /*routine*/) {}
 

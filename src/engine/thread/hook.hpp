@@ -23,6 +23,8 @@ struct Hook {
   bool returns_to_dispatcher = false;
   // The link is never taken. Its `try_enter` always succeeds, and gives the thread another move.
   bool redirects = false;
+  // Calls of the function are never cold (tree/cold.hpp), so its context has the true call path.
+  bool needs_path = false;
 };
 
 }  // namespace eaves::engine

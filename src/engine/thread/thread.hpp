@@ -5,7 +5,9 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -58,6 +60,9 @@ struct Thread {
   Address left_stack = 0;  // the stack pointer before a switch of coroutines
   std::uint32_t exit = 0;  // the index of the Exit by which the thread left the code cache
   std::uint32_t slot = 0;  // the slot of the context that may cache the link for that exit
+  // Optimised code of cold contexts counts this down at each call and each turn of a loop. At zero
+  // the thread's path is sampled (dispatch/cold_paths.hpp).
+  std::uint64_t fuel = 1;
   // While a hook awaits a return, these hold the stack pointer after that return, and the hook.
   Address hooked_return = 0;
   const Hook* return_hook = nullptr;
@@ -98,6 +103,9 @@ struct Thread {
   const SeccompFilter* seccomp_filter = nullptr;  // the newest of this thread alone
   std::vector<std::string> exec_strings;  // execve's arguments, which must outlive a vfork child
   std::vector<const char*> exec_pointers;
+  // The latest of those samples. Each has a hash for every beginning of its path.
+  std::deque<std::vector<std::uint64_t>> path_samples;
+  std::minstd_rand fuel_random;
 
   // For clients (client.hpp): their own state, and a word that their translated code can reach.
   static constexpr std::size_t client_slots = 4;

@@ -22,6 +22,8 @@ class BaselineEmitter : public Emitter {
 
   const std::uint8_t* translate(const BasicBlock& basic_block, Steps steps) {
     const Address start = check_bytes(basic_block);
+    if (engine_.settings.context_budget != 0 && has_flop(steps))
+      announce_flop(basic_block.range.begin);
     for (const Step& step : steps) {
       if (step.skipped != 0) copy_bytes(step.address() - step.skipped, step.skipped_bytes());
       if (step.kind == Step::Kind::plain)
@@ -111,6 +113,20 @@ class BaselineEmitter : public Emitter {
   }
 
  private:
+  // Emits a check that leaves by a FirstFlop exit if the context awaits its first FLOP.
+  void announce_flop(Address block) {
+    mark_probe(block);
+    const Address start = a.here();
+    a.spill(rcx);
+    a.mov(a.rcx, a.own(field::context));
+    a.movzx(a.ecx, a.byte[a.rcx + offsetof(Context, awaits_flop)]);
+    const PatchSite is_known = a.jrcxz_later();
+    a.unspill(rcx);
+    cache.emit_exit({.target = block, .reason = Exit::FirstFlop{pointer_to(start)}});
+    a.land(is_known);
+    a.unspill(rcx);
+  }
+
   // Leaves in rcx the offset of the page that the thread's context has for `slot`, or 0.
   void find_page(std::uint32_t slot) {
     a.mov(a.rcx, a.own(field::context));

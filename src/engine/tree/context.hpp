@@ -37,13 +37,22 @@ struct Context {
   std::uint16_t depth;
   std::uint16_t distinct;  // the number of different routines on its path
   capture::Origin origin;
-  std::uint8_t call_length;    // the length of the instruction at `site`, if that is a call
-  bool may_pop_shadow_entry;   // whether a return from here may have a shadow-stack entry
+  std::uint8_t call_length;   // the length of the instruction at `site`, if that is a call
+  bool may_pop_shadow_entry;  // whether a return from here may have a shadow-stack entry
+  // Set until the context, or one beneath it, first runs a FLOP. Baseline code tests this.
+  bool awaits_flop;
+  std::uint8_t calls_deep;     // the calls on its path, up to a maximum
   bool optimised : 1;          // whether `unit` is in use
   bool has_hooked_return : 1;  // if set, optimised code leaves returns to the dispatcher
   // Beneath a flat context, call paths are of no interest, so each routine has a single context.
   // All children of a flat context are flat.
   bool flat : 1;
+  bool cold : 1;              // it stands for many call paths (cold.hpp)
+  bool has_cold_callees : 1;  // it is the parent of a context of Origin::cold
+  bool is_partial : 1;        // the journal has a PartialRecord for it
+  // The context beneath which cold calls from here are counted: this one or an ancestor. If it is
+  // null, all calls from here are kept.
+  Context* anchor;
   // Identifies the context's tree. A client may keep several trees and move threads between them
   // (Contexts::twin). The engine only compares these pointers, and the first tree has null.
   const capture::Zone* zone;
@@ -51,10 +60,12 @@ struct Context {
   std::uint64_t on_path;  // a Bloom filter of the routines on its path
 
   Context* next_of_routine;
+  Context* next_cold;
   Link* incoming;  // linked by Link::next_incoming
   Unit* unit;      // the latest optimised translation
 
   [[nodiscard]] bool is_paused() const { return zone != nullptr && zone->paused; }
+  [[nodiscard]] bool serves_all_callers() const { return cold || flat; }
   [[nodiscard]] bool has_page(std::uint32_t slot) const {
     return pages[slot / format::slots_per_page] != 0;
   }

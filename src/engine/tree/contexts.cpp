@@ -5,19 +5,13 @@
 #include <utility>
 
 #include "engine/code/loopless.hpp"
+#include "engine/tree/cold.hpp"
 #include "engine/tree/sharing.hpp"
 
 namespace eaves::engine {
 namespace {
 
 using capture::Origin;
-
-// Routines that jump to each other freely, as an interpreter's do, have too many paths to keep. So
-// after a few tail calls, a routine has just one context beneath the call that began the chain.
-bool ends_long_chain(const Context& context) {
-  constexpr int exact_jumps = 6;
-  return context.depth >= context.called().depth + exact_jumps;
-}
 
 std::uint64_t bit_of(const Routine& routine) { return std::uint64_t{1} << routine.id.index % 64; }
 
@@ -33,6 +27,13 @@ bool can_have_children(const Context& context) {
 }
 
 }  // namespace
+
+// Routines that jump to each other freely, as an interpreter's do, have too many paths to keep. So
+// after a few tail calls, a routine has just one context beneath the call that began the chain.
+bool Contexts::ends_long_chain(const Context& context) {
+  constexpr int exact_jumps = 6;
+  return context.depth >= context.called().depth + exact_jumps;
+}
 
 bool Contexts::is_full() const { return count_ >= settings_.max_contexts; }
 
@@ -65,10 +66,75 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
     context.depth += parent->depth;
     context.distinct = parent->distinct + (is_on_path ? 0 : 1);
   }
+  place(context);
   context.next_of_routine = std::exchange(routine.contexts, &context);
   journal_.add(format::ContextRecord{site, parent != nullptr ? parent->id : capture::ContextId{},
                                      routine.id, context.pages[0], origin, call_length});
   return context;
+}
+
+// Decides whether a new context is cold, finds its anchor, and charges it to the budget.
+void Contexts::place(Context& context) {
+  const Context* parent = context.parent;
+  const Origin origin = context.origin;
+  if (settings_.context_budget == 0 || origin == Origin::own ||
+      (parent != nullptr && (parent->anchor == nullptr || parent->flat)))
+    return;
+  context.awaits_flop = true;
+  context.cold = origin == Origin::cold || (parent != nullptr && parent->cold);
+  ++(context.cold ? cold_count_ : spent_);
+  if (origin == Origin::cold) {
+    context.parent->has_cold_callees = true;
+    context.next_cold = std::exchange(context.routine->cold_contexts, &context);
+  }
+  const int calls = parent == nullptr ? 1 : parent->calls_deep + (origin == Origin::call ? 1 : 0);
+  context.calls_deep = static_cast<std::uint8_t>(std::min(calls, UINT8_MAX));
+  // In a result, a body and the target of a jump need not lie beneath their parent's row.
+  const bool is_anchor = parent == nullptr || context.calls_deep <= settings_.kept_depth ||
+                         is_handed_over(origin) ||
+                         (origin == Origin::jump && parent->anchor == parent);
+  context.anchor = is_anchor && !context.cold ? &context : parent->anchor;
+}
+
+bool Contexts::is_past_budget(const Context& caller) const {
+  return caller.anchor != nullptr && spent_ >= settings_.context_budget &&
+         caller.calls_deep >= settings_.kept_depth;
+}
+
+void Contexts::note_flop(Context& context) {
+  for (Context* on_path = &context; on_path != nullptr && on_path->awaits_flop;
+       on_path = on_path->parent) {
+    on_path->awaits_flop = false;
+    --spent_;
+  }
+}
+
+Context& Contexts::cold_callee(Context& caller, Routine& routine) {
+  // Each anchor can come to have a context for every routine, so their number is bounded too.
+  constexpr std::uint32_t most_cold_contexts = 100'000;
+  Context* anchor = caller.anchor;
+  while (cold_count_ >= most_cold_contexts && !anchor->has_cold_callees &&
+         anchor->origin == Origin::call)
+    anchor = anchor->parent;
+  Context* known = cold_context_of(routine, *anchor);
+  return known != nullptr ? *known : add(routine, {anchor, Origin::cold}, false);
+}
+
+// A piece of its caller stays beneath that, since its work counts as the caller's own.
+Context& Contexts::cold_piece(Context& caller, Routine& routine, const Move& move) {
+  for (const Context* above = &caller; above->cold; above = above->parent)
+    if (above->routine == &routine) return cold_callee(caller, routine);
+  return add(routine, {&caller, Origin::call, move.from, move.length});
+}
+
+// A cold call of a routine that is on the path might have led to one that folds onto an ancestor.
+void Contexts::note_lost_recursion(Context& caller) {
+  Context* highest = &caller;
+  while (highest->parent != nullptr && highest->parent->distinct == caller.distinct)
+    highest = highest->parent;
+  if (highest->is_partial) return;
+  highest->is_partial = true;
+  journal_.add(format::PartialRecord{highest->id});
 }
 
 Context& Contexts::root(Routine& routine, Origin origin) {
@@ -94,6 +160,7 @@ Context& Contexts::add_twin(Context& model, Context* parent, const capture::Zone
   Context& twin = add(*model.routine, {parent, model.origin, model.site, model.call_length});
   twin.zone = zone;
   twin.has_hooked_return = model.has_hooked_return;
+  if (model.anchor == nullptr) twin.anchor = nullptr;
   Context& original = original_of(model);
   originals_[&twin] = &original;
   twins_[{&original, zone}] = &twin;
@@ -126,13 +193,19 @@ Context* Contexts::shared_child(Context& caller, const Routine& routine, Address
 }
 
 Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin origin,
-                                   const Move& move) {
+                                   const Move& move, bool must_keep) {
   if (caller.flat) {
     Context* top = &caller;
     while (top->parent != nullptr && top->parent->flat) top = top->parent;
     Context*& shared = shared_[{top, &routine}];
     if (shared == nullptr) shared = &add(routine, {top, Origin::call});
     return {*shared, false};
+  }
+  if (caller.cold && origin == Origin::call) {
+    if (is_full()) return {root(routine, Origin::overflow, caller.zone), false};
+    return {
+        routine.continues_caller ? cold_piece(caller, routine, move) : cold_callee(caller, routine),
+        false};
   }
   const Descent descent = origin == Origin::call ? Descent{&caller, origin, move.from, move.length}
                                                  : Descent{&caller, origin};
@@ -142,6 +215,10 @@ Contexts::Callee Contexts::descend(Context& caller, Routine& routine, Origin ori
     return {*child, true};
   if (is_full() || !can_have_children(caller))
     return {root(routine, Origin::overflow, caller.zone), false};
+  if (!must_keep && !routine.continues_caller && is_past_budget(caller)) {
+    if (is_on_path(routine, &caller)) note_lost_recursion(caller);
+    return {cold_callee(caller, routine), false};
+  }
   Context& child = add(routine, descent);
   if (folded.level) folding_.add(*folded.level, child);
   return {child, true};
@@ -163,11 +240,15 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
 [[gnu::flatten]] Context* Contexts::plain_child(Context& caller, Routine& routine,
                                                 const Move& move) {
   const bool is_call = move.kind == Move::Kind::call;
+  if (caller.cold && is_call)
+    return routine.continues_caller ? nullptr : cold_context_of(routine, *caller.anchor);
   if (caller.flat || is_full() || !can_have_children(caller) ||
       (!is_call && ends_long_chain(caller)) || is_on_path(routine, &caller))
     return nullptr;
   if (Context* child = is_call ? child_to_share(caller, routine, move.from) : nullptr)
     return caller.routine->is_loopless_exact ? child : nullptr;
+  if (is_call && !routine.continues_caller && is_past_budget(caller))
+    return cold_context_of(routine, *caller.anchor);
   return &add(routine,
               is_call ? Descent{&caller, Origin::call, move.from, move.length}
                       : Descent{&caller, Origin::jump, move.from},

@@ -41,7 +41,9 @@ class Contexts {
     Context& context;
     bool is_child;
   };
-  Callee descend(Context& caller, Routine& routine, capture::Origin origin, const Move& move);
+  // With `must_keep`, a call from a context that is not cold stays so whatever the budget.
+  Callee descend(Context& caller, Routine& routine, capture::Origin origin, const Move& move,
+                 bool must_keep);
   // Finds the context of `routine` when `caller` jumps into it, as in a tail call.
   Context& tail(Context& caller, Routine& routine, Address site);
   // The fast path's version of descend() and tail(). It returns null unless the routine is new to
@@ -52,8 +54,13 @@ class Contexts {
   // been retired. It stands for the same call, but of the code that is there now.
   Context& successor(Context& context, Address target);
 
+  // Whether further tail calls from `context` share their contexts.
+  static bool ends_long_chain(const Context& context);
   // Whether a tail call by the instruction `site` of `caller` may be counted in `ancestor`.
   bool can_fold_jump(const Context& ancestor, const Context& caller, Address site);
+
+  // Gives the budget back for the path to `context`, which is not cold and is about to run a FLOP.
+  void note_flop(Context& context);
 
   std::uint32_t add_slot(Routine& routine, Routine::Slot slot);
   // Returns the slot's counter, and first allocates its page if the context lacks it.
@@ -71,6 +78,11 @@ class Contexts {
   Context& add(Routine& routine, Descent descent);
   Context& add(Routine& routine, Descent descent, bool is_on_path);
   Context* shared_child(Context& caller, const Routine& routine, Address site);
+  [[nodiscard]] bool is_past_budget(const Context& caller) const;
+  Context& cold_callee(Context& caller, Routine& routine);
+  Context& cold_piece(Context& caller, Routine& routine, const Move& move);
+  void note_lost_recursion(Context& caller);
+  void place(Context& context);
   Context& add_successor(Context& retired, Routine& routine);
   [[nodiscard]] bool is_full() const;
   Context& original_of(Context& context) const;
@@ -84,6 +96,8 @@ class Contexts {
   Routines& routines_;
   Folding folding_;
   std::uint32_t count_ = 0;
+  std::uint32_t spent_ = 0;  // of the budget
+  std::uint32_t cold_count_ = 0;
   // The single context of each routine beneath a flat context, or in a long chain of tail calls.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;
   std::map<const Context*, Context*> successors_;

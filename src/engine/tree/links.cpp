@@ -37,10 +37,13 @@ format::Meaning meaning_of(const Link& link) {
 }
 
 [[gnu::flatten]] Link& Links::add(Context& source, const Move& move, Address target,
-                                  Context& context, capture::Arrival arrival) {
-  Link& link = arena_.add<Link>(&source, move.from, target, &context, Counter{0}, arrival);
-  link.counter = fixed_counter(link);
+                                  Context& context, capture::Arrival arrival,
+                                  bool pushes_shadow_entry) {
+  Link& link = arena_.add<Link>(&source, move.from, target, &context, Counter{0}, arrival,
+                                pushes_shadow_entry, false, move.direct, move.length);
+  link.counter = pushes_shadow_entry ? 0 : fixed_counter(link);
   if (link.counter == 0) link.counter = threads_.new_tally(meaning_of(link));
+  if (pushes_shadow_entry) threads_.new_counters(1);  // see cached_return_of()
   link.next_incoming = std::exchange(context.incoming, &link);
   return link;
 }

@@ -32,7 +32,10 @@ struct Link {
   Context* context;
   Counter counter;
   capture::Arrival arrival;
-  bool pushes_shadow_entry;               // the return will not lead to the parent of `context`
+  bool pushes_shadow_entry;  // the return will not lead to the parent of `context`
+  bool is_replaced;  // a cold call that has been given a context, and must not be taken again
+  bool is_direct;    // these two are those of its Move
+  std::uint8_t length;
   std::atomic<const std::uint8_t*> code;  // null until it is known, and again when it is gone
   // How often optimised code has counted the link and then had to take it by the context switch.
   // Threads race on this.
@@ -52,6 +55,10 @@ struct Link {
   // Whether taking the link needs nothing more than counting it.
   [[nodiscard]] bool is_plain() const { return !pushes_shadow_entry && hook == nullptr; }
 };
+
+// A link that pushes a shadow-stack entry has a second word after its counter. In that, each thread
+// caches the link by which the call last returned, for the fast dispatch.
+constexpr Counter cached_return_of(Counter call) { return call + sizeof(std::int64_t); }
 
 // Describes, for the journal, the transfer that a link or its shortcuts count.
 format::Meaning meaning_of(const Link& link);
@@ -115,7 +122,7 @@ class Links {
   }
 
   Link& add(Context& source, const Move& move, Address target, Context& context,
-            capture::Arrival arrival);
+            capture::Arrival arrival, bool pushes_shadow_entry = false);
   // Makes the link visible to find(), in place of any older link for the same move.
   void publish(Link& link);
   // How much of the arena it takes to publish one more link from `source`.

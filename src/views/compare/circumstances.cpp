@@ -21,6 +21,9 @@ std::vector<std::string> differences_between(const Models& models) {
   tell("exit statuses", [](const Model& model) {
     return model.run.exit_code < 0 ? "unknown" : std::to_string(model.run.exit_code);
   });
+  if (models[0]->has_lower_bounds || models[1]->has_lower_bounds)
+    sentences.emplace_back(
+        "Cold calls leave some totals lower bounds; --contexts all makes them exact.");
   return sentences;
 }
 

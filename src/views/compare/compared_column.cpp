@@ -102,6 +102,10 @@ bool ComparedColumn::is_incomparable(const Pair& pair) const {
          number(pair, 1);
 }
 
+bool ComparedColumn::is_lower_bound(const Pair& pair) const {
+  return mark(pair, "A") == Mark::at_least || mark(pair, "B") == Mark::at_least;
+}
+
 bool ComparedColumn::within_noise(const Pair& pair) const {
   return of(0).samples && is_within_noise(sampled(pair, 0), sampled(pair, 1)) && worsening(pair);
 }

@@ -47,6 +47,9 @@ class ComparedColumn {
   // Whether the two sides of a sampled figure differ by no more than chance would make them.
   [[nodiscard]] bool within_noise(const Pair& pair) const;
 
+  // Whether either side's figure is only a lower bound.
+  [[nodiscard]] bool is_lower_bound(const Pair& pair) const;
+
   // As worsening_of(), if both sides have the figure and it is comparable.
   [[nodiscard]] std::optional<double> worsening(const Pair& pair) const;
 

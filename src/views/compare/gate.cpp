@@ -137,6 +137,8 @@ class ColumnJudge {
         std::isinf(worse) ? "worse" : "worse by " + format(worse, Unit::percent);
     if (column_.within_noise(pair)) {
       object(pair, Verdict::undecided, reason + ", but within sampling noise", share);
+    } else if (column_.is_lower_bound(pair)) {
+      object(pair, Verdict::undecided, reason + ", but only as a lower bound", share);
     } else {
       object(pair, Verdict::failed, reason, share);
     }

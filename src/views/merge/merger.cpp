@@ -275,6 +275,7 @@ Model Merger::finish() && {
   }
   model_.hosts = hosts_.size();
   tree_.name_overloads();
+  tree_.spread_marks();
   finish_notes();
   return std::move(model_);
 }

@@ -112,6 +112,7 @@ CodeId TreeMerger::place(const profile::Loop& loop, const Placement& placement) 
 }
 
 void TreeMerger::place_nodes(const eaves::Table<Node>& nodes, Placement& placement) {
+  ++profiles_;
   placement.contexts.resize(nodes.size());
   placement.folded.resize(nodes.size());
   if (!grouping_.major) {
@@ -135,6 +136,7 @@ void TreeMerger::place_nodes(const eaves::Table<Node>& nodes, Placement& placeme
     placement.folded[id] = folded;
     placement.contexts[id] = folded ? parent : context_for(key);
     codes[id] = folded ? above : code;
+    add_marks(placement.contexts[id], node);
   }
   if (model_.contexts.size() == known_contexts) return;
 
@@ -144,6 +146,34 @@ void TreeMerger::place_nodes(const eaves::Table<Node>& nodes, Placement& placeme
       model_[placement.contexts[id]].recursive = true;
   };
   walk(nodes, enter, [&](NodeId id) { --on_path[codes[id]]; });
+}
+
+void TreeMerger::add_marks(ContextId id, const Node& node) {
+  model_[id].is_partial |= node.is_partial;
+  model_[id].lacks_callees |= node.lacks_callees;
+  if (id.index >= presence_.size()) presence_.resize(model_.contexts.size());
+  Presence& presence = presence_[id];
+  if (std::exchange(presence.latest, profiles_) != profiles_) ++presence.profiles;
+}
+
+// A path that one rank has kept may lie among the cold calls of another, which has no node for it.
+void TreeMerger::spread_marks() {
+  eaves::Table<std::uint8_t, Context> has_cold_row(model_.contexts.size());
+  for (const Context& context : model_.contexts) {
+    const Code& code = model_[context.code];
+    if (context.parent && !code.is_named() && code.bare_name == profile::cold_row.name)
+      has_cold_row[context.parent] = 1;
+  }
+  for (const ContextId id : model_.contexts.ids()) {
+    Context& context = model_[id];
+    if (const ContextId parent = context.parent) {
+      const bool may_be_cold = model_[parent].lacks_callees || has_cold_row[parent] != 0;
+      context.is_partial = context.is_partial || model_[parent].is_partial ||
+                           (may_be_cold && presence_[id].profiles < presence_[parent].profiles);
+    }
+    model_.has_lower_bounds |= context.is_partial || context.lacks_callees;
+    if (context.lacks_callees && !context.recursive) model_[context.code].lacks_callees = true;
+  }
 }
 
 ContextId TreeMerger::context_for(const ContextKey& key) {

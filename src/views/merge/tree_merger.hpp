@@ -35,6 +35,8 @@ class TreeMerger {
 
   // Adds the parameters to the names of overloads. Call it after the last place().
   void name_overloads();
+  // Completes the marks of lower bounds, after the last profile.
+  void spread_marks();
 
  private:
   struct ContextKey {
@@ -49,9 +51,18 @@ class TreeMerger {
   CodeId place(const profile::Function& function, const Placement& placement);
   CodeId place(const profile::Loop& loop, const Placement& placement);
   void place_nodes(const eaves::Table<profile::Node>& nodes, Placement& placement);
+  void add_marks(ContextId id, const profile::Node& node);
   ContextId context_for(const ContextKey& key);
 
+  // Says how many profiles have a context.
+  struct Presence {
+    std::uint32_t profiles = 0;
+    std::uint32_t latest = 0;
+  };
+
   Model& model_;
+  eaves::Table<Presence, Context> presence_;
+  std::uint32_t profiles_ = 0;
   Grouping grouping_;
   std::unordered_map<std::string, profile::ModuleId> modules_;
   std::unordered_map<std::string, profile::FileId> files_;

@@ -88,6 +88,7 @@ struct Code {
   bool inlined = false;             // in some context
   bool called = false;              // in some context, so that it has a count of calls
   bool is_mpi = false;              // an MPI function
+  bool lacks_callees = false;       // its total is a lower bound, as in profile::Node
   std::int64_t calls = 0;
   std::int64_t iterations = 0;
   TimedCost self;
@@ -116,7 +117,9 @@ struct Context {
   ContextId parent;  // has a lower id
   CodeId code;
   profile::Node::Kind kind = profile::Node::Kind::called;
-  bool recursive = false;  // the same code lies above it, whose total holds this one's
+  bool recursive = false;   // the same code lies above it, whose total holds this one's
+  bool is_partial = false;  // these two are as in profile::Node
+  bool lacks_callees = false;
   std::uint32_t depth = 0;
   Location call_site;
   // The context's own instructions count as the self of these two: the nearest function at or above
@@ -192,6 +195,7 @@ struct Model {
   machine::Constants constants;
   isa::FlopRule flop_rule = isa::FlopRule::standard;
   bool major_groups = false;
+  bool has_lower_bounds = false;  // because of cold calls
 
   std::uint32_t ranks = 0;  // that were merged
   std::uint32_t hosts = 0;

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "profile/names.hpp"
 #include "views/model/call_edges.hpp"
 #include "views/model/lookup.hpp"
 #include "views/reports/columns.hpp"
@@ -15,6 +16,14 @@ struct Edge : Figures {
   bool is_callee = false;
   CodeId other;
 };
+
+bool has_cold_calls(const Model& model, CodeId code) {
+  return model.has_lower_bounds && std::ranges::any_of(model[code].contexts, [&](ContextId id) {
+           const ContextId caller = model.caller_of(id);
+           return model[id].is_partial ||
+                  (caller && model[model[caller].code].bare_name == profile::cold_row.name);
+         });
+}
 
 std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes) {
   eaves::Table<std::uint8_t, Code> chosen(model.codes.size());
@@ -33,6 +42,9 @@ std::vector<Edge> edges_of(const Model& model, const std::vector<CodeId>& codes)
       edge.calls += calls.figures.calls;
       edge.self += calls.figures.self;
       edge.total += calls.figures.total;
+      // A cold call is counted under no caller but its row.
+      edge.is_self_exact &= !has_cold_calls(model, calls.ends.second);
+      edge.is_total_exact &= edge.is_self_exact && !model[calls.ends.second].lacks_callees;
     };
     const auto [caller, callee] = calls.ends;
     if (chosen[callee]) add(false, caller);
@@ -58,6 +70,8 @@ Table edge_table(const Model& model, std::vector<Edge> edges, std::string headin
   add_metrics(table, model, Metric::headline, Covers::total, table.each(&Edge::total));
   add_metric(table, model, &Cost::wait_ns, Covers::total, table.each(&Edge::total));
   add_quotient(table, time_per_call);
+  add_exactness(table, model, 0, table.each(&Edge::is_self_exact),
+                table.each(&Edge::is_total_exact));
   show(table, {{"total_time", 9},
                {"self_time", 6},
                {"wait_time", 1},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
@@ -128,7 +129,8 @@ void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& co
 }
 
 Figures figures_of(const Code& code) {
-  return {code.is_loop(), code.called, code.calls, code.iterations, code.self, code.total};
+  return {code.is_loop(), code.called, code.calls, code.iterations,
+          code.self,      code.total,  true,       !code.lacks_callees};
 }
 
 Figures figures_of(const Model& model, ContextId id) {
@@ -139,7 +141,24 @@ Figures figures_of(const Model& model, ContextId id) {
           context.calls,
           context.iterations,
           model.self_of(id),
-          model.total_of(id)};
+          model.total_of(id),
+          !context.is_partial,
+          !context.is_partial && !context.lacks_callees};
+}
+
+void add_exactness(Table& table, const Model& model, std::size_t first, const PerRow<bool>& self,
+                   const PerRow<bool>& total) {
+  for (Column& column : std::span(table.columns).subspan(first)) {
+    if (!model.has_lower_bounds) break;
+    if (!column.adds_up || column.mark || column.key.ends_with("flop") ||
+        column.key.starts_with("mpi_"))
+      continue;
+    column.mark = [is_exact = column.covers == Covers::total ? total : self](std::size_t row) {
+      return is_exact(row) ? Mark::none : Mark::at_least;
+    };
+  }
+  column_adder(table, self)("self_exact", Unit::none, std::identity{});
+  column_adder(table, total)("total_exact", Unit::none, std::identity{});
 }
 
 void add_calls(Table& table, const Model& model, const PerRow<Calls>& calls) {
@@ -148,6 +167,7 @@ void add_calls(Table& table, const Model& model, const PerRow<Calls>& calls) {
 }
 
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures) {
+  const std::size_t first = table.columns.size();
   const auto add = column_adder(table, figures);
   add_calls(table, model, [figures](std::size_t row) { return figures(row).known_calls(); });
   const auto iterations = [&](const Figures& row) {
@@ -164,6 +184,9 @@ void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>&
   const std::size_t first_rate = table.columns.size();
   add_rate_columns(table, model, self);
   cover_from(table, first_rate, Covers::self);
+  add_exactness(
+      table, model, first, [figures](std::size_t row) { return figures(row).is_self_exact; },
+      [figures](std::size_t row) { return figures(row).is_total_exact; });
 }
 
 void add_bottom_up_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {

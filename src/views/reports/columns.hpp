@@ -54,11 +54,18 @@ struct Figures {
   std::int64_t iterations;
   TimedCost self;
   TimedCost total;
+  // Cold calls leave some figures lower bounds (profile::Node). FLOPs are always exact.
+  bool is_self_exact = true;  // and the calls and iterations
+  bool is_total_exact = true;
 
   [[nodiscard]] Calls known_calls() const { return has_calls ? Calls(calls) : Calls(); }
 };
 Figures figures_of(const Code& code);
 Figures figures_of(const Model& model, ContextId id);
+
+// Adds self_exact and total_exact, and marks the lower bounds in the columns from `first` on.
+void add_exactness(Table& table, const Model& model, std::size_t first, const PerRow<bool>& self,
+                   const PerRow<bool>& total);
 
 // Adds calls, iterations, the self and total columns of the metrics, and the rates.
 void add_figure_columns(Table& table, const Model& model, const PerRow<Figures>& figures);

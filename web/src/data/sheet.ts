@@ -10,7 +10,7 @@ export interface Figure {
   value: number | "A missing" | "B missing" | "undefined" | "not comparable" | null;
   unit: Unit;
   isDifference?: boolean;
-  mark?: "uncertain" | "better" | "worse";
+  mark?: "uncertain" | "at-least" | "better" | "worse";
 }
 
 const absent = -1;
@@ -150,7 +150,9 @@ export class Sheet {
     const left = this.number(key, row, sides[0]);
     if (first === second) {
       const isRough = left !== null && column?.uncertain?.(this.rowOn(sides[0], row) ?? 0);
-      return { unit, value: left, mark: isRough ? "uncertain" : undefined };
+      // A figure that adds up is marked only where it is a lower bound.
+      const mark = column?.addsUp ? "at-least" : "uncertain";
+      return { unit, value: left, mark: isRough ? mark : undefined };
     }
     const right = this.number(key, row, sides[1]);
     if (left === null && right === null) return { unit, value: null };

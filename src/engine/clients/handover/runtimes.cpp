@@ -44,28 +44,31 @@ struct TbbCall {
 };
 
 template <typename Call>
-constexpr Hook hook_of{.enter = Call::enter, .try_enter = Call::try_enter};
+constexpr Hook hook_of{.enter = Call::enter, .try_enter = Call::try_enter, .needs_path = true};
 
 // exec_blas_async(position, queue) gives each item of a list to a worker.
-constexpr Hook openblas{[](Thread& thread, const Link& link) {
-  struct Item {  // the start of blas_queue_t
-    Address routine;
-    std::array<Address, 7> others;
-    Address next;
-  };
-  constexpr int most_items = 4096;
-  Item item{};
-  Address at = thread.regs[rsi];
-  for (int i = 0; i < most_items && at != 0 && safe_read(item, at); ++i, at = item.next) {
-    const Address handle =
-        Handovers::make_handle(thread, *link.context, Move::to_task(), item.routine);
-    if (handle != item.routine && !safe_write(at, handle)) return;
-  }
-}};
+constexpr Hook openblas{
+    .enter =
+        [](Thread& thread, const Link& link) {
+          struct Item {  // the start of blas_queue_t
+            Address routine;
+            std::array<Address, 7> others;
+            Address next;
+          };
+          constexpr int most_items = 4096;
+          Item item{};
+          Address at = thread.regs[rsi];
+          for (int i = 0; i < most_items && at != 0 && safe_read(item, at); ++i, at = item.next) {
+            const Address handle =
+                Handovers::make_handle(thread, *link.context, Move::to_task(), item.routine);
+            if (handle != item.routine && !safe_write(at, handle)) return;
+          }
+        },
+    .needs_path = true};
 
 // These two hooks do nothing but mark functions for starts_async().
 constexpr Hook async_body;
-constexpr Hook thread_starter;
+constexpr Hook thread_starter{.needs_path = true};
 
 constexpr std::string_view gnu_async_state = "_Async_state_impl";
 constexpr std::string_view llvm_async_state = "__async_assoc_state";
@@ -102,11 +105,14 @@ bool starts_async(const Thread& thread, const Context& callee) {
 }
 
 // Only a thread of std::async is handed over. Any other may belong to a pool, and stays a root.
-constexpr Hook thread_creation{[](Thread& thread, const Link& link) {
-  if (starts_async(thread, *link.context))
-    thread.regs[rdx] =
-        Handovers::make_handle(thread, *link.context, Move::to_task(), thread.regs[rdx]);
-}};
+constexpr Hook thread_creation{
+    .enter =
+        [](Thread& thread, const Link& link) {
+          if (starts_async(thread, *link.context))
+            thread.regs[rdx] =
+                Handovers::make_handle(thread, *link.context, Move::to_task(), thread.regs[rdx]);
+        },
+    .needs_path = true};
 
 // GOMP_parallel(body, ...) and its kin for loops, sections, teams and tasks;
 // __kmpc_fork_call(location, count, body, ...);

@@ -33,7 +33,7 @@ TracedCodeBlock* TracedCode::cold_block_at(const Context& context, Address addre
 TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
                                        TracedCodeBlock& basic_block) {
   Routine& routine = *context.routine;
-  if (routine.retired) return nullptr;
+  if (routine.retired || context.cold) return nullptr;
   if (basic_block.code != nullptr) return &basic_block;
 
   const BasicBlock* known = engine_.routines.basic_block_at(routine, address);
@@ -42,6 +42,8 @@ TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
       steps.size() * buffer_bytes_per_step > trace_buffer::margin ||
       steps.size() * code_bytes_per_step > engine_.cache.room() / 2)
     return nullptr;
+  // Only baseline code tells the engine of a context's first FLOP.
+  if (context.awaits_flop && has_flop(steps)) return nullptr;
   basic_block.has_value_probes = std::ranges::any_of(
       steps, [](const Step& step) { return bool{x86::value_probe_of(step.instruction)}; });
   if (basic_block.is_shared && basic_block.has_value_probes) return nullptr;

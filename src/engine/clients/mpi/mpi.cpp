@@ -189,6 +189,7 @@ bool Monitor::link_added(Link& link) {
       (link.arrival != Arrival::call && link.arrival != Arrival::jump))
     return function != nullptr;
   name_routine(engine_, routine, *function);
+  link.context->anchor = nullptr;  // all that runs beneath the function must count as its own
   // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
   if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
     link.context->flat = true;
@@ -202,6 +203,10 @@ bool Monitor::link_added(Link& link) {
       !is_within(*state_, link.source, [](auto outer) { return outer.function != nullptr; }))
     link.hook = &registration;
   return true;
+}
+
+bool Monitor::needs_path(const Routine& routine) {
+  return state_ && state_->library.entry_of(routine).function != nullptr;
 }
 
 void Monitor::executing(const Thread& thread, capture::Executable& program,

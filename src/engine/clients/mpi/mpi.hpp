@@ -25,6 +25,7 @@ class Monitor : public Client {
   void module_loaded(const Module& module, const ElfImage& image,
                      const capture::Module& file) override;
   bool link_added(Link& link) override;
+  bool needs_path(const Routine& routine) override;
   void executing(const Thread& thread, capture::Executable& program,
                  capture::Settings& settings) override;
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/clients/regions/markers.hpp"
+#include "engine/dispatch/cold_paths.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/dispatch/stop.hpp"
 #include "engine/engine.hpp"
@@ -97,6 +98,7 @@ void Zones::begin(Thread& thread, const std::string& name) {
   std::string nest = zone_of(*thread.context).regions;
   if (const std::size_t place = place_of(name, nest); place != nowhere) {
     ++threads_[&thread].repeats[name];
+    keep_path(engine_, thread, thread.regs[rsp]);
     nest.resize(place + name.size() + 1);
     const Zone* zone = label(number_of(nest), thread.context->is_paused());
     return count_entry(engine_, thread, engine_.contexts.twin(*thread.context, zone));
@@ -161,6 +163,7 @@ void Zones::move(Thread& thread, Change nest_for) {
       if (model->may_pop_shadow_entry) expect_shadow_entries(*copy);
     return &twin;
   };
+  keep_path(engine_, thread, thread.regs[rsp]);
   thread.context = twin_of(*thread.context);
   for (ShadowEntry* shadow_top = thread.shadow_top; shadow_top->context != nullptr; ++shadow_top)
     *shadow_top = {shadow_top->slot, twin_of(*shadow_top->context)};

@@ -50,6 +50,10 @@ class Binary {
     return debug_info_ ? debug_info_->producer_at(address) : "";
   }
 
+  std::vector<Address> statement_addresses() {
+    return debug_info_ ? debug_info_->statement_addresses() : std::vector<Address>{};
+  }
+
   // The bytes of a symbol, whether they ran or not. Empty if they cannot be read.
   [[nodiscard]] ByteRange code_of(const Symbol& symbol) const;
 

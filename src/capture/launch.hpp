@@ -24,6 +24,8 @@ struct Tracing {
   bool is_light = false;     // within the small budgets of a plain run, not those of --access
   bool stack_variables = false;
   bool heap_variables = false;
+  // If there are any, exact tracing covers only these symbols, one a line, and what they call.
+  std::string symbols;
   HugePages huge_pages = HugePages::never;
 };
 

@@ -106,9 +106,10 @@ struct LoopCell {
 
 struct ConflictCell {
   Conflict conflict;
-  std::int64_t distance;  // the least, if it is carried
-  bool skips;             // it has spanned more than one iteration
-  AddressSample place;    // where it was first seen
+  std::int64_t distance;       // the least, if it is carried
+  std::uint64_t read_offsets;  // a bit for each place within the read at which they met
+  bool skips;                  // it has spanned more than one iteration
+  AddressSample place;         // where it was first seen
 };
 
 namespace format {

@@ -7,6 +7,7 @@
 
 #include "dependence/reductions.hpp"
 #include "dependence/unrolling.hpp"
+#include "dependence/unused_lanes.hpp"
 #include "dependence/vector_use.hpp"
 
 namespace eaves::dependence {
@@ -53,10 +54,14 @@ class Classifier {
 
   void classify(ValueId id) {
     const Carried carried = carried_by(id);
+    if (carried.edge != nullptr && is_through_unused_lanes(graph_, *carried.edge)) return;
     if (carried.is_scalar && !carried.value.varies && !leaves_first_value(carried)) return;
     const bool is_users = carried.is_named || !carried.is_scalar;
-    const bool is_induction = inductions_.is_induction(id) && carried.value.varies &&
-                              !(is_users && inductions_.counts_irregular_trips(id));
+    // A variable in memory has a carry for each load, and only that of its update lies on its
+    // cycle.
+    const ValueId own = carried.edge != nullptr ? carried.value.inputs[0] : id;
+    const bool is_induction = inductions_.is_induction(own) && carried.value.varies &&
+                              !(is_users && inductions_.counts_irregular_trips(own));
     if (const std::optional<Reduction> reduction = reduction_through(id);
         reduction && (is_users || !is_induction || reduction->is_float)) {
       Finding& finding = add(carried, reduction->has_bins ? Role::bins : Role::reduction);
@@ -70,7 +75,7 @@ class Classifier {
     } else if (!is_users && add_forwarded(carried, is_induction)) {
       return;
     } else if (is_induction) {
-      for (const ValueId member : graph_.cycles[carried.value.cycle]) is_explained_[member] = 1;
+      for (const ValueId member : graph_.cycles[graph_[own].cycle]) is_explained_[member] = 1;
       if (is_users || carried.edge != nullptr) add(carried, Role::induction);
     } else if (!carried.is_scalar || is_recurrence(carried) || is_kept_by_source(carried)) {
       Finding& finding = add(carried, Role::plain);
@@ -254,6 +259,7 @@ class Classifier {
     std::set<std::uint32_t> reused;  // the variables of which each iteration writes the same part
     for (const EdgeId id : code_.edges.ids()) {
       const MemoryEdge& edge = code_.edges[id];
+      if (is_through_unused_lanes(graph_, edge)) continue;
       if (edge.distance == 0) {
         add_within_unrolled(id);
       } else if (edge.type != Type::read_after_write) {

@@ -48,9 +48,10 @@ struct Instruction {
   std::uint32_t family = 0;
   std::uint32_t line = 0;  // in the file of the loop, or 0
   std::optional<Stride> stride;
-  double active_lanes = 1;  // the share of its lanes that its mask left on
-  bool is_watched = false;  // it stores, and was seen to
-  bool is_blind = false;    // it has stored to a place that the same iteration had not read
+  Address last_address = 0;  // that it was seen to access
+  double active_lanes = 1;   // the share of its lanes that its mask left on
+  bool is_watched = false;   // it stores, and was seen to
+  bool is_blind = false;     // it has stored to a place that the same iteration had not read
 };
 using InstructionId = Id<Instruction>;
 
@@ -59,9 +60,10 @@ struct MemoryEdge {
   Type type;
   InstructionId source;  // either end is none if it lies in code that was not followed
   InstructionId sink;
-  std::int64_t distance = 0;     // the least, in iterations of the machine's loop
-  std::int32_t shift_bytes = 0;  // the source's address less the sink's
-  bool is_inner = false;         // an inner loop carries it
+  std::int64_t distance = 0;       // the least, in iterations of the machine's loop
+  std::int32_t shift_bytes = 0;    // the source's address less the sink's
+  std::uint64_t read_offsets = 0;  // a bit for each place within the read at which they met
+  bool is_inner = false;           // an inner loop carries it
   bool skips = false;  // it has spanned more than one iteration of the loop that carries it
 
   // The remaining fields are set only if the distance is not 0.

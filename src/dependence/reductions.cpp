@@ -1,6 +1,7 @@
 #include "dependence/reductions.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <unordered_set>
 
@@ -83,10 +84,10 @@ class Reductions::Slice {
       case Op::multiply: return allows_operation(value, Combiner::product);
       case Op::minimum: return allows_operation(value, Combiner::minimum);
       case Op::maximum: return allows_operation(value, Combiner::maximum);
-      case Op::bit_and: return is_masking(value) || allows_operation(value, Combiner::bit_and);
-      case Op::bit_or: return joins_masked(value) || allows_operation(value, Combiner::bit_or);
+      case Op::bit_and: return masking_of(value) || allows_operation(value, Combiner::bit_and);
+      case Op::bit_or: return allows_or(value);
       case Op::bit_xor: return allows_operation(value, Combiner::bit_xor);
-      case Op::select: return allows_selection(value);
+      case Op::select: return masking_of(value) || allows_selection(value);
       default: return true;
     }
   }
@@ -101,17 +102,34 @@ class Reductions::Slice {
            combines_by(combiner, value);
   }
 
-  // Without a blend instruction, compilers select by two ands with a comparison's mask, and an or.
-  [[nodiscard]] bool is_masking(const Value& value) const {
-    return value.is(Op::bit_and) &&
-           std::ranges::any_of(
-               value.inputs,
-               [&](ValueId id) { return id && graph_[graph_.source_of(id)].is(Op::compare); }) &&
-           value.effect->is_vector();
+  // Without a blend instruction, compilers select by an and and an and-not with a comparison's
+  // mask, and join the two by an or.
+  struct Masking {
+    ValueId condition;
+    ValueId kept;
+    bool holds;  // whether it is kept where the condition does
+  };
+  [[nodiscard]] std::optional<Masking> masking_of(const Value& value) const {
+    if (value.is(Op::select) && !value.inputs[1])
+      return Masking{value.inputs[0], value.inputs[2], false};
+    if (!value.is(Op::bit_and) || !value.effect->is_vector() || !value.inputs[1]) return {};
+    for (const std::size_t mask : {0, 1}) {
+      if (graph_[graph_.source_of(value.inputs[mask])].is(Op::compare))
+        return Masking{value.inputs[mask], value.inputs[1 - mask], true};
+    }
+    return {};
   }
-  [[nodiscard]] bool joins_masked(const Value& value) const {
-    return std::ranges::all_of(
-        value.inputs, [&](ValueId id) { return !id || is_masking(graph_[graph_.source_of(id)]); });
+
+  bool allows_or(const Value& value) {
+    if (!value.inputs[1]) return allows_operation(value, Combiner::bit_or);
+    const std::array halves{masking_of(graph_[graph_.source_of(value.inputs[0])]),
+                            masking_of(graph_[graph_.source_of(value.inputs[1])])};
+    return std::ranges::all_of(halves, [&](const std::optional<Masking>& half) {
+      if (!half) return allows_operation(value, Combiner::bit_or);
+      return has(half->kept) || (has(half->condition) && tests_only_members(half->condition)) ||
+             allows_replacement(contest_of(half->condition, Relation::other), half->holds,
+                                half->kept, value);
+    });
   }
 
   // `relation` is that of the branch or selection, for a comparison that has none of its own.

@@ -1,10 +1,12 @@
 #include "dependence/unrolling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <map>
 #include <tuple>
 
+#include "dependence/unused_lanes.hpp"
 #include "memory/pattern.hpp"
 
 namespace eaves::dependence {
@@ -12,12 +14,6 @@ namespace {
 
 std::int64_t step_of(const Instruction& instruction) {
   return instruction.stride ? instruction.stride->step_bytes : 0;
-}
-
-bool knows_its_elements(const Value& value) {
-  using enum isa::Effect::Kind;
-  return value.is(add) || value.is(subtract) || value.is(multiply) || value.is(minimum) ||
-         value.is(maximum) || value.is(other);
 }
 
 }  // namespace
@@ -64,28 +60,40 @@ Unrolling::Unrolling(const ValueGraph& graph)
 // Compilers move any vector with the shortest instruction, so the arithmetic beside it knows best.
 std::int64_t Unrolling::element_bytes_of(ValueId access) const {
   const Value& start = graph_[access];
-  if (!start.effect->is_vector()) return start.effect->bytes;
+  if (start.effect->is_scattered) return start.effect->element_bytes;
+
   const bool is_store = start.is(isa::Effect::Kind::store);
   constexpr std::size_t most_visits = 64;
   std::vector<ValueId> queue = is_store ? std::vector{start.inputs[1]} : start.users;
   for (std::size_t i = 0; i < std::min(queue.size(), most_visits); ++i) {
     if (!queue[i]) continue;
     const Value& value = graph_[queue[i]];
-    if (knows_its_elements(value)) return value.effect->element_bytes;
+    if (value.computes()) {
+      // A load or store of 8 bytes may hold a vector of smaller elements.
+      const bool applies = start.effect->is_vector() ||
+                           (value.effect->is_vector() && start.effect->bytes == sizeof(Address));
+      return applies ? value.effect->element_bytes : start.effect->bytes;
+    }
     const std::vector<ValueId>& next = is_store ? value.inputs : value.users;
-    if (!value.accesses_memory()) queue.insert(queue.end(), next.begin(), next.end());
+    if (!value.accesses_memory() && (start.effect->is_vector() || value.copies()))
+      queue.insert(queue.end(), next.begin(), next.end());
   }
   return start.effect->element_bytes;
 }
 
 std::optional<std::int64_t> Unrolling::factor_of(const Copies& copies) const {
   const std::int64_t step = step_of(instruction_of(copies.front()));
-  if (step == 0) return {};
+  const Value& first = graph_[copies.front()];
+  if (step == 0) {
+    // Of the stores that have no stride, only a scatter is sure to have been copied by unrolling.
+    if (!first.is(isa::Effect::Kind::store) || !first.effect->is_scattered) return {};
+    return std::ssize(copies) * first.effect->bytes / first.effect->element_bytes;
+  }
   std::vector<memory::Copy> places;
   std::int64_t element_bytes = 0;
   for (const ValueId copy : copies) {
     places.push_back({instruction_of(copy).stride->anchor, graph_[copy].effect->bytes});
-    if (graph_[copy].effect->is_vector()) element_bytes = element_bytes_of(copy);
+    if (has_lanes(copy)) element_bytes = element_bytes_of(copy);
   }
   if (element_bytes != 0 && memory::is_dense(places, step))
     return std::max<std::int64_t>(std::abs(step) / element_bytes, 1);
@@ -103,8 +111,7 @@ void Unrolling::number_copies(Copies copies, Table<Phase, Value>& phases) const 
   std::map<std::int64_t, Copies> in_order;
   for (const ValueId copy : copies) in_order[position(copy)].push_back(copy);
   const std::int64_t count = std::ssize(in_order);
-  const isa::Effect& first = *graph_[copies.front()].effect;
-  const bool lacks_copies = count < factor_ && !first.is_vector();
+  const bool lacks_copies = count < factor_ && !has_lanes(copies.front());
   if (factor_ != 1 && (lacks_copies || (factor_ % count != 0 && count % factor_ != 0))) return;
   std::int64_t rank = 0;
   for (const auto& [at, alike] : in_order) {
@@ -137,12 +144,41 @@ Unrolling::Phase Unrolling::phase_of_read(ValueId load, bool wants_last) const {
   Phase found;
   for (const auto& [consumer, crossings] : graph_.consumers_of(load)) {
     if (!graph_.code.blocks[graph_[consumer].block].is_direct()) continue;
+    if (graph_[consumer].is(isa::Effect::Kind::shuffle) && ranks_[load] && !has_lanes(load))
+      return ranks_[load];
     const Phase own = factor_ == 1 ? 0 : phases_[consumer];
     if (!own) continue;
     const std::int64_t phase = *own + crossings * factor_;
     if (!found || (wants_last ? phase > *found : phase < *found)) found = phase;
   }
   return found ? found : ranks_[load];
+}
+
+// How many lanes later in its vector the sink's element lies than the source's does in its own.
+std::int64_t Unrolling::lanes_between(const MemoryEdge& edge, ValueId source, ValueId sink) const {
+  if (!has_lanes(source) && !has_lanes(sink)) return 0;
+  const bool source_reads = edge.type == Type::write_after_read;
+  const ValueId store = source_reads ? sink : source;
+  const ValueId other = source_reads ? source : sink;
+  const std::int64_t element = element_bytes_of(store);
+  const std::int64_t period = std::abs(step_of(instruction_of(other))) / factor_;
+  const auto deinterleaving = edge.type != Type::write_after_write && period != 0
+                                  ? deinterleaving_of(graph_, other)
+                                  : std::nullopt;
+  if (!deinterleaving)
+    return edge.shift_bytes / element * (step_of(instruction_of(store)) < 0 ? -1 : 1);
+
+  std::int64_t least = factor_;
+  for (std::uint64_t offsets = edge.read_offsets; offsets != 0; offsets &= offsets - 1) {
+    const std::int64_t offset = std::countr_zero(offsets);
+    if (!deinterleaving->uses(offset)) continue;
+    const std::int64_t read_lane =
+        (static_cast<std::int64_t>(deinterleaving->start) + offset) / period;
+    const std::int64_t written_lane =
+        (source_reads ? offset + edge.shift_bytes : offset - edge.shift_bytes) / element;
+    least = std::min(least, source_reads ? written_lane - read_lane : read_lane - written_lane);
+  }
+  return least;
 }
 
 std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
@@ -169,10 +205,7 @@ std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
   const Phase to = sink_reads ? phase_of_read(sink, false) : phases_[sink];
   if (!from || !to) return least;
   std::int64_t distance = edge.distance * factor_ + *to - *from;
-  const ValueId store = source_reads ? sink : source;
-  if (factor_ != 1 && (graph_[source].effect->is_vector() || graph_[sink].effect->is_vector()))
-    distance +=
-        edge.shift_bytes / element_bytes_of(store) * (step_of(instruction_of(store)) < 0 ? -1 : 1);
+  if (factor_ != 1) distance += lanes_between(edge, source, sink);
   return std::max<std::int64_t>(distance, edge.distance == 0 ? 0 : 1);
 }
 

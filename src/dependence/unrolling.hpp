@@ -36,9 +36,14 @@ class Unrolling {
     return graph_.code.instructions[graph_[id].instruction];
   }
   [[nodiscard]] std::int64_t element_bytes_of(ValueId access) const;
+  [[nodiscard]] bool has_lanes(ValueId access) const {
+    return element_bytes_of(access) < graph_[access].effect->bytes;
+  }
   [[nodiscard]] std::optional<std::int64_t> factor_of(const Copies& copies) const;
   void number_copies(Copies copies, Table<Phase, Value>& phases) const;
   void spread_phases();
+  [[nodiscard]] std::int64_t lanes_between(const MemoryEdge& edge, ValueId source,
+                                           ValueId sink) const;
   [[nodiscard]] Phase phase_of_read(ValueId load, bool wants_last) const;
 
   const ValueGraph& graph_;

@@ -195,7 +195,11 @@ void number_values(ValueGraph& graph) {
   const auto mix = [](std::uint64_t hash, std::uint64_t word) {
     return std::uint64_t{hash_of(hash, word)} << 32 | hash_of(word, hash, 1);
   };
-  for (const ValueId id : graph.values.ids()) graph.values[id].number = mix(0, id.index);
+  for (const ValueId id : graph.values.ids()) {
+    // All loads of what one store carries read the same.
+    const Value& value = graph[id];
+    graph.values[id].number = value.edge ? mix(1, value.inputs[0].index) : mix(0, id.index);
+  }
   for (const ValueId id : graph.values.ids()) {
     Value& value = graph.values[id];
     const auto is_input = [](ValueId input) { return bool{input}; };
@@ -290,7 +294,7 @@ std::vector<ValueId> ValueGraph::origins_of(ValueId id, std::vector<ValueId>* se
 std::vector<std::pair<ValueId, int>> ValueGraph::consumers_of(ValueId id) const {
   std::vector<std::pair<ValueId, int>> consumers;
   std::vector<std::pair<ValueId, int>> queue{{id, 0}};
-  std::unordered_set<ValueId> known{id};
+  std::unordered_set<ValueId> known;
   for (std::size_t i = 0; i < queue.size(); ++i) {
     const auto [from, crossings] = queue[i];
     for (const ValueId user : values[from].users) {

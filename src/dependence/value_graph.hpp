@@ -42,6 +42,11 @@ struct Value {
   [[nodiscard]] bool accesses_memory() const {
     return is(isa::Effect::Kind::load) || is(isa::Effect::Kind::store);
   }
+  // Whether it is arithmetic, whose instruction tells the size of its elements.
+  [[nodiscard]] bool computes() const {
+    using enum isa::Effect::Kind;
+    return is(add) || is(subtract) || is(multiply) || is(minimum) || is(maximum) || is(other);
+  }
   // Whether it hands a value on unchanged.
   [[nodiscard]] bool copies() const {
     return effect == nullptr || is(isa::Effect::Kind::move) || accesses_memory();

@@ -63,7 +63,8 @@ bool has_pointer(const ValueGraph& graph, ValueId address) {
 
 VectorUse vector_use_of(const ValueGraph& graph, const Inductions& inductions) {
   const Table<std::uint8_t, Value> scalar_bytes = scalar_bytes_of(graph);
-  VectorUse use;
+  VectorUse arithmetic;
+  VectorUse stores;
   InstructionId counted;
   for (const ValueId id : graph.values.ids()) {
     const Value& value = graph[id];
@@ -73,12 +74,15 @@ VectorUse vector_use_of(const ValueGraph& graph, const Inductions& inductions) {
     counted = value.instruction;
     const double active =
         graph.code.instructions[counted].active_lanes * static_cast<double>(block.executions);
-    const int lanes = scalar_bytes[id] != 0 ? 1 : value.effect->bytes / value.effect->element_bytes;
-    use +=
+    const int bytes = scalar_bytes[id] != 0 ? scalar_bytes[id] : value.effect->bytes;
+    const int lanes = scalar_bytes[id] != 0 && !value.computes()
+                          ? 1
+                          : std::max(bytes / value.effect->element_bytes, 1);
+    (value.accesses_memory() ? stores : arithmetic) +=
         {block.executions, lanes > 1 ? block.executions : 0, std::llround(active * lanes),
-         std::llround(active * (scalar_bytes[id] != 0 ? scalar_bytes[id] : value.effect->bytes))};
+         std::llround(active * bytes)};
   }
-  return use;
+  return arithmetic.instructions != 0 ? arithmetic : stores;
 }
 
 Obstacles obstacles_of(const ValueGraph& graph, const Inductions& inductions) {

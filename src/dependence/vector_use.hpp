@@ -5,8 +5,8 @@
 
 namespace eaves::dependence {
 
-// An instruction on whole vectors counts as scalar if its data are, as when it takes the absolute
-// value of one number.
+// Stores count only in a loop without arithmetic. An instruction on whole vectors counts as scalar
+// if its data are, as when it takes the absolute value of one number.
 VectorUse vector_use_of(const ValueGraph& graph, const Inductions& inductions);
 
 // Leaves `skips_vectors` unset, since that is about code which never ran.

@@ -54,8 +54,9 @@ struct Effect {
   std::uint8_t element_bytes = 0;
   Relation relation = Relation::other;
   bool is_float = false;
-  bool is_in_frame = false;  // an address that is based on the stack pointer
-  bool is_relative = false;  // an address that is based on the instruction's own
+  bool is_scattered = false;  // a gather or a scatter
+  bool is_in_frame = false;   // an address that is based on the stack pointer
+  bool is_relative = false;   // an address that is based on the instruction's own
 
   [[nodiscard]] bool is_vector() const { return element_bytes < bytes; }
 };

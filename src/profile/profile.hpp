@@ -429,7 +429,6 @@ struct Dependence {
 // How much of a loop was watched for dependences, over all its contexts, and what its code is like.
 struct LoopWatch {
   LoopId loop;
-  std::uint32_t last_line = 0;  // of its code, in the file of its first
   std::int64_t unrolling = 1;   // the source's iterations in one of the machine's
   std::int64_t iterations = 0;  // of the source, that were watched
   std::int64_t window = 0;      // the most of them in a row

@@ -360,7 +360,7 @@ void columns(auto& column, Is<profile::LoopSpan> auto& span) {
 
 void columns(auto& column, Is<profile::LoopWatch> auto& watch) {
   column("loop", watch.loop);
-  column("last_line", watch.last_line);
+
   column("unrolling", watch.unrolling);
   column("iterations", watch.iterations);
   column("consecutive_iterations", watch.window);

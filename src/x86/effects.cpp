@@ -106,11 +106,17 @@ class Lifter {
         bytes <= widest_element ? bytes : std::clamp(first.element_size / 8, 1, widest_element);
     if (kind_.precision == isa::Precision::single) element = sizeof(float);
     if (kind_.precision == isa::Precision::dual) element = sizeof(double);
+    for (const ZydisDecodedOperand& operand : operands_) {
+      if (kind_.operation != isa::Operation::gather) break;
+      if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) element = operand.size / 8;
+      if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) bytes = std::max(bytes, operand.size / 8);
+    }
     if (is_scalar_float || is({"movsd", "movss", "movd", "movq"})) bytes = element;
     shape_ = {.opcode = static_cast<std::uint16_t>(info_.mnemonic),
               .bytes = static_cast<std::uint8_t>(bytes),
               .element_bytes = static_cast<std::uint8_t>(element),
-              .is_float = kind_.precision != isa::Precision::none};
+              .is_float = kind_.precision != isa::Precision::none,
+              .is_scattered = kind_.operation == isa::Operation::gather};
   }
 
   // The reference is valid until the next effect.
@@ -301,6 +307,8 @@ class Lifter {
                                Relation::other);
     if ((kind_.operation == isa::Operation::fma || starts({"pdp", "dpbf"})) && sources_.size() == 3)
       return compute_fused();
+    if (starts({"andnp", "pandn"}) && sources_.size() == 2)
+      return compute_selection(sources_[0], place::none, sources_[1], Relation::other);
     if (starts({"hadd", "phadd"}))
       return emit(EffectKind::add, {emit(EffectKind::shuffle, sources_).output}).output;
 

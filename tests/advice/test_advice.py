@@ -17,6 +17,7 @@ LENGTH = 0.3
 
 # A piece of the line that each finding has to name.
 LINES = {
+    "aliasing": "i < image->count",
     "branches": "values[i] < limit",
     "constant-stride": "FIELD(position, i) +=",
     "conversion": "0.9 * out[i]",
@@ -85,7 +86,7 @@ def finding(result, rule):
 
 def test_every_example_is_tested_and_documented():
     # False sharing costs time only on two free cores, so tests/stalls has its rule.
-    assert set(PAIRS) == {*LINES, "at-roof", "false-sharing"}
+    assert set(PAIRS) == {*LINES, "at-roof", "false-sharing", "parallelise"}
     page = (ROOT / "docs/advice.md").read_text()
     assert [rule for rule in PAIRS if page.count(f"| `{rule}` |") != 2] == []
 

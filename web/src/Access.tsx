@@ -8,11 +8,11 @@ import { range } from "./data/table";
 import { fittedName, format, place } from "./format";
 import { useApp } from "./state";
 import { Buttons, Empty, Icon, Pane, Split, Title } from "./ui/controls";
+import { Excerpt } from "./ui/Excerpt";
 import { Key, StackedBar, Value } from "./ui/figures";
 import { Grid } from "./ui/Grid";
 
 const pageRows = 200;
-const snippetReach = 2;
 
 const strides = [
   ["percent_unit", "unit stride", "var(--series-0)"],
@@ -42,14 +42,7 @@ function Severity({ level }: { level: number }): JSX.Element {
 function Snippet({ sheet, row }: { sheet: Sheet; row: number }): JSX.Element {
   const { report } = useApp();
   const text = (key: string): string => sheet.text(key, row);
-  const line = Number(text("line"));
-  const all = (report.results[sheet.sideOf(row)] ?? report.results[0]).table("lines");
-  const near = all.where(
-    (at) =>
-      all.text("file", at) === text("file") &&
-      Math.abs((all.number("line", at) ?? 0) - line) <= snippetReach &&
-      all.cell("source", at) !== null,
-  );
+  const result = report.results[sheet.sideOf(row)] ?? report.results[0];
   const shares = ["uniform", "unit", "constant", "irregular"].flatMap((type) => {
     const percent = Number(sheet.cell(`percent_${type}`, row));
     return percent ? [`${format(percent, "percent")} ${type}`] : [];
@@ -64,12 +57,7 @@ function Snippet({ sheet, row }: { sheet: Sheet; row: number }): JSX.Element {
   ];
   return (
     <div class="snippet">
-      {near.rows().map((at) => (
-        <pre key={at} aria-current={near.number("line", at) === line || undefined}>
-          <span class="number">{near.text("line", at)}</span>
-          {near.text("source", at)}
-        </pre>
-      ))}
+      <Excerpt result={result} file={text("file")} line={Number(text("line"))} />
       <p class="note">{facts.filter(Boolean).join("  ·  ")}</p>
     </div>
   );

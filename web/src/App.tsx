@@ -4,6 +4,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Access } from "./Access";
 import { AdviceTab } from "./Advice";
 import type { Report } from "./data/report";
+import { Dependencies } from "./Dependencies";
 import { baseName } from "./format";
 import { Profile } from "./profile/Profile";
 import { Roofline } from "./roofline/Roofline";
@@ -19,6 +20,7 @@ const tabs = [
   ["roofline", "Roofline", Roofline],
   ["survey", "Survey", Survey],
   ["access", "Memory access", Access],
+  ["dependencies", "Dependencies", Dependencies],
   ["profile", "Function profile", Profile],
   ["advice", "Advice", AdviceTab],
 ] as const;

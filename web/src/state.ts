@@ -59,6 +59,7 @@ const stateOfViews: Record<string, State> = {
   roofline: { tab: "roofline" },
   access: { tab: "access" },
   locality: { tab: "access" },
+  dependencies: { tab: "dependencies" },
   advice: { tab: "advice" },
   balance: { tab: "profile", profile: "balance" },
   callers: { tab: "profile", profile: "graph" },

@@ -91,6 +91,18 @@ std::string_view DebugInfo::producer_at(Address address) {
   return producer != nullptr ? producer : "";
 }
 
+std::vector<Address> DebugInfo::statement_addresses() {
+  std::vector<Address> addresses;
+  for (Unit& unit : units_) {
+    Dwarf_Lines* lines = nullptr;
+    std::size_t count = 0;
+    if (dwarf_getsrclines(&unit.die, &lines, &count) != 0) continue;
+    for (std::size_t i = 0; i < count; ++i)
+      dwarf_lineaddr(dwarf_onesrcline(lines, i), &addresses.emplace_back());
+  }
+  return addresses;
+}
+
 std::vector<Dwarf_Die> DebugInfo::unit_entries() const {
   std::vector<Dwarf_Die> entries;
   for (const Unit& unit : units_) {

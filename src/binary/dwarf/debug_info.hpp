@@ -34,6 +34,9 @@ class DebugInfo {
   // The compiler of the code at `address`, often with its options; or an empty string.
   std::string_view producer_at(Address address);
 
+  // The address of each row of all line tables.
+  std::vector<Address> statement_addresses();
+
   // For reading variables. Of a split unit, the entry is that of the part with the contents.
   std::optional<Dwarf_Die> function_entry(Address address);
   [[nodiscard]] std::vector<Dwarf_Die> unit_entries() const;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "cli/options/loop_scope.hpp"
 #include "machine/topology.hpp"
 #include "memory/geometry.hpp"
 #include "views/merge/merger.hpp"
@@ -125,7 +126,13 @@ void AccessOptions::fit_last_level(capture::Tracing& tracing,
   tracing.caches = memory::to_text(geometry);
 }
 
-std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
+void AccessOptions::confine(capture::Tracing& tracing, const std::string& executable) const {
+  if (tracing.exact && !loop.empty())
+    tracing.symbols = views::join(symbols_holding(executable, loop), "\n");
+}
+
+std::optional<Error> AccessOptions::narrow(profile::Profile& profile,
+                                           const capture::Tracing& tracing) const {
   profile.tracing.has_other_caches = !caches.empty();
   // In an MPI job the loop may have run on another rank. A report sees them all.
   if (!loop.empty() && profile.run.world_size == 1) {
@@ -134,7 +141,8 @@ std::optional<Error> AccessOptions::narrow(profile::Profile& profile) const {
     try {
       views::loops_selected(std::move(merger).finish(), loop);
     } catch (const Error& error) {
-      return Error(fmt::format("{}. The result covers all loops instead", error.what()));
+      return Error(fmt::format("{}. The result covers all loops{} instead", error.what(),
+                               tracing.symbols.empty() ? "" : " of the function there"));
     }
   }
   profile.tracing.loop = loop;

@@ -25,12 +25,16 @@ struct AccessOptions {
   // Fails if the options contradict each other, or if the caches are not known.
   [[nodiscard]] capture::Tracing settings() const;
 
+  // Spares exact mode all but the functions that --loop can mean, if the executable has them.
+  void confine(capture::Tracing& tracing, const std::string& executable) const;
+
   // A plain run models only the part of L3 that was found to keep a program's data.
   void fit_last_level(capture::Tracing& tracing, const machine::Constants& constants) const;
 
   // Notes --cache in the profile, and narrows it to --loop. If that matches nothing, the profile
   // stays whole, and this says why.
-  [[nodiscard]] std::optional<Error> narrow(profile::Profile& profile) const;
+  [[nodiscard]] std::optional<Error> narrow(profile::Profile& profile,
+                                            const capture::Tracing& tracing) const;
 };
 
 }  // namespace eaves::cli

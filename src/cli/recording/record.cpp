@@ -109,6 +109,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   capture::Tracing tracing = access.settings();
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
+  access.confine(tracing, program.executable.elf);
   check_source_path(source_path);
   const std::optional<launch::Job> job = job_to_join(!result.empty());
   const std::uint32_t rank = job ? job->rank : 0;
@@ -151,7 +152,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   profile.constants = constants;
   const std::optional<capture::MpiWorld> world = collection.mpi_world();
   describe_rank(job, world, profile.run);
-  const std::optional<Error> no_such_loop = access.narrow(profile);
+  const std::optional<Error> no_such_loop = access.narrow(profile, tracing);
   if (folder && is_taken_over(*folder, profile.run.job)) {
     collection.discard();
     fail("another run has replaced {} meanwhile, so this one is not stored",

@@ -58,7 +58,7 @@ const x86::Effects& BodyFacts::effects_of(StepId id) {
              instruction ? x86::effects_of(*instruction) : x86::Effects{.is_complete = false};
 }
 
-dependence::Entry BodyFacts::entry_of(SlotId loop, isa::Place place) {
+RegisterEntry BodyFacts::entry_of(SlotId loop, isa::Place place) {
   struct Search {
     BlockId block;
     isa::Place wanted;
@@ -90,8 +90,10 @@ dependence::Entry BodyFacts::entry_of(SlotId loop, isa::Place place) {
         const profile::Location line = body_.steps[step].site.location;
         if (!search.precedes_loop)
           search.precedes_loop = line.file != loop_line.file || line.line < loop_line.line;
-        if (const auto origin = step_back(effect, search.wanted))
-          return {*origin, effect.constant, *search.precedes_loop};
+        if (const auto origin = step_back(effect, search.wanted)) {
+          const Address fixed = effects.front().is_relative ? effects.front().constant : 0;
+          return {{*origin, effect.constant, *search.precedes_loop}, step, fixed};
+        }
       }
     }
     go_before(search.block, search);

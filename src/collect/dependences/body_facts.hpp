@@ -13,6 +13,11 @@
 
 namespace eaves::collect {
 
+struct RegisterEntry : dependence::Entry {
+  StepId step;          // that the value comes from
+  Address address = 0;  // in the file, if that step loads from a fixed one
+};
+
 class BodyFacts {
  public:
   BodyFacts(const Body& body, Catalog& catalog);
@@ -27,7 +32,7 @@ class BodyFacts {
   }
 
   // Searches back from a loop for the instruction that gives a register its first value.
-  dependence::Entry entry_of(SlotId loop, isa::Place place);
+  RegisterEntry entry_of(SlotId loop, isa::Place place);
   // Whether a loop that never ran works on vectors for one of the lines of this one.
   bool has_unused_vector_version(SlotId loop);
 

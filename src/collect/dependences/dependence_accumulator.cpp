@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ratio.hpp"
 #include "profile/ownership.hpp"
 
 namespace eaves::collect {
@@ -9,8 +10,10 @@ namespace {
 
 using dependence::Doubt;
 
-// A library's loop is analysed if it has this share of the instructions of the loop watched most.
-constexpr std::int64_t rarest_foreign_loop = 300;
+// A library's loop is analysed if it has this share of the instructions of the longest loop. That
+// is taken to have at least so many, or the start-up code of a short run would count.
+constexpr double rarest_foreign_loop = 300;
+constexpr double least_longest_loop = 1e8;
 // Calls are followed up to this many instructions for one loop, and up to the second for all.
 constexpr std::size_t most_followed_for_loop = 3000;
 constexpr std::size_t most_followed_in_all = 100'000;
@@ -30,23 +33,6 @@ bool is_watched_enough(const WatchedLoop& loop, std::int64_t unrolling) {
                       2 * watch.iterations >= loop.iterations);
 }
 
-// Code that was inlined into the loop counts at the line of its call.
-std::uint32_t last_line_of(const WatchedLoop& loop, const BuiltLoop& built) {
-  const Body& body = *loop.header.frame->body;
-  const profile::Location first = body.slots[loop.slot].site.location;
-  std::uint32_t last = first.line;
-  for (const FrameStep& at : built.steps) {
-    if (at.frame != loop.header.frame) continue;
-    profile::Location location = at.get().site.location;
-    for (SlotId slot = at.get().slot; slot && slot != loop.slot; slot = body.slots[slot].parent) {
-      if (body.slots[slot].kind == profile::Node::Kind::inlined)
-        location = body.slots[slot].site.location;
-    }
-    if (location.file == first.file) last = std::max(last, location.line);
-  }
-  return last;
-}
-
 bool stores_beyond_frame(const dependence::Instruction& instruction) {
   return std::ranges::count(instruction.effects, isa::Effect::Kind::store, &isa::Effect::kind) !=
              0 &&
@@ -64,12 +50,14 @@ void DependenceAccumulator::open_image(const capture::Capture& capture, Frames& 
 // The loops that were watched most come first.
 std::vector<const WatchedLoop*> DependenceAccumulator::loops_to_analyse() {
   std::vector<const WatchedLoop*> loops;
-  std::map<profile::LoopId, std::int64_t> instructions;
-  std::int64_t most = 0;
+  std::map<profile::LoopId, double> instructions;  // estimated, with all that the loop calls
+  double most = least_longest_loop;
   for (const auto& [header, loop] : image_->loops) {
     if (!loop.slot || loop.iterations == 0) continue;
     loops.push_back(&loop);
-    most = std::max(most, instructions[id_of(loop)] += loop.watch.instructions);
+    const double scale = ratio(loop.iterations, std::max<std::int64_t>(loop.watch.iterations, 1));
+    most = std::max(
+        most, instructions[id_of(loop)] += scale * static_cast<double>(loop.watch.instructions));
   }
   std::erase_if(loops, [&](const WatchedLoop* loop) {
     const profile::Loop& row = profile_.loops[id_of(*loop)];
@@ -93,8 +81,9 @@ void DependenceAccumulator::close_image() {
     const FrameStep last{frame, frame->body->blocks[block].last};
     if (last.get().flow == x86::Flow::call) note_watched(last);
   }
-  LoopBuilder builder(*image_, *variables_, catalog_);
-  for (const WatchedLoop* loop : loops_to_analyse()) analyse(*loop, builder);
+  builder_.emplace(*image_, *variables_, catalog_);
+  for (const WatchedLoop* loop : loops_to_analyse()) analyse(*loop);
+  builder_.reset();
   watched_statements_.clear();
   variables_.reset();
   image_.reset();
@@ -122,24 +111,23 @@ Doubt DependenceAccumulator::doubt_about(const WatchedLoop& loop, const BuiltLoo
   return Doubt::none;
 }
 
-void DependenceAccumulator::analyse(const WatchedLoop& loop, LoopBuilder& builder) {
-  BuiltLoop built = builder.build(
+void DependenceAccumulator::analyse(const WatchedLoop& loop) {
+  BuiltLoop built = builder_->build(
       loop, analysed_instructions_ < most_followed_in_all ? most_followed_for_loop : 0);
   analysed_instructions_ += built.code.instructions.size();
   built.code.is_well_watched =
       loop.watch.window > 2 || (profile_.tracing.exact && !loop.watch.outgrew_shadow);
   dependence::Analysis analysis = dependence::analyse(built.code);
-  for (const dependence::Finding& finding : analysis.findings)
-    add_finding(id_of(loop), built, finding);
+  for (const dependence::Finding& finding : analysis.findings) add_finding(loop, built, finding);
 
   const dependence::VectorUse& use = analysis.vector_use;
   if (!watches_.contains(id_of(loop)) && use.instructions != 0 && use.lanes <= use.instructions)
     analysis.obstacles.skips_vectors =
-        builder.facts_of(*loop.header.frame->body).has_unused_vector_version(loop.slot);
+        builder_->facts_of(*loop.header.frame->body).has_unused_vector_version(loop.slot);
   const Doubt doubt = doubt_about(loop, built, analysis.unrolling);
   const profile::LoopWatch watch{
       .loop = id_of(loop),
-      .last_line = last_line_of(loop, built),
+
       .unrolling = analysis.unrolling,
       .iterations = std::min(loop.watch.iterations, loop.iterations) * analysis.unrolling,
       .window = loop.watch.window * analysis.unrolling,
@@ -172,13 +160,35 @@ profile::Dependence::End DependenceAccumulator::end_at(FrameStep at) {
   return end;
 }
 
-void DependenceAccumulator::add_finding(profile::LoopId loop, const BuiltLoop& built,
+// A compiler may keep a variable of memory in a register for the length of a loop.
+profile::Variable DependenceAccumulator::variable_in(isa::Place place, const WatchedLoop& loop,
+                                                     const BuiltLoop& built) {
+  using Lies = profile::Variable::Kind;
+  if (const auto name = built.names.find(place); name != built.names.end())
+    return {Lies::in_register, name->second};
+  const Body& body = *loop.header.frame->body;
+  const RegisterEntry entry = builder_->facts_of(body).entry_of(loop.slot, place);
+  if (entry.origin != dependence::Entry::Origin::load) return {Lies::in_register};
+  binary::Binary* binary = catalog_.binary_of(body.module);
+  if (entry.address != 0 && binary != nullptr && binary->variables() != nullptr) {
+    if (const auto global = binary->variables()->global_at(entry.address))
+      return {Lies::global, global->name};
+  }
+  const auto point = image_->points.find({loop.header.frame, entry.step});
+  const profile::Variable loaded = point != image_->points.end()
+                                       ? variables_->variable_of(point->second.address_samples)
+                                       : profile::Variable{};
+  return loaded.kind == Lies::heap || !loaded.name.empty() ? loaded
+                                                           : profile::Variable{Lies::in_register};
+}
+
+void DependenceAccumulator::add_finding(const WatchedLoop& loop, const BuiltLoop& built,
                                         const dependence::Finding& finding) {
   const WatchedConflict* conflict = finding.edge ? built.conflicts[finding.edge] : nullptr;
   if (conflict == nullptr && !(finding.source && finding.sink)) return;
   const FrameStep source = conflict != nullptr ? conflict->source : built.steps[finding.source];
   profile::Dependence row{
-      .loop = loop,
+      .loop = id_of(loop),
       .type = finding.type,
       .role = finding.role,
       .combiner = finding.combiner,
@@ -198,9 +208,7 @@ void DependenceAccumulator::add_finding(profile::LoopId loop, const BuiltLoop& b
              finding.is_forwarded && point != image_->points.end()) {
     row.variable = variables_->variable_of(point->second.address_samples);
   } else {
-    const auto name = built.names.find(finding.place);
-    row.variable = {profile::Variable::Kind::in_register,
-                    name != built.names.end() ? name->second : ""};
+    row.variable = variable_in(finding.place, loop, built);
   }
   const auto [known, is_new] = dependences_.try_emplace(row.key(), row);
   if (row.distance < known->second.distance) known->second = row;

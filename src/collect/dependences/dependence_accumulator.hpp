@@ -28,11 +28,12 @@ class DependenceAccumulator {
   using Statement = std::tuple<const Body*, SlotId, Site>;
 
   std::vector<const WatchedLoop*> loops_to_analyse();
-  void analyse(const WatchedLoop& loop, LoopBuilder& builder);
+  void analyse(const WatchedLoop& loop);
   [[nodiscard]] dependence::Doubt doubt_about(const WatchedLoop& loop, const BuiltLoop& built,
                                               std::int64_t unrolling) const;
-  void add_finding(profile::LoopId loop, const BuiltLoop& built,
+  void add_finding(const WatchedLoop& loop, const BuiltLoop& built,
                    const dependence::Finding& finding);
+  profile::Variable variable_in(isa::Place place, const WatchedLoop& loop, const BuiltLoop& built);
   profile::Dependence::End end_at(FrameStep at);
 
   profile::Profile& profile_;
@@ -47,6 +48,7 @@ class DependenceAccumulator {
   Frames* frames_ = nullptr;
   std::optional<WatchedImage> image_;
   std::optional<VariableFinder> variables_;
+  std::optional<LoopBuilder> builder_;
   std::set<Statement> watched_statements_;  // that store or call, in any context
 };
 

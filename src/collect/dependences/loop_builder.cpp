@@ -154,6 +154,8 @@ class LoopBuilder::Draft {
         .stride = stride_of(at),
         .is_watched = image_.watched_stores.contains(at),
         .is_blind = image_.blind_stores.contains(at)};
+    if (const auto point = image_.points.find(at); point != image_.points.end())
+      instruction.last_address = point->second.strides.last();
     if (const auto active = body.probe_values.find(at.step);
         active != body.probe_values.end() && step.work->masked_lanes != 0)
       instruction.active_lanes =
@@ -217,6 +219,7 @@ class LoopBuilder::Draft {
 
   void add_edge(const WatchedConflict& conflict, dependence::MemoryEdge edge) {
     edge.type = conflict.cell.conflict.type;
+    edge.read_offsets = conflict.cell.read_offsets;
     edge.source = id_of(conflict.source);
     edge.sink = id_of(conflict.sink);
     if (edge.distance != 0) {

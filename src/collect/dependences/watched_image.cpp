@@ -125,6 +125,7 @@ void WatchedImage::add_thread(const capture::MemoryTrace& trace, Accumulator& ac
         conflicts_.try_emplace(cell.conflict, WatchedConflict{cell}).first->second.cell;
     kept.distance = std::min(kept.distance, cell.distance);
     kept.skips |= cell.skips;
+    kept.read_offsets |= cell.read_offsets;
   }
 }
 

@@ -25,11 +25,21 @@ std::vector<const DoConstruct*> openmp_nest(std::span<const DoConstruct> all, st
   return nest;
 }
 
+// Outside OpenMP, only an innermost loop loses its line.
+std::uint32_t serial_do_line_of(const MachineLoop& loop, std::span<const DoConstruct> all) {
+  std::uint32_t innermost = 0;
+  for (const DoConstruct& construct : all) {
+    if (construct.holds(loop.line)) innermost = std::max(innermost, construct.do_line);
+  }
+  const bool is_free = innermost != 0 && std::ranges::count(loop.outer_lines, innermost) == 0;
+  return is_free && loop.inner_lines.empty() ? innermost : loop.line;
+}
+
 // The loop comes from the outermost construct around its line that no outer machine loop has
 // claimed. If all are claimed, it comes from an array assignment, and keeps its line.
 std::uint32_t do_line_of(const MachineLoop& loop, std::span<const DoConstruct> all) {
   const std::vector<const DoConstruct*> nest = openmp_nest(all, loop.line);
-  if (nest.empty()) return loop.line;
+  if (nest.empty()) return serial_do_line_of(loop, all);
   const DoConstruct* innermost = nest.back();
   // A loop inside this one lies no deeper in the source, so this one has borrowed its line.
   const bool has_line_of_inner_loop =

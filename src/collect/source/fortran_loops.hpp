@@ -1,5 +1,6 @@
-// gfortran gives no instruction the line of a DO that an OpenMP directive applies to. Such a loop
-// would be named by a line of its body, or of the loop inside it. The source has the right one.
+// gfortran gives no instruction the line of a DO that is vectorised, or that an OpenMP directive
+// applies to. Such a loop would be named by a line of its body, or of the loop inside it. The
+// source has the right one.
 #pragma once
 
 #include "collect/source/source_files.hpp"

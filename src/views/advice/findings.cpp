@@ -39,13 +39,17 @@ void examine(const Subject& subject, std::vector<Finding>& findings) {
   for (const auto rule : {branches, set_conflicts}) apply(rule);
   if (!apply(constant_stride) && !apply(memory_latency)) apply(gather);
   for (const auto rule : {dependency_chain, division, conversion, spills, no_fma}) apply(rule);
-  for (const auto rule : {scalar_loop, narrow_vectors, remainder_loop, masked_lanes}) apply(rule);
+  for (const auto rule : {scalar_loop, aliasing, narrow_vectors, remainder_loop, masked_lanes})
+    apply(rule);
   if (findings.size() == before && !apply(at_roof)) apply(unknown_cause);
 }
 
 // The greater gain first; then what is worth knowing without one, by time.
 bool comes_before(const Finding& a, const Finding& b) {
-  return std::pair(a.gain_ns, a.elapsed_ns) > std::pair(b.gain_ns, b.elapsed_ns);
+  const auto rank = [](const Finding& each) {
+    return std::tuple(each.gain_ns > 0 && !each.takes_more_cores, each.gain_ns, each.elapsed_ns);
+  };
+  return rank(a) > rank(b);
 }
 
 // Merges the findings that one change mends: those about a module's build, and those about a source
@@ -108,9 +112,12 @@ std::vector<Finding> findings_of(const Model& model) {
   if (!model.run.counted || !model.run.timed) return {};
   const Ownership ownership(model);
   std::vector<Finding> findings = imbalances(model, ownership);
-  const Subjects subjects = subjects_of(model, ownership);
+  const Verdicts verdicts(model);
+  const Subjects subjects = subjects_of(model, ownership, verdicts);
   for (const auto& [id, subject] : subjects) examine(subject, findings);
   if (Verdict faults = page_faults(model, subjects)) findings.push_back(std::move(*faults));
+  std::ranges::move(parallel_loops(model, ownership, verdicts, subjects),
+                    std::back_inserter(findings));
   findings = merged(model, std::move(findings));
 
   const std::int64_t whole_ns = computing_ns(model, findings);

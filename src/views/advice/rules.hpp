@@ -19,6 +19,7 @@ struct Finding {
   std::string suggestion;
   bool of_module = false;         // one change to the build mends all of these in a module
   bool advises_stopping = false;  // nothing is left to gain
+  bool takes_more_cores = false;  // it saves no CPU time, and so comes after those that do
   std::string_view next_view = "analytics";  // that shows more of it
 
   CodeId code;
@@ -49,6 +50,7 @@ Verdict unknown_cause(const Subject& subject);
 
 // vectors.cpp
 Verdict scalar_loop(const Subject& subject);
+Verdict aliasing(const Subject& subject);
 Verdict narrow_vectors(const Subject& subject);
 Verdict remainder_loop(const Subject& subject);
 Verdict masked_lanes(const Subject& subject);
@@ -79,6 +81,10 @@ Verdict memory_latency(const Subject& subject);
 Verdict set_conflicts(const Subject& subject);
 // One change mends the faults of all rows, so this gives one finding for the program.
 Verdict page_faults(const Model& model, const Subjects& subjects);
+
+// parallelise.cpp
+std::vector<Finding> parallel_loops(const Model& model, const Ownership& ownership,
+                                    const Verdicts& verdicts, const Subjects& subjects);
 
 // imbalance.cpp
 std::vector<Finding> imbalances(const Model& model, const Ownership& ownership);

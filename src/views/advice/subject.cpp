@@ -78,7 +78,7 @@ std::string Subject::missing_options(std::initializer_list<std::string_view> wan
   return join(missing, " ");
 }
 
-Subjects subjects_of(const Model& model, const Ownership& ownership) {
+Subjects subjects_of(const Model& model, const Ownership& ownership, const Verdicts& verdicts) {
   Subjects subjects;
   const auto subject = [&](CodeId id) -> Subject& {
     return subjects.try_emplace(id, Subject{model, id, model[id], dot_of(model[id])}).first->second;
@@ -120,6 +120,7 @@ Subjects subjects_of(const Model& model, const Ownership& ownership) {
   }
   const std::set<profile::ModuleId> fusing = modules_with_fma(model, ownership);
   for (auto& [id, each] : subjects) {
+    each.verdict = verdicts.of(id);
     each.is_users = ownership.is_users(each.code);
     each.account = account_of(model, id);
     each.module_has_fma = fusing.contains(each.code.module);

@@ -10,6 +10,7 @@
 #include "analysis/stack_use.hpp"
 #include "base/ratio.hpp"
 #include "views/advice/ownership.hpp"
+#include "views/dependences/verdicts.hpp"
 #include "views/limits/accounts.hpp"
 #include "views/model/model.hpp"
 
@@ -24,6 +25,7 @@ struct Subject {
   bool is_users = false;
   bool module_has_fma = false;  // in the user's code
   Account account;
+  const LoopVerdict* verdict = nullptr;  // of a loop, in a result that was watched
   Mixes mixes;
   analysis::Listing listing;  // only of hot code
   analysis::StackUse stack;
@@ -47,6 +49,6 @@ struct Subject {
 };
 
 using Subjects = std::map<CodeId, Subject>;
-Subjects subjects_of(const Model& model, const Ownership& ownership);
+Subjects subjects_of(const Model& model, const Ownership& ownership, const Verdicts& verdicts);
 
 }  // namespace eaves::views::advising

@@ -5,6 +5,8 @@
 
 #include "analysis/arithmetic.hpp"
 #include "views/advice/rules.hpp"
+#include "views/dependences/pragmas.hpp"
+#include "views/dependences/wording.hpp"
 #include "views/model/rates.hpp"
 #include "views/units.hpp"
 
@@ -71,28 +73,139 @@ bool is_part_of_short_vector_loop(const Subject& loop) {
   return ratio(split.left_over, split.operations) > 0.1;
 }
 
+// A widened copy tells the gain. A loop that was timed but could not be widened has none.
+Verdict with_widening_gain(const Subject& subject, const Widening& wide, Finding finding) {
+  if (const std::optional<double> saved = saved_by_widening(subject, wide.width))
+    return about(subject, saved, std::move(finding));
+  if (subject.account.demands.core_ns() != 0) return {};
+  return about(subject, {}, std::move(finding));
+}
+
+// Should the result have no roofs, every supported CPU has 128-bit vectors.
+Widening widening_of_scalar(const Subject& subject) {
+  return widening_of(subject, Width::scalar).value_or(Widening{Width::v128, 2});
+}
+
+// Whether the loop is scalar, and worth vectorising for its length.
+bool is_long_scalar_loop(const Subject& subject) {
+  const LoopVerdict* verdict = subject.verdict;
+  if (!subject.is_innermost() || is_part_of_short_vector_loop(subject)) return false;
+  if (verdict != nullptr && verdict->watch.iterations != 0)
+    return verdict->obstacle != Obstacle::none &&
+           subject.mean_trips() * static_cast<double>(verdict->watch.unrolling) >= fewest_trips;
+  const Arithmetic arithmetic = main_arithmetic_of(subject);
+  return arithmetic.width == Width::scalar && is_arithmetic_loop(subject, arithmetic);
+}
+
+// Where the build had the vectoriser off, an alias is not what kept the loop scalar.
+bool is_kept_scalar_by_alias(const Subject& subject) {
+  const LoopVerdict* verdict = subject.verdict;
+  if (verdict == nullptr ||
+      (verdict->obstacle != Obstacle::aliasing && verdict->obstacle != Obstacle::run_time_check))
+    return false;
+  return verdict->limits_lanes || verdict->obstacle == Obstacle::run_time_check ||
+         !subject.options.are_recorded() || subject.options.has("-O3");
+}
+
+// Such as "Put `#pragma omp simd` before it, and build with -O3 -fopenmp-simd."
+std::string simd_suggestion(const Subject& subject, const std::string& pragma) {
+  const bool takes_roots = subject.instructions_of(isa::Operation::sqrt) != 0;
+  const bool has_openmp = pragma.empty() || subject.options.has("-fopenmp");
+  const std::string options =
+      subject.missing_options({"-O3", "-march=native", has_openmp ? "" : "-fopenmp-simd",
+                               takes_roots ? "-fno-math-errno" : ""});
+  if (pragma.empty()) return options.empty() ? "" : fmt::format("Build with {}.", options);
+  return fmt::format("Put `{}` before it{}{}.", pragma, options.empty() ? "" : ", and build with ",
+                     options);
+}
+
+std::string sentences(std::initializer_list<std::string> parts) {
+  std::vector<std::string> all = parts;
+  std::erase(all, "");
+  return join(all, " ");
+}
+
+std::string watching_sentence(const LoopVerdict& verdict) {
+  if (verdict.independence == Independence::independent)
+    return fmt::format("No iteration depended on another: {}.", describe_watching(verdict));
+  return fmt::format("What binds its iterations most is a {}: {}.",
+                     describe(verdict.dependences.front()), describe_watching(verdict));
+}
+
+constexpr const char* compiler_reports =
+    "gcc's -fopt-info-vec-missed and clang's -Rpass-analysis=loop-vectorize say what the compiler "
+    "objects to.";
+
 }  // namespace
 
 Verdict scalar_loop(const Subject& subject) {
-  const Arithmetic arithmetic = main_arithmetic_of(subject);
-  if (arithmetic.width != Width::scalar || !is_arithmetic_loop(subject, arithmetic)) return {};
-  if (is_part_of_short_vector_loop(subject)) return {};
-  // Should the result have no roofs, every supported CPU has 128-bit vectors.
-  const Widening wide = widening_of(subject, Width::scalar).value_or(Widening{Width::v128, 2});
-  const bool takes_roots = subject.instructions_of(isa::Operation::sqrt) != 0;
-  return about_arithmetic(
-      subject, 1 - 1 / wide.speed_up,
-      {"scalar-loop", "The loop works on one number at a time.",
-       fmt::format("{} of its FLOPs are scalar, in {} trips an entry; {}-bit vectors do {:.1f} "
-                   "times as many on this CPU.",
-                   percent_of(arithmetic.flop, subject.dot.flop),
-                   format(subject.mean_trips(), Unit::number), isa::name_of(wide.width),
-                   wide.speed_up),
-       fmt::format("If its iterations are independent, build with -O3 -march=native{} and say so "
-                   "with `restrict` or `#pragma omp simd`; a sum needs `reduction` there. gcc's "
-                   "-fopt-info-vec-missed and clang's -Rpass-analysis=loop-vectorize name the "
-                   "obstacle.",
-                   takes_roots ? " -fno-math-errno" : "")});
+  if (!is_long_scalar_loop(subject) || is_kept_scalar_by_alias(subject)) return {};
+  Finding finding{
+      .rule = "scalar-loop", .finding = "The loop is not vectorised.", .next_view = "dependencies"};
+  const LoopVerdict* verdict = subject.verdict;
+  if (verdict == nullptr || !verdict->safe_lanes) {
+    if (verdict == nullptr) finding.next_view = "analytics";
+    finding.evidence = sentences(
+        {"Whether it may be is unknown.", verdict != nullptr ? describe_doubt(*verdict) : ""});
+    finding.suggestion =
+        sentences({"`eaves run --access=exact` shows whether its iterations are independent.",
+                   compiler_reports});
+    return subject.dot.flop != 0 ? about(subject, {}, std::move(finding)) : Verdict();
+  }
+  const auto is_irregular = [](const SourceDependence& each) {
+    return !each.is_regular && each.role != dependence::Role::reduction;
+  };
+  if (verdict->obstacle == Obstacle::call || verdict->obstacle == Obstacle::early_exit ||
+      *verdict->safe_lanes < 2 || std::ranges::any_of(verdict->dependences, is_irregular))
+    return {};
+
+  const std::string pragma = simd_pragma(subject.model, *verdict);
+  const bool reduces = verdict->independence == Independence::reduction;
+  const bool names_options = verdict->obstacle == Obstacle::aliasing;
+  finding.evidence = sentences(
+      {watching_sentence(*verdict), names_options ? "The build's options leave the vectoriser off."
+                                                  : describe_obstacle(*verdict)});
+  finding.suggestion = sentences(
+      {simd_suggestion(subject, pragma),
+       pragma.empty() && reduces
+           ? "Accumulate in a local variable, and name that in a `reduction` clause of `omp simd`."
+           : "",
+       verdict->obstacle == Obstacle::reduction ? "Results may change in their last digits." : "",
+       pragma.empty() && !reduces ? compiler_reports : ""});
+  // Vectors that have to wait for a recent store gain much less than a copy without that wait.
+  constexpr std::int64_t least_free_distance = 64;
+  if (verdict->limits_lanes && *verdict->safe_lanes < least_free_distance)
+    return about(subject, {}, std::move(finding));
+  return with_widening_gain(subject, widening_of_scalar(subject), std::move(finding));
+}
+
+Verdict aliasing(const Subject& subject) {
+  if (!is_long_scalar_loop(subject) || !is_kept_scalar_by_alias(subject) ||
+      !subject.verdict->safe_lanes)
+    return {};
+  const LoopVerdict& verdict = *subject.verdict;
+  Finding finding{
+      .rule = "aliasing",
+      .finding = "The loop is not vectorised, because its stores might change what it reads.",
+      .evidence = sentences({watching_sentence(verdict), describe_obstacle(verdict)}),
+      .next_view = "dependencies"};
+  if (verdict.limits_lanes) {
+    const SourceDependence& reread = verdict.dependences.front();
+    finding.suggestion = sentences(
+        {fmt::format(
+             "The element is {}. If that store leaves its value as it was, read it into a local "
+             "variable before the loop; otherwise split the loop at that iteration.",
+             describe_ends(subject.model, reread)),
+         simd_suggestion(subject, "")});
+  } else {
+    const std::string pragma = simd_pragma(subject.model, verdict);
+    finding.suggestion =
+        sentences({"Copy what the loop reads through pointers but never changes, such as its "
+                   "bound, into local "
+                   "variables. If the arrays never overlap, say so with `restrict`.",
+                   simd_suggestion(subject, pragma)});
+  }
+  return with_widening_gain(subject, widening_of_scalar(subject), std::move(finding));
 }
 
 Verdict narrow_vectors(const Subject& subject) {
@@ -100,15 +213,22 @@ Verdict narrow_vectors(const Subject& subject) {
   if (arithmetic.width == Width::scalar || !is_arithmetic_loop(subject, arithmetic)) return {};
   const std::optional<Widening> wide = widening_of(subject, arithmetic.width);
   if (!wide || is_part_of_short_vector_loop(subject)) return {};
+  const LoopVerdict* verdict = subject.verdict;
+  if (verdict != nullptr && verdict->watch.iterations != 0 &&
+      (verdict->limits_lanes || !verdict->is_vectorised()))
+    return {};
+  const std::string widest = fmt::format("-mprefer-vector-width={}", isa::name_of(wide->width));
+  const std::string options = subject.missing_options({"-march=native", widest});
+  if (options.empty()) return {};
   const std::string_view bits = isa::name_of(wide->width);
-  return about_arithmetic(
-      subject, 1 - 1 / wide->speed_up,
+  return with_widening_gain(
+      subject, *wide,
       {"narrow-vectors", "The loop uses narrower vectors than this CPU has.",
        fmt::format("{} of its FLOPs are in {}-bit vectors; {}-bit vectors do {:.1f} times as many "
                    "on this CPU.",
                    percent_of(arithmetic.flop, subject.dot.flop), isa::name_of(arithmetic.width),
                    bits, wide->speed_up),
-       fmt::format("Build with -march=native -mprefer-vector-width={}.", bits)});
+       fmt::format("Build with {}.", options)});
 }
 
 Verdict remainder_loop(const Subject& subject) {

@@ -52,7 +52,10 @@ std::shared_ptr<const Table> dependence_table(const Model& model, const LoopVerd
   table.add("forward", Unit::none, &SourceDependence::is_forward);
   const auto add_end = [&](const std::string& prefix,
                            profile::Dependence::End profile::Dependence::*end,
-                           CodeId LoopDependence::*function) {
+                           CodeId LoopDependence::*function, dependence::Type reads_in) {
+    table.add(prefix + "access", Unit::none, [reads_in](const SourceDependence& each) {
+      return std::string(each.type == reads_in ? "read" : "write");
+    });
     add_place_columns(
         table, model,
         table.each([end](const SourceDependence& each) { return (each.*end).location; }), prefix);
@@ -63,8 +66,18 @@ std::shared_ptr<const Table> dependence_table(const Model& model, const LoopVerd
       return text_cell(snippet_of(model, (each.*end).location));
     });
   };
-  add_end("source_", &profile::Dependence::source, &LoopDependence::source_function);
-  add_end("sink_", &profile::Dependence::sink, &LoopDependence::sink_function);
+  add_end("source_", &profile::Dependence::source, &LoopDependence::source_function,
+          dependence::Type::write_after_read);
+  add_end("sink_", &profile::Dependence::sink, &LoopDependence::sink_function,
+          dependence::Type::read_after_write);
+  return std::make_shared<const Table>(std::move(table));
+}
+
+std::shared_ptr<const Table> fact_table(const Model& model, const LoopVerdict& verdict) {
+  TableOf<Fact> table(verdict_facts(model, verdict, 0));
+  table.add("label", Unit::none, &Fact::label);
+  table.add("value", Unit::none, &Fact::value);
+  table.add("detail", Unit::none, &Fact::detail);
   return std::make_shared<const Table>(std::move(table));
 }
 
@@ -132,6 +145,8 @@ Report dependencies(const Model& model, const Request& request) {
   const PerRow<CodeId> loop = table.each([](VerdictRow row) { return row->loop(); });
   table.add("id", Unit::none, [&](VerdictRow row) { return id_of(model, row->loop()); });
   add_code_columns(table, model, loop);
+  std::ranges::find(table.columns, "line", &Column::key)->cell =
+      table.each([](VerdictRow row) { return line_cell(row->location); });
   table.add("total_time", Unit::seconds,
             [&](VerdictRow row) { return time_cell(model, row->total.cpu_ns); });
   add_verdict_columns(table, model, verdicts, loop);
@@ -142,6 +157,7 @@ Report dependencies(const Model& model, const Request& request) {
   add_remedy_columns(table, model);
   table.add("dependences", Unit::none,
             [&](VerdictRow row) { return dependence_table(model, *row); });
+  table.add("facts", Unit::none, [&](VerdictRow row) { return fact_table(model, *row); });
   table.weight = table.each([&](VerdictRow row) { return weight_of(model, row->total); });
   table.top = request.top.value_or(12);
   show(table, {{"total_time", "Time", 6},

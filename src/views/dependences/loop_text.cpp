@@ -39,6 +39,7 @@ class Tokeniser {
   }
 
   Tokens tokens;
+  std::vector<std::uint32_t> lines;  // of each token
 
  private:
   // Returns how many characters it has read.
@@ -67,13 +68,15 @@ class Tokeniser {
   bool in_comment_ = false;
 };
 
-// The index after the bracket that closes the one at `open`.
+// The index after the bracket that closes the one at `open`, which is past the end if none does.
 std::size_t after_brackets(TokenSpan tokens, std::size_t open) {
-  int depth = 0;
-  do {
-    depth += is_among(tokens[open], {"(", "["}) ? 1 : is_among(tokens[open], {")", "]"}) ? -1 : 0;
-  } while (++open < tokens.size() && depth > 0);
-  return open;
+  for (int depth = 0; open < tokens.size(); ++open) {
+    depth += is_among(tokens[open], {"(", "[", "{"})   ? 1
+             : is_among(tokens[open], {")", "]", "}"}) ? -1
+                                                       : 0;
+    if (depth <= 0) break;
+  }
+  return open + 1;
 }
 
 // Finds the assignments and declarations among tokens.
@@ -154,12 +157,49 @@ class AssignmentScanner {
   bool declares_ = false;  // in the current statement
 };
 
-// Stops at the first line that is not stored, and returns the line after those that it has read.
-std::uint32_t tokenise(const Model& model, Location first, std::uint32_t last_line,
-                       Tokeniser& tokeniser) {
-  for (; first.line <= last_line && model.excerpts.contains(first); ++first.line)
-    tokeniser.add_line(model.excerpts.at(first));
-  return first.line;
+// Returns the index after the C statement that starts at `at`, which is past the end if it is cut
+// short.
+std::size_t after_statement(TokenSpan tokens, std::size_t at) {
+  const auto is_at = [&](std::initializer_list<std::string_view> some) {
+    return at < tokens.size() && is_among(tokens[at], some);
+  };
+  if (is_at({"{"})) return after_brackets(tokens, at);
+  if (at + 1 < tokens.size() && is_at({"for", "while", "if", "switch"})) {
+    const bool may_go_on = is_at({"if"});
+    at = after_statement(tokens, after_brackets(tokens, at + 1));
+    return may_go_on && is_at({"else"}) ? after_statement(tokens, at + 1) : at;
+  }
+  while (at < tokens.size() && !is_at({";"}))
+    at = is_at({"(", "{"}) ? after_brackets(tokens, at) : at + 1;
+  return at + 1;
+}
+
+// The same for a Fortran construct that ends in END DO.
+std::size_t after_do_construct(TokenSpan tokens) {
+  int depth = 0;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] != "do" && tokens[at] != "enddo") continue;
+    depth += tokens[at] == "enddo" || (at != 0 && tokens[at - 1] == "end") ? -1 : 1;
+    if (depth == 0) return at + 1;
+  }
+  return tokens.size() + 1;
+}
+
+// Reads up to the end of the function, or to the first line that is not stored.
+Tokeniser tokenise_from(const Model& model, Location at, std::uint32_t most_lines) {
+  Tokeniser tokeniser(is_fortran(model, at));
+  for (; most_lines-- != 0 && model.excerpts.contains(at); ++at.line) {
+    const std::string& text = model.excerpts.at(at);
+    const std::size_t first = tokeniser.tokens.size();
+    tokeniser.add_line(text);
+    tokeniser.lines.resize(tokeniser.tokens.size(), at.line);
+    const TokenSpan added =
+        TokenSpan(tokeniser.tokens).subspan(std::min(first, tokeniser.tokens.size()));
+    if (text.starts_with('}') || (added.size() > 1 && added[0] == "end" &&
+                                  is_among(added[1], {"subroutine", "function", "program", ";"})))
+      break;
+  }
+  return tokeniser;
 }
 
 }  // namespace
@@ -172,41 +212,54 @@ bool is_fortran(const Model& model, Location location) {
 }
 
 std::string assigned_on(const Model& model, Location location) {
-  Tokeniser tokeniser(is_fortran(model, location));
-  tokenise(model, location, location.line, tokeniser);
-  const std::vector<Assigned> found = AssignmentScanner(tokeniser.tokens).found;
+  const Tokeniser line = tokenise_from(model, location, 1);
+  const std::vector<Assigned> found = AssignmentScanner(line.tokens).found;
   return found.empty() ? "" : found.back().name;
 }
 
-std::optional<std::vector<Assigned>> assigned_in(const Model& model, Location loop,
-                                                 std::uint32_t last_line) {
-  Tokeniser body(is_fortran(model, loop));
-  if (tokenise(model, loop, last_line, body) <= last_line) return {};
-  const TokenSpan tokens = body.tokens;
+std::optional<LoopText> loop_text_at(const Model& model, Location first) {
+  constexpr std::uint32_t most_lines = 1000;
+  const bool in_fortran = is_fortran(model, first);
+  const Tokens start = tokenise_from(model, first, 1).tokens;
+  if (start.empty() || start[0] != (in_fortran ? "do" : "for")) return {};
+  const Tokeniser text = tokenise_from(model, first, most_lines);
+  const std::size_t size =
+      in_fortran ? after_do_construct(text.tokens) : after_statement(text.tokens, 0);
   constexpr std::size_t shortest_loop = 4;
-  if (tokens.size() < shortest_loop || !is_among(tokens[0], {"for", "do"}) ||
-      is_among(tokens[1], {"while", "{", ";"}))
-    return {};
-  std::vector<Assigned> found = AssignmentScanner(tokens).found;
-  if (tokens[0] == "for")
-    std::erase_if(found, [&](const Assigned& each) { return each.name == tokens[2]; });
+  if (size > text.tokens.size() || size < shortest_loop) return {};
 
-  Tokeniser after(is_fortran(model, loop));
-  constexpr std::uint32_t lines_searched = 200;
-  tokenise(model, {loop.file, last_line + 1}, last_line + lines_searched, after);
-  for (Assigned& each : found) {
-    const auto next = std::ranges::find(after.tokens, each.name);
-    each.is_used_after = after.tokens.end() - next > 1 && next[1] != "=";
+  const TokenSpan tokens = TokenSpan(text.tokens).first(size);
+  AssignmentScanner scanner(tokens);
+  LoopText loop{text.lines[size - 1], in_fortran ? tokens[2] == "=" : tokens[2] != ";",
+                std::move(scanner.found)};
+  if (!in_fortran)
+    std::erase_if(loop.assigned, [&](const Assigned& each) { return each.name == tokens[2]; });
+  const TokenSpan after = TokenSpan(text.tokens).subspan(size);
+  for (Assigned& each : loop.assigned) {
+    const auto next = std::ranges::find(after, each.name);
+    each.is_used_after = after.end() - next > 1 && next[1] != "=";
   }
-  return found;
+  std::ranges::copy_if(tokens, std::inserter(loop.outer_names, loop.outer_names.end()),
+                       [&](const std::string& token) { return !scanner.declared.contains(token); });
+  return loop;
 }
 
-bool is_declared_before(const Model& model, Location loop, std::uint32_t last_line,
-                        const std::string& name) {
-  Tokeniser body(is_fortran(model, loop));
-  tokenise(model, loop, last_line, body);
-  return std::ranges::count(body.tokens, name) != 0 &&
-         !AssignmentScanner(body.tokens).declared.contains(name);
+std::uint32_t statement_line_of(const Model& model, Location location, std::uint32_t outer_line) {
+  const auto has_keyword = [&](Location at) {
+    return std::ranges::any_of(tokenise_from(model, at, 1).tokens, [](const std::string& token) {
+      return is_among(token, {"for", "while", "do"});
+    });
+  };
+  constexpr std::uint32_t most_lines_above = 100;
+  for (Location at = location; at.line > outer_line && location.line - at.line < most_lines_above &&
+                               model.excerpts.contains(at);
+       --at.line) {
+    if (!has_keyword(at)) continue;
+    const std::optional<LoopText> loop = at == location ? std::nullopt : loop_text_at(model, at);
+    if (!loop) break;
+    if (loop->last_line >= location.line) return at.line;
+  }
+  return location.line;
 }
 
 }  // namespace eaves::views

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,12 +26,18 @@ struct Assigned {
   bool is_used_after = false;
 };
 
-// Nothing unless all the lines are stored, and the first starts a counted loop.
-std::optional<std::vector<Assigned>> assigned_in(const Model& model, Location loop,
-                                                 std::uint32_t last_line);
+// The text of one loop statement.
+struct LoopText {
+  std::uint32_t last_line = 0;
+  bool is_counted = false;  // it has the form that OpenMP asks for
+  std::vector<Assigned> assigned;
+  std::set<std::string> outer_names;  // that it mentions and does not declare
+};
+// Nothing unless a `for` or `do` starts on that line, and all its lines are stored.
+std::optional<LoopText> loop_text_at(const Model& model, Location first);
 
-// Whether the loop mentions the name without declaring it.
-bool is_declared_before(const Model& model, Location loop, std::uint32_t last_line,
-                        const std::string& name);
+// Compilers give some loops a line of their body. Returns the line of the innermost loop statement
+// that holds `location` and starts below `outer_line`, or else that of `location`.
+std::uint32_t statement_line_of(const Model& model, Location location, std::uint32_t outer_line);
 
 }  // namespace eaves::views

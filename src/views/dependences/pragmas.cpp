@@ -24,9 +24,9 @@ std::string_view without_scope(std::string_view name) { return name.substr(name.
 std::optional<std::string> clauses_of(const Model& model, const LoopVerdict& verdict) {
   const Code& loop = model[verdict.loop()];
   if (loop.library_location.file || verdict.watch.obstacles.exits_early) return {};
-  std::optional<std::vector<Assigned>> assigned =
-      assigned_in(model, loop.location, verdict.watch.last_line);
-  if (!assigned) return {};
+  std::optional<LoopText> text = loop_text_at(model, verdict.location);
+  if (!text || !text->is_counted) return {};
+  std::vector<Assigned>& assigned = text->assigned;
 
   std::map<std::string, std::vector<std::string>> lists;  // by the text that opens each
   std::vector<std::string> reduced;
@@ -34,13 +34,13 @@ std::optional<std::string> clauses_of(const Model& model, const LoopVerdict& ver
     const std::string name(without_scope(each.name));
     if (each.combiner == dependence::Combiner::none || std::ranges::count(reduced, name) != 0)
       continue;
-    const auto variable = std::ranges::find(*assigned, name, &Assigned::name);
+    const auto variable = std::ranges::find(assigned, name, &Assigned::name);
     // A clause can name a whole array, but not one element or what a pointer leads to.
-    if (variable == assigned->end() ||
+    if (variable == assigned.end() ||
         (variable->is_element &&
          (each.role != dependence::Role::bins || each.variable.name.empty())))
       return {};
-    assigned->erase(variable);
+    assigned.erase(variable);
     reduced.push_back(name);
     lists[fmt::format("reduction({}:",
                       operator_of(each.combiner, is_fortran(model, loop.location)))]
@@ -49,7 +49,7 @@ std::optional<std::string> clauses_of(const Model& model, const LoopVerdict& ver
 
   std::string clauses;
   std::vector<std::string> temporaries = verdict.temporaries;
-  for (const Assigned& each : *assigned) {
+  for (const Assigned& each : assigned) {
     const bool is_temporary = std::erase(temporaries, each.name) != 0;
     if (is_temporary || (each.is_set && !each.is_element)) {
       lists[each.is_used_after ? "lastprivate(" : "private("].push_back(each.name);
@@ -60,8 +60,7 @@ std::optional<std::string> clauses_of(const Model& model, const LoopVerdict& ver
   }
   // An array that only a callee fills is private too, unless the loop itself declares it.
   for (const std::string& name : temporaries) {
-    if (is_declared_before(model, loop.location, verdict.watch.last_line, name))
-      lists["private("].push_back(name);
+    if (text->outer_names.contains(name)) lists["private("].push_back(name);
   }
   for (const auto& [opening, names] : lists)
     clauses += fmt::format(" {}{})", opening, join(names, ", "));

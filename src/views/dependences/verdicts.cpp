@@ -36,7 +36,7 @@ double add_copies(const Model& model, LoopVerdict& verdict) {
     if (std::exchange(has_watch, true)) {
       verdict.watch += watch;
       verdict.watch.vector_use += watch.vector_use;
-      verdict.watch.last_line = std::max(verdict.watch.last_line, watch.last_line);
+
     } else {
       verdict.watch = watch;
     }
@@ -162,16 +162,22 @@ void Verdicts::group_loops(const Model& model) {
       path.push_back(model[above].call_site);
     const auto outer = index_.find(model[above].code);
     const bool is_inner = outer != index_.end();
+    const Location around = is_inner ? all_[outer->second].location : model[code.function].location;
+    Location location = code.location;
+    if (!code.library_location.file && model.dependences.watches.contains(context.code))
+      location.line = statement_line_of(
+          model, location,
+          around.file == location.file && around.line <= location.line ? around.line : 0);
     std::size_t index = all_.size();
     if (code.location.line != 0) {
       const CodeId holder = is_inner ? code.function : model[above].code;
       index = known
                   .try_emplace({is_inner ? std::optional(outer->second) : std::nullopt, holder,
-                                code.location, path},
+                                location, path},
                                index)
                   .first->second;
     }
-    if (index == all_.size()) all_.emplace_back();
+    if (index == all_.size()) all_.push_back({.location = location});
     if (is_inner) all_[outer->second].is_innermost = false;
     all_[index].copies.push_back(context.code);
     index_[context.code] = index;

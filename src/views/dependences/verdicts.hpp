@@ -46,6 +46,7 @@ struct SourceDependence : LoopDependence {
 
 struct LoopVerdict {
   std::vector<CodeId> copies;  // the machine loops, the busiest first
+  Location location;           // of its statement
   Cost total;
   std::int64_t iterations = 0;  // of the source
   profile::LoopWatch watch;     // over all copies

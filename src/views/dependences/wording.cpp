@@ -18,7 +18,7 @@ std::string describe(const SourceDependence& dependence) {
                                                     : "unnamed memory";
   if (dependence.combiner != dependence::Combiner::none) {
     return fmt::format("{} into {}{}", reductions[static_cast<std::size_t>(dependence.combiner)],
-                       dependence.role == dependence::Role::bins ? "bins of " : "", name);
+                       dependence.role == dependence::Role::bins ? "elements of " : "", name);
   }
   return fmt::format("{} on {} at distance {}",
                      dependence::type_names[static_cast<std::size_t>(dependence.type)], name,
@@ -113,8 +113,28 @@ std::optional<double> vector_efficiency_of(const Model& model, const LoopVerdict
   return 100 * ratio(use.bytes, use.instructions * bytes);
 }
 
-Facts verdict_facts(const Model& model, const LoopVerdict& verdict) {
-  constexpr std::size_t most_listed = 4;
+Facts brief_verdicts(const Model& model, std::span<const CodeId> codes) {
+  const Verdicts verdicts(model);
+  std::vector<const LoopVerdict*> listed;
+  Facts facts;
+  for (const CodeId id : codes) {
+    const LoopVerdict* verdict = verdicts.of(id);
+    if (verdict == nullptr || verdict->independence == Independence::unknown ||
+        std::ranges::count(listed, verdict) != 0)
+      continue;
+    listed.push_back(verdict);
+    std::vector<std::string> details;
+    if (!verdict->dependences.empty()) details.push_back(describe(verdict->dependences.front()));
+    if (verdict->is_innermost)
+      details.emplace_back(verdict->is_vectorised() ? "vectorised" : "not vectorised");
+    facts.push_back(
+        {std::string(independence_names[static_cast<std::size_t>(verdict->independence)]),
+         model[id].name, join(details, "; ")});
+  }
+  return facts;
+}
+
+Facts verdict_facts(const Model& model, const LoopVerdict& verdict, std::size_t most_listed) {
   Facts facts{
       {"Verdict", std::string(independence_names[static_cast<std::size_t>(verdict.independence)]),
        describe_watching(verdict)},
@@ -136,8 +156,11 @@ Facts verdict_facts(const Model& model, const LoopVerdict& verdict) {
   const dependence::VectorUse& use = verdict.watch.vector_use;
   if (const std::optional<double> efficiency = vector_efficiency_of(model, verdict);
       efficiency && verdict.is_innermost) {
-    facts.push_back({"Vector use", format(*efficiency, Unit::percent) + " of the widest vectors",
-                     fmt::format("{:.3g} lanes on average", ratio(use.lanes, use.instructions))});
+    facts.push_back(
+        {"Vector use", format(*efficiency, Unit::percent) + " of the widest vectors",
+         use.vector_instructions == 0
+             ? "scalar"
+             : fmt::format("{:.3g} lanes on average", ratio(use.lanes, use.instructions))});
   }
   facts.push_back({"Scalar because", describe_obstacle(verdict)});
   if (!verdict.is_vectorised()) facts.push_back({"For vectors", simd_pragma(model, verdict)});

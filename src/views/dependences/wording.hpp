@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "views/dependences/verdicts.hpp"
@@ -24,6 +25,9 @@ std::string describe_watching(const LoopVerdict& verdict);
 // The share of the machine's widest vectors that the loop's work on data fills, in percent.
 std::optional<double> vector_efficiency_of(const Model& model, const LoopVerdict& verdict);
 
-Facts verdict_facts(const Model& model, const LoopVerdict& verdict);
+// The verdict of each of these loops that has one, in a line.
+Facts brief_verdicts(const Model& model, std::span<const CodeId> codes);
+// All that is known of the loop, with at most so many of its dependences.
+Facts verdict_facts(const Model& model, const LoopVerdict& verdict, std::size_t most_listed = 4);
 
 }  // namespace eaves::views

@@ -112,7 +112,8 @@ class PageBuilder {
     add_summaries();
     add_profiles();
     add_balances();
-    for (const std::string_view name : {"access", "locality", "messages", "advice"}) add_view(name);
+    for (const std::string_view name : {"access", "locality", "dependencies", "messages", "advice"})
+      add_view(name);
   }
 
   void append_to(Fields& fields) const {

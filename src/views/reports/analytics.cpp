@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/ratio.hpp"
+#include "views/dependences/verdict_columns.hpp"
+#include "views/dependences/wording.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -178,7 +180,8 @@ Facts overview(const Model& model, const Code& code, const Subject& subject) {
   return facts;
 }
 
-void add_sections(Report& report, const Model& model, const Subject& subject) {
+void add_sections(Report& report, const Model& model, const Subject& subject,
+                  const Verdicts& verdicts) {
   const Code& code = model[subject.code];
   const std::size_t contexts = code.contexts.size();
   report.sections.push_back({code.name,
@@ -186,6 +189,10 @@ void add_sections(Report& report, const Model& model, const Subject& subject) {
                                            : fmt::format("the sum over all {} calling contexts",
                                                          exact(std::ssize(code.contexts))),
                              overview(model, code, subject)});
+
+  if (const LoopVerdict* verdict = verdicts.of(subject.code))
+    report.sections.push_back(
+        {"Dependences", "between iterations", verdict_facts(model, *verdict)});
 
   Facts facts = mix_facts(subject.judged_figures(model));
   if (code.total.flop != 0) add_rate_facts(facts, model, subject.judged());
@@ -212,6 +219,8 @@ Report analytics(const Model& model, const Request& request) {
   add_roof_columns(table, model, table.each(&Subject::self));
   add_quotient(table, mean_trip_count);
   add_mix_columns(table, model);
+  const auto verdicts = std::make_shared<const Verdicts>(model);
+  add_verdict_columns(table, model, verdicts, table.each(&Subject::code));
   table.add("mix", Unit::none,
             [](const Subject& row) { return std::make_shared<const Table>(mix_table(row)); });
   table.add("context_shares", Unit::none, [&model, code](const Subject& row) {
@@ -221,7 +230,8 @@ Report analytics(const Model& model, const Request& request) {
   Report report{.rows = table};
   if (table.size == 0) return report;
   const std::size_t shown = std::min(table.size, request.top.value_or(named ? most_in_text : 1));
-  for (std::size_t row = 0; row < shown; ++row) add_sections(report, model, table.rows()[row]);
+  for (std::size_t row = 0; row < shown; ++row)
+    add_sections(report, model, table.rows()[row], *verdicts);
   if (named && shown < table.size) {
     report.sections.push_back(
         {"Also named " + request.of, "--top N analyses more",

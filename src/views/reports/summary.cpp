@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "views/advice/advice.hpp"
+#include "views/dependences/wording.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/reports/columns.hpp"
@@ -11,6 +12,7 @@ namespace eaves::views {
 namespace {
 
 constexpr std::size_t hottest_shown = 6;
+constexpr std::size_t verdicts_shown = 3;
 // A row that has less than this of everything is no news.
 constexpr double least_shown_weight = 0.005;
 
@@ -186,6 +188,10 @@ Report summary(const Model& model, const Request& request) {
                    {"Hottest loops",
                     "self values, summed over all contexts" + (caveat.empty() ? "" : "; " + caveat),
                     loops},
+                   {"Dependences", "between iterations; --view dependencies has all loops",
+                    brief_verdicts(
+                        model,
+                        std::span(loops.rows()).first(std::min(loops.size, verdicts_shown)))},
                    top_advice(model)},
       .next_purpose = has_flops ? "the roofline" : "where the time went",
       .next = {"--view", has_flops ? "roofline" : "bottom-up"}};

@@ -4,7 +4,7 @@ import { Sheet, type SheetOptions } from "./sheet";
 import { type Code, Table, total } from "./table";
 
 /** A view that needs data which a result may lack. */
-export type OptionalView = "access" | "locality" | "messages" | "advice";
+export type OptionalView = "access" | "locality" | "dependencies" | "messages" | "advice";
 
 function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
   return table.rows().map((row) => {
@@ -156,7 +156,7 @@ export class Report {
 
   view(name: OptionalView): Sheet {
     return this.sheet(name, (result) =>
-      name === "locality" ? named(result.view(name)) : result.view(name),
+      name === "locality" || name === "dependencies" ? named(result.view(name)) : result.view(name),
     );
   }
 

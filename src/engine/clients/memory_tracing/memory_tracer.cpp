@@ -17,6 +17,15 @@ constexpr Address burst_shadow_bytes = 96 * mib;
 constexpr Address exact_shadow_bytes = 380 * mib;
 static_assert(shadow_offset + exact_shadow_bytes <= Layout::client_offset + Layout::client_bytes);
 
+// This only brings a thread to the dispatcher as it enters a function that --loop has chosen.
+constexpr Hook traced_function{};
+
+bool is_beneath_traced_function(const Context* context) {
+  while (context != nullptr && context->routine->hook != &traced_function)
+    context = context->parent;
+  return context != nullptr;
+}
+
 bool is_in_program(const Context& context) {
   const Module* module = context.routine->module;
   return module != nullptr && module->id().index == 0;
@@ -68,6 +77,7 @@ bool MemoryTracer::prepare_analyser(Thread& thread) {
 }
 
 const Hook* MemoryTracer::find_hook(std::string_view symbol) {
+  if (std::ranges::count(traced_symbols_, symbol) != 0) return &traced_function;
   return heap_ ? find_heap_hook(symbol) : nullptr;
 }
 
@@ -153,6 +163,10 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
     if (tracer.is_tracing && tracer.dependences) tracer.dependences->forget(block);
   }
   if (tracer.faults.is_pending()) locate_fault(thread);
+  if (!traced_symbols_.empty() && !is_beneath_traced_function(thread.context)) {
+    tracer.is_tracing = false;
+    return;
+  }
   if (!tracer.is_tracing) {
     if (settings_.exact) {
       begin_tracing(thread);
@@ -343,6 +357,7 @@ void MemoryTracer::tick(Thread& thread, Tick& tick) {
   tracer.need = has_spot && !tick.is_fault
                     ? tracer.hot_spots.add_sample(*tick.context, tick.instruction)
                     : HotSpots::Need{};
+  if (settings_.exact) return;
   tracer.bursts.set_clock(thread.times.recorded_ns());
   tracer.has_burst_due = tracer.bursts.due(tracer.need).has_value();
   if (tick.is_fault) tracer.faults.add_sample(tick.instruction);

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "capture/launch.hpp"
 #include "engine/clients/memory_tracing/bursts.hpp"
 #include "engine/clients/memory_tracing/heap.hpp"
@@ -92,6 +93,7 @@ class MemoryTracer : public Client {
   Engine& engine_;
   const capture::Tracing& settings_;
   const memory::Geometry geometry_;
+  const std::vector<std::string> traced_symbols_ = split(settings_.symbols, '\n');
   std::vector<std::uint32_t> cache_of_cpu_;
   TracedBlocks traced_blocks_;
   TracedCode code_{engine_, traced_blocks_};

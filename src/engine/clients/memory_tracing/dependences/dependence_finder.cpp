@@ -237,7 +237,11 @@ inline bool DependenceFinder::note(Type type, Stamp earlier, Stamp now, Address 
                                         *open.loop, address);
   if (cell == nullptr) {
     watch_of(open).was_interrupted = true;
-  } else if (is_carried) {
+    return is_carried;
+  }
+  cell->read_offsets |= std::uint64_t{1}
+                        << (type == Type::write_after_read ? earlier : now).offset();
+  if (is_carried) {
     cell->skips |= earlier.time() < open.previous;
     if (cell->distance != 1) {
       const std::int64_t distance = open.distance_to(earlier.time());

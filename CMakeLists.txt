@@ -26,7 +26,7 @@ include(cmake/stage.cmake)
 
 # The pipeline: each stage includes only stages listed before it.
 set(stages base isa x86 flow memory dependence capture engine binary machine profile survey sampler
-  collect launch experiment analysis store views render cli)
+  trace collect launch experiment analysis store views render cli)
 
 if(EAVES_SANITIZE)
   # These share their address space with the program, and leave no room for a sanitizer.

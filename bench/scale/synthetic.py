@@ -49,14 +49,19 @@ def fill(database: sqlite3.Connection, contexts: int) -> None:
 
 
 def make_result(folder: Path, ranks: int, contexts: int) -> None:
-    output_of([EAVES, "run", "-o", folder, "--", "true"])  # for the schema and the roofs
+    # This gives the schema and the roofs.
+    output_of([EAVES, "run", "--event-budget", "0", "-o", folder, "--", "true"])
     first = folder / "rank-0.sqlite"
     with closing(sqlite3.connect(first)) as database, database:
         fill(database, contexts)
         database.execute("UPDATE run SET world_size = ?, host = 'node0', elapsed_ns = ?",
                          [ranks, 20 * SAMPLE_NS * contexts])
+    copy_to_ranks(folder, ranks)
+
+
+def copy_to_ranks(folder: Path, ranks: int) -> None:
     for rank in range(1, ranks):
-        copy = shutil.copy(first, folder / f"rank-{rank}.sqlite")
+        copy = shutil.copy(folder / "rank-0.sqlite", folder / f"rank-{rank}.sqlite")
         with closing(sqlite3.connect(copy)) as database, database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("UPDATE run SET rank = ?, host = ?",

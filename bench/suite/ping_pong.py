@@ -1,4 +1,4 @@
-"""What Eaves and EZTrace add to a call of MPI, and whether their results grow with the calls."""
+"""What Eaves and EZTrace add to a call of MPI, and how their results grow with the calls."""
 
 import re
 import tempfile
@@ -15,18 +15,20 @@ LAUNCHERS: dict[str, Command] = {
                 "--mca", "btl", "self,vader"],
     "mpich": ["mpirun.mpich", "-launcher", "fork", "-bind-to", "core"],
 }
+BUDGET_KB = 32 * 2**20 / 1e3  # for the events of a rank
 # MPICH's MPI_Send to its own rank waits for the receive.
 CASES = [("openmpi", 2), ("mpich", 2), ("openmpi", 1)]
 
 
 def measure(mpi: str, ranks: int, tool: str, batches: int) -> tuple[float, float]:
-    """Returns the nanoseconds of a call, and the kilobytes that the tool left."""
+    """Returns the nanoseconds of a call, and the kilobytes of events that the tool left."""
     tools: dict[str, Command] = {"native": [], "Eaves": [EAVES, "run", "--"],
                                  "EZTrace": ["eztrace", "-t", mpi]}
     with tempfile.TemporaryDirectory(prefix="eaves-bench-") as folder:
         output = output_of([*LAUNCHERS[mpi], "-n", str(ranks), *tools[tool],
                             BUILD / f"ping-pong-{mpi}", str(batches)], cwd=Path(folder))
-        size = sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+        size = sum(path.stat().st_size for path in Path(folder).rglob("*")
+                   if path.suffix in (".events", ".evt"))
     time = re.search(r"ns per call (\S+)", output)
     if not time or (tool != "native" and size == 0):
         raise Failure(f"{tool} gave no result for {mpi}")
@@ -40,7 +42,7 @@ def main(options: Options) -> bool:
                    "-o", BUILD / f"ping-pong-{mpi}"])
     batches = max(10, round(BATCHES * options.length))
     table = Table(f"A ping-pong of 8 bytes: nanoseconds for each call of MPI, medians of "
-                  f"{options.repeats}. Sizes after {batches * 10:,} and {batches * 100:,} trips.",
+                  f"{options.repeats}. Events after {batches:,} and {batches * 100:,} trips.",
                   "MPI", "ranks", "tool", "native", "added", "kB, short", "kB, long")
     succeeded = True
     for mpi, ranks in CASES:
@@ -50,7 +52,9 @@ def main(options: Options) -> bool:
                  for tool in ("Eaves", "EZTrace")}
         for tool in added:
             table.row(mpi, str(ranks), tool, f"{median(runs['native'][0] for runs in rounds):.0f}",
-                      f"{added[tool]:.0f}", f"{measure(mpi, ranks, tool, batches // 10)[1]:,.0f}",
+                      f"{added[tool]:.0f}",
+                      f"{measure(mpi, ranks, tool, max(batches // 100, 1))[1]:,.0f}",
                       f"{rounds[0][tool][1]:,.0f}")
-        succeeded &= added["Eaves"] < added["EZTrace"]
+        succeeded &= added["Eaves"] <= added["EZTrace"] / 2
+        succeeded &= rounds[0]["Eaves"][1] <= ranks * BUDGET_KB
     return succeeded

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/process_status.hpp"
+#include "capture/event_file.hpp"
 #include "capture/format.hpp"
 #include "capture/journal_reader.hpp"
 #include "capture/memory_trace.hpp"
@@ -46,6 +47,10 @@ Capture read_capture(const fs::path& path) {
   const std::string stem = fs::path(path).replace_extension();
   capture.counts_of = [source, stem](std::uint32_t thread) {
     return source->counter_map.read_thread(stem, thread);
+  };
+  capture.events_of = [stem, contexts = capture.contexts.size()](std::uint32_t thread,
+                                                                 std::int64_t end) {
+    return read_events(format::events_path(stem, thread), contexts, end);
   };
   std::erase_if(source->cells, [&](const format::CellRecord& cell) {
     return source->counter_map.own.contains(cell.context);

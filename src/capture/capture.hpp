@@ -11,6 +11,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -161,7 +162,7 @@ struct Time {
 };
 
 // Where a thread was from its previous moment up to this one. A thread keeps a bounded number of
-// these, so in a long run they are further apart than its samples.
+// these, so in a long run they are an even sample of its wall time.
 struct Moment {
   enum class Kind : std::uint8_t { start, running, waiting };  // a start has no place
 
@@ -169,6 +170,14 @@ struct Moment {
   Address instruction;
   ContextId context;
   Kind kind;
+  std::int64_t blocked_ns = 0;  // of `waiting`: for how long before `ns`
+  std::int64_t ticks = 0;       // `ns` on the clock of events
+};
+
+// An MPI communicator. Its id is the same in all its members.
+struct Communicator {
+  std::uint64_t id;
+  std::uint32_t group;  // an index into Capture::groups
 };
 
 // What the MPI calls of one context moved between two world ranks, either of which may be no_peer.
@@ -188,6 +197,7 @@ struct ThreadCounts {
   std::vector<Messages> messages;
   std::vector<Moment> moments;  // in order
   std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of baseline code
+  Moment latest{};              // only its two times are set
   bool lacks_timer = false;     // the kernel gave it none, so it has no samples
 };
 
@@ -199,6 +209,7 @@ enum class Ending : std::uint8_t {
 };
 
 struct MemoryTrace;
+struct ThreadEvents;
 
 struct Capture {
   std::string program;  // the executable's absolute path
@@ -225,6 +236,13 @@ struct Capture {
   // Threads are read one at a time, so that many threads need no more memory than one.
   std::uint32_t threads = 0;
   std::function<ThreadCounts(std::uint32_t thread)> counts_of;
+
+  std::set<std::uint32_t> helpers;  // the threads that MPI has started for itself
+
+  // The events of a thread (event_file.hpp), given the ticks at the end of the process.
+  std::function<ThreadEvents(std::uint32_t thread, std::int64_t end)> events_of;
+  std::vector<Communicator> communicators;        // all but the world, which is number 0
+  std::vector<std::vector<std::int32_t>> groups;  // world ranks; none stands for all
 
   // These are set only if memory accesses were traced (memory_trace.hpp).
   std::function<MemoryTrace(std::uint32_t thread)> memory_trace_of;

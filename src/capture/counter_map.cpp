@@ -77,6 +77,7 @@ void read_times(const CounterMap& counter_map, const SparseFile& file, ThreadCou
   std::memcpy(&header, bytes.data(), sizeof header);
   counts.own_ns = header.own_ns;
   counts.lacks_timer = header.lacks_timer;
+  counts.latest = header.latest;
   counts.moments = read_moments(counter_map, bytes.subspan(sizeof header), header.moments);
   bytes = file.head(format::time_cells_offset);
   const std::size_t cells = std::min(header.cells, bytes.size() / sizeof(format::TimeCell));

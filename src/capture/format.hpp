@@ -5,6 +5,7 @@
 //   STEM.journal   a Header, then records that are only ever appended. It says what counters mean.
 //   STEM.N.counts  thread N's counters. Every thread has each counter at the same offset.
 //   STEM.N.times   a TimesHeader, thread N's Moments, and its TimeCells.
+//   STEM.N.events  thread N's events, if it has any (event_file.hpp).
 //
 // The files are sparse and far longer than their contents.
 #pragma once
@@ -64,6 +65,9 @@ enum class Type : std::uint8_t {
   leak,
   mpi_routine,
   messages,
+  group,
+  communicator,
+  helper,
   tracing,  // this record and the next are in memory_trace.hpp
   cell,
 };
@@ -215,15 +219,29 @@ struct MessagesRecord {
   Counter first;  // of the fields of a Volume
 };
 
+struct GroupRecord {  // tail: the world ranks of a communicator's members
+  static constexpr Type type = Type::group;
+};
+
+struct CommunicatorRecord : Communicator {
+  static constexpr Type type = Type::communicator;
+};
+
+struct HelperRecord {
+  static constexpr Type type = Type::helper;
+  std::uint32_t thread;
+};
+
 struct TimesHeader {
   std::int64_t own_ns;
   std::uint64_t cells;
   std::uint32_t moments;
   bool lacks_timer;
+  Moment latest;  // holds the last times at which the thread was seen
 };
 
 // The parts of a times file. Each is written from its start, and is followed by a hole.
-constexpr std::size_t time_cells_offset = 128 * std::size_t{1024};
+constexpr std::size_t time_cells_offset = 512 * std::size_t{1024};
 constexpr std::size_t most_moments = (time_cells_offset - sizeof(TimesHeader)) / sizeof(Moment);
 
 struct TimeCell {

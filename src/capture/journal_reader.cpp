@@ -29,6 +29,7 @@ class JournalReader {
       check(parent < path);
       read(parent, header.inherited_size);
       capture_.notes.clear();
+      capture_.helpers.clear();
     }
     const std::uint64_t end = std::min(limit, header.size);
     check(end >= sizeof header && end <= size);
@@ -213,6 +214,16 @@ class JournalReader {
       case Type::messages:
         counter_map.messages.push_back(take<MessagesRecord>(bytes));
         return check(counter_map.messages.back().context.index < capture_.contexts.size());
+      case Type::group: {
+        take<GroupRecord>(bytes);
+        std::vector<std::int32_t>& members = capture_.groups.emplace_back();
+        while (!bytes.empty()) members.push_back(take<std::int32_t>(bytes));
+        return;
+      }
+      case Type::communicator:
+        capture_.communicators.push_back(take<CommunicatorRecord>(bytes));
+        return check(capture_.communicators.back().group < capture_.groups.size());
+      case Type::helper: return void(capture_.helpers.insert(take<HelperRecord>(bytes).thread));
       case Type::tracing:
         capture_.traced_all = take<TracingRecord>(bytes).exact;
         capture_.caches = text();

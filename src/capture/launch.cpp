@@ -36,6 +36,7 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.tracing.stack_variables);
   visit(launch.settings.tracing.heap_variables);
   visit(launch.settings.tracing.huge_pages);
+  visit(launch.settings.event_bytes);
   visit(launch.settings.limits);
   visit(launch.settings.seccomp_filters);
   visit(launch.name);

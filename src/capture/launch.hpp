@@ -47,6 +47,7 @@ struct Settings {
   // Whether calls that a result could not tell apart may share a context (engine/tree/sharing.hpp).
   bool shares_contexts = false;
   Tracing tracing;
+  std::uint64_t event_bytes = 0;  // the room for the events of a process; 0 to log none
   // What the program has imposed on itself before an exec, packed by engine/system.
   std::string limits;
   std::string seccomp_filters;

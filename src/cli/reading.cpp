@@ -64,7 +64,8 @@ class RankSelection {
 
 views::MergeOptions merge_options(const Reading& reading, const views::View& view) {
   views::MergeOptions options{.flop_rule = flop_rule_named(reading.flop_rule),
-                              .grouping = reading.grouping()};
+                              .grouping = reading.grouping(),
+                              .events = view.events};
   const std::string& by = reading.processes;
   if (view.needs_members) {
     options.members = by == "rank"     ? Members::rank
@@ -244,7 +245,7 @@ views::Model Reading::load(const store::Folder& folder, const views::View& view)
         if (*only_matches) drop_work(profile);
       }
       if (!source_path.empty()) collect::add_source(profile, source_path);
-      merger.add(profile);
+      merger.add(profile, folder.events(rank));
     } catch (const Error& error) {
       if (reasons.size() < most_reasons) {
         reasons.emplace_back(error.what());

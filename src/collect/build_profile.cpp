@@ -11,6 +11,7 @@
 #include "collect/attribution/other_threads.hpp"
 #include "collect/attribution/soft_float.hpp"
 #include "collect/dependences/dependence_accumulator.hpp"
+#include "collect/events/event_collector.hpp"
 #include "collect/source/excerpts.hpp"
 #include "collect/source/listing.hpp"
 #include "collect/source/user_lines.hpp"
@@ -66,11 +67,12 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
 class Builder {
  public:
   Builder(profile::Profile& profile, const std::vector<ImageReader>& images,
-          std::vector<std::string> only)
+          std::vector<std::string> only, EventRequest* events)
       : profile_(profile),
         images_(images),
         by_image_(images.size()),
-        selection_(profile, std::move(only), tree_, catalog_) {}
+        selection_(profile, std::move(only), tree_, catalog_),
+        events_(profile, catalog_, events) {}
 
   void run() {
     for (std::size_t i = 0; i < images_.size(); ++i) unless_damaged([&] { add_coverage(i); });
@@ -87,7 +89,11 @@ class Builder {
     messages_.finish(profile_, catalog_);
     accesses_.finish();
     dependences_.finish();
+    events_.encode();
     LineSums lines = selection_.finish(bodies, std::move(lines_), other_threads_);
+    for (std::uint32_t& node : std::span(events_.nodes()).subspan(1))
+      node = selection_.renumbered({node}).index;
+    events_.finish();
     UserLines user_lines(profile_);
     list_code(bodies, user_lines, lines, profile_);
     accesses_.add_operands();
@@ -152,6 +158,7 @@ class Builder {
       return cold_marks_.add_image(capture, frames, counter);
     }
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
+      if (skips_helper(*open, thread)) continue;
       accumulator_.open_thread({capture.pid, thread});
       const capture::ThreadCounts& counts = open->counts_of(thread);
       if (capture.routines.size() == coverages.size()) {
@@ -161,12 +168,25 @@ class Builder {
       }
     }
     cold_marks_.add_image(capture, frames, counter);
+    events_.close_image(capture, counter);
+  }
+
+  // A thread that MPI has started for itself is no part of the program.
+  bool skips_helper(OpenImage& open, std::uint32_t thread) {
+    constexpr std::int64_t notable_share = 20;
+    if (!open.capture.helpers.contains(thread)) return false;
+    std::int64_t cpu_ns = 0;
+    for (const capture::Time& time : open.counts_of(thread).times) cpu_ns += time.cpu_ns;
+    if (profile_.run.elapsed_ns != 0 && cpu_ns > profile_.run.elapsed_ns / notable_share)
+      catalog_.note("A thread of MPI's own was busy beside the program. Its work is left out.");
+    return true;
   }
 
   void add_counts(const capture::Capture& capture, const capture::ThreadCounts& counts,
                   Frames& frames, Counter& counter) {
     counter.add(counts);
     messages_.add(frames, counts);
+    events_.add_thread(counts, accumulator_.thread(), counter);
     accesses_.add_kernel_times(frames, counts.times);
     if (capture.threads > 1 && (selection_.has_names() || !capture.zones.empty()))
       other_threads_.add_thread(capture, counts, accumulator_.thread(), counter);
@@ -181,6 +201,7 @@ class Builder {
   void count_traced(OpenImage& open, Frames& frames, Counter& counter) {
     const capture::Capture& capture = open.capture;
     for (std::uint32_t thread = 0; thread < capture.threads; ++thread) {
+      if (skips_helper(open, thread)) continue;
       accumulator_.open_thread({capture.pid, thread});
       capture::ThreadCounts counts = open.counts_of(thread);
       capture::ThreadCounts times{.times = std::exchange(counts.times, {})};
@@ -193,6 +214,7 @@ class Builder {
     }
     accesses_.close_image();
     dependences_.close_image();
+    events_.close_image(capture, counter);
   }
 
   profile::Profile& profile_;
@@ -204,6 +226,7 @@ class Builder {
   ContextTree tree_{profile_, catalog_};
   Accumulator accumulator_{profile_};
   Selection selection_;
+  EventCollector events_;
   CopyLines lines_;
   MessageSums messages_;
   ColdMarks cold_marks_{profile_};
@@ -215,9 +238,9 @@ class Builder {
 }  // namespace
 
 profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images,
-                               std::vector<std::string> only) {
+                               std::vector<std::string> only, EventRequest* events) {
   profile::Profile profile{std::move(run)};
-  Builder(profile, images, std::move(only)).run();
+  Builder(profile, images, std::move(only), events).run();
   return profile;
 }
 

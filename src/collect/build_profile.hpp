@@ -14,12 +14,14 @@
 
 namespace eaves::collect {
 
+struct EventRequest;
+
 // Reads one image, and may be called twice. Fails with Error if that is damaged.
 using ImageReader = std::function<capture::Capture()>;
 
 // The profile gets `run`, with further notes, and is marked incomplete if any image is. `only`
 // names the functions and regions beneath which work is kept; without any, all is (selection.hpp).
 profile::Profile build_profile(profile::Run run, const std::vector<ImageReader>& images,
-                               std::vector<std::string> only = {});
+                               std::vector<std::string> only = {}, EventRequest* events = nullptr);
 
 }  // namespace eaves::collect

@@ -11,6 +11,7 @@
 #include "binary/binary.hpp"
 #include "capture/capture.hpp"
 #include "profile/names.hpp"
+#include "profile/ownership.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::collect {
@@ -49,6 +50,12 @@ class Catalog {
 
   [[nodiscard]] const std::string& name_of(profile::FunctionId function) const {
     return profile_.functions[function].name;
+  }
+
+  // `function` may be none.
+  [[nodiscard]] profile::Runtime runtime_of(profile::ModuleId module,
+                                            profile::FunctionId function) const {
+    return profile::runtime_of(function ? name_of(function) : "", profile_.modules[module]);
   }
 
   // Adds a note for the user, unless the profile has it already.

@@ -44,7 +44,7 @@ struct Engine {
   Clients clients;
 
   Journal journal{settings.folder, layout.journal};
-  Threads threads{layout, journal};
+  Threads threads{layout, journal, settings.event_bytes};
   Mappings mappings;
   Routines routines{mappings, journal, clients};
   Arena arena;

@@ -23,6 +23,7 @@
 #include "capture/capture.hpp"
 #include "capture/format.hpp"
 #include "collect/build_profile.hpp"
+#include "collect/events/event_collector.hpp"
 #include "survey/sampling.hpp"
 
 namespace eaves::launch {
@@ -35,6 +36,7 @@ constexpr const char* captures_name = "captures";
 constexpr const char* samples_name = "samples";  // of a survey, which has no captures
 constexpr const char* start_name = "start";  // date, clock and host; then each word of the command
 constexpr const char* only_name = "only";    // the names given to --only
+constexpr const char* events_name = "events";      // their budget, and the name of their clock
 constexpr const char* revision_name = "revision";  // of the captures' format
 constexpr const char* end_name = "end";            // wait status and clock
 
@@ -95,6 +97,16 @@ void write_start(const fs::path& folder, const std::vector<std::string>& command
   std::ofstream file(folder / start_name);
   file << std::time(nullptr) << ' ' << monotonic_ns() << ' ' << system.nodename << '\0';
   write_words(file, command, folder);
+}
+
+// The ranks of one machine share a time-stamp counter, if the kernel has found that its cores do.
+std::string clock_name() {
+  utsname system{};
+  uname(&system);
+  const bool is_shared =
+      file_text("/sys/devices/system/clocksource/clocksource0/current_clocksource") == "tsc\n";
+  const std::string machine = system.nodename + file_text("/proc/sys/kernel/random/boot_id");
+  return fmt::format("{:x}-{}", std::hash<std::string>{}(machine), is_shared ? 0 : getpid());
 }
 
 // Returns the clock at the start.
@@ -184,6 +196,8 @@ int Collection::run(const Program& program, const capture::Tracing& tracing) {
   settings.server = files_->listen(captures, settings.engine);
   settings.zone.paused = start_paused_;
   settings.tracing = tracing;
+  settings.event_bytes = event_bytes_;
+  std::ofstream(folder_.path() / events_name) << event_bytes_ << ' ' << clock_name();
   // --access follows strides for each call apart. The engine knows only the system's debug folder.
   settings.shares_contexts =
       (tracing.caches.empty() || tracing.is_light) && std::getenv(debug_path_variable) == nullptr;
@@ -303,8 +317,13 @@ profile::Profile Collection::read() {
   };
   if (is_survey && !reading_)
     reading_ = std::make_unique<survey::Reading>(folder_.path() / samples_name);
-  profile::Profile profile = is_survey ? reading_->finish(build_survey)
-                                       : collect::build_profile(std::move(run), images, only);
+  collect::EventRequest events;
+  if (!is_visit_)
+    std::ifstream(folder_.path() / events_name) >> events.budget_bytes >> events.clock;
+  profile::Profile profile = is_survey
+                                 ? reading_->finish(build_survey)
+                                 : collect::build_profile(std::move(run), images, only, &events);
+  events_ = std::move(events.bytes);
   if (profile.run.exit_code < 0) {
     for (const profile::Tally& tally : profile.tallies) {
       profile.run.elapsed_ns = std::max(profile.run.elapsed_ns, tally.last_ns - start_ns);

@@ -52,6 +52,9 @@ class Collection {
   // Lifts the budget on calling contexts. Call it before run().
   void keep_all_contexts() { keeps_all_contexts_ = true; }
 
+  // To log events, call this before run().
+  void allow_events(std::uint64_t budget_bytes) { event_bytes_ = budget_bytes; }
+
   // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
   int run(const Program& program, const capture::Tracing& tracing = {});
@@ -67,6 +70,9 @@ class Collection {
 
   // The rank and size that MPI gave the program, if it used MPI. A survey never knows them.
   [[nodiscard]] std::optional<capture::MpiWorld> mpi_world() const;
+
+  // After read(): the bytes of the file of events (trace/recording.hpp), if there are any.
+  [[nodiscard]] const std::string& events() const { return events_; }
 
   // Whether a later `eaves` can still finish the collection if this one fails.
   [[nodiscard]] bool is_kept() const { return worth_keeping_; }
@@ -89,6 +95,8 @@ class Collection {
   std::chrono::nanoseconds lingering_{};
   std::function<void()> when_started_ = [] {};
   bool is_visit_ = false;
+  std::uint64_t event_bytes_ = 0;
+  std::string events_;
   bool worth_keeping_ = false;
   bool start_paused_ = false;
   bool keeps_all_contexts_ = false;

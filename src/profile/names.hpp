@@ -17,6 +17,7 @@ struct StandIn {
 };
 inline constexpr StandIn overhead_row{"[eaves]", Function::Kind::overhead};
 inline constexpr StandIn cold_row{"[cold calls]"};
+inline constexpr std::string_view openmp_waiting_row = "[waiting in OpenMP]";
 
 // The name of a region's row: "[region NAME]".
 std::string region_row(std::string_view name);

@@ -78,9 +78,10 @@ struct Function {
     region,    // lies above the roots of all paths that ran in it. Its calls are its entries
     overhead,  // the root that takes the time which Eaves itself spends
     stand_in,  // any other row without code, such as "[signal]"
+    waiting,   // the functions of an OpenMP runtime that spin, with all that they call
   };
-  static constexpr std::array<std::string_view, 5> kind_names{"named", "unnamed", "region",
-                                                              "overhead", "stand-in"};
+  static constexpr std::array<std::string_view, 6> kind_names{"named",    "unnamed",  "region",
+                                                              "overhead", "stand-in", "waiting"};
 
   std::string name;        // qualified, without parameters
   std::string parameters;  // such as "(int, double)", to tell overloads apart; may be empty

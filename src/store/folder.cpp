@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <fstream>
 #include <functional>
 #include <optional>
 #include <thread>
@@ -23,6 +24,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view folder_suffix = ".eaves";
 constexpr std::string_view rank_prefix = "rank-";
 constexpr std::string_view file_suffix = ".sqlite";
+constexpr std::string_view events_suffix = ".events";
 constexpr std::string_view link_suffix = ".pending";
 constexpr std::string_view snapshot_suffix = ".snapshot";
 constexpr std::string_view lock_suffix = ".lock";
@@ -131,6 +133,22 @@ Folder Folder::newest() {
 
 fs::path Folder::file(std::uint32_t rank) const { return path_ / entry_name(rank, file_suffix); }
 
+fs::path Folder::events(std::uint32_t rank) const {
+  return path_ / entry_name(rank, events_suffix);
+}
+
+void Folder::write_events(std::uint32_t rank, std::string_view bytes) const {
+  const fs::path path = events(rank);
+  unlink(path.c_str());
+  if (bytes.empty()) return;
+  std::ofstream file(path, std::ios::binary | std::ios::trunc);
+  if ((file << bytes).flush()) return;
+  const int error = errno;
+  unlink(path.c_str());
+  errno = error;
+  fail_with_errno("cannot write " + path.string());
+}
+
 fs::path Folder::pending_link(std::uint32_t rank) const {
   return path_ / entry_name(rank, link_suffix);
 }
@@ -201,8 +219,10 @@ void Folder::refuse_as_running() const {
 
 std::vector<fs::path> Folder::own_entries() const {
   std::vector<fs::path> entries = entries_of(path_);
-  std::erase_if(entries,
-                [&](const fs::path& entry) { return !is_rank_entry(entry) && entry != page(); });
+  std::erase_if(entries, [&](const fs::path& entry) {
+    return !is_rank_entry(entry) && !rank_in(entry.filename().native(), events_suffix) &&
+           entry != page();
+  });
   return entries;
 }
 

@@ -2,6 +2,7 @@
 //
 //   rank-N.sqlite       the profile of rank N; a program outside MPI is rank 0
 //   rank-N.sqlite.part  the same while it is written
+//   rank-N.events       its events, if it has any (trace/recording.hpp)
 //   rank-N.pending      a link to the captures, until they are stored
 //   rank-N.snapshot     a profile of rank N so far, in case the captures are lost
 //   rank-N.lock         locked by the `eaves` of rank N while it runs (file_lock.hpp)
@@ -39,6 +40,7 @@ class Folder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path file(std::uint32_t rank) const;
+  [[nodiscard]] std::filesystem::path events(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path pending_link(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path snapshot(std::uint32_t rank) const;
   [[nodiscard]] std::filesystem::path page() const;
@@ -58,6 +60,9 @@ class Folder {
       std::chrono::milliseconds patience = {}) const;
 
   void remove_snapshot(std::uint32_t rank) const;
+  // Call this before the rank's profile is written, which makes both count as stored.
+  void write_events(std::uint32_t rank, std::string_view bytes) const;
+
   // Removes the locks of ranks that were killed, if we may.
   void remove_stale_locks() const;
   void check_not_running() const;

@@ -1,1 +1,1 @@
-eaves_stage(views eaves_analysis eaves_machine)
+eaves_stage(views eaves_analysis eaves_machine eaves_trace)

@@ -55,6 +55,10 @@ def test_the_page_in_a_browser(eaves):
         eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm",
                      "-n", ranks, eaves.binary, "run", "--access=off", "-o", f"{name}.eaves", "--",
                      build(HERE / "exchange.c", "mpicc.mpich -O1")).ok()
+    eaves.native("mpirun.mpich", "-launcher", "fork", "-genv", "UCX_TLS", "self,sm", "-n", 2,
+                 eaves.binary, "run", "--access=off", "-o", "late.eaves", "--",
+                 build(HERE.parent / "waits" / "steps.c", "mpicc.mpich -O1"), 2).ok()
+    eaves("report", "late", "-o", "late.html").ok()
     eaves("report", "job", "-o", "job.html").ok()
     eaves("compare", "job.eaves", "pair.eaves", "-o", "jobs.html").ok()
     eaves("compare", "a", "b", "--define-group", "Libraries=*.so*", "-o", "libraries.html").ok()

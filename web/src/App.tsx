@@ -11,6 +11,7 @@ import { Roofline } from "./roofline/Roofline";
 import { AppContext, oneOf, useAppState } from "./state";
 import { Summary } from "./Summary";
 import { Survey } from "./survey/Survey";
+import { TimelineTab } from "./timeline/Timeline";
 import { Icon, Tabs } from "./ui/controls";
 import { MenuButton, operationMenu } from "./ui/Menu";
 import { Settings } from "./ui/Settings";
@@ -23,6 +24,7 @@ const tabs = [
   ["dependencies", "Dependencies", Dependencies],
   ["profile", "Function profile", Profile],
   ["advice", "Advice", AdviceTab],
+  ["timeline", "Timeline", TimelineTab],
 ] as const;
 
 export function App({ report }: { report: Report }): JSX.Element {

@@ -9,7 +9,9 @@
 #include "cli/output/output_file.hpp"
 #include "cli/reading.hpp"
 #include "render/export/formats.hpp"
+#include "render/export/traces.hpp"
 #include "render/text.hpp"
+#include "views/events/events.hpp"
 #include "views/units.hpp"
 
 namespace eaves::cli {
@@ -17,13 +19,19 @@ namespace {
 
 struct Format {
   std::string_view name;
-  void (*write)(const render::Export& what);
+  void (*write)(const render::Export& what);  // null for OTF2, which is several files
+  bool has_events = false;
 };
 
 constexpr std::array formats{
-    Format{"callgrind", render::write_callgrind}, Format{"pprof", render::write_pprof},
-    Format{"folded", render::write_folded}, Format{"speedscope", render::write_speedscope},
-    Format{"hatchet", render::write_hatchet}};
+    Format{"callgrind", render::write_callgrind},
+    Format{"pprof", render::write_pprof},
+    Format{"folded", render::write_folded},
+    Format{"speedscope", render::write_speedscope},
+    Format{"hatchet", render::write_hatchet},
+    Format{"otf2", nullptr, true},
+    Format{"perfetto",
+           [](const render::Export& what) { render::write_perfetto(what.model, what.out); }, true}};
 
 class Export : public Command {
  public:
@@ -43,6 +51,7 @@ class Export : public Command {
   eaves export app.eaves --to callgrind -o callgrind.out.app
   eaves export app.eaves --to pprof -o app.pb.gz
   eaves export app.eaves --to folded --metric flop --loops -o app.folded
+  eaves export job.eaves --to otf2 -o job-trace
 )"};
   }
 
@@ -53,16 +62,31 @@ class Export : public Command {
     if (format_ == "pprof" && to_stdout && isatty(STDOUT_FILENO) != 0) {
       fail("pprof's format is not text; name a file with -o");
     }
+    if (format->write == nullptr && to_stdout) fail("OTF2 is several files; name a folder with -o");
     const auto folder = result_.empty() ? store::Folder::newest() : store::Folder::open(result_);
-    const views::Model model = reading_.load(folder, {.needs_source = format_ == "callgrind"});
+    using Use = views::EventNeeds::Use;
+    const views::Model model =
+        reading_.load(folder, {.needs_source = format_ == "callgrind",
+                               .events = {format->has_events ? Use::always : Use::none}});
+    if (format->has_events && !model.events) fail("{}", views::event_notes(model).front());
     const std::vector<render::Metric> metrics = chosen_metrics(model);
 
     const auto write = [&](std::FILE* out) {
       format->write({model, metrics, loops_, out});
       if (std::fflush(out) != 0) fail_with_errno("cannot write the export");
     };
-    to_stdout ? write(stdout) : write_output_file(file_, write);
-    const views::Report notes{.complete = model.run.complete, .notes = model.run.notes};
+    if (format->write == nullptr) {
+      render::write_otf2(model, file_);
+    } else {
+      to_stdout ? write(stdout) : write_output_file(file_, write);
+    }
+    views::Report notes{.complete = model.run.complete, .notes = model.run.notes};
+    if (format->has_events && model.events->trace.is_thinned()) {
+      notes.notes.emplace_back(
+          "The events outgrew their budget, so the trace has only the long calls and a sample of "
+          "the "
+          "others. `eaves run --event-budget SIZE` keeps more.");
+    }
     std::fputs(render::notes_text(notes, render::Terminal::of(STDERR_FILENO)).c_str(), stderr);
     return 0;
   }

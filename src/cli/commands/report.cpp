@@ -12,7 +12,7 @@ namespace {
 std::string list_of_views() {
   std::string text = "Views:\n";
   for (const views::View& view : views::all_views()) {
-    text += fmt::format("  {:<13}{}\n", view.name, view.purpose);
+    text += fmt::format("  {:<15}{}\n", view.name, view.purpose);
   }
   return text;
 }

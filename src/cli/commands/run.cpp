@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "cli/options/event_budget.hpp"
 #include "cli/options/time_from.hpp"
 #include "cli/output/page.hpp"
 #include "cli/recording/record.hpp"
@@ -10,16 +11,16 @@ namespace {
 class RunCommand : public Command {
  public:
   Usage usage() override {
-    return {
-        .name = "run",
-        .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
-        .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-        .options = recording_.options() +
-                   Options{time_from_option(recording_.time_from), open_option(recording_.open)} +
-                   recording_.access.options(),
-        .program = &recording_.command,
-        .epilogue =
-            R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
+    return {.name = "run",
+            .purpose = "Run a program once; count its FLOPs and bytes, and time its loops",
+            .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+            .options = recording_.options() +
+                       Options{time_from_option(recording_.time_from), open_option(recording_.open),
+                               event_budget_option(recording_.event_budget)} +
+                       recording_.access.options(),
+            .program = &recording_.command,
+            .epilogue =
+                R"(The program keeps stdin, stdout and its exit status. The summary goes to stderr.
 
 Examples:
   eaves run -- ./app input.dat
@@ -42,7 +43,8 @@ Examples:
   }
 
  private:
-  Recording recording_{.access = {.mode = "light"},
+  Recording recording_{.event_budget = usual_event_budget,
+                       .access = {.mode = "light"},
                        .always_stored = true,
                        .with_roofs = true,
                        .with_experiments = true,

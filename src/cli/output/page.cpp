@@ -76,7 +76,8 @@ void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions 
         models.emplace_back(reading.load(folder, {.needs_members = true}));
     reading.group = "all";
     reading.group_rules.clear();
-    models.push_back(reading.load(folder, {.needs_source = true, .needs_members = true}));
+    models.push_back(reading.load(
+        folder, {.needs_source = true, .needs_members = true, .events = views::page_events}));
     results.push_back({folder.path(), grouping, models.back(), grouped, processes});
   }
   options.with_source = !no_source;

@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/meanwhile.hpp"
+#include "cli/options/event_budget.hpp"
 #include "cli/options/source_path.hpp"
 #include "cli/options/time_from.hpp"
 #include "cli/output/output.hpp"
@@ -63,6 +64,18 @@ int pass_on(int wait_status) {
   return 128 + signal;
 }
 
+// The counts matter more, so a result that has no room for its events is stored without them.
+void store_events(const Collection& collection, profile::Run& run, const store::Folder& folder) {
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::error_code ignored;
+  std::filesystem::create_directories(folder.path(), ignored);
+  try {
+    folder.write_events(run.rank, collection.events());
+  } catch (const Error& error) {
+    run.notes.push_back(fmt::format("Events are missing: {}.", error.what()));
+  }
+}
+
 void store_profile(const profile::Profile& profile, const store::Folder& folder) {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
   std::error_code ignored;
@@ -107,6 +120,7 @@ Options Recording::options() {
 int Recording::run(const std::function<views::Report(const views::Model&)>& summarise) const {
   Delays delays;
   capture::Tracing tracing = access.settings();
+  const std::uint64_t event_bytes = event_budget_bytes(event_budget);
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
   access.confine(tracing, program.executable.elf);
@@ -136,6 +150,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   collection.select(selecting.start_paused, selecting.only);
   if (folder) collection.when_started([&] { snapshots.start(*folder, rank); });
   if (contexts == "all") collection.keep_all_contexts();
+  collection.allow_events(event_bytes);
   const int wait_status = is_survey ? collection.survey(program) : collection.run(program, tracing);
   snapshots.stop();
 
@@ -159,6 +174,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
          destination->result().path().string());
   }
   if (with_experiments && (!job || job->size == 1)) experiment::run_experiments(profile);
+  if (folder) store_events(collection, profile.run, *folder);
   if (job && folder) {
     store_profile(profile, *folder);
     collection.discard();
@@ -177,9 +193,10 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     collection.discard();
   });
   const isa::FlopRule rule = flop_rule_named(flop_rule);
-  views::Merger merger(
-      {.flop_rule = rule, .members = with_page ? views::Members::automatic : views::Members::none});
-  merger.add(profile);
+  views::Merger merger({.flop_rule = rule,
+                        .members = with_page ? views::Members::automatic : views::Members::none,
+                        .events = with_page ? views::abridged_page_events : views::EventNeeds{}});
+  merger.add(profile, folder ? folder->events(profile.run.rank) : "");
   views::Model model = std::move(merger).finish();
   views::Report report = summarise(model);
   if (job && job->size != 1)
@@ -233,8 +250,11 @@ void finish_collection(const store::Folder& folder, std::uint32_t rank, std::uin
     collection.reset();
     return abandon(folder, rank);
   }
-  const profile::Profile profile = read_as_rank(*collection, folder, rank, world_size);
-  if (!is_stored(profile.run.rank)) store_profile(profile, folder);
+  profile::Profile profile = read_as_rank(*collection, folder, rank, world_size);
+  if (!is_stored(profile.run.rank)) {
+    store_events(*collection, profile.run, folder);
+    store_profile(profile, folder);
+  }
   collection->discard();
 }
 

@@ -22,6 +22,7 @@ struct Recording {
   std::string flop_rule = "standard";
   std::string contexts = "auto";
   std::string time_from;  // a survey
+  std::string event_budget = "0";
   std::vector<std::string> source_path;
   Selecting selecting;
 

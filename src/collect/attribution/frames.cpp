@@ -1,6 +1,9 @@
 #include "collect/attribution/frames.hpp"
 
+#include <algorithm>
+
 #include "x86/plt.hpp"
+#include "x86/spinning.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -64,7 +67,7 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   frame.body = &bodies_.of(coverage, selection_.copy_beneath(frame.caller));
   frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
   frame.has_calls = !frame.is_spliced && frame.body->piece != binary::Piece::outlined;
-  find_leaf(frame, parent, capture_.routines[context.routine]);
+  find_leaf(frame, parent, context);
   frame.first_node = nodes_.size();
   if (!frame.leaf) nodes_.resize(nodes_.size() + frame.body->slots.size());
   return frames_.emplace_back(frame);
@@ -92,8 +95,23 @@ bool Frames::is_plain_recursion(const Frame& frame, const capture::Context& cont
   return context.origin == Origin::call && frame.caller == own_node(parent);
 }
 
-void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine) {
-  if (parent != nullptr && parent->leaf) {
+bool Frames::spins(const Body& body, capture::RoutineId routine) {
+  const auto [known, is_new] = spins_.try_emplace(routine);
+  if (is_new && catalog_.runtime_of(body.module, body.function) == profile::Runtime::openmp) {
+    known->second = std::ranges::any_of(capture_.routines[routine].basic_blocks, x86::has_spin_hint,
+                                        &capture::BasicBlock::bytes);
+  }
+  return known->second;
+}
+
+void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Context& context) {
+  const capture::Routine& routine = capture_.routines[context.routine];
+  const Body& body = *frame.body;
+  if (parent != nullptr && parent->is_waiting) {
+    frame.is_waiting = !is_handed_over(context.origin) &&
+                       catalog_.runtime_of(body.module, body.function) != profile::Runtime::none;
+    if (frame.is_waiting) frame.leaf = parent->leaf;
+  } else if (parent != nullptr && parent->leaf) {
     frame.caller = parent->leaf;
     frame.site = {};
     if (!routine.is_mpi_callback) frame.leaf = parent->leaf;
@@ -102,6 +120,11 @@ void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Routine
         catalog_.mapped_module(capture_.modules[routine.mpi_module]), routine.mpi_name);
     frame.leaf = tree_.function(frame.caller, Kind::called, function, frame.site);
     frame.opens_leaf = true;
+  } else if (spins(body, context.routine)) {
+    const profile::FunctionId function = catalog_.function(
+        body.module, {std::string(profile::openmp_waiting_row)}, profile::Function::Kind::waiting);
+    frame.leaf = tree_.function(frame.caller, Kind::called, function, frame.site);
+    frame.opens_leaf = frame.is_waiting = true;
   }
   if (!frame.leaf) return;
   // Inside an MPI function, slots get no nodes, but the lines of its loops still need a function.

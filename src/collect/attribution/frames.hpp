@@ -1,11 +1,13 @@
 // Maps the machine-level contexts of one process image to nodes of the source-level tree. This step
 // removes what the programmer never wrote: PLT stubs, the lazy resolver's tail call, cold parts,
-// split functions, the runtime between an OpenMP region and its body, and the insides of MPI.
+// split functions, the runtime between an OpenMP region and its body, the insides of MPI, and
+// those of OpenMP's waiting.
 //
 // Nodes are made on request, so that a context without counts adds none.
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 #include <vector>
 
 #include "capture/capture.hpp"
@@ -23,7 +25,8 @@ struct Frame {
   bool is_spliced = false;   // its function's code goes straight into the caller's node
   bool has_calls = true;     // entering it is a call of its function
   bool is_resolver = false;  // the dynamic linker's, on the first call through a PLT stub
-  profile::NodeId leaf;      // the MPI function that all of its code belongs to, if any
+  profile::NodeId leaf;      // the MPI function or the waiting that all of its code belongs to
+  bool is_waiting = false;   // the leaf is the latter
   bool opens_leaf = false;   // a call of the frame is a call of that function
   std::size_t first_node = 0;
 };
@@ -76,7 +79,8 @@ class Frames {
   const Frame& make_frame(capture::ContextId id);
   void find_caller(Frame& frame, const capture::Context& context);
   [[nodiscard]] bool is_plain_recursion(const Frame& frame, const capture::Context& context);
-  void find_leaf(Frame& frame, const Frame* parent, const capture::Routine& routine);
+  void find_leaf(Frame& frame, const Frame* parent, const capture::Context& context);
+  [[nodiscard]] bool spins(const Body& body, capture::RoutineId routine);
   [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
   profile::NodeId add_node(const Frame& frame, SlotId id);
 
@@ -86,6 +90,7 @@ class Frames {
   ContextTree& tree_;
   Catalog& catalog_;
   Selection& selection_;
+  std::unordered_map<capture::RoutineId, bool> spins_;
   std::deque<Frame> frames_;
   Table<const Frame*, capture::Context> by_context_;
   std::vector<capture::ContextId> path_;  // for resolve()

@@ -155,6 +155,7 @@ void Selection::prune() {
   renumber(profile_.cache_traffic);
   renumber(profile_.stalls);
   renumber(profile_.stall_sources);
+  for (const NodeId id : new_ids.ids()) kept_ids_.add(is_kept(id) ? new_ids[id] : NodeId{});
   profile_.nodes = std::move(nodes);
 }
 

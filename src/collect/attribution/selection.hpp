@@ -38,6 +38,10 @@ class Selection {
   // Call this once the Profile has all its counts, and before the bodies' lines are summed.
   // Returns those of `lines` that are kept.
   LineSums finish(const Bodies& bodies, CopyLines lines, OtherThreads& other_threads);
+  // After that, the id that a node has been given, or none if its work was left out.
+  [[nodiscard]] profile::NodeId renumbered(profile::NodeId node) const {
+    return kept_ids_.empty() ? node : kept_ids_[node];
+  }
 
  private:
   [[nodiscard]] bool is_named(profile::FunctionId function) const;
@@ -53,8 +57,9 @@ class Selection {
   std::vector<std::string> only_;
   ContextTree& tree_;
   Catalog& catalog_;
-  profile::NodeId paused_;                   // a root, once there has been a pause
-  Table<Body::Copy, profile::Node> copies_;  // for as many nodes as have been asked about
+  Table<profile::NodeId, profile::Node> kept_ids_;  // once the tree has been pruned
+  profile::NodeId paused_;                          // a root, once there has been a pause
+  Table<Body::Copy, profile::Node> copies_;         // for as many nodes as have been asked about
 };
 
 }  // namespace eaves::collect

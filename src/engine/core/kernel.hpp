@@ -92,6 +92,8 @@ bool map_fresh(Range range, int protection);
 void unmap(Range range);
 
 std::int64_t now_ns(clockid_t clock);
+// The processor's time-stamp counter, which is the clock of events.
+inline std::int64_t now_ticks() { return static_cast<std::int64_t>(__builtin_ia32_rdtsc()); }
 
 // Ends the process with one line on stderr. This is for failures after which the engine could not
 // run the program faithfully.

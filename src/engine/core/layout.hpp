@@ -20,7 +20,7 @@ namespace eaves::engine {
 struct Layout {
   // A thread area holds all that the engine keeps for one thread. Offsets count from its Thread
   // object, where %gs points. Below that lie the engine's stack, the signal stack and the shadow
-  // stack; above it lie the counters, the time samples and the clients' memory.
+  // stack; above it lie the counters, the time samples, the clients' memory and the events.
   static constexpr Address stack_bytes = 128 * kib;
   static constexpr Address signal_stack_bytes = 64 * kib;
   static constexpr Address below_thread = 512 * mib;
@@ -29,7 +29,9 @@ struct Layout {
   static constexpr Address times_bytes = 512 * mib;
   static constexpr Address client_offset = times_offset + times_bytes;
   static constexpr Address client_bytes = 1536 * mib;
-  static constexpr Address area_bytes = below_thread + client_offset + client_bytes;
+  static constexpr Address events_offset = client_offset + client_bytes;
+  static constexpr Address events_bytes = 1 * gib;
+  static constexpr Address area_bytes = below_thread + events_offset + events_bytes;
 
   static constexpr Address journal_bytes = 16 * gib;
   static constexpr Address library_bytes = 1536 * mib;

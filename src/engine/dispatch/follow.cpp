@@ -71,7 +71,8 @@ void take(Thread& thread, const Link& link, const std::uint8_t* code) {
 }
 
 Link* try_link(Thread& thread) {
-  if (thread.is_at_hooked_return() && !thread.return_hook->try_leave(thread)) return nullptr;
+  while (thread.is_at_hooked_return())
+    if (!thread.return_hook->try_leave(thread)) return nullptr;
   Link* link = Links::find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->redirects()) {
     link->hook->try_enter(thread, *link);

@@ -266,7 +266,7 @@ class Navigator {
 }  // namespace
 
 bool navigate(Engine& engine, Thread& thread) {
-  if (thread.is_at_hooked_return()) thread.return_hook->leave(thread);
+  while (thread.is_at_hooked_return()) thread.return_hook->leave(thread);
   for (;;) {
     Link* link = Navigator(engine, thread).link();
     if (link == nullptr) return false;

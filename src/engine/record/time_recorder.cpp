@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <memory>
 #include <span>
 #include <utility>
@@ -27,6 +28,7 @@ void TimeRecorder::start_sampling(int signal) {
 
 void TimeRecorder::stop_sampling() {
   timer_.destroy();
+  header().latest = {.ns = now_ns(CLOCK_MONOTONIC), .ticks = now_ticks()};
   (latest_ != nullptr ? latest_->cpu_ns : carried_ns_) += take_cpu_ns();
   latest_ = nullptr;
 }
@@ -89,28 +91,47 @@ void TimeRecorder::sample_own() {
   shared_.peak_pages += sampled_.peak_pages - before.peak_pages;
 }
 
-// The thread's timeline has a fixed size. When it is full, the least gap between moments is widened
-// so that at most half of them stay.
-void TimeRecorder::add_moment(const capture::Moment& moment) {
+// The thread's timeline has a fixed size. When it is full, it keeps only where the thread was at
+// each multiple of a gap, which is then at least doubled.
+void TimeRecorder::add_moment(capture::Moment moment) {
+  using Kind = capture::Moment::Kind;
   const std::span moments(pointer_to<capture::Moment>(base_ + sizeof(format::TimesHeader)),
                           format::most_moments);
   std::uint32_t& count = header().moments;
-  const auto keep = [&](const capture::Moment& next) {
-    if (count == 0 || next.ns - moments[count - 1].ns >= moment_gap_ns_) moments[count++] = next;
+  std::int64_t seen_ns = header().latest.ns;
+  const auto keep = [&](capture::Moment next) {
+    const auto spans_multiple = [&](std::int64_t from, std::int64_t to) {
+      return from / moment_gap_ns_ < to / moment_gap_ns_;
+    };
+    const std::int64_t blocked_at = next.ns - next.blocked_ns;
+    owes_moment_ = spans_multiple(std::exchange(seen_ns, next.ns), blocked_at) || owes_moment_;
+    const bool is_kept = next.kind == Kind::waiting ? spans_multiple(blocked_at, next.ns)
+                                                    : std::exchange(owes_moment_, false);
+    if (!is_kept && count != 0) return;
+    if (next.kind == Kind::waiting && count != 0) {
+      next.blocked_ns =
+          std::max(next.blocked_ns, std::min(moment_gap_ns_, next.ns - moments[count - 1].ns));
+    }
+    moments[count++] = next;
   };
   if (count == moments.size()) {
-    moment_gap_ns_ = 1 + (moment.ns - moments.front().ns) / (std::ssize(moments) / 2);
+    moment_gap_ns_ = static_cast<std::int64_t>(
+        std::bit_ceil(word(1 + (moment.ns - moments.front().ns) / (std::ssize(moments) / 2))));
     count = 0;
+    seen_ns = moments.front().ns;
     for (const capture::Moment& old : moments) keep(old);
   }
+  moment.ticks = now_ticks();
   keep(moment);
+  header().latest = moment;
 }
 
 void TimeRecorder::add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns) {
   busy_ = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   cell(context, instruction).wait_ns += wait_ns;
-  add_moment({now_ns(CLOCK_MONOTONIC), instruction, context, capture::Moment::Kind::waiting});
+  add_moment(
+      {now_ns(CLOCK_MONOTONIC), instruction, context, capture::Moment::Kind::waiting, wait_ns});
   std::atomic_signal_fence(std::memory_order_seq_cst);
   busy_ = false;
 }

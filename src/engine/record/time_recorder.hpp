@@ -74,7 +74,7 @@ class TimeRecorder {
   std::int64_t take_cpu_ns();
   std::int64_t add_sample(capture::ContextId context, Address instruction);
   void schedule();
-  void add_moment(const capture::Moment& moment);
+  void add_moment(capture::Moment moment);
 
   const Journal* journal_ = nullptr;
   GrowingFile file_;
@@ -83,7 +83,8 @@ class TimeRecorder {
   SamplingRate rate_;
   std::int64_t recorded_ns_ = 0;     // the CPU time up to which all is recorded
   std::int64_t delivery_ns_ = 0;     // spent on delivering the current signal
-  std::int64_t moment_gap_ns_ = 0;   // the least time between two moments
+  std::int64_t moment_gap_ns_ = 1;   // there is a moment for each multiple of this
+  bool owes_moment_ = false;         // the thread was running at the last of those
   capture::Time* latest_ = nullptr;  // the last sample's cell; null if it fell in the engine
   // The unrecorded time of the previous thread in this thread area, if it had no sample to add that
   // to. The next sample takes it, or else very short threads would seem to take no time.

@@ -9,13 +9,16 @@
 #include <memory>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/core/layout.hpp"
 #include "engine/core/move.hpp"
 #include "engine/core/registers.hpp"
+#include "engine/record/event_log.hpp"
 #include "engine/record/journal.hpp"
 #include "engine/record/time_recorder.hpp"
+#include "engine/thread/hook.hpp"
 #include "engine/thread/limits.hpp"
 #include "engine/thread/signal_state.hpp"
 #include "engine/thread/vector_state.hpp"
@@ -24,7 +27,6 @@ namespace eaves::engine {
 
 struct Context;
 struct Engine;
-struct Hook;
 struct SeccompFilter;
 struct Site;
 
@@ -63,9 +65,12 @@ struct Thread {
   // Optimised code of cold contexts counts this down at each call and each turn of a loop. At zero
   // the thread's path is sampled (dispatch/cold_paths.hpp).
   std::uint64_t fuel = 1;
-  // While a hook awaits a return, these hold the stack pointer after that return, and the hook.
+  // While a hook awaits a return, these hold the stack pointer after that return, and the hook. The
+  // next two hold the same for another client's call, further out. See await_return().
   Address hooked_return = 0;
   const Hook* return_hook = nullptr;
+  Address outer_return = 0;
+  const Hook* outer_hook = nullptr;
   // Asks the thread to come to the dispatcher at its next chance, as for a signal or a halt.
   std::atomic<bool> attention = false;
 
@@ -108,7 +113,7 @@ struct Thread {
   std::minstd_rand fuel_random;
 
   // For clients (client.hpp): their own state, and a word that their translated code can reach.
-  static constexpr std::size_t client_slots = 4;
+  static constexpr std::size_t client_slots = 6;
   mutable std::array<void*, client_slots> client_states{};
   std::int64_t client_word = 0;
   Counter taken = 0;  // the counter of the last link that the thread took in C++
@@ -117,6 +122,10 @@ struct Thread {
   Address shadow_stack_limit = 0;  // the lowest address of the shadow stack that is mapped
   GrowingFile counters;
   TimeRecorder times;
+  EventLog events;
+  // The thread works for a library alone. Its counts are not the program's, so no later thread may
+  // continue them.
+  bool is_helper = false;
   SignalState signals;
   VectorState vectors;
 
@@ -128,6 +137,24 @@ struct Thread {
   void push_shadow_entry(Address slot, Context* caller, Counter call = 0) {
     while (shadow_top->slot <= slot) ++shadow_top;
     *--shadow_top = {slot, caller, call};
+  }
+
+  // Sets the innermost return that the hooks with this one's `leave` await, or with 0, none.
+  void await_return(const Hook& hook, Address stack) {
+    if (hooked_return != 0 && return_hook->leave != hook.leave) {
+      outer_return = hooked_return;
+      outer_hook = return_hook;
+    }
+    hooked_return = stack;
+    return_hook = &hook;
+    if (outer_return == 0 || (stack != 0 && stack <= outer_return)) return;
+    std::swap(hooked_return, outer_return);
+    std::swap(return_hook, outer_hook);
+    // At an entry, a return that lies deeper than the new one has been jumped over.
+    if (stack == regs[rsp] + sizeof(Address) && hooked_return < stack) {
+      hooked_return = std::exchange(outer_return, 0);
+      return_hook = outer_hook;
+    }
   }
 
   [[nodiscard]] bool is_at_hooked_return() const {

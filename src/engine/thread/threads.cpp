@@ -47,12 +47,14 @@ void Threads::open_files(Thread& thread) {
     journal_.report_loss();
   thread.times.open(journal_, format::times_path(journal_.stem(), number),
                     {times, times + Layout::times_bytes});
+  const Address events = base + Layout::events_offset;
+  thread.events.prepare(journal_, event_budget_, number, {events, events + Layout::events_bytes});
 }
 
 Thread* Threads::add(Engine& engine) {
   Thread* thread = nullptr;
   for (std::uint32_t i = 0; i < threads_.size() && thread == nullptr; ++i)
-    if (!threads_[i]->alive) thread = threads_[i];
+    if (!threads_[i]->alive && !threads_[i]->is_helper) thread = threads_[i];
   if (thread == nullptr) {
     thread = build_area();
     if (thread == nullptr) return nullptr;
@@ -62,6 +64,7 @@ Thread* Threads::add(Engine& engine) {
   thread->engine = &engine;
   thread->shadow_top = pointer_to<ShadowEntry>(shadow_stack_end(word(thread))) - 1;
   *thread->shadow_top = {~Address{0}, nullptr};
+  thread->hooked_return = thread->outer_return = 0;
   thread->signals = {};
   thread->attention = false;
   thread->at_safe_point = true;
@@ -81,10 +84,12 @@ void Threads::fork(Thread& survivor) {
     Thread& thread = *threads_[i];
     thread.counters.close();
     thread.times.close();
+    thread.events.close();
     if (&thread != &survivor)
       unmap({thread.shadow_stack_limit, word(&thread) + Layout::counters_offset});
   }
   threads_.clear();
+  event_budget_ = {event_budget_.events};
   next_area_ = 0;
   halted_ = nullptr;
   halter_ = 0;

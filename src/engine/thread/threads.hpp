@@ -15,7 +15,8 @@ namespace eaves::engine {
 
 class Threads {
  public:
-  Threads(const Layout& layout, Journal& journal) : layout_(layout), journal_(journal) {}
+  Threads(const Layout& layout, Journal& journal, std::uint64_t event_bytes)
+      : layout_(layout), journal_(journal), event_budget_{event_bytes / sizeof(Event)} {}
 
   // The functions down to fork() need the engine's lock.
   // add() returns a Thread with an empty shadow stack, or null if there is no memory for one.
@@ -62,6 +63,7 @@ class Threads {
 
   const Layout& layout_;
   Journal& journal_;
+  EventBudget event_budget_;
   Pool<Thread*> threads_;
   std::uint32_t next_area_ = 0;
   Address counters_end_ = Layout::counters_offset;

@@ -112,6 +112,7 @@ std::vector<Finding> findings_of(const Model& model) {
   if (!model.run.counted || !model.run.timed) return {};
   const Ownership ownership(model);
   std::vector<Finding> findings = imbalances(model, ownership);
+  add_waiting(model, ownership, findings);
   const Verdicts verdicts(model);
   const Subjects subjects = subjects_of(model, ownership, verdicts);
   for (const auto& [id, subject] : subjects) examine(subject, findings);

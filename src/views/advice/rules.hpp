@@ -89,6 +89,9 @@ std::vector<Finding> parallel_loops(const Model& model, const Ownership& ownersh
 // imbalance.cpp
 std::vector<Finding> imbalances(const Model& model, const Ownership& ownership);
 
+// waiting.cpp. The findings have those of imbalances() already.
+void add_waiting(const Model& model, const Ownership& ownership, std::vector<Finding>& findings);
+
 // Returns the findings that are worth the reader's time, the greatest gain first.
 std::vector<Finding> findings_of(const Model& model);
 

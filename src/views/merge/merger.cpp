@@ -32,13 +32,14 @@ Cost flops_of(const profile::Mix& mix, isa::FlopRule rule) {
 
 }  // namespace
 
-Merger::Merger(const MergeOptions& options) : tree_(model_, options.grouping) {
+Merger::Merger(const MergeOptions& options)
+    : tree_(model_, options.grouping), events_(model_, options.events) {
   model_.flop_rule = options.flop_rule;
   model_.major_groups = options.grouping.major;
   model_.member_kind = options.members;
 }
 
-void Merger::add(const Profile& profile) {
+void Merger::add(const Profile& profile, const std::filesystem::path& events) {
   add_run(profile);
   const Placement placement = tree_.place(profile);
   add_counts(profile, placement);
@@ -48,6 +49,7 @@ void Merger::add(const Profile& profile) {
   merge_experiments(model_, profile, placement);
   merge_accesses(model_, profile, placement);
   merge_dependences(model_, profile, placement);
+  events_.add(profile, placement, events);
 }
 
 void Merger::add_run(const Profile& profile) {
@@ -277,6 +279,7 @@ Model Merger::finish() && {
   tree_.name_overloads();
   tree_.spread_marks();
   finish_notes();
+  events_.finish();
   return std::move(model_);
 }
 

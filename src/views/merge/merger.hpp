@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "views/merge/event_merger.hpp"
 #include "views/merge/idle.hpp"
 #include "views/merge/timeline.hpp"
 #include "views/merge/tree_merger.hpp"
@@ -21,6 +22,7 @@ struct MergeOptions {
   isa::FlopRule flop_rule = isa::FlopRule::standard;
   Grouping grouping;
   Members members = Members::none;  // for whom shares are kept; they grow with their number
+  EventNeeds events;
 };
 
 class Merger {
@@ -29,7 +31,8 @@ class Merger {
   Merger(const Merger&) = delete;
   Merger& operator=(const Merger&) = delete;
 
-  void add(const profile::Profile& profile);
+  // `events` is the file of the same rank, which need not exist.
+  void add(const profile::Profile& profile, const std::filesystem::path& events = {});
 
   // Marks the result as incomplete, for this reason.
   void miss(std::string why) { gaps_.push_back(std::move(why)); }
@@ -52,6 +55,7 @@ class Merger {
 
   Model model_;
   TreeMerger tree_;
+  EventMerger events_;
   Timeline timeline_{model_};
   Sparse<DenseCost, Context> own_dense_;
   Sparse<SparseCost, Context> own_sparse_;

@@ -3,17 +3,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 
 #include "profile/ownership.hpp"
 
 namespace eaves::views {
-namespace {
-
-// In the order of profile::Runtime.
-constexpr std::array<std::string_view, 4> major_groups{"Application", "MPI", "OpenMP", "System"};
-
-}  // namespace
 
 std::string_view Grouping::group_of(const Model& model, const Code& function) const {
   if (function.is_overhead() || function.is_region()) return {};

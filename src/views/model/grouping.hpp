@@ -1,6 +1,7 @@
 // Which functions are folded into one row.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,10 @@
 #include "views/model/model.hpp"
 
 namespace eaves::views {
+
+// In the order of profile::Runtime.
+inline constexpr std::array<std::string_view, 4> major_groups{"Application", "MPI", "OpenMP",
+                                                              "System"};
 
 struct Grouping {
   // A shell pattern, for the name of a function or for the file name of its shared library.

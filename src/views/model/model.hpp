@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -91,6 +92,7 @@ struct Code {
   bool lacks_callees = false;       // its total is a lower bound, as in profile::Node
   std::int64_t calls = 0;
   std::int64_t iterations = 0;
+  std::int64_t waited_ns = 0;  // of an MPI function, for other ranks; known only with the events
   TimedCost self;
   TimedCost total;
   TimedCost loopless;         // of a function: the part of its self that is in no loop's self
@@ -99,6 +101,9 @@ struct Code {
   [[nodiscard]] bool is_loop() const { return kind == Kind::loop; }
   [[nodiscard]] bool is_named() const { return function_kind == profile::Function::Kind::named; }
   [[nodiscard]] bool is_region() const { return function_kind == profile::Function::Kind::region; }
+  [[nodiscard]] bool is_waiting() const {
+    return function_kind == profile::Function::Kind::waiting;
+  }
   [[nodiscard]] bool is_overhead() const {
     return function_kind == profile::Function::Kind::overhead;
   }
@@ -188,6 +193,16 @@ struct Dependences {
   std::multimap<CodeId, LoopDependence> rows;
 };
 
+struct Events;
+
+// Says how much of a result's events (views/events/) is to be read.
+struct EventNeeds {
+  enum class Use : std::uint8_t { none, in_passing, always };  // in passing: unless they are many
+
+  Use use = Use::none;
+  std::size_t intervals = 0;  // about the most that the timeline may have
+};
+
 struct Model {
   profile::Run run;  // of all ranks together
   machine::Machine machine;
@@ -217,6 +232,7 @@ struct Model {
   Members member_kind = Members::none;
   eaves::Table<Member> members;
   MpiActivity mpi;
+  std::shared_ptr<const Events> events;  // null unless they were needed, and there are any
 
   // The nanoseconds of the timed copies of dots (dots.hpp).
   std::map<std::pair<CodeId, profile::Experiment::Variant>, profile::Estimate> experiments;

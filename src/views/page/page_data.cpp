@@ -17,6 +17,7 @@
 #include "views/page/pairs.hpp"
 #include "views/page/processes.hpp"
 #include "views/page/table_tools.hpp"
+#include "views/page/timeline_data.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/dots.hpp"
 #include "views/reports/view.hpp"
@@ -112,6 +113,7 @@ class PageBuilder {
     add_summaries();
     add_profiles();
     add_balances();
+    for (const std::size_t side : sides()) add(side, "timeline", page_timeline(model(side)));
     for (const std::string_view name : {"access", "locality", "dependencies", "messages", "advice"})
       add_view(name);
   }

@@ -32,6 +32,10 @@ struct PageResult {
 // The user's groups and the major ones, all closed.
 Grouping every_group(Grouping grouping);
 
+// A page of this size opens in a second or two. That of a run is smaller, as the run waits for it.
+inline constexpr EventNeeds page_events{EventNeeds::Use::always, 400'000};
+inline constexpr EventNeeds abridged_page_events{EventNeeds::Use::always, 20'000};
+
 struct PageOptions {
   bool abridged = false;  // keep only what is heavy, as a run must not wait for its page
   bool with_source = true;

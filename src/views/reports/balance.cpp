@@ -8,6 +8,7 @@
 #include "base/ratio.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
+#include "views/reports/blocked.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/view.hpp"
 
@@ -232,6 +233,7 @@ Report balance(const Model& model, const Request& request) {
                       "self time over " + members_text(model) +
                           ", in all contexts; imbalance is how far the maximum is above the mean",
                       functions}};
+  if (request.of.empty()) report.sections.push_back(blocked_section(model));
   if (!request.of.empty()) report.sections.push_back({"Shares", "", report.rows});
   const auto first = std::ranges::find_if(
       functions.rows(), [&](const Spread& row) { return !model[row.code].is_overhead(); });

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "views/model/lookup.hpp"
+#include "views/reports/blocked.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/view.hpp"
 
@@ -46,6 +47,7 @@ Report bottom_up(const Model& model, const Request& request) {
   report.sections = {
       {"Bottom-up", "each row is the sum over all its calling contexts", only(table, model, false)},
       {"Loops", "the same work again, by loop", std::move(loops)}};
+  if (request.of.empty()) report.sections.push_back(blocked_section(model));
   const auto hottest =
       std::ranges::find_if(table.rows(), [&](CodeId id) { return !model[id].is_overhead(); });
   if (hottest != table.rows().end()) {

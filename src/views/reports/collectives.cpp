@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "views/events/events.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/view.hpp"
 
@@ -57,6 +58,71 @@ void add_columns(Table& table, const Model& model, const PerRow<const Collective
   table.heading = "Operation";
 }
 
+// What the events say of one operation on one rank.
+struct CallTimes {
+  EventSum sum;
+  double waited_ns = 0;
+  trace::ByteRange bytes;
+};
+using CallTimesByKey = std::map<std::pair<std::uint32_t, std::string_view>, CallTimes>;
+
+CallTimesByKey call_times_of(const Model& model) {
+  CallTimesByKey all;
+  if (!model.events) return all;
+  const trace::Trace& trace = model.events->trace;
+  const trace::Analysis& analysis = model.events->analysis;
+  const auto times_of = [&](std::uint32_t rank, std::uint32_t function) -> CallTimes& {
+    return all[{rank, function != trace::no_function
+                          ? std::string_view(model[CodeId{function}].name)
+                          : ""}];
+  };
+  for (const trace::Lane& lane : trace.lanes) {
+    for (const EventSum& part : lane.sums) {
+      EventSum& sum =
+          times_of(lane.rank->number, model.events->trace.places[part.place].function).sum;
+      sum.calls += part.calls;
+      sum.time += part.time;
+      sum.least_time = std::min(sum.least_time, part.least_time);
+      sum.most_time = std::max(sum.most_time, part.most_time);
+    }
+  }
+  for (const trace::WaitSum& wait : analysis.waits)
+    times_of(trace.lanes[wait.lane].rank->number, trace.places[wait.place].function).waited_ns +=
+        wait.time;
+  for (const auto& [key, bytes] : analysis.collective_bytes)
+    times_of(key >> 32, static_cast<std::uint32_t>(key)).bytes = bytes;
+  return all;
+}
+
+void add_event_columns(TableOf<Collective>& table, const Model& model) {
+  const auto all = std::make_shared<const CallTimesByKey>(call_times_of(model));
+  const auto add = [&](const char* key, Unit unit, auto get) -> Column& {
+    return table.add(key, unit, [all, get](const Collective& row) {
+      const auto found = all->find({row.rank, row.name});
+      return found != all->end() && found->second.sum.calls != 0 ? Cell(get(found->second))
+                                                                 : Cell();
+    });
+  };
+  const auto size = [](std::int64_t trace::ByteRange::*end) {
+    return [end](const CallTimes& row) {
+      return row.bytes.least <= row.bytes.most ? Cell(row.bytes.*end) : Cell();
+    };
+  };
+  add("min_bytes", Unit::bytes, size(&trace::ByteRange::least));
+  add("max_bytes", Unit::bytes, size(&trace::ByteRange::most)).shown("Largest", 2);
+  add("min_duration", Unit::seconds,
+      [](const CallTimes& row) { return seconds(row.sum.least_time); });
+  add("mean_duration", Unit::seconds, [](const CallTimes& row) {
+    return seconds(row.sum.time) / static_cast<double>(row.sum.calls);
+  }).shown("Mean call", 5);
+  add("max_duration", Unit::seconds, [](const CallTimes& row) {
+    return seconds(row.sum.most_time);
+  }).shown("Longest", 3);
+  add("late_time", Unit::seconds, [](const CallTimes& row) {
+    return row.waited_ns / 1e9;
+  }).shown("For others", 6);
+}
+
 Table overall_table(const Model& model, std::vector<Overall> sums) {
   TableOf<Overall> table(std::move(sums));
   table.add("ranks", Unit::count, [](const Overall& all) { return all.ranks; }).shown("Ranks", 2);
@@ -86,6 +152,7 @@ Report collectives(const Model& model, const Request& /*request*/) {
   table.add("rank", Unit::none, [](const Collective& row) { return std::int64_t{row.rank}; });
   table.add("process", Unit::none, process);
   add_columns(table, model, table.each([](const Collective& row) { return &row; }));
+  add_event_columns(table, model);
   table.label = table.each([=](const Collective& row) { return Label{row.name, process(row)}; });
 
   Report report{.rows = table};
@@ -94,7 +161,7 @@ Report collectives(const Model& model, const Request& /*request*/) {
       {"By rank", "", table}};
   if (!model.mpi.any) report.notes.emplace_back("The program called no MPI function.");
   report.next_purpose = "which ranks keep the others waiting";
-  report.next = {"--view", "balance"};
+  report.next = {"--view", model.events ? "waits" : "balance"};
   return report;
 }
 

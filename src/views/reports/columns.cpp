@@ -107,6 +107,7 @@ Label label_of(const Model& model, CodeId code) {
             .is_loop = true,
             .names_function = true};
   }
+  if (2 * row.waited_ns > row.self.cpu_ns + row.self.wait_ns) return {row.name, "(mostly waiting)"};
   if (row.inlined && !row.called) return {row.name, "(inlined)"};
   // The program's own module is the first, and goes without saying.
   const bool says_module = row.module && row.module.index != 0 && row.is_named();

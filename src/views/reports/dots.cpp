@@ -20,6 +20,10 @@ const TimedCost& dot_of(const Code& code) {
   return code.is_loop() ? code.self : code.loopless;
 }
 
+bool is_on_roofline(const Code& code) {
+  return dot_of(code).flop != 0 && !code.is_mpi && !code.is_waiting();
+}
+
 TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes, Covers covers) {
   const auto dot = [&model, covers](CodeId id) -> const TimedCost& {
     return covers == Covers::dot ? dot_of(model[id]) : model[id].total;

@@ -11,6 +11,8 @@ namespace eaves::views {
 
 CodeId dot_holding(const Model& model, ContextId id);
 const TimedCost& dot_of(const Code& code);
+// The time of MPI and of OpenMP's waiting is mostly spinning, whatever FLOPs they have.
+bool is_on_roofline(const Code& code);
 
 // Sorts the codes, the hottest first. Unless the columns are to cover dots, they have total values.
 TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes,

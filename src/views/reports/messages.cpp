@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "views/events/events.hpp"
 #include "views/model/lookup.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/view.hpp"
@@ -49,7 +50,49 @@ std::vector<RankPair> rows_of(const MpiActivity& traffic) {
 
 std::string rank_name(std::int32_t rank) { return fmt::format("rank {}", rank); }
 
-Table pair_table(const MpiActivity& traffic) {
+// Adds the sizes and durations of the messages that the events have. `times` may give null.
+void add_time_columns(Table& table, const PerRow<const trace::MessageTimes*>& times) {
+  using Times = trace::MessageTimes;
+  const auto add = [&](const char* key, Unit unit, auto get) -> Column& {
+    return column_adder(table, times)(key, unit, [get](const Times* row) {
+      return row != nullptr ? Cell(std::invoke(get, *row)) : Cell();
+    });
+  };
+  add("min_bytes", Unit::bytes, &Times::least_bytes);
+  add("max_bytes", Unit::bytes, &Times::most_bytes).shown("Largest", 2);
+  add("min_duration", Unit::seconds, [](const Times& row) { return seconds(row.least_time); });
+  add("mean_duration", Unit::seconds, [](const Times& row) {
+    return seconds(row.time) / static_cast<double>(row.messages);
+  }).shown("Mean time", 6);
+  add("max_duration", Unit::seconds, [](const Times& row) {
+    return seconds(row.most_time);
+  }).shown("Longest", 4);
+}
+
+Section size_section(const Model& model) {
+  std::vector<const trace::MessageTimes*> sizes;
+  if (!model.events) return {};
+  for (const trace::MessageTimes& size : model.events->analysis.sizes)
+    if (size.messages != 0) sizes.push_back(&size);
+  TableOf<const trace::MessageTimes*> table(std::move(sizes));
+  table.add("messages", Unit::count, &trace::MessageTimes::messages).shown("Messages", 8);
+  add_time_columns(table, table.each(std::identity{}));
+  show(table, {{"messages", 9},
+               {"min_duration", "Shortest", 6},
+               {"mean_duration", 8},
+               {"max_duration", 7}});
+  table.heading = "Size";
+  table.label = table.each([](const trace::MessageTimes* row) {
+    const bool is_one = row->least_bytes == row->most_bytes;
+    return Label{bytes_text(row->least_bytes) +
+                 (is_one ? "" : " to " + bytes_text(row->most_bytes))};
+  });
+  const std::string sample = model.events->trace.is_thinned() ? "; of a sample" : "";
+  return {"Sizes", "times from the start of the send to the end of the receive" + sample, table};
+}
+
+Table pair_table(const Model& model) {
+  const MpiActivity& traffic = model.mpi;
   TableOf<RankPair> table(rows_of(traffic));
   table.add("sender", Unit::none,
             [](const RankPair& row) { return std::int64_t{row.flow.sender}; });
@@ -79,6 +122,12 @@ Table pair_table(const MpiActivity& traffic) {
       .add("receiver_name", Unit::none,
            [](const RankPair& row) { return rank_name(row.flow.receiver); })
       .names = Names::second_position;
+  add_time_columns(table, table.each([&model](const RankPair& row) -> const trace::MessageTimes* {
+    if (!model.events) return nullptr;
+    const auto& all = model.events->analysis.messages;
+    const auto found = all.find(trace::Analysis::pair_of(row.flow.sender, row.flow.receiver));
+    return found != all.end() ? &found->second : nullptr;
+  }));
   table.heading = "Sender and receiver";
   table.label = table.each([](const RankPair& row) {
     return Label{fmt::format("rank {} to rank {}", row.flow.sender, row.flow.receiver)};
@@ -117,8 +166,9 @@ Table function_table(const Model& model) {
 }  // namespace
 
 Report messages(const Model& model, const Request& /*request*/) {
-  Report report{.rows = pair_table(model.mpi)};
+  Report report{.rows = pair_table(model)};
   report.sections = {{"Messages", "point to point, between world ranks", report.rows},
+                     size_section(model),
                      {"MPI functions", "summed over all ranks", function_table(model)}};
   if (!model.mpi.any) report.notes.emplace_back("The program called no MPI function.");
   report.next_purpose = "collective operations";

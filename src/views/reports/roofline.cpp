@@ -33,7 +33,7 @@ Section chart_section(const Model& model, const TimedCost& first, std::vector<Ch
 
 Report roofline(const Model& model, const Request& request) {
   std::vector<CodeId> codes = codes_within(model, request.of);
-  std::erase_if(codes, [&](CodeId id) { return dot_of(model[id]).flop == 0; });
+  std::erase_if(codes, [&](CodeId id) { return !is_on_roofline(model[id]); });
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.top = request.top.value_or(10);
 

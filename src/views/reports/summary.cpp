@@ -2,8 +2,10 @@
 
 #include "views/advice/advice.hpp"
 #include "views/dependences/wording.hpp"
+#include "views/events/events.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
+#include "views/reports/blocked.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/dots.hpp"
 #include "views/reports/view.hpp"
@@ -76,6 +78,12 @@ Table totals(const Model& model) {
   for (const Metric& metric : metrics) {
     if (metric.has(Metric::self_and_total) && !table.find(metric.key))
       add_total(metric, total.*metric.field);
+  }
+  const bool is_parallel = model.events && !model.events->analysis.efficiencies.empty();
+  for (std::size_t i = 0; i < PopFigures::keys.size(); ++i) {
+    const Cell value =
+        is_parallel ? Cell(PopFigures(model.events->analysis.efficiencies[0]).values[i]) : Cell();
+    add(std::string(PopFigures::keys[i]), value, Unit::number).more_is_better = true;
   }
   add("notes", run.notes);
 
@@ -196,6 +204,8 @@ Report summary(const Model& model, const Request& request) {
       .next_purpose = has_flops ? "the roofline" : "where the time went",
       .next = {"--view", has_flops ? "roofline" : "bottom-up"}};
   add_regions(report, model);
+  report.sections.insert(report.sections.begin() + 1,
+                         {efficiency_section(model), top_waits(model), blocked_section(model)});
   return report;
 }
 

@@ -12,6 +12,8 @@ namespace {
 using Measures = decltype(View::measures);
 constexpr Measures self_measures{"self_time", "self_flop", "self_instructions", "self_bytes"};
 constexpr Measures dot_measures{"time", "flop", "instructions", "bytes"};
+constexpr EventNeeds events_in_passing{EventNeeds::Use::in_passing};
+constexpr EventNeeds all_events{EventNeeds::Use::always};
 
 constexpr std::array views{
     View{.name = "summary",
@@ -21,6 +23,7 @@ constexpr std::array views{
          .comparable = true,
          .needs_source = true,
          .needs_members = true,
+         .events = events_in_passing,
          .measures = dot_measures},
     View{.name = "bottom-up",
          .purpose = "functions and loops, each summed over its calling contexts",
@@ -75,17 +78,43 @@ constexpr std::array views{
          .takes_name = false,
          .comparable = true,
          .needs_members = true,
+         .events = events_in_passing,
          .measures = {"bytes", "messages"}},
     View{.name = "collectives",
          .purpose = "MPI's collective operations, by rank",
          .make = collectives,
          .takes_name = false,
-         .needs_members = true},
+         .needs_members = true,
+         .events = events_in_passing},
+    View{.name = "waits",
+         .purpose = "which rank or thread waited for which, and because of what",
+         .make = waits,
+         .comparable = true,
+         .events = all_events,
+         .measures = {"time"}},
+    View{.name = "efficiency",
+         .purpose = "parallel efficiency, load balance and communication",
+         .make = efficiency,
+         .takes_name = false,
+         .comparable = true,
+         .events = all_events,
+         .measures = {"parallel_efficiency", "time"}},
+    View{.name = "critical-path",
+         .purpose = "the functions that decided how long the run took",
+         .make = critical_path,
+         .takes_name = false,
+         .events = all_events},
+    View{.name = "timeline",
+         .purpose = "what each rank or thread did when",
+         .make = timeline,
+         .takes_name = false,
+         .events = {EventNeeds::Use::always, 1'000'000}},
     View{.name = "advice",
          .purpose = "what to change, by the time that it might gain",
          .make = advice,
          .needs_source = true,
-         .needs_members = true},
+         .needs_members = true,
+         .events = all_events},
 };
 
 }  // namespace

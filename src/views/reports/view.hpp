@@ -26,6 +26,7 @@ struct View {
   bool comparable = false;    // its rows have an identity
   bool needs_source = false;  // lines and excerpts
   bool needs_members = false;
+  EventNeeds events;
   // The keys by which a comparison tells how much a row changed, the most telling first.
   std::array<std::string_view, 4> measures{};
 };
@@ -52,6 +53,10 @@ Report balance(const Model& model, const Request& request);
 Report callers(const Model& model, const Request& request);
 Report messages(const Model& model, const Request& request);
 Report collectives(const Model& model, const Request& request);
+Report waits(const Model& model, const Request& request);
+Report efficiency(const Model& model, const Request& request);
+Report critical_path(const Model& model, const Request& request);
+Report timeline(const Model& model, const Request& request);
 Report advice(const Model& model, const Request& request);
 
 // The loops and functions that the summary lists as the hottest.

@@ -9,6 +9,13 @@
 
 namespace eaves::engine::mpi {
 
+// What an MPI_Status says. A message that was cancelled, or that had no sender, has no source.
+struct Status {
+  std::int32_t source = no_peer;
+  std::int32_t tag = 0;
+  std::int64_t bytes = 0;
+};
+
 class Arguments {
  public:
   Arguments(Thread& of_thread, Call& of_call)
@@ -54,8 +61,41 @@ class Arguments {
     return nullptr;
   }
 
-  const Communicator* communicator() {
-    return known(state.communicators, handle(Role::communicator), Need::Kind::communicator);
+  Communicator* communicator(Role role = Role::communicator) {
+    return known(state.communicators, handle(role), Need::Kind::communicator);
+  }
+
+  // The same, and its peers are known too, unless another thread has freed it meanwhile.
+  Communicator* addressable_communicator(Role role) {
+    Communicator* group = communicator(role);
+    if (group != nullptr && group->peers == nullptr && group->until == Known::for_now)
+      require(Need::Kind::peers, handle(role));
+    return group;
+  }
+
+  [[nodiscard]] bool names_process(Role role) const {
+    return call.has(role) && call.integer(role) != abi.null_process;
+  }
+
+  [[nodiscard]] Status status(std::int32_t index) const {
+    if (&abi == &open_mpi) {
+      const auto status = element<OpenMpiStatus>(Role::statuses, index);
+      if (status.cancelled != 0 || status.source < 0) return {};
+      return {status.source, status.tag, status.bytes};
+    }
+    if (&abi == &standard_abi)
+      return status_in_mpich(element<StandardStatus>(Role::statuses, index));
+    return status_in_mpich(element<MpichStatus>(Role::statuses, index));
+  }
+
+  // How many requests a call has completed, and the index of the one with a given status.
+  [[nodiscard]] std::int32_t completed() const {
+    if (call.has(Role::indices)) return element<std::int32_t>(Role::completed);
+    return call.has(Role::index) ? 1 : call.request_count();
+  }
+  [[nodiscard]] std::int32_t completed_request(std::int32_t status) const {
+    if (call.has(Role::indices)) return element<std::int32_t>(Role::indices, status);
+    return call.has(Role::index) ? element<std::int32_t>(Role::index) : status;
   }
 
   const Datatype* datatype(Handle type) {
@@ -93,9 +133,15 @@ class Arguments {
     Role types;
   };
 
+  static Status status_in_mpich(const auto& status) {
+    if ((status.high_bytes_and_cancelled & 1) != 0 || status.source < 0) return {};
+    return {status.source, status.tag,
+            std::int64_t{status.high_bytes_and_cancelled >> 1} << 32 | status.low_bytes};
+  }
+
   template <typename Row>
-  const Row* known(std::unordered_map<Handle, Row>& rows, Handle key, Need::Kind need) {
-    const Row* found = row(rows, key, need);
+  Row* known(std::unordered_map<Handle, Row>& rows, Handle key, Need::Kind need) {
+    Row* found = row(rows, key, need);
     if (found != nullptr && found->until >= call.epoch) return found;
     require(need, key);
     return nullptr;

@@ -2,6 +2,7 @@
 #include "engine/clients/mpi/calls.hpp"
 
 #include "engine/clients/mpi/arguments.hpp"
+#include "engine/clients/mpi/events.hpp"
 #include "engine/clients/mpi/mpi.hpp"
 #include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
@@ -10,10 +11,6 @@ namespace eaves::engine::mpi {
 namespace {
 
 using Kind = Operation::Kind;
-
-std::int32_t request_count(const Call& call) {
-  return call.has(Role::request_count) ? call.integer(Role::request_count) : 1;
-}
 
 Request* find_request(State& state, Handle handle) {
   const auto found = state.requests.find(handle);
@@ -36,7 +33,7 @@ class CallEntry : public Arguments {
  public:
   using Arguments::Arguments;
 
-  // Returns whether there will be anything to do at the call's return.
+  // Returns whether there will be anything to count at the call's return.
   bool prepare() {
     read_arguments();
     switch (call.operation->kind) {
@@ -53,7 +50,9 @@ class CallEntry : public Arguments {
         state.has_threads =
             call.has(Role::thread_level) && call.integer(Role::thread_level) == abi.thread_multiple;
         return true;
-      case Kind::new_communicator: return state.has_threads;
+      case Kind::finalise:
+      case Kind::other: return false;
+      case Kind::new_communicator: return state.has_threads || thread.events.is_wanted();
       default: break;
     }
     if (call.operation->kind == Kind::exchange && call.has(Role::message)) {
@@ -79,23 +78,25 @@ class CallEntry : public Arguments {
     return is_complete();
   }
 
-  [[nodiscard]] Request* receive_at(Handle request_handle) const {
-    Request* request = find_request(state, request_handle);
-    return request != nullptr && request->receive.context != nullptr ? request : nullptr;
-  }
-
   bool await_receives() {
-    const std::int32_t count = request_count(call);
+    const std::int32_t count = call.request_count();
     bool any = false;
     for (std::int32_t i = 0; i < count; ++i) {
       const Handle request_handle = handle_at(Role::requests, i);
       if (request_handle == 0) return false;  // an error, which MPI will report
       if (!has_room(i + 1)) return false;
-      Request* request = receive_at(request_handle);
-      call.awaited[i] = {request_handle, request,
-                         request != nullptr ? request->receive : Receive{}};
-      any = any || request != nullptr;
+      Call::Awaited& awaited = call.awaited[i];
+      Request* request = find_request(state, request_handle);
+      awaited.handle = request_handle;
+      awaited.request =
+          request != nullptr && request->receive.context != nullptr ? request : nullptr;
+      awaited.source =
+          request != nullptr && request->operation.request != 0 ? &request->operation : nullptr;
+      if (awaited.request != nullptr) awaited.receive = request->receive;
+      if (awaited.source != nullptr) awaited.operation = request->operation;
+      any = any || awaited.request != nullptr;
     }
+    call.awaited_count = count;
     return any && provide_statuses(count);
   }
 
@@ -117,15 +118,17 @@ class CallReturn : public Arguments {
  public:
   using Arguments::Arguments;
 
+  [[nodiscard]] bool has_failed() const { return static_cast<std::int32_t>(thread.regs[rax]) != 0; }
+  [[nodiscard]] bool has_succeeded() const {
+    return !has_failed() && !(call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0);
+  }
+
   void record() {
     const Kind kind = call.operation->kind;
     if (kind == Kind::free_type || kind == Kind::free_communicator)
       return forget_freed(state, call);
-    if (static_cast<std::int32_t>(thread.regs[rax]) != 0) {
-      if (kind == Kind::complete) drop_failed_receives();
-      return;
-    }
-    if (call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0) return;
+    if (has_failed() && kind == Kind::complete) drop_failed_receives();
+    if (!has_succeeded()) return;
     switch (kind) {
       case Kind::exchange: return exchange();
       // New handles are looked up at once: another thread may free them during their first use.
@@ -139,7 +142,8 @@ class CallReturn : public Arguments {
       case Kind::probe: return probe();
       case Kind::start: return start();
       case Kind::complete: return complete();
-      default: return record_or_keep({no_peer, volume_of(*this)});
+      case Kind::peek: return;
+      default: return record_or_keep({no_peer, call.volume = volume_of(*this)});
     }
   }
 
@@ -153,45 +157,20 @@ class CallReturn : public Arguments {
     }
   };
 
-  static std::int32_t world_rank(const Peers* peers, std::int32_t rank) {
-    if (peers == nullptr || rank < 0) return no_peer;
-    if (peers->empty()) return rank;
-    return rank < std::ssize(*peers) ? (*peers)[rank] : no_peer;
-  }
-
   static Item arrival(const Peers* peers, std::int32_t source, std::int64_t bytes) {
     return {world_rank(peers, source),
             {.messages_received = 1, .bytes_received = bytes, .bytes = bytes}};
   }
 
   [[nodiscard]] Item arrival_by_status(const Peers* peers, std::int32_t index) const {
-    if (&abi == &open_mpi) {
-      const auto status = element<OpenMpiStatus>(Role::statuses, index);
-      if (status.cancelled != 0 || status.source < 0) return {};
-      return arrival(peers, status.source, status.bytes);
-    }
-    if (&abi == &standard_abi)
-      return arrival_in_mpich(peers, element<StandardStatus>(Role::statuses, index));
-    return arrival_in_mpich(peers, element<MpichStatus>(Role::statuses, index));
-  }
-
-  static Item arrival_in_mpich(const Peers* peers, const auto& status) {
-    if ((status.high_bytes_and_cancelled & 1) != 0 || status.source < 0) return {};
-    return arrival(peers, status.source,
-                   std::int64_t{status.high_bytes_and_cancelled >> 1} << 32 | status.low_bytes);
-  }
-
-  [[nodiscard]] bool names_process(Role role) const {
-    return call.has(role) && call.integer(role) != abi.null_process;
+    const Status arrived = status(index);
+    return arrived.source != no_peer ? arrival(peers, arrived.source, arrived.bytes) : Item{};
   }
 
   const Peers* peers() {
     if (!call.has(Role::communicator)) return call.peers;
-    const Communicator* group = communicator();
-    if (group == nullptr) return nullptr;
-    if (group->peers == nullptr && group->until == Known::for_now)
-      require(Need::Kind::peers, handle(Role::communicator));
-    return group->peers;
+    const Communicator* group = addressable_communicator(Role::communicator);
+    return group != nullptr ? group->peers : nullptr;
   }
 
   // Returns zero if there is nothing to count, or if the counters do not exist yet.
@@ -262,7 +241,7 @@ class CallReturn : public Arguments {
   }
 
   void start() {
-    for (; call.recorded < request_count(call); ++call.recorded) {
+    for (; call.recorded < call.request_count(); ++call.recorded) {
       Request* request = find_request(state, handle_at(Role::requests, call.recorded));
       if (request == nullptr) continue;
       if (request->starts_receive) request->receive.context = call.context;
@@ -278,16 +257,9 @@ class CallReturn : public Arguments {
   }
 
   void complete() {
-    const std::int32_t requests = request_count(call);
-    const bool of_some = call.has(Role::indices);
-    const bool of_one = call.has(Role::index);
-    const std::int32_t statuses = of_some  ? element<std::int32_t>(Role::completed)
-                                  : of_one ? 1
-                                           : requests;
-    for (; call.recorded < statuses; ++call.recorded) {
-      const std::int32_t index = of_some  ? element<std::int32_t>(Role::indices, call.recorded)
-                                 : of_one ? element<std::int32_t>(Role::index)
-                                          : call.recorded;
+    const std::int32_t requests = call.request_count();
+    for (const std::int32_t statuses = completed(); call.recorded < statuses; ++call.recorded) {
+      const std::int32_t index = completed_request(call.recorded);
       if (index < 0 || index >= requests || call.awaited[index].request == nullptr) continue;
       const Call::Awaited& awaited = call.awaited[index];
       const Item item = arrival_by_status(awaited.receive.peers, call.recorded);
@@ -298,7 +270,7 @@ class CallReturn : public Arguments {
   }
 
   void drop_failed_receives() {
-    for (std::int32_t i = 0; i < request_count(call); ++i) {
+    for (std::int32_t i = 0; i < call.request_count(); ++i) {
       const Call::Awaited& awaited = call.awaited[i];
       if (awaited.request != nullptr && handle_at(Role::requests, i) != awaited.handle)
         close(awaited);
@@ -307,10 +279,13 @@ class CallReturn : public Arguments {
 };
 
 // Pops the calls that are over, including any that an error handler has jumped out of.
-void pop_calls(Thread& thread, Address stack) {
-  Calls& calls = *state_of<Calls>(thread);
+void pop_calls(Calls& calls, Address stack) {
   while (calls.depth > 0 && calls.top().stack <= stack) --calls.depth;
-  thread.hooked_return = calls.depth > 0 ? calls.top().stack : 0;
+}
+
+void await_top(Thread& thread, const Hook& hook) {
+  Calls& calls = *state_of<Calls>(thread);
+  thread.await_return(hook, calls.depth > 0 ? calls.top().stack : 0);
 }
 
 }  // namespace
@@ -319,31 +294,55 @@ void pop_calls(Thread& thread, Address stack) {
   Calls& calls = *state_of<Calls>(thread);
   if (calls.query) return true;  // this is a signal handler's call
   const Address stack = thread.regs[rsp] + sizeof(Address);
-  pop_calls(thread, stack);
+  pop_calls(calls, stack);
   if (calls.depth == Calls::deepest) return true;
+  const bool is_logged = thread.events.is_wanted();
+  if (is_logged && !thread.events.has_room(1)) {
+    calls.need = {Need::Kind::log, 1};
+    return false;
+  }
 
   Call& call = calls.stack[calls.depth];
+  call.hook = link.hook;
   call.operation = static_cast<const CallHook*>(link.hook)->operation;
   call.context = link.context;
   call.stack = stack;
   call.epoch = client<Monitor>->state().epoch;
-  call.recorded = 0;
+  call.recorded = call.logged = call.awaited_count = 0;
   calls.need = {};
   CallEntry entry(thread, call);
-  if (entry.prepare()) {
-    ++calls.depth;
-    thread.hooked_return = stack;
+  call.is_to_count = entry.prepare();
+  if (!entry.is_complete()) return false;
+  if (is_logged) {
+    call.began = now_ticks();
+    call.ended = 0;
+    if (calls.depth == 0) log_entry(thread, call);
   }
-  return entry.is_complete();
+  if (call.is_to_count || is_logged) ++calls.depth;
+  await_top(thread, *link.hook);
+  return true;
 }
 
 [[gnu::flatten]] bool end_call(Thread& thread) {
   Calls& calls = *state_of<Calls>(thread);
+  Call& call = calls.top();
+  const bool is_logged = thread.events.is_wanted();
+  if (is_logged && call.ended == 0) call.ended = now_ticks();
   calls.need = {};
-  CallReturn exit(thread, calls.top());
-  if (thread.target == calls.top().return_address) exit.record();
-  if (exit.is_complete()) pop_calls(thread, thread.regs[rsp]);
-  return exit.is_complete();
+  CallReturn exit(thread, call);
+  if (thread.target == call.return_address) {
+    if (call.is_to_count) exit.record();
+    if (!exit.is_complete()) return false;
+    call.is_to_count = false;
+    // A forked child has no log yet.
+    if (is_logged && !thread.events.has_room(0)) exit.require(Need::Kind::log, 1);
+    if (is_logged && exit.is_complete() && exit.has_succeeded()) log_operations(exit);
+    if (!exit.is_complete()) return false;
+    if (is_logged && calls.depth == 1) log_return(thread, call);
+  }
+  pop_calls(calls, thread.regs[rsp]);
+  await_top(thread, *call.hook);
+  return true;
 }
 
 [[gnu::flatten]] bool try_enter(Thread& thread, const Link& link) {

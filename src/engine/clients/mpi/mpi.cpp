@@ -24,10 +24,14 @@ bool is_within(const State& state, const Context* context, IsMpi is_mpi) {
 
 // Returns the operation only for the outermost C entry point, since language bindings and MPI's own
 // parts, such as its I/O, call C entry points too.
-const Operation* operation_at(const State& state, const Context& context) {
+const Operation* operation_at(const State& state, const Context& context, bool has_events) {
   const Library::Entry entry = state.library.entry_of(*context.routine);
   if (!entry.is_c || !entry.function->operation || state.library.abi == nullptr) return nullptr;
   const Operation& operation = *entry.function->operation;
+  const bool moves_nothing = operation.kind == Operation::Kind::other ||
+                             operation.kind == Operation::Kind::peek ||
+                             operation.kind == Operation::Kind::barrier;
+  if (moves_nothing && !has_events) return nullptr;
   const bool is_inner = is_within(state, context.parent, [](auto outer) { return outer.is_c; });
   return is_inner ? nullptr : &operation;
 }
@@ -62,7 +66,8 @@ std::span<T> allocate(State& state, std::size_t count) {
   return {static_cast<T*>(state.memory.allocate(count * sizeof(T), alignof(T))), count};
 }
 
-void supply(Engine& engine, Calls& calls) {
+void supply(Thread& thread, Calls& calls) {
+  Engine& engine = *thread.engine;
   State& state = client<Monitor>->state();
   const Need& need = calls.need;
   switch (need.kind) {
@@ -73,6 +78,11 @@ void supply(Engine& engine, Calls& calls) {
       break;
     case Need::Kind::request: state.requests[need.key] = {}; break;
     case Need::Kind::message: state.messages[need.key] = {}; break;
+    case Need::Kind::log: thread.events.make_room(need.key); break;
+    case Need::Kind::channels:
+      state.channels.resize(std::max<std::size_t>(state.channels.size(), need.key + 1));
+      state.channels[need.key] = std::make_unique<Channels>();
+      break;
     case Need::Kind::counters: {
       const auto peer = static_cast<std::int32_t>(need.key);
       const Counter first = engine.threads.new_counters(sizeof(Volume) / sizeof(std::int64_t));
@@ -118,7 +128,7 @@ bool start_query_call(Engine& engine, Thread& thread, const QueryCall& query_cal
   for (std::size_t i = 0; i < argument_registers.size(); ++i)
     thread.regs[argument_registers[i]] = query_call.arguments[i];
   thread.regs[rsp] = stack - sizeof(Address);
-  thread.hooked_return = stack;
+  thread.await_return(*state_of<Calls>(thread)->top().hook, stack);
   thread.context = &engine.contexts.root(*routine, Origin::own);
   thread.go(Move::beginning(), function->profiling_entry);
   return true;
@@ -135,15 +145,14 @@ bool advance_query(Engine& engine, Thread& thread) {
   thread.flags = calls.flags;
   thread.context = calls.context;
   thread.go(calls.move, calls.top().return_address);
-  thread.hooked_return = calls.top().stack;
+  thread.await_return(*calls.top().hook, calls.top().stack);
   return false;
 }
 
 void enter(Thread& thread, const Link& link) {
   Calls*& calls = state_of<Calls>(thread);
   if (calls == nullptr) calls = new Calls;
-  thread.return_hook = link.hook;  // all CallHooks have the same `leave`
-  while (!begin_call(thread, link)) supply(*thread.engine, *calls);
+  while (!begin_call(thread, link)) supply(thread, *calls);
 }
 
 void leave(Thread& thread) {
@@ -151,7 +160,7 @@ void leave(Thread& thread) {
   Calls& calls = *state_of<Calls>(thread);
   if (calls.query && advance_query(engine, thread)) return;
   while (!end_call(thread)) {
-    supply(engine, calls);
+    supply(thread, calls);
     if (!calls.query) continue;
     calls.registers = thread.regs;
     calls.flags = thread.flags;
@@ -193,7 +202,8 @@ bool Monitor::link_added(Link& link) {
   // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
   if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
     link.context->flat = true;
-  if (const Operation* operation = operation_at(*state_, *link.context)) {
+  const bool has_events = engine_.settings.event_bytes != 0;
+  if (const Operation* operation = operation_at(*state_, *link.context, has_events)) {
     link.context->has_hooked_return = true;
     link.hook =
         &hooks_.try_emplace(operation, CallHook{{enter, try_enter, leave, try_leave}, operation})
@@ -207,6 +217,18 @@ bool Monitor::link_added(Link& link) {
 
 bool Monitor::needs_path(const Routine& routine) {
   return state_ && state_->library.entry_of(routine).function != nullptr;
+}
+
+// A thread that continues the counts of one of the program's cannot be told from that.
+void Monitor::thread_starting(Thread& thread, const Thread* parent) {
+  if (Calls* calls = state_of<Calls>(thread)) calls->depth = 0;
+  const bool is_first_in_area = thread.tid == 0;
+  if (!state_ || parent == nullptr || !is_first_in_area || thread.process != parent->process)
+    return;
+  thread.is_helper = parent->is_helper || is_within(*state_, parent->context, [](auto outer) {
+                       return outer.function != nullptr;
+                     });
+  if (thread.is_helper) engine_.journal.add(format::HelperRecord{thread.number});
 }
 
 void Monitor::executing(const Thread& thread, capture::Executable& program,

@@ -1,5 +1,6 @@
-// The client that counts the bytes that MPI calls move, and between which ranks. The counts and
-// times of the calls themselves are in the context tree, like those of any function.
+// The client that counts the bytes that MPI calls move, and between which ranks, and logs the calls
+// as events (events.hpp). The counts and times of the calls themselves are in the context tree,
+// like those of any function.
 //
 // Eaves neither links nor includes an MPI library. It knows the functions by their symbols
 // (library.hpp) and their arguments by a table (operations.hpp). A call is hooked at its outermost
@@ -26,6 +27,7 @@ class Monitor : public Client {
                      const capture::Module& file) override;
   bool link_added(Link& link) override;
   bool needs_path(const Routine& routine) override;
+  void thread_starting(Thread& thread, const Thread* parent) override;
   void executing(const Thread& thread, capture::Executable& program,
                  capture::Settings& settings) override;
 

@@ -18,18 +18,21 @@ struct Signature {
 };
 
 constexpr auto signatures = std::to_array<Signature>({
-    {" Send Bsend Ssend Rsend Isend Ibsend Issend Irsend ", Kind::exchange, ".ntd.c"},
-    {" Send_init Bsend_init Ssend_init Rsend_init ", Kind::exchange, ".ntd.cq"},
+    {" Send Bsend Ssend Rsend ", Kind::exchange, ".ntdac"},
+    {" Isend Ibsend Issend Irsend Send_init Bsend_init Ssend_init Rsend_init ", Kind::exchange,
+     ".ntdacq"},
     {" Recv ", Kind::exchange, "...s.cS"},
     {" Irecv Recv_init ", Kind::exchange, "...s.cq"},
-    {" Sendrecv ", Kind::exchange, ".ntd....s.cS"},
-    {" Sendrecv_replace ", Kind::exchange, ".ntd.s.cS"},
-    {" Isendrecv ", Kind::exchange, ".ntd..mus.c"},
-    {" Isendrecv_replace ", Kind::exchange, ".ntd.s.c"},
+    {" Sendrecv ", Kind::exchange, ".ntda...s.cS"},
+    {" Sendrecv_replace ", Kind::exchange, ".ntdas.cS"},
+    {" Isendrecv ", Kind::exchange, ".ntda.musec"},
+    {" Isendrecv_replace ", Kind::exchange, ".ntdasec"},
     {" Psend_init ", Kind::exchange, ".pntd.c.q"},
     {" Precv_init ", Kind::exchange, ".pmus.c.q"},
-    {" Mprobe ", Kind::probe, "s.cg"},
-    {" Improbe ", Kind::probe, "s.cfg"},
+    {" Mprobe ", Kind::probe, "s.cgS"},
+    {" Improbe ", Kind::probe, "s.cfgS"},
+    {" Probe ", Kind::peek, "s.cS"},
+    {" Iprobe ", Kind::peek, "s.cfS"},
     {" Mrecv ", Kind::exchange, "...gS"},
     {" Imrecv ", Kind::exchange, "...gq"},
 
@@ -47,19 +50,22 @@ constexpr auto signatures = std::to_array<Signature>({
     {" Type_dup ", Kind::new_type, ".h"},
     {" Type_free ", Kind::free_type, "h"},
     {" Init ", Kind::initialise, ""},
+    {" Finalize ", Kind::finalise, ""},
     {" Init_thread ", Kind::initialise, "..L"},
     {" Comm_idup ", Kind::new_communicator, "ch"},
     {" Comm_idup_with_info ", Kind::new_communicator, "c.h"},
-    {" Comm_dup Comm_join ", Kind::new_communicator, ".h"},
-    {" Comm_dup_with_info Comm_create Intercomm_merge Cart_sub ", Kind::new_communicator, "..h"},
-    {" Comm_split Comm_create_group ", Kind::new_communicator, "...h"},
-    {" Comm_split_type Comm_create_from_group Comm_accept Comm_connect ", Kind::new_communicator,
-     "....h"},
-    {" Intercomm_create Cart_create Graph_create ", Kind::new_communicator, ".....h"},
+    {" Comm_dup ", Kind::new_communicator, "Ph"},
+    {" Comm_join ", Kind::new_communicator, ".h"},
+    {" Comm_dup_with_info Comm_create Intercomm_merge Cart_sub ", Kind::new_communicator, "P.h"},
+    {" Comm_split ", Kind::new_communicator, "P..h"},
+    {" Comm_create_group ", Kind::new_communicator, "...h"},
+    {" Comm_split_type ", Kind::new_communicator, "P...h"},
+    {" Comm_create_from_group Comm_accept Comm_connect ", Kind::new_communicator, "....h"},
+    {" Intercomm_create Cart_create Graph_create ", Kind::new_communicator, "P....h"},
     {" Comm_spawn ", Kind::new_communicator, "......h"},
     {" Comm_spawn_multiple Intercomm_create_from_groups ", Kind::new_communicator, ".......h"},
-    {" Dist_graph_create ", Kind::new_communicator, "........h"},
-    {" Dist_graph_create_adjacent ", Kind::new_communicator, ".........h"},
+    {" Dist_graph_create ", Kind::new_communicator, "P.......h"},
+    {" Dist_graph_create_adjacent ", Kind::new_communicator, "P........h"},
     {" Comm_free Comm_disconnect ", Kind::free_communicator, "h"},
 
     {" Put Rput Accumulate Raccumulate ", Kind::access, ".ntd"},
@@ -81,6 +87,7 @@ constexpr auto signatures = std::to_array<Signature>({
 
 // Each collective has a nonblocking and a persistent form too.
 constexpr auto collectives = std::to_array<Signature>({
+    {" Barrier ", Kind::barrier, "c"},
     {" Bcast ", Kind::broadcast, ".ntRc"},
     {" Gather ", Kind::gather, "bnt.muRc"},
     {" Gatherv ", Kind::gather, "bnt.M.uRc"},
@@ -103,6 +110,18 @@ constexpr auto collectives = std::to_array<Signature>({
     {" Neighbor_alltoallw ", Kind::neighbour_to_all, ".N.T.M.Uc"},
 });
 
+// These return at once, so that a hook would cost more than they do.
+bool only_tells(std::string_view name) {
+  constexpr std::array<std::string_view, 11> starts{
+      "Wti",     "Get_count", "Get_elements", "Get_address", "Aint_",    "Group_",
+      "Status_", "Cart_",     "Type_size",    "Type_get_",   "Comm_get_"};
+  constexpr std::array<std::string_view, 10> ends{"_f2c",        "_c2f",      "_rank",   "_size",
+                                                  "Initialized", "Finalized", "_thread", "_main",
+                                                  "_test_inter", "Pcontrol"};
+  return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); }) ||
+         std::ranges::any_of(ends, [&](auto end) { return name.ends_with(end); });
+}
+
 const Signature* find(std::span<const Signature> table, std::string_view name) {
   const std::string word = ' ' + std::string(name) + ' ';
   const auto found = std::ranges::find_if(table, [&](const Signature& signature) {
@@ -124,11 +143,13 @@ std::optional<Operation> operation_named(std::string_view name) {
   const bool is_large = strip(name, "_c");
   const Signature* collective = find_collective(name);
   const Signature* signature = collective != nullptr ? collective : find(signatures, name);
-  if (signature == nullptr) return std::nullopt;
+  if (signature == nullptr)
+    return only_tells(name) ? std::nullopt : std::optional(Operation{.kind = Kind::other});
 
   Operation operation{.kind = signature->kind, .persistent = name.ends_with("_init")};
   std::string letters(signature->letters);
   if (collective != nullptr && operation.persistent) letters += ".q";
+  if (collective != nullptr && name.starts_with('I')) letters += 'q';
   for (const char letter : letters) operation.places.at(letter) = ++operation.arguments;
   const bool is_partitioned = operation.has(Role::partitions);
   operation.large_counts = is_large || is_partitioned;
@@ -136,6 +157,9 @@ std::optional<Operation> operation_named(std::string_view name) {
       name.ends_with("_replace") || name == "Fetch_and_op" || name == "Compare_and_swap";
   // MPICH 4.0 leaves the status of an MPI_Isendrecv empty.
   operation.as_posted = is_partitioned || name.starts_with("Isendrecv");
+  operation.is_test = operation.has(Role::flag) || name == "Testsome";
+  operation.is_partial = operation.kind >= Kind::neighbour_gather ||
+                         name.find("scan") != std::string_view::npos || name.starts_with("Scan");
   return operation;
 }
 

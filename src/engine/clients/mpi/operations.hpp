@@ -23,9 +23,12 @@ enum class Role : char {
   partitions = 'p',
   destination = 'd',
   source = 's',
+  send_tag = 'a',
+  receive_tag = 'e',  // only where no status tells it
   root = 'R',
   reduction = 'o',  // only where it may be MPI_NO_OP
   communicator = 'c',
+  parent = 'P',    // a communicator all of whose members make the call
   message = 'g',   // a pointer to it
   requests = 'q',  // a pointer to one, or to `request_count`
   request_count = 'k',
@@ -42,6 +45,7 @@ struct Operation {
   enum class Kind : std::uint8_t {
     exchange,  // sends a message, receives one, or both
     probe,     // takes a message for a later receive
+    peek,      // looks at a message, and leaves it
     start,
     complete,
     free_request,
@@ -50,8 +54,11 @@ struct Operation {
     new_communicator,  // like its `communicator`, if it has one
     free_communicator,
     initialise,
+    finalise,
+    other,  // only takes time
     // The rest have no single peer.
-    access,  // to a window or a file
+    access,   // to a window or a file
+    barrier,  // this and the rest are collective
     broadcast,
     gather,
     scatter,
@@ -70,12 +77,15 @@ struct Operation {
   [[nodiscard]] std::size_t index_of(Role role) const {
     return places[static_cast<char>(role)] - 1;
   }
+  [[nodiscard]] bool is_collective() const { return kind >= Kind::barrier; }
 
   Kind kind;
   bool persistent = false;    // it moves nothing until it is started
   bool large_counts = false;  // its counts have 64 bits
   bool in_place = false;      // it receives into what it sends
   bool as_posted = false;     // no status tells what it received
+  bool is_test = false;       // it returns at once, whether or not it finds anything
+  bool is_partial = false;    // a collective in which a member may need only some of the others
   std::uint8_t arguments = 0;
   std::array<std::uint8_t, 128> places{};  // by Role, from 1
 };
@@ -87,7 +97,8 @@ bool strip(auto& name, std::string_view suffix) {
   return true;
 }
 
-// `name` is a C name without its prefix, such as "Isend_c".
+// `name` is a C name without its prefix, such as "Isend_c". A function that only tells what the
+// process knows already has no operation.
 std::optional<Operation> operation_named(std::string_view name);
 
 // The arguments of a function that are callbacks of the user. Fortran has them in the same places.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/clients/mpi/state.hpp"
+#include "engine/engine.hpp"
 
 namespace eaves::engine::mpi {
 namespace {
@@ -18,6 +19,25 @@ template <typename Row>
 void store(Row& row, Row answer, Epoch queried_in) {
   answer.until = row.until >= queried_in ? row.until : Known::for_now;
   row = std::move(answer);
+}
+
+// The members of a communicator cannot agree on an id by messages. But they all make their
+// communicators of one group in the same order, so the group and a count of those identify it.
+void identify(State& state, Communicator& communicator) {
+  Engine& engine = *this_thread().engine;
+  if (engine.settings.event_bytes == 0 || communicator.members == nullptr) return;
+  const Peers& members = *communicator.members;
+  const auto [group, is_new] =
+      state.groups.try_emplace(&members, static_cast<std::uint32_t>(state.groups.size()));
+  if (is_new) engine.journal.add(format::GroupRecord{}, std::span<const std::int32_t>(members));
+  std::uint64_t id = ++group->second.communicators;
+  const auto mix = [&](std::uint64_t value) { id = (id ^ id >> 29 ^ value) * 0x9e3779b97f4a7c15; };
+  mix(members.size() << 32);
+  for (const std::int32_t member : members) mix(member);
+  communicator.index = static_cast<std::uint32_t>(state.communicator_ids.size());
+  communicator.collectives = 0;
+  state.communicator_ids.push_back(id);
+  engine.journal.add(format::CommunicatorRecord{{id, group->second.index}});
 }
 
 }  // namespace
@@ -82,13 +102,16 @@ Query query_communicator(State& state, Handle communicator) {
     answer.sources.assign(in, 1);
     answer.destinations.assign(topology == abi.graph ? in : out, 1);
   }
-  store(state.communicators[communicator], std::move(answer), epoch);
+  // Another thread may have asked meanwhile, and have gone on to use the answer.
+  if (Communicator& row = state.communicators[communicator]; row.until != Known::for_now)
+    store(row, std::move(answer), epoch);
 }
 
 Query query_peers(State& state, Handle communicator) {
   const bool is_inter = state.communicators[communicator].is_inter;
   const std::int32_t size = state.communicators[communicator].remote_size;
   Peers peers(size, no_peer);
+  Peers local(is_inter ? state.communicators[communicator].size : 0);
 
   int has_world = 0;  // a program that uses sessions alone has none
   co_yield call_of("MPI_Initialized", &has_world);
@@ -103,18 +126,32 @@ Query query_peers(State& state, Handle communicator) {
   } else if (has_world != 0) {
     Handle group = 0;
     Handle everyone = 0;
-    Peers ranks(size);
+    Peers ranks(std::max(peers.size(), local.size()));
     std::iota(ranks.begin(), ranks.end(), 0);
     co_yield call_of(is_inter ? "MPI_Comm_remote_group" : "MPI_Comm_group", communicator, &group);
     co_yield call_of("MPI_Comm_group", world, &everyone);
     co_yield call_of("MPI_Group_translate_ranks", group, size, ranks.data(), everyone,
                      peers.data());
     co_yield call_of("MPI_Group_free", &group);
+    if (is_inter) {
+      co_yield call_of("MPI_Comm_group", communicator, &group);
+      co_yield call_of("MPI_Group_translate_ranks", group, local.size(), ranks.data(), everyone,
+                       local.data());
+      co_yield call_of("MPI_Group_free", &group);
+    }
     co_yield call_of("MPI_Group_free", &everyone);
     // A process of another job is MPI_UNDEFINED.
     for (std::int32_t& peer : peers) peer = std::max(peer, no_peer);
   }
-  state.communicators[communicator].peers = &*state.peers.insert(std::move(peers)).first;
+  Communicator& row = state.communicators[communicator];
+  if (row.peers != nullptr) co_return;  // another thread was quicker
+  row.members = row.peers = &*state.peers.insert(peers).first;
+  if (is_inter) {
+    if (local < peers) std::swap(local, peers);
+    peers.insert(peers.end(), local.begin(), local.end());
+    row.members = &*state.peers.insert(std::move(peers)).first;
+  }
+  if (communicator != world) identify(state, row);
 }
 
 Query query_new_communicator(State& state, Handle communicator, Handle model) {
@@ -124,11 +161,14 @@ Query query_new_communicator(State& state, Handle communicator, Handle model) {
     null = this_thread().regs[rax];
   }
   if (communicator == null) co_return;
+  // The handle may have been that of a communicator whose end was not seen.
+  if (model == communicator) state.communicators.erase(communicator);
   for (const auto make : {query_communicator, query_peers}) {
     const Query part = make(state, model);
     while (const QueryCall* query_call = part.next()) co_yield *query_call;
   }
-  state.communicators[communicator] = state.communicators[model];
+  if (model == communicator) co_return;
+  identify(state, state.communicators[communicator] = state.communicators[model]);
 }
 
 }  // namespace eaves::engine::mpi

@@ -8,6 +8,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <memory_resource>
 #include <set>
 #include <span>
@@ -23,6 +25,12 @@ namespace eaves::engine::mpi {
 
 // The world rank of each process that a communicator can address. It is empty for the world itself.
 using Peers = std::vector<std::int32_t>;
+
+inline std::int32_t world_rank(const Peers* peers, std::int32_t rank) {
+  if (peers == nullptr || rank < 0) return no_peer;
+  if (peers->empty()) return rank;
+  return rank < std::ssize(*peers) ? (*peers)[rank] : no_peer;
+}
 
 // An epoch is the number of handles freed so far. Another thread may free a handle while a call
 // uses it. MPI can then no longer be asked about it, so that call goes by what was known before.
@@ -47,6 +55,16 @@ struct Communicator : Known {
   std::vector<std::uint8_t> sources;
   std::vector<std::uint8_t> destinations;
   const Peers* peers = nullptr;  // once a message has needed them
+  // These are for events, and are known along with the peers.
+  const Peers* members = nullptr;  // of both groups, if it is an intercommunicator
+  std::uint32_t index = 0;         // into State::communicator_ids
+  std::uint32_t collectives = 0;   // so far
+};
+
+// How many messages have gone to and come from one rank, by a hash of communicator and tag.
+struct Channels {
+  std::array<std::uint32_t, 61> sent{};
+  std::array<std::uint32_t, 61> received{};
 };
 
 // A receive whose status will tell who sent how much.
@@ -62,6 +80,7 @@ struct Request {
   bool starts_receive = false;
   std::int32_t peer = no_peer;
   Volume volume;
+  Event operation;  // its `request` is 0 unless it is under way
 };
 
 struct Need {
@@ -70,6 +89,8 @@ struct Need {
     room,  // in the call, for `key` requests
     request,
     message,
+    log,       // room for `key` events
+    channels,  // for the peer `key`
     counters,  // for `context` and the peer `key`
     datatype,
     communicator,
@@ -90,6 +111,8 @@ struct Call {
     Handle handle;
     Request* request;  // null unless it is a receive that is under way
     Receive receive;
+    Event* source;  // of `operation`; null unless that is under way
+    Event operation;
   };
 
   [[nodiscard]] bool has(Role role) const { return operation->has(role); }
@@ -99,7 +122,11 @@ struct Call {
   [[nodiscard]] std::int32_t integer(Role role) const {
     return static_cast<std::int32_t>((*this)[role]);
   }
+  [[nodiscard]] std::int32_t request_count() const {
+    return has(Role::request_count) ? integer(Role::request_count) : 1;
+  }
 
+  const Hook* hook = nullptr;
   const Operation* operation = nullptr;
   Context* context = nullptr;
   Address stack = 0;  // after its return
@@ -110,8 +137,16 @@ struct Call {
   const Peers* peers = nullptr;  // of its message
   // The requests that are done with, so that a retry after a Need neither loses nor repeats one.
   std::int32_t recorded = 0;
+  bool is_to_count = false;  // whether its return has yet to be counted
+
+  // These are for its events.
+  std::int64_t began = 0;
+  std::int64_t ended = 0;
+  std::int32_t logged = 0;  // like `recorded`
+  Volume volume;            // of a collective operation
 
   std::span<Awaited> awaited;
+  std::int32_t awaited_count = 0;
   // These replace MPI_STATUS_IGNORE. They are never freed, since MPI may still write to those of a
   // call that seemed to be abandoned.
   std::span<StandardStatus> statuses;
@@ -157,6 +192,16 @@ struct State {
   std::unordered_map<Handle, Request> requests;
   std::unordered_map<Handle, const Peers*> messages;
   std::unordered_map<std::uint64_t, Counter> volumes;  // the first of each, by key_of()
+
+  // These are for events.
+  std::vector<std::unique_ptr<Channels>> channels;  // by world rank
+  std::vector<std::uint64_t> communicator_ids{0};   // the world is the first
+  struct Group {
+    std::uint32_t index;
+    std::uint32_t communicators = 0;
+  };
+  std::map<const Peers*, Group> groups;
+  std::uint32_t started_requests = 0;
 };
 
 }  // namespace eaves::engine::mpi

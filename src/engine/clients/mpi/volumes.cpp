@@ -23,6 +23,7 @@ class Collective {
     if (call_.has(Role::root)) return rooted();
     const bool in_place = is_in_place(Role::send_buffer);
     switch (call_.operation->kind) {
+      case Kind::barrier: return {};
       case Kind::all_gather:
         return {in_place ? a_.received(group_.rank) : a_.sent(), all_received(group_.remote_size)};
       case Kind::all_to_all: {

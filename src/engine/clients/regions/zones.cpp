@@ -167,6 +167,11 @@ void Zones::move(Thread& thread, Change nest_for) {
   thread.context = twin_of(*thread.context);
   for (ShadowEntry* shadow_top = thread.shadow_top; shadow_top->context != nullptr; ++shadow_top)
     *shadow_top = {shadow_top->slot, twin_of(*shadow_top->context)};
+  if (!thread.events.is_wanted()) return;
+  thread.events.make_room(1);
+  const bool is_in_region = zone_of(*thread.context).nest != 0;
+  thread.events.change_regions(is_in_region ? thread.context->id : capture::ContextId{},
+                               now_ticks());
 }
 
 // Ending an outer region first also makes new nests. If numbers run out, work goes to no region.

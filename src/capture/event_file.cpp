@@ -1,0 +1,78 @@
+#include "capture/event_file.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "capture/sparse_file.hpp"
+
+namespace eaves::capture {
+namespace {
+
+template <typename Row>
+std::vector<Row> rows_at(const SparseFile& file, std::size_t offset, std::size_t count) {
+  const std::span<const std::uint8_t> bytes = file.head(offset);
+  std::vector<Row> rows(std::min(count, bytes.size() / sizeof(Row)));
+  std::ranges::copy(bytes.first(rows.size() * sizeof(Row)),
+                    reinterpret_cast<std::uint8_t*>(rows.data()));
+  return rows;
+}
+
+void add_unlogged(ThreadEvents& thread, Event event) {
+  event.level = Event::highest_level;
+  event.end = std::max(
+      {event.end, event.begin, thread.events.empty() ? event.end : thread.events.back().end});
+  thread.events.push_back(event);
+  thread.sums.push_back({event.place, event.summed_as()});
+  thread.sums.back().add(event.duration());
+}
+
+void add_pending(ThreadEvents& thread, Event pending, std::int64_t end) {
+  const bool is_over = pending.end != 0;
+  if (!is_over) pending.end = end;
+  if (!is_over && pending.is_mpi()) pending.kind = Event::Kind::call;
+  if (!is_over && !pending.is_mpi()) pending.other = end;
+  add_unlogged(thread, pending);
+  if (!is_over || pending.kind != Event::Kind::barrier) return;
+  // The thread that opened the region is in the tag.
+  add_unlogged(thread, {.begin = pending.end,
+                        .end = end,
+                        .other = end,
+                        .place = pending.place,
+                        .peer = pending.tag,
+                        .kind = Event::Kind::idle});
+}
+
+}  // namespace
+
+ThreadEvents read_events(const std::string& path, std::size_t contexts, std::int64_t end) {
+  const SparseFile file(path);
+  const auto headers = rows_at<format::EventsHeader>(file, 0, 1);
+  if (headers.empty()) return {};
+  const format::EventsHeader& header = headers.front();
+  ThreadEvents thread{rows_at<Event>(file, format::events_offset, header.events),
+                      rows_at<EventSum>(file, format::event_sums_offset, header.sums),
+                      header.thinning};
+  if (!thread.events.empty()) thread.events.back().flags &= ~Event::continues;
+  if (header.pending.kind != Event::Kind::none) add_pending(thread, header.pending, end);
+  if (header.region_since != 0) {
+    add_unlogged(thread, {.begin = header.region_since,
+                          .end = end,
+                          .place = header.region_place,
+                          .kind = Event::Kind::region});
+  }
+
+  // A process that was killed while it thinned its log has left some events twice.
+  std::int64_t latest = 0;
+  std::erase_if(thread.events, [&](const Event& event) {
+    const bool is_sound = event.place < contexts && event.kind <= Event::Kind::region &&
+                          event.begin > 0 && event.begin <= event.end && event.end >= latest;
+    if (is_sound) latest = event.end;
+    return !is_sound;
+  });
+  std::erase_if(thread.sums, [&](const EventSum& sum) {
+    return sum.place >= contexts || sum.kind > Event::Kind::region;
+  });
+  return thread;
+}
+
+}  // namespace eaves::capture

@@ -1,0 +1,141 @@
+// Logs one thread's events (base/event.hpp) in a mapped file, within the budget of the process.
+//
+// A caller first asks has_room(), and if the answer is no, calls make_room() with the engine's lock
+// held. All other functions can run on the fast path. The file is made when it is first needed.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+
+#include "capture/event_file.hpp"
+#include "engine/record/growing_file.hpp"
+#include "engine/record/journal.hpp"
+
+namespace eaves::engine {
+
+// The room for events that the threads of a process share. It is under the engine's lock.
+struct EventBudget {
+  std::uint64_t events = 0;  // none if events are not wanted
+  std::uint64_t taken = 0;
+  std::uint32_t large_logs = 0;  // that have outgrown their first room
+};
+
+class EventLog {
+ public:
+  // A call that completes more operations than this is logged without the further ones.
+  static constexpr std::uint32_t most_per_call = 4096;
+
+  void prepare(Journal& journal, EventBudget& budget, std::uint32_t thread, Range room);
+  void close();
+
+  [[nodiscard]] bool is_wanted() const { return budget_->events != 0; }
+  // One more event is allowed for, which is the pending one.
+  [[nodiscard]] bool has_room(std::uint32_t events) const {
+    return room_ != 0 && header().events + staged_ + events < room_;
+  }
+  void make_room(std::uint32_t events);
+
+  [[nodiscard]] Event& pending() const { return header().pending; }
+
+  // The thread enters a call or a wait.
+  void begin(Event::Kind kind, capture::ContextId context, std::int64_t now) {
+    if (pending().end != 0) finish(pending().end);
+    pending() = {.begin = now, .place = context.index, .kind = kind};
+  }
+  // The same for a test, which continues the one before if that has just failed.
+  void begin_test(capture::ContextId context, std::int64_t now) {
+    Event& last = pending();
+    if (last.kind != Event::Kind::call || now - last.end > longest_poll_gap) {
+      polls_ = 0;
+      return begin(Event::Kind::call, context, now);
+    }
+    last.end = 0;
+    last.place = context.index;
+    if (++polls_ == long_polling) last.flags = Event::is_polling;
+  }
+  // Adds an operation to the pending call.
+  void stage(const Event& event) { events()[header().events + staged_++] = event; }
+  [[nodiscard]] std::uint32_t staged() const { return staged_; }
+  // Logs the pending call or wait.
+  void finish(std::int64_t now) {
+    pending().end = now;
+    add(pending());
+    pending().kind = Event::Kind::none;
+    pending().end = 0;
+  }
+
+  // Logs `call`, or else the operations that were staged for it.
+  void add(const Event& call) {
+    Event* const first = events() + header().events;
+    if (staged_ == 0) {
+      stage(call);
+      first->sequence = ++sequence_;
+    }
+    // A long gap gives its weight to the next few calls, one of which may be what others await.
+    weight_ = std::max({weight_ - weight_ / 4, call.duration(), call.begin - last_end_});
+    last_end_ = call.end;
+    const bool is_rare = call.kind == Event::Kind::init || call.kind == Event::Kind::finalize;
+    std::uint8_t level = is_rare ? Event::highest_level : 0;
+    for (std::uint32_t i = 0; i < staged_; ++i)
+      level = std::max(level, level_of(first[i].sequence));
+    for (std::uint32_t i = 0; i < staged_; ++i) {
+      Event& event = first[i];
+      event.begin = call.begin;
+      event.end = call.end;
+      event.place = call.place;
+      event.level = level;
+      event.weight = static_cast<std::uint8_t>(std::bit_width(word(weight_)));
+      if (i + 1 < staged_) event.flags |= Event::continues;
+    }
+    sum_of(call.place, call.kind).add(call.duration());
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (header().thinning.keeps(*first)) header().events += staged_;
+    staged_ = 0;
+  }
+
+  // The thread's named regions are now those of `context`, or with none, it has left them all.
+  void change_regions(capture::ContextId context, std::int64_t now);
+
+  EventSum& sum_of(std::uint32_t place, Event::Kind kind) {
+    auto* const sums = pointer_to<EventSum>(area_.begin + format::event_sums_offset);
+    std::uint16_t& chain = header().sum_chains[place % header().sum_chains.size()];
+    for (std::uint16_t link = chain; link != 0; link = sums[link - 1].next)
+      if (sums[link - 1].place == place && sums[link - 1].kind == kind) return sums[link - 1];
+    // When the table is full, further calls are summed with those of its first place.
+    if (header().sums == format::most_event_sums) return sums[0];
+    EventSum& added = sums[header().sums] = {.place = place, .kind = kind, .next = chain};
+    chain = static_cast<std::uint16_t>(++header().sums);
+    return added;
+  }
+
+ private:
+  // In ticks: about 0.3 µs, which is a few times what the engine takes from one call to the next.
+  static constexpr std::int64_t longest_poll_gap = 1000;
+  static constexpr std::uint32_t long_polling = 256;
+
+  [[nodiscard]] format::EventsHeader& header() const {
+    return *pointer_to<format::EventsHeader>(area_.begin);
+  }
+  [[nodiscard]] Event* events() const {
+    return pointer_to<Event>(area_.begin + format::events_offset);
+  }
+  void resize(std::uint64_t room);
+  void thin_out(std::uint64_t room);
+
+  Journal* journal_ = nullptr;
+  EventBudget* budget_ = nullptr;
+  std::uint32_t thread_ = 0;
+  Range area_;
+  GrowingFile file_;
+  std::uint64_t room_ = 0;    // for events; 0 until there is a file
+  std::uint32_t staged_ = 0;  // events after the last logged one
+  std::uint32_t sequence_ = 0;
+  std::uint32_t polls_ = 0;
+  std::int64_t last_end_ = 0;
+  std::int64_t weight_ = 0;
+  bool is_large_ = false;
+};
+
+}  // namespace eaves::engine

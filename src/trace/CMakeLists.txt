@@ -1,0 +1,1 @@
+eaves_stage(trace eaves_base)

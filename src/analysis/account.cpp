@@ -14,6 +14,8 @@ constexpr double overlap_order = 4;
 constexpr double least_core_excess = 1.25;
 // Sampled times and timed copies differ by up to this share for no reason in the program.
 constexpr double measurement_error = 0.2;
+// Memory's constants were measured at another time, and vary this much with the machine's load.
+constexpr double memory_error = 0.7;
 
 constexpr std::array core_limits{Limit::throughput, Limit::divider, Limit::dependency_chain};
 
@@ -115,7 +117,8 @@ double Account::saved_by(const Demands& changed) const {
   const double derived = derived_ns(demands);
   if (!(time_ns > 0)) return 0;
   const double left = time_ns - sampled_ns(demands);
-  const double error = derived > 0 ? std::min(unexplained_ns, measurement_error * derived) : 0;
+  const double error =
+      std::min(unexplained_ns, std::max(measurement_error * derived, memory_error * memory_ns));
   const double stays = unexplained_ns - error;
   const double scale = derived > 0 ? derived_ns(changed) / derived : 0;
   return std::max(1 - (sampled_ns(changed) + (left - stays) * scale + stays) / time_ns, 0.0);

@@ -11,7 +11,7 @@ namespace eaves::machine {
 namespace {
 
 // Raise this when the kernels or the file change.
-constexpr int constants_version = 3;
+constexpr int constants_version = 4;
 
 std::string constants_file_name(std::string_view kind) {
   return fmt::format("constants-{}.json", kind);

@@ -28,7 +28,6 @@ struct Constants {
   std::array<Stream, 3> streams{};  // L2, L3 and DRAM
   // How much of L3 keeps a program's data. Other guests of a host, for one, take the rest.
   double usable_l3_share = 0;
-  double gather_ns = 0;         // for each element, from L1
   double line_transfer_ns = 0;  // from one core to another
   // The first touch of 4 KiB, as a page of its own and as a part of a huge page.
   double page_fault_ns = 0;
@@ -62,7 +61,6 @@ void for_each_constant(auto& constants, auto visit) {
   visit("dram_strided_ns", "DRAM, strided line", constants.streams[2].strided_ns);
   visit("dram_write_back_ns", "DRAM, line written back", constants.streams[2].write_back_ns);
   visit("usable_l3_share", "", constants.usable_l3_share);
-  visit("gather_ns", "Gathered element", constants.gather_ns);
   visit("line_transfer_ns", "Line between cores", constants.line_transfer_ns);
   visit("page_fault_ns", "Page fault", constants.page_fault_ns);
   visit("huge_page_fault_ns", "The same 4 KiB of a huge page", constants.huge_page_fault_ns);

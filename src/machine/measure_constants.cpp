@@ -1,5 +1,5 @@
 // Each constant comes from many trials that are far shorter than a scheduler's time slice. Other
-// work can only lengthen a trial, so the lower quartile is taken.
+// work can only lengthen a trial, and seldom does, so the median is taken.
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -46,7 +46,7 @@ std::vector<double> times_per_step(std::uint64_t steps, auto trial, std::size_t 
 }
 
 double ns_per_step(std::uint64_t steps, auto trial) {
-  return quartile(times_per_step(steps, trial, trials_per_constant), 1);
+  return quartile(times_per_step(steps, trial, trials_per_constant), 2);
 }
 
 double measure_cycle() {
@@ -91,6 +91,19 @@ class RandomWalk {
     constexpr std::uint64_t loads = 2048;
     const double interval = interval_ns();
     return {ns_per_step(loads, [&](std::size_t) { walk<true>(loads); }), interval};
+  }
+
+  // Once others have evicted the places, a walk is too slow to keep them. So the best of several
+  // counts.
+  Constants::Load measure_in_cache() {
+    constexpr int attempts = 5;
+    Constants::Load best = warmed().measure();
+    for (int attempt = 1; attempt < attempts; ++attempt) {
+      const Constants::Load load = warmed().measure();
+      best = {std::min(best.latency_ns, load.latency_ns),
+              std::min(best.interval_ns, load.interval_ns)};
+    }
+    return best;
   }
 
  private:
@@ -206,10 +219,10 @@ void measure_memory(const std::vector<Cache>& caches, Constants& constants) {
   constants.levels[2] = dense_walk(huge, bytes).measure();
   constants.tlb_miss[1] = excess(dense_walk(small, bytes).measure(), constants.levels[2]);
   constants.tlb_miss[0] =
-      excess(RandomWalk(small, pages_beyond_tlb, small_page_bytes).warmed().measure(),
-             dense_walk(huge, pages_beyond_tlb * cache_line_bytes).warmed().measure());
+      excess(RandomWalk(small, pages_beyond_tlb, small_page_bytes).measure_in_cache(),
+             dense_walk(huge, pages_beyond_tlb * cache_line_bytes).measure_in_cache());
   for (std::size_t level = 1; level < levels; ++level)
-    constants.levels[level - 1] = dense_walk(huge, set_bytes(level)).warmed().measure();
+    constants.levels[level - 1] = dense_walk(huge, set_bytes(level)).measure_in_cache();
   if (levels == 3) constants.usable_l3_share = measure_usable_share(huge, caches, constants);
 
   // Some CPUs skip the write-back of a line of zeros.
@@ -217,24 +230,6 @@ void measure_memory(const std::vector<Cache>& caches, Constants& constants) {
   constants.streams[2] = measure_stream(small.data());
   for (std::size_t level = 1; level < levels; ++level)
     constants.streams[level - 1] = measure_stream(small.data().first(set_bytes(level)));
-}
-
-double measure_gather() {
-  if (!__builtin_cpu_supports("avx2")) return 0;
-  static constexpr std::array<std::int32_t, 4> indices{0, 9, 18, 27};
-  constexpr std::uint64_t gathers = 20'000;
-  constexpr std::uint64_t lanes = 4;
-  static const std::array<double, 32> values{};
-  return ns_per_step(gathers * lanes, [](std::size_t) {
-    for (std::uint64_t i = 0; i < gathers; ++i) {
-      asm volatile(
-          "vmovdqu %1, %%xmm1; vpcmpeqd %%ymm2, %%ymm2, %%ymm2; vpxor %%xmm0, %%xmm0, %%xmm0;"
-          "vgatherdpd %%ymm2, (%0, %%xmm1, 8), %%ymm0" ::"r"(values.data()),
-          "m"(indices)
-          : "xmm0", "xmm1", "xmm2");
-    }
-    asm volatile("vzeroupper");
-  });
 }
 
 // Two threads take turns to raise a counter. On a busy machine they seldom run at the same time, so
@@ -279,7 +274,6 @@ Constants measure_constants() {
                       Constants constants;
                       measure_memory(cores.front().caches, constants);
                       constants.cycle_ns = measure_cycle();
-                      constants.gather_ns = measure_gather();
                       constants.misprediction_ns = measure_misprediction();
                       if (cores.size() > 1)
                         constants.line_transfer_ns = measure_line_transfer(cores[1]);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "views/advice/rules.hpp"
+#include "views/limits/memory_demands.hpp"
 #include "views/model/access_model.hpp"
 #include "views/model/stall_model.hpp"
 #include "views/units.hpp"
@@ -56,35 +57,15 @@ std::string name_of(const Model& model, const profile::Variable& variable) {
 Verdict about_waste(const Subject& subject, const Waste& waste, Finding finding) {
   Demands in_order = subject.account.demands;
   in_order[Limit::memory_latency].ns = 0;
-  in_order[Limit::bandwidth].ns *= waste.line_use;
+  double& bandwidth_ns = in_order[Limit::bandwidth].ns;
+  bandwidth_ns =
+      std::min(bandwidth_ns, dense_bandwidth_ns(subject.model, subject.id, waste.line_use));
   const double saved = subject.account.saved_by(in_order);
-  if (saved < least_stall_saving) return {};
+  if (!is_worth_advice(subject, saved)) return {};
   finding.evidence += ' ' + waste.evidence;
   finding = about(subject, saved, std::move(finding));
   if (waste.worst->location.line != 0) finding.location = waste.worst->location;
   return finding;
-}
-
-// The share of the time that plain vector loads would save. The core still has to start the other
-// instructions.
-double saved_without_gathers(const Subject& subject) {
-  constexpr double instructions_per_cycle = 3;
-  const machine::Constants& constants = subject.model.constants;
-  double gathers_ns = 0;
-  for (const profile::Mix& mix : subject.mixes)
-    if (mix.kind.operation == isa::Operation::gather)
-      gathers_ns += static_cast<double>(mix.operations) * constants.gather_ns;
-  const double core_ns = subject.account.demands.core_ns();
-  const double least_ns =
-      static_cast<double>(subject.dot.instructions) * constants.cycle_ns / instructions_per_cycle;
-  if (!(gathers_ns > 0)) return 0;
-  // Without a timed copy, the measured time stands for the core's.
-  if (const auto cpu_ns = static_cast<double>(subject.dot.cpu_ns); !(core_ns > 0))
-    return cpu_ns > least_ns ? std::min(gathers_ns, cpu_ns - least_ns) / cpu_ns : 0;
-  Demands loaded = subject.account.demands;
-  loaded.set_core(std::max(core_ns - gathers_ns, least_ns));
-  loaded[Limit::memory_latency].ns = 0;
-  return subject.account.saved_by(loaded);
 }
 
 }  // namespace
@@ -110,15 +91,15 @@ Verdict gather(const Subject& subject) {
   const char* suggestion =
       "Store the data in the order in which they are used, or copy them into that order once if "
       "they are used many times. Failing that, sort the indices.";
-  if (const double saved = saved_without_gathers(subject); saved >= 2 * least_stall_saving) {
-    return about(
-        subject, saved,
-        {"gather", "Vectors are gathered or scattered one element at a time.",
-         fmt::format(
-             "{} of the instructions here do that, at {} ns or more for each element.",
-             percent_of(subject.instructions_of(isa::Operation::gather), subject.dot.instructions),
-             format(subject.model.constants.gather_ns, Unit::number)),
-         suggestion});
+  const double saved = saved_as(subject, profile::Experiment::Variant::no_gathers).value_or(0);
+  if (is_worth_advice(subject, saved)) {
+    return about(subject, saved,
+                 {"gather", "Vectors are gathered or scattered one element at a time.",
+                  fmt::format("{} of the instructions here do that. A copy of the loop with plain "
+                              "loads and stores was timed.",
+                              percent_of(subject.instructions_of(isa::Operation::gather),
+                                         subject.dot.instructions)),
+                  suggestion});
   }
   const std::optional<Waste> waste = waste_of(subject, Pattern::irregular);
   if (!waste) return {};

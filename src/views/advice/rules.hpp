@@ -69,8 +69,8 @@ Verdict constant_stride(const Subject& subject);
 Verdict gather(const Subject& subject);
 
 // stalls.cpp
-// A stall is worth advice if mending it saves this share of the row's time.
-inline constexpr double least_stall_saving = 0.15;
+// Whether mending a stall saves enough of the row's time, and that time rests on enough samples.
+bool is_worth_advice(const Subject& subject, double saved);
 // Like about(), at the line of the subject's main source of that kind. A small saving gives
 // nothing.
 Verdict about_stall(const Subject& subject, double saved, profile::StallSource::Kind kind,

@@ -67,8 +67,15 @@ struct Faults {
 
 }  // namespace
 
+// The samples of a small row are often those of the hot loop next to it.
+bool is_worth_advice(const Subject& subject, double saved) {
+  constexpr double least_saving = 0.15;
+  constexpr std::int64_t fewest_samples = 30;
+  return saved >= least_saving && subject.dot.samples >= fewest_samples;
+}
+
 Verdict about_stall(const Subject& subject, double saved, StallKind kind, Finding finding) {
-  if (saved < least_stall_saving) return {};
+  if (!is_worth_advice(subject, saved)) return {};
   finding = about(subject, saved, std::move(finding));
   finding.next_view = "bottlenecks";
   const profile::StallSource* source = main_source(subject.model, subject.id, kind);
@@ -155,9 +162,14 @@ Verdict branches(const Subject& subject) {
   const profile::Stalls stalls = stalls_of(subject.model, subject.id);
   const double exits = ratio(stalls.exit_mispredictions, stalls.mispredictions);
   const bool are_exits = exits > 0.5;
+  // Code without the branch does the work of both sides, and selects. Over the examples in bench/,
+  // that took the core this much longer.
+  constexpr double cost_of_selecting = 1.3;
+  Demands predicted = subject.account.demands;
+  predicted[Limit::branches].ns *= are_exits ? 1 - exits : exits;
+  if (!are_exits) predicted.set_core(cost_of_selecting * predicted.core_ns());
   return about_stall(
-      subject, subject.account.saved_by_scaling(Limit::branches, are_exits ? 1 - exits : exits),
-      StallKind::misprediction,
+      subject, subject.account.saved_by(predicted), StallKind::misprediction,
       {"branches",
        are_exits ? "The loop's exit is mispredicted, as its number of trips varies."
                  : "Branches that depend on the data are mispredicted.",
@@ -179,8 +191,13 @@ Verdict memory_latency(const Subject& subject) {
   const std::string& evidence = account.demands[Limit::memory_latency].evidence;
   const StallKind kind = dependent > 0.25 ? StallKind::dependent_miss : StallKind::independent_miss;
   if (dependent > 0.8 && subject.mean_trips() >= trips_of_long_chain) {
+    // A prefetched chain still waits for each line to come from L2.
+    Demands in_order = account.demands;
+    double& latency_ns = in_order[Limit::memory_latency].ns;
+    latency_ns = std::min(latency_ns, static_cast<double>(stalls.dependent_misses) *
+                                          subject.model.constants.levels[0].latency_ns);
     return about_stall(
-        subject, account.saved_by_scaling(Limit::memory_latency, 0), kind,
+        subject, account.saved_by(in_order), kind,
         {"memory-latency",
          "The loop follows a chain of pointers or indices, one cache miss after another.", evidence,
          "Store the records in the order in which they are visited, best in an array. "

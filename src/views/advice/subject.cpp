@@ -61,10 +61,6 @@ std::int64_t Subject::instructions_of(isa::Operation operation) const {
   return count;
 }
 
-double Subject::excess_of(std::int64_t count, std::int64_t cost) const {
-  return ratio(count * (cost - 1), dot.instructions + count * (cost - 1));
-}
-
 std::string Subject::missing_options(std::initializer_list<std::string_view> wanted) const {
   // Without a record of the options, wide vectors or FMA show that some -march was given.
   const auto is_wide = [](const profile::Mix& mix) { return mix.kind.width >= isa::Width::v256; };

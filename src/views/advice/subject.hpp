@@ -42,8 +42,6 @@ struct Subject {
   [[nodiscard]] bool is_innermost() const;
   [[nodiscard]] double mean_trips() const { return ratio(code.iterations, code.calls); }
   [[nodiscard]] std::int64_t instructions_of(isa::Operation operation) const;
-  // The share of its time that is saved if `count` instructions of that cost become ordinary ones.
-  [[nodiscard]] double excess_of(std::int64_t count, std::int64_t cost) const;
   // Those of the compiler's options that the build did not use yet, between spaces.
   [[nodiscard]] std::string missing_options(std::initializer_list<std::string_view> wanted) const;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/ratio.hpp"
 #include "memory/geometry.hpp"
@@ -54,12 +55,11 @@ double roof_per_thread(const std::vector<machine::Roof>& roofs, machine::Resourc
 }
 
 // CPU time. Threads that share a level slow each other as much as their roof is lower.
-double ns_per_byte(const Model& model, CodeId id, std::size_t level) {
+double ns_per_byte(const Model& model, CodeId id, std::size_t level, double strided_share) {
   const machine::Constants::Stream& stream = model.constants.streams[level];
   const double write_backs = write_back_share(model.access.traffic_of(id));
-  const profile::Stalls stalls = stalls_of(model, id);
-  const double fill_ns = stream.fill_ns + ratio(stalls.strided_misses, stalls.misses) *
-                                              std::max(stream.strided_ns - stream.fill_ns, 0.0);
+  const double fill_ns =
+      stream.fill_ns + strided_share * std::max(stream.strided_ns - stream.fill_ns, 0.0);
   const double streamed =
       ((1 - write_backs) * fill_ns + write_backs * stream.write_back_ns) / memory::line_bytes;
   Timing timing = dot_of(model[id]).timing;
@@ -77,14 +77,13 @@ std::string share_sentence(std::int64_t part, std::int64_t misses, std::string_v
   return fmt::format(" {} of them {}.", percent_of(std::min(part, misses), misses), what);
 }
 
-}  // namespace
-
-analysis::Demand bandwidth_demand(const Model& model, CodeId id) {
-  const ByLevel bytes = bytes_by_level(model, id);
+// The time to move all lines, prefetched or not, each from the level that serves it.
+analysis::Demand bandwidth_demand(const Model& model, CodeId id, const ByLevel& bytes,
+                                  double strided_share) {
   ByLevel times{};
   for (std::size_t level = 0; level < times.size(); ++level) {
     const double served = bytes[level] - (level != dram_index ? bytes[level + 1] : 0);
-    if (served > 0) times[level] = served * ns_per_byte(model, id, level);
+    if (served > 0) times[level] = served * ns_per_byte(model, id, level, strided_share);
   }
   const std::size_t level = greatest_of(times);
   const auto cpu_ns = static_cast<double>(dot_of(model[id]).cpu_ns);
@@ -94,9 +93,32 @@ analysis::Demand bandwidth_demand(const Model& model, CodeId id) {
       fmt::format(
           "Each thread moves {} GB/s to and from {}, where a loop that only streams them gets {}.",
           format(bytes[level] / cpu_ns, Unit::number), machine::Limit{outer_levels[level]}.name(),
-          format(1 / ns_per_byte(model, id, level), Unit::number)),
+          format(1 / ns_per_byte(model, id, level, strided_share), Unit::number)),
       outer_levels[level]};
 }
+
+analysis::Demand latency_demand(const Model& model, CodeId id, const profile::Stalls& stalls) {
+  const ByLevel times = latencies_ns(model.constants, stalls);
+  const std::size_t level = greatest_of(times);
+  if (!(times[level] > 0)) return {};
+  const std::int64_t misses = unprefetched_misses(stalls);
+  const StallKind kind = 2 * stalls.dependent_misses > misses ? StallKind::dependent_miss
+                                                              : StallKind::independent_miss;
+  const std::string source = source_text(model, main_source(model, id, kind), "in");
+  std::string evidence = fmt::format(
+      "No prefetcher can foresee {} of its cache misses{}; {} serves {} of those, in {} ns each.",
+      format(static_cast<double>(misses), Unit::count),
+      source.empty() ? "" : ", most of them" + source, machine::Limit{outer_levels[level]}.name(),
+      percent_of(stalls.unprefetched[level], misses),
+      format(model.constants.levels[level].latency_ns, Unit::number));
+  evidence += share_sentence(stalls.dependent_misses, misses,
+                             "wait for an earlier miss to give their address");
+  evidence += share_sentence(stalls.tlb_misses, misses, "also miss the TLB");
+  evidence += share_sentence(stalls.conflict_misses, misses, "are due to conflicts in cache sets");
+  return {std::reduce(times.begin(), times.end()), std::move(evidence), outer_levels[level]};
+}
+
+}  // namespace
 
 std::int64_t unprefetched_misses(const profile::Stalls& stalls) {
   return std::reduce(stalls.unprefetched.begin(), stalls.unprefetched.end());
@@ -125,25 +147,45 @@ ByLevel latencies_ns(const machine::Constants& constants, const profile::Stalls&
   return times;
 }
 
-analysis::Demand latency_demand(const Model& model, CodeId id, const profile::Stalls& stalls) {
-  const ByLevel times = latencies_ns(model.constants, stalls);
-  const std::size_t level = greatest_of(times);
-  if (!(times[level] > 0)) return {};
-  const std::int64_t misses = unprefetched_misses(stalls);
-  const StallKind kind = 2 * stalls.dependent_misses > misses ? StallKind::dependent_miss
-                                                              : StallKind::independent_miss;
-  const std::string source = source_text(model, main_source(model, id, kind), "in");
-  std::string evidence = fmt::format(
-      "No prefetcher can foresee {} of its cache misses{}; {} serves {} of those, in {} ns each.",
-      format(static_cast<double>(misses), Unit::count),
-      source.empty() ? "" : ", most of them" + source, machine::Limit{outer_levels[level]}.name(),
-      percent_of(stalls.unprefetched[level], misses),
-      format(model.constants.levels[level].latency_ns, Unit::number));
-  evidence += share_sentence(stalls.dependent_misses, misses,
-                             "wait for an earlier miss to give their address");
-  evidence += share_sentence(stalls.tlb_misses, misses, "also miss the TLB");
-  evidence += share_sentence(stalls.conflict_misses, misses, "are due to conflicts in cache sets");
-  return {std::reduce(times.begin(), times.end()), std::move(evidence), outer_levels[level]};
+double dense_bandwidth_ns(const Model& model, CodeId id, double line_use) {
+  ByLevel bytes = bytes_by_level(model, id);
+  const double used = line_use * bytes[0];
+  for (double& of_level : bytes) of_level = std::min(of_level, used);
+  return bandwidth_demand(model, id, bytes, 0).ns;
+}
+
+// L3 is shared, and the model cannot know what other cores and guests evict from it. So there are
+// two prices for the lines that it should serve. That of DRAM is taken only if the row's time
+// refutes the other, and confirms this one.
+void add_memory_demands(const Model& model, CodeId id, const profile::Stalls& stalls,
+                        analysis::Demands& demands) {
+  using analysis::Limit;
+  constexpr double most_refuted_share = 0.5;
+  constexpr double least_confirmed_share = 0.6;
+  ByLevel bytes = bytes_by_level(model, id);
+  const double strided = ratio(stalls.strided_misses, stalls.misses);
+  demands[Limit::bandwidth] = bandwidth_demand(model, id, bytes, strided);
+  demands[Limit::memory_latency] = latency_demand(model, id, stalls);
+  const double left_ns = static_cast<double>(dot_of(model[id]).cpu_ns) -
+                         demands[Limit::page_faults].ns - demands[Limit::system_calls].ns -
+                         demands[Limit::branches].ns;
+  if (std::max(demands.core_ns(), demands.memory_ns()) > most_refuted_share * left_ns ||
+      demands[Limit::sharing].ns > most_refuted_share * left_ns)
+    return;
+
+  profile::Stalls evicted = stalls;
+  for (auto* misses : {&evicted.unprefetched, &evicted.exposed})
+    (*misses)[dram_index] += std::exchange((*misses)[dram_index - 1], 0);
+  bytes[dram_index] = bytes[dram_index - 1];
+  analysis::Demands from_dram = demands;
+  from_dram[Limit::bandwidth] = bandwidth_demand(model, id, bytes, strided);
+  from_dram[Limit::memory_latency] = latency_demand(model, id, evicted);
+  if (from_dram.memory_ns() < least_confirmed_share * left_ns) return;
+  const bool is_latency = from_dram[Limit::memory_latency].ns == from_dram.memory_ns();
+  from_dram[is_latency ? Limit::memory_latency : Limit::bandwidth].evidence +=
+      " The model has these lines in L3, but the time is that of DRAM, as when other cores or "
+      "guests evict them.";
+  demands = std::move(from_dram);
 }
 
 }  // namespace eaves::views

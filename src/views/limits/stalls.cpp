@@ -80,9 +80,7 @@ void add_stall_demands(const Model& model, CodeId id, Demands& demands) {
   demands[Limit::system_calls] = call_demand(stalls.kernel);
   demands[Limit::branches] = branch_demand(model, id, stalls);
   demands[Limit::sharing] = sharing_demand(model, id, stalls);
-  if (model.access.tracing.has_other_caches) return;
-  demands[Limit::bandwidth] = bandwidth_demand(model, id);
-  demands[Limit::memory_latency] = latency_demand(model, id, stalls);
+  if (!model.access.tracing.has_other_caches) add_memory_demands(model, id, stalls, demands);
 }
 
 }  // namespace eaves::views

@@ -1,7 +1,7 @@
 // Spends the small budgets of a plain run where the time goes.
 //
 // A spot is 64 bytes of code in one context. It asks for a brief burst at its third time sample,
-// and for a deep one if that burst finds it missing the second cache level. Once it has been
+// and for a deep one later, or soon if it misses the second cache level. Once it has been
 // traced, it asks again only after many times as many samples. A spot that has taken much of the
 // time and is still untraced gets its burst whatever the budget, so that early phases of a program
 // cannot starve later ones. Spots are kept by hash, and one thread and its signal handler use them.
@@ -30,14 +30,13 @@ class HotSpots {
     Spot& spot = *(latest_ = &at(context, instruction));
     ++spot.samples;
     ++samples_;
-    return {priority_of(spot.brief, brief_rules),
-            spot.needs_deep_burst ? priority_of(spot.deep, deep_rules) : Need::Priority::none};
+    return {priority_of(spot.brief, brief_rules), priority_of(spot.deep, deep_rules_of(spot))};
   }
   // The spot of the last sample has got a burst that it asked for, which may yet miss it.
   void grant(bool is_deep) {
     Request& request = is_deep ? latest_->deep : latest_->brief;
     request.due_at = 2 * latest_->samples;
-    if (latest_->samples >= (is_deep ? deep_rules : brief_rules).overdue_at &&
+    if (latest_->samples >= (is_deep ? deep_rules_of(*latest_) : brief_rules).overdue_at &&
         request.late_attempts < most_late_attempts)
       ++request.late_attempts;
   }
@@ -81,6 +80,9 @@ class HotSpots {
   };
   static constexpr Rules brief_rules{3, 10, 64};
   static constexpr Rules deep_rules{20, 64, 1024};
+  // Code that seldom misses the second level needs a deep burst only to have figures for its
+  // traffic.
+  static constexpr Rules unhurried_deep_rules{100, 300, 1024};
 
   struct Request {
     std::uint32_t due_at = 0;
@@ -95,6 +97,9 @@ class HotSpots {
     bool needs_deep_burst = false;
   };
 
+  static const Rules& deep_rules_of(const Spot& spot) {
+    return spot.needs_deep_burst ? deep_rules : unhurried_deep_rules;
+  }
   [[nodiscard]] Need::Priority priority_of(const Request& request, const Rules& rules) const {
     const std::uint32_t samples = latest_->samples;
     if (samples < std::max(request.due_at, rules.first_at)) return Need::Priority::none;

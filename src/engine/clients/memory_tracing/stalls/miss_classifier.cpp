@@ -63,7 +63,10 @@ MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
   const std::uint64_t page =
       miss.line >> (has_huge_pages ? lines_per_huge_page_bits : lines_per_page_bits);
   const bool is_in_run = gap != 0 && std::abs(gap) <= neighbouring_lines;
-  const bool misses_tlb = !is_in_run && !tlb_.use(page ^ page >> 8, false).hit;
+  // Only a miss that evicts counts, since the model sees too few accesses to know all pages. It
+  // tells of an eviction if the entry was written.
+  const bool misses_tlb =
+      !is_in_run && tlb_.use(page ^ page >> 8, true).written_back != memory::no_line;
   const bool is_prefetched =
       is_in_run || (step != 0 && (std::abs(step) == 1 ||
                                   (is_steady && std::abs(step) <= longest_prefetched_step)));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <unordered_map>
 
@@ -47,7 +48,7 @@ void restore_starts(std::vector<ThreadRecord>& threads) {
       start.flags = Event::starts | Event::is_inferred;
       events.push_back(start);
     }
-    std::ranges::stable_sort(events, {}, &Event::end);
+    if (events.size() != kept) std::ranges::stable_sort(events, {}, &Event::end);
   }
 }
 
@@ -72,24 +73,18 @@ void number_messages(std::vector<ThreadRecord>& threads) {
   });
 
   // MPI matches the messages of a channel in the order in which their ends were started.
-  struct Start {
-    std::tuple<bool, std::uint32_t, std::int32_t, std::int32_t> channel;
-    Event* event;
-  };
-  std::vector<Start> order;
+  std::vector<Event*> order;
   for_each_message(threads, [&](ThreadRecord&, Event& event) {
-    if (!event.has(Event::starts) || event.peer == no_peer) return;
-    order.push_back(
-        {{event.kind == Event::Kind::send, event.communicator, event.peer, event.tag}, &event});
+    if (event.has(Event::starts) && event.peer != no_peer) order.push_back(&event);
   });
-  std::ranges::stable_sort(order, [](const Start& a, const Start& b) {
-    return std::tie(a.channel, a.event->begin) < std::tie(b.channel, b.event->begin);
-  });
-  std::uint32_t ordinal = 0;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    if (i != 0 && order[i].channel != order[i - 1].channel) ordinal = 0;
-    order[i].event->ordinal = ordinal;
-    if (order[i].event->kind != Event::Kind::probe) ++ordinal;
+  if (!std::ranges::is_sorted(order, {}, &Event::begin))
+    std::ranges::stable_sort(order, {}, &Event::begin);
+  std::map<std::tuple<bool, std::uint32_t, std::int32_t, std::int32_t>, std::uint32_t> counts;
+  for (Event* event : order) {
+    std::uint32_t& count =
+        counts[{event->kind == Event::Kind::send, event->communicator, event->peer, event->tag}];
+    event->ordinal = count;
+    if (event->kind != Event::Kind::probe) ++count;
   }
   for (const auto& [completion, start] : completions) completion->ordinal = start->ordinal;
 }

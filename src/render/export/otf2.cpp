@@ -155,9 +155,9 @@ class Otf2Writer : public trace::StackVisitor {
   }
 
   const Communicator& communicator_of(const trace::Communicator& own) {
-    const auto [known, is_new] = communicator_ids_.try_emplace(own.id, communicators_.size());
+    const auto [known, is_new] = communicator_indices_.try_emplace(own.id, communicators_.size());
     if (!is_new) return communicators_[known->second];
-    Communicator& added = communicators_.emplace_back(Communicator{known->second});
+    Communicator& added = communicators_.emplace_back(Communicator{known->second + 1});
     std::vector<std::int32_t> members = own.members;
     if (members.empty()) {
       members.resize(trace_.world_size);
@@ -249,19 +249,33 @@ class Otf2Writer : public trace::StackVisitor {
           definitions_, id, name, name, string(""), role_of(frame), paradigm_of(frame),
           OTF2_REGION_FLAG_NONE, string(at.file ? model_.files[at.file].path : ""), at.line, 0));
     }
-    // The first group lists the locations that are ranks, and the others index into that.
-    const auto write_group = [&](OTF2_GroupRef id, OTF2_GroupType type, const Communicator& of) {
+    write_communicators();
+  }
+
+  // The first group lists the locations that are ranks, and the others index into that. ViTE needs
+  // a communicator to have the id of its group, so the first communicator is MPI_COMM_SELF.
+  void write_communicators() {
+    const auto write_group = [&](OTF2_GroupRef id, OTF2_GroupType type,
+                                 const std::vector<std::uint64_t>& members) {
       check_otf2(OTF2_GlobalDefWriter_WriteGroup(definitions_, id, string(""), type,
                                                  OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
-                                                 of.members.size(), of.members.data()));
+                                                 members.size(), members.data()));
     };
-    write_group(0, OTF2_GROUP_TYPE_COMM_LOCATIONS, communicators_.front());
-    for (const Communicator& each : communicators_) {
-      write_group(each.id + 1, OTF2_GROUP_TYPE_COMM_GROUP, each);
-      const std::string name =
-          each.id == 0 ? "MPI_COMM_WORLD" : fmt::format("communicator {}", each.id);
-      check_otf2(OTF2_GlobalDefWriter_WriteComm(definitions_, each.id, string(name), each.id + 1,
+    const auto write_communicator = [&](OTF2_CommRef id, const std::string& name,
+                                        OTF2_GroupRef group) {
+      check_otf2(OTF2_GlobalDefWriter_WriteComm(definitions_, id, string(name), group,
                                                 OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE));
+    };
+    write_group(0, OTF2_GROUP_TYPE_COMM_LOCATIONS, communicators_.front().members);
+    for (const Communicator& each : communicators_)
+      write_group(each.id, OTF2_GROUP_TYPE_COMM_GROUP, each.members);
+    const OTF2_GroupRef self = communicators_.size() + 1;
+    write_group(self, OTF2_GROUP_TYPE_COMM_SELF, {});
+    write_communicator(0, "MPI_COMM_SELF", self);
+    for (const Communicator& each : communicators_) {
+      write_communicator(each.id,
+                         each.id == 1 ? "MPI_COMM_WORLD" : fmt::format("communicator {}", each.id),
+                         each.id);
     }
   }
 
@@ -297,7 +311,7 @@ class Otf2Writer : public trace::StackVisitor {
   std::vector<Frame> regions_;
   std::map<Frame, OTF2_RegionRef> region_ids_;
   std::vector<Communicator> communicators_;
-  std::unordered_map<std::uint64_t, OTF2_CommRef> communicator_ids_;
+  std::unordered_map<std::uint64_t, std::uint32_t> communicator_indices_;
   std::unordered_map<std::string, OTF2_StringRef> strings_;
 };
 

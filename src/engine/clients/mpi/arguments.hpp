@@ -34,7 +34,9 @@ class Arguments {
   // Returns zero if the address cannot be read. safe_read() is slow, so it is used once for a page.
   template <typename T>
   [[nodiscard]] T read(Address address) const {
-    if (address - readable_page_ <= page_bytes - sizeof(T)) return *pointer_to<T>(address);
+    if (address - readable_page_ <= page_bytes - sizeof(T) ||
+        address - word(call.statuses.data()) < call.statuses.size_bytes())
+      return *pointer_to<T>(address);
     T value{};
     if (!safe_read(value, address)) return {};
     readable_page_ = align_down(address);
@@ -54,11 +56,10 @@ class Arguments {
 
   // Returns null, and leaves a Need, if there is no such row yet.
   template <typename Row>
-  Row* row(std::unordered_map<Handle, Row>& rows, Handle key, Need::Kind need) {
-    const auto found = rows.find(key);
-    if (found != rows.end()) return &found->second;
-    require(need, key);
-    return nullptr;
+  Row* row(Rows<Row>& rows, Handle key, Need::Kind need) {
+    Row* found = rows.find(key);
+    if (found == nullptr) require(need, key);
+    return found;
   }
 
   Communicator* communicator(Role role = Role::communicator) {
@@ -140,7 +141,7 @@ class Arguments {
   }
 
   template <typename Row>
-  Row* known(std::unordered_map<Handle, Row>& rows, Handle key, Need::Kind need) {
+  Row* known(Rows<Row>& rows, Handle key, Need::Kind need) {
     Row* found = row(rows, key, need);
     if (found != nullptr && found->until >= call.epoch) return found;
     require(need, key);

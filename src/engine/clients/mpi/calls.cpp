@@ -12,14 +12,9 @@ namespace {
 
 using Kind = Operation::Kind;
 
-Request* find_request(State& state, Handle handle) {
-  const auto found = state.requests.find(handle);
-  return found == state.requests.end() ? nullptr : &found->second;
-}
-
 template <typename Row>
-void expire(State& state, std::unordered_map<Handle, Row>& rows, Handle handle) {
-  if (const auto found = rows.find(handle); found != rows.end()) found->second.until = state.epoch;
+void expire(State& state, Rows<Row>& rows, Handle handle) {
+  if (Row* row = rows.find(handle)) row->until = state.epoch;
   ++state.epoch;
 }
 
@@ -39,7 +34,7 @@ class CallEntry : public Arguments {
     switch (call.operation->kind) {
       case Kind::complete: return await_receives();
       case Kind::free_request:
-        if (Request* request = find_request(state, handle_at(Role::requests))) *request = {};
+        if (Request* request = state.requests.find(handle_at(Role::requests))) *request = {};
         return false;
       case Kind::free_type:
       case Kind::free_communicator:
@@ -56,9 +51,9 @@ class CallEntry : public Arguments {
       default: break;
     }
     if (call.operation->kind == Kind::exchange && call.has(Role::message)) {
-      const auto message = state.messages.find(handle_at(Role::message));
-      if (message == state.messages.end()) return false;  // MPI_MESSAGE_NO_PROC
-      call.peers = message->second;
+      const Peers** message = state.messages.find(handle_at(Role::message));
+      if (message == nullptr) return false;  // MPI_MESSAGE_NO_PROC
+      call.peers = *message;
     }
     return !call.has(Role::statuses) || provide_statuses(1);
   }
@@ -86,7 +81,7 @@ class CallEntry : public Arguments {
       if (request_handle == 0) return false;  // an error, which MPI will report
       if (!has_room(i + 1)) return false;
       Call::Awaited& awaited = call.awaited[i];
-      Request* request = find_request(state, request_handle);
+      Request* request = state.requests.find(request_handle);
       awaited.handle = request_handle;
       awaited.request =
           request != nullptr && request->receive.context != nullptr ? request : nullptr;
@@ -176,8 +171,7 @@ class CallReturn : public Arguments {
   // Returns zero if there is nothing to count, or if the counters do not exist yet.
   Counter counters_for(const Context& context, const Item& item) {
     if (item.is_empty() || !is_complete()) return 0;
-    const auto found = state.volumes.find(State::key_of(context, item.peer));
-    if (found != state.volumes.end()) return found->second;
+    if (const Counter* first = state.volumes.find(State::key_of(context, item.peer))) return *first;
     require(Need::Kind::counters, static_cast<std::uint32_t>(item.peer), &context);
     return 0;
   }
@@ -242,7 +236,7 @@ class CallReturn : public Arguments {
 
   void start() {
     for (; call.recorded < call.request_count(); ++call.recorded) {
-      Request* request = find_request(state, handle_at(Role::requests, call.recorded));
+      Request* request = state.requests.find(handle_at(Role::requests, call.recorded));
       if (request == nullptr) continue;
       if (request->starts_receive) request->receive.context = call.context;
       const Item item{request->peer, request->volume};
@@ -281,6 +275,16 @@ class CallReturn : public Arguments {
 // Pops the calls that are over, including any that an error handler has jumped out of.
 void pop_calls(Calls& calls, Address stack) {
   while (calls.depth > 0 && calls.top().stack <= stack) --calls.depth;
+}
+
+// The lock would be a fifth of the cost of a call. Without MPI_THREAD_MULTIPLE, a second thread may
+// make its first call only while the first is in none.
+auto lock_if_shared(const Thread& thread) {
+  const State& state = client<Monitor>->state();
+  Lock* lock = state.has_threads || state.callers > 1 ? &thread.engine->lock : nullptr;
+  if (lock != nullptr) lock->lock();
+  const auto unlock = [](Lock* held) { held->unlock(); };
+  return std::unique_ptr<Lock, decltype(unlock)>(lock);
 }
 
 void await_top(Thread& thread, const Hook& hook) {
@@ -347,13 +351,13 @@ void await_top(Thread& thread, const Hook& hook) {
 
 [[gnu::flatten]] bool try_enter(Thread& thread, const Link& link) {
   if (state_of<Calls>(thread) == nullptr) return false;
-  const Locked locked(thread.engine->lock);
+  const auto locked = lock_if_shared(thread);
   return begin_call(thread, link);
 }
 
 [[gnu::flatten]] bool try_leave(Thread& thread) {
   if (state_of<Calls>(thread)->query) return false;
-  const Locked locked(thread.engine->lock);
+  const auto locked = lock_if_shared(thread);
   return end_call(thread);
 }
 

@@ -20,7 +20,7 @@ struct CallHook : Hook {
 bool begin_call(Thread& thread, const Link& link);
 bool end_call(Thread& thread);
 
-// The callbacks of a CallHook for the fast path. They take the lock.
+// The callbacks of a CallHook for the fast path. They take the lock if it is needed.
 bool try_enter(Thread& thread, const Link& link);
 bool try_leave(Thread& thread);
 

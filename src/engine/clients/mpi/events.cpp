@@ -120,8 +120,8 @@ class OperationLogger {
 
   void forget_request() {
     if (!call_.has(Role::requests)) return;
-    const auto found = state_.requests.find(a_.handle_at(Role::requests));
-    if (found != state_.requests.end()) found->second.operation = {};
+    if (Request* request = state_.requests.find(a_.handle_at(Role::requests)))
+      request->operation = {};
   }
 
   bool stage_arrival(Event message, const Peers* peers, std::int32_t status_index) {
@@ -177,9 +177,9 @@ class OperationLogger {
 
   void start() {
     for (; call_.logged < call_.request_count(); ++call_.logged) {
-      const auto found = state_.requests.find(a_.handle_at(Role::requests, call_.logged));
-      if (found == state_.requests.end()) continue;
-      Event& operation = found->second.operation;
+      Request* request = state_.requests.find(a_.handle_at(Role::requests, call_.logged));
+      if (request == nullptr) continue;
+      Event& operation = request->operation;
       if (operation.kind != Event::Kind::none && !stage_start(operation)) return;
     }
   }

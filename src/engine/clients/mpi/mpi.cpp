@@ -151,7 +151,10 @@ bool advance_query(Engine& engine, Thread& thread) {
 
 void enter(Thread& thread, const Link& link) {
   Calls*& calls = state_of<Calls>(thread);
-  if (calls == nullptr) calls = new Calls;
+  if (calls == nullptr) {
+    calls = new Calls;
+    ++client<Monitor>->state().callers;
+  }
   while (!begin_call(thread, link)) supply(thread, *calls);
 }
 

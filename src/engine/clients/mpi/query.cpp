@@ -162,7 +162,7 @@ Query query_new_communicator(State& state, Handle communicator, Handle model) {
   }
   if (communicator == null) co_return;
   // The handle may have been that of a communicator whose end was not seen.
-  if (model == communicator) state.communicators.erase(communicator);
+  if (model == communicator) state.communicators[communicator] = {};
   for (const auto make : {query_communicator, query_peers}) {
     const Query part = make(state, model);
     while (const QueryCall* query_call = part.next()) co_yield *query_call;

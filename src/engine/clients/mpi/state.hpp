@@ -1,5 +1,5 @@
 // What is known of the program's MPI handles, and of the calls that its threads are in. All of it
-// is under the engine's lock.
+// is under the engine's lock, unless the program has only one thread that calls MPI.
 //
 // The code that follows calls runs on the fast path, and so cannot allocate. When it lacks
 // something, it describes that in a Need, and is run again once the dispatcher has supplied it. MPI
@@ -170,6 +170,34 @@ struct Calls {
   Move move;
 };
 
+// A hash table that remembers where its recent rows are, which saves a division and a few loads for
+// each of the several look-ups of a call. Rows are never erased.
+template <typename Row>
+class Rows {
+ public:
+  Row& operator[](std::uint64_t key) { return rows_[key]; }
+
+  // Returns null if there is no such row.
+  Row* find(std::uint64_t key) {
+    Recent& recent = recent_[key * 0x9e3779b97f4a7c15 >> (64 - recent_bits)];
+    if (recent.key == key && recent.row != nullptr) return recent.row;
+    const auto found = rows_.find(key);
+    if (found == rows_.end()) return nullptr;
+    recent = {key, &found->second};
+    return recent.row;
+  }
+
+ private:
+  static constexpr int recent_bits = 6;
+  struct Recent {
+    std::uint64_t key = 0;
+    Row* row = nullptr;
+  };
+
+  std::unordered_map<std::uint64_t, Row> rows_;
+  std::array<Recent, 1 << recent_bits> recent_;
+};
+
 struct State {
   static std::uint64_t key_of(const Context& context, std::int32_t peer) {
     return std::uint64_t{context.id.index} << 32 | static_cast<std::uint32_t>(peer);
@@ -182,16 +210,17 @@ struct State {
   std::pmr::monotonic_buffer_resource memory;
 
   Epoch epoch = 1;
-  bool has_threads = false;  // whether several threads may call MPI at once
+  bool has_threads = false;   // whether several threads may call MPI at once
+  std::uint32_t callers = 0;  // the threads that have called it
   std::uint64_t receives = 0;
   std::int32_t world_rank = no_peer;
   std::optional<Handle> no_op;  // once MPI has been asked for it
-  std::unordered_map<Handle, Datatype> datatypes;
-  std::unordered_map<Handle, Communicator> communicators;
+  Rows<Datatype> datatypes;
+  Rows<Communicator> communicators;
   std::set<Peers> peers;
-  std::unordered_map<Handle, Request> requests;
-  std::unordered_map<Handle, const Peers*> messages;
-  std::unordered_map<std::uint64_t, Counter> volumes;  // the first of each, by key_of()
+  Rows<Request> requests;
+  Rows<const Peers*> messages;
+  Rows<Counter> volumes;  // the first of each, by key_of()
 
   // These are for events.
   std::vector<std::unique_ptr<Channels>> channels;  // by world rank

@@ -70,7 +70,7 @@ void Hierarchy::fetch(Way& way, Line line, Account account) {
   book(0, static_cast<std::int64_t>(way.is_dirty ? 2 * line_bytes : line_bytes), traffic);
   if (way.is_dirty) pass<1>(way.line, true, traffic);
   const bool is_outer = !pass<1>(line, false, traffic);
-  if (log_ != nullptr && account.origin != nullptr)
+  if (log_ != nullptr && account.origin != nullptr && log_->size() < log_->capacity())
     log_->push_back({account.origin, line, is_outer});
   way = {.line = line, .fetcher = &traffic};
 }

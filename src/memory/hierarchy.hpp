@@ -64,7 +64,7 @@ class Hierarchy {
   // used.
   void forget_use();
 
-  // Misses are appended to `log` from now on, unless it is null.
+  // Misses are appended to `log` from now on, unless it is null, up to its capacity.
   void log_misses(std::vector<Miss>* log) { log_ = log; }
 
   static constexpr std::uint64_t mask_of(std::uint64_t bytes) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/clients/memory_tracing/traced_blocks.hpp"
+#include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -36,7 +37,7 @@ TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
               word(&thread) + trace_buffer::end + trace_buffer::margin},
       caches_(geometry),
       skimmer_({cells_}, geometry[geometry.size() > 1 ? 1 : 0]),
-      stalls_({cells_}, geometry, thread.number) {
+      stalls_({cells_}, geometry, thread.number, thread.engine->lock) {
   if (!map_fresh(buffer_, read_write))
     give_up("there is no memory left for tracing; raise 'ulimit -v' if it is set");
   const Range room{cells_, word(&thread) + shadow_offset};

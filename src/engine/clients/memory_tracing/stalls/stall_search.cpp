@@ -12,6 +12,9 @@ constexpr std::uint64_t words_always_modelled = 48 * kib;
 constexpr std::uint64_t words_per_modelled_word = 4;
 constexpr std::uint64_t words_per_modelled_word_if_exact = 32;
 
+// The log of misses cannot grow, as it is filled without the lock. Only long copies exceed this.
+constexpr std::size_t most_misses = 4 * trace_buffer::bytes / sizeof(std::uint64_t);
+
 constexpr std::int64_t executions_that_cover = 128;
 // With fewer misses of the second level than one in this many words, it matters little whether the
 // third level or DRAM serves them.
@@ -30,7 +33,11 @@ void StallSearch::prepare(const Passes& passes, memory::Hierarchy& caches, std::
       passes.is_exact ? words_per_modelled_word_if_exact : words_per_modelled_word;
   is_modelled_ = passes.models_stalls && caches.settled() != 0 &&
                  modelled_words_ < words_always_modelled + words / share;
-  if (is_modelled_ && !model_) model_ = std::make_unique<StallModel>(cells_, geometry_);
+  if (is_modelled_ && !model_) {
+    const Locked locked(lock_);
+    model_ = std::make_unique<StallModel>(cells_, geometry_);
+    misses_.reserve(most_misses);
+  }
   if (!is_modelled_ && model_) model_->skip();
   misses_.clear();
   caches.log_misses(is_modelled_ ? &misses_ : nullptr);
@@ -59,7 +66,10 @@ void StallSearch::search_shared_lines(const Passes& passes, TraceWords trace) {
     if (sharing_) sharing_->skip();
     return;
   }
-  if (!sharing_) sharing_ = std::make_unique<SharingSearch>(cells_, *passes.shared_lines, thread_);
+  if (!sharing_) {
+    const Locked locked(lock_);
+    sharing_ = std::make_unique<SharingSearch>(cells_, *passes.shared_lines, thread_);
+  }
   sharing_->follow(trace);
 }
 

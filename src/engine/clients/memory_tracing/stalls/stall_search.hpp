@@ -7,6 +7,7 @@
 #include "engine/clients/memory_tracing/hot_spots.hpp"
 #include "engine/clients/memory_tracing/stalls/shared_lines.hpp"
 #include "engine/clients/memory_tracing/stalls/stall_model.hpp"
+#include "engine/core/lock.hpp"
 
 namespace eaves::engine {
 
@@ -23,8 +24,8 @@ struct Passes {
 
 class StallSearch {
  public:
-  StallSearch(Cells cells, const memory::Geometry& geometry, std::uint32_t thread)
-      : cells_(cells), geometry_(geometry), thread_(thread) {}
+  StallSearch(Cells cells, const memory::Geometry& geometry, std::uint32_t thread, Lock& lock)
+      : cells_(cells), geometry_(geometry), thread_(thread), lock_(lock) {}
 
   void begin_burst();
   // These two bracket the cache model's pass over a buffer. `words` counts those of the burst.
@@ -37,6 +38,7 @@ class StallSearch {
   Cells cells_;
   const memory::Geometry& geometry_;
   std::uint32_t thread_;
+  Lock& lock_;  // the engine's, which allocating needs
   // These are large, and are made when they are first needed.
   std::unique_ptr<StallModel> model_;
   std::unique_ptr<SharingSearch> sharing_;

@@ -225,7 +225,9 @@ class Replay {
     wait.since = wait.begin;
     if (wait.pattern == Pattern::barrier && wait.late) {
       const auto [later, earlier] = states_[wait.late].in_step_with_team;
-      wait.since = std::max(state.in_step_with_team[0], later < wait.ready ? later : earlier);
+      // What the late thread passed during the wait held nobody back, as with libomp's reductions.
+      const std::int64_t passed = later <= wait.begin ? later : std::min(earlier, wait.begin);
+      wait.since = std::max(state.in_step_with_team[0], passed);
     }
     if (wait.duration() > 0 && wait.late != lane) waits_.push_back(wait);
     if (wait.pattern != Pattern::lock)

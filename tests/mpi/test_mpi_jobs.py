@@ -33,7 +33,8 @@ def test_jobs_get_a_folder_each_and_measure_no_roofs(eaves, mpi, tmp_path):
                                env={"XDG_CACHE_HOME": cache}).ok()
         assert outcome.stderr.count(f"eaves report {name} --view") == 1
         assert "eaves roofs" in outcome.stderr
-        assert files_in(tmp_path / name) == [f"rank-{rank}.sqlite" for rank in range(3)]
+        assert files_in(tmp_path / name) == [f"rank-{rank}.{kind}" for rank in range(3)
+                                             for kind in ("events", "sqlite")]
     assert files_in(tmp_path) == ["true-2.eaves", "true.eaves"]
 
 

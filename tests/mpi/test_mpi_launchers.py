@@ -103,7 +103,8 @@ def test_one_rank_of_several_prints_its_summary(eaves, mpi):
     ring = mpi.build("ring.c")
     said = eaves.native(*mpi.mpirun(1), ring, ":", "-n", 1, eaves.binary, "run", "--", ring).ok()
     assert "eaves report ring.eaves" in said.stderr and "Instructions" in said.stderr
-    assert [path.name for path in eaves.folder.rglob("*")] == ["ring.eaves", "rank-1.sqlite"]
+    assert sorted(path.name for path in eaves.folder.rglob("*")) == [
+        "rank-1.events", "rank-1.sqlite", "ring.eaves"]
 
 
 def test_flux_run_as_the_program_gives_the_command_to_type(eaves):

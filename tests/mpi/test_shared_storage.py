@@ -18,7 +18,10 @@ def task(rank):
 
 
 def files_under(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir())
+    """Leaves out the events that lie beside a rank's result."""
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*")
+                  if not path.is_dir()
+                  and not (path.suffix == ".events" and path.with_suffix(".sqlite").exists()))
 
 
 @pytest.mark.parametrize("flags", [[], ["-o", "true.eaves"], ["-o", "true.eaves", "--force"]],

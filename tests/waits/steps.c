@@ -1,8 +1,10 @@
 // Two ranks take many short steps, in each of which rank 1 is late, and in one of which it stalls.
-// Each prints its time from MPI_Init to MPI_Finalize and its time outside MPI, and rank 0 how long
-// it has waited for messages. With a second argument, rank 1 crashes while rank 0 waits.
+// Each prints its time from MPI_Init to MPI_Finalize and its time outside MPI, how long it has
+// waited for messages, and how long it was off its core. With a second argument, rank 1 crashes
+// while rank 0 waits.
 #include <mpi.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "planted.h"
 
@@ -19,6 +21,7 @@ int main(int count, char** arguments) {
   double waited = 0;
   MPI_Init(&count, &arguments);
   const double begin = now();
+  const clock_t used = clock();
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const long steps = strtol(arguments[1], NULL, 10);
   for (long step = 0; step < steps; ++step) {
@@ -33,6 +36,7 @@ int main(int count, char** arguments) {
     if (sent > entered) waited += sent - entered;
   }
   const double length = now() - begin;
-  printf("%d %f %f %f\n", rank, length, length - in_mpi, waited);
+  printf("%d %f %f %f %f\n", rank, length, length - in_mpi, waited,
+         length - (double)(clock() - used) / CLOCKS_PER_SEC);
   MPI_Finalize();
 }

@@ -120,7 +120,10 @@ def test_short_waits_and_a_stall_are_found_within_any_budget(eaves, budget):
     length, useful = max(row[1] for row in times), [row[2] for row in times]
 
     rows = [row for row in result.view("waits") if row["name"] == "MPI_Recv"]
-    assert sum(row["time"] for row in rows) == approx(times[0][3], rel=0.1)
+    waited, off_core = times[0][3:]
+    # Without the send, a receive that lost its core looks like one that waited.
+    most = 1.1 * waited + (max(off_core, 0) if budget == "1M" else 0)
+    assert 0.9 * waited <= sum(row["time"] for row in rows) <= most
     assert {(row["cause_rank"], row["estimated"]) for row in rows} == {(1, budget == "1M")}
     assert sum(row["time"] for row in rows if row["cause"] == "stall") > 0.3
     assert all(file.stat().st_size < 1 << 20 for file in result.path.glob("*.events"))

@@ -111,6 +111,11 @@ Account account_for(double time_ns, Demands demands) {
   return account;
 }
 
+double Account::attainable_ns() const {
+  const double core = demands[Limit::divider].ns;
+  return core > 0 ? std::max(core, demands[Limit::bandwidth].ns) : 0;
+}
+
 Limit Account::core_limit() const { return core_limit_of(demands); }
 
 double Account::saved_by(const Demands& changed) const {

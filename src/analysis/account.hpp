@@ -72,6 +72,9 @@ struct Account {
   Demands demands;  // each cut down to what the measured time allows
 
   [[nodiscard]] std::optional<machine::Resource> level() const { return demands[limit].level; }
+  // The least time that the row's own operations, loads and stores could take, with its data
+  // coming from where they do. It is 0 if no copy was timed.
+  [[nodiscard]] double attainable_ns() const;
   // Which of the core's three limits binds there, whether or not the core limits the row.
   [[nodiscard]] Limit core_limit() const;
 

@@ -97,7 +97,10 @@ void add_experiments(const HotCode& code, const Nest& nest, const Timings::PerIn
 
 void run_experiments(profile::Profile& profile) {
   const HotCode code(profile);
-  const std::vector<Nest> nests = code.nests();
+  std::vector<Nest> nests = code.nests();
+  std::erase_if(nests, [&](const Nest& nest) {
+    return profile.functions[code.code_of(nest.start).front()->function].is_mpi;
+  });
   std::int64_t cpu_ns = 0;
   for (const Nest& nest : nests) cpu_ns += nest.cpu_ns;
   if (cpu_ns < least_cpu_ns) return;

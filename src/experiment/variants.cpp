@@ -294,16 +294,20 @@ std::optional<Copy> without_repeated_divisions(const Copy& copy, OperationPool& 
   const std::optional<Copy> multiplying = without_divisions(copy, pool);
   if (!multiplying) return {};
   Divisors divisors(copy);
-  Copy result = copy;
+  // The remainder by a constant also takes a shift, a second multiplication and a subtraction.
+  const Copy remainder{{&pool.assembled([](Generator& a) { a.shr(a.edx, 1); })},
+                       {&pool.assembled([](Generator& a) { a.imul(a.edx, a.edx, 3); })},
+                       {&pool.assembled([](Generator& a) { a.sub(a.edx, a.eax); })}};
+  Copy result;
   bool is_changed = false;
   for (std::size_t i = 0; i < copy.size(); ++i) {
     const Step& step = copy[i];
-    const Operation& original = step.constant == Step::Constant::divisor
-                                    ? pool.decoded(step.source->bytes)
-                                    : *step.operation;
-    if (!divisors.is_repeated(step, original)) continue;
-    result[i] = (*multiplying)[i];
-    is_changed = true;
+    const bool is_integer = step.constant == Step::Constant::divisor;
+    const bool is_repeated =
+        divisors.is_repeated(step, is_integer ? pool.decoded(step.source->bytes) : *step.operation);
+    result.push_back(is_repeated ? (*multiplying)[i] : step);
+    if (is_repeated && is_integer) result.insert(result.end(), remainder.begin(), remainder.end());
+    is_changed |= is_repeated;
   }
   return is_changed ? std::optional(std::move(result)) : std::nullopt;
 }
@@ -364,11 +368,20 @@ std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool) {
 
 std::optional<Copy> unrolled(const Copy& copy, OperationPool& /*pool*/) {
   constexpr int iterations_in_one = 4;
-  Copy result = copy;
+  const auto is_loop_control = [](const Operation& operation) {
+    constexpr std::array counting{ZYDIS_MNEMONIC_ADD, ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_INC,
+                                  ZYDIS_MNEMONIC_DEC};
+    return operation.memory < 0 && operation.reads.count() == 1 &&
+           std::ranges::count(counting, operation.mnemonic()) != 0;
+  };
+  Copy result;
   int back_edges = 0;
   for (std::size_t i = 0; i < copy.size(); ++i) {
-    if (copy[i].jumps && copy[(i + 1) % copy.size()].starts_iteration)
-      result[i].jumps = back_edges++ % iterations_in_one == 0;
+    const bool is_last = back_edges % iterations_in_one == 0;
+    const bool is_back_edge = copy[i].jumps && copy[(i + 1) % copy.size()].starts_iteration;
+    if (is_last || !(is_back_edge || is_loop_control(*copy[i].operation)))
+      result.push_back(copy[i]);
+    back_edges += is_back_edge ? 1 : 0;
   }
   return result;
 }

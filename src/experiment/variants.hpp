@@ -1,6 +1,6 @@
 // Changes one thing in a copy, as a programmer might in the source. The time that the changed copy
 // saves is what that change can gain in the core. Each function returns nothing where it would
-// change nothing.
+// change nothing. A changed copy is only for timing, since its `producer`s may be out of date.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,7 @@ std::optional<Copy> without_conversions(const Copy& copy, OperationPool& pool);
 std::optional<Copy> without_gathers(const Copy& copy, OperationPool& pool);
 // Values are neither stored to the stack frame nor loaded back from it.
 std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool);
-// Most iterations go on to the next without a jump.
+// Most iterations go on to the next without a jump, and without counting.
 std::optional<Copy> unrolled(const Copy& copy, OperationPool& pool);
 
 struct Widened {

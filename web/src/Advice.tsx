@@ -4,9 +4,7 @@ import { letterOf } from "./data/sheet";
 import { fittedName, format, place } from "./format";
 import { useApp } from "./state";
 import { Empty } from "./ui/controls";
-
-const withCode = (text: string): (string | JSX.Element)[] =>
-  text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+import { withCode } from "./ui/figures";
 
 /** Shows all advice in full or, given `most`, briefly that many items with the greatest gain. */
 export function Findings({ most = Infinity }: { most?: number }): JSX.Element {

@@ -3,6 +3,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 import { Access } from "./Access";
 import { AdviceTab } from "./Advice";
+import { BottlenecksTab } from "./Bottlenecks";
 import type { Report } from "./data/report";
 import { Dependencies } from "./Dependencies";
 import { baseName } from "./format";
@@ -25,6 +26,7 @@ const tabs = [
   ["profile", "Function profile", Profile],
   ["advice", "Advice", AdviceTab],
   ["timeline", "Timeline", TimelineTab],
+  ["bottlenecks", "Bottlenecks", BottlenecksTab],
 ] as const;
 
 export function App({ report }: { report: Report }): JSX.Element {

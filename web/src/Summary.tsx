@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { Findings } from "./Advice";
+import { accountColumns } from "./Bottlenecks";
 import { columnsOf } from "./columns";
 import type { Result } from "./data/report";
 import { letterOf } from "./data/sheet";
@@ -102,6 +103,7 @@ function Hottest(): JSX.Element {
     .sort((x, y) => sheet.weight("time", y) - sheet.weight("time", x))
     .filter((row) => sheet.weight("time", row) >= sheet.peak("time") / 200)
     .slice(0, mostHot);
+  const hasAccounts = sheet.peak("percent_of_attainable") > 0;
   const open = (row: number): void => select(sheet.code(row)?.subject, { tab: "survey" });
   return (
     <section>
@@ -113,15 +115,18 @@ function Hottest(): JSX.Element {
           name="Hottest loops"
           heading="Function or loop"
           sheet={sheet}
-          columns={columnsOf(sheet, {
-            time: 4,
-            flop: 1,
-            intensity: 0,
-            gflops: 3,
-            percent_of_roof: 2,
-          })}
+          columns={[
+            ...columnsOf(sheet, { time: 5 }),
+            ...(hasAccounts ? accountColumns(sheet, 4) : []),
+            ...columnsOf(sheet, {
+              flop: 1,
+              intensity: 0,
+              gflops: 3,
+              [hasAccounts ? "percent_of_attainable" : "percent_of_roof"]: 2,
+            }),
+          ]}
           sortKey="time"
-          leastLabelWidth={250}
+          leastLabelWidth={170}
           keep={(row) => rows.includes(row)}
           current={current}
           onSelect={setCurrent}

@@ -56,6 +56,7 @@ const stateOfViews: Record<string, State> = {
   "top-down": { tab: "survey" },
   analytics: { tab: "survey" },
   lines: { tab: "survey", pane: "source" },
+  bottlenecks: { tab: "bottlenecks" },
   roofline: { tab: "roofline" },
   access: { tab: "access" },
   locality: { tab: "access" },

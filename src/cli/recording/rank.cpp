@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/output/output.hpp"
 #include "cli/reading.hpp"
+#include "cli/recording/experiments.hpp"
 #include "store/result_file.hpp"
 #include "views/model/rates.hpp"
 #include "views/units.hpp"
@@ -103,6 +104,8 @@ void end_rank(const launch::Job& job, const std::optional<capture::MpiWorld>& wo
       tell({.next_purpose = "once the job has ended", .next = report_command_line(folder, {})});
     return;
   }
+  if (recording.with_experiments)
+    add_experiments_to_job(destination.working(), is_world_of(job, world) ? world->rank : job.rank);
   destination.publish();
   const views::Model model =
       Reading{.flop_rule = recording.flop_rule}.load(folder, views::view_named("summary"));

@@ -173,8 +173,9 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
     fail("another run has replaced {} meanwhile, so this one is not stored",
          destination->result().path().string());
   }
-  if (with_experiments && (!job || job->size == 1)) experiment::run_experiments(profile);
   if (folder) store_events(collection, profile.run, *folder);
+  if (with_experiments && (!job || (job->size == 1 && !folder)))
+    experiment::run_experiments(profile);
   if (job && folder) {
     store_profile(profile, *folder);
     collection.discard();

@@ -115,7 +115,10 @@ std::vector<Finding> findings_of(const Model& model) {
   add_waiting(model, ownership, findings);
   const Verdicts verdicts(model);
   const Subjects subjects = subjects_of(model, ownership, verdicts);
-  for (const auto& [id, subject] : subjects) examine(subject, findings);
+  for (const auto& [id, subject] : subjects) {
+    examine(subject, findings);
+    if (Verdict calls = system_calls(subject, ownership)) findings.push_back(std::move(*calls));
+  }
   if (Verdict faults = page_faults(model, subjects)) findings.push_back(std::move(*faults));
   std::ranges::move(parallel_loops(model, ownership, verdicts, subjects),
                     std::back_inserter(findings));

@@ -25,6 +25,16 @@ bool is_division_or_root(const analysis::HotInstruction& each) {
          each.kind.operation == Operation::sqrt;
 }
 
+// Variables in the frame go to registers, and arithmetic on integers alone mostly into the
+// addresses of arrays.
+bool survives_optimiser(const analysis::HotInstruction& each) {
+  const bool is_in_frame = each.memory && each.memory->base != isa::MemoryOperand::Base::other &&
+                           !each.memory->is_indexed;
+  if (each.kind.operation == Operation::move) return each.memory && !is_in_frame;
+  return each.kind.operation != Operation::other &&
+         (each.kind.operation != Operation::integer || each.memory);
+}
+
 // The share of the maths library's time that copies of its functions save in 256-bit vectors.
 std::optional<double> saved_by_vector_maths(const Model& model) {
   double time_ns = 0;
@@ -181,7 +191,8 @@ Verdict unoptimised(const Subject& subject) {
   // An optimiser shortens the chains through the frame as well, which dropping moves does not.
   std::optional<double> saved = saved_as(subject, Variant::no_spills);
   if (saved) {
-    const double kept = 1 - ratio(stack.slot_accesses, stack.instructions);
+    const double kept =
+        ratio(analysis::executions_of(subject.listing, survives_optimiser), stack.instructions);
     const double core_ns = kept * subject.account.demands[Limit::throughput].ns;
     saved = std::max(*saved, subject.account.saved_with_core(core_ns));
   }

@@ -86,6 +86,9 @@ Verdict page_faults(const Model& model, const Subjects& subjects);
 std::vector<Finding> parallel_loops(const Model& model, const Ownership& ownership,
                                     const Verdicts& verdicts, const Subjects& subjects);
 
+// system_calls.cpp
+Verdict system_calls(const Subject& subject, const Ownership& ownership);
+
 // imbalance.cpp
 std::vector<Finding> imbalances(const Model& model, const Ownership& ownership);
 

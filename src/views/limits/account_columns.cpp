@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "views/model/rates.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/dots.hpp"
 
@@ -42,11 +43,13 @@ void add_account_columns(Table& table, const Model& model, const PerRow<CodeId>&
   const auto known = std::make_shared<std::map<CodeId, Account>>();
   const auto add = [&](std::string_view key, Unit unit, auto get) -> Column& {
     const auto cell = [&model, known, get](CodeId id) {
-      const bool has_account = model.run.timed && dot_of(model[id]).cpu_ns != 0 &&
-                               !model[id].is_region() && !model[id].is_overhead();
-      if (!has_account) return Cell();
+      if (!has_account(model, id)) return Cell();
       if (!known->contains(id)) known->emplace(id, account_of(model, id));
-      return Cell(get(known->at(id)));
+      if constexpr (std::is_invocable_v<decltype(get), const Account&>) {
+        return Cell(get(known->at(id)));
+      } else {
+        return Cell(get(known->at(id), dot_of(model[id])));
+      }
     };
     Column& column = column_adder(table, code)(std::string(key), unit, cell);
     column.covers = Covers::dot;
@@ -66,6 +69,27 @@ void add_account_columns(Table& table, const Model& model, const PerRow<CodeId>&
       return dot_of(model[code(row)]).samples;
     };
   }
+  add("attainable_roof", Unit::none, [](const Account& account) {
+    const analysis::Demand& bandwidth = account.demands[Limit::bandwidth];
+    if (account.attainable_ns() == 0) return Cell();
+    const bool is_level = bandwidth.level && bandwidth.ns == account.attainable_ns();
+    return Cell(is_level ? machine::Limit{*bandwidth.level}.name() : "core");
+  }).titled("Roof");
+  add("attainable_gflops", Unit::number,
+      [&model](const Account& account, const TimedCost& dot) {
+        const std::optional<double> gflops = gflops_of(model, dot);
+        if (account.attainable_ns() == 0 || !gflops) return Cell();
+        return Cell(*gflops * account.time_ns / account.attainable_ns());
+      })
+      .titled("Attainable")
+      .more_is_better = true;
+  add("percent_of_attainable", Unit::percent,
+      [](const Account& account) {
+        return account.attainable_ns() == 0 ? Cell()
+                                            : Cell(100 * account.attainable_ns() / account.time_ns);
+      })
+      .titled("Attained")
+      .more_is_better = true;
   add("limit_text", Unit::none, limit_text).titled("Limit").shows_change = true;
   add("account", Unit::none, account_bar).titled("Account");
 }

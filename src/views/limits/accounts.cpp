@@ -7,6 +7,7 @@
 
 #include "profile/ownership.hpp"
 #include "views/limits/experiments.hpp"
+#include "views/limits/sampled_misses.hpp"
 #include "views/reports/dots.hpp"
 
 namespace eaves::views {
@@ -35,12 +36,18 @@ void add_waiting_demand(const Model& model, const Code& code, Demands& demands) 
 
 }  // namespace
 
+bool has_account(const Model& model, CodeId id) {
+  const Code& code = model[id];
+  return model.run.timed && dot_of(code).cpu_ns != 0 && !code.is_region() && !code.is_overhead();
+}
+
 Account account_of(const Model& model, CodeId id) {
   Demands demands;
   add_core_demands(model, id, demands);
   add_stall_demands(model, id, demands);
   add_waiting_demand(model, model[id], demands);
-  return analysis::account_for(static_cast<double>(dot_of(model[id]).cpu_ns), std::move(demands));
+  const auto time_ns = static_cast<double>(dot_of(model[id]).cpu_ns);
+  return with_sampled_misses(model, id, analysis::account_for(time_ns, std::move(demands)));
 }
 
 std::string limit_text(const Account& account) {

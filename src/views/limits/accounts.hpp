@@ -15,6 +15,8 @@ using analysis::Limit;
 // Enters the demands of the kernel, of branches and of memory.
 void add_stall_demands(const Model& model, CodeId id, Demands& demands);
 
+// A row has one if it is code of the program and took time.
+bool has_account(const Model& model, CodeId id);
 Account account_of(const Model& model, CodeId id);
 
 // Such as "divider" or "DRAM bandwidth".

@@ -27,6 +27,14 @@ std::optional<double> copy_ns(const Model& model, CodeId id, Variant variant) {
          static_cast<double>(dot_of(model[id]).instructions);
 }
 
+std::set<Location> lines_on_chains(const Model& model) {
+  std::set<Location> lines;
+  for (const auto& [address, each] : model.disassembly) {
+    if (each.is_on_chain && each.location.line != 0) lines.insert(each.location);
+  }
+  return lines;
+}
+
 void add_core_demands(const Model& model, CodeId id, analysis::Demands& demands) {
   using analysis::Limit;
   const std::optional<double> whole = copy_ns(model, id, Variant::unchanged);

@@ -7,6 +7,7 @@
 #include "profile/probe_share.hpp"
 #include "views/dependences/verdicts.hpp"
 #include "views/limits/experiments.hpp"
+#include "views/limits/sampled_misses.hpp"
 #include "views/merge/notes.hpp"
 #include "views/model/access_model.hpp"
 #include "views/units.hpp"
@@ -47,6 +48,7 @@ void Merger::add(const Profile& profile, const std::filesystem::path& events) {
   add_source(profile, placement);
   add_traffic(profile, placement);
   merge_experiments(model_, profile, placement);
+  merge_sampled_misses(model_, profile, placement);
   merge_accesses(model_, profile, placement);
   merge_dependences(model_, profile, placement);
   events_.add(profile, placement, events);

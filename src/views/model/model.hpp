@@ -236,6 +236,8 @@ struct Model {
 
   // The nanoseconds of the timed copies of dots (dots.hpp).
   std::map<std::pair<CodeId, profile::Experiment::Variant>, profile::Estimate> experiments;
+  // The CPU time that was sampled at their accesses with irregular addresses.
+  std::map<CodeId, std::int64_t> irregular_access_ns;
 
   Accesses access;
   Dependences dependences;

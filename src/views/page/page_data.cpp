@@ -116,6 +116,7 @@ class PageBuilder {
     for (const std::size_t side : sides()) add(side, "timeline", page_timeline(model(side)));
     for (const std::string_view name : {"access", "locality", "dependencies", "messages", "advice"})
       add_view(name);
+    add_view("bottlenecks");
   }
 
   void append_to(Fields& fields) const {
@@ -202,8 +203,9 @@ class PageBuilder {
         paired([&](std::size_t side) { return page_total_dots(model(side), limits_.dots); });
     for (const std::size_t side : sides()) {
       add(side, "summary", totals[side]);
-      add(side, "hottest", by_code(hottest[side]));
-      add(side, "dots", heaviest(by_code(dots[side]), limits_.dots));
+      add(side, "hottest", without(by_code(hottest[side]), {"evidence", "account"}));
+      add(side, "dots",
+          heaviest(without(by_code(dots[side]), {"evidence", "account"}), limits_.dots));
       add(side, "total_dots", total_dots[side]);
     }
   }
@@ -294,7 +296,8 @@ class PageBuilder {
     for (const std::size_t side : sides()) {
       const Table& rows = tables[side];
       if (!rows.columns.empty()) {
-        fields[side].emplace_back("rows", nested(rows.identity ? with_code(rows) : rows));
+        fields[side].emplace_back(
+            "rows", nested(without(rows.identity ? with_code(rows) : rows, {"chain"})));
       }
       add(side, std::string(name), record(fields[side]));
     }

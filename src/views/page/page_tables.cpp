@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "views/limits/experiments.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -243,6 +244,9 @@ Table page_lines(const Model& model) {
   add_place_columns(table, model, table.each(&PageRow::first));
   add_metrics(table, model, Metric::headline, Covers::other,
               table.each([](const PageRow& row) { return row.second.cost(); }));
+  table.add("on_chain", Unit::none, [chains = lines_on_chains(model)](const PageRow& row) {
+    return chains.contains(row.first);
+  });
   table.add("source", Unit::none, [&](const PageRow& row) {
     const auto found = model.excerpts.find(row.first);
     return found == model.excerpts.end() ? Cell() : Cell(found->second);
@@ -261,6 +265,7 @@ Table page_disassembly(const Model& model) {
   table.add("loop", Unit::none, [](PageRow row) { return code_cell(row->second.loop); });
   add_place_columns(table, model, table.each([](PageRow row) { return row->second.location; }));
   table.add("text", Unit::none, [](PageRow row) { return row->second.text; });
+  table.add("on_chain", Unit::none, [](PageRow row) { return row->second.is_on_chain; });
   add_metric(table, model, &Cost::cpu_ns, Covers::other,
              table.each([](PageRow row) { return Cost{.cpu_ns = row->second.cpu_ns}; }));
   table

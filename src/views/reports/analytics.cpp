@@ -5,6 +5,8 @@
 #include "base/ratio.hpp"
 #include "views/dependences/verdict_columns.hpp"
 #include "views/dependences/wording.hpp"
+#include "views/limits/account_columns.hpp"
+#include "views/limits/bottlenecks.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -180,6 +182,18 @@ Facts overview(const Model& model, const Code& code, const Subject& subject) {
   return facts;
 }
 
+// A function has the accounts of its loops too.
+Section limits_section(const Model& model, CodeId id) {
+  constexpr std::size_t shown = 3;
+  std::vector<CodeId> codes;
+  for (const CodeId each : model.codes.ids()) {
+    if (each == id || (model[each].is_loop() && model[each].function == id)) codes.push_back(each);
+  }
+  Section section = accounts_section(model, std::move(codes));
+  std::get<Table>(section.body).top = shown;
+  return section;
+}
+
 void add_sections(Report& report, const Model& model, const Subject& subject,
                   const Verdicts& verdicts) {
   const Code& code = model[subject.code];
@@ -190,6 +204,7 @@ void add_sections(Report& report, const Model& model, const Subject& subject,
                                                          exact(std::ssize(code.contexts))),
                              overview(model, code, subject)});
 
+  if (!model.experiments.empty()) report.sections.push_back(limits_section(model, subject.code));
   if (const LoopVerdict* verdict = verdicts.of(subject.code))
     report.sections.push_back(
         {"Dependences", "between iterations", verdict_facts(model, *verdict)});
@@ -217,6 +232,7 @@ Report analytics(const Model& model, const Request& request) {
   const auto code = [&](const Subject& row) -> const Code& { return model[row.code]; };
   add_bottom_up_columns(table, model, table.each(&Subject::code));
   add_roof_columns(table, model, table.each(&Subject::self));
+  add_account_columns(table, model, table.each(&Subject::code));
   add_quotient(table, mean_trip_count);
   add_mix_columns(table, model);
   const auto verdicts = std::make_shared<const Verdicts>(model);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "views/limits/account_columns.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"
 #include "views/reports/columns.hpp"
@@ -46,17 +47,32 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes, Covers 
       .samples = samples;
   add_rate_columns(table, model, cost);
   add_roof_columns(table, model, cost);
+  if (covers == Covers::dot) add_account_columns(table, model, table.each(std::identity{}));
   cover_from(table, 0, covers);
   table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
 
   const auto is_threaded = [&](CodeId id) { return dot(id).timing.threads > 1; };
-  show(table, {{"time", 9},
-               {"threads", "Threads", std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0},
-               {"flop", 5},
-               {"intensity", 4},
-               {"gflops", 8},
-               {"percent_of_roof", 7},
-               {"roof", "Roof", 6}});
+  const int threads = std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0;
+  const auto is_region = [&](CodeId id) { return model[id].is_region(); };
+  if (covers == Covers::dot && !model.experiments.empty() &&
+      !std::ranges::all_of(table.rows(), is_region)) {
+    show(table, {{"time", 9},
+                 {"limit_text", 8},
+                 {"account", 7},
+                 {"threads", "Threads", threads},
+                 {"flop", 4},
+                 {"intensity", 2},
+                 {"gflops", 6},
+                 {"percent_of_attainable", 5}});
+  } else {
+    show(table, {{"time", 9},
+                 {"threads", "Threads", threads},
+                 {"flop", 5},
+                 {"intensity", 4},
+                 {"gflops", 8},
+                 {"percent_of_roof", 7},
+                 {"roof", "Roof", 6}});
+  }
   return table;
 }
 

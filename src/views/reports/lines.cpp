@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "profile/ownership.hpp"
+#include "views/limits/experiments.hpp"
 #include "views/model/lookup.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/view.hpp"
@@ -78,7 +79,15 @@ Report lines(const Model& model, const Request& request) {
   table.add("source", Unit::none,
             [&](const Line& row) { return text_cell(source_at(model, row.location)); });
   table.heading = "Line";
-  table.label = table.each([&](const Line& row) { return line_label(model, row); });
+  const auto is_on_chain = [chains = lines_on_chains(model)](const Line& row) {
+    return chains.contains(row.location);
+  };
+  table.add("on_chain", Unit::none, is_on_chain);
+  table.label = table.each([&model, is_on_chain](const Line& row) {
+    Label label = line_label(model, row);
+    if (is_on_chain(row)) label.remark = "on the critical chain";
+    return label;
+  });
   table.weight = table.each([&](const Line& row) { return weight_of(model, row.cost.cost()); });
   if (!request.of.empty()) table.top = 50;
 

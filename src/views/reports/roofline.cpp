@@ -36,6 +36,16 @@ Report roofline(const Model& model, const Request& request) {
   std::erase_if(codes, [&](CodeId id) { return !is_on_roofline(model[id]); });
   TableOf<CodeId> table = dot_table(model, std::move(codes));
   table.top = request.top.value_or(10);
+  if (!model.experiments.empty()) {
+    show(table, {{"time", 9},
+                 {"threads", "Threads", model.timing.threads > 1 ? 3 : 0},
+                 {"flop", 2},
+                 {"intensity", 7},
+                 {"gflops", 8},
+                 {"attainable_gflops", 5},
+                 {"attainable_roof", 4},
+                 {"limit_text", 6}});
+  }
 
   if (model.access.collected()) {
     add_cache_columns(table, model, table.each(std::identity{}));
@@ -84,8 +94,8 @@ Report roofline(const Model& model, const Request& request) {
     show(table, {{"l2_intensity", "L2", 5},
                  {"l3_intensity", "L3", 6},
                  {"dram_intensity", "DRAM", 7},
-                 {"bound_by", "Bound by", 9},
-                 {"percent_of_bound", "Of bound", 8}});
+                 {"bound_by", "Lowest roof", 9},
+                 {"percent_of_bound", "Of it", 8}});
     report.sections.push_back({"FLOP/B at each level", describe_cache_model(model), table});
   }
   report.next_purpose = "a closer look at the hottest";

@@ -3,6 +3,7 @@
 #include "views/advice/advice.hpp"
 #include "views/dependences/wording.hpp"
 #include "views/events/events.hpp"
+#include "views/limits/account_columns.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/reports/blocked.hpp"
@@ -190,12 +191,12 @@ Report summary(const Model& model, const Request& request) {
   const TableOf<CodeId> loops = hottest_dots(model, request);
   const bool has_flops = model.total.flop != 0;
   const std::string caveat = has_flops ? roof_caveat(model, loops) : "";
+  const bool has_accounts = !model.experiments.empty();
+  const std::string values(has_accounts ? account_legend : "self values, summed over all contexts");
   Report report{
       .rows = totals(model),
       .sections = {{shell_command(model.run.command), who_ran(model), std::move(facts)},
-                   {"Hottest loops",
-                    "self values, summed over all contexts" + (caveat.empty() ? "" : "; " + caveat),
-                    loops},
+                   {"Hottest loops", values + (caveat.empty() ? "" : "; " + caveat), loops},
                    {"Dependences", "between iterations; --view dependencies has all loops",
                     brief_verdicts(
                         model,
@@ -203,6 +204,10 @@ Report summary(const Model& model, const Request& request) {
                    top_advice(model)},
       .next_purpose = has_flops ? "the roofline" : "where the time went",
       .next = {"--view", has_flops ? "roofline" : "bottom-up"}};
+  if (has_accounts) {
+    report.next_purpose = "why each loop takes its time";
+    report.next = {"--view", "bottlenecks"};
+  }
   add_regions(report, model);
   report.sections.insert(report.sections.begin() + 1,
                          {efficiency_section(model), top_waits(model), blocked_section(model)});

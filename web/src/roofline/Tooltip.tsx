@@ -20,6 +20,12 @@ export function rateFacts(table: Table, row: number): Fact[] {
   const nearest = table.text("nearest_roof", row);
   const share = (key: string): string =>
     `${table.columns.get(key)?.uncertain?.(row) ? "~" : ""}${format(number(key), "percent")}`;
+  if (number("attainable_gflops")) {
+    facts.push(
+      ["Limit", table.text("limit_text", row)],
+      ["Attainable", `${figure("attainable_gflops")} GFLOP/s, set by ${table.text("attainable_roof", row)}`],
+    );
+  }
   if (roof) {
     const scaled = table.cell("roof_scaled", row) ? ", scaled" : "";
     facts.push([
@@ -29,7 +35,7 @@ export function rateFacts(table: Table, row: number): Fact[] {
   }
   if (table.text("bound_by", row)) {
     facts.push([
-      "Bound",
+      "Lowest roof",
       `${share("percent_of_bound")} of ${table.text("bound_by", row)}, modelled`,
     ]);
   } else if (nearest !== roof) {

@@ -1,6 +1,7 @@
 // All about one function or loop, in one calling context or in all.
 import type { JSX } from "preact";
 
+import { AccountsOf } from "../Bottlenecks";
 import { jointName, letterOf, type Operation, type Sheet } from "../data/sheet";
 import { type Code, type Table, total } from "../data/table";
 import { counted, fittedName, format, place, shareOf, shortName } from "../format";
@@ -245,6 +246,7 @@ export function Analytics({
         )}
       </p>
       <Figures sheet={sheet} row={row} isLoop={code.kind === "loop"} />
+      <AccountsOf all={(app.report.results[side] ?? app.result).view("bottlenecks")} code={codes[side] ?? code} />
       <Details
         side={side}
         code={codes[side] ?? code}

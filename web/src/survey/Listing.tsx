@@ -51,6 +51,9 @@ function Listing({
     <>
       <p class="listing-caption" title={caption}>
         {caption}
+        {table.rows().some((row) => table.cell("on_chain", row)) && (
+          <span class="chain">critical chain</span>
+        )}
       </p>
       <div class="listing" ref={frame} tabIndex={0}>
         <table>
@@ -88,7 +91,7 @@ function Listing({
                   );
                 })}
                 <td class="number">{table.text(numberKey, row)}</td>
-                <td class="code">{table.text(textKey, row)}</td>
+                <td class={table.cell("on_chain", row) ? "code chain" : "code"}>{table.text(textKey, row)}</td>
                 <td class="remark">{props.remark?.(row)}</td>
               </tr>
             ))}

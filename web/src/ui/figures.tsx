@@ -92,6 +92,10 @@ export function CodeLabel(props: { sheet: Sheet; row: number; length: number }):
   );
 }
 
+/** Sets what stands between backquotes as code. */
+export const withCode = (text: string): (string | JSX.Element)[] =>
+  text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+
 export interface Part {
   name: string;
   value: number;

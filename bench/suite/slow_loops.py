@@ -37,8 +37,8 @@ def build(source: Path, twin: str, flags: str) -> Path:
     program = BUILD / "slow_loops" / f"{source.stem}-{twin}"
     if not program.exists() or source.stat().st_mtime > program.stat().st_mtime:
         program.parent.mkdir(parents=True, exist_ok=True)
-        output_of([COMPILERS[source.suffix], "-g", *shlex.split(flags), source, "-o", program, "-lm"],
-                  cwd=program.parent)
+        output_of([COMPILERS[source.suffix], "-g", *shlex.split(flags), source, "-o", program,
+                   "-lm"], cwd=program.parent)
     return program
 
 

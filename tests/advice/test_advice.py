@@ -146,7 +146,8 @@ def test_no_gain_is_promised_without_a_timed_copy(eaves):
 ])
 def test_no_option_is_advised_that_the_build_used(eaves, flags, named):
     program = build(PAIRS["math-calls"].source, f"gcc {flags} -lm")
-    assert f"with {named} calls" in finding(record(eaves, program, LENGTH), "math-calls")["suggestion"]
+    row = finding(record(eaves, program, LENGTH), "math-calls")
+    assert f"with {named} calls" in row["suggestion"]
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O0", "clang -O0", "gcc -O0 -static"])

@@ -1,4 +1,4 @@
-"""Timed copies, and the account. Copies are held against each other, which a busy machine allows."""
+"""Timed copies, and the account. Copies are compared with each other, so load does not matter."""
 
 import contextlib
 import sqlite3

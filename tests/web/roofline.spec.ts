@@ -5,7 +5,12 @@ import { cli, expect, expectSame, grid, open, read, test } from "./page";
 test("dots lie where the command line says, under the machine's roofs", async ({ page }) => {
   await open(page, "a.html", { tab: "roofline" });
   const rows = cli("report a --view roofline");
-  expectSame(await read(grid(page, "Dots")), rows, ["name", "time", "gflops", "percent_of_roof"]);
+  expectSame(await read(grid(page, "Dots")), rows, [
+    "name",
+    "time",
+    "gflops",
+    "percent_of_attainable",
+  ]);
   await expect(page.locator(".dot")).toHaveCount(rows.filter((row) => row.gflops).length);
 
   // The ticks of 0.1 and 1 give the scale.

@@ -24,6 +24,10 @@ const partsOf = (table: Table, row: number): Part[] =>
     colour: seriesColour(series),
   }));
 
+/** The key of the share of a roof: of the loop's own, unless the result has no timed copies. */
+export const roofShareKey = (sheet: Sheet): string =>
+  sheet.peak("percent_of_attainable") > 0 ? "percent_of_attainable" : "percent_of_roof";
+
 /** The limit and the account, for a sheet that has the keys of the bottlenecks view. */
 export const accountColumns = (sheet: Sheet, priority: number): ColumnSpec[] => [
   {

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { Findings } from "./Advice";
-import { accountColumns } from "./Bottlenecks";
+import { accountColumns, roofShareKey } from "./Bottlenecks";
 import { columnsOf } from "./columns";
 import type { Result } from "./data/report";
 import { letterOf } from "./data/sheet";
@@ -122,7 +122,7 @@ function Hottest(): JSX.Element {
               flop: 1,
               intensity: 0,
               gflops: 3,
-              [hasAccounts ? "percent_of_attainable" : "percent_of_roof"]: 2,
+              [roofShareKey(sheet)]: 2,
             }),
           ]}
           sortKey="time"

@@ -4,7 +4,8 @@ import { Sheet, type SheetOptions } from "./sheet";
 import { type Code, Table, total } from "./table";
 
 /** A view that needs data which a result may lack. */
-export type OptionalView = "bottlenecks" | "access" | "locality" | "dependencies" | "messages" | "advice";
+export type OptionalView =
+  "bottlenecks" | "access" | "locality" | "dependencies" | "messages" | "advice";
 
 function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
   return table.rows().map((row) => {

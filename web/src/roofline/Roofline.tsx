@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 
+import { roofShareKey } from "../Bottlenecks";
 import { columnsOf } from "../columns";
 import type { Sheet } from "../data/sheet";
 import { counted } from "../format";
@@ -119,8 +120,6 @@ export function SmallRoofline(): JSX.Element {
   );
 }
 
-const priorities = { time: 4, gflops: 3, percent_of_roof: 2, intensity: 1, flop: 0 };
-
 export function Roofline(): JSX.Element {
   const app = useApp();
   const { report, state, select } = app;
@@ -235,7 +234,13 @@ export function Roofline(): JSX.Element {
             name="Dots"
             heading="Function or loop"
             sheet={sheet}
-            columns={columnsOf(sheet, priorities)}
+            columns={columnsOf(sheet, {
+              time: 4,
+              gflops: 3,
+              [roofShareKey(sheet)]: 2,
+              intensity: 1,
+              flop: 0,
+            })}
             sortKey="time"
             leastLabelWidth={220}
             current={sheet.rowsOf(state.selected)[0]}

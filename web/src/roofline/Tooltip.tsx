@@ -23,7 +23,10 @@ export function rateFacts(table: Table, row: number): Fact[] {
   if (number("attainable_gflops")) {
     facts.push(
       ["Limit", table.text("limit_text", row)],
-      ["Attainable", `${figure("attainable_gflops")} GFLOP/s, set by ${table.text("attainable_roof", row)}`],
+      [
+        "Attainable",
+        `${figure("attainable_gflops")} GFLOP/s, set by ${table.text("attainable_roof", row)}`,
+      ],
     );
   }
   if (roof) {

@@ -246,7 +246,10 @@ export function Analytics({
         )}
       </p>
       <Figures sheet={sheet} row={row} isLoop={code.kind === "loop"} />
-      <AccountsOf all={(app.report.results[side] ?? app.result).view("bottlenecks")} code={codes[side] ?? code} />
+      <AccountsOf
+        all={(app.report.results[side] ?? app.result).view("bottlenecks")}
+        code={codes[side] ?? code}
+      />
       <Details
         side={side}
         code={codes[side] ?? code}

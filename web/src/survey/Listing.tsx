@@ -91,7 +91,9 @@ function Listing({
                   );
                 })}
                 <td class="number">{table.text(numberKey, row)}</td>
-                <td class={table.cell("on_chain", row) ? "code chain" : "code"}>{table.text(textKey, row)}</td>
+                <td class={table.cell("on_chain", row) ? "code chain" : "code"}>
+                  {table.text(textKey, row)}
+                </td>
                 <td class="remark">{props.remark?.(row)}</td>
               </tr>
             ))}

@@ -8,6 +8,7 @@
 #include "base/file.hpp"
 #include "base/words.hpp"
 #include "binary/debug_file.hpp"
+#include "binary/generated/jit_symbols.hpp"
 #include "binary/kept_files.hpp"
 #include "binary/symbol_name.hpp"
 #include "x86/plt.hpp"
@@ -71,6 +72,25 @@ Binary::Binary(const Identity& identity, std::uint64_t system_dwarf_limit) {
   if (debug_file_) debug_file_->close_descriptor();
 }
 
+Binary::Binary(ElfFile jit_object) : file_(std::move(jit_object)), is_jit_object_(true) {
+  if (file_->has_dwarf()) debug_info_ = std::make_unique<DebugInfo>(*file_);
+  read_symbols();
+}
+
+Binary::Binary(CodeList list) : symbols_(list.symbols()), list_(std::move(list)) {}
+
+Place Binary::place_of(Address address) {
+  if (list_) return {.position = list_->position_of(address)};
+  return debug_info_ ? debug_info_->place_of(address) : Place{};
+}
+
+Function Binary::as_written(Function function) const {
+  if (!is_jit_object_) return function;
+  function.name = plain_jit_name(std::move(function.name));
+  function.parameters.clear();  // all specialisations of a function are one row
+  return function;
+}
+
 void Binary::open(const Identity& identity) {
   file_ = open_as_mapped(identity.path, identity.size, identity.modified_ns);
   if (identity.path == vdso_path) return;
@@ -102,11 +122,12 @@ void Binary::read_symbols() {
 }
 
 std::optional<Function> Binary::function_at(Address address, const Symbol* symbol) {
+  if (list_) return symbol != nullptr ? std::optional(list_->function_of(*symbol)) : std::nullopt;
   const Function* described = debug_info_ ? debug_info_->function_at(address) : nullptr;
   if (symbol == nullptr) return described != nullptr ? std::optional(*described) : std::nullopt;
   Function function = function_of(address, *symbol, described);
   function.aliases = aliases_of(function, *symbol, symbols_.aliases_of(*symbol));
-  return function;
+  return as_written(std::move(function));
 }
 
 Function Binary::function_of(Address address, const Symbol& symbol, const Function* described) {

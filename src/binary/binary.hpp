@@ -14,6 +14,7 @@
 #include "binary/dwarf/debug_info.hpp"
 #include "binary/dwarf/variables.hpp"
 #include "binary/elf_file.hpp"
+#include "binary/generated/code_list.hpp"
 #include "binary/landing_pads.hpp"
 #include "binary/range_index.hpp"
 #include "binary/source.hpp"
@@ -38,17 +39,24 @@ class Binary {
   // is all debug information that the user built.
   explicit Binary(const Identity& identity, std::uint64_t system_dwarf_limit = UINT64_MAX);
 
+  // These two describe generated code. Its addresses are those at run time.
+  explicit Binary(ElfFile jit_object);
+  explicit Binary(CodeList list);
+
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
   [[nodiscard]] const SymbolTable& symbols() const { return symbols_; }
   [[nodiscard]] bool is_stub(Address address) const { return stubs_.find(address) != nullptr; }
   [[nodiscard]] bool has_dwarf() const { return debug_info_ != nullptr; }
+  [[nodiscard]] bool may_have_lines() const { return has_dwarf() || list_; }
+  // Returns the name of an inlined function as the programmer wrote it.
+  [[nodiscard]] Function as_written(Function function) const;
 
   // The source function whose code is at `address`, in `symbol` if there is one.
   std::optional<Function> function_at(Address address, const Symbol* symbol);
-  Place place_of(Address address) { return debug_info_ ? debug_info_->place_of(address) : Place{}; }
   std::string_view producer_at(Address address) {
     return debug_info_ ? debug_info_->producer_at(address) : "";
   }
+  Place place_of(Address address);
 
   std::vector<Address> statement_addresses() {
     return debug_info_ ? debug_info_->statement_addresses() : std::vector<Address>{};
@@ -85,6 +93,8 @@ class Binary {
   std::optional<LandingPads> landing_pads_;
   std::optional<Variables> variables_;
   std::vector<std::string> notes_;
+  std::optional<CodeList> list_;
+  bool is_jit_object_ = false;
 };
 
 }  // namespace eaves::binary

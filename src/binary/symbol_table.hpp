@@ -35,6 +35,9 @@ class SymbolTable {
   // The files of `sections` have to outlive this.
   explicit SymbolTable(std::span<const SymbolSection> sections);
 
+  // `symbols` are disjoint, and in order of address.
+  explicit SymbolTable(std::vector<Symbol> symbols) : symbols_(std::move(symbols)) {}
+
   // The symbol that holds `address`. Where it has no size that is a guess, for the caller to check.
   [[nodiscard]] const Symbol* find(Address address) const;
   // The label at exactly `address`, outside every function with a size.

@@ -67,6 +67,12 @@ struct Routine {
 };
 using RoutineId = Id<Routine>;
 
+// An ELF file by which a JIT compiler has described its code, through GDB's interface.
+struct JitObject {
+  std::span<const std::uint8_t> bytes;  // valid while the Capture lives
+  std::size_t routines_before;          // how many routines had been reached by then
+};
+
 // How a context came to lie beneath its parent.
 enum class Origin : std::uint8_t {
   thread,    // a root: the first code of a process or a thread, or code whose caller is unknown
@@ -222,9 +228,11 @@ struct Capture {
 
   Table<Module> modules;
   Table<Routine> routines;
-  Table<Edge> edges;            // some may never have been taken, and some may be alike
-  std::vector<EdgeId> implied;  // have no counts of their own (implied.hpp)
-  Table<Context> contexts;      // a forked child inherits its parent's, so many may have no counts
+  std::vector<JitObject> jit_objects;
+  std::vector<std::string> jitdumps;  // the paths of those that the process announced
+  Table<Edge> edges;                  // some may never have been taken, and some may be alike
+  std::vector<EdgeId> implied;        // have no counts of their own (implied.hpp)
+  Table<Context> contexts;  // a forked child inherits its parent's, so many may have no counts
   std::vector<ColdCall> cold_calls;
   // Recursion that would have been folded onto these contexts, or beneath them, was counted as
   // cold.

@@ -57,6 +57,8 @@ enum class Type : std::uint8_t {
   context,
   zone,
   partial,
+  jit_object,
+  jitdump,
   slot,
   implied,
   page,
@@ -92,6 +94,14 @@ struct ModuleRecord {  // tail: the path
   std::uint64_t size;
   std::int64_t modified_ns;
   bool is_lineless;
+};
+
+struct JitObjectRecord {  // tail: the ELF file
+  static constexpr Type type = Type::jit_object;
+};
+
+struct JitdumpRecord {  // tail: the path
+  static constexpr Type type = Type::jitdump;
 };
 
 struct RoutineRecord {

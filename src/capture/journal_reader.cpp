@@ -162,6 +162,10 @@ class JournalReader {
             {text(), module.bias, module.size, module.modified_ns, module.is_lineless});
         return;
       }
+      case Type::jit_object:
+        take<JitObjectRecord>(bytes);
+        return capture_.jit_objects.push_back({bytes, capture_.routines.size()});
+      case Type::jitdump: take<JitdumpRecord>(bytes); return capture_.jitdumps.push_back(text());
       case Type::routine: {
         const auto routine = take<RoutineRecord>(bytes);
         check(!routine.module || routine.module.index < capture_.modules.size());

@@ -40,6 +40,11 @@ profile::ModuleId Catalog::generated_module() {
   return module({"[generated]"}, ModuleKind::generated);
 }
 
+profile::ModuleId Catalog::generated_module(std::unique_ptr<binary::Binary> binary) {
+  sources_.add({.binary = std::move(binary)});
+  return profile_.modules.add({.path = "[generated]", .kind = ModuleKind::generated});
+}
+
 void Catalog::add_effort(profile::ModuleId module, std::uint64_t code_bytes_executed) {
   sources_[module].effort += code_bytes_executed;
 }

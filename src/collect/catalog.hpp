@@ -31,11 +31,13 @@ class Catalog {
   profile::ModuleId module(const binary::Identity& identity, profile::Module::Kind kind);
   profile::ModuleId mapped_module(const capture::Module& file);
   profile::ModuleId generated_module();
+  // Adds a module for generated code that `binary` describes.
+  profile::ModuleId generated_module(std::unique_ptr<binary::Binary> binary);
 
   // The more of a module's code ran, the more debug information is worth reading for it. Call this
   // before binary_of().
   void add_effort(profile::ModuleId module, std::uint64_t code_bytes_executed);
-  // Null for generated code.
+  // Null for generated code that nothing describes.
   binary::Binary* binary_of(profile::ModuleId module);
 
   Site site(const binary::Position& position);

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/other_stack.hpp"
 #include "engine/clients/handover/handovers.hpp"
+#include "engine/clients/jit/jit_names.hpp"
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/clients/mpi/mpi.hpp"
 #include "engine/clients/openmp/openmp.hpp"
@@ -41,6 +42,7 @@ Address cache_bytes(const capture::Settings& settings) {
 void add_clients(Engine& engine) {
   engine.clients.add<Zones>(engine);
   engine.clients.add<Handovers>(engine);
+  engine.clients.add<JitNames>(engine);
   engine.clients.add<mpi::Monitor>(engine);
   if (engine.settings.event_bytes != 0) engine.clients.add<openmp::Monitor>();
   if (!engine.settings.tracing.caches.empty()) engine.clients.add<MemoryTracer>(engine);

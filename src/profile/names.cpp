@@ -58,7 +58,7 @@ bool ends_with_part(std::string_view whole, std::string_view separator, std::str
 
 bool answers_to(std::string_view row, std::string_view typed, Function::Kind kind) {
   if (kind == Function::Kind::region) return row == typed || row == region_row(typed);
-  return ends_with_part(row, "::", typed) ||
+  return ends_with_part(row, "::", typed) || ends_with_part(row, ".", typed) ||
          ends_with_part(without_template_arguments(row), "::", typed) ||
          ends_with_part(with_plain_scope(row), "::", typed);
 }

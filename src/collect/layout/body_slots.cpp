@@ -64,7 +64,7 @@ class Layout {
     scope_of_.reserve(body_.steps.size());
     for (Step& step : body_.steps) {
       ScopeId scope{step.owner.index};
-      if (binary != nullptr && binary->has_dwarf() && scopes_[scope].function) {
+      if (binary != nullptr && binary->may_have_lines() && scopes_[scope].function) {
         const binary::Place place = binary->place_of(step.address);
         step.site = catalog_.site(place.position);
         scope = scope_of(scope, place.inlining);
@@ -77,9 +77,11 @@ class Layout {
     if (inlining == nullptr) return owner;
     ScopeId& known = inlinings_[{owner, inlining}];
     if (known) return known;
-    const Scope scope{scope_of(owner, inlining->parent),
-                      catalog_.function(body_.module, *inlining->function),
-                      catalog_.site(inlining->call)};
+    const Scope scope{
+        scope_of(owner, inlining->parent),
+        catalog_.function(body_.module,
+                          catalog_.binary_of(body_.module)->as_written(*inlining->function)),
+        catalog_.site(inlining->call)};
     // A function inlined into itself: recursion, which is folded, or its own split-off part.
     if (scope.function == scopes_[scope.parent].function) return known = scope.parent;
     ScopeId& shared = scope_ids_[scope];

@@ -6,6 +6,7 @@
 
 #include "binary/symbol_name.hpp"
 #include "capture/counter_map.hpp"
+#include "collect/generated_modules.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -50,9 +51,11 @@ CoverageTable::ByRoutine CoverageTable::identify(const capture::Capture& capture
   ByRoutine ids;
   // A routine that occurs twice in one mapping has been rewritten.
   std::set<std::pair<capture::ModuleId, Address>> seen;
-  for (const capture::Routine& routine : capture.routines) {
+  GeneratedModules generated(capture, catalog_);
+  for (const capture::RoutineId id : capture.routines.ids()) {
+    const capture::Routine& routine = capture.routines[id];
     const Address bias = bias_of(capture, routine);
-    Coverage coverage{routine.module ? modules[routine.module] : catalog_.generated_module(),
+    Coverage coverage{routine.module ? modules[routine.module] : generated.of(id),
                       routine.entry - bias, routine.has_unwind_entry};
     if (routine.module && seen.emplace(routine.module, routine.entry).second) {
       CoverageId& shared = by_entry_[{coverage.module, coverage.entry}];

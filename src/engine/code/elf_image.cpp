@@ -53,6 +53,25 @@ ElfImage::UnwindRanges read_frames(Cursor frames, const Cursor& tables) {
 
 }  // namespace
 
+// In an object file, a symbol's value counts from the start of its section.
+Range ElfImage::range_of(const Elf64_Sym& symbol) const {
+  const bool is_relative = header().e_type == ET_REL && symbol.st_shndx < sections().size();
+  const Address start = symbol.st_value + (is_relative ? sections()[symbol.st_shndx].sh_addr : 0);
+  return {start, start + symbol.st_size};
+}
+
+std::optional<Address> ElfImage::address_of(std::string_view name) const {
+  if (symbol_table() == nullptr) return std::nullopt;
+  const std::uint64_t names = sections()[symbol_table()->sh_link].sh_offset;
+  for (const Elf64_Sym& symbol : symbols()) {
+    if (symbol.st_shndx == SHN_UNDEF) continue;
+    const std::string_view text = text_at(names + symbol.st_name);
+    if (text.starts_with(name) && (text.size() == name.size() || text[name.size()] == '@'))
+      return symbol.st_value;
+  }
+  return std::nullopt;
+}
+
 std::optional<ElfImage> ElfImage::open(Bytes file) {
   if (file.size() < sizeof(Elf64_Ehdr) || std::memcmp(file.data(), ELFMAG, SELFMAG) != 0 ||
       file[EI_CLASS] != ELFCLASS64)

@@ -52,9 +52,11 @@ class ElfImage {
     const std::uint64_t names = sections()[symbol_table()->sh_link].sh_offset;
     for (const Elf64_Sym& symbol : symbols())
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
-        visit(text_at(names + symbol.st_name),
-              Range{symbol.st_value, symbol.st_value + symbol.st_size});
+        visit(text_at(names + symbol.st_name), range_of(symbol));
   }
+
+  // Returns the address of the symbol of this name, whatever its version, if the file defines it.
+  [[nodiscard]] std::optional<Address> address_of(std::string_view name) const;
 
  private:
   explicit ElfImage(Bytes file) : file_(file) {}
@@ -71,6 +73,7 @@ class ElfImage {
   [[nodiscard]] Cursor cursor_on(std::string_view name) const;
   [[nodiscard]] const Elf64_Shdr* symbol_table() const;
   [[nodiscard]] std::string build_id() const;
+  [[nodiscard]] Range range_of(const Elf64_Sym& symbol) const;
 
   Bytes file_;
 };

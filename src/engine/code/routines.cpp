@@ -67,6 +67,24 @@ bool Routines::is_code(Address address) const {
   return recent_block(address) != nullptr || code_limit(address) != address;
 }
 
+void Routines::forget_generated_functions(Range code) {
+  auto old = generated_functions_.upper_bound(code.begin);
+  while (old != generated_functions_.end() && old->second < code.end)
+    old = generated_functions_.erase(old);
+}
+
+void Routines::add_generated_function(Range code) {
+  forget_generated_functions(code);
+  generated_functions_[code.end] = code.begin;
+}
+
+std::optional<Range> Routines::function_at(Module* module, Address address) const {
+  if (module != nullptr) return module->function_at(address);
+  const auto function = generated_functions_.upper_bound(address);
+  if (function == generated_functions_.end() || function->second > address) return std::nullopt;
+  return Range{function->second, function->first};
+}
+
 Routine* Routines::at(Address address) {
   if (const BasicBlock* basic_block = recent_block(address);
       basic_block != nullptr && basic_block->routine->entry == address)
@@ -74,8 +92,7 @@ Routine* Routines::at(Address address) {
   const Mapping* mapping = mappings_.at(address);
   if (mapping == nullptr || !mapping->executable()) return nullptr;
   Module* module = mapping->module;
-  const std::optional<Range> bounds =
-      module != nullptr ? module->function_at(address) : std::nullopt;
+  const std::optional<Range> bounds = function_at(module, address);
   const Address entry = bounds ? bounds->begin : address;
   Routine*& routine = live_[entry];
   if (routine != nullptr && routine->module == module) return routine;
@@ -85,7 +102,7 @@ Routine* Routines::at(Address address) {
   routine = &routines_.add(capture::RoutineId{routines_.size()}, module, entry, bounds,
                            module != nullptr ? module->hook_at(entry) : nullptr);
   routine->continues_caller = module != nullptr && module->continues_caller(entry);
-  if (bounds && module->is_lineless()) routine->loopless = {*bounds};
+  if (bounds && module != nullptr && module->is_lineless()) routine->loopless = {*bounds};
   return routine;
 }
 
@@ -97,7 +114,7 @@ bool Routines::stays_in(const Routine& routine, Address target) const {
   }
   const Mapping* mapping = mappings_.at(target);
   return mapping != nullptr && mapping->module == routine.module &&
-         (routine.module == nullptr || !routine.module->function_at(target));
+         !function_at(routine.module, target);
 }
 
 Address Routines::code_limit(Address address) const {

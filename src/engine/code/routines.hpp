@@ -24,6 +24,10 @@ class Routines {
 
   Module* add_module(const ElfImage& image, const capture::Module& file);
 
+  // Gives bounds to a function of generated code, in place of any others in that range.
+  void add_generated_function(Range code);
+  void forget_generated_functions(Range code);
+
   // The routine that a call to `address` enters, or null if the memory is not executable.
   Routine* at(Address address);
   [[nodiscard]] bool is_code(Address address) const;
@@ -73,6 +77,7 @@ class Routines {
 
  private:
   [[nodiscard]] bool is_changeable(Range range) const;
+  [[nodiscard]] std::optional<Range> function_at(Module* module, Address address) const;
   void index_pages(Routine& routine, Range range);
   static std::size_t recent_index(Address address) {
     return (address ^ address >> 16) % recent_blocks;
@@ -87,6 +92,7 @@ class Routines {
   Pool<Routine> routines_;
   Pool<BasicBlock> basic_blocks_;
   std::unordered_map<Address, Routine*> live_;        // by entry
+  std::map<Address, Address> generated_functions_;    // the start of each, by its end
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
   std::unordered_map<const Routine*, flow::StaticLoops> nests_;
   std::array<BasicBlock*, recent_blocks> recent_{};

@@ -38,6 +38,7 @@ bool is_sanitizer_fence(const Mapping& mapping) {
 }
 
 std::vector<Mapping> forget(Engine& engine, Range range) {
+  engine.routines.forget_generated_functions(range);
   retire_code_in(engine, range);
   return engine.mappings.unmap(range);
 }
@@ -48,7 +49,10 @@ Module* module_for(Engine& engine, int fd, Address offset, Address address) {
   if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
   const MappedFile file(fd);
   const std::optional<ElfImage> image = ElfImage::open(file.bytes());
-  if (!image) return nullptr;
+  if (!image) {
+    engine.clients.notify(&Client::other_file_mapped, path_of_descriptor(fd));
+    return nullptr;
+  }
   for (const Elf64_Phdr& segment : image->segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0 ||
         !Range{align_down(segment.p_offset), segment.p_offset + segment.p_filesz}.holds(offset))

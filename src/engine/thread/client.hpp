@@ -29,6 +29,8 @@ class Client {
   // Each function symbol of a module is offered here, before module_loaded().
   virtual const Hook* find_hook(std::string_view /*symbol*/) { return nullptr; }
   virtual void module_loaded(const Module&, const ElfImage&, const capture::Module&) {}
+  // A file that is no ELF file has been mapped as code.
+  virtual void other_file_mapped(const std::string& /*path*/) {}
   // The thread's move has no link yet. Returns a hook that redirects it, if the client wants that.
   virtual const Hook* find_redirect(const Thread&) { return nullptr; }
   // The client may give the new link a hook. Returns whether it wants to see all further links into

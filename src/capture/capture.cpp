@@ -30,6 +30,18 @@ bool is_running(std::int32_t pid) {
 
 }  // namespace
 
+Time& Time::operator+=(const Time& other) {
+  cpu_ns += other.cpu_ns;
+  wait_ns += other.wait_ns;
+  samples += other.samples;
+  if (other.first_ns != 0 && (first_ns == 0 || other.first_ns < first_ns))
+    first_ns = other.first_ns;
+  last_ns = std::max(last_ns, other.last_ns);
+  probes += other.probes;
+  kernel += other.kernel;
+  return *this;
+}
+
 Capture read_capture(const fs::path& path) {
   Capture capture;
   const auto source = std::make_shared<Source>();

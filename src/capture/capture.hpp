@@ -20,6 +20,7 @@
 #include "base/kernel_time.hpp"
 #include "base/probe_time.hpp"
 #include "base/volume.hpp"
+#include "capture/python.hpp"
 #include "capture/zone.hpp"
 
 namespace eaves::capture {
@@ -33,6 +34,7 @@ struct Module {
   std::int64_t modified_ns;
   // The engine found no debug information for it, and has let its calls share contexts.
   bool is_lineless = false;
+  bool is_interpreter = false;  // it is CPython, whose work is shown as that of Python functions
 };
 using ModuleId = Id<Module>;
 
@@ -85,6 +87,9 @@ enum class Origin : std::uint8_t {
   own,       // a root: a call that the engine had the program make; nothing under it has counts
   unknown,   // a root: the outermost frame that a survey could find, of a stack that goes on
   cold,      // stands for the calls of its routine, anywhere beneath the parent, that were not kept
+  interpreter,  // a root: holds one context for each routine that an interpreter runs for itself
+  python,       // runs no code, and stands for a line on a Python call path (PythonLine)
+  extension,    // the interpreter called it, on the line that its parent stands for
 };
 
 // Whether the parent may have run on another thread.
@@ -165,6 +170,8 @@ struct Time {
   std::int64_t last_ns;
   ProbeTime probes;   // a part of `cpu_ns`
   KernelTime kernel;  // likewise
+
+  Time& operator+=(const Time& other);
 };
 
 // Where a thread was from its previous moment up to this one. A thread keeps a bounded number of
@@ -194,6 +201,14 @@ struct Messages {
   Volume volume;
 };
 
+// How often the interpreter ran one of its own FLOP instructions for a context of Origin::python.
+// The interpreter's context has counted these executions too.
+struct PythonFlops {
+  ContextId context;
+  std::span<const std::uint8_t> instruction;
+  std::int64_t count;
+};
+
 // The counts of one thread. A thread that starts after another has ended may continue its counts.
 // The same key can occur more than once in a list.
 struct ThreadCounts {
@@ -201,6 +216,7 @@ struct ThreadCounts {
   std::vector<ProbeValue> probe_values;
   std::vector<Time> times;
   std::vector<Messages> messages;
+  std::vector<PythonFlops> python_flops;
   std::vector<Moment> moments;  // in order
   std::int64_t own_ns = 0;      // CPU time spent in the engine and in the probes of baseline code
   Moment latest{};              // only its two times are set
@@ -233,6 +249,8 @@ struct Capture {
   Table<Edge> edges;                  // some may never have been taken, and some may be alike
   std::vector<EdgeId> implied;        // have no counts of their own (implied.hpp)
   Table<Context> contexts;  // a forked child inherits its parent's, so many may have no counts
+  Table<PythonFunction> python_functions;
+  Table<PythonFrame> python_frames;
   std::vector<ColdCall> cold_calls;
   // Recursion that would have been folded onto these contexts, or beneath them, was counted as
   // cold.

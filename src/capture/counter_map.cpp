@@ -150,6 +150,9 @@ ThreadCounts CounterMap::read_thread(const std::string& stem, std::uint32_t thre
                 [&](const Transfer& transfer) { return transfer.context.index; });
   read_times(*this, SparseFile(format::times_path(stem, thread)), counts);
   for (const format::MessagesRecord& record : messages) read_traffic(record, file, counts);
+  for (const auto& [flops, counter] : python_flops)
+    if (const std::int64_t count = file.number_at(counter))
+      counts.python_flops.push_back({flops.context, flops.instruction, count});
   if (!own.empty()) drop_contexts(own, counts);
   return counts;
 }

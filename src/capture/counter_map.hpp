@@ -50,6 +50,7 @@ struct CounterMap {
   std::vector<Tally> tallies;
   std::vector<Network> networks;
   std::vector<format::MessagesRecord> messages;
+  std::vector<std::pair<PythonFlops, format::Counter>> python_flops;
   std::set<ContextId> own;  // at or under a root of Origin::own
 
   [[nodiscard]] ThreadCounts read_thread(const std::string& stem, std::uint32_t thread) const;

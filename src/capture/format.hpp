@@ -59,6 +59,10 @@ enum class Type : std::uint8_t {
   partial,
   jit_object,
   jitdump,
+  interpreter,
+  python_function,
+  python_frame,
+  python_flop,
   slot,
   implied,
   page,
@@ -219,6 +223,28 @@ struct MpiRoutineRecord {  // tail: the C name, or nothing for a callback
   static constexpr Type type = Type::mpi_routine;
   RoutineId routine;
   ModuleId module;
+};
+
+struct InterpreterRecord {
+  static constexpr Type type = Type::interpreter;
+  ModuleId module;
+};
+
+struct PythonFunctionRecord {  // tail: the name, a NUL and the file
+  static constexpr Type type = Type::python_function;
+  std::uint32_t first_line;
+  bool is_qualified;
+};
+
+struct PythonFrameRecord {
+  static constexpr Type type = Type::python_frame;
+  PythonFrame frame;
+};
+
+struct PythonFlopRecord {  // tail: the instruction
+  static constexpr Type type = Type::python_flop;
+  ContextId context;
+  Counter counter;
 };
 
 struct MessagesRecord {

@@ -104,6 +104,9 @@ class JournalReader {
     const auto [site, parent, routine, first_page, origin, call_length] = record;
     const Address entry = row(capture_.routines, routine.index).entry;
     check(origin != Origin::cold || parent);
+    const Id<PythonFrame> python_frame =
+        origin == Origin::python ? PythonLine::unpack(site).frame : Id<PythonFrame>{};
+    check(!python_frame || python_frame.index < capture_.python_frames.size());
     CounterMap::Frame frame{routine};
     if (parent) {
       const CounterMap::Frame& above = row(counter_map.frames, parent.index);
@@ -214,6 +217,28 @@ class JournalReader {
         routine.mpi_name = text();
         routine.mpi_module = record.module;
         return check(record.module.index < capture_.modules.size());
+      }
+      case Type::interpreter:
+        row(capture_.modules, take<InterpreterRecord>(bytes).module.index).is_interpreter = true;
+        return;
+      case Type::python_function: {
+        const auto function = take<PythonFunctionRecord>(bytes);
+        const std::string both = text();
+        capture_.python_functions.add({both.substr(0, both.find('\0')),
+                                       both.substr(both.find('\0') + 1), function.first_line,
+                                       function.is_qualified});
+        return;
+      }
+      case Type::python_frame: {
+        const PythonFrame frame = take<PythonFrameRecord>(bytes).frame;
+        check(!frame.parent || frame.parent.index < capture_.python_frames.size());
+        capture_.python_frames.add(frame);
+        return check(frame.function.index < capture_.python_functions.size());
+      }
+      case Type::python_flop: {
+        const auto flop = take<PythonFlopRecord>(bytes);
+        counter_map.python_flops.push_back({{flop.context, bytes}, flop.counter});
+        return check(flop.context.index < capture_.contexts.size());
       }
       case Type::messages:
         counter_map.messages.push_back(take<MessagesRecord>(bytes));

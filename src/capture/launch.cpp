@@ -23,6 +23,7 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.max_contexts);
   visit(launch.settings.context_budget);
   visit(launch.settings.kept_depth);
+  visit(launch.settings.python_frames);
   visit(launch.settings.hot_threshold);
   visit(launch.settings.cache_kib);
   visit(launch.settings.force_far);

@@ -46,6 +46,7 @@ struct Settings {
   bool as_oldest_kernel = false;  // use none of engine/core/kernel_features.hpp; for tests
   // Whether calls that a result could not tell apart may share a context (engine/tree/sharing.hpp).
   bool shares_contexts = false;
+  bool python_frames = true;  // whether CPython is shown as Python functions
   Tracing tracing;
   std::uint64_t event_bytes = 0;  // the room for the events of a process; 0 to log none
   // What the program has imposed on itself before an exec, packed by engine/system.

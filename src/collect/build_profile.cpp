@@ -14,6 +14,7 @@
 #include "collect/events/event_collector.hpp"
 #include "collect/source/excerpts.hpp"
 #include "collect/source/listing.hpp"
+#include "collect/source/python_lines.hpp"
 #include "collect/source/user_lines.hpp"
 
 namespace eaves::collect {
@@ -60,6 +61,7 @@ capture::ThreadCounts within(std::size_t routines, const capture::Capture& captu
   std::erase_if(counts.probe_values, in_new);
   std::erase_if(counts.times, in_new);
   std::erase_if(counts.messages, in_new);
+  std::erase_if(counts.python_flops, in_new);
   counts.moments.clear();
   return counts;
 }
@@ -97,6 +99,7 @@ class Builder {
     UserLines user_lines(profile_);
     list_code(bodies, user_lines, lines, profile_);
     accesses_.add_operands();
+    add_native_work_to_python_lines(profile_, lines);
     profile_.lines = std::move(lines).take();
     count_soft_float(profile_, bodies);
     move_loops_to_user_lines(profile_);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/file.hpp"
+#include "collect/source/python_names.hpp"
 
 namespace eaves::collect {
 namespace {
@@ -103,6 +104,18 @@ profile::FunctionId Catalog::mpi_function(profile::ModuleId module, const std::s
   const profile::FunctionId id = function(module, {name});
   profile::Function& row = profile_.functions[id];
   if (!std::exchange(row.is_mpi, true)) row.is_collective = profile::is_collective(name);
+  return id;
+}
+
+profile::FunctionId Catalog::python_function(const capture::PythonFunction& python) {
+  const std::string& file = *python_files_.insert(python.file).first;
+  const profile::FunctionId id =
+      function(module({std::string(profile::interpreter_row.name)}, ModuleKind::stand_in),
+               {.name = python.is_qualified ? python.name : qualified_python_name(python),
+                .position = {file.starts_with('<') ? nullptr : &file, python.first_line},
+                .private_to = file,
+                .is_known_by_line = true});
+  profile_.functions[id].is_python = true;
   return id;
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -45,6 +46,10 @@ class Catalog {
                                profile::Function::Kind kind = profile::Function::Kind::named);
   profile::FunctionId unnamed_function(profile::ModuleId module, Address entry);
   profile::FunctionId mpi_function(profile::ModuleId module, const std::string& name);
+  profile::FunctionId python_function(const capture::PythonFunction& function);
+  [[nodiscard]] profile::FileId file_of(profile::FunctionId function) const {
+    return profile_.functions[function].location.file;
+  }
   profile::FunctionId stand_in(const profile::StandIn& row);
   profile::FunctionId region(std::string_view name);
   // The first description of a loop is kept.
@@ -79,6 +84,7 @@ class Catalog {
   profile::Profile& profile_;
   Table<Source, profile::Module> sources_;
   std::map<binary::Identity, profile::ModuleId> modules_;
+  std::set<std::string> python_files_;
   std::unordered_map<const std::string*, profile::FileId> files_by_pointer_;
   std::unordered_map<std::string_view, profile::FileId> files_;
   std::unordered_map<std::string, profile::FunctionId> functions_;

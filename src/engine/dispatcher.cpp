@@ -68,6 +68,7 @@ class ExitHandler {
       : engine_(engine), thread_(thread), exit_(exit) {}
 
   bool operator()(Exit::ByLink) const { return true; }
+  bool operator()(Exit::WatchedFlop) const { return true; }
   bool operator()(Exit::FromClient) const {
     if (thread_.move.kind == Move::Kind::ret) pop_shadow_entry(thread_);
     return true;

@@ -14,6 +14,7 @@
 #include "engine/clients/memory_tracing/memory_tracer.hpp"
 #include "engine/clients/mpi/mpi.hpp"
 #include "engine/clients/openmp/openmp.hpp"
+#include "engine/clients/python/python.hpp"
 #include "engine/clients/regions/zones.hpp"
 #include "engine/core/kernel_features.hpp"
 #include "engine/core/own_memory.hpp"
@@ -43,6 +44,7 @@ void add_clients(Engine& engine) {
   engine.clients.add<Zones>(engine);
   engine.clients.add<Handovers>(engine);
   engine.clients.add<JitNames>(engine);
+  if (engine.settings.python_frames) engine.clients.add<Python>(engine);
   engine.clients.add<mpi::Monitor>(engine);
   if (engine.settings.event_bytes != 0) engine.clients.add<openmp::Monitor>();
   if (!engine.settings.tracing.caches.empty()) engine.clients.add<MemoryTracer>(engine);

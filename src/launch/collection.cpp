@@ -198,6 +198,7 @@ int Collection::run(const Program& program, const capture::Tracing& tracing) {
   settings.tracing = tracing;
   settings.event_bytes = event_bytes_;
   std::ofstream(folder_.path() / events_name) << event_bytes_ << ' ' << clock_name();
+  settings.python_frames = python_frames_;
   // --access follows strides for each call apart. The engine knows only the system's debug folder.
   settings.shares_contexts =
       (tracing.caches.empty() || tracing.is_light) && std::getenv(debug_path_variable) == nullptr;

@@ -55,6 +55,9 @@ class Collection {
   // To log events, call this before run().
   void allow_events(std::uint64_t budget_bytes) { event_bytes_ = budget_bytes; }
 
+  // Shows CPython's own C functions in place of Python's. Call it before run().
+  void hide_python_frames() { python_frames_ = false; }
+
   // Runs the program to its end, and returns its wait status. Meanwhile the program owns the
   // terminal, and signals sent to us are passed on to it. Call this while there is only one thread.
   int run(const Program& program, const capture::Tracing& tracing = {});
@@ -99,6 +102,7 @@ class Collection {
   std::string events_;
   bool worth_keeping_ = false;
   bool start_paused_ = false;
+  bool python_frames_ = true;
   bool keeps_all_contexts_ = false;
   bool has_lost_files_ = false;
 };

@@ -16,6 +16,7 @@ struct StandIn {
   Module::Kind module_kind = Module::Kind::stand_in;
 };
 inline constexpr StandIn overhead_row{"[eaves]", Function::Kind::overhead};
+inline constexpr StandIn interpreter_row{"[python]"};
 inline constexpr StandIn cold_row{"[cold calls]"};
 inline constexpr std::string_view openmp_waiting_row = "[waiting in OpenMP]";
 

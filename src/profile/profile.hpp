@@ -92,6 +92,7 @@ struct Function {
   std::string aliases;
   Kind kind = Kind::named;
   bool is_collective = false;  // of an MPI function
+  bool is_python = false;      // its calls are not counted
 };
 using FunctionId = Id<Function>;
 

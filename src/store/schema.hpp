@@ -135,6 +135,7 @@ void columns(auto& column, Is<profile::Function> auto& function) {
   column("aliases", function.aliases, Since{2});
   column("kind", Named{function.kind, profile::Function::kind_names}, Since{2});
   column("is_collective", function.is_collective, Since{2});
+  column("is_python", function.is_python, Since{2});
 }
 
 void columns(auto& column, Is<profile::Loop> auto& loop) {

@@ -105,7 +105,9 @@ Options Recording::options() {
                              "WHICH",
                              "Keep all call paths, or sum the cold ones of a large program",
                              &contexts,
-                             {"auto", "all"}}};
+                             {"auto", "all"}},
+                            {"--no-python-frames", "",
+                             "Show CPython's C functions in place of Python's", &no_python_frames}};
   return Options{
              {"-o,--output", "RESULT",
               always_stored ? "The result folder (default: PROGRAM.eaves, numbered if that exists)"
@@ -149,6 +151,8 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   Collection collection = Collection::create(folder ? folder->pending_link(rank) : "");
   collection.select(selecting.start_paused, selecting.only);
   if (folder) collection.when_started([&] { snapshots.start(*folder, rank); });
+  // A survey sees only C functions.
+  if (no_python_frames || !time_from.empty()) collection.hide_python_frames();
   if (contexts == "all") collection.keep_all_contexts();
   collection.allow_events(event_bytes);
   const int wait_status = is_survey ? collection.survey(program) : collection.run(program, tracing);

@@ -21,6 +21,7 @@ struct Recording {
   bool force = false;
   std::string flop_rule = "standard";
   std::string contexts = "auto";
+  bool no_python_frames = false;
   std::string time_from;  // a survey
   std::string event_budget = "0";
   std::vector<std::string> source_path;

@@ -18,6 +18,7 @@ void Counter::add(const capture::ThreadCounts& counts) {
     add_context(context);
   }
   for (const capture::ProbeValue& probe_value : counts.probe_values) add_probe_value(probe_value);
+  for (const capture::PythonFlops& flops : counts.python_flops) add_python_flops(flops);
   for (const capture::Time& time : counts.times) add_time(time);
   if (counts.own_ns > 0)
     accumulator_.tally(tree_.stand_in(profile::overhead_row)).cpu_ns += counts.own_ns;
@@ -189,6 +190,28 @@ void Counter::add_probe_value(const capture::ProbeValue& probe_value) {
   body.probe_values[id] += probe_value.sum;
 }
 
+// Moves the instructions from the interpreter's row to that of a Python function.
+void Counter::add_python_flops(const capture::PythonFlops& flops) {
+  const std::optional<x86::Instruction> instruction = x86::decode(flops.instruction, 0);
+  if (!instruction) return;
+  const x86::Work work = x86::work_of(*instruction);
+  const Frame& frame = frames_.of(flops.context);
+  const auto add = [&](profile::NodeId node, profile::Location location, std::int64_t count) {
+    profile::Tally& tally = accumulator_.tally(node);
+    tally.instructions += count;
+    tally.bytes_read += work.bytes_read.of(count, 0);
+    add_mix(accumulator_.mixes(node), mix_of(work, count, 0));
+    profile::Line& line = line_of(frame, node, location);
+    line.instructions += count;
+    line.bytes += work.bytes_read.of(count, 0);
+    line.advisor_flop += work.operations.of(count, 0);
+    if (isa::is_flop(work.kind.operation, isa::FlopRule::standard))
+      line.flop += work.operations.of(count, 0);
+  };
+  add(frame.leaf, frame.site.location, flops.count);
+  add(frames_.interpreter_node(flops.context), {}, -flops.count);
+}
+
 Counter::Place Counter::place_of(capture::ContextId context, Address instruction) {
   const Frame& frame = frames_.of(context);
   const Body& body = *frame.body;
@@ -212,7 +235,7 @@ void Counter::add_time(const capture::Time& time) {
   }
   tally.last_ns = std::max(tally.last_ns, time.last_ns);
 
-  if (slot == caller_slot) {
+  if (slot == caller_slot || frame.is_python) {
     add_to(line_of_caller(frame));
   } else if (step) {
     add_to(frame.body->times[step]);

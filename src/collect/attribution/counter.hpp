@@ -60,6 +60,7 @@ class Counter {
   void follow(const Frame& frame, Route& route, std::int64_t count);
   void add_calls(capture::ContextId id, std::int64_t calls);
   void add_probe_value(const capture::ProbeValue& probe_value);
+  void add_python_flops(const capture::PythonFlops& flops);
   void add_time(const capture::Time& time);
 
   [[nodiscard]] Route route_of(const Body& body, const capture::Edge& edge) const;

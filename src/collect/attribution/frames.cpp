@@ -49,7 +49,11 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   const CoverageId coverage = coverages_[context.routine];
   Frame frame{.caller = context.parent ? profile::NodeId{} : selection_.node_above(capture_, id)};
   const Frame* parent = context.parent ? by_context_[context.parent] : nullptr;
-  if (context.origin == Origin::signal) {
+  if (context.origin == Origin::python) {
+    place_python_line(frame, id);
+  } else if (is_interpreter(capture_.routines[context.routine])) {
+    frame.caller = frame.leaf = interpreter_node(id);
+  } else if (context.origin == Origin::signal) {
     frame.caller = tree_.stand_in({"[signal]"}, frame.caller);
   } else if (context.origin == Origin::unknown) {
     frame.caller = tree_.stand_in({"[unknown callers]"}, frame.caller);
@@ -65,6 +69,7 @@ const Frame& Frames::make_frame(capture::ContextId id) {
     if (is_same_body && is_plain_recursion(frame, context)) return *parent;
   }
   frame.body = &bodies_.of(coverage, selection_.copy_beneath(frame.caller));
+  if (frame.leaf && !frame.is_python) frame.body->interpreter = tree_[frame.leaf].function;
   frame.is_spliced = parent != nullptr && frame.caller && continues_caller(frame, context.origin);
   frame.has_calls = !frame.is_spliced && frame.body->piece != binary::Piece::outlined;
   find_leaf(frame, parent, context);
@@ -73,11 +78,34 @@ const Frame& Frames::make_frame(capture::ContextId id) {
   return frames_.emplace_back(frame);
 }
 
+void Frames::place_python_line(Frame& frame, capture::ContextId id) {
+  const auto [python_frame, line] = capture::PythonLine::unpack(capture_.contexts[id].site);
+  frame.is_python = true;
+  frame.caller = frame.leaf =
+      python_frame ? python_node(region_of(id), python_frame) : interpreter_node(id);
+  if (const profile::FileId file = catalog_.file_of(tree_[frame.leaf].function); file && line != 0)
+    frame.site.location = {file, line};
+}
+
+profile::NodeId Frames::python_node(profile::NodeId above, Id<capture::PythonFrame> id) {
+  profile::NodeId& node = python_nodes_[{above, id}];
+  if (node) return node;
+  const capture::PythonFrame& frame = capture_.python_frames[id];
+  profile::FunctionId& function = python_functions_[frame.function];
+  if (!function) function = catalog_.python_function(capture_.python_functions[frame.function]);
+  if (!frame.parent) return node = tree_.function(above, Kind::called, function, {});
+  const profile::NodeId caller = python_node(above, frame.parent);
+  const profile::FileId file = catalog_.file_of(tree_[caller].function);
+  return node =
+             tree_.function(caller, Kind::called, function, {{file, file ? frame.call_line : 0}});
+}
+
 void Frames::find_caller(Frame& frame, const capture::Context& context) {
   const Frame& parent = *by_context_[context.parent];
   frame.caller = parent.caller;
   frame.site = parent.site;
-  if (is_handed_over(context.origin) || (context.origin == Origin::jump && parent.is_resolver)) {
+  if (is_handed_over(context.origin) || context.origin == Origin::extension ||
+      (context.origin == Origin::jump && parent.is_resolver)) {
     return;
   }
   const Body& body = *parent.body;
@@ -107,11 +135,13 @@ bool Frames::spins(const Body& body, capture::RoutineId routine) {
 void Frames::find_leaf(Frame& frame, const Frame* parent, const capture::Context& context) {
   const capture::Routine& routine = capture_.routines[context.routine];
   const Body& body = *frame.body;
-  if (parent != nullptr && parent->is_waiting) {
+  if (frame.leaf) {
+    // The frame is the interpreter's, or a Python line.
+  } else if (parent != nullptr && parent->is_waiting) {
     frame.is_waiting = !is_handed_over(context.origin) &&
                        catalog_.runtime_of(body.module, body.function) != profile::Runtime::none;
     if (frame.is_waiting) frame.leaf = parent->leaf;
-  } else if (parent != nullptr && parent->leaf) {
+  } else if (parent != nullptr && parent->leaf && !parent->is_python) {
     frame.caller = parent->leaf;
     frame.site = {};
     if (!routine.is_mpi_callback) frame.leaf = parent->leaf;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -25,8 +26,9 @@ struct Frame {
   bool is_spliced = false;   // its function's code goes straight into the caller's node
   bool has_calls = true;     // entering it is a call of its function
   bool is_resolver = false;  // the dynamic linker's, on the first call through a PLT stub
-  profile::NodeId leaf;      // the MPI function or the waiting that all of its code belongs to
-  bool is_waiting = false;   // the leaf is the latter
+  profile::NodeId leaf;      // the MPI function, interpreter or waiting that has all its work
+  bool is_waiting = false;   // the leaf is the last of those
+  bool is_python = false;    // it stands for the line `site` of the Python function `leaf`
   bool opens_leaf = false;   // a call of the frame is a call of that function
   std::size_t first_node = 0;
 };
@@ -71,6 +73,11 @@ class Frames {
   // Whether the node is in the part of the run that is measured.
   [[nodiscard]] bool is_kept(profile::NodeId node) { return selection_.is_kept(node); }
 
+  // The row of the interpreter, in the regions that the context is in.
+  profile::NodeId interpreter_node(capture::ContextId context) {
+    return tree_.stand_in(profile::interpreter_row, region_of(context));
+  }
+
   // The node of the innermost region that the context is in, if any.
   profile::NodeId region_of(capture::ContextId context);
 
@@ -82,6 +89,11 @@ class Frames {
   void find_leaf(Frame& frame, const Frame* parent, const capture::Context& context);
   [[nodiscard]] bool spins(const Body& body, capture::RoutineId routine);
   [[nodiscard]] bool continues_caller(const Frame& frame, capture::Origin origin) const;
+  [[nodiscard]] bool is_interpreter(const capture::Routine& routine) const {
+    return routine.module && capture_.modules[routine.module].is_interpreter;
+  }
+  void place_python_line(Frame& frame, capture::ContextId id);
+  profile::NodeId python_node(profile::NodeId above, Id<capture::PythonFrame> id);
   profile::NodeId add_node(const Frame& frame, SlotId id);
 
   const capture::Capture& capture_;
@@ -92,6 +104,9 @@ class Frames {
   Selection& selection_;
   std::unordered_map<capture::RoutineId, bool> spins_;
   std::deque<Frame> frames_;
+  Table<profile::FunctionId, capture::PythonFunction> python_functions_ =
+      Table<profile::FunctionId, capture::PythonFunction>(capture_.python_functions.size());
+  std::map<std::pair<profile::NodeId, Id<capture::PythonFrame>>, profile::NodeId> python_nodes_;
   Table<const Frame*, capture::Context> by_context_;
   std::vector<capture::ContextId> path_;  // for resolve()
   std::vector<profile::NodeId> nodes_;    // for each slot of each frame

@@ -98,7 +98,8 @@ struct Body {
 
   Copy copy = Copy::kept;
   profile::ModuleId module;
-  profile::FunctionId function;  // at its entry; none for PLT stubs
+  profile::FunctionId interpreter;  // the row that stands for its functions and lines, if any
+  profile::FunctionId function;     // at its entry; none for PLT stubs
   binary::Piece piece = binary::Piece::whole;
 
   std::vector<std::uint8_t> code;

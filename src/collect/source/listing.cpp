@@ -59,8 +59,10 @@ void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
   Table<Heat, Slot> heats(body.slots.size());  // by loop, and in caller_slot what is outside all
   const auto add = [&](const Block& block, const Step& step, const profile::Line& done) {
     if (step.slot == caller_slot) return;
-    profile::Line& line = lines.of(body.slots[step.slot].function, step.site.location,
-                                   user_call_of(body, step, user_lines));
+    profile::Line& line = body.interpreter
+                              ? lines.of(body.interpreter, {})
+                              : lines.of(body.slots[step.slot].function, step.site.location,
+                                         user_call_of(body, step, user_lines));
     line.instructions += done.instructions;
     line.flop += done.flop;
     line.advisor_flop += done.advisor_flop;
@@ -84,7 +86,7 @@ void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
     add_to_step(id, {.cpu_ns = time.cpu_ns, .probes = time.probes});
 
   for (const SlotId slot : heats.ids()) {
-    if (heats[slot].instructions != 0 || heats[slot].cpu_ns != 0)
+    if (!body.interpreter && (heats[slot].instructions != 0 || heats[slot].cpu_ns != 0))
       regions.push_back({&body, slot == caller_slot ? SlotId{} : slot, heats[slot]});
   }
 }

@@ -300,6 +300,12 @@ PatchSite Emitter::jump_if_shadowed(const Step& ret) {
 
 Exit Emitter::prepare_engine_exit(const Step& step) {
   Exit exit{step.move(), step.end(), fragment.context};
+  if (step.kind == Step::Kind::watched_flop) {
+    exit.reason = Exit::WatchedFlop{};
+    copy(step);
+    mark_probe(step.address());
+    return exit;
+  }
   mark_rewritten(step.address(), step.kind == Step::Kind::stack_switch);
   if (step.kind != Step::Kind::stack_switch) {
     exit.reason = Exit::SystemCall{};

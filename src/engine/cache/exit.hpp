@@ -69,6 +69,7 @@ struct Exit {
   struct Cpuid {};
   struct Mark {};
   struct StackSwitch {};
+  struct WatchedFlop {};
 
   struct Stop {};  // the thread's attention is wanted; no translated code has this exit
 
@@ -78,7 +79,7 @@ struct Exit {
   Address target = in_thread;
   Context* context = nullptr;  // of optimised code
   std::variant<ByLink, FromClient, Branch, Edge, WarmLoop, MissingPage, FirstFlop, Checkpoint,
-               StaleCode, SystemCall, Cpuid, Mark, StackSwitch, Stop>
+               StaleCode, SystemCall, Cpuid, Mark, StackSwitch, WatchedFlop, Stop>
       reason = ByLink{0, 0};
 
   // Null if the exit has another reason.

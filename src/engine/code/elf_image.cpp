@@ -60,6 +60,14 @@ Range ElfImage::range_of(const Elf64_Sym& symbol) const {
   return {start, start + symbol.st_size};
 }
 
+Bytes ElfImage::bytes_at(Address address) const {
+  for (const Elf64_Phdr& segment : segments())
+    if (const Address offset = address - segment.p_vaddr;
+        segment.p_type == PT_LOAD && offset < segment.p_filesz)
+      return table<std::uint8_t>(segment.p_offset + offset, segment.p_filesz - offset);
+  return {};
+}
+
 std::optional<Address> ElfImage::address_of(std::string_view name) const {
   if (symbol_table() == nullptr) return std::nullopt;
   const std::uint64_t names = sections()[symbol_table()->sh_link].sh_offset;

@@ -55,6 +55,9 @@ class ElfImage {
         visit(text_at(names + symbol.st_name), range_of(symbol));
   }
 
+  // Returns the contents of the file from `address` to the end of its segment.
+  [[nodiscard]] Bytes bytes_at(Address address) const;
+
   // Returns the address of the symbol of this name, whatever its version, if the file defines it.
   [[nodiscard]] std::optional<Address> address_of(std::string_view name) const;
 

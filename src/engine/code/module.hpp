@@ -34,6 +34,9 @@ class Module {
   // piece that the compiler has split off a function.
   [[nodiscard]] bool continues_caller(Address address) const;
   [[nodiscard]] const Hook* hook_at(Address address) const;
+  // From now on, each FLOP instruction of the module is a Step::Kind::watched_flop.
+  void watch_flops() { watches_flops_ = true; }
+  [[nodiscard]] bool watches_flops() const { return watches_flops_; }
   Inlinings& inlinings() { return inlinings_; }
 
  private:
@@ -52,6 +55,7 @@ class Module {
   capture::ModuleId id_;
   Address bias_;
   bool is_lineless_;
+  bool watches_flops_ = false;
   std::vector<Range> stubs_;
   Ranges unwind_entries_;
   Ranges catching_;

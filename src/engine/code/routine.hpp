@@ -66,7 +66,7 @@ struct Routine {
   std::uint32_t page_capacity = 2;   // the length of Context::pages in each of its contexts
   Context* contexts = nullptr;       // linked by Context::next_of_routine
   Context* cold_contexts = nullptr;  // those of Origin::cold, linked by Context::next_cold
-  std::array<Context*, 4> roots{};   // one for each origin that Contexts::root() takes
+  std::array<Context*, 5> roots{};   // one for each origin that Contexts::root() takes
   std::vector<Address> own_calls;    // the first few sites at which it has called itself
   // The return addresses of the routine's direct calls of itself.
   std::vector<Address> own_returns;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "x86/plt.hpp"
+#include "x86/value_probe.hpp"
 
 namespace eaves::engine {
 namespace {
@@ -166,6 +167,10 @@ Steps Routines::read_basic_block(const Routine& routine, Address start, Reading 
     if (!read_step(address, limit, step)) break;
     step.skipped = std::exchange(skipped, 0);
     if (skims && step.is_simple()) simple_forms_.add(step.instruction, step.bytes());
+    if (step.is_flop && routine.module != nullptr && routine.module->watches_flops()) {
+      step.is_flop = false;  // it needs no context of its own
+      if (!x86::value_probe_of(step.instruction)) step.kind = Step::Kind::watched_flop;
+    }
     if (!changeable && switches_stacks(step, routine.entry)) step.kind = Step::Kind::stack_switch;
     if (const auto stub = plt_stub_of(routine, step); stub && !is_changeable(*stub))
       include_plt_stub(step, code_limit(stub->begin));

@@ -24,6 +24,8 @@ class Routines {
 
   Module* add_module(const ElfImage& image, const capture::Module& file);
 
+  Module& module(capture::ModuleId id) { return modules_[id.index]; }
+
   // Gives bounds to a function of generated code, in place of any others in that range.
   void add_generated_function(Range code);
   void forget_generated_functions(Range code);

@@ -26,6 +26,7 @@ struct Step {
     cpuid,
     mark,          // may be a request to a client (Client::take_request)
     stack_switch,  // loads the stack pointer of another coroutine
+    watched_flop,  // is copied, and the link to the next instruction may have a client's hook
   };
 
   x86::Instruction instruction;

@@ -34,7 +34,8 @@ struct Move {
   static constexpr Move to_region() { return {5, Kind::handover}; }  // an OpenMP body
   static constexpr Move to_task() { return {6, Kind::handover}; }    // any other body
 
-  static constexpr bool is_instruction(Address from) { return from > to_task().from; }
+  static constexpr Move to_extension() { return {7, Kind::handover}; }  // from an interpreter
+  static constexpr bool is_instruction(Address from) { return from > to_extension().from; }
 };
 
 }  // namespace eaves::engine

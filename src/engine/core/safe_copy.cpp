@@ -8,6 +8,12 @@ asm(R"(
         .pushsection .text
         .globl eaves_safe_copy, eaves_safe_copy_instruction, eaves_safe_copy_failure
         .hidden eaves_safe_copy, eaves_safe_copy_instruction, eaves_safe_copy_failure
+        .globl eaves_safe_load, eaves_safe_load_instruction
+        .hidden eaves_safe_load, eaves_safe_load_instruction
+eaves_safe_load:
+eaves_safe_load_instruction:
+        mov (%rdi), %rax
+        ret
 eaves_safe_copy:
         mov %rdx, %rcx
 eaves_safe_copy_instruction:

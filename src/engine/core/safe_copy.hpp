@@ -13,6 +13,9 @@ extern "C" {
 bool eaves_safe_copy(void* to, const void* from, std::size_t bytes);
 void eaves_safe_copy_instruction();  // the instruction that may fault
 void eaves_safe_copy_failure();      // where the handler resumes after a fault
+// Returns the word at `from`, or 0. It is much quicker than a copy.
+std::uint64_t eaves_safe_load(std::uint64_t from);
+void eaves_safe_load_instruction();
 }
 
 namespace eaves::engine {

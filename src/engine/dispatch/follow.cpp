@@ -60,6 +60,21 @@ Counter pop_shadow_entry(Thread& thread) {
   return entry.call;
 }
 
+void take_over(Thread& thread, Context& opener, const Move& move, Address body) {
+  const Address slot = thread.regs[rsp];
+  if (thread.move.kind == Move::Kind::call) {
+    thread.push_shadow_entry(slot, thread.context);
+  } else {
+    // After a tail call, the body returns to where the jumping function would have returned.
+    while (thread.shadow_top->slot < slot) ++thread.shadow_top;
+    Context* caller = thread.context->called().parent;
+    if (thread.shadow_top->slot != slot)
+      thread.push_shadow_entry(slot, caller != nullptr ? caller : thread.context);
+  }
+  thread.context = &opener;
+  thread.go(move, body);
+}
+
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
   if (link.pushes_shadow_entry)
     thread.push_shadow_entry(thread.regs[rsp], thread.context, link.counter);
@@ -93,6 +108,7 @@ Link* try_link(Thread& thread) {
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
   if (const auto* move = exit.as<Exit::ByLink>()) return try_move(thread, exit, *move);
+  if (exit.as<Exit::WatchedFlop>() != nullptr) return try_link(thread) != nullptr;
   if (const auto* edge = exit.as<Exit::Edge>()) return try_new_page(thread, *edge);
   const auto* loop = exit.as<Exit::WarmLoop>();
   return loop != nullptr && try_warming(thread, *loop);

@@ -19,6 +19,10 @@ Counter pop_shadow_entry(Thread& thread);
 // needed.
 Link* try_link(Thread& thread);
 
+// Replaces the thread's call or tail call of `body` by a `move` from `opener`. The body will return
+// to the true caller, and not to the parent of its context.
+void take_over(Thread& thread, Context& opener, const Move& move, Address body);
+
 // Counts the link, and puts the thread in the context that the link leads to.
 void take(Thread& thread, const Link& link, const std::uint8_t* code);
 

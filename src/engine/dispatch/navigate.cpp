@@ -131,10 +131,13 @@ class Navigator {
     if (leaves_cold_context()) return std::nullopt;
     const Move& move = thread_.move;
     Routine& routine = target_routine();
-    const Contexts::Callee callee = engine_.contexts.descend(caller, routine, Origin::call, move,
-                                                             must_keep_ || needs_path(routine));
+    Context* host = engine_.clients.ask(&Client::find_host, caller, routine);
+    const Contexts::Callee callee =
+        engine_.contexts.descend(host != nullptr ? *host : caller, routine, Origin::call, move,
+                                 must_keep_ || needs_path(routine));
     // A cold path needs its recursive calls, but not those within a routine, as of a retpoline.
-    if (move.direct && &callee.context == &caller && !(caller.cold && target() == routine.entry)) {
+    if (move.direct && &callee.context == &caller &&
+        !(caller.serves_all_callers() && target() == routine.entry)) {
       // The return address identifies such a call, so direct recursion needs no shadow stack.
       if (std::ranges::count(routine.own_returns, move.from + move.length) == 0)
         routine.own_returns.push_back(move.from + move.length);
@@ -146,8 +149,9 @@ class Navigator {
   }
 
   Destination hand_over(Context& opener) {
-    const Origin origin =
-        thread_.move.from == Move::to_region().from ? Origin::region : Origin::task;
+    const Origin origin = thread_.move.from == Move::to_region().from ? Origin::region
+                          : thread_.move.from == Move::to_task().from ? Origin::task
+                                                                      : Origin::extension;
     Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}, true).context;
     expect_shadow_entries(body);
     return {&body, Arrival::call};
@@ -271,7 +275,7 @@ bool navigate(Engine& engine, Thread& thread) {
     Link* link = Navigator(engine, thread).link();
     if (link == nullptr) return false;
     if (link->redirects()) {
-      link->hook->try_enter(thread, *link);
+      if (!link->hook->try_enter(thread, *link)) link->hook->enter(thread, *link);
       continue;
     }
     Routine& routine = *link->context->routine;

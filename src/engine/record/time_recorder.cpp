@@ -129,9 +129,31 @@ void TimeRecorder::add_moment(capture::Moment moment) {
 void TimeRecorder::add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns) {
   busy_ = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  cell(context, instruction).wait_ns += wait_ns;
+  (latest_wait_ = &cell(context, instruction))->wait_ns += wait_ns;
   add_moment(
       {now_ns(CLOCK_MONOTONIC), instruction, context, capture::Moment::Kind::waiting, wait_ns});
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  busy_ = false;
+}
+
+void TimeRecorder::move_latest(capture::ContextId from, capture::ContextId to,
+                               Address instruction) {
+  if (busy_) return;
+  busy_ = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  for (capture::Time** latest : {&latest_, &latest_wait_}) {
+    capture::Time* const time = *latest;  // a tick may clear the pointer meanwhile
+    if (time == nullptr || time->context != from) continue;
+    capture::Time& moved = cell(to, instruction);
+    moved += std::exchange(*time, {from, time->instruction});
+    *latest = &moved;
+  }
+  auto* moments = pointer_to<capture::Moment>(base_ + sizeof(format::TimesHeader));
+  if (const std::uint32_t count = header().moments;
+      count != 0 && moments[count - 1].context == from) {
+    moments[count - 1].instruction = instruction;
+    moments[count - 1].context = to;
+  }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   busy_ = false;
 }

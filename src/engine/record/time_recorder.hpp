@@ -66,6 +66,14 @@ class TimeRecorder {
   // The thread's CPU time, as of the last sample.
   [[nodiscard]] std::int64_t recorded_ns() const { return recorded_ns_; }
 
+  [[nodiscard]] bool has_latest_in(capture::ContextId context) const {
+    return (latest_ != nullptr && latest_->context == context) ||
+           (latest_wait_ != nullptr && latest_wait_->context == context);
+  }
+  // Moves the time of the latest sample, and of the latest wait, to `instruction` in the context
+  // `to`, as far as it was recorded in `from`.
+  void move_latest(capture::ContextId from, capture::ContextId to, Address instruction);
+
   void add_wait(capture::ContextId context, Address instruction, std::int64_t wait_ns);
 
  private:
@@ -91,6 +99,7 @@ class TimeRecorder {
   std::int64_t carried_ns_ = 0;
   CpuClock::Paging sampled_;  // at the last sample
   CpuClock::Paging shared_;   // up to which faults have been given to samples
+  capture::Time* latest_wait_ = nullptr;
   volatile bool busy_ = false;
   std::array<std::uint32_t, 1024> buckets_{};  // the first cell of each hash chain, plus one
 };

@@ -85,8 +85,15 @@ class Interruption {
       thread_.times.sample_fault(tick.context->id, tick.instruction);
     else if (tick.is_sample)
       sample();
+    if (const Context* sampled = context_sampled(tick); tick.is_sample && sampled != nullptr)
+      tick.wants_thread |= engine_.clients.ask(&Client::time_recorded, thread_, *sampled);
     // sample() may have sent the thread to the dispatcher already.
     if (tick.wants_thread && engine_.cache.site_at(pc()) != nullptr) bring_to_dispatcher();
+  }
+
+  [[nodiscard]] const Context* context_sampled(const Client::Tick& tick) const {
+    if (site_ != nullptr) return tick.context;
+    return thread_.system_call_at != 0 ? thread_.context : nullptr;
   }
 
   void sample() {
@@ -128,7 +135,7 @@ class Interruption {
     if (signal == SIGSEGV && info.si_code == SEGV_ACCERR &&
         engine_.write_protection.note_write(word(info.si_addr)))
       return write_to_protected_code(word(info.si_addr));
-    if (pc() == word(&eaves_safe_copy_instruction)) {
+    if (pc() == word(&eaves_safe_copy_instruction) || pc() == word(&eaves_safe_load_instruction)) {
       pc() = word(&eaves_safe_copy_failure);
       return;
     }

@@ -174,6 +174,8 @@ std::int64_t pass_on(Engine& engine, Thread& thread, const SystemCall& call) {
       engine.clients.notify(&Client::tick, thread, tick);
       if (tick.is_sample) thread.times.sample_call(thread.context->id, thread.move.from);
     });
+  if (may_wait && engine.clients.ask(&Client::time_recorded, thread, *thread.context))
+    thread.attention = true;
   engine.threads.leave_safe_point(thread);
   return result;
 }

@@ -38,6 +38,8 @@ class Client {
   virtual bool link_added(Link&) { return false; }
   // Whether calls of the routine must never be cold, as with Hook::needs_path.
   virtual bool needs_path(const Routine&) { return false; }
+  // Returns a flat context, if a call of `callee` is to be counted beneath that and not its caller.
+  virtual Context* find_host(const Context& /*caller*/, Routine& /*callee*/) { return nullptr; }
   // The translations of `routine` are no longer valid. Null stands for all routines.
   virtual void code_discarded(const Routine* /*routine*/) {}
 
@@ -72,6 +74,9 @@ class Client {
     bool wants_thread = false;  // the thread is to come to the dispatcher
   };
   virtual void tick(Thread&, Tick&) {}
+  // Time has just been recorded in the context, perhaps by the signal handler. Returns whether the
+  // client wants the thread to stop, before it runs any more of the program.
+  virtual bool time_recorded(Thread&, const Context&) { return false; }
 };
 
 // The one instance of a client, for its hooks.

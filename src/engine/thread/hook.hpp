@@ -21,7 +21,7 @@ struct Hook {
 
   // Every return from the function goes to the dispatcher, which tells all clients of it.
   bool returns_to_dispatcher = false;
-  // The link is never taken. Its `try_enter` always succeeds, and gives the thread another move.
+  // The link is never taken. Its `try_enter`, or else its `enter`, gives the thread another move.
   bool redirects = false;
   // Calls of the function are never cold (tree/cold.hpp), so its context has the true call path.
   bool needs_path = false;

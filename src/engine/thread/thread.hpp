@@ -113,7 +113,7 @@ struct Thread {
   std::minstd_rand fuel_random;
 
   // For clients (client.hpp): their own state, and a word that their translated code can reach.
-  static constexpr std::size_t client_slots = 6;
+  static constexpr std::size_t client_slots = 8;
   mutable std::array<void*, client_slots> client_states{};
   std::int64_t client_word = 0;
   Counter taken = 0;  // the counter of the last link that the thread took in C++

@@ -66,6 +66,7 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
     context.depth += parent->depth;
     context.distinct = parent->distinct + (is_on_path ? 0 : 1);
   }
+  context.flat |= origin == Origin::interpreter;
   place(context);
   context.next_of_routine = std::exchange(routine.contexts, &context);
   journal_.add(format::ContextRecord{site, parent != nullptr ? parent->id : capture::ContextId{},
@@ -77,8 +78,8 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
 void Contexts::place(Context& context) {
   const Context* parent = context.parent;
   const Origin origin = context.origin;
-  if (settings_.context_budget == 0 || origin == Origin::own ||
-      (parent != nullptr && (parent->anchor == nullptr || parent->flat)))
+  if (settings_.context_budget == 0 || origin == Origin::own || context.flat ||
+      (parent != nullptr && parent->anchor == nullptr))
     return;
   context.awaits_flop = true;
   context.cold = origin == Origin::cold || (parent != nullptr && parent->cold);
@@ -87,7 +88,9 @@ void Contexts::place(Context& context) {
     context.parent->has_cold_callees = true;
     context.next_cold = std::exchange(context.routine->cold_contexts, &context);
   }
-  const int calls = parent == nullptr ? 1 : parent->calls_deep + (origin == Origin::call ? 1 : 0);
+  const int calls = origin == Origin::python ? UINT8_MAX
+                    : parent == nullptr      ? 1
+                                        : parent->calls_deep + (origin == Origin::call ? 1 : 0);
   context.calls_deep = static_cast<std::uint8_t>(std::min(calls, UINT8_MAX));
   // In a result, a body and the target of a jump need not lie beneath their parent's row.
   const bool is_anchor = parent == nullptr || context.calls_deep <= settings_.kept_depth ||
@@ -138,7 +141,8 @@ void Contexts::note_lost_recursion(Context& caller) {
 }
 
 Context& Contexts::root(Routine& routine, Origin origin) {
-  constexpr std::array kinds{Origin::thread, Origin::signal, Origin::overflow, Origin::own};
+  constexpr std::array kinds{Origin::thread, Origin::signal, Origin::overflow, Origin::own,
+                             Origin::interpreter};
   Context*& root = routine.roots[std::ranges::find(kinds, origin) - kinds.begin()];
   if (root == nullptr) root = &add(routine, {nullptr, origin});
   return *root;

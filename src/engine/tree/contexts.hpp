@@ -26,7 +26,8 @@ class Contexts {
         routines_(routines),
         folding_(settings, journal, routines) {}
 
-  // Returns the routine's root context for `origin`: `thread`, `signal`, `overflow` or `own`.
+  // Returns the routine's root context for `origin`: `thread`, `signal`, `overflow`, `own` or
+  // `interpreter`.
   Context& root(Routine& routine, capture::Origin origin);
   Context& root(Routine& routine, capture::Origin origin, const capture::Zone* zone) {
     return twin(root(routine, origin), zone);
@@ -34,6 +35,11 @@ class Contexts {
   // Returns the context with the same call path in the tree of `zone`. The twin of a twin is the
   // original, so moving back and forth between trees adds no contexts.
   Context& twin(Context& context, const capture::Zone* zone);
+
+  // Adds a context of Origin::python. Cold calls beneath it are counted beneath its root.
+  Context& add_python_line(Routine& routine, Context* parent, capture::PythonLine line) {
+    return add(routine, {parent, capture::Origin::python, line.packed()});
+  }
 
   // descend() finds the context of `routine` when `caller` calls it or opens it as a region. That
   // is a new or shared child, unless recursion folds onto an ancestor or a limit has been reached.

@@ -84,7 +84,8 @@ CodeId TreeMerger::place(const profile::Function& function, const Placement& pla
             .parameters = function.parameters,
             .module = module,
             .location = location,
-            .aliases = profile::split_aliases(function.aliases)};
+            .aliases = profile::split_aliases(function.aliases),
+            .is_python = function.is_python};
   const std::string group(grouping_.group_of(model_, code));
   const CodeId id =
       group.empty() ? add(std::move(code)) : intern(functions_, "group " + group, [&] {

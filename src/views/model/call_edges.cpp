@@ -54,7 +54,8 @@ std::vector<CallEdge> call_edges(
       counted_until = 0;
     }
     Figures& sum = edges.back().figures;
-    sum.has_calls |= model[id].kind != profile::Node::Kind::inlined;
+    sum.has_calls |=
+        model[id].kind != profile::Node::Kind::inlined && !model[model[id].code].is_python;
     sum.calls += model[id].calls;
     sum.self += self_of(id);
     if (first < counted_until) continue;

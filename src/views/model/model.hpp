@@ -89,6 +89,7 @@ struct Code {
   bool inlined = false;             // in some context
   bool called = false;              // in some context, so that it has a count of calls
   bool is_mpi = false;              // an MPI function
+  bool is_python = false;           // a Python function, whose calls are not counted
   bool lacks_callees = false;       // its total is a lower bound, as in profile::Node
   std::int64_t calls = 0;
   std::int64_t iterations = 0;

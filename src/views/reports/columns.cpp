@@ -109,6 +109,8 @@ Label label_of(const Model& model, CodeId code) {
   }
   if (2 * row.waited_ns > row.self.cpu_ns + row.self.wait_ns) return {row.name, "(mostly waiting)"};
   if (row.inlined && !row.called) return {row.name, "(inlined)"};
+  if (row.is_python)
+    return {row.name, row.location.file ? '(' + model.place(row.location) + ')' : ""};
   // The program's own module is the first, and goes without saying.
   const bool says_module = row.module && row.module.index != 0 && row.is_named();
   return {row.name, says_module ? '(' + model.module_name(row.module) + ')' : ""};
@@ -124,21 +126,25 @@ void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& co
                     [&model, code](std::size_t row) { return model[code(row)].location; });
   add("module", Unit::none,
       [&](CodeId id) { return text_cell(model.module_name(model[id].module)); });
+  add("language", Unit::none,
+      [&](CodeId id) { return text_cell(model[id].is_python ? "python" : ""); });
   table.heading = "Function or loop";
   table.label = [&model, code](std::size_t row) { return label_of(model, code(row)); };
   table.identity = [code](std::size_t row) { return Identity{code(row)}; };
 }
 
 Figures figures_of(const Code& code) {
-  return {code.is_loop(), code.called, code.calls, code.iterations,
-          code.self,      code.total,  true,       !code.lacks_callees};
+  return {code.is_loop(), code.called && !code.is_python,
+          code.calls,     code.iterations,
+          code.self,      code.total,
+          true,           !code.lacks_callees};
 }
 
 Figures figures_of(const Model& model, ContextId id) {
   const Context& context = model[id];
   using Kind = profile::Node::Kind;
   return {context.kind == Kind::loop,
-          context.kind != Kind::inlined,
+          context.kind != Kind::inlined && !model[context.code].is_python,
           context.calls,
           context.iterations,
           model.self_of(id),
@@ -147,8 +153,8 @@ Figures figures_of(const Model& model, ContextId id) {
           !context.is_partial && !context.lacks_callees};
 }
 
-void add_exactness(Table& table, const Model& model, std::size_t first, const PerRow<bool>& self,
-                   const PerRow<bool>& total) {
+void mark_lower_bounds(Table& table, const Model& model, std::size_t first,
+                       const PerRow<bool>& self, const PerRow<bool>& total) {
   for (Column& column : std::span(table.columns).subspan(first)) {
     if (!model.has_lower_bounds) break;
     if (!column.adds_up || column.mark || column.key.ends_with("flop") ||
@@ -158,6 +164,11 @@ void add_exactness(Table& table, const Model& model, std::size_t first, const Pe
       return is_exact(row) ? Mark::none : Mark::at_least;
     };
   }
+}
+
+void add_exactness(Table& table, const Model& model, std::size_t first, const PerRow<bool>& self,
+                   const PerRow<bool>& total) {
+  mark_lower_bounds(table, model, first, self, total);
   column_adder(table, self)("self_exact", Unit::none, std::identity{});
   column_adder(table, total)("total_exact", Unit::none, std::identity{});
 }

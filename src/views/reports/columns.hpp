@@ -63,7 +63,10 @@ struct Figures {
 Figures figures_of(const Code& code);
 Figures figures_of(const Model& model, ContextId id);
 
-// Adds self_exact and total_exact, and marks the lower bounds in the columns from `first` on.
+// Marks the lower bounds in the columns from `first` on, given whether a row's figures are exact.
+void mark_lower_bounds(Table& table, const Model& model, std::size_t first,
+                       const PerRow<bool>& self, const PerRow<bool>& total);
+// Does that, and adds self_exact and total_exact.
 void add_exactness(Table& table, const Model& model, std::size_t first, const PerRow<bool>& self,
                    const PerRow<bool>& total);
 

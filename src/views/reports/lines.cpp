@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <string>
 
 #include "profile/ownership.hpp"
 #include "views/limits/experiments.hpp"
@@ -75,6 +76,12 @@ Report lines(const Model& model, const Request& request) {
   add_place_columns(table, model, table.each(&Line::location));
   table.add("function", Unit::none, [&](const Line& row) { return model[row.function].name; });
   add_metrics(table, model, Metric::by_line, Covers::other, table.each(cost));
+  // Cold calls may have taken some of the native work of a Python line.
+  const PerRow<bool> is_exact = table.each([&](const Line& row) {
+    return !model[row.function].is_python || !model[row.function].lacks_callees;
+  });
+  mark_lower_bounds(table, model, 0, is_exact, is_exact);
+  column_adder(table, is_exact)("exact", Unit::none, std::identity{});
   show(table, {{"time", 9}, {"flop", 8}, {"bytes", 7}, {"instructions", 3}});
   table.add("source", Unit::none,
             [&](const Line& row) { return text_cell(source_at(model, row.location)); });

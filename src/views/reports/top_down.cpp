@@ -41,6 +41,8 @@ Label context_label(const Model& model, ContextId id) {
   Label label{.name = code.name, .is_loop = code.is_loop()};
   const std::string site = code.contexts.size() > 1 ? model.place(context.call_site) : "";
   if (context.kind == profile::Node::Kind::inlined) label.detail = "inlined";
+  if (code.is_python && code.name == "<module>" && code.location.file)
+    return label_of(model, context.code);
   if (!site.empty()) label.detail += (label.detail.empty() ? "from " : " at ") + site;
   if (!label.detail.empty()) label.detail = '(' + label.detail + ')';
   // A loop has the contexts of its function, whose row has said so.

@@ -2,31 +2,18 @@
 #include "engine/clients/handover/handovers.hpp"
 
 #include "engine/core/safe_copy.hpp"
+#include "engine/dispatch/follow.hpp"
 #include "engine/dispatch/navigate.hpp"
 #include "engine/engine.hpp"
 
 namespace eaves::engine {
 namespace {
 
-// The body returns to the runtime, and not to the parent of its context.
-void remember_return(Thread& thread) {
-  const Address slot = thread.regs[rsp];
-  if (thread.move.kind == Move::Kind::call) return thread.push_shadow_entry(slot, thread.context);
-
-  // After a tail call, the body returns to where the jumping function would have returned.
-  while (thread.shadow_top->slot < slot) ++thread.shadow_top;
-  Context* caller = thread.context->called().parent;
-  if (thread.shadow_top->slot != slot)
-    thread.push_shadow_entry(slot, caller != nullptr ? caller : thread.context);
-}
-
 // Puts the thread in the opener's context, about to move to the body.
 void adopt(Thread& thread, Context& opener, const Move& move, Address body) {
   // The program may have paused or resumed since it handed the work over.
   if (opener.is_paused() != thread.context->is_paused()) thread.attention = true;
-  remember_return(thread);
-  thread.context = &opener;
-  thread.go(move, body);
+  take_over(thread, opener, move, body);
 }
 
 Context* opener_at(const auto& openers, Address address) {

@@ -1,0 +1,52 @@
+#include "engine/clients/python/python_paths.hpp"
+
+#include "engine/engine.hpp"
+
+namespace eaves::engine {
+
+PythonPaths::Code& PythonPaths::code_at(Address address) {
+  const auto [known, is_new] = codes_.try_emplace(address);
+  if (!is_new) return known->second;
+  const capture::PythonFunction function = python_.function_of(address);
+  const auto [id, is_new_function] =
+      functions_.try_emplace(function, static_cast<std::uint32_t>(functions_.size()));
+  if (is_new_function) {
+    const std::string texts = function.name + '\0' + function.file;
+    engine_.journal.add(format::PythonFunctionRecord{function.first_line, function.is_qualified},
+                        std::span<const char>(texts));
+  }
+  return known->second = {id->second, function.first_line, python_.line_table_of(address)};
+}
+
+// Recursion folds onto an ancestor where that leaves the functions on the path as they are.
+PythonPaths::FrameId PythonPaths::descend(const capture::PythonFrame& call) {
+  FrameId& known = calls_[call];
+  if (known) return known;
+  FrameId same = call.parent;
+  while (same && nodes_[same].frame.function != call.function) same = nodes_[same].frame.parent;
+  const std::uint32_t distinct = call.parent ? nodes_[call.parent].distinct : 0;
+  if (same && nodes_[same].distinct == distinct) return known = same;
+  engine_.journal.add(format::PythonFrameRecord{call});
+  return known = nodes_.add({call, same ? distinct : distinct + 1});
+}
+
+Context& PythonPaths::context_of(capture::PythonLine line, Context* root, Routine& routine) {
+  Context*& context = contexts_[line.packed()];
+  if (context == nullptr) context = &engine_.contexts.add_python_line(routine, root, line);
+  return *context;
+}
+
+Context& PythonPaths::context_of(Address frame, Routine& routine) {
+  capture::PythonLine innermost;
+  FrameId outermost;
+  for (const auto [address, offset] : python_.frames_from(frame)) {
+    Code& code = code_at(address);
+    const auto [line, is_new] = code.lines.try_emplace(offset);
+    if (is_new) line->second = python_.line_at(offset, code.line_table, code.first_line);
+    innermost = {descend({innermost.frame, code.function, innermost.line}), line->second};
+    if (!outermost) outermost = innermost.frame;
+  }
+  return context_of(innermost, &context_of({outermost}, nullptr, routine), routine);
+}
+
+}  // namespace eaves::engine

@@ -27,6 +27,7 @@ using namespace std::chrono_literals;
 // Hidden, so that `rm -rf "$TMPDIR"/*` in a job's script passes it by.
 constexpr std::string_view prefix = ".eaves-capture-";
 constexpr const char* link_back = "result";
+constexpr const char* link_to_disk = "disk";
 constexpr std::uintmax_t roomy_bytes = 1 << 30;
 constexpr auto kept_for_result = 7 * 24h;
 // An abandoned folder is not removed at once, because its result may only have been moved.
@@ -41,6 +42,11 @@ bool is_local(const char* folder) {
   struct statfs system {};
   return statfs(folder, &system) == 0 &&
          std::ranges::find(local_types, system.f_type) != local_types.end();
+}
+
+bool is_in_memory(const char* folder) {
+  struct statfs system {};
+  return statfs(folder, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 fs::path local_storage() {
@@ -66,6 +72,13 @@ bool is_held_by_another(const Descriptor& folder) {
   return flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
+void remove_with_part_on_disk(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::path on_disk = fs::read_symlink(folder / link_to_disk, ignored);
+  if (open_if_ours(on_disk)) fs::remove_all(on_disk, ignored);
+  fs::remove_all(folder, ignored);
+}
+
 void sweep(const fs::path& storage) {
   std::error_code error;
   for (fs::directory_iterator entry(storage, error), end; entry != end; entry.increment(error)) {
@@ -76,27 +89,50 @@ void sweep(const fs::path& storage) {
     const auto age = fs::file_time_type::clock::now() - changed;
     if (age > kept_for_result ||
         (age > kept_without_result && !fs::exists(entry->path() / link_back, error))) {
-      fs::remove_all(entry->path(), error);
+      remove_with_part_on_disk(entry->path());
     }
   }
 }
 
 }  // namespace
 
-CaptureFolder CaptureFolder::create(const fs::path& link) {
-  const fs::path storage = local_storage();
+std::optional<CaptureFolder> CaptureFolder::create_in(const fs::path& storage) {
   sweep(storage);
   std::string name = storage / fmt::format("{}XXXXXX", prefix);
-  if (mkdtemp(name.data()) == nullptr) {
-    fail("cannot make a folder for the captures in {}: {}; set TMPDIR to a local folder",
-         storage.string(), std::strerror(errno));
-  }
+  if (mkdtemp(name.data()) == nullptr) return std::nullopt;
   CaptureFolder folder;
   folder.path_ = name;
   folder.lock_ = Descriptor(open(name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   flock(folder.lock_.get(), LOCK_EX);
+  return folder;
+}
+
+std::optional<CaptureFolder> CaptureFolder::create_on_disk_for(const fs::path& owner) {
+  constexpr const char* storage = "/var/tmp";
+  std::error_code error;
+  const fs::space_info space = fs::space(storage, error);
+  if (!is_in_memory(owner.c_str()) || !is_local(storage) || is_in_memory(storage) || error ||
+      space.available < roomy_bytes)
+    return std::nullopt;
+  std::optional<CaptureFolder> folder = create_in(storage);
+  if (!folder) return std::nullopt;
+  fs::create_symlink(owner, folder->path_ / link_back, error);
+  fs::create_symlink(folder->path_, owner / link_to_disk, error);
+  if (!error) return folder;
+  folder->remove();
+  return std::nullopt;
+}
+
+CaptureFolder CaptureFolder::create(const fs::path& link) {
+  const fs::path storage = local_storage();
+  std::optional<CaptureFolder> made = create_in(storage);
+  if (!made) {
+    fail("cannot make a folder for the captures in {}: {}; set TMPDIR to a local folder",
+         storage.string(), std::strerror(errno));
+  }
+  CaptureFolder folder = std::move(*made);
   // On a file system without links the run still works, but cannot be finished by another.
-  if (!link.empty() && symlink(name.c_str(), link.c_str()) == 0) {
+  if (!link.empty() && symlink(folder.path_.c_str(), link.c_str()) == 0) {
     folder.link_ = fs::absolute(link);
     std::error_code ignored;
     fs::create_symlink(folder.link_, folder.path_ / link_back, ignored);
@@ -140,7 +176,7 @@ void CaptureFolder::remove() {
   std::error_code ignored;
   // The program may have removed the result, and another run have put its own link there.
   if (fs::read_symlink(link_, ignored) == path_) fs::remove(link_, ignored);
-  fs::remove_all(path_, ignored);
+  remove_with_part_on_disk(path_);
   lock_ = Descriptor();
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "base/file.hpp"
 
@@ -13,6 +14,10 @@ class CaptureFolder {
   // Also removes this user's abandoned folders, once nobody is likely to come back for them.
   // `link` is made to lead to the new one, unless it is empty.
   static CaptureFolder create(const std::filesystem::path& link);
+
+  // Makes a folder on a local disk that belongs to the capture folder `owner`, and is removed with
+  // it. Returns nothing unless `owner` is in memory and there is such a disk with room.
+  static std::optional<CaptureFolder> create_on_disk_for(const std::filesystem::path& owner);
 
   // Fails unless `link` leads to an abandoned folder that create() made for this user.
   static CaptureFolder take_over(const std::filesystem::path& link);
@@ -27,6 +32,8 @@ class CaptureFolder {
   void remove();
 
  private:
+  static std::optional<CaptureFolder> create_in(const std::filesystem::path& storage);
+
   std::filesystem::path path_;
   std::filesystem::path link_;
   Descriptor lock_;

@@ -96,6 +96,7 @@ void FileServer::serve() {
     answer.message.msg_namelen = client_size;
     attach(answer, file);
     sendmsg(socket_.get(), &answer.message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    spilling_.spill_some(held_);
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/file.hpp"
 #include "capture/file_request.hpp"
+#include "launch/spilling.hpp"
 
 namespace eaves::launch {
 
@@ -47,7 +48,8 @@ class FileServer {
   capture::ServerKey key_;
   Descriptor socket_;
   std::thread thread_;
-  std::vector<std::pair<std::filesystem::path, Descriptor>> held_;
+  std::vector<HeldFile> held_;
+  Spilling spilling_;
   std::size_t most_held_ = 0;
   bool holds_all_ = true;
 };

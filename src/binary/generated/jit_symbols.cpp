@@ -44,13 +44,10 @@ std::optional<ListedName> parse_v8_name(std::string text) {
 }  // namespace
 
 std::string plain_jit_name(std::string name) {
-  // Numba tags a name with its version and options, and puts wrappers in namespaces of their own.
-  if (name.find("[abi:") != std::string::npos) {
-    name.resize(name.find("[abi:"));
-    const bool is_wrapper = take_prefix(name, "cpython::");
-    take_prefix(name, "__main__::");
-    return is_wrapper ? name + " (wrapper)" : name;
-  }
+  // Numba puts a function in the namespace of its module, and its wrapper in a further one.
+  const bool is_wrapper = take_prefix(name, "cpython::");
+  take_prefix(name, "__main__::");
+  if (is_wrapper) return name + " (wrapper)";
   // Julia numbers its symbols, and ends the name of an inlined function with a semicolon.
   if (name.ends_with(';')) name.pop_back();
   for (const std::string_view kind : {"julia_", "japi1_", "japi3_", "jfptr_"}) {

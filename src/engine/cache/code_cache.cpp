@@ -35,6 +35,8 @@ CodeCache::~CodeCache() = default;
 void CodeCache::empty() {
   assembler_->setSize(translations_ - memory_.begin);
   assembler_->set_end(exit_stubs_ = memory_.end);
+  garbage_ = 0;
+  is_mostly_garbage_ = false;
   sites_.clear();
   exits_.clear();
   exits_.add(Exit{.reason = Exit::Stop{}});
@@ -42,7 +44,13 @@ void CodeCache::empty() {
 
 Address CodeCache::room() const { return exit_stubs_ - assembler_->here(); }
 
-bool CodeCache::nearly_full() const { return room() < memory_.size() / 8; }
+bool CodeCache::nearly_full() const { return is_mostly_garbage_ || room() < memory_.size() / 8; }
+
+void CodeCache::add_garbage(std::size_t blocks, std::size_t all_blocks) {
+  constexpr std::size_t least_garbage = 20'000;  // about 10 MB
+  garbage_ += blocks;
+  if (garbage_ > least_garbage + all_blocks) is_mostly_garbage_ = true;
+}
 
 Site& CodeCache::mark(Site site) {
   site.offset = static_cast<std::uint32_t>(assembler_->getSize());

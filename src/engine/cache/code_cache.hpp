@@ -3,6 +3,7 @@
 // cache is nearly full, the dispatcher halts all threads and empties it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -45,6 +46,9 @@ class CodeCache {
   // Keeps a margin, because threads go on translating until they have all been halted.
   [[nodiscard]] bool nearly_full() const;
   [[nodiscard]] Address room() const;
+  // Notes that the translations of so many basic blocks are of no more use. Once these outnumber
+  // `all_blocks`, which it would take to fill the cache again, it counts as nearly full.
+  void add_garbage(std::size_t blocks, std::size_t all_blocks);
   void empty();
 
  private:
@@ -54,6 +58,8 @@ class CodeCache {
   FastDispatch fast_dispatch_;
   Address translations_;    // where translated code starts
   Address exit_stubs_ = 0;  // the lowest exit stub; they grow down from the end
+  std::size_t garbage_ = 0;
+  std::atomic<bool> is_mostly_garbage_ = false;
   Pool<Site> sites_;
   Pool<Exit> exits_;
 };

@@ -1,6 +1,7 @@
 // The code that the program has reached so far: routines, which are the engine's idea of functions,
 // and their basic blocks (capture/capture.hpp defines both). When the program's code changes, its
-// routine is not updated. It is retired, and a new routine takes its place.
+// routine is not updated. It is retired, and a new routine takes its place, unless one that was
+// retired earlier fits the new code (translate/invalidation.hpp).
 #pragma once
 
 #include <array>
@@ -25,6 +26,7 @@ struct BasicBlock {
   Range range;
   Address last = 0;                    // the address of its last instruction
   const std::uint8_t* code = nullptr;  // its baseline translation, if it has one now
+  std::uint64_t fingerprint = 0;       // see fingerprint_of()
   std::vector<std::uint8_t> snapshot;  // its bytes, if they are in writable or shared memory
 
   // Whether the program has rewritten the block since the snapshot was taken.
@@ -36,9 +38,13 @@ struct Routine {
   struct Edge {
     Address from;
     Address to;
+
+    bool operator==(const Edge&) const = default;
   };
   // A slot is a word that each context of the routine has in each thread. Baseline code counts an
-  // edge in it or, if `to` is 0, adds up a probe value. If both are 0, the slot caches a link.
+  // edge in it or, if `to` is 0, adds up a probe value. If `from` is 0, the slot caches a link of
+  // the instruction that holds the address `to`: its last byte for falling through, and else its
+  // first.
   using Slot = Edge;
   struct Start {
     Address address;
@@ -59,7 +65,9 @@ struct Routine {
   bool is_ordinary = false;       // known to have bounds, and to be of no interest to any client
   bool continues_caller = false;  // see Module::continues_caller()
   std::atomic<bool> retired = false;
-  Fragment* baseline = nullptr;  // once it has baseline code
+  bool is_translated_again = false;  // after a revival, or after the cache was emptied
+  std::uint32_t revivals = 0;        // how often it has come out of retirement
+  Fragment* baseline = nullptr;      // once it has baseline code
 
   std::vector<Slot> slots;           // those after the fixed slots (capture/format.hpp)
   std::vector<Edge> implied;         // the edges that need no counter, sorted by `from`

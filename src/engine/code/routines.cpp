@@ -55,7 +55,13 @@ bool Routine::holds(Address address) const {
 Module* Routines::add_module(const ElfImage& image, const capture::Module& file) {
   journal_.add(format::ModuleRecord{file.bias, file.size, file.modified_ns, file.is_lineless},
                std::span<const char>(file.path));
-  return &modules_.add(capture::ModuleId{modules_.size()}, image, file, clients_);
+  return modules_by_file_[{file.path, file.bias, file.size, file.modified_ns}] =
+             &modules_.add(capture::ModuleId{modules_.size()}, image, file, clients_);
+}
+
+Module* Routines::earlier_module(const capture::Module& file) const {
+  const auto known = modules_by_file_.find({file.path, file.bias, file.size, file.modified_ns});
+  return known != modules_by_file_.end() ? known->second : nullptr;
 }
 
 BasicBlock* Routines::basic_block_at(Routine& routine, Address address) {
@@ -156,7 +162,7 @@ Steps Routines::read_basic_block(const Routine& routine, Address start, Reading 
     if ((count != 0 && changeable && steps_[count - 1].may_write_code()) ||
         (address != start && routine.bounds && !routine.bounds->holds(address)))
       break;
-    const bool skims = reading == Reading::skimmed && !changeable;
+    const bool skims = reading == Reading::skimmed && !changeable && routine.module != nullptr;
     if (const auto form =
             skims ? simple_forms_.find({pointer_to(address), limit - address}) : std::nullopt) {
       address += form->length;
@@ -180,27 +186,39 @@ Steps Routines::read_basic_block(const Routine& routine, Address start, Reading 
   return skipped == 0 ? Steps(steps_).first(count) : read_basic_block(routine, start);
 }
 
+// Makes sure that a change to the block's code, which is `bytes` now, will be noticed.
+void Routines::watch_block(BasicBlock& basic_block, const Step& last, Bytes bytes) {
+  Routine& routine = *basic_block.routine;
+  if (is_changeable(basic_block.range)) {
+    basic_block.snapshot.assign(bytes.begin(), bytes.end());
+    routine.changeable = true;
+  }
+  index_pages(routine, basic_block.range);
+  if (const auto stub = plt_stub_of(routine, last)) index_pages(routine, *stub);
+}
+
+Bytes Routines::bytes_of(Steps steps) {
+  bytes_.clear();
+  for (const Step& step : steps)
+    for (const Bytes part : {step.skipped_bytes(), step.bytes()})
+      bytes_.insert(bytes_.end(), part.begin(), part.end());
+  return bytes_;
+}
+
 BasicBlock* Routines::add_basic_block(Routine& routine, Steps steps) {
   const Range range{steps.front().address() - steps.front().skipped, steps.back().end()};
   if (routine.changeable && has_stale_block_in(routine, range)) return nullptr;
 
-  bytes_.clear();
-  for (const Step& step : steps)
-    for (const std::span<const std::uint8_t> part : {step.skipped_bytes(), step.bytes()})
-      bytes_.insert(bytes_.end(), part.begin(), part.end());
+  const Bytes bytes = bytes_of(steps);
   const Step& last = steps.back();
   journal_.add(
       format::BasicBlockRecord{range.begin, routine.id, last.stub_instructions, last.info().length},
-      std::span<const std::uint8_t>(bytes_));
+      bytes);
   BasicBlock& basic_block = basic_blocks_.add(&routine, range, last.address());
   routine.basic_blocks.insert(first_block_from(routine, range.begin), {range.begin, &basic_block});
   routine.has_return |= last.kind == Step::Kind::ret;
-  if (is_changeable(range)) {
-    basic_block.snapshot = bytes_;
-    routine.changeable = true;
-  }
-  index_pages(routine, range);
-  if (const auto stub = plt_stub_of(routine, last)) index_pages(routine, *stub);
+  basic_block.fingerprint = fingerprint_of(steps, routine.module == nullptr);
+  watch_block(basic_block, last, bytes);
   return recent_[recent_index(range.begin)] = &basic_block;
 }
 
@@ -241,7 +259,69 @@ std::vector<Routine*> Routines::take_overlapping(Range range) {
   return found;
 }
 
-void Routines::forget(const Routine& routine) {
+bool Routines::fits(const BasicBlock& basic_block) {
+  const Routine& routine = *basic_block.routine;
+  const Mapping* mapping = mappings_.at(basic_block.range.begin);
+  if (mapping == nullptr || mapping->module != routine.module) return false;
+  const Steps steps = read_basic_block(routine, basic_block.range.begin, Reading::skimmed);
+  return !steps.empty() && steps.back().end() == basic_block.range.end &&
+         fingerprint_of(steps, routine.module == nullptr) == basic_block.fingerprint;
+}
+
+Routine* Routines::find_revivable(Address address) {
+  const Mapping* mapping = retired_.empty() ? nullptr : mappings_.at(address);
+  if (mapping == nullptr || !mapping->executable()) return nullptr;
+  const std::optional<Range> bounds = function_at(mapping->module, address);
+  const Routine here{
+      .module = mapping->module, .entry = bounds ? bounds->begin : address, .bounds = bounds};
+  const auto at_entry = retired_.find(here.entry);
+  if (at_entry == retired_.end() || live_.contains(here.entry)) return nullptr;
+  const Steps steps = read_basic_block(here, here.entry, Reading::skimmed);
+  if (steps.empty()) return nullptr;
+  const auto alike = at_entry->second.find(fingerprint_of(steps, here.module == nullptr));
+  if (alike == at_entry->second.end()) return nullptr;
+
+  const auto end_of = [](const Routine& routine) {
+    return routine.bounds ? routine.bounds->end : 0;
+  };
+  const auto found = std::ranges::find_if(alike->second, [&](const Routine* routine) {
+    return routine->module == here.module && end_of(*routine) == end_of(here) &&
+           std::ranges::all_of(routine->basic_blocks, [&](const Routine::Start& start) {
+             return fits(*start.basic_block);
+           });
+  });
+  return found != alike->second.end() ? *found : nullptr;
+}
+
+bool Routines::renew(BasicBlock& basic_block, Steps steps) {
+  watch_block(basic_block, steps.back(), bytes_of(steps));
+  return fingerprint_of(steps, basic_block.routine->module == nullptr) == basic_block.fingerprint;
+}
+
+void Routines::revive(Routine& routine) {
+  routine.pages.clear();
+  routine.changeable = false;
+  for (const auto& [address, basic_block] : routine.basic_blocks) {
+    basic_block->code = nullptr;
+    // Another thread may have rewritten the block just now. Translating it will find that out.
+    const Steps steps = read_basic_block(routine, address, Reading::skimmed);
+    if (!steps.empty() && steps.back().end() == basic_block->range.end) renew(*basic_block, steps);
+  }
+  std::erase(retired_[routine.entry][routine.basic_block_at(routine.entry)->fingerprint], &routine);
+  live_[routine.entry] = &routine;
+  ++routine.revivals;
+  routine.is_translated_again = true;
+  routine.retired = false;
+}
+
+void Routines::forget(Routine& routine) {
+  // Routines that begin alike are tried one by one, so only the latest few are kept for that.
+  constexpr std::size_t most_alike = 16;
+  if (const BasicBlock* first = routine.basic_block_at(routine.entry)) {
+    std::vector<Routine*>& alike = retired_[routine.entry][first->fingerprint];
+    if (alike.size() == most_alike) alike.pop_back();
+    alike.insert(alike.begin(), &routine);
+  }
   const auto found = live_.find(routine.entry);
   if (found != live_.end() && found->second == &routine) live_.erase(found);
 }

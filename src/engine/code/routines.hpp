@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -70,7 +71,21 @@ class Routines {
   // Removes the pages in `range` from the index, and returns their routines for the caller to
   // retire. The list may have duplicates, and routines that are retired already.
   std::vector<Routine*> take_overlapping(Range range);
-  void forget(const Routine& routine);
+  void forget(Routine& routine);
+  [[nodiscard]] const Routine* live_at(Address entry) const {
+    const auto found = live_.find(entry);
+    return found != live_.end() ? found->second : nullptr;
+  }
+  // Returns a retired routine that fits the code at `address` now, unless a live one is there.
+  Routine* find_revivable(Address address);
+  // Makes that routine live again, without translations.
+  void revive(Routine& routine);
+  // Takes a new snapshot of a block that is about to be translated again from `steps`. Returns
+  // false if those no longer fit it.
+  bool renew(BasicBlock& basic_block, Steps steps);
+  [[nodiscard]] std::uint32_t basic_block_count() const { return basic_blocks_.size(); }
+  // Returns the module that this very file had when it was last mapped at the same address.
+  [[nodiscard]] Module* earlier_module(const capture::Module& file) const;
 
   template <typename Visit>
   void for_each(Visit visit) {
@@ -80,6 +95,9 @@ class Routines {
  private:
   [[nodiscard]] bool is_changeable(Range range) const;
   [[nodiscard]] std::optional<Range> function_at(Module* module, Address address) const;
+  bool fits(const BasicBlock& basic_block);
+  void watch_block(BasicBlock& basic_block, const Step& last, Bytes bytes);
+  Bytes bytes_of(Steps steps);  // valid until the next call
   void index_pages(Routine& routine, Range range);
   static std::size_t recent_index(Address address) {
     return (address ^ address >> 16) % recent_blocks;
@@ -93,7 +111,10 @@ class Routines {
   Pool<Module> modules_;
   Pool<Routine> routines_;
   Pool<BasicBlock> basic_blocks_;
-  std::unordered_map<Address, Routine*> live_;        // by entry
+  std::unordered_map<Address, Routine*> live_;  // by entry
+  // Retired routines by their entry, and then by the fingerprint of the basic block there.
+  std::unordered_map<Address, std::unordered_map<std::uint64_t, std::vector<Routine*>>> retired_;
+  std::map<std::tuple<std::string, Address, std::uint64_t, std::int64_t>, Module*> modules_by_file_;
   std::map<Address, Address> generated_functions_;    // the start of each, by its end
   std::map<Address, std::vector<Routine*>> on_page_;  // retired ones too
   std::unordered_map<const Routine*, flow::StaticLoops> nests_;

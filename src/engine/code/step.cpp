@@ -1,6 +1,7 @@
 #include "engine/code/step.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "engine/core/kernel.hpp"
@@ -94,6 +95,22 @@ Move Step::move() const {
     move.popped = static_cast<std::uint16_t>(info().raw.imm[0].value.u);
   }
   return move;
+}
+
+std::uint64_t fingerprint_of(Steps steps, bool ignores_constants) {
+  std::uint64_t hash = steps.back().stub_instructions;
+  for (const Step& step : steps) {
+    const bool has_constant = ignores_constants && step.kind == Step::Kind::plain &&
+                              step.instruction.is_known() &&
+                              x86::head_of(step.instruction, step.bytes());
+    const std::size_t immediate = (step.info().raw.imm[0].size + step.info().raw.imm[1].size) / 8;
+    for (const auto part :
+         {step.skipped_bytes(),
+          step.bytes().first(step.bytes().size() - (has_constant ? immediate : 0))})
+      for (const std::uint8_t byte : part)
+        hash = std::rotl((hash + byte + 1) * 0x9e37'79b9'7f4a'7c15, 23);
+  }
+  return hash;
 }
 
 bool Step::is_simple() const {

@@ -69,6 +69,10 @@ struct Step {
 
 using Steps = std::span<const Step>;
 
+// Returns a hash of a basic block's bytes. With `ignores_constants` it leaves out the immediates
+// that have no bearing on any count, and needs a block that was not skimmed.
+std::uint64_t fingerprint_of(Steps steps, bool ignores_constants);
+
 inline bool has_flop(Steps steps) { return std::ranges::any_of(steps, &Step::is_flop); }
 // The forms of the simple steps seen so far. Skimming skips these without decoding them.
 using SimpleForms = x86::Forms<std::monostate>;

@@ -7,6 +7,7 @@
 #include "engine/dispatch/fast_growth.hpp"
 #include "engine/dispatch/follow.hpp"
 #include "engine/engine.hpp"
+#include "engine/translate/invalidation.hpp"
 #include "engine/translate/tiers.hpp"
 
 namespace eaves::engine {
@@ -49,8 +50,8 @@ class Navigator {
   Link* link() {
     for (;;) {
       Link* known = Links::find(thread_.context, thread_.move, thread_.target);
-      if (known != nullptr && (known->redirects() || !known->context->routine->retired))
-        return known;
+      if (known != nullptr && is_live(*known)) return known;
+      if (revives(known)) continue;
       if (known != nullptr && known == thread_.context->usual_return) {
         thread_.context->usual_return = nullptr;
         continue;
@@ -86,6 +87,26 @@ class Navigator {
     Arrival arrival;
     bool pushes_shadow_entry = false;
   };
+
+  static bool is_live(const Link& link) {
+    return link.redirects() || !link.context->routine->retired;
+  }
+
+  // Searching is of use only if the routine that is there now has had a link before.
+  bool restores(Link& retired) {
+    const Routine* routine = engine_.routines.live_at(retired.context->routine->entry);
+    return routine != nullptr && routine->revivals != 0 && Links::restore(retired);
+  }
+
+  // Revives the routines that the move may lead to. Returns whether an earlier link serves again.
+  bool revives(Link* known) {
+    for (const Context* context : {known != nullptr ? known->context : nullptr, thread_.context})
+      if (context != nullptr && context->routine->retired)
+        revive_code_at(engine_, thread_, context->routine->entry);
+    if (thread_.move.kind == Move::Kind::call || !runs_in(*thread_.context))
+      revive_code_at(engine_, thread_, target());
+    return known != nullptr && (is_live(*known) || restores(*known));
+  }
 
   [[nodiscard]] Address target() const { return thread_.target; }
   [[nodiscard]] Routine& target_routine() const { return *engine_.routines.at(target()); }

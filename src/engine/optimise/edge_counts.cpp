@@ -74,7 +74,7 @@ EdgeCounts baseline_edge_counts(const Context& context, Thread& thread, Arrivals
   for (std::uint32_t index = 0; index < routine.slots.size(); ++index) {
     const auto [from, to] = routine.slots[index];
     const std::uint32_t slot = format::fixed_slots + index;
-    if (to == 0 || !context.has_page(slot)) continue;
+    if (from == 0 || to == 0 || !context.has_page(slot)) continue;
     if (const std::int64_t count = thread.counter(context.counter(slot))) {
       edge_counts[{from, to}] += count;
       all[to] += count;

@@ -60,6 +60,7 @@ Module* module_for(Engine& engine, int fd, Address offset, Address address) {
     const Address bias = address - offset - (segment.p_vaddr - segment.p_offset);
     capture::Module identity{path_of_descriptor(fd), bias,
                              static_cast<std::uint64_t>(status.st_size), modified_ns(status)};
+    if (Module* earlier = engine.routines.earlier_module(identity)) return earlier;
     identity.is_lineless = engine.settings.shares_contexts && !image->may_have_lines(identity.path);
     capture::request_keeping(engine.settings.server, identity.path);
     Module* module = engine.routines.add_module(*image, identity);

@@ -145,6 +145,12 @@ void Threads::halt_others(Thread& self, Scope scope) {
   }
 }
 
+bool Threads::are_others_safe(const Thread& self) const {
+  for (std::uint32_t i = 0; i < threads_.size(); ++i)
+    if (threads_[i] != &self && !threads_[i]->at_safe_point) return false;
+  return true;
+}
+
 void Threads::release(const Thread& self) {
   if (halter_ != static_cast<std::uint32_t>(self.tid)) return;
   halted_ = nullptr;

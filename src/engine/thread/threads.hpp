@@ -46,6 +46,9 @@ class Threads {
   enum class Scope : std::uint8_t { own_process, address_space };
   void halt_others(Thread& self, Scope scope);
   void release(const Thread& self);
+  // Whether no thread but `self` is in translated code or in the dispatcher. Needs the engine's
+  // lock.
+  [[nodiscard]] bool are_others_safe(const Thread& self) const;
   // Leaves the safe point, but first waits for as long as another thread is halting this one.
   void leave_safe_point(Thread& self);
 

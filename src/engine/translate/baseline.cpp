@@ -187,7 +187,8 @@ class BaselineEmitter : public Emitter {
     } else if (step.kind == Step::Kind::ret) {
       cache.emit_exit({step.move()}, cache.fast_dispatch().ret);
     } else {
-      const std::uint32_t slot = engine_.contexts.add_slot(routine_, {});
+      const std::uint32_t slot = engine_.contexts.add_slot(
+          routine_, {0, target == step.end() ? step.end() - 1 : step.address()});
       a.set(field::slot, slot);
       cache.emit_exit({.move = step.move(), .target = target, .reason = Exit::ByLink{slot}},
                       is_direct ? cache.fast_dispatch().direct : cache.fast_dispatch().indirect);

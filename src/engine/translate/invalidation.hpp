@@ -10,6 +10,11 @@ namespace eaves::engine {
 void retire(Engine& engine, Routine& routine);
 void retire_code_in(Engine& engine, Range range);
 
+// Brings back a retired routine if the code at `address` is that routine's again, or differs only
+// in constants. Its contexts and counters then serve once more, so a program that keeps rewriting
+// or reloading its code needs no more and more memory.
+void revive_code_at(Engine& engine, const Thread& thread, Address address);
+
 // Empties the code cache. All other threads must be at a safe point. No count is lost.
 void discard_translations(Engine& engine);
 

@@ -34,7 +34,8 @@ const std::uint8_t* translate(Engine& engine, Routine& routine, Address address,
   if (steps.empty()) return nullptr;
   BasicBlock* basic_block = routine.basic_block_at(address);
   if (basic_block == nullptr) basic_block = engine.routines.add_basic_block(routine, steps);
-  if (basic_block == nullptr || basic_block->range.end != steps.back().end()) {
+  if (basic_block == nullptr || basic_block->range.end != steps.back().end() ||
+      (routine.revivals != 0 && !engine.routines.renew(*basic_block, steps))) {
     retire(engine, routine);
     return nullptr;
   }

@@ -260,15 +260,17 @@ Context& Contexts::tail(Context& caller, Routine& routine, Address site) {
 }
 
 Context& Contexts::successor(Context& context, Address target) {
-  Context* latest = &context;
-  while (latest->routine->retired && successors_.contains(latest)) latest = successors_[latest];
-  if (latest->routine->retired || !routines_.stays_in(*latest->routine, target)) {
-    Routine* routine = routines_.at(latest->routine->entry);
-    if (routine == nullptr || !routines_.stays_in(*routine, target)) routine = routines_.at(target);
-    Context& next = add_successor(*latest, *routine);
-    latest = successors_[latest] = &next;
+  Routine* routine = routines_.at(context.routine->entry);
+  if (routine == nullptr || !routines_.stays_in(*routine, target)) routine = routines_.at(target);
+  const auto known = predecessors_.find(&context);
+  Context& first = known != predecessors_.end() ? *known->second : context;
+  if (first.routine == routine) return first;
+  Context*& successor = successors_[{&first, routine}];
+  if (successor == nullptr) {
+    successor = &add_successor(context, *routine);
+    if (successor->origin == first.origin) predecessors_[successor] = &first;
   }
-  return *(successors_[&context] = latest);
+  return *successor;
 }
 
 Context& Contexts::add_successor(Context& retired, Routine& routine) {
@@ -282,8 +284,14 @@ Context& Contexts::add_successor(Context& retired, Routine& routine) {
 }
 
 std::uint32_t Contexts::add_slot(Routine& routine, Routine::Slot slot) {
+  // Code that is translated again counts where it did before.
+  if (routine.is_translated_again) {
+    const auto known = std::ranges::find(routine.slots, slot);
+    if (known != routine.slots.end())
+      return static_cast<std::uint32_t>(format::fixed_slots + (known - routine.slots.begin()));
+  }
   const auto index = static_cast<std::uint32_t>(format::fixed_slots + routine.slots.size());
-  journal_.add(format::SlotRecord{slot.from, slot.to, routine.id});
+  journal_.add(format::SlotRecord{slot.from, slot.from != 0 ? slot.to : 0, routine.id});
   routine.slots.push_back(slot);
   if (index / format::slots_per_page < routine.page_capacity) return index;
 

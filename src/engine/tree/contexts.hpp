@@ -106,8 +106,10 @@ class Contexts {
   std::uint32_t cold_count_ = 0;
   // The single context of each routine beneath a flat context, or in a long chain of tail calls.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;
-  std::map<const Context*, Context*> successors_;
-  std::map<const Context*, Context*> originals_;                               // by twin
+  // The contexts that stand for one call as its code changes: by the first of them and the routine.
+  std::map<std::pair<const Context*, const Routine*>, Context*> successors_;
+  std::map<const Context*, Context*> predecessors_;  // the first, by each of the others
+  std::map<const Context*, Context*> originals_;     // by twin
   std::map<std::pair<const Context*, const capture::Zone*>, Context*> twins_;  // by original
 };
 

@@ -1,4 +1,5 @@
 #include "engine/tree/links.hpp"
+#include "engine/code/routine.hpp"
 
 #include <bit>
 #include <utility>
@@ -63,6 +64,24 @@ format::Meaning meaning_of(const Link& link) {
   } else if (const LinkTable* table = source.table.load(std::memory_order_relaxed)) {
     table->search(link.from, link.target).second->store(&link, std::memory_order_release);
   }
+}
+
+bool Links::restore(Link& retired) {
+  Context& source = *retired.source;
+  for (Link* before = source.outgoing; before != nullptr; before = before->next_outgoing) {
+    Link* link = before->next_outgoing;
+    if (link == nullptr || link->from != retired.from || link->target != retired.target ||
+        link->is_replaced || link->context->routine->retired)
+      continue;
+    // A thread that is searching the list meanwhile may miss a link, and then takes the lock.
+    before->next_outgoing = link->next_outgoing;
+    link->next_outgoing = source.outgoing;
+    source.outgoing.store(link, std::memory_order_release);
+    if (const LinkTable* table = source.table.load(std::memory_order_relaxed))
+      table->search(link->from, link->target).second->store(link, std::memory_order_release);
+    return true;
+  }
+  return false;
 }
 
 [[gnu::flatten]] std::size_t Links::bytes_to_publish(const Context& source) {

@@ -125,6 +125,9 @@ class Links {
             capture::Arrival arrival, bool pushes_shadow_entry = false);
   // Makes the link visible to find(), in place of any older link for the same move.
   void publish(Link& link);
+  // Looks for an older link of the same move as `retired` whose code is live, and makes find()
+  // return that again. Returns whether there is one.
+  static bool restore(Link& retired);
   // How much of the arena it takes to publish one more link from `source`.
   [[nodiscard]] static std::size_t bytes_to_publish(const Context& source);
 

@@ -1,6 +1,7 @@
 #include "engine/clients/memory_tracing/traced_code.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/engine.hpp"
 
@@ -34,6 +35,8 @@ TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
                                        TracedCodeBlock& basic_block) {
   Routine& routine = *context.routine;
   if (routine.retired || context.cold) return nullptr;
+  if (std::exchange(basic_block.revivals, routine.revivals) != routine.revivals)
+    basic_block.code = nullptr;
   if (basic_block.code != nullptr) return &basic_block;
 
   const BasicBlock* known = engine_.routines.basic_block_at(routine, address);

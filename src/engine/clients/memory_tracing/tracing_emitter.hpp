@@ -22,6 +22,7 @@ struct TracedCodeBlock {
   std::map<Address, Counter> probe_values;  // by instruction
   Fragment fragment;
   const std::uint8_t* code = nullptr;
+  std::uint32_t revivals = 0;  // of its routine, when `code` was made
   bool has_value_probes = false;
   bool is_shared = false;  // it serves the contexts that have no translation, and is never chained
 };

@@ -12,15 +12,12 @@ namespace eaves::engine {
       flop);
 }
 
-// In the dispatcher the FS base is the engine's, so this misses.
 [[gnu::flatten]] const Python::Cached* Python::find_cached(const Thread& thread,
                                                            const Context& context,
                                                            Address flop) const {
   const ThreadState* state = state_of<ThreadState>(thread);
-  if (state == nullptr || state->python_state == 0) return nullptr;
-  Address fs_base = 0;
-  asm volatile("mov %%fs:0, %0" : "=r"(fs_base));  // by the ABI, that word holds its own address
-  const Address frame = python_->current_frame(state->python_state, fs_base);
+  if (state == nullptr) return nullptr;
+  const Address frame = python_->current_frame(state->python_state, thread.fs_base);
   if (frame == 0) return nullptr;
   const std::uint64_t key = key_of(frame, context, flop);
   const Cached& cached = state->cache[key % state->cache.size()];

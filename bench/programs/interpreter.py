@@ -21,5 +21,5 @@ def commonest_length(limit: int) -> int:
 
 start = time.process_time()
 total = sum(commonest_length(2000) for _ in range(int(sys.argv[1])))
-print(f"clock _PyEval_EvalFrameDefault {time.process_time() - start:.6f}")
+print(f"clock commonest_length {time.process_time() - start:.6f}")
 print(f"result {total}")

@@ -19,6 +19,7 @@ class Cost:
     best: float  # the fastest run over the fastest native one, which noise disturbs least
     cpu: float
     extra_mb: float
+    result_mb: float
 
     @staticmethod
     def of(runs: list[Run], natives: list[Run]) -> "Cost":
@@ -28,11 +29,12 @@ class Cost:
                     median(run.wall / native.wall for run, native in pairs),
                     min(run.wall for run in runs) / min(native.wall for native in natives),
                     median(run.cpu / native.cpu for run, native in pairs),
-                    median(run.peak_mb - native.peak_mb for run, native in pairs))
+                    median(run.peak_mb - native.peak_mb for run, native in pairs),
+                    median(run.result_kb for run in runs) / 1e3)
 
     def cells(self) -> list[str]:
         return [f"{self.seconds:.3f}", f"{self.wall:.2f}x", f"{self.best:.2f}x", f"{self.cpu:.2f}x",
-                f"{self.extra_mb:+.0f}"]
+                f"{self.extra_mb:+.0f}", f"{self.result_mb:.1f}"]
 
 
 def extrapolated(workload: Workload, mode: Mode, options: Options) -> Run:
@@ -73,7 +75,7 @@ def print_means(table: Table, group: str, modes: list[Mode], rows: list[dict[str
         costs = [row[mode.name] for row in rows if mode.name in row]
         means = [f"{geometric_mean(ratios):.2f}x"
                  for ratios in zip(*((cost.wall, cost.best, cost.cpu) for cost in costs))]
-        cells += ["", *means, ""] if costs else [""] * 5
+        cells += ["", *means, "", ""] if costs else [""] * 6
     table.row(f"**{group} mean**", *cells)
 
 
@@ -95,7 +97,7 @@ def main(options: Options) -> bool:
         caption += (f"\nSlow modes are extrapolated from one run of {options.shorten:.0%} of "
                     "that length, or more, and one of a single repeat.")
     columns = [header for mode in options.modes
-               for header in (f"{mode.name} s", "wall", "best", "CPU", "extra MB")]
+               for header in (f"{mode.name} s", "wall", "best", "CPU", "extra MB", "result MB")]
     table = Table(caption, "workload", "native s", "range", "CPU s", "MB", *columns)
 
     succeeded = True
@@ -115,7 +117,7 @@ def main(options: Options) -> bool:
                      f"{median(run.cpu for run in natives):.3f}",
                      f"{median(run.peak_mb for run in natives):.0f}"]
             for mode in options.modes:
-                cells += costs[mode.name].cells() if mode.name in costs else ["fails"] + [""] * 4
+                cells += costs[mode.name].cells() if mode.name in costs else ["fails"] + [""] * 5
             table.row(workload.name, *cells)
             if workload.repeats:
                 rows.append(costs)

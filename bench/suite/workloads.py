@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .system import BENCH, BUILD, Command, has, output_of
+from .system import BENCH, BUILD, ROOT, Command, has, output_of
 
 PYTHON = "/usr/bin/python3"  # Debian's, which has numpy
+KERNELS = ROOT / "tests" / "languages"
 
 
 def printed_clocks(stdout: str) -> dict[str, float]:
@@ -28,10 +29,11 @@ class Workload:
     clocks: Callable[[str], dict[str, float]] | None = printed_clocks
     # No constant of Eaves was fitted to it, so it may grade them.
     held_out: bool = False
+    program: str = "sh"  # that must be on the PATH
 
     @property
     def runs_here(self) -> bool:
-        return has(self.needs)
+        return has(self.needs) and shutil.which(self.program) is not None
 
     def repeats_for(self, length: float) -> int:
         return max(1, round(self.repeats * length))
@@ -88,6 +90,23 @@ def compilation(_: int) -> Command:
     return ["g++", "-O2", "-g", "-include", "regex", "-c", BENCH / "programs" / "sorting.cpp"]
 
 
+def numba(calls: int) -> Command:
+    return [Path(shutil.which("numba") or "").with_name("python"), KERNELS / "kernel.py",
+            str(calls)]
+
+
+def java(calls: int) -> Command:
+    if not (BUILD / "Kernel.class").exists():
+        output_of(["javac", "-d", BUILD, KERNELS / "Kernel.java"])
+    return ["java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-cp", BUILD,
+            "Kernel", str(calls)]
+
+
+def numpy_tests(_: int) -> Command:
+    return [PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", "--pyargs",
+            "numpy.fft", "numpy.polynomial"]
+
+
 WORKLOADS = [
     Workload("dgemm", "numerical", compiled("dgemm.c", "-lopenblas"), 250),
     Workload("triad", "numerical", compiled("triad.c"), 170),
@@ -113,7 +132,21 @@ WORKLOADS = [
     Workload("bytecode", "call-heavy", compiled("bytecode.c"), 100_000, held_out=True),
     Workload("monte-carlo", "call-heavy", compiled("monte_carlo.c"), 2000, held_out=True),
     Workload("cpython", "call-heavy", interpreter, 200),
+    Workload("numpy", "languages", lambda n: [PYTHON, BENCH / "programs" / "arrays.py", str(n)],
+             5000, clocks=None),
+    Workload("numba", "languages", numba, 3_000_000, clocks=None, program="numba"),
+    Workload("julia", "languages", lambda n: ["julia", KERNELS / "kernel.jl", str(n)], 3_500_000,
+             clocks=None, program="julia"),
+    Workload("java", "languages", java, 4_000_000, program="javac"),
+    Workload("node", "languages",
+             lambda n: ["node", "--perf-prof", "--no-turbo-inlining", KERNELS / "kernel.js",
+                        str(n)],
+             2_500_000, program="node"),
     Workload("true", "start-up", lambda _: ["/bin/true"]),
     Workload("import-numpy", "start-up", lambda _: [PYTHON, "-c", "import numpy"]),
+    Workload("import-pandas", "start-up", lambda _: [PYTHON, "-c", "import pandas"]),
     Workload("compilation", "start-up", compilation),
+    Workload("numpy-tests", "start-up", numpy_tests),
+    Workload("processes", "start-up",
+             lambda _: ["sh", "-c", "for i in $(seq 300); do /bin/true; done"]),
 ]

@@ -109,12 +109,12 @@ profile::FunctionId Catalog::mpi_function(profile::ModuleId module, const std::s
 
 profile::FunctionId Catalog::python_function(const capture::PythonFunction& python) {
   const std::string& file = *python_files_.insert(python.file).first;
-  const profile::FunctionId id =
-      function(module({std::string(profile::interpreter_row.name)}, ModuleKind::stand_in),
-               {.name = python.is_qualified ? python.name : qualified_python_name(python),
-                .position = {file.starts_with('<') ? nullptr : &file, python.first_line},
-                .private_to = file,
-                .is_known_by_line = true});
+  const profile::FunctionId id = function(
+      module({std::string(profile::interpreter_row.name)}, ModuleKind::stand_in),
+      {.name = python.is_qualified ? python.name : qualified_python_name(python),
+       .position = {file.empty() || file.starts_with('<') ? nullptr : &file, python.first_line},
+       .private_to = file,
+       .is_known_by_line = true});
   profile_.functions[id].is_python = true;
   return id;
 }

@@ -15,6 +15,6 @@ public class Kernel {
     double[] y = new double[1000];
     long start = System.nanoTime();
     for (int r = Integer.parseInt(arguments[0]); r > 0; r--) last = axpySum(0.5, x, y);
-    System.err.println("clock Kernel.axpySum " + (System.nanoTime() - start) / 1e9);
+    System.out.println("clock Kernel.axpySum " + (System.nanoTime() - start) / 1e9);
   }
 }

@@ -22,7 +22,7 @@ def flop_of(result, name):
 def test_numba(eaves, runtime):
     python = Path(runtime("numba")).with_name("python")
     result = eaves.record(python, HERE / "kernel.py", CALLS, verb="run", timeout=300)
-    (kernel,) = result.contexts("<module>", "...", "axpy_sum")
+    kernel = result.function("axpy_sum")
     assert (kernel["calls"], kernel["self_flop"]) == (CALLS, 3000 * CALLS)
     assert any(row["function"] == "axpy_sum" for row in result.view("roofline"))
 

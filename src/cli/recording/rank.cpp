@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/output/output.hpp"
 #include "cli/reading.hpp"
+#include "cli/recording/busy.hpp"
 #include "cli/recording/experiments.hpp"
 #include "store/result_file.hpp"
 #include "views/model/rates.hpp"
@@ -109,7 +110,9 @@ void end_rank(const launch::Job& job, const std::optional<capture::MpiWorld>& wo
   destination.publish();
   const views::Model model =
       Reading{.flop_rule = recording.flop_rule}.load(folder, views::view_named("summary"));
+  Busy busy("summing the job");
   views::Report report = summarise(model);
+  busy.end();
   if (recording.with_roofs && views::roofs_over(model, model.timing).empty()) {
     report.notes.emplace_back(
         "Roofs are not measured while a job runs. Call `eaves roofs` once on an idle node of this "

@@ -81,9 +81,10 @@ void Contexts::place(Context& context) {
   if (settings_.context_budget == 0 || origin == Origin::own || context.flat ||
       (parent != nullptr && parent->anchor == nullptr))
     return;
-  context.awaits_flop = true;
+  // A time sample can make a Python line, so those must not bear on the budget.
+  context.awaits_flop = origin != Origin::python;
   context.cold = origin == Origin::cold || (parent != nullptr && parent->cold);
-  ++(context.cold ? cold_count_ : spent_);
+  if (context.awaits_flop) ++(context.cold ? cold_count_ : spent_);
   if (origin == Origin::cold) {
     context.parent->has_cold_callees = true;
     context.next_cold = std::exchange(context.routine->cold_contexts, &context);

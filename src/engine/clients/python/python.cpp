@@ -129,14 +129,11 @@ bool Python::time_recorded(Thread& thread, const Context& context) {
   ThreadState* state = state_of<ThreadState>(thread);
   if (state == nullptr || !thread.times.has_latest_in(context.id) || !is_interpreting(context))
     return false;
-  const bool is_in_call = thread.system_call_at != 0;
-  if (is_in_call) thread.attention = true;
-  const Cached* cached = is_in_call ? nullptr : find_cached(thread, context, 0);
-  if (cached != nullptr)
-    thread.times.move_latest(context.id, cached->line->id, cached->line->routine->entry);
-  else
-    state->unplaced = &context;
-  return cached == nullptr;
+  // The stack is read once the thread has stopped, as a read that faults would kill a signal
+  // handler.
+  if (thread.system_call_at != 0) thread.attention = true;
+  state->unplaced = &context;
+  return true;
 }
 
 void Python::thread_stopped(Thread& thread) {

@@ -69,7 +69,8 @@ def test_a_forced_run_leaves_its_own_page(eaves):
     for work in (2000, 4000):
         told = eaves("run", "--force", "-o", "r.eaves", "--", kernels(work)).ok().stderr
     assert "next." not in told
-    assert set(os.listdir(eaves.folder / "r.eaves")) - {"report.html"} == {"rank-0.sqlite"}
+    assert set(os.listdir(eaves.folder / "r.eaves")) - {"report.html"} == {
+        "rank-0.events", "rank-0.sqlite"}
     assert flop_of_kernel(eaves, "r.eaves") == 5000
 
 

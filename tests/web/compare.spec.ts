@@ -226,6 +226,6 @@ test("settings change the operation, and arrows join old and new dots", async ({
   await page.getByLabel("A alone").check();
   await page.getByRole("button", { name: "Done" }).click();
   await expect(page.locator(".arrow")).toHaveCount(0);
-  for (const key of "13456") await page.keyboard.press(key);
+  for (const key of "1345687") await page.keyboard.press(key);
   await expect(page.getByRole("heading", { name: "Advice for A" })).toBeVisible();
 });

@@ -46,6 +46,6 @@ test("the theme follows the system until it is chosen", async ({ page }) => {
   await page.getByTitle("Light or dark").click();
   await page.reload();
   await expect(page.locator("html")).toHaveCSS("color-scheme", "light");
-  for (const key of "23456") await page.keyboard.press(key);
+  for (const key of "2345687") await page.keyboard.press(key);
   await expect(page.getByRole("tab", { name: "Advice" })).toHaveAttribute("aria-selected", "true");
 });

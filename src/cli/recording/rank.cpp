@@ -105,8 +105,10 @@ void end_rank(const launch::Job& job, const std::optional<capture::MpiWorld>& wo
       tell({.next_purpose = "once the job has ended", .next = report_command_line(folder, {})});
     return;
   }
-  if (recording.with_experiments)
+  if (recording.with_experiments) {
+    const Busy timing("timing copies of hot loops");
     add_experiments_to_job(destination.working(), is_world_of(job, world) ? world->rank : job.rank);
+  }
   destination.publish();
   const views::Model model =
       Reading{.flop_rule = recording.flop_rule}.load(folder, views::view_named("summary"));

@@ -124,7 +124,8 @@ def test_kernel_time_goes_to_its_rows(eaves, verb):
     assert touch["limit"] == "page-faults" and touch["kernel_time"] > 0.7 * touch["time"]
     assert "keeps giving memory back" in touch["evidence"]
     assert stalls_in(result, "touch")["faults"] == pytest.approx(repeats * PAGES, rel=0.15)
-    assert bottleneck(result, "compute")["kernel_time"] < 0.05 * bottleneck(result, "compute")["time"]
+    compute = bottleneck(result, "compute")
+    assert compute["kernel_time"] < 0.05 * compute["time"]
     assert bottleneck(result, "read")["limit"] == "system-calls"
     if verb == "run":
         assert f"the block from {place('mapping')}" in touch["evidence"]

@@ -10,7 +10,7 @@
 
 #include "test.h"
 
-enum { coins = 1 << 18, lines = 1 << 17, rows = 256, page = 4096, pages = 4096, turn = 2000 };
+enum { coins = 1 << 18, lines = 1 << 17, rows = 256, page = 4096, pages = 4096, turn = 1000 };
 
 struct Line {
   long next, rest[7];

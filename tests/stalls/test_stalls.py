@@ -10,7 +10,7 @@ import pytest
 from harness import Eaves, build
 
 SOURCE = Path(__file__).with_name("stalls.c")
-COINS, LINES, ROWS, PAGES, TURN = 1 << 18, 1 << 17, 256, 4096, 2000
+COINS, LINES, ROWS, PAGES, TURN = 1 << 18, 1 << 17, 256, 4096, 1000
 CACHES = "32K:8,256K:8,1M:16"  # which the 8 MiB of the ring overflow
 
 
@@ -132,7 +132,7 @@ def test_kernel_time_goes_to_its_rows(eaves, verb):
 
 
 def test_sharing_is_false_or_true_and_has_its_variable(eaves):
-    repeats = 300
+    repeats = 1000
     result = record(eaves, "sharing", repeats, "--access=exact")
     accesses = 2 * repeats * TURN
     for name, kind in ("neighbours", "false"), ("common", "true"), ("apart", None):

@@ -105,9 +105,9 @@ void MemoryTracer::forked(Thread& survivor) {
 }
 
 Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
-  // Exact mode has no bursts, so all its threads search for shared lines in one millisecond of 16.
+  // Exact mode has no bursts, so all its threads search for shared lines in one stretch of 16.
   const auto is_time_to_search = [&] {
-    return settings_.exact ? (now_ns(CLOCK_MONOTONIC) >> 20) % 16 == 0
+    return settings_.exact ? joint_trace_bytes_ / (8 * mib) % 16 == 0
                            : tracer.bursts.searches_shared_lines();
   };
   const bool has_other_threads = has_other_threads_;
@@ -126,6 +126,8 @@ void MemoryTracer::dispatcher_entered(Thread& thread) {
   tracer.last_exit = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
   if (!tracer.is_tracing) return;
   tracer.has_ticked = false;
+  if (settings_.exact && has_other_threads_)
+    joint_trace_bytes_ += trace_buffer::bytes + thread.client_word;
   tracer.analyser->analyse(passes_for(tracer),
                            [this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
                              locate(thread, traced_block, stack_pointer);

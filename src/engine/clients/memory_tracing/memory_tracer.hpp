@@ -105,6 +105,7 @@ class MemoryTracer : public Client {
   Bursts::JointBurst joint_burst_;
   std::unique_ptr<PublishedLines> shared_lines_;  // made when a second thread is traced
   std::atomic<bool> has_other_threads_ = false;   // whether it has been
+  std::atomic<Address> joint_trace_bytes_ = 0;    // that all threads have traced since, if exact
   std::atomic<bool> has_huge_pages_ = settings_.huge_pages == capture::HugePages::always;
   // The loops that have had a short burst, by the target of their backward edge.
   std::set<std::pair<const Context*, Address>> sampled_loops_;

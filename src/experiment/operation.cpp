@@ -148,7 +148,7 @@ Xbyak::RegExp Operation::place() const {
 
 const Operation& OperationPool::decoded(std::span<const std::uint8_t> bytes, Address address) {
   const std::optional<x86::Instruction> instruction = x86::decode(bytes, address);
-  if (!instruction) fail("cannot decode an instruction of a copy");
+  if (!instruction || !instruction->is_known()) fail("cannot decode an instruction of a copy");
   Operation& operation = operations_.emplace_back(
       Operation{*instruction, instruction->operands(), x86::work_of(*instruction).kind});
   operation.plain.bytes.assign(bytes.begin(), bytes.begin() + instruction->info.length);

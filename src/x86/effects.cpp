@@ -385,7 +385,9 @@ class Lifter {
 
 }  // namespace
 
-Effects effects_of(const Instruction& instruction) { return Lifter(instruction).lift(); }
+Effects effects_of(const Instruction& instruction) {
+  return instruction.is_known() ? Lifter(instruction).lift() : Effects{.is_complete = false};
+}
 
 const Effects& effects_of_unknown_call() {
   static const Effects effects = [] {

@@ -16,7 +16,8 @@ namespace eaves::x86 {
 
 struct Effects {
   std::vector<isa::Effect> all;  // in order
-  bool is_complete = true;       // it uses no x87, MMX or tile register, which have no Place
+  // The decoder knows it, and it uses no x87, MMX or tile register, which have no Place.
+  bool is_complete = true;
 };
 Effects effects_of(const Instruction& instruction);
 

@@ -13,6 +13,7 @@ bool makes_mix_matter(const profile::Mix& mix) {
   constexpr std::int64_t many = 10'000;
   if (mix.instructions <= 0) return false;
   return isa::is_flop(mix.kind.operation, isa::FlopRule::advisor) || mix.masked_lanes != 0 ||
+         mix.kind.operation == isa::Operation::unclassified ||
          (is_vector_or_float(mix) && mix.instructions >= many);
 }
 

@@ -52,7 +52,8 @@ std::string describe_doubt(const LoopVerdict& verdict) {
     case unwatched_path: return "One of its stores or calls ran only while it was not watched.";
     case interrupted: return "It recurses, or runs code that could not be traced.";
     case system_calls: return "It makes system calls, whose effects are not watched.";
-    case registers: return "It uses x87, MMX or tile registers, which are not followed.";
+    case registers:
+      return "It uses x87, MMX, tile or unclassified instructions, which are not followed.";
   }
   return "";
 }

@@ -1,10 +1,11 @@
 """An instruction that cannot be decoded is never counted in silence."""
 
 import signal
+from pathlib import Path
 
 import pytest
 
-from harness import MODES, program
+from harness import MODES, build, program
 
 
 def test_it_is_reported_with_its_address_and_bytes(eaves):
@@ -28,3 +29,13 @@ def test_the_processor_decides_on_an_instruction_whose_length_can_be_told(eaves,
     result = eaves.profile(*program("counts/unclassified").command(), env=MODES[mode])
     assert result.function("attempt")["calls"] == 100
     assert "decode" not in result.outcome.stderr
+
+
+def test_an_unclassified_instruction_is_counted_and_pointed_out(eaves):
+    source = Path(__file__).with_name("forgetful_decoder.c")
+    decoder = build(source, "gcc -DLIBRARY -shared -fPIC", "decoder.so")
+    result = eaves.record(build(source), env={"LD_PRELOAD": decoder})
+    assert result.sql("SELECT sum(instructions) FROM mixes "
+                      "WHERE operation = 'unclassified'")[0][0] == 77
+    assert "newer than Eaves' decoder" in " ".join(result.outcome.ok().stderr.split())
+    assert "unclassified" in result.report("--view", "analytics", "--of", "main").split("Note")[0]

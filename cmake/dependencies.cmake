@@ -6,5 +6,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(xbyak REQUIRED)
 find_package(zydis REQUIRED)
+# Zydis 4.0.0 asks for Zycore by its bare name, which the linker finds only in its own folders.
+target_link_directories(Zydis::Zydis INTERFACE ${zycore_LIB_DIR})
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)

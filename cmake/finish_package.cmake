@@ -5,17 +5,21 @@ set(prefix "${CPACK_TEMPORARY_INSTALL_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX
 cmake_path(NORMAL_PATH prefix)
 set(doc "${prefix}/share/doc/eaves")
 
-# All but the C library, which cannot be parted from the machine's loader. Sets `bundled`.
-function(bundle_libraries)
-  file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR libraries
+# Sets `libraries` to all that the programs need but the C library, which cannot be
+# parted from the machine's loader.
+function(find_libraries)
+  file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR found
     EXECUTABLES "${prefix}/bin/eaves" "${prefix}/libexec/eaves/eaves-engine"
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+  set(libraries "${found}" PARENT_SCOPE)
+endfunction()
+
+function(bundle_libraries)
   file(MAKE_DIRECTORY "${prefix}/libexec/eaves/lib")
   foreach(library IN LISTS libraries)
     cmake_path(GET library FILENAME name)
     file(COPY_FILE "${library}" "${prefix}/libexec/eaves/lib/${name}")
   endforeach()
-  set(bundled "${libraries}" PARENT_SCOPE)
 endfunction()
 
 function(ask_dpkg answer)
@@ -37,6 +41,9 @@ function(add_notices files)
     "Eaves contains these packages of ${system}, unchanged. Each has its notice here.\n"
     "`apt-get source` on that system, with what follows the colon, gets the source.\n\n${sources}")
 
+  # Debian's notice for libiberty names this licence, but does not refer to its text.
+  file(COPY /usr/share/common-licenses/LGPL-2.1 DESTINATION "${doc}/licences/common-licenses")
+
   list(TRANSFORM owners REPLACE ":.*" "")  # the architecture
   foreach(package ${owners})
     file(READ /usr/share/doc/${package}/copyright notice)
@@ -49,12 +56,18 @@ function(add_notices files)
   endforeach()
 endfunction()
 
+file(COPY "${CMAKE_CURRENT_LIST_DIR}/../packaging/libiberty.notice" DESTINATION "${doc}/licences")
 if(CPACK_GENERATOR STREQUAL "DEB")
   file(RENAME "${prefix}/share/zsh/site-functions" "${prefix}/share/zsh/vendor-completions")
   file(COPY_FILE "${doc}/LICENSE" "${doc}/copyright")
   execute_process(COMMAND gzip -9n "${prefix}/share/man/man1/eaves.1" COMMAND_ERROR_IS_FATAL ANY)
   add_notices("${CPACK_EAVES_COMPILED_IN}")
+elseif(CPACK_EAVES_FINISH)
+  # The libraries are not the system's, so scripts/package names a command that knows them.
+  find_libraries()
+  execute_process(COMMAND ${CPACK_EAVES_FINISH} "${prefix}" ${libraries} COMMAND_ERROR_IS_FATAL ANY)
 else()
+  find_libraries()
   bundle_libraries()
-  add_notices("${CPACK_EAVES_COMPILED_IN};${bundled}")
+  add_notices("${CPACK_EAVES_COMPILED_IN};${libraries}")
 endif()

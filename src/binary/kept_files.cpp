@@ -26,9 +26,10 @@ Version version_of(const std::string& path, const struct stat& status) {
 }
 
 bool leaves_hidden_files(const Descriptor& file) {
+  constexpr long fuse = 0x65735546;  // FUSE_SUPER_MAGIC, which old headers lack
   struct statfs system {};
   return fstatfs(file.get(), &system) != 0 || system.f_type == NFS_SUPER_MAGIC ||
-         system.f_type == FUSE_SUPER_MAGIC;
+         system.f_type == fuse;
 }
 
 struct KeptFiles {

@@ -151,6 +151,13 @@ def test_the_deb_depends_on_the_package_of_every_library(prefix_of, packages):
     assert not (prefix / "libexec/eaves/lib").exists()
 
 
+@pytest.mark.parametrize("kind", ["deb", "tarball"])
+def test_libiberty_has_its_notice_and_its_licence(prefix_of, kind):
+    licences = prefix_of(kind) / "share/doc/eaves/licences"
+    assert "safe-ctype.c" in (licences / "libiberty.notice").read_text()
+    assert "GNU LESSER GENERAL" in (licences / "common-licenses/LGPL-2.1").read_text()
+
+
 def test_every_library_of_the_tarball_has_its_notice(prefix_of):
     prefix = prefix_of("tarball")
     licences = prefix / "share/doc/eaves/licences"

@@ -12,7 +12,7 @@ target_compile_options(eaves_engine_fast_path PRIVATE -O2 -mgeneral-regs-only -m
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources ${fast_path})
 add_executable(eaves-engine ${sources})
-target_link_libraries(eaves-engine PRIVATE eaves_engine_fast_path)
+target_link_libraries(eaves-engine PRIVATE eaves_engine_fast_path ${CMAKE_DL_LIBS})
 
 # The signal handler runs with the program's FS base, where a stack protector would find no canary.
 # Symbols are bound at the start, and few libraries loaded, because every process pays for this.

@@ -131,11 +131,22 @@ class Classifier {
       const bool is_vector = std::ranges::any_of(
           carried.origins, [&](ValueId id) { return graph_[id].effect->is_vector(); });
       return !code_.has_names && !is_vector && !is_index && !carried.consumers.empty() &&
-             (is_conditional || carried.edge != nullptr);
+             (is_conditional ? is_used_more_than_set(carried) : carried.edge != nullptr);
     }
     if (is_conditional) return true;
     return !is_index && !carried.consumers.empty() &&
            (carried.edge != nullptr || code_.entry_of(carried.value.place).precedes_loop);
+  }
+
+  // A value that is set under one condition and used under another may never really be carried.
+  [[nodiscard]] bool is_used_more_than_set(const Carried& carried) const {
+    const auto executions_of = [&](ValueId id) {
+      return code_.blocks[graph_[id].block].executions;
+    };
+    std::int64_t sets = 0;
+    for (const ValueId origin : carried.origins) sets += executions_of(origin);
+    return std::ranges::any_of(carried.consumers,
+                               [&](const auto& use) { return executions_of(use.first) > sets; });
   }
 
   // Of `a[i] = f(a[i - 1])`, a compiler drops the load and keeps the stored value in a register.
@@ -308,7 +319,7 @@ class Classifier {
   const ValueGraph graph_{code_};
   const Inductions inductions_{graph_};
   const Reductions reductions_{graph_, inductions_};
-  const Unrolling unrolling_{graph_};
+  const Unrolling unrolling_{graph_, inductions_};
   Marks is_explained_;  // it belongs to a reduction or an induction variable
   std::optional<Reduction> last_reduction_;
   std::set<std::uint32_t> flowing_;  // the variables that carry a value to a later iteration

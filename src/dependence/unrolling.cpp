@@ -18,8 +18,9 @@ std::int64_t step_of(const Instruction& instruction) {
 
 }  // namespace
 
-Unrolling::Unrolling(const ValueGraph& graph)
+Unrolling::Unrolling(const ValueGraph& graph, const Inductions& inductions)
     : graph_(graph),
+      inductions_(inductions),
       phases_(graph.values.size()),
       ranks_(graph.values.size()),
       first_copies_(graph.code.instructions.size()) {
@@ -85,9 +86,11 @@ std::optional<std::int64_t> Unrolling::factor_of(const Copies& copies) const {
   const std::int64_t step = step_of(instruction_of(copies.front()));
   const Value& first = graph_[copies.front()];
   if (step == 0) {
-    // Of the stores that have no stride, only a scatter is sure to have been copied by unrolling.
-    if (!first.is(isa::Effect::Kind::store) || !first.effect->is_scattered) return {};
-    return std::ssize(copies) * first.effect->bytes / first.effect->element_bytes;
+    // These are scatters, or the stores of a vector loop that was too short to show its stride.
+    if (!first.is(isa::Effect::Kind::store) || !first.effect->is_vector() ||
+        !(first.effect->is_scattered || inductions_.is_regular(first.address())))
+      return {};
+    return std::ssize(copies) * first.effect->bytes / element_bytes_of(copies.front());
   }
   std::vector<memory::Copy> places;
   std::int64_t element_bytes = 0;
@@ -196,9 +199,12 @@ std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
   if (!source || !sink || edge.is_inner) return least;
   // Regular accesses that met in one iteration of the source would also meet across the back edge.
   // If they meet only here, they come from an inner loop that was unrolled whole.
-  if (edge.distance == 0 && step_of(instruction_of(source)) != 0 &&
-      step_of(instruction_of(sink)) != 0 &&
-      step_of(instruction_of(source)) == step_of(instruction_of(sink)))
+  const auto is_regular_scatter = [&](ValueId id) {
+    return graph_[id].effect->is_scattered && inductions_.is_regular(graph_[id].address());
+  };
+  const bool keep_step = step_of(instruction_of(source)) != 0 &&
+                         step_of(instruction_of(source)) == step_of(instruction_of(sink));
+  if (edge.distance == 0 && (keep_step || is_regular_scatter(source) || is_regular_scatter(sink)))
     return 0;
 
   const Phase from = source_reads ? phase_of_read(source, true) : phases_[source];

@@ -8,13 +8,13 @@
 #include <cstdint>
 #include <optional>
 
-#include "dependence/value_graph.hpp"
+#include "dependence/inductions.hpp"
 
 namespace eaves::dependence {
 
 class Unrolling {
  public:
-  explicit Unrolling(const ValueGraph& graph);
+  Unrolling(const ValueGraph& graph, const Inductions& inductions);
 
   // The source's iterations in one of the machine's.
   [[nodiscard]] std::int64_t factor() const { return factor_; }
@@ -47,6 +47,7 @@ class Unrolling {
   [[nodiscard]] Phase phase_of_read(ValueId load, bool wants_last) const;
 
   const ValueGraph& graph_;
+  const Inductions& inductions_;
   std::int64_t factor_ = 1;
   Table<Phase, Value> phases_;
   Table<Phase, Value> ranks_;  // the phases of loads, by their order among their own copies

@@ -51,6 +51,22 @@ KEEP void fibonacci(int n) {
 KEEP void count_up(int n) {
   for (int i = 1; i < n; ++i) a[i] = a[i - 1] + 1;  // @ dependent RAW 1 a
 }
+KEEP void count_on(int n) {
+  for (int i = 1; i < n; ++i) values[i] = values[i - 1] + 3;  // @ dependent RAW 1 values
+}
+KEEP void stored_twice(int n) {
+  for (int i = 0; i < n; ++i) {  // @ dependent WAW 2 f
+    f[i] = g[i] + 1;
+    f[i + 2] = g[i] * 2;
+  }
+}
+KEEP void previous(int n) {
+  double before = 7;
+  for (int i = 0; i < n; ++i) {  // @ dependent RAW 1 before parallel_pragma=None
+    a[i] = b[i] - before;
+    before = b[i] * c[i];
+  }
+}
 KEEP void ahead(int n) {
   for (int i = 0; i < n; ++i) a[i] = a[i + 1] + b[i];  // @ dependent WAR 1 a lanes=any
 }
@@ -311,6 +327,9 @@ int main(int argc, char** argv) {
                                        far_back,
                                        fibonacci,
                                        count_up,
+                                       count_on,
+                                       stored_twice,
+                                       previous,
                                        ahead,
                                        five_ahead,
                                        backwards,

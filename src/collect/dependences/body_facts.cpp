@@ -14,7 +14,7 @@ std::optional<dependence::Entry::Origin> step_back(const isa::Effect& effect, is
   using enum isa::Effect::Kind;
   using From = dependence::Entry::Origin;
   if (effect.kind == constant) return From::constant;
-  if (effect.kind == load) return From::load;
+  if (effect.kind == load) return effect.is_vector() ? From::unknown : From::load;
   if (effect.kind == address && (effect.is_relative || effect.is_in_frame)) return From::address;
   const auto* input =
       std::ranges::find_if(effect.inputs, [](isa::Place at) { return at != isa::place::none; });

@@ -90,7 +90,8 @@ std::vector<VerdictRow> verdict_rows(const Model& model, const Verdicts& verdict
   for (const LoopVerdict& verdict : verdicts.all()) {
     const bool is_selected =
         std::ranges::any_of(verdict.copies, [&](CodeId id) { return selected[id] != 0; });
-    if (is_selected && (verdict.watch.iterations != 0 || !name.empty() ||
+    if (is_selected && (verdict.watch.iterations != 0 ||
+                        (!name.empty() && model[verdict.loop()].location.line != 0) ||
                         weight_of(model, verdict.total) >= least_unwatched_weight))
       rows.push_back(&verdict);
   }
@@ -174,14 +175,15 @@ Report dependencies(const Model& model, const Request& request) {
                           ? "every iteration was watched"
                           : "watched in bursts; --access=exact watches every iteration",
                       table}};
-  // Without a name, the innermost loop that takes most time is shown in full.
+  // Without a name, the loop that takes most time by itself is shown in full.
   constexpr std::size_t most_detailed = 4;
-  std::size_t left = request.of.empty() ? 1 : most_detailed;
-  for (const VerdictRow row : table.rows()) {
-    if (left == 0 || (request.of.empty() && !row->is_innermost)) continue;
+  std::vector<VerdictRow> detailed = table.rows();
+  std::ranges::stable_sort(detailed, is_hotter,
+                           [&](VerdictRow row) { return model[row->loop()].self; });
+  detailed.resize(std::min(detailed.size(), request.of.empty() ? 1 : most_detailed));
+  for (const VerdictRow row : detailed) {
     const Label label = label_of(model, row->loop());
     report.sections.push_back({label.name, label.detail, verdict_facts(model, *row)});
-    --left;
   }
   report.next_purpose = "what to change";
   report.next = {"--view", "advice"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <map>
 #include <set>
 #include <span>
 #include <string_view>
@@ -79,6 +80,17 @@ std::size_t after_brackets(TokenSpan tokens, std::size_t open) {
   return open + 1;
 }
 
+// The index after the name at `at` and all its subscripts and fields.
+std::size_t after_designator(TokenSpan tokens, std::size_t at) {
+  for (++at; at < tokens.size() && is_among(tokens[at], {"[", "(", ".", "->", "%"});)
+    at = is_among(tokens[at], {"[", "("}) ? after_brackets(tokens, at) : at + 2;
+  return std::min(at, tokens.size());
+}
+
+bool is_assignment(std::string_view token) {
+  return is_among(token, {"=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^="});
+}
+
 // Finds the assignments and declarations among tokens.
 class AssignmentScanner {
  public:
@@ -92,6 +104,7 @@ class AssignmentScanner {
 
   std::vector<Assigned> found;  // in the order of their last assignments
   std::set<std::string> declared;
+  std::map<std::string, std::size_t> first_assignments;
 
  private:
   [[nodiscard]] std::string_view at(std::size_t i) const {
@@ -117,14 +130,10 @@ class AssignmentScanner {
     }
     // OpenMP makes the index of any Fortran loop private by itself.
     if (at(i - 1) == "do" || at(i - 2) == "do") return;
-    std::size_t end = i + 1;
-    while (is_among(at(end), {"[", "(", ".", "->", "%"}))
-      end = is_among(at(end), {"[", "("}) ? after_brackets(tokens_, end) : end + 2;
+    const std::size_t end = after_designator(tokens_, i);
     const std::string_view operation = is_among(at(i - 1), {"++", "--"}) ? at(i - 1) : at(end);
     const bool counts = is_among(operation, {"++", "--"});
-    if (is_among(name, {"if", "for", "while"}) ||
-        (!counts && !is_among(operation, {"=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^="})))
-      return;
+    if (is_among(name, {"if", "for", "while"}) || (!counts && !is_assignment(operation))) return;
 
     Assigned& variable = last_named(name, end != i + 1 || (at(i - 1) == "*" && !counts));
     std::size_t last = end + 1;
@@ -132,6 +141,7 @@ class AssignmentScanner {
       last = is_among(at(last), {"(", "["}) ? after_brackets(tokens_, last) : last + 1;
     TokenSpan value =
         counts ? TokenSpan{} : tokens_.subspan(end + 1, std::min(last, tokens_.size()) - end - 1);
+    first_assignments.try_emplace(name, i);
     const bool adds = value.size() > 2 && value[0] == name && value[1] == "+";
     if (operation == "=" && std::ranges::count(value, name) == 0) {
       variable.is_set = true;
@@ -185,6 +195,51 @@ std::size_t after_do_construct(TokenSpan tokens) {
   return tokens.size() + 1;
 }
 
+std::optional<Subscripted> subscripted_at(TokenSpan tokens, std::size_t at,
+                                          const std::string& index) {
+  const std::size_t end = after_designator(tokens, at);
+  Subscripted element{Tokens(&tokens[at], &tokens[at] + (end - at))};
+  Tokens& rest = element.rest;
+  const auto found = std::ranges::find(rest, index);
+  if (std::ranges::count(rest, index) != 1 || found == rest.begin() ||
+      !is_among(found[-1], {"[", "(", ","}))
+    return {};
+  const auto offset = rest.end() - found > 3 && is_among(found[1], {"+", "-"})
+                          ? parse_number<std::int64_t>(found[2])
+                          : std::nullopt;
+  if (offset) element.offset = found[1] == "-" ? -*offset : *offset;
+  const auto after = offset ? rest.erase(found + 1, found + 3) : found + 1;
+  if (after == rest.end() || !is_among(*after, {"]", ")", ","})) return {};
+  element.is_assigned = end < tokens.size() && is_assignment(tokens[end]);
+  element.has_other_variables = std::ranges::count_if(rest, is_identifier) > 2;
+  return element;
+}
+
+// Returns the index of a loop from the tokens before its body, and sets its step.
+std::string read_loop_head(TokenSpan head, bool in_fortran, std::int64_t& step) {
+  const auto equals = std::ranges::find(head, "=");
+  if (equals == head.end() || head.size() < 6) return "";
+  const auto number_before = [&](std::size_t end) {
+    const std::int64_t number = parse_number<std::int64_t>(head[end - 1]).value_or(0);
+    return is_among(head[end - 2], {"-", "-="})   ? -number
+           : is_among(head[end - 2], {",", "+="}) ? number
+                                                  : 0;
+  };
+  if (in_fortran) {
+    std::size_t commas = 0;
+    for (std::size_t at = 0; at < head.size();
+         at = head[at] == "(" ? after_brackets(head, at) : at + 1)
+      commas += head[at] == "," ? 1 : 0;
+    step = commas == 1 ? 1 : number_before(head.size());
+  } else if (std::ranges::count(head, ",") == 0) {
+    const TokenSpan last = head.last(3);
+    step = std::ranges::count(last, "++") != 0   ? 1
+           : std::ranges::count(last, "--") != 0 ? -1
+                                                 : number_before(head.size() - 1);
+  }
+  return equals[-1];
+}
+
 // Reads up to the end of the function, or to the first line that is not stored.
 Tokeniser tokenise_from(const Model& model, Location at, std::uint32_t most_lines) {
   Tokeniser tokeniser(is_fortran(model, at));
@@ -232,10 +287,34 @@ std::optional<LoopText> loop_text_at(const Model& model, Location first) {
   AssignmentScanner scanner(tokens);
   LoopText loop{text.lines[size - 1], in_fortran ? tokens[2] == "=" : tokens[2] != ";",
                 std::move(scanner.found)};
-  if (!in_fortran)
-    std::erase_if(loop.assigned, [&](const Assigned& each) { return each.name == tokens[2]; });
+  const std::size_t body =
+      in_fortran ? std::ranges::find(tokens, ";") - tokens.begin() : after_brackets(tokens, 1);
+  const std::string index =
+      read_loop_head(tokens.first(std::min(body, size)), in_fortran, loop.step);
+  std::erase_if(loop.assigned, [&](const Assigned& each) { return each.name == index; });
+  for (std::size_t at = body; at < size; ++at) {
+    loop.has_conditions |= is_among(tokens[at], {"if", "?", "switch", "case", "where", "while",
+                                                 "goto", "break", "exit", "continue", "cycle"});
+    const auto is_pointer = [&](const Assigned& each) {
+      return each.name == tokens[at] && !each.is_element;
+    };
+    if (!is_identifier(tokens[at]) || is_among(tokens[at - 1], {".", "->", "%"}) ||
+        scanner.declared.contains(tokens[at]) || std::ranges::any_of(loop.assigned, is_pointer))
+      continue;
+    if (std::optional<Subscripted> element = subscripted_at(tokens, at, index)) {
+      element->line = text.lines[at];
+      loop.subscripted.push_back(std::move(*element));
+    }
+  }
   const TokenSpan after = TokenSpan(text.tokens).subspan(size);
   for (Assigned& each : loop.assigned) {
+    const std::size_t assignment = scanner.first_assignments.at(each.name);
+    std::size_t mention = 1;
+    while (tokens[mention] != each.name || is_among(tokens[mention - 1], {".", "->", "%", "&"})) {
+      if (++mention >= assignment) break;
+    }
+    each.line = text.lines[assignment];
+    if (mention < assignment) each.exposed_line = text.lines[mention];
     const auto next = std::ranges::find(after, each.name);
     each.is_used_after = after.end() - next > 1 && next[1] != "=";
   }
@@ -244,9 +323,10 @@ std::optional<LoopText> loop_text_at(const Model& model, Location first) {
   return loop;
 }
 
-std::uint32_t statement_line_of(const Model& model, Location location, std::uint32_t outer_line) {
-  const auto has_keyword = [&](Location at) {
-    return std::ranges::any_of(tokenise_from(model, at, 1).tokens, [](const std::string& token) {
+std::uint32_t statement_line_of(const Model& model, Location location, std::uint32_t outer_line,
+                                bool has_same_line) {
+  const auto keywords_on = [&](Location at) {
+    return std::ranges::count_if(tokenise_from(model, at, 1).tokens, [](const std::string& token) {
       return is_among(token, {"for", "while", "do"});
     });
   };
@@ -254,7 +334,7 @@ std::uint32_t statement_line_of(const Model& model, Location location, std::uint
   for (Location at = location; at.line > outer_line && location.line - at.line < most_lines_above &&
                                model.excerpts.contains(at);
        --at.line) {
-    if (!has_keyword(at)) continue;
+    if (keywords_on(at) == (at == location && has_same_line ? 1 : 0)) continue;
     const std::optional<LoopText> loop = at == location ? std::nullopt : loop_text_at(model, at);
     if (!loop) break;
     if (loop->last_line >= location.line) return at.line;

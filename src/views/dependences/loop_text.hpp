@@ -24,6 +24,17 @@ struct Assigned {
   bool is_set = false;             // some assignment does not use its old value
   std::vector<std::string> steps;  // of each statement that adds to it; empty for any other update
   bool is_used_after = false;
+  std::uint32_t line = 0;          // of its first assignment
+  std::uint32_t exposed_line = 0;  // on which it is mentioned before that, or 0
+};
+
+// An element whose one subscript is the loop's index plus a constant, as in `a[i - 1][j].x`.
+struct Subscripted {
+  std::vector<std::string> rest;  // its tokens, from the array's name on, without that constant
+  std::int64_t offset = 0;
+  std::uint32_t line = 0;
+  bool is_assigned = false;
+  bool has_other_variables = false;  // in its subscripts
 };
 
 // The text of one loop statement.
@@ -31,6 +42,9 @@ struct LoopText {
   std::uint32_t last_line = 0;
   bool is_counted = false;  // it has the form that OpenMP asks for
   std::vector<Assigned> assigned;
+  std::int64_t step = 0;  // of its index, if that is a plain number
+  bool has_conditions = false;
+  std::vector<Subscripted> subscripted;
   std::set<std::string> outer_names;  // that it mentions and does not declare
 };
 // Nothing unless a `for` or `do` starts on that line, and all its lines are stored.
@@ -38,6 +52,8 @@ std::optional<LoopText> loop_text_at(const Model& model, Location first);
 
 // Compilers give some loops a line of their body. Returns the line of the innermost loop statement
 // that holds `location` and starts below `outer_line`, or else that of `location`.
-std::uint32_t statement_line_of(const Model& model, Location location, std::uint32_t outer_line);
+// If a loop inside this one `has_same_line`, the statement on that line is the inner one.
+std::uint32_t statement_line_of(const Model& model, Location location, std::uint32_t outer_line,
+                                bool has_same_line);
 
 }  // namespace eaves::views

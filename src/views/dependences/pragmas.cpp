@@ -50,6 +50,7 @@ std::optional<std::string> clauses_of(const Model& model, const LoopVerdict& ver
   std::string clauses;
   std::vector<std::string> temporaries = verdict.temporaries;
   for (const Assigned& each : assigned) {
+    if (each.is_set && !each.is_element && each.exposed_line != 0) return {};
     const bool is_temporary = std::erase(temporaries, each.name) != 0;
     if (is_temporary || (each.is_set && !each.is_element)) {
       lists[each.is_used_after ? "lastprivate(" : "private("].push_back(each.name);

@@ -6,6 +6,7 @@
 
 #include "base/ratio.hpp"
 #include "views/dependences/loop_text.hpp"
+#include "views/dependences/written_dependences.hpp"
 
 namespace eaves::views {
 namespace {
@@ -151,6 +152,13 @@ void Verdicts::group_loops(const Model& model) {
   std::map<std::tuple<std::optional<std::size_t>, CodeId, Location, std::vector<Location>>,
            std::size_t>
       known;
+  std::set<CodeId> with_same_line;  // as a loop inside them
+  for (const Context& context : model.contexts) {
+    if (context.kind != profile::Node::Kind::loop) continue;
+    const CodeId outer = model[context.parent].code;
+    if (model[outer].is_loop() && model[outer].location == model[context.code].location)
+      with_same_line.insert(outer);
+  }
   for (const Context& context : model.contexts) {
     if (context.kind != profile::Node::Kind::loop || !model[context.code].is_loop() ||
         index_.contains(context.code))
@@ -167,7 +175,8 @@ void Verdicts::group_loops(const Model& model) {
     if (!code.library_location.file && model.dependences.watches.contains(context.code))
       location.line = statement_line_of(
           model, location,
-          around.file == location.file && around.line <= location.line ? around.line : 0);
+          around.file == location.file && around.line <= location.line ? around.line : 0,
+          with_same_line.contains(context.code));
     std::size_t index = all_.size();
     if (code.location.line != 0) {
       const CodeId holder = is_inner ? code.function : model[above].code;
@@ -193,6 +202,7 @@ Verdicts::Verdicts(const Model& model) {
                              [&](CodeId id) { return model[id].total.instructions; });
     const double covered = add_copies(model, verdict);
     add_dependences(model, blocks, verdict);
+    add_written_dependences(model, verdict);
     decide(model, covered, verdict);
     verdict.obstacle = obstacle_of(verdict);
   }

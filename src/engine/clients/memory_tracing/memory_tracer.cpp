@@ -112,7 +112,8 @@ Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
   };
   const bool has_other_threads = has_other_threads_;
   return {.skims = tracer.bursts.skims(),
-          .models_stalls = settings_.exact || tracer.bursts.kind() == Bursts::Kind::brief ||
+          .models_stalls = (settings_.exact && traced_symbols_.empty()) ||
+                           tracer.bursts.kind() == Bursts::Kind::brief ||
                            tracer.bursts.kind() == Bursts::Kind::deep,
           .is_exact = settings_.exact,
           .has_huge_pages = has_huge_pages_,

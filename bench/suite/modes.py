@@ -41,6 +41,7 @@ MODES = {mode.name: mode for mode in [
                     "--"]),
     eaves("count", "count"),
     eaves("untraced", "run", "--access=off"),
+    Mode("no-dependences", ["env", "EAVES_DEPENDENCES=0", *eaves("", "run").prefix]),
     eaves("access", "run", "--access"),
     replace(eaves("exact", "run", "--access=exact"), slow=True),
     eaves("survey", "survey"),

@@ -32,6 +32,7 @@ void for_each_value(Launch& launch, Visit visit) {
   visit(launch.settings.tracing.caches);
   visit(launch.settings.tracing.cache_of_cpu);
   visit(launch.settings.tracing.exact);
+  visit(launch.settings.tracing.finds_dependences);
   visit(launch.settings.tracing.symbols);
   visit(launch.settings.tracing.is_light);
   visit(launch.settings.tracing.stack_variables);

@@ -22,6 +22,7 @@ struct Tracing {
   std::string cache_of_cpu;  // such as "0,0,1,1,": which last-level cache each CPU has, if known
   bool exact = false;        // every access, not bursts of them
   bool is_light = false;     // within the small budgets of a plain run, not those of --access
+  bool finds_dependences = true;
   bool stack_variables = false;
   bool heap_variables = false;
   // If there are any, exact tracing covers only these symbols, one a line, and what they call.

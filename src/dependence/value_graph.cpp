@@ -88,10 +88,16 @@ class RegisterLinker {
         id = replaced[id];
       }
     };
+    // In the order of their blocks, a pass resolves all but what comes over a back edge.
+    std::vector<ValueId> phis;
+    for (const ValueId id : graph_.values.ids()) {
+      if (graph_[id].kind == Value::Kind::phi) phis.push_back(id);
+    }
+    std::ranges::stable_sort(phis, {}, [&](ValueId id) { return graph_[id].block; });
     for (bool has_changed = true; std::exchange(has_changed, false);) {
-      for (const ValueId id : graph_.values.ids()) {
+      for (const ValueId id : phis) {
         Value& value = graph_.values[id];
-        if (value.kind != Value::Kind::phi || replaced[id]) continue;
+        if (replaced[id]) continue;
         ValueId only;
         bool is_trivial = true;
         for (ValueId& input : value.inputs) {

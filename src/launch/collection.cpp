@@ -196,6 +196,7 @@ int Collection::run(const Program& program, const capture::Tracing& tracing) {
   settings.server = files_->listen(captures, settings.engine);
   settings.zone.paused = start_paused_;
   settings.tracing = tracing;
+  settings.tracing.finds_dependences = setting("EAVES_DEPENDENCES", 1) != 0;
   settings.event_bytes = event_bytes_;
   std::ofstream(folder_.path() / events_name) << event_bytes_ << ' ' << clock_name();
   settings.python_frames = python_frames_;

@@ -93,13 +93,13 @@ std::optional<Bursts::Kind> Bursts::due(HotSpots::Need need) const {
   if (is_light_) {
     if (is_granted(Kind::deep, need.deep)) return Kind::deep;
     if (is_granted(Kind::brief, need.brief)) return Kind::brief;
-    return can_afford(Kind::dependence) ? std::optional(Kind::dependence) : std::nullopt;
+    return watches_dependences() ? std::optional(Kind::dependence) : std::nullopt;
   }
   // However much is saved up, a deep burst waits for as long as the last one took.
   const std::int64_t rest_ns = untraced_ns() - untraced_at_deep_ns_;
   if (rest_ns >= std::max(last_deep_ns_, shortest_rest_ns) && can_afford(Kind::deep))
     return Kind::deep;
-  if (can_afford(Kind::dependence)) return Kind::dependence;
+  if (watches_dependences()) return Kind::dependence;
   return can_afford(Kind::brief) ? std::optional(Kind::brief) : std::nullopt;
 }
 

@@ -33,7 +33,8 @@ class Bursts {
   };
 
   // `is_light` chooses the budgets of a plain run over those of --access.
-  Bursts(JointBurst& joint, bool is_light) : joint_(joint), is_light_(is_light) {}
+  Bursts(JointBurst& joint, bool is_light, bool finds_dependences)
+      : joint_(joint), is_light_(is_light), finds_dependences_(finds_dependences) {}
 
   // Hands the budgets on to a new thread that reuses the thread area.
   void restart();
@@ -60,6 +61,9 @@ class Bursts {
   void end();
 
  private:
+  [[nodiscard]] bool watches_dependences() const {
+    return finds_dependences_ && can_afford(Kind::dependence);
+  }
   [[nodiscard]] std::int64_t untraced_ns() const;
   [[nodiscard]] std::int64_t saved_ns(Kind kind) const;
   [[nodiscard]] bool is_granted(Kind kind, HotSpots::Need::Priority priority) const;
@@ -67,6 +71,7 @@ class Bursts {
 
   JointBurst& joint_;
   const bool is_light_;
+  const bool finds_dependences_;
   std::array<std::int64_t, 4> spent_ns_{};      // by kind
   std::array<std::int64_t, 4> forfeited_ns_{};  // less what was spent but not charged
   std::int64_t earlier_threads_ns_ = 0;

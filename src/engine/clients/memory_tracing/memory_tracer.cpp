@@ -58,7 +58,8 @@ MemoryTracer::MemoryTracer(Engine& engine)
 }
 
 ThreadTracer& MemoryTracer::add_tracer(Thread& thread) {
-  auto* tracer = new ThreadTracer{Bursts(joint_burst_, settings_.is_light)};
+  auto* tracer =
+      new ThreadTracer{Bursts(joint_burst_, settings_.is_light, settings_.finds_dependences)};
   tracers_.emplace_back(tracer);
   state_of<ThreadTracer>(thread) = tracer;
   if (!settings_.is_light) prepare_analyser(thread);
@@ -313,6 +314,7 @@ capture::AddressSample MemoryTracer::sample_of(Thread& thread, Address address,
 
 void MemoryTracer::watch_dependences(Thread& thread, bool watches) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  watches = watches && settings_.finds_dependences;
   if (watches && !tracer.dependences) {
     const Address bytes = settings_.exact      ? exact_shadow_bytes
                           : settings_.is_light ? light_shadow_bytes

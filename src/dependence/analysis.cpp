@@ -151,8 +151,10 @@ class Classifier {
 
   // Of `a[i] = f(a[i - 1])`, a compiler drops the load and keeps the stored value in a register.
   bool add_forwarded(const Carried& carried, bool is_induction) {
+    constexpr std::size_t most_origins = 64;
     bool has_added = false;
-    for (const ValueId origin : carried.origins) {
+    for (const ValueId origin :
+         std::span(carried.origins).first(std::min(carried.origins.size(), most_origins))) {
       const Value& value = graph_[origin];
       if (value.is(Op::load) || value.is(Op::constant) || !value.varies) continue;
       if (inductions_.is_regular(origin) && !(is_induction && begins_with_element(carried, value)))

@@ -301,7 +301,9 @@ std::vector<std::pair<ValueId, int>> ValueGraph::consumers_of(ValueId id) const 
   std::vector<std::pair<ValueId, int>> consumers;
   std::vector<std::pair<ValueId, int>> queue{{id, 0}};
   std::unordered_set<ValueId> known;
-  for (std::size_t i = 0; i < queue.size(); ++i) {
+  // A value can pass thousands of phis in generated code, and its first consumers then tell enough.
+  constexpr std::size_t most_copies = 512;
+  for (std::size_t i = 0; i < std::min(queue.size(), most_copies); ++i) {
     const auto [from, crossings] = queue[i];
     for (const ValueId user : values[from].users) {
       if (!known.insert(user).second) continue;

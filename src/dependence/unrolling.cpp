@@ -200,7 +200,8 @@ std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
   // Regular accesses that met in one iteration of the source would also meet across the back edge.
   // If they meet only here, they come from an inner loop that was unrolled whole.
   const auto is_regular_scatter = [&](ValueId id) {
-    return graph_[id].effect->is_scattered && inductions_.is_regular(graph_[id].address());
+    return edge.type != Type::write_after_write && graph_[id].effect->is_scattered &&
+           inductions_.is_regular(graph_[id].address());
   };
   const bool keep_step = step_of(instruction_of(source)) != 0 &&
                          step_of(instruction_of(source)) == step_of(instruction_of(sink));

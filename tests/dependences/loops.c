@@ -60,6 +60,9 @@ KEEP void stored_twice(int n) {
     f[i + 2] = g[i] * 2;
   }
 }
+KEEP void halves(int n) {
+  for (int i = 0; i < n; ++i) f[i / 2] = g[i];  // @ dependent WAW 1 f
+}
 KEEP void previous(int n) {
   double before = 7;
   for (int i = 0; i < n; ++i) {  // @ dependent RAW 1 before parallel_pragma=None
@@ -329,6 +332,7 @@ int main(int argc, char** argv) {
                                        count_up,
                                        count_on,
                                        stored_twice,
+                                       halves,
                                        previous,
                                        ahead,
                                        five_ahead,

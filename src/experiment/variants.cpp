@@ -387,6 +387,11 @@ std::optional<Copy> unrolled(const Copy& copy, OperationPool& /*pool*/) {
 }
 
 std::optional<Widened> widened(const Copy& copy, int bytes, OperationPool& pool) {
+  const auto has_no_vector_form = [](const Step& step) {
+    return step.constant == Step::Constant::divisor ||
+           (step.operation->instruction.info.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0;
+  };
+  if (std::ranges::any_of(copy, has_no_vector_form)) return {};
   return Widener(copy, bytes, pool).result();
 }
 

@@ -27,7 +27,8 @@ struct Widened {
   int factor;  // it does the work of so many of the original
 };
 // All data move and are computed on in vectors of `bytes`. Elements that are not neighbours in
-// memory are still loaded and stored one at a time. The result needs AVX.
+// memory are still loaded and stored one at a time. The result needs AVX. There is none for
+// code with an integer division or an atomic instruction.
 std::optional<Widened> widened(const Copy& copy, int bytes, OperationPool& pool);
 
 }  // namespace eaves::experiment

@@ -202,6 +202,8 @@ def test_findings_are_ranked_selected_and_summarised(eaves):
     assert gains == sorted(gains, reverse=True)
     assert {row["function"] for row in rows if row["rule"] == "division"} == {"divide", "modulo"}
     assert {row["function"] for row in result.view("advice", "--of", "modulo")} == {"modulo"}
+    # No vector instruction divides integers.
+    assert ("modulo", "scalar-loop") not in {(row["function"], row["rule"]) for row in rows}
 
     summary = result.report()
     places = [summary.index(f"{row['function']}: {row['finding'][:20]}") for row in rows[:3]]

@@ -8,7 +8,8 @@
 #include "../slow.h"
 
 enum { count = 100000 };
-static float weights[count], kept[count];
+static float weights[count];
+float kept[count];  // not static, or the compiler would drop the stores
 
 KERNEL int compact(void) {
   int alive = 0;

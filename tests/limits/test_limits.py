@@ -1,6 +1,7 @@
 """Timed copies, and the account. Copies are compared with each other, so load does not matter."""
 
 import contextlib
+import json
 import sqlite3
 from pathlib import Path
 
@@ -50,8 +51,9 @@ def test_chain_is_found_and_marked(eaves):
     for text in result.outcome.stderr, result.report("--view", "analytics", "--of", "product"):
         assert "dependency-chain  CCCCC" in text
     assert result.view("roofline")[0]["percent_of_attainable"] < 50
-    assert "dependency-chain" in eaves("compare", result.path, result.path,
-                                       "--view=bottlenecks").ok().stdout
+    same = eaves("compare", result.path, result.path, "--view=bottlenecks", "--format=json").ok()
+    assert ("dependency-chain", None) in [(row["limit"], row["level"])
+                                          for row in json.loads(same.stdout)["rows"]]
 
 
 def test_chain_through_memory_is_kept_only_where_it_exists(eaves):

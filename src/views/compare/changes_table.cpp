@@ -50,7 +50,8 @@ Change change_of(const Comparison& comparison, const std::vector<Measure>& measu
   auto [described, timed, counted, weight] = Change{0, 0, 0, pair.weight};
   if (comparison.paired().is_overhead(pair)) return {};
   for (const ComparedColumn& column : comparison.columns()) {
-    if (column.of(0).shows_change && pair.has_both() &&
+    // The limit of a small row can change by chance, so it does not move that row up.
+    if (column.of(0).shows_change && column.of(0).covers != Covers::dot && pair.has_both() &&
         column.side_cell(pair, 0) != column.side_cell(pair, 1)) {
       described = pair.weight;
     }

@@ -52,9 +52,12 @@ Cell ComparedColumn::cell(const Pair& pair, std::string_view operation) const {
   if (of(0).names != Names::nothing) return name(pair);
   if (of(0).unit != Unit::none) return measure(pair, operation);
   if (of(0).shows_change && operation.size() > 1 && pair.has_both()) {
-    const auto a = std::get<std::string>(side_cell(pair, 0));
-    const auto b = std::get<std::string>(side_cell(pair, 1));
-    return a == b ? a : a + " → " + b;
+    const Both<Cell> cells{side_cell(pair, 0), side_cell(pair, 1)};
+    const auto text = [](const Cell& cell) {
+      const auto* words = std::get_if<std::string>(&cell);
+      return words != nullptr ? *words : "none";
+    };
+    return cells[0] == cells[1] ? cells[0] : text(cells[0]) + " → " + text(cells[1]);
   }
   return side_cell(pair, pair.side_for(describing_side(operation)));
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "x86/neutral.hpp"
-#include "x86/reassemble.hpp"
+#include "x86/semantics/neutral.hpp"
+#include "x86/semantics/reassemble.hpp"
 
 namespace eaves::analysis {
 

@@ -9,7 +9,7 @@
 
 #include "collect/layout/body.hpp"
 #include "dependence/loop_code.hpp"
-#include "x86/effects.hpp"
+#include "x86/semantics/effects.hpp"
 
 namespace eaves::collect {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "x86/effects.hpp"
+#include "x86/semantics/effects.hpp"
 
 namespace eaves::collect {
 namespace {

@@ -1,9 +1,9 @@
-#include "x86/reassemble.hpp"
+#include "x86/semantics/reassemble.hpp"
 
 #include <gtest/gtest.h>
 
 #include "x86/assemble.hpp"
-#include "x86/neutral.hpp"
+#include "x86/semantics/neutral.hpp"
 
 namespace eaves::x86 {
 namespace {

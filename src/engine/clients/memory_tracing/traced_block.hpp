@@ -11,7 +11,7 @@
 #include "capture/memory_trace.hpp"
 #include "engine/thread/thread.hpp"
 #include "x86/access.hpp"
-#include "x86/dataflow.hpp"
+#include "x86/semantics/dataflow.hpp"
 
 namespace eaves::engine {
 

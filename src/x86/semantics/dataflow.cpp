@@ -1,4 +1,4 @@
-#include "x86/dataflow.hpp"
+#include "x86/semantics/dataflow.hpp"
 
 #include <algorithm>
 #include <string_view>

@@ -1,4 +1,4 @@
-#include "x86/effects.hpp"
+#include "x86/semantics/effects.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "x86/reassemble.hpp"
+#include "x86/semantics/reassemble.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "x86/neutral.hpp"
+#include "x86/semantics/neutral.hpp"
 
 #include "x86/work.hpp"
 

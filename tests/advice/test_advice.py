@@ -95,9 +95,9 @@ def test_every_example_is_tested_and_documented():
 def test_rule_fires_until_it_is_followed(eaves, rule):
     slow, fixed = (example(eaves, rule, twin) for twin in ("slow", "fixed"))
     assert slow.outcome.stdout == fixed.outcome.stdout
-    assert rule not in rules(with_roofs(fixed))
-
     row = finding(with_roofs(slow), rule)
+    # A rule may have another finding on the twin: reused memory still has its first page faults.
+    assert row["finding"] not in [other["finding"] for other in with_roofs(fixed).view("advice")]
     assert row["finding"] and row["evidence"] and row["suggestion"]
     if LINES[rule] is None:
         assert (row["line"], row["possible_gain"]) == (None, None)

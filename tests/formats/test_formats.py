@@ -34,6 +34,8 @@ def test_a_stored_result_shows_the_same_figures(eaves, archive):
     assert len(views) >= 6
     for view in views:
         then = json.loads(view.read_text())["rows"]
+        if view.stem == "roofline":  # which no longer has MPI's functions
+            then = [row for row in then if not row["name"].startswith("MPI_")]
         now = result.view(view.stem)
         assert view.stem in REDEFINED_VIEWS or like(now, then) == then, view.stem
 

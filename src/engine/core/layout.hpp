@@ -28,7 +28,7 @@ struct Layout {
   static constexpr Address times_offset = 1 * gib;
   static constexpr Address times_bytes = 512 * mib;
   static constexpr Address client_offset = times_offset + times_bytes;
-  static constexpr Address client_bytes = 1536 * mib;
+  static constexpr Address client_bytes = 2 * gib;
   static constexpr Address events_offset = client_offset + client_bytes;
   static constexpr Address events_bytes = 1 * gib;
   static constexpr Address area_bytes = below_thread + events_offset + events_bytes;

@@ -15,7 +15,7 @@ namespace {
 constexpr Address light_shadow_bytes = 16 * mib;
 constexpr Address burst_shadow_bytes = 96 * mib;
 constexpr Address exact_shadow_bytes = 380 * mib;
-static_assert(shadow_offset + exact_shadow_bytes <= Layout::client_offset + Layout::client_bytes);
+static_assert(shadow_offset + exact_shadow_bytes <= recording_offset);
 
 // This only brings a thread to the dispatcher as it enters a function that --loop has chosen.
 constexpr Hook traced_function{};
@@ -71,7 +71,9 @@ bool MemoryTracer::prepare_analyser(Thread& thread) {
   std::optional<TraceAnalyser>& analyser = state_of<ThreadTracer>(thread)->analyser;
   if (analyser) return true;
   if (settings_.is_light && (!thread.process->owns_journal || !has_address_space())) return false;
-  analysers_.push_back(&analyser.emplace(thread, traced_blocks_, engine_.journal, geometry_));
+  analysers_.push_back(
+      &analyser.emplace(thread, traced_blocks_, engine_.journal, geometry_,
+                        std::bind_front(&MemoryTracer::locate, this, std::ref(thread))));
   if (analysers_.size() > 1 && !shared_lines_) shared_lines_ = std::make_unique<PublishedLines>();
   has_other_threads_ = analysers_.size() > 1;
   return true;
@@ -102,6 +104,7 @@ void MemoryTracer::forked(Thread& survivor) {
   analysers_.clear();
   joint_burst_.end = 0;
   has_other_threads_ = false;
+  traced_threads_ = 0;
   add_tracer(survivor).allocation = allocation;
 }
 
@@ -117,6 +120,8 @@ Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
                            tracer.bursts.kind() == Bursts::Kind::brief ||
                            tracer.bursts.kind() == Bursts::Kind::deep,
           .is_exact = settings_.exact,
+          // A thread that skips leaves the shared last level to the others, who would miss less.
+          .skips_repeats = settings_.exact && traced_threads_ == 1,
           .has_huge_pages = has_huge_pages_,
           .has_other_threads = has_other_threads,
           .shared_lines = has_other_threads && is_time_to_search() ? shared_lines_.get() : nullptr,
@@ -126,14 +131,19 @@ Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
 void MemoryTracer::dispatcher_entered(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.last_exit = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
-  if (!tracer.is_tracing) return;
+  if (tracer.is_tracing) analyse(thread);
+  // A system call or a signal may end the process, which must find its results whole.
+  if (settings_.exact &&
+      (tracer.last_exit.exit.as<Exit::SystemCall>() != nullptr || thread.signals.caught))
+    tracer.analyser->catch_up();
+}
+
+void MemoryTracer::analyse(Thread& thread) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.has_ticked = false;
   if (settings_.exact && has_other_threads_)
     joint_trace_bytes_ += trace_buffer::bytes + thread.client_word;
-  tracer.analyser->analyse(passes_for(tracer),
-                           [this, &thread](const TracedBlock& traced_block, Address stack_pointer) {
-                             locate(thread, traced_block, stack_pointer);
-                           });
+  tracer.analyser->analyse(passes_for(tracer));
   if (settings_.exact) return;
 
   thread.times.add_own(tracer.bursts.take_spent_ns(tracer.analyser->words_in_burst()));
@@ -164,7 +174,8 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
   const Locked locked(engine_.lock);
   if (has_allocated) {
     const Range block = heap_->add(thread, std::exchange(tracer.allocation, {}));
-    if (tracer.is_tracing && tracer.dependences) tracer.dependences->forget(block);
+    if (tracer.is_tracing && tracer.dependences)
+      tracer.analyser->add_event(TraceEvent::allocation, block);
   }
   if (tracer.faults.is_pending()) locate_fault(thread);
   if (!traced_symbols_.empty() && !is_beneath_traced_function(thread.context)) {
@@ -173,8 +184,7 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
   }
   if (!tracer.is_tracing) {
     if (settings_.exact) {
-      begin_tracing(thread);
-      watch_dependences(thread, true);
+      begin_exact_tracing(thread);
     } else if (tracer.has_burst_due) {
       tracer.has_burst_due = false;
       if (const auto kind = tracer.bursts.due(tracer.need)) {
@@ -214,15 +224,26 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
   tracer.translations = 0;
   if (tracer.bursts.begin(kind, tracer.analyser->caches(), has_other_threads_))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
-  begin_tracing(thread);
   watch_dependences(thread, kind == Bursts::Kind::short_burst || kind == Bursts::Kind::dependence);
+  tracer.analyser->begin_burst();
+  find_surroundings(thread);
 }
 
-void MemoryTracer::begin_tracing(Thread& thread) {
+void MemoryTracer::begin_exact_tracing(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.is_tracing = true;
-  tracer.analyser->begin_burst();
+  if (!std::exchange(tracer.was_traced, true)) ++traced_threads_;
+  watch_dependences(thread, true);
+  tracer.analyser->add_event(TraceEvent::entry);
+  if (!tracer.analyser->is_skipping() || tracer.last_searched != thread.context)
+    find_surroundings(thread);
+}
+
+// Finds the last cache level of the CPU that the thread is on, and the frames of its callers.
+void MemoryTracer::find_surroundings(Thread& thread) {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   share_last_level(thread);
+  tracer.last_searched = thread.context;
   if (settings_.stack_variables) find_frames(thread, traced_blocks_, *tracer.analyser);
 }
 
@@ -258,7 +279,7 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
     find_frames(thread, traced_blocks_, *tracer.analyser);
   tracer.lacks_traced_code = basic_block == nullptr;
   if (basic_block == nullptr) {
-    if (tracer.dependences) tracer.dependences->restart();
+    tracer.analyser->add_event(TraceEvent::interruption);
     return;
   }
   thread.code = basic_block->code;
@@ -323,7 +344,6 @@ void MemoryTracer::watch_dependences(Thread& thread, bool watches) {
     tracer.dependences.emplace(Range{begin, begin + bytes}, tracer.analyser->address_of(0),
                                std::bind_front(&MemoryTracer::cell_of, this, std::ref(thread)));
   }
-  if (watches) tracer.dependences->restart();
   tracer.analyser->set_dependences(watches ? &*tracer.dependences : nullptr);
 }
 

@@ -44,6 +44,7 @@ struct ThreadTracer {
   LastExit last_exit;
   std::uint64_t translations = 0;          // in this burst
   const Context* last_searched = nullptr;  // by find_frames()
+  bool was_traced = false;                 // in exact mode
   volatile bool is_tracing = false;
   // The thread is in a burst but has no traced code, so its next tick brings it to the dispatcher.
   volatile bool lacks_traced_code = false;
@@ -76,7 +77,9 @@ class MemoryTracer : public Client {
   ThreadTracer& add_tracer(Thread& thread);
   bool prepare_analyser(Thread& thread);
   void begin_burst(Thread& thread, Bursts::Kind kind);
-  void begin_tracing(Thread& thread);
+  void begin_exact_tracing(Thread& thread);
+  void find_surroundings(Thread& thread);
+  void analyse(Thread& thread);
   void consider_short_burst(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
   void enter_traced_code(Thread& thread, const LastExit& last_exit);
@@ -103,9 +106,10 @@ class MemoryTracer : public Client {
   std::vector<const TraceAnalyser*> analysers_;
   std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
   Bursts::JointBurst joint_burst_;
-  std::unique_ptr<PublishedLines> shared_lines_;  // made when a second thread is traced
-  std::atomic<bool> has_other_threads_ = false;   // whether it has been
-  std::atomic<Address> joint_trace_bytes_ = 0;    // that all threads have traced since, if exact
+  std::unique_ptr<PublishedLines> shared_lines_;   // made when a second thread is traced
+  std::atomic<bool> has_other_threads_ = false;    // whether it has been
+  std::atomic<std::uint32_t> traced_threads_ = 0;  // in exact mode
+  std::atomic<Address> joint_trace_bytes_ = 0;     // that all threads have traced since, if exact
   std::atomic<bool> has_huge_pages_ = settings_.huge_pages == capture::HugePages::always;
   // The loops that have had a short burst, by the target of their backward edge.
   std::set<std::pair<const Context*, Address>> sampled_loops_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "engine/clients/memory_tracing/traced_blocks.hpp"
@@ -25,19 +26,39 @@ std::int64_t next_sample(const BlockCell& cell) {
   return std::min(3 * so_far, longest_gap);
 }
 
+constexpr std::uint32_t event_words = 3;
+
+const TracedBlock& block_for(TraceEvent event) {
+  static const std::array<TracedBlock, 3> blocks{
+      {{.event = TraceEvent::entry, .words = event_words},
+       {.event = TraceEvent::interruption, .words = event_words},
+       {.event = TraceEvent::allocation, .words = event_words}}};
+  return *std::ranges::find(blocks, event, &TracedBlock::event);
+}
+
+TraceWords without_events(TraceWords trace) {
+  while (!trace.empty() && is_event(trace.data())) trace = trace.subspan(event_words);
+  return trace;
+}
+
 }  // namespace
 
 TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
-                             const Journal& journal, const memory::Geometry& geometry)
+                             const Journal& journal, const memory::Geometry& geometry,
+                             Locate locate)
     : thread_(thread),
       traced_blocks_(traced_blocks),
       journal_(journal),
+      locate_(std::move(locate)),
       cells_(word(&thread) + cells_offset),
       buffer_{word(&thread) + trace_buffer::begin,
               word(&thread) + trace_buffer::end + trace_buffer::margin},
       caches_(geometry),
       skimmer_({cells_}, geometry[geometry.size() > 1 ? 1 : 0]),
-      stalls_({cells_}, geometry, thread.number, thread.engine->lock) {
+      stalls_({cells_}, geometry, thread.number, thread.engine->lock),
+      repeats_({word(&thread) + recording_offset,
+                word(&thread) + recording_offset + most_recorded_bytes},
+               *this) {
   if (!map_fresh(buffer_, read_write))
     give_up("there is no memory left for tracing; raise 'ulimit -v' if it is set");
   const Range room{cells_, word(&thread) + shadow_offset};
@@ -61,45 +82,110 @@ void TraceAnalyser::begin_burst() {
   caches_.forget_use();
   skimmer_.begin_burst();
   stalls_.begin_burst();
+  if (dependences_ != nullptr) dependences_->restart();
   last_loop_ = nullptr;
   words_ = 0;
 }
 
-void TraceAnalyser::analyse(const Passes& passes, const Locate& locate) {
-  if (thread_.client_word == empty_buffer) return;
-  grow();
-  const auto* words = pointer_to<const Word>(buffer_.begin);
-  const Word* const end = words + (thread_.client_word - empty_buffer) / sizeof(Word);
-  words_ += end - words;
-  thread_.client_word = empty_buffer;
-  is_exact_ = passes.is_exact;
-  stalls_.search_shared_lines(passes, {words, end});
-  if (passes.skims) return skim(passes, {words, end});
-  follow_strides(words, end, locate);
-  stalls_.prepare(passes, caches_, words_);
-  follow_caches(words, end);
-  if (dependences_ != nullptr) dependences_->follow(words, end);
-  stalls_.follow(passes, caches_, {words, end});
+void TraceAnalyser::add_event(TraceEvent event, Range block) {
+  const std::array<Word, event_words> record{word(&block_for(event)), block.begin, block.end};
+  std::ranges::copy(record, pointer_to<Word>(buffer_.begin + (thread_.client_word - empty_buffer)));
+  thread_.client_word += sizeof(record);
 }
 
-void TraceAnalyser::skim(const Passes& passes, TraceWords trace) {
+void TraceAnalyser::analyse(const Passes& passes) {
+  if (thread_.client_word == empty_buffer) return;
+  grow();
+  const TraceWords trace(pointer_to<const Word>(buffer_.begin),
+                         (thread_.client_word - empty_buffer) / sizeof(Word));
+  thread_.client_word = empty_buffer;
+  passes_ = passes;
+  stalls_.search_shared_lines(passes, without_events(trace));
+  if (passes.skips_repeats) return repeats_.take(trace);
+  repeats_.stop();
+  follow(trace, false);
+}
+
+void TraceAnalyser::follow(TraceWords trace, bool is_late) {
+  for (; !trace.empty() && is_event(trace.data()); trace = trace.subspan(event_words))
+    follow_event(trace.data());
+  if (trace.empty()) return;
+  words_ += trace.size();
+  if (passes_.skims) return skim(trace);
+  const Word* const words = trace.data();
+  const Word* const end = words + trace.size();
+  follow_strides(words, end, is_late);
+  stalls_.prepare(passes_, caches_, words_);
+  follow_caches(words, end);
+  if (dependences_ != nullptr) dependences_->follow(words, end);
+  stalls_.follow(passes_, caches_, trace);
+}
+
+void TraceAnalyser::follow_event(const Word* record) {
+  const TraceEvent event = traced_block_of(record).event;
+  if (event == TraceEvent::entry) return begin_burst();
+  if (dependences_ == nullptr) return;
+  event == TraceEvent::allocation ? dependences_->forget({record[1], record[2]})
+                                  : dependences_->restart();
+}
+
+// Address samples and the stall model see only a part of the trace anyway. Footprints and conflicts
+// are sets, to which a repeated period adds nothing.
+void TraceAnalyser::list_results(TraceWords period, PeriodicCounters& counters) {
+  const Locked locked(thread_.engine->lock);
+  std::set<const TracedBlock*> traced_blocks;
+  const TracedBlock* last = nullptr;
+  for_each_record(period, [&](const TracedBlock& traced_block, const Word*) {
+    if (std::exchange(last, &traced_block) != &traced_block &&
+        traced_block.event == TraceEvent::none)
+      traced_blocks.insert(&traced_block);
+  });
+  std::set<Cell> points;
+  std::set<Cell> loops{traced_blocks_.whole_thread().cell};
+  for (const TracedBlock* traced_block : traced_blocks) {
+    counters.add(at<BlockCell>(traced_block->cell).executions);
+    for (const Point& point : traced_block->points) points.insert(point.cell);
+    for (const TracedLoop* loop = traced_block->loop; loop != nullptr; loop = loop->outer)
+      loops.insert(loop->cell);
+  }
+  for (const Cell cell : points) {
+    counters.add(at<PointCell>(cell).strides);
+    counters.add(at<PointCell>(cell).traffic);
+  }
+  for (const Cell cell : loops) {
+    counters.add(at<LoopCell>(cell).trips);
+    counters.add(at<LoopCell>(cell).watch);
+  }
+  counters.add(burst_);
+}
+
+void TraceAnalyser::begin_period() {
+  if (dependences_ != nullptr) dependences_->begin_period();
+}
+
+void TraceAnalyser::repeat_period(std::uint64_t times) {
+  if (dependences_ != nullptr) dependences_->repeat_period(static_cast<std::int64_t>(times));
+}
+
+void TraceAnalyser::skim(TraceWords trace) {
   const bool has_settled = caches_.settled() == caches_.levels();
   skimmer_.follow(trace, caches_.level(caches_.levels() - 1), has_settled);
   // The start of a buffer is enough to find the hot blocks.
   constexpr std::size_t covering_words = 512;
   if (!has_settled) return;
-  for_each_record(trace.first(std::min(trace.size(), covering_words)),
-                  [&](const TracedBlock& traced_block, const Word*) {
-                    if (!passes.has_other_threads || at<BlockCell>(traced_block.cell).searched != 0)
-                      passes.hot_spots->cover_deeply(traced_block);
-                  });
+  for_each_record(
+      trace.first(std::min(trace.size(), covering_words)),
+      [&](const TracedBlock& traced_block, const Word*) {
+        if (!passes_.has_other_threads || at<BlockCell>(traced_block.cell).searched != 0)
+          passes_.hot_spots->cover_deeply(traced_block);
+      });
 }
 
 [[gnu::flatten]] void TraceAnalyser::follow_strides(const Word* words, const Word* end,
-                                                    const Locate& locate) {
+                                                    bool is_late) {
   const std::size_t settled = caches_.settled();
   while (words < end) {
-    const TracedBlock& traced_block = *pointer_to<const TracedBlock>(words[0]);
+    const TracedBlock& traced_block = traced_block_of(words);
     const Address stack_pointer = words[1];
     words += trace_buffer::head_words;
     if (traced_block.is_shared) [[unlikely]] {
@@ -127,7 +213,7 @@ void TraceAnalyser::skim(const Passes& passes, TraceWords trace) {
     ++cell.executions[settled];
     if (--cell.until_sample <= 0) [[unlikely]] {
       cell.until_sample = next_sample(cell);
-      locate(traced_block, stack_pointer);
+      if (!is_late) locate_(traced_block, stack_pointer);
     }
     if (traced_block.can_repeat && words < end && *words == word(&traced_block))
       words = see_repeats(traced_block, words, end);
@@ -178,7 +264,7 @@ void TraceAnalyser::skim(const Passes& passes, TraceWords trace) {
 
 [[gnu::flatten]] void TraceAnalyser::follow_caches(const Word* words, const Word* end) {
   while (words < end) {
-    const TracedBlock& traced_block = *pointer_to<const TracedBlock>(words[0]);
+    const TracedBlock& traced_block = traced_block_of(words);
     words += trace_buffer::head_words;
     if (!traced_block.is_plain) [[unlikely]] {
       words = model_any(traced_block, words);
@@ -224,7 +310,7 @@ inline void TraceAnalyser::model(const Point& point, Address address, memory::Fo
 void TraceAnalyser::model_repeated(const Point& point, Address address, std::uint64_t bytes,
                                    memory::Footprint& footprint) {
   memory::Traffic& traffic = at<PointCell>(point.cell).traffic;
-  if (bytes >= longest_modelled_repeat && !is_exact_) return caches_.sweep(bytes, traffic);
+  if (bytes >= longest_modelled_repeat && !passes_.is_exact) return caches_.sweep(bytes, traffic);
   if (bytes != 0) caches_.access(address, bytes, point.writes, {traffic, footprint});
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "engine/clients/memory_tracing/dependences/dependence_finder.hpp"
+#include "engine/clients/memory_tracing/repeats/repeat_skipper.hpp"
 #include "engine/clients/memory_tracing/stalls/stall_search.hpp"
 #include "engine/clients/memory_tracing/trace_skimmer.hpp"
 #include "engine/clients/memory_tracing/traced_block.hpp"
@@ -16,14 +17,14 @@ namespace eaves::engine {
 
 class TracedBlocks;
 
-class TraceAnalyser {
+class TraceAnalyser final : RepeatSkipper::Analyses {
  public:
   // This is called now and then for each traced block, whose Points then hold their last addresses.
   using Locate = std::function<void(const TracedBlock& traced_block, Address stack_pointer)>;
 
   // These two need the engine's lock.
   TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks, const Journal& journal,
-                const memory::Geometry& geometry);
+                const memory::Geometry& geometry, Locate locate);
   ~TraceAnalyser();
   TraceAnalyser(const TraceAnalyser&) = delete;
   TraceAnalyser& operator=(const TraceAnalyser&) = delete;
@@ -32,8 +33,13 @@ class TraceAnalyser {
   void begin_burst();
   // Adds a third analysis, or with null removes it.
   void set_dependences(DependenceFinder* finder) { dependences_ = finder; }
+  // The buffer must have no records but those of other events.
+  void add_event(TraceEvent event, Range block = {});
   // Analyses the trace buffer and empties it.
-  void analyse(const Passes& passes, const Locate& locate);
+  void analyse(const Passes& passes);
+  // While the trace repeats itself, the cells may be behind by a part of a period.
+  void catch_up() { repeats_.catch_up(); }
+  [[nodiscard]] bool is_skipping() const { return repeats_.is_skipping(); }
 
   [[nodiscard]] std::uint64_t words_in_burst() const { return words_; }
   [[nodiscard]] memory::Hierarchy& caches() { return caches_; }
@@ -50,15 +56,21 @@ class TraceAnalyser {
  private:
   using Word = std::uint64_t;
 
+  void follow(TraceWords trace, bool is_late) override;
+  void list_results(TraceWords period, PeriodicCounters& counters) override;
+  void begin_period() override;
+  void repeat_period(std::uint64_t times) override;
+
+  void follow_event(const Word* record);
   // The buffer is read in two passes, since a single loop would run out of registers.
-  void follow_strides(const Word* words, const Word* end, const Locate& locate);
+  void follow_strides(const Word* words, const Word* end, bool is_late);
   void follow_caches(const Word* words, const Word* end);
   // These return the end of the records that they have read.
   const Word* see_any(const TracedBlock& traced_block, const Word* words);
   const Word* see_repeats(const TracedBlock& traced_block, const Word* words, const Word* end);
   const Word* model_any(const TracedBlock& traced_block, const Word* words);
 
-  void skim(const Passes& passes, TraceWords trace);
+  void skim(TraceWords trace);
   // `origin` is the Point's first word.
   void model(const Point& point, Address address, memory::Footprint& footprint, const Word* origin);
   void model_repeated(const Point& point, Address address, std::uint64_t bytes,
@@ -67,13 +79,15 @@ class TraceAnalyser {
   Thread& thread_;
   const TracedBlocks& traced_blocks_;
   const Journal& journal_;
+  const Locate locate_;
   const Address cells_;
   const Range buffer_;
   GrowingFile file_;
   memory::Hierarchy caches_;
   TraceSkimmer skimmer_;
   StallSearch stalls_;
-  bool is_exact_ = false;
+  RepeatSkipper repeats_;
+  Passes passes_;  // of the last buffer
   DependenceFinder* dependences_ = nullptr;
   std::uint64_t burst_ = 0;
   std::uint64_t words_ = 0;

@@ -23,6 +23,13 @@ struct Cells {
   }
 };
 
+inline const TracedBlock& traced_block_of(const std::uint64_t* record) {
+  return *pointer_to<const TracedBlock>(*record);
+}
+inline bool is_event(const std::uint64_t* record) {
+  return traced_block_of(record).event != TraceEvent::none;
+}
+
 inline std::uint64_t active_lanes(const Point& point, std::uint64_t mask) {
   return mask & memory::Hierarchy::mask_of(point.lanes);
 }
@@ -51,7 +58,7 @@ inline Address lane_address(const Point& point, const std::uint64_t* words, std:
 void for_each_record(TraceWords trace, auto visit) {
   const std::uint64_t* const end = trace.data() + trace.size();
   for (const std::uint64_t* words = trace.data(); words < end;) {
-    const TracedBlock& traced_block = *pointer_to<const TracedBlock>(words[0]);
+    const TracedBlock& traced_block = traced_block_of(words);
     visit(traced_block, words + trace_buffer::head_words);
     words += traced_block.words;
   }

@@ -29,9 +29,14 @@ constexpr std::size_t head_words = 2;
 }  // namespace trace_buffer
 
 constexpr Address cells_offset = Layout::client_offset + 2 * mib;
-constexpr Address most_cell_bytes = (Layout::client_bytes - 2 * mib) / 4 * 3;
-// The shadow memory of the dependence analysis lies above the cells.
+constexpr Address most_cell_bytes = 1150 * mib;
+// The shadow memory of the dependence analysis lies above the cells, and above that the recording
+// of a period (repeats/repeat_skipper.hpp).
 constexpr Address shadow_offset = cells_offset + most_cell_bytes + 1 * mib;
+constexpr Address recording_offset = shadow_offset + 383 * mib;
+constexpr Address most_recorded_bytes = 512 * mib;
+static_assert(recording_offset + most_recorded_bytes <=
+              Layout::client_offset + Layout::client_bytes);
 
 // A loop in one context, including what it calls. The outermost stands for the whole thread.
 struct TracedLoop {
@@ -71,11 +76,21 @@ struct TracedStep : x86::Dataflow {
   std::uint8_t points;  // how many of its block's Points are its own
 };
 
+// The dispatcher puts records for these at the start of a buffer. Their two words after the
+// TracedBlock are a Range.
+enum class TraceEvent : std::uint8_t {
+  none,
+  entry,         // exact mode begins to trace, as at each call of the function of --loop
+  interruption,  // code that cannot be traced is about to run
+  allocation,    // of that block of the heap
+};
+
 // A part of a basic block that lies in one loop, and leaves two registers unused.
 struct TracedBlock {
   const TracedLoop* loop;
   Cell loop_cell;  // a copy of loop->cell
   bool at_header;
+  TraceEvent event = TraceEvent::none;  // that it stands for, in place of any code
   bool is_shared = false;   // other contexts run it too, so only the cache model learns from it
   bool is_plain = true;     // all its points have Form::plain
   bool can_repeat = false;  // it may be a whole loop, and all its points have strides

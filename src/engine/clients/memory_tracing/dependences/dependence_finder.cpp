@@ -42,14 +42,25 @@ void DependenceFinder::forget(Range block) {
   if (innermost_ != nullptr) shadow_.forget(block);
 }
 
+std::span<OpenLoop> DependenceFinder::open_loops() const {
+  if (innermost_ == nullptr) return {};
+  return {tables_->loops.data(), innermost_ + 1};
+}
+
+void DependenceFinder::begin_period() {
+  for (OpenLoop& open : open_loops()) open.begin_period();
+}
+
+void DependenceFinder::repeat_period(std::int64_t times) {
+  for (OpenLoop& open : open_loops()) open.repeat_period(times);
+}
+
 bool DependenceFinder::wants_more() const {
-  for (const OpenLoop* open = innermost_; open != nullptr && open >= tables_->loops.data();
-       --open) {
-    if (open->iteration >= 2 && !watch_of(*open).outgrew_shadow &&
-        watch_of(*open).whole_entries == 0 && watch_of(*open).window < capture::enough_iterations)
-      return true;
-  }
-  return false;
+  return std::ranges::any_of(open_loops(), [&](const OpenLoop& open) {
+    const capture::LoopWatch& watch = watch_of(open);
+    return open.iteration >= 2 && !watch.outgrew_shadow && watch.whole_entries == 0 &&
+           watch.window < capture::enough_iterations;
+  });
 }
 
 void DependenceFinder::update_watch(OpenLoop& open) {
@@ -111,14 +122,13 @@ void DependenceFinder::account_for_losses() {
   if (tables_ == nullptr) return;
   if (time_ + trace_buffer::margin * deepest_nest > Stamp::last_time) restart();
   while (words < end) {
-    const TracedBlock& traced_block = *pointer_to<const TracedBlock>(words[0]);
+    const TracedBlock& traced_block = traced_block_of(words);
     const Address stack_pointer = words[1];
     const std::uint64_t* word = words + trace_buffer::head_words;
     words += traced_block.words;
 
     if (traced_block.is_shared) [[unlikely]] {
-      for (OpenLoop* open = tables_->loops.data(); open <= innermost_; ++open)
-        watch_of(*open).was_interrupted = true;
+      for (const OpenLoop& open : open_loops()) watch_of(open).was_interrupted = true;
     } else if (traced_block.loop != current_ || innermost_ == nullptr ||
                innermost_->loop != current_) {
       change_loops(traced_block, stack_pointer);
@@ -145,7 +155,7 @@ void DependenceFinder::account_for_losses() {
     if (shadow_.has_lost()) [[unlikely]]
       account_for_losses();
   }
-  for (OpenLoop* open = tables_->loops.data(); open <= innermost_; ++open) update_watch(*open);
+  for (OpenLoop& open : open_loops()) update_watch(open);
 }
 
 [[gnu::noinline]] void DependenceFinder::see_any(const Point& point, const std::uint64_t* words) {

@@ -39,6 +39,9 @@ class DependenceFinder {
   void follow(const std::uint64_t* words, const std::uint64_t* end);
   // Makes a newly allocated block a new variable.
   void forget(Range block);
+  // These keep the loops that are under way in step with a RepeatSkipper.
+  void begin_period();
+  void repeat_period(std::int64_t times);
 
   // Whether a loop is under way that has been seen to iterate, but never often enough in a row.
   [[nodiscard]] bool wants_more() const;
@@ -58,6 +61,7 @@ class DependenceFinder {
   };
 
   [[nodiscard]] capture::LoopWatch& watch_of(const OpenLoop& open) const;
+  [[nodiscard]] std::span<OpenLoop> open_loops() const;  // the outermost first
   void change_loops(const TracedBlock& traced_block, Address stack_pointer);
   void update_watch(OpenLoop& open);
   void close_loop(bool has_ended);

@@ -33,14 +33,32 @@ struct OpenLoop {
     iteration = first_held = 0;
     runs_made_ = 1;
     runs_[0] = {now, 0, 0};
+    period_ = {};
   }
 
   void next_iteration(std::uint64_t now) {
     Run& last = runs_[(runs_made_ - 1) % runs_.size()];
     if (last.length == 0) last.length = now - current;
     ++iteration;
-    if (last.length != now - current) runs_[runs_made_++ % runs_.size()] = {now, iteration, 0};
+    if (last.length != now - current || runs_made_ == period_.first_run)
+      runs_[runs_made_++ % runs_.size()] = {now, iteration, 0};
     previous = std::exchange(current, now);
+  }
+
+  void begin_period() { period_ = {runs_made_, iteration, first_held}; }
+
+  // Counts the iterations since begin_period() so many times more. The new ones go before the
+  // others, because the stamps in the shadow memory stand for the latest of the equal periods.
+  void repeat_period(std::int64_t times) {
+    if (period_.first_run == 0) return;
+    const std::int64_t added = times * (iteration - period_.iteration);
+    const std::uint64_t oldest = runs_made_ - std::min(runs_made_, runs_.size());
+    for (std::uint64_t i = std::max(period_.first_run, oldest); i < runs_made_; ++i)
+      runs_[i % runs_.size()].iteration += added;
+    if (first_held != period_.first_held) first_held += added;
+    iteration += added;
+    counted_iterations += added;
+    period_.iteration += added;
   }
 
   // How many iterations ago a time within this entry was. If that is further back than the runs
@@ -70,6 +88,12 @@ struct OpenLoop {
 
   [[nodiscard]] const Run& run(std::uint64_t number) const { return runs_[number % runs_.size()]; }
 
+  // How things stood when a period of the trace began. It is all 0 if the loop was entered later.
+  struct Period {
+    std::uint64_t first_run;
+    std::int64_t iteration;
+    std::int64_t first_held;
+  } period_;
   std::uint64_t runs_made_;
   std::array<Run, 4096> runs_;
 };

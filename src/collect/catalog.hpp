@@ -46,7 +46,7 @@ class Catalog {
                                profile::Function::Kind kind = profile::Function::Kind::named);
   profile::FunctionId unnamed_function(profile::ModuleId module, Address entry);
   profile::FunctionId mpi_function(profile::ModuleId module, const std::string& name);
-  profile::FunctionId python_function(const capture::PythonFunction& function);
+  profile::FunctionId python_function(const capture::PythonFunction& python);
   [[nodiscard]] profile::FileId file_of(profile::FunctionId function) const {
     return profile_.functions[function].location.file;
   }

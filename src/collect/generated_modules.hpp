@@ -29,7 +29,7 @@ class GeneratedModules {
     std::shared_ptr<Object> object;
   };
 
-  void add_object(const capture::JitObject& object);
+  void add_object(const capture::JitObject& described);
   profile::ModuleId listed_module();
   void note_switch();
 

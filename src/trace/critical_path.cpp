@@ -24,7 +24,7 @@ std::vector<PathFunction> CriticalPath::functions(const std::vector<LaneId>& pee
     visit_samples(trace_.lanes[lane], from, to, hints[lane], [&](const Sample& sample, double ns) {
       const std::uint32_t function = trace_.places[sample.place].function;
       if (function != no_function)
-        by_function.try_emplace(function, function).first->second.*sum += ns;
+        by_function.try_emplace(function, PathFunction{function}).first->second.*sum += ns;
       sampled += ns;
     });
     return sampled;

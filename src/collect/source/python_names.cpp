@@ -1,7 +1,6 @@
 #include "collect/source/python_names.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <string_view>
 #include <vector>
 
@@ -44,13 +43,14 @@ std::string qualified_python_name(const capture::PythonFunction& function) {
   const Descriptor file = open_regular_file(function.file);
   if (!file || function.name == "<module>") return function.name;
   const MappedFile source(file.get());
-  const std::vector<Statement> statements =
+  std::vector<Statement> statements =
       statements_of({reinterpret_cast<const char*>(source.bytes().data()), source.bytes().size()},
                     function.first_line);
 
   std::string name = function.name;
   std::size_t indent = statements.empty() ? 0 : statements.back().indent;
-  for (auto [own_indent, text] : statements | std::views::reverse) {
+  std::ranges::reverse(statements);
+  for (auto [own_indent, text] : statements) {
     if (own_indent >= indent) continue;
     indent = own_indent;
     if (text.starts_with("async ")) text.remove_prefix(text.find(' ') + 1);

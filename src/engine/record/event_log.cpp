@@ -74,10 +74,10 @@ void EventLog::thin_out(std::uint64_t room) {
   Thinning& thinning = header().thinning;
   thinning.least_level = std::max(thinning.least_level, least_within(levels, room / 4));
   thinning.least_weight = std::max(thinning.least_weight, least_within(weights, room / 4));
-  const auto dropped =
-      std::ranges::remove_if(logged, [&](const Event& event) { return !thinning.keeps(event); });
-  std::copy_n(logged.end(), staged_, dropped.begin());
-  header().events -= static_cast<std::uint32_t>(dropped.size());
+  const auto kept_end = std::remove_if(logged.begin(), logged.end(),
+                                       [&](const Event& event) { return !thinning.keeps(event); });
+  std::copy_n(logged.end(), staged_, kept_end);
+  header().events -= static_cast<std::uint32_t>(logged.end() - kept_end);
 }
 
 void EventLog::change_regions(capture::ContextId context, std::int64_t now) {

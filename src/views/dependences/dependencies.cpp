@@ -25,11 +25,10 @@ Cell name_cell(std::span<const std::string_view> names, Enum value) {
 
 // `dependence` gives null for a row that has none.
 void add_dependence_columns(Table& table, const PerRow<const SourceDependence*>& dependence) {
-  const auto add = [&](std::string key, auto get) {
-    column_adder(table, dependence)(std::move(key), Unit::none,
-                                    [get](const SourceDependence* each) {
-                                      return each != nullptr ? Cell(get(*each)) : Cell();
-                                    });
+  const auto add = [&](const char* key, auto get) {
+    column_adder(table, dependence)(key, Unit::none, [get](const SourceDependence* each) {
+      return each != nullptr ? Cell(get(*each)) : Cell();
+    });
   };
   add("type",
       [](const SourceDependence& each) { return name_cell(dependence::type_names, each.type); });

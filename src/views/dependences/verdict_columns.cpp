@@ -8,8 +8,8 @@ namespace eaves::views {
 void add_verdict_columns(Table& table, const Model& model,
                          const std::shared_ptr<const Verdicts>& verdicts,
                          const PerRow<CodeId>& code) {
-  const auto add = [&](std::string key, Unit unit, auto get) -> Column& {
-    return column_adder(table, code)(std::move(key), unit, [verdicts, get](CodeId id) {
+  const auto add = [&](const char* key, Unit unit, auto get) -> Column& {
+    return column_adder(table, code)(key, unit, [verdicts, get](CodeId id) {
       const LoopVerdict* verdict = verdicts->of(id);
       return verdict != nullptr ? Cell(get(*verdict)) : Cell();
     });

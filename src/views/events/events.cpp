@@ -53,7 +53,7 @@ std::string group_name(trace::Place::Group group) {
 
 std::string lane_name(const Model& model, trace::LaneId id) {
   const trace::Lane& lane = model.events->trace.lanes[id];
-  const std::string thread = fmt::format("thread {}", lane.header->thread);
+  std::string thread = fmt::format("thread {}", lane.header->thread);
   if (model.run.world_size == 1) return thread;
   const std::string rank = fmt::format("rank {}", lane.rank->number);
   return lane.rank->lanes.size() == 1 ? rank : rank + ' ' + thread;

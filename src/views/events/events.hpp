@@ -43,7 +43,7 @@ std::string pattern_name(trace::Pattern pattern);
 std::string group_name(trace::Place::Group group);
 
 // Such as "rank 3", "rank 3 thread 1" or "thread 1".
-std::string lane_name(const Model& model, trace::LaneId lane);
+std::string lane_name(const Model& model, trace::LaneId id);
 // Such as "ranks 0-2" or "thread 1", or nothing if they are unknown.
 std::string late_ones(const CauseSum& cause);
 

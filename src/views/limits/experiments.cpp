@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/ratio.hpp"
 #include "views/reports/dots.hpp"
 
 namespace eaves::views {

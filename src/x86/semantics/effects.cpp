@@ -33,7 +33,7 @@ bool lacks_place(ZydisRegister reg) {
 
 // By the four bits that jcc, setcc and cmovcc have at the end of their opcode.
 Relation relation_of_condition(unsigned opcode) {
-  using enum Relation;
+  using enum Effect::Relation;
   constexpr std::array relations{other, other, less,  greater, other, other,   less, greater,
                                  other, other, other, other,   less,  greater, less, greater};
   return relations[opcode % relations.size()];
@@ -41,7 +41,7 @@ Relation relation_of_condition(unsigned opcode) {
 
 // By the predicate of cmpps, vpcmpd and their like.
 Relation relation_of_predicate(std::int64_t predicate) {
-  using enum Relation;
+  using enum Effect::Relation;
   constexpr std::array relations{other, less, less, other, other, greater, greater, other,
                                  other, less, less, other, other, greater, greater, other};
   return relations[static_cast<std::size_t>(predicate) % relations.size()];

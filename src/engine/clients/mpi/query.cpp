@@ -28,7 +28,7 @@ void identify(State& state, Communicator& communicator) {
   if (engine.settings.event_bytes == 0 || communicator.members == nullptr) return;
   const Peers& members = *communicator.members;
   const auto [group, is_new] =
-      state.groups.try_emplace(&members, static_cast<std::uint32_t>(state.groups.size()));
+      state.groups.insert({&members, {static_cast<std::uint32_t>(state.groups.size())}});
   if (is_new) engine.journal.add(format::GroupRecord{}, std::span<const std::int32_t>(members));
   std::uint64_t id = ++group->second.communicators;
   const auto mix = [&](std::uint64_t value) { id = (id ^ id >> 29 ^ value) * 0x9e3779b97f4a7c15; };

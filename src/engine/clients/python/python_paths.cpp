@@ -9,7 +9,7 @@ PythonPaths::Code& PythonPaths::code_at(Address address) {
   if (!is_new) return known->second;
   const capture::PythonFunction function = python_.function_of(address);
   const auto [id, is_new_function] =
-      functions_.try_emplace(function, static_cast<std::uint32_t>(functions_.size()));
+      functions_.insert({function, {static_cast<std::uint32_t>(functions_.size())}});
   if (is_new_function) {
     const std::string texts = function.name + '\0' + function.file;
     engine_.journal.add(format::PythonFunctionRecord{function.first_line, function.is_qualified},

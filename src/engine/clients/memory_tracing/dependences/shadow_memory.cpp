@@ -1,6 +1,7 @@
 #include "engine/clients/memory_tracing/dependences/shadow_memory.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "base/index.hpp"

@@ -1,6 +1,7 @@
 #include "engine/optimise/plan.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/engine.hpp"
 #include "engine/optimise/edge_counts.hpp"
@@ -144,14 +145,22 @@ class Planner {
   }
 
   // Baseline code enters at the target of a backward branch, and all other code enters by a link.
+  // Traced code makes a link for every branch. Entries for those would spoil the plan's loops.
   void add_entries() {
+    std::set<std::pair<Address, Address>> own_branches;
+    for (const Block& block : plan_.blocks)
+      for (const Edge& edge : block.edges)
+        if (edge.block && !block.is_indirect())
+          own_branches.emplace(block.steps.back().address(), edge.target);
     const auto enter = [&](BlockId id, std::int64_t weight) {
       std::optional<Edge>& entry = plan_.blocks[id].entry;
       if (!entry) entry = Edge{plan_.blocks[id].address(), 0, id};
       entry->weight += weight;
     };
     for (const Link* link = context_.incoming; link != nullptr; link = link->next_incoming)
-      if (const BlockId id = block_at(link->target); id && is_entry(*link))
+      if (const BlockId id = block_at(link->target);
+          id && is_entry(*link) &&
+          !(link->arrival == Arrival::branch && own_branches.contains({link->from, link->target})))
         enter(id, link->arrival == Arrival::branch ? 0 : passes_of(*link, thread_));
     for (const Block& block : plan_.blocks)
       for (const Edge& edge : block.edges)

@@ -25,7 +25,11 @@ constexpr std::array<Budget, 4> full_budgets{
 // In a plain run, a short thread has no budget for short bursts. The advances of the other kinds
 // are only for code that asks for a burst.
 constexpr std::array<Budget, 4> light_budgets{
-    {{2, -40'000, 5 * ms}, {4, 20 * ms, 30 * ms}, {6, 30 * ms, 200 * ms}, {15, -150'000, 20 * ms}}};
+    {{2, -40'000, 5 * ms}, {4, 20 * ms, 30 * ms}, {6, 30 * ms, 200 * ms}, {10, -100'000, 20 * ms}}};
+// A program mostly goes on as it began. So after this much untraced time, a plain run earns its
+// budgets more slowly.
+constexpr std::int64_t full_rate_ns = 2000 * ms;
+constexpr std::int64_t later_slowdown = 3;
 // Before this much untraced time, a plain run has no burst that nobody asked for.
 constexpr std::int64_t first_routine_burst_ns = 60 * ms;
 // Code that waits for memory runs hardly slower while it is traced. So a plain run charges a burst
@@ -74,7 +78,10 @@ std::int64_t Bursts::untraced_ns() const {
 std::int64_t Bursts::saved_ns(Kind kind) const {
   const auto index = static_cast<std::size_t>(kind);
   const Budget& budget = budget_of(kind, is_light_);
-  return untraced_ns() * budget.permille / 1000 + budget.advance_ns - spent_ns_[index] -
+  std::int64_t earning_ns = untraced_ns();
+  if (is_light_ && earning_ns > full_rate_ns)
+    earning_ns = full_rate_ns + (earning_ns - full_rate_ns) / later_slowdown;
+  return earning_ns * budget.permille / 1000 + budget.advance_ns - spent_ns_[index] -
          forfeited_ns_[index];
 }
 

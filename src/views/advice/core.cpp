@@ -17,7 +17,13 @@ constexpr double least_share_at_limit = 0.8;
 
 bool is_on_chain(const analysis::HotInstruction& each) { return each.is_on_chain; }
 
-const char* chain_suggestion(const Subject& subject) {
+// The gain that is promised is that of as many chains as the text names.
+struct Interleaving {
+  int chains;
+  const char* suggestion;
+};
+
+Interleaving interleaving_for(const Subject& subject) {
   using enum isa::Operation;
   bool is_reduction = true;
   bool has_stores = false;
@@ -35,18 +41,23 @@ const char* chain_suggestion(const Subject& subject) {
     has_loads |= each.memory && operation == move;
   }
   if (has_stores) {
-    return "The chain leads through memory. Work on several independent rows or systems in one "
-           "loop, so that their chains overlap. If it is a sum, keep it in local variables.";
+    return {4,
+            "The chain leads through memory. Work on four independent rows or systems in one loop, "
+            "so that their chains overlap. If it is a sum, keep it in local variables."};
   }
-  if (has_loads && !has_arithmetic)
-    return "Each load needs the one before. Walk several lists or look-ups in one loop, or use an "
-           "array.";
+  if (has_loads && !has_arithmetic) {
+    return {4,
+            "Each load needs the one before. Walk four lists or look-ups in one loop, or use an "
+            "array."};
+  }
   if (is_reduction && has_arithmetic) {
-    return "Accumulate in several variables in turn, and combine them after the loop; or work on "
-           "several independent sums in one loop. Results may change in their last digits.";
+    return {8,
+            "Accumulate in eight variables in turn, and combine them after the loop; or work on "
+            "eight independent sums in one loop. Results may change in their last digits."};
   }
-  return "Work on several independent rows, systems or streams in one loop, so that their chains "
-         "overlap; or take operations off the chain.";
+  return {4,
+          "Work on four independent rows, systems or streams in one loop, so that their chains "
+          "overlap; or take operations off the chain."};
 }
 
 // The roof of the operations that do most of the FLOPs, at their own width.
@@ -80,8 +91,12 @@ Verdict at_core_limit(const Subject& subject) {
         subject,
         {"at-roof",
          "The arithmetic units are full: nothing is to be gained with these instructions.",
-         fmt::format("Its {} GFLOP/s are {} of the {} roof. {}", format(gflops, Unit::number),
-                     format(100 * gflops / roof->value, Unit::percent), title_of(*roof), evidence),
+         fmt::format("Its {} GFLOP/s are {} of the {} roof{}. {}", format(gflops, Unit::number),
+                     format(100 * gflops / roof->value, Unit::percent), title_of(*roof),
+                     machine::are_provisional(subject.model.roofs)
+                         ? ", which was measured on a busy machine and may be too low"
+                         : "",
+                     evidence),
          "Stop here. Only fewer operations, a lower precision or more cores can help."});
   }
   if (!subject.is_users) return {};
@@ -132,14 +147,17 @@ Verdict dependency_chain(const Subject& subject) {
   for (const Location line : lines) {
     if (places.size() < most_listed) places.push_back(subject.model.place(line));
   }
+  const Interleaving interleaving = interleaving_for(subject);
+  const double shared_ns = subject.account.demands.core_ns() / interleaving.chains;
+  const std::optional<double> unchained =
+      std::max(saved_as(subject, Variant::no_chains), saved_as(subject, Variant::interleaved));
   Finding finding = about(
-      subject,
-      std::max(saved_as(subject, Variant::no_chains), saved_as(subject, Variant::interleaved)),
+      subject, std::min(unchained, std::optional(subject.account.saved_with_core(shared_ns))),
       {"dependency-chain", "Each iteration waits for a result of the one before.",
        fmt::format(
            "{} The chain has {}{}{}.", subject.account.demands[Limit::dependency_chain].evidence,
            counted(length, "instruction"), places.empty() ? "" : ", at ", join(places, ", ")),
-       chain_suggestion(subject)});
+       interleaving.suggestion});
   return at_busiest_line(subject, is_on_chain, std::move(finding));
 }
 

@@ -66,8 +66,8 @@ void expect_to_fit(views::Report report, std::size_t width) {
 TEST(Text, EveryViewFitsEveryWidth) {
   const views::Model model = awkward_program();
   for (const views::View& view : views::all_views()) {
-    if (view.name == "access" || view.name == "locality")
-      continue;  // they need a run with --access
+    if (view.name == "access" || view.name == "locality" || view.name == "dependencies")
+      continue;  // they need traced addresses
     for (const std::size_t width : {40, 57, 80, 132}) {
       if (view.name != "callers") expect_to_fit(views::make_report(view, model), width);
       if (view.takes_name) expect_to_fit(views::make_report(view, model, {"f"}), width);

@@ -140,6 +140,7 @@ TEST(Roof, ARateAboveItIsUncertain) {
 TEST(Roof, FromABusyMachineIsProvisional) {
   Kernel kernel;
   kernel.time(kernel.work(kernel.node, 36 * giga), 1000);
+  kernel.copy(kernel.node, profile::Experiment::Variant::unchanged, 1000);
   EXPECT_FALSE(dot({kernel}).flag("roof_provisional"));
   for (machine::Roof& roof : kernel.roofs) roof.spread = 0.4;
   EXPECT_TRUE(dot({kernel}).flag("roof_provisional"));

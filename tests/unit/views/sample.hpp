@@ -85,6 +85,12 @@ class Sample : public profile::Profile {
     return node;
   }
 
+  // A timed copy of a loop, which does all of the loop's work in that time.
+  void copy(NodeId node, profile::Experiment::Variant variant, std::int64_t cpu_ms) {
+    experiments.push_back(
+        {nodes[node].function, nodes[node].loop, variant, tally(node).instructions, cpu_ms * ms});
+  }
+
   profile::Tally& tally(NodeId node, std::uint32_t thread = 0) {
     while (threads.size() <= thread) threads.add({0, static_cast<std::uint32_t>(threads.size())});
     const auto [at, is_new] = tally_of_.try_emplace({node, thread}, tallies.size());

@@ -57,11 +57,14 @@ TEST(Gain, IsAShareOfComputingTimeWhateverTheWallTime) {
   sample.modules.front().path = "/home/app";  // installed programs get no advice
   const NodeId main = sample.time(sample.call({}, "main"), 1000);
   const NodeId loop = sample.loop(sample.call(main, "f"), 5, 1, 1000);
-  sample.time(sample.work(loop, 1000), 3000, 0, 1001);
+  sample.work(loop, 1000, 0, {isa::Operation::convert, isa::Precision::dual, isa::Width::scalar});
+  sample.time(loop, 3000, 0, 1001);
+  sample.copy(loop, profile::Experiment::Variant::unchanged, 3000);
+  sample.copy(loop, profile::Experiment::Variant::no_conversions, 1000);
   for (const std::int64_t wall_ms : {4000, 40'000}) {
     sample.run.elapsed_ns = wall_ms * ms;
     const Row row = Rows(merge({sample}), "advice").at(0);
-    EXPECT_GT(row.number("possible_gain"), 0);
+    EXPECT_NEAR(row.number("possible_gain"), 2, 1e-6);
     EXPECT_DOUBLE_EQ(row.number("possible_gain_percent"), 100 * row.number("possible_gain") / 4);
   }
 }

@@ -151,6 +151,9 @@ Verdict math_calls(const Subject& subject) {
       names, [](const std::string& name) { return name.find("pow") != std::string::npos; });
   const std::string options = subject.missing_options({"-O3", "-march=native", "-ffast-math"});
   const std::optional<double> saved = saved_by_vector_maths(model);
+  // A loop that calls the vector versions runs in vectors itself.
+  const std::int64_t loop_ns = subject.code.is_loop() ? model.elapsed_ns(subject.dot) : 0;
+  const auto time_ns = static_cast<double>(elapsed_ns + loop_ns);
   return Finding{
       .rule = "math-calls",
       .finding = "The maths library is called for one number at a time.",
@@ -165,8 +168,8 @@ Verdict math_calls(const Subject& subject) {
                           : fmt::format("gcc with {} calls", options)),
       .code = subject.id,
       .location = site.line != 0 ? site : subject.code.location,
-      .elapsed_ns = elapsed_ns,
-      .gain_ns = saved ? std::optional(*saved * static_cast<double>(elapsed_ns)) : std::nullopt};
+      .elapsed_ns = elapsed_ns + loop_ns,
+      .gain_ns = saved ? std::optional(*saved * time_ns) : std::nullopt};
 }
 
 Verdict spills(const Subject& subject) {

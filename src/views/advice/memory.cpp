@@ -17,7 +17,7 @@ using memory::Pattern;
 
 constexpr std::int64_t line_bytes = 64;
 
-// Accesses of one pattern that leave much of each cache line unused.
+// Accesses of one pattern that leave much of each cache line unused, or that wait for it.
 struct Waste {
   const profile::Access* worst = nullptr;
   double line_use = 0;
@@ -39,7 +39,11 @@ std::optional<Waste> waste_of(const Subject& subject, Pattern pattern) {
   waste.line_use = ratio(traffic.bytes_used, fetched);
   // A stride costs little while the data stay in L1, or while its neighbours use the rest.
   const bool misses = ratio(traffic.l1_misses.value, traffic.l1_misses.instructions) >= 0.02;
-  if (ratio(matching, all) < 0.1 || !misses || fetched == 0 || waste.line_use > 0.5) return {};
+  // Irregular accesses are not prefetched, however much of each line they use.
+  const bool waits =
+      pattern == Pattern::irregular && subject.account.limit == Limit::memory_latency;
+  if (ratio(matching, all) < 0.1 || !misses || fetched == 0 || (waste.line_use > 0.5 && !waits))
+    return {};
   waste.evidence = fmt::format(
       "Such accesses are {} of the loop's; in the cache model, it uses {} of each line that it "
       "fetches.",
@@ -105,7 +109,7 @@ Verdict gather(const Subject& subject) {
   if (!waste) return {};
   return about_waste(
       subject, *waste,
-      {"gather", "The loop jumps about in memory, and wastes most of each cache line.",
+      {"gather", "The loop jumps about in memory, so its cache lines are not prefetched.",
        name_of(subject.model, waste->worst->variable) + " is accessed irregularly.", suggestion});
 }
 

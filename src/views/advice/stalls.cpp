@@ -100,9 +100,13 @@ Verdict page_faults(const Model& model, const Subjects& subjects) {
     const double refaults =
         static_cast<double>(kernel.faults) * ratio(kernel.refault_ns, kernel.fault_ns);
     const double fresh = static_cast<double>(kernel.faults) - refaults;
+    // The row's own instructions run while it waits for the lines of reused memory.
+    const auto user_ns = static_cast<double>(subject.dot.cpu_ns - kernel.fault_ns - kernel.call_ns);
     // A row with a few repeated faults must not dilute the finding with all of its time.
-    if (10 * kernel.refault_ns > kernel.fault_ns)
-      repeated.add(subject, static_cast<double>(kernel.refault_ns) - refaults * reuse_ns, refaults);
+    if (10 * kernel.refault_ns > kernel.fault_ns) {
+      const double added_ns = std::max(refaults * reuse_ns - user_ns, 0.0);
+      repeated.add(subject, static_cast<double>(kernel.refault_ns) - added_ns, refaults);
+    }
     const auto fresh_ns = static_cast<double>(kernel.fault_ns - kernel.refault_ns);
     // A fault that takes as long as many small ones is that of a huge page already, or of a file.
     if (huge_pages_help && fresh_ns < 8 * fresh * constants.page_fault_ns)

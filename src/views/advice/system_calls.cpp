@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "views/advice/rules.hpp"
 #include "views/units.hpp"
@@ -23,12 +24,19 @@ Verdict system_calls(const Subject& subject, const Ownership& ownership) {
   ContextId id = std::ranges::max(subject.code.contexts, {},
                                   [&](ContextId each) { return model.total_of(each).cpu_ns; });
   Location site = subject.code.location;
+  // The library's frames that run once for each system call go away with it.
+  std::int64_t frames_ns = 0;
+  const std::int64_t calls_there = model[model[id].function].calls;
   for (; id && !ownership.is_users(model[model[id].code]); id = model[id].parent) {
+    const Context& frame = model[id];
+    if (frame.kind == profile::Node::Kind::called && frame.code != subject.code.function &&
+        std::abs(frame.calls - calls_there) <= calls_there / 10)
+      frames_ns += model.elapsed_ns(model.self_of(id));
     if (model[id].kind != profile::Node::Kind::loop) site = model[id].call_site;
   }
   if (!id) return {};
   Finding finding = about(
-      subject, subject.account.saved_by_scaling(Limit::system_calls, 0),
+      subject, subject.is_users ? subject.account.saved_by_scaling(Limit::system_calls, 0) : 1,
       {.rule = "system-calls",
        .finding = "The program makes many small system calls.",
        .evidence = fmt::format("{} of {} took {} each in the kernel.", counted(calls, "call"),
@@ -37,6 +45,8 @@ Verdict system_calls(const Subject& subject, const Ownership& ownership) {
        .suggestion = "Do more in each: buffer input and output, flush less often, and keep answers "
                      "that do not change.",
        .next_view = "top-down"});
+  finding.elapsed_ns += frames_ns;
+  finding.gain_ns = finding.gain_ns.value_or(0) + static_cast<double>(frames_ns);
   finding.code = model[id].code;
   finding.location = site;
   return finding;

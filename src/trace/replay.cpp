@@ -230,8 +230,10 @@ class Replay {
       wait.since = std::max(state.in_step_with_team[0], passed);
     }
     if (wait.duration() > 0 && wait.late != lane) waits_.push_back(wait);
-    if (wait.pattern != Pattern::lock)
+    if (wait.pattern == Pattern::barrier)
       state.in_step_with_team = {event.end, state.in_step_with_team[0]};
+    // A worker that is slow to start was in step with the others when the region was opened.
+    if (wait.pattern == Pattern::serial) state.in_step_with_team = {event.end, event.other};
   }
 
   void leave_mpi(LaneId lane, LaneState& state) {
@@ -369,7 +371,7 @@ class Replay {
               .is_estimated = true};
     if (missing.is_message() && outcome.has_one_unmatched_peer) wait.late_rank = missing.peer;
     if (const Rank* late = trace_.mpi_rank(wait.late_rank)) wait.late = late->main_lane;
-    if (wait.duration() > 0) waits_.assign(1, wait);
+    if (wait.duration() > 0 && wait.late != lane) waits_.assign(1, wait);
   }
 
   // The time of the shortest call of the lane in that place.

@@ -10,6 +10,7 @@
 #define DELAY 0.04
 
 struct plant {
+  atomic_int has_started;
   atomic_int waiting;
   double entered[4];
 };

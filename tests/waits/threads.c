@@ -11,9 +11,13 @@ static volatile int sink;
 KEEP void computes(int waiters) { BE_LATE(COMPUTE, plant, waiters); }
 KEEP void sleeps(int waiters) { BE_LATE(SLEEP, plant, waiters); }
 
+// The early thread comes only once the late one has started, which on a busy machine can take
+// longer than the planted delay.
 static void enter(int late, void (*cause)(int)) {
-  if (omp_get_thread_num() == late) cause(1);
-  come(plant, omp_get_thread_num());
+  const int thread = omp_get_thread_num();
+  if (thread == late) plant->has_started = 1, cause(1);
+  while (!plant->has_started) SLEEP(0.001);
+  come(plant, thread);
 }
 
 static void report(const char* function, const char* pattern, int late, const char* cause) {

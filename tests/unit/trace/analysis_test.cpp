@@ -173,6 +173,30 @@ TEST_F(Traces, NoMessageArrivesBeforeItWasSent) {
     EXPECT_LE(message.sent, message.received);
 }
 
+// The master opens a region at 100 ms and has nothing to do in it. The worker takes 30 ms to start,
+// and then works for 40 ms.
+TEST_F(Traces, AWorkerIsNotBlamedForItsIdleTimeBeforeTheRegion) {
+  const auto wait = [](Event::Kind kind, std::int64_t begin, std::int64_t ready, std::int64_t end,
+                       std::int32_t awaited) {
+    return Event{begin * ms, end * ms, ready * ms, 0, in_mpi, awaited, 0, 0, 0, 0, 0, kind};
+  };
+  Encoder encoder;
+  encoder.header.nodes = {UINT32_MAX, in_mpi, in_work, in_extra};
+  encoder.add_thread({.thread = 0, .end = 180 * ms}, {{100 * ms, 100 * ms, in_work}},
+                     {wait(Event::Kind::barrier, 100, 170, 171, 1)});
+  encoder.add_thread(
+      {.thread = 1, .end = 180 * ms},
+      {{130 * ms, 130 * ms, in_mpi, Sample::long_call},
+       {170 * ms, 40 * ms, in_extra, Sample::blocked}},
+      {wait(Event::Kind::idle, 0, 100, 130, 0), wait(Event::Kind::barrier, 170, 170, 172, 1)});
+  const Analysis analysis = analyse_files(trace_, {encoder.bytes()});
+
+  const auto barrier = std::ranges::find(analysis.waits, Pattern::barrier, &WaitSum::pattern);
+  ASSERT_NE(barrier, analysis.waits.end());
+  EXPECT_NEAR(barrier->time, 70 * ms, 10);
+  EXPECT_EQ(barrier->cause.function, in_extra);
+}
+
 TEST_F(Traces, ADamagedFileIsRefusedOrReadSafely) {
   std::vector<Script> ranks(2);
   take_turns(ranks, 5);

@@ -15,21 +15,25 @@ struct plant {
   double entered[4];
 };
 
-static inline double now(void) {
+static inline double seconds_of(clockid_t clock) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
+
+static inline double now(void) { return seconds_of(CLOCK_MONOTONIC); }
+static inline double cpu_time(void) { return seconds_of(CLOCK_THREAD_CPUTIME_ID); }
 
 static inline void come(struct plant* plant, int who) {
   plant->entered[who] = now();
   ++plant->waiting;
 }
 
-// These are macros, so that their time is that of the function that uses them.
+// These are macros, so that their time is that of the function that uses them. Computing lasts
+// for a CPU time, so that it has as many samples on a busy machine.
 #define SLEEP(seconds) nanosleep(&(struct timespec){0, (long)((seconds)*1e9)}, NULL)
-#define COMPUTE(seconds)                                 \
-  for (double until = now() + (seconds); now() < until;) \
+#define COMPUTE(seconds)                                           \
+  for (double until = cpu_time() + (seconds); cpu_time() < until;) \
     for (volatile int step = 0; step < 20000; ++step) continue
 #define BE_LATE(how, plant, waiters)                   \
   do {                                                 \

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "capture/event_packing.hpp"
 #include "capture/sparse_file.hpp"
 
 namespace eaves::capture {
@@ -15,6 +16,16 @@ std::vector<Row> rows_at(const SparseFile& file, std::size_t offset, std::size_t
   std::ranges::copy(bytes.first(rows.size() * sizeof(Row)),
                     reinterpret_cast<std::uint8_t*>(rows.data()));
   return rows;
+}
+
+std::vector<Event> unpack_events(const SparseFile& file, std::size_t bytes) {
+  const std::vector<std::byte> packed = rows_at<std::byte>(file, format::events_offset, bytes);
+  std::vector<Event> events;
+  EventPacker packer;
+  Event event;
+  for (std::span<const std::byte> rest = packed; packer.unpack(rest, event);)
+    events.push_back(event);
+  return events;
 }
 
 void add_unlogged(ThreadEvents& thread, Event event) {
@@ -49,7 +60,7 @@ ThreadEvents read_events(const std::string& path, std::size_t contexts, std::int
   const auto headers = rows_at<format::EventsHeader>(file, 0, 1);
   if (headers.empty()) return {};
   const format::EventsHeader& header = headers.front();
-  ThreadEvents thread{rows_at<Event>(file, format::events_offset, header.events),
+  ThreadEvents thread{unpack_events(file, header.packed_bytes),
                       rows_at<EventSum>(file, format::event_sums_offset, header.sums),
                       header.thinning};
   if (!thread.events.empty()) thread.events.back().flags &= ~Event::continues;
@@ -61,7 +72,7 @@ ThreadEvents read_events(const std::string& path, std::size_t contexts, std::int
                           .kind = Event::Kind::region});
   }
 
-  // A process that was killed while it thinned its log has left some events twice.
+  // The program may have written over the log, and a snapshot is read while that changes.
   std::int64_t latest = 0;
   std::erase_if(thread.events, [&](const Event& event) {
     const bool is_sound = event.place < contexts && event.kind <= Event::Kind::region &&

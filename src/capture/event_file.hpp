@@ -1,7 +1,7 @@
 // The file in which the engine logs one thread's events (base/event.hpp). Times are ticks of the
 // processor's time-stamp counter, and places are ids of contexts.
 //
-//   STEM.N.events  an EventsHeader, the EventSums, and the Events
+//   STEM.N.events  an EventsHeader, the EventSums, the staged Events, and the packed ones
 #pragma once
 
 #include <array>
@@ -23,7 +23,7 @@ struct EventsHeader {
   // The call or the wait that the thread is in. It has an end if it is over but not yet logged: an
   // unsuccessful test that the next may continue, or the barrier after which a worker is idle.
   Event pending;
-  std::uint32_t events;
+  std::uint32_t packed_bytes;
   std::uint32_t sums;
   Thinning thinning;
   // The thread has been in the named regions of this context since then, if that is not 0.
@@ -34,8 +34,11 @@ struct EventsHeader {
 
 // The parts of the file. Each is written from its start, and is followed by a hole.
 constexpr std::size_t event_sums_offset = 4096;
+constexpr std::size_t staged_events_offset = 768 * std::size_t{1024};
 constexpr std::size_t events_offset = 1024 * std::size_t{1024};
-constexpr std::size_t most_event_sums = (events_offset - event_sums_offset) / sizeof(EventSum);
+constexpr std::size_t most_event_sums =
+    (staged_events_offset - event_sums_offset) / sizeof(EventSum);
+constexpr std::size_t most_staged_events = (events_offset - staged_events_offset) / sizeof(Event);
 static_assert(sizeof(EventsHeader) <= event_sums_offset);
 
 }  // namespace format

@@ -30,7 +30,7 @@ struct Layout {
   static constexpr Address client_offset = times_offset + times_bytes;
   static constexpr Address client_bytes = 2 * gib;
   static constexpr Address events_offset = client_offset + client_bytes;
-  static constexpr Address events_bytes = 1 * gib;
+  static constexpr Address events_bytes = 1088 * mib;
   static constexpr Address area_bytes = below_thread + events_offset + events_bytes;
 
   static constexpr Address journal_bytes = 16 * gib;

@@ -50,34 +50,47 @@ void EventLog::make_room(std::uint32_t events) {
   const std::uint64_t most =
       std::max({std::min(budget_->events / budget_->large_logs, room_ + free), first_event_room,
                 2 * wanted});
-  if (header().events + wanted > most) thin_out(most);
-  resize(std::max(std::min(most, 2 * room_), header().events + wanted));
+  if (logged_ + wanted > most) thin_out(most);
+  resize(std::max(std::min(most, 2 * room_), logged_ + wanted));
 }
 
+// Pages that no event reaches take no memory.
 void EventLog::resize(std::uint64_t room) {
-  const Address end = align_up(word(events() + room));
-  if (const Address old_end = align_up(word(events() + room_)); end < old_end)
-    system_call(SYS_madvise, end, old_end - end, MADV_REMOVE);
-  if (!file_.grow_to(end - area_.begin)) journal_->report_loss();
+  if (!file_.grow_to(word(packed() + room * capture::EventPacker::most_bytes) - area_.begin))
+    journal_->report_loss();
   budget_->taken += room - std::exchange(room_, room);
 }
 
-// Each of the two reasons to keep an event gets a quarter of the room.
+// Each of the two reasons to keep an event gets a quarter of the room. A process that is killed
+// meanwhile keeps the events that have been looked at.
 void EventLog::thin_out(std::uint64_t room) {
-  const std::span logged(events(), header().events);
+  const std::span<const std::byte> old(packed(), header().packed_bytes);
+  const auto for_each_event = [&](auto visit) {
+    capture::EventPacker unpacker;
+    Event event;
+    for (std::span<const std::byte> rest = old; unpacker.unpack(rest, event);) visit(event);
+  };
   EventHistogram levels{};
   EventHistogram weights{};
-  for (const Event& event : logged) {
+  for_each_event([&](const Event& event) {
     ++levels[std::min<std::size_t>(event.level, Event::highest_level)];
     ++weights[std::min<std::size_t>(event.weight, Event::highest_level)];
-  }
+  });
   Thinning& thinning = header().thinning;
   thinning.least_level = std::max(thinning.least_level, least_within(levels, room / 4));
   thinning.least_weight = std::max(thinning.least_weight, least_within(weights, room / 4));
-  const auto kept_end = std::remove_if(logged.begin(), logged.end(),
-                                       [&](const Event& event) { return !thinning.keeps(event); });
-  std::copy_n(logged.end(), staged_, kept_end);
-  header().events -= static_cast<std::uint32_t>(logged.end() - kept_end);
+  logged_ = header().packed_bytes = 0;
+  packer_ = {};
+  std::byte* out = packed();
+  for_each_event([&](const Event& event) {
+    if (!thinning.keeps(event)) return;
+    std::array<std::byte, capture::EventPacker::most_bytes> bytes;
+    out = std::copy_n(bytes.data(), packer_.pack(event, bytes.data()), out);
+    publish(out, 1);
+  });
+  const Address end = align_up(word(packed() + room * capture::EventPacker::most_bytes));
+  if (const Address old_end = align_up(word(old.data() + old.size())); end < old_end)
+    system_call(SYS_madvise, end, old_end - end, MADV_REMOVE);
 }
 
 void EventLog::change_regions(capture::ContextId context, std::int64_t now) {

@@ -8,8 +8,11 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <span>
+#include <utility>
 
 #include "capture/event_file.hpp"
+#include "capture/event_packing.hpp"
 #include "engine/record/growing_file.hpp"
 #include "engine/record/journal.hpp"
 
@@ -25,7 +28,7 @@ struct EventBudget {
 class EventLog {
  public:
   // A call that completes more operations than this is logged without the further ones.
-  static constexpr std::uint32_t most_per_call = 4096;
+  static constexpr std::uint32_t most_per_call = format::most_staged_events;
 
   void prepare(Journal& journal, EventBudget& budget, std::uint32_t thread, Range room);
   void close();
@@ -33,7 +36,7 @@ class EventLog {
   [[nodiscard]] bool is_wanted() const { return budget_->events != 0; }
   // One more event is allowed for, which is the pending one.
   [[nodiscard]] bool has_room(std::uint32_t events) const {
-    return room_ != 0 && header().events + staged_ + events < room_;
+    return logged_ + staged_ + events < room_;
   }
   void make_room(std::uint32_t events);
 
@@ -56,7 +59,7 @@ class EventLog {
     if (++polls_ == long_polling) last.flags = Event::is_polling;
   }
   // Adds an operation to the pending call.
-  void stage(const Event& event) { events()[header().events + staged_++] = event; }
+  void stage(const Event& event) { staged_events()[staged_++] = event; }
   [[nodiscard]] std::uint32_t staged() const { return staged_; }
   // Logs the pending call or wait.
   void finish(std::int64_t now) {
@@ -68,31 +71,26 @@ class EventLog {
 
   // Logs `call`, or else the operations that were staged for it.
   void add(const Event& call) {
-    Event* const first = events() + header().events;
     if (staged_ == 0) {
       stage(call);
-      first->sequence = ++sequence_;
+      staged_events()->sequence = ++sequence_;
     }
-    // A long gap gives its weight to the next few calls, one of which may be what others await.
-    weight_ = std::max({weight_ - weight_ / 4, call.duration(), call.begin - last_end_});
-    last_end_ = call.end;
-    const bool is_rare = call.kind == Event::Kind::init || call.kind == Event::Kind::finalize;
-    std::uint8_t level = is_rare ? Event::highest_level : 0;
-    for (std::uint32_t i = 0; i < staged_; ++i)
-      level = std::max(level, level_of(first[i].sequence));
-    for (std::uint32_t i = 0; i < staged_; ++i) {
-      Event& event = first[i];
-      event.begin = call.begin;
-      event.end = call.end;
-      event.place = call.place;
-      event.level = level;
-      event.weight = static_cast<std::uint8_t>(std::bit_width(word(weight_)));
-      if (i + 1 < staged_) event.flags |= Event::continues;
+    const std::span<const Event> operations(staged_events(), std::exchange(staged_, 0));
+    const Event whole = ranked(call, operations);
+    sum_of(whole.place, whole.kind).add(whole.duration());
+    if (!header().thinning.keeps(whole)) return;
+    std::byte* out = packed() + header().packed_bytes;
+    for (const Event& operation : operations) {
+      Event event = operation;
+      event.begin = whole.begin;
+      event.end = whole.end;
+      event.place = whole.place;
+      event.level = whole.level;
+      event.weight = whole.weight;
+      if (&operation != &operations.back()) event.flags |= Event::continues;
+      out += packer_.pack(event, out);
     }
-    sum_of(call.place, call.kind).add(call.duration());
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (header().thinning.keeps(*first)) header().events += staged_;
-    staged_ = 0;
+    publish(out, operations.size());
   }
 
   // The thread's named regions are now those of `context`, or with none, it has left them all.
@@ -114,12 +112,36 @@ class EventLog {
   // In ticks: about 0.3 µs, which is a few times what the engine takes from one call to the next.
   static constexpr std::int64_t longest_poll_gap = 1000;
   static constexpr std::uint32_t long_polling = 256;
+  // In ticks. Times of up to a microsecond or so share one weight, so that their jitter does not
+  // make like events differ.
+  static constexpr std::int64_t lightest = 4095;
 
   [[nodiscard]] format::EventsHeader& header() const {
     return *pointer_to<format::EventsHeader>(area_.begin);
   }
-  [[nodiscard]] Event* events() const {
-    return pointer_to<Event>(area_.begin + format::events_offset);
+  [[nodiscard]] Event* staged_events() const {
+    return pointer_to<Event>(area_.begin + format::staged_events_offset);
+  }
+  [[nodiscard]] std::byte* packed() const {
+    return pointer_to<std::byte>(area_.begin + format::events_offset);
+  }
+  // Returns the call with its level and its weight.
+  Event ranked(Event call, std::span<const Event> operations) {
+    // A long gap gives its weight to the next few calls, one of which may be what others await.
+    weight_ = std::max({weight_ - weight_ / 4, call.duration(), call.begin - last_end_});
+    last_end_ = call.end;
+    call.weight = static_cast<std::uint8_t>(std::bit_width(word(weight_ | lightest)));
+    const bool is_rare = call.kind == Event::Kind::init || call.kind == Event::Kind::finalize;
+    call.level = is_rare ? Event::highest_level : 0;
+    for (const Event& event : operations)
+      call.level = std::max(call.level, level_of(event.sequence));
+    return call;
+  }
+  // Lets the log reach up to `end`, which is so many events further.
+  void publish(const std::byte* end, std::size_t events) {
+    logged_ += events;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    header().packed_bytes = static_cast<std::uint32_t>(end - packed());
   }
   void resize(std::uint64_t room);
   void thin_out(std::uint64_t room);
@@ -129,13 +151,15 @@ class EventLog {
   std::uint32_t thread_ = 0;
   Range area_;
   GrowingFile file_;
-  std::uint64_t room_ = 0;    // for events; 0 until there is a file
-  std::uint32_t staged_ = 0;  // events after the last logged one
+  std::uint64_t room_ = 0;  // for events; 0 until there is a file
+  std::uint64_t logged_ = 0;
+  std::uint32_t staged_ = 0;  // events of the pending call
   std::uint32_t sequence_ = 0;
   std::uint32_t polls_ = 0;
   std::int64_t last_end_ = 0;
   std::int64_t weight_ = 0;
   bool is_large_ = false;
+  capture::EventPacker packer_;
 };
 
 }  // namespace eaves::engine

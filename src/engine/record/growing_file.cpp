@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "capture/new_capture.hpp"
@@ -44,8 +45,9 @@ bool GrowingFile::open(const std::string& path, Range room, Address file_offset,
 
 bool GrowingFile::grow_to(Address bytes) {
   if (bytes <= mapped_.size()) return true;
-  const Range added{mapped_.end, align_up(mapped_.begin + bytes + bytes / 4, 16 * page_bytes)};
-  if (added.end > limit_) give_up("the program ran more different code than Eaves can record");
+  const Address end = mapped_.begin + bytes;
+  if (end > limit_) give_up("the program ran more different code than Eaves can record");
+  const Range added{mapped_.end, std::min(align_up(end + bytes / 4, 16 * page_bytes), limit_)};
   const Address last_page = added.begin - page_bytes;
   const bool grew = map_own({SYS_mremap, {last_page, page_bytes, added.end - last_page, 0}},
                             added.size(), Sharing::shared);

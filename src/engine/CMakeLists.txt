@@ -4,10 +4,10 @@
 set(fast_path tree/contexts.cpp tree/links.cpp dispatch/follow.cpp dispatch/fast_growth.cpp
   clients/handover/handovers.cpp clients/handover/runtimes.cpp
   clients/memory_tracing/allocators.cpp clients/mpi/calls.cpp clients/mpi/volumes.cpp
-  clients/mpi/events.cpp clients/openmp/constructs.cpp clients/python/python_hooks.cpp)
+  clients/openmp/constructs.cpp clients/python/python_hooks.cpp)
 add_library(eaves_engine_fast_path OBJECT ${fast_path})
 target_link_libraries(eaves_engine_fast_path PUBLIC eaves_capture xbyak::xbyak)
-target_compile_options(eaves_engine_fast_path PRIVATE -O2 -mgeneral-regs-only -mpopcnt -fno-builtin)
+target_compile_options(eaves_engine_fast_path PRIVATE -g -O2 -mgeneral-regs-only -mpopcnt -fno-builtin)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources ${fast_path})

@@ -18,25 +18,44 @@ struct Status {
 
 class Arguments {
  public:
-  Arguments(Thread& of_thread, Call& of_call)
+  // The operation is the call's own. It is passed apart so that it can be a constant.
+  Arguments(Thread& of_thread, Call& of_call, const Operation& its_operation)
       : thread(of_thread),
         state(client<Monitor>->state()),
         abi(*state.library.abi),
         call(of_call),
+        operation(its_operation),
         need_(state_of<Calls>(thread)->need),
         readable_page_(align_down(call.stack - sizeof(Address))) {}
+
+  [[nodiscard]] bool has(Role role) const { return operation.has(role); }
+  [[nodiscard]] std::uint64_t argument(Role role) const {
+    return call.arguments[operation.index_of(role)];
+  }
+  [[nodiscard]] std::int32_t integer(Role role) const {
+    return static_cast<std::int32_t>(argument(role));
+  }
+  [[nodiscard]] std::int32_t request_count() const {
+    return has(Role::request_count) ? integer(Role::request_count) : 1;
+  }
 
   [[nodiscard]] bool is_complete() const { return need_.kind == Need::Kind::nothing; }
   void require(Need::Kind kind, std::uint64_t key, const Context* context = nullptr) {
     if (is_complete()) need_ = {kind, key, context};
   }
 
-  // Returns zero if the address cannot be read. safe_read() is slow, so it is used once for a page.
+  // Returns zero if the address cannot be read. A page is tried only once, and with the slow
+  // safe_read() only if the word there is zero.
   template <typename T>
   [[nodiscard]] T read(Address address) const {
     if (address - readable_page_ <= page_bytes - sizeof(T) ||
         address - word(call.statuses.data()) < call.statuses.size_bytes())
       return *pointer_to<T>(address);
+    if (address % page_bytes <= page_bytes - sizeof(T) &&
+        eaves_safe_load(align_down(address, sizeof(Address))) != 0) {
+      readable_page_ = align_down(address);
+      return *pointer_to<T>(address);
+    }
     T value{};
     if (!safe_read(value, address)) return {};
     readable_page_ = align_down(address);
@@ -45,10 +64,10 @@ class Arguments {
   // An element of the array that an argument points to.
   template <typename T>
   [[nodiscard]] T element(Role role, std::int64_t index = 0) const {
-    return read<T>(call[role] + index * sizeof(T));
+    return read<T>(argument(role) + index * sizeof(T));
   }
 
-  [[nodiscard]] Handle handle(Role role) const { return abi.handle_in(call[role]); }
+  [[nodiscard]] Handle handle(Role role) const { return abi.handle_in(argument(role)); }
   [[nodiscard]] Handle handle_at(Role role, std::int64_t index = 0) const {
     return abi.handle_bytes == sizeof(Handle) ? element<Handle>(role, index)
                                               : element<std::uint32_t>(role, index);
@@ -68,14 +87,16 @@ class Arguments {
 
   // The same, and its peers are known too, unless another thread has freed it meanwhile.
   Communicator* addressable_communicator(Role role) {
+    if (role == Role::communicator && addressable_ != nullptr) return addressable_;
     Communicator* group = communicator(role);
+    if (role == Role::communicator) addressable_ = group;
     if (group != nullptr && group->peers == nullptr && group->until == Known::for_now)
       require(Need::Kind::peers, handle(role));
     return group;
   }
 
   [[nodiscard]] bool names_process(Role role) const {
-    return call.has(role) && call.integer(role) != abi.null_process;
+    return has(role) && integer(role) != abi.null_process;
   }
 
   [[nodiscard]] Status status(std::int32_t index) const {
@@ -91,12 +112,12 @@ class Arguments {
 
   // How many requests a call has completed, and the index of the one with a given status.
   [[nodiscard]] std::int32_t completed() const {
-    if (call.has(Role::indices)) return element<std::int32_t>(Role::completed);
-    return call.has(Role::index) ? 1 : call.request_count();
+    if (has(Role::indices)) return element<std::int32_t>(Role::completed);
+    return has(Role::index) ? 1 : request_count();
   }
   [[nodiscard]] std::int32_t completed_request(std::int32_t status) const {
-    if (call.has(Role::indices)) return element<std::int32_t>(Role::indices, status);
-    return call.has(Role::index) ? element<std::int32_t>(Role::index) : status;
+    if (has(Role::indices)) return element<std::int32_t>(Role::indices, status);
+    return has(Role::index) ? element<std::int32_t>(Role::index) : status;
   }
 
   const Datatype* datatype(Handle type) {
@@ -105,17 +126,21 @@ class Arguments {
 
   // Whether the call's reduction is MPI_NO_OP.
   bool is_no_op() {
-    if (!call.has(Role::reduction)) return false;
+    if (!has(Role::reduction)) return false;
     if (abi.no_op == 0 && !state.no_op) require(Need::Kind::no_op, 0);
     return handle(Role::reduction) == state.no_op.value_or(abi.no_op);
   }
 
   // The bytes of one block, where a call has one for each process.
   std::int64_t sent(std::int32_t block = 0) {
-    return bytes({Role::send_count, Role::send_counts, Role::send_type, Role::send_types}, block);
+    if (block == 0 && first_sent_ != 0) return first_sent_;
+    const std::int64_t size =
+        bytes({Role::send_count, Role::send_counts, Role::send_type, Role::send_types}, block);
+    if (block == 0) first_sent_ = size;
+    return size;
   }
   std::int64_t received(std::int32_t block = 0) {
-    if (call.operation->in_place) return sent();
+    if (operation.in_place) return sent();
     return bytes(
         {Role::receive_count, Role::receive_counts, Role::receive_type, Role::receive_types},
         block);
@@ -125,6 +150,7 @@ class Arguments {
   State& state;
   const Abi& abi;
   Call& call;
+  const Operation& operation;
 
  private:
   struct Buffer {
@@ -149,30 +175,32 @@ class Arguments {
   }
 
   [[nodiscard]] std::int64_t count(Buffer buffer, std::int32_t block) const {
-    const bool is_large = call.operation->large_counts;
-    if (call.has(buffer.counts))
+    const bool is_large = operation.large_counts;
+    if (has(buffer.counts))
       return is_large ? element<std::int64_t>(buffer.counts, block)
                       : element<std::int32_t>(buffer.counts, block);
-    if (!call.has(buffer.count)) return call.has(buffer.type) ? 1 : 0;
-    return is_large ? static_cast<std::int64_t>(call[buffer.count]) : call.integer(buffer.count);
+    if (!has(buffer.count)) return has(buffer.type) ? 1 : 0;
+    return is_large ? static_cast<std::int64_t>(argument(buffer.count)) : integer(buffer.count);
   }
 
   // The type of an empty block may be null, so it is not looked at.
   std::int64_t bytes(Buffer buffer, std::int32_t block) {
     std::int64_t elements = count(buffer, block);
-    if (call.has(Role::partitions)) elements *= call.integer(Role::partitions);
+    if (has(Role::partitions)) elements *= integer(Role::partitions);
     if (elements <= 0) return 0;
-    const Handle type =
-        call.has(buffer.types) ? handle_at(buffer.types, block) : handle(buffer.type);
+    const Handle type = has(buffer.types) ? handle_at(buffer.types, block) : handle(buffer.type);
     const Datatype* found = datatype(type);
     return found != nullptr ? elements * found->bytes : 0;
   }
 
   Need& need_;
   mutable Address readable_page_;  // at first, that of the return address
+  // Both the counters and the events ask for these.
+  Communicator* addressable_ = nullptr;
+  std::int64_t first_sent_ = 0;
 };
 
 // What a collective, or an access to a window or a file, takes from this process and gives to it.
-Volume volume_of(Arguments& arguments);
+Volume volume_of(Arguments arguments);
 
 }  // namespace eaves::engine::mpi

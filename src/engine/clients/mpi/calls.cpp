@@ -20,7 +20,8 @@ void expire(State& state, Rows<Row>& rows, Handle handle) {
 
 // This runs at the entry and again at the return, since a callback may use the handle in between.
 void forget_freed(State& state, const Call& call) {
-  if (call.operation->kind == Kind::free_type) return expire(state, state.datatypes, call.freed);
+  if (call.hook->operation->kind == Kind::free_type)
+    return expire(state, state.datatypes, call.freed);
   expire(state, state.communicators, call.freed);
 }
 
@@ -31,7 +32,7 @@ class CallEntry : public Arguments {
   // Returns whether there will be anything to count at the call's return.
   bool prepare() {
     read_arguments();
-    switch (call.operation->kind) {
+    switch (operation.kind) {
       case Kind::complete: return await_receives();
       case Kind::free_request:
         if (Request* request = state.requests.find(handle_at(Role::requests))) *request = {};
@@ -43,27 +44,28 @@ class CallEntry : public Arguments {
         return true;
       case Kind::initialise:
         state.has_threads =
-            call.has(Role::thread_level) && call.integer(Role::thread_level) == abi.thread_multiple;
+            has(Role::thread_level) && integer(Role::thread_level) == abi.thread_multiple;
         return true;
       case Kind::finalise:
       case Kind::other: return false;
       case Kind::new_communicator: return state.has_threads || thread.events.is_wanted();
       default: break;
     }
-    if (call.operation->kind == Kind::exchange && call.has(Role::message)) {
+    if (operation.kind == Kind::exchange && has(Role::message)) {
       const Peers** message = state.messages.find(handle_at(Role::message));
       if (message == nullptr) return false;  // MPI_MESSAGE_NO_PROC
       call.peers = *message;
     }
-    return !call.has(Role::statuses) || provide_statuses(1);
+    return !has(Role::statuses) || provide_statuses(1);
   }
 
  private:
   void read_arguments() {
     constexpr std::size_t in_registers = argument_registers.size();
+#pragma GCC unroll 6
     for (std::size_t i = 0; i < in_registers; ++i)
       call.arguments[i] = thread.regs[argument_registers[i]];
-    for (std::size_t i = in_registers; i < call.operation->arguments; ++i)
+    for (std::size_t i = in_registers; i < operation.arguments; ++i)
       call.arguments[i] = read<std::uint64_t>(call.stack + (i - in_registers) * sizeof(Address));
     call.return_address = read<Address>(call.stack - sizeof(Address));
   }
@@ -74,7 +76,7 @@ class CallEntry : public Arguments {
   }
 
   bool await_receives() {
-    const std::int32_t count = call.request_count();
+    const std::int32_t count = request_count();
     bool any = false;
     for (std::int32_t i = 0; i < count; ++i) {
       const Handle request_handle = handle_at(Role::requests, i);
@@ -98,13 +100,19 @@ class CallEntry : public Arguments {
   // Replaces MPI_STATUS_IGNORE by the engine's own statuses, which is the only change made to a
   // call. The ABI lets a callee overwrite its arguments on the stack, so the caller cannot notice.
   bool provide_statuses(std::int32_t count) {
-    if (call[Role::statuses] != abi.no_status) return true;
+    if (argument(Role::statuses) != abi.no_status) return true;
     if (!has_room(count)) return false;
-    const std::size_t index = call.operation->index_of(Role::statuses);
+    const std::size_t index = operation.index_of(Role::statuses);
     const Address ours = call.arguments[index] = word(call.statuses.data());
-    if (index >= argument_registers.size())
-      return safe_write(call.stack + (index - argument_registers.size()) * sizeof(Address), ours);
-    thread.regs[argument_registers[index]] = ours;
+    if (index < argument_registers.size()) {
+      thread.regs[argument_registers[index]] = ours;
+      return true;
+    }
+    // The page of the return address is known to be writable, and safe_write() is slow.
+    const Address slot = call.stack + (index - argument_registers.size()) * sizeof(Address);
+    if (slot - align_down(call.stack - sizeof(Address)) > page_bytes - sizeof ours)
+      return safe_write(slot, ours);
+    *pointer_to<Address>(slot) = ours;
     return true;
   }
 };
@@ -115,11 +123,11 @@ class CallReturn : public Arguments {
 
   [[nodiscard]] bool has_failed() const { return static_cast<std::int32_t>(thread.regs[rax]) != 0; }
   [[nodiscard]] bool has_succeeded() const {
-    return !has_failed() && !(call.has(Role::flag) && element<std::int32_t>(Role::flag) == 0);
+    return !has_failed() && !(has(Role::flag) && element<std::int32_t>(Role::flag) == 0);
   }
 
   void record() {
-    const Kind kind = call.operation->kind;
+    const Kind kind = operation.kind;
     if (kind == Kind::free_type || kind == Kind::free_communicator)
       return forget_freed(state, call);
     if (has_failed() && kind == Kind::complete) drop_failed_receives();
@@ -163,7 +171,7 @@ class CallReturn : public Arguments {
   }
 
   const Peers* peers() {
-    if (!call.has(Role::communicator)) return call.peers;
+    if (!has(Role::communicator)) return call.peers;
     const Communicator* group = addressable_communicator(Role::communicator);
     return group != nullptr ? group->peers : nullptr;
   }
@@ -190,26 +198,25 @@ class CallReturn : public Arguments {
   }
 
   void record_or_keep(const Item& item) {
-    if (!call.operation->persistent) return add(counters_for(*call.context, item), item);
+    if (!operation.persistent) return add(counters_for(*call.context, item), item);
     if (Request* request = new_request()) *request = {.peer = item.peer, .volume = item.volume};
   }
 
   void exchange() {
-    const Operation& operation = *call.operation;
     const bool sends = names_process(Role::destination);
-    const bool receives = names_process(Role::source) || call.has(Role::message);
+    const bool receives = names_process(Role::source) || has(Role::message);
     if (!sends && !receives) return;
     const Peers* group = peers();
     Item out;
     Item in;
     if (sends) {
       const std::int64_t bytes = sent();
-      out = {world_rank(group, call.integer(Role::destination)),
+      out = {world_rank(group, integer(Role::destination)),
              {.messages_sent = 1, .bytes_sent = bytes, .bytes = bytes}};
     }
     if (receives && operation.as_posted) {
-      in = arrival(group, call.integer(Role::source), received());
-    } else if (receives && call.has(Role::statuses)) {
+      in = arrival(group, integer(Role::source), received());
+    } else if (receives && has(Role::statuses)) {
       in = arrival_by_status(group, 0);
     } else if (receives) {
       return post_receive(group);
@@ -223,7 +230,7 @@ class CallReturn : public Arguments {
   void post_receive(const Peers* group) {
     Request* request = new_request();
     if (request == nullptr) return;
-    request->starts_receive = call.operation->persistent;
+    request->starts_receive = operation.persistent;
     request->receive = {request->starts_receive ? nullptr : call.context, group, ++state.receives};
   }
 
@@ -235,7 +242,7 @@ class CallReturn : public Arguments {
   }
 
   void start() {
-    for (; call.recorded < call.request_count(); ++call.recorded) {
+    for (; call.recorded < request_count(); ++call.recorded) {
       Request* request = state.requests.find(handle_at(Role::requests, call.recorded));
       if (request == nullptr) continue;
       if (request->starts_receive) request->receive.context = call.context;
@@ -251,7 +258,7 @@ class CallReturn : public Arguments {
   }
 
   void complete() {
-    const std::int32_t requests = call.request_count();
+    const std::int32_t requests = request_count();
     for (const std::int32_t statuses = completed(); call.recorded < statuses; ++call.recorded) {
       const std::int32_t index = completed_request(call.recorded);
       if (index < 0 || index >= requests || call.awaited[index].request == nullptr) continue;
@@ -264,7 +271,7 @@ class CallReturn : public Arguments {
   }
 
   void drop_failed_receives() {
-    for (std::int32_t i = 0; i < call.request_count(); ++i) {
+    for (std::int32_t i = 0; i < request_count(); ++i) {
       const Call::Awaited& awaited = call.awaited[i];
       if (awaited.request != nullptr && handle_at(Role::requests, i) != awaited.handle)
         close(awaited);
@@ -274,7 +281,7 @@ class CallReturn : public Arguments {
 
 // Pops the calls that are over, including any that an error handler has jumped out of.
 void pop_calls(Calls& calls, Address stack) {
-  while (calls.depth > 0 && calls.top().stack <= stack) --calls.depth;
+  while (!calls.is_empty() && calls.top().stack <= stack) --calls.next;
 }
 
 // The lock would be a fifth of the cost of a call. Without MPI_THREAD_MULTIPLE, a second thread may
@@ -287,78 +294,113 @@ auto lock_if_shared(const Thread& thread) {
   return std::unique_ptr<Lock, decltype(unlock)>(lock);
 }
 
-void await_top(Thread& thread, const Hook& hook) {
-  Calls& calls = *state_of<Calls>(thread);
-  thread.await_return(hook, calls.depth > 0 ? calls.top().stack : 0);
+void await_top(Thread& thread, Calls& calls, const Hook& hook) {
+  if (calls.is_empty()) return thread.await_return(hook, 0);
+  thread.await_return(*calls.top().hook, calls.top().stack);
 }
 
-}  // namespace
-
-[[gnu::flatten]] bool begin_call(Thread& thread, const Link& link) {
+bool begin_as(const Operation& operation, Thread& thread, const Link& link) {
   Calls& calls = *state_of<Calls>(thread);
   if (calls.query) return true;  // this is a signal handler's call
   const Address stack = thread.regs[rsp] + sizeof(Address);
   pop_calls(calls, stack);
-  if (calls.depth == Calls::deepest) return true;
+  if (calls.is_full()) return true;
   const bool is_logged = thread.events.is_wanted();
   if (is_logged && !thread.events.has_room(1)) {
     calls.need = {Need::Kind::log, 1};
     return false;
   }
 
-  Call& call = calls.stack[calls.depth];
-  call.hook = link.hook;
-  call.operation = static_cast<const CallHook*>(link.hook)->operation;
+  Call& call = *calls.next;
+  call.hook = static_cast<const CallHook*>(link.hook);
   call.context = link.context;
   call.stack = stack;
   call.epoch = client<Monitor>->state().epoch;
   call.recorded = call.logged = call.awaited_count = 0;
-  calls.need = {};
-  CallEntry entry(thread, call);
+  calls.need.kind = Need::Kind::nothing;
+  CallEntry entry(thread, call, operation);
   call.is_to_count = entry.prepare();
   if (!entry.is_complete()) return false;
   if (is_logged) {
     call.began = now_ticks();
     call.ended = 0;
-    if (calls.depth == 0) log_entry(thread, call);
+    if (calls.is_empty()) log_entry(thread.events, call, operation);
   }
-  if (call.is_to_count || is_logged) ++calls.depth;
-  await_top(thread, *link.hook);
+  if (call.is_to_count || is_logged) ++calls.next;
+  await_top(thread, calls, *call.hook);
   return true;
 }
 
-[[gnu::flatten]] bool end_call(Thread& thread) {
+bool end_as(const Operation& operation, Thread& thread) {
   Calls& calls = *state_of<Calls>(thread);
   Call& call = calls.top();
   const bool is_logged = thread.events.is_wanted();
   if (is_logged && call.ended == 0) call.ended = now_ticks();
-  calls.need = {};
-  CallReturn exit(thread, call);
+  calls.need.kind = Need::Kind::nothing;
+  CallReturn exit(thread, call, operation);
   if (thread.target == call.return_address) {
     if (call.is_to_count) exit.record();
     if (!exit.is_complete()) return false;
     call.is_to_count = false;
     // A forked child has no log yet.
     if (is_logged && !thread.events.has_room(0)) exit.require(Need::Kind::log, 1);
-    if (is_logged && exit.is_complete() && exit.has_succeeded()) log_operations(exit);
+    if (is_logged && exit.is_complete() && exit.has_succeeded()) OperationLogger(exit).log();
     if (!exit.is_complete()) return false;
-    if (is_logged && calls.depth == 1) log_return(thread, call);
+    if (is_logged && &call == calls.stack.data()) log_return(thread.events, call, operation);
   }
   pop_calls(calls, thread.regs[rsp]);
-  await_top(thread, *call.hook);
+  await_top(thread, calls, *call.hook);
   return true;
 }
 
-[[gnu::flatten]] bool try_enter(Thread& thread, const Link& link) {
+// The commonest operations each have a copy of the code above, in which the compiler has answered
+// all questions about their arguments. That leaves half of the instructions.
+// GCC 12 does not fold an array whose type is deduced.
+constexpr std::array<Operation, 7> common_operations{
+    Operation::with(Kind::exchange, send_letters),
+    Operation::with(Kind::exchange, receive_letters),
+    Operation::with(Kind::exchange, start_send_letters),
+    Operation::with(Kind::exchange, start_receive_letters),
+    Operation::with(Kind::exchange, send_receive_letters),
+    Operation::with(Kind::complete, wait_letters),
+    Operation::with(Kind::complete, wait_all_letters)};
+constexpr std::size_t any_operation = common_operations.size();
+
+template <std::size_t index>
+[[gnu::flatten, gnu::hot]] bool try_enter(Thread& thread, const Link& link) {
   if (state_of<Calls>(thread) == nullptr) return false;
   const auto locked = lock_if_shared(thread);
+  if constexpr (index != any_operation) return begin_as(common_operations[index], thread, link);
   return begin_call(thread, link);
 }
 
-[[gnu::flatten]] bool try_leave(Thread& thread) {
+template <std::size_t index>
+[[gnu::flatten, gnu::hot]] bool try_leave(Thread& thread) {
   if (state_of<Calls>(thread)->query) return false;
   const auto locked = lock_if_shared(thread);
+  if constexpr (index != any_operation) return end_as(common_operations[index], thread);
   return end_call(thread);
 }
+
+template <std::size_t index = 0>
+void choose_fast_path(CallHook& hook) {
+  if constexpr (index != any_operation) {
+    if (*hook.operation != common_operations[index]) return choose_fast_path<index + 1>(hook);
+  }
+  hook.try_enter = try_enter<index>;
+  hook.try_leave = try_leave<index>;
+}
+
+}  // namespace
+
+[[gnu::flatten, gnu::hot, gnu::noinline]] bool begin_call(Thread& thread, const Link& link) {
+  return begin_as(*static_cast<const CallHook*>(link.hook)->operation, thread, link);
+}
+
+[[gnu::flatten, gnu::hot, gnu::noinline]] bool end_call(Thread& thread) {
+  return end_as(*state_of<Calls>(thread)->top().hook->operation, thread);
+}
+
+void add_fast_path(CallHook& hook) { choose_fast_path(hook); }
 
 }  // namespace eaves::engine::mpi

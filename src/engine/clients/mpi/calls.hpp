@@ -8,7 +8,7 @@
 
 namespace eaves::engine::mpi {
 
-inline constexpr std::array argument_registers{rdi, rsi, rdx, rcx, r8, r9};
+inline constexpr std::array<Register, 6> argument_registers{rdi, rsi, rdx, rcx, r8, r9};
 
 struct Operation;
 
@@ -20,8 +20,7 @@ struct CallHook : Hook {
 bool begin_call(Thread& thread, const Link& link);
 bool end_call(Thread& thread);
 
-// The callbacks of a CallHook for the fast path. They take the lock if it is needed.
-bool try_enter(Thread& thread, const Link& link);
-bool try_leave(Thread& thread);
+// Sets the callbacks that suit the hook's operation. They take the lock if it is needed.
+void add_fast_path(CallHook& hook);
 
 }  // namespace eaves::engine::mpi

@@ -1,5 +1,6 @@
 #include "engine/clients/mpi/mpi.hpp"
 
+#include "engine/clients/mpi/arguments.hpp"
 #include "engine/clients/mpi/calls.hpp"
 #include "engine/clients/mpi/state.hpp"
 #include "engine/core/safe_copy.hpp"
@@ -73,8 +74,8 @@ void supply(Thread& thread, Calls& calls) {
   switch (need.kind) {
     case Need::Kind::nothing: break;
     case Need::Kind::room:
-      calls.stack[calls.depth].awaited = allocate<Call::Awaited>(state, 2 * need.key);
-      calls.stack[calls.depth].statuses = allocate<StandardStatus>(state, 2 * need.key);
+      calls.next->awaited = allocate<Call::Awaited>(state, 2 * need.key);
+      calls.next->statuses = allocate<StandardStatus>(state, 2 * need.key);
       break;
     case Need::Kind::request: state.requests[need.key] = {}; break;
     case Need::Kind::message: state.messages[need.key] = {}; break;
@@ -101,9 +102,9 @@ void supply(Thread& thread, Calls& calls) {
     case Need::Kind::new_communicator: {
       Call& call = calls.top();
       call.recorded = 1;
-      const Handle model = call.has(Role::communicator)
-                               ? state.library.abi->handle_in(call[Role::communicator])
-                               : need.key;
+      const Arguments arguments(thread, call, *call.hook->operation);
+      const Handle model =
+          arguments.has(Role::communicator) ? arguments.handle(Role::communicator) : need.key;
       calls.query = query_new_communicator(state, need.key, model);
       break;
     }
@@ -208,9 +209,10 @@ bool Monitor::link_added(Link& link) {
   const bool has_events = engine_.settings.event_bytes != 0;
   if (const Operation* operation = operation_at(*state_, *link.context, has_events)) {
     link.context->has_hooked_return = true;
-    link.hook =
-        &hooks_.try_emplace(operation, CallHook{{enter, try_enter, leave, try_leave}, operation})
-             .first->second;
+    const auto [known, is_new] =
+        hooks_.try_emplace(operation, CallHook{{.enter = enter, .leave = leave}, operation});
+    if (is_new) add_fast_path(known->second);
+    link.hook = &known->second;
   }
   if (function->callbacks.count != 0 &&
       !is_within(*state_, link.source, [](auto outer) { return outer.function != nullptr; }))
@@ -224,7 +226,7 @@ bool Monitor::needs_path(const Routine& routine) {
 
 // A thread that continues the counts of one of the program's cannot be told from that.
 void Monitor::thread_starting(Thread& thread, const Thread* parent) {
-  if (Calls* calls = state_of<Calls>(thread)) calls->depth = 0;
+  if (Calls* calls = state_of<Calls>(thread)) calls->next = calls->stack.data();
   const bool is_first_in_area = thread.tid == 0;
   if (!state_ || parent == nullptr || !is_first_in_area || thread.process != parent->process)
     return;

@@ -10,7 +10,6 @@ namespace {
 
 using Kind = Operation::Kind;
 
-// A letter for each argument (see Role), or a dot for one that does not matter.
 struct Signature {
   std::string_view names;  // between blanks
   Kind kind;
@@ -18,12 +17,12 @@ struct Signature {
 };
 
 constexpr auto signatures = std::to_array<Signature>({
-    {" Send Bsend Ssend Rsend ", Kind::exchange, ".ntdac"},
+    {" Send Bsend Ssend Rsend ", Kind::exchange, send_letters},
     {" Isend Ibsend Issend Irsend Send_init Bsend_init Ssend_init Rsend_init ", Kind::exchange,
-     ".ntdacq"},
-    {" Recv ", Kind::exchange, "...s.cS"},
-    {" Irecv Recv_init ", Kind::exchange, "...s.cq"},
-    {" Sendrecv ", Kind::exchange, ".ntda...s.cS"},
+     start_send_letters},
+    {" Recv ", Kind::exchange, receive_letters},
+    {" Irecv Recv_init ", Kind::exchange, start_receive_letters},
+    {" Sendrecv ", Kind::exchange, send_receive_letters},
     {" Sendrecv_replace ", Kind::exchange, ".ntdas.cS"},
     {" Isendrecv ", Kind::exchange, ".ntda.musec"},
     {" Isendrecv_replace ", Kind::exchange, ".ntdasec"},
@@ -38,9 +37,9 @@ constexpr auto signatures = std::to_array<Signature>({
 
     {" Start ", Kind::start, "q"},
     {" Startall ", Kind::start, "kq"},
-    {" Wait ", Kind::complete, "qS"},
+    {" Wait ", Kind::complete, wait_letters},
     {" Test ", Kind::complete, "qfS"},
-    {" Waitall ", Kind::complete, "kqS"},
+    {" Waitall ", Kind::complete, wait_all_letters},
     {" Testall ", Kind::complete, "kqfS"},
     {" Waitany ", Kind::complete, "kqiS"},
     {" Testany ", Kind::complete, "kqifS"},
@@ -146,11 +145,12 @@ std::optional<Operation> operation_named(std::string_view name) {
   if (signature == nullptr)
     return only_tells(name) ? std::nullopt : std::optional(Operation{.kind = Kind::other});
 
-  Operation operation{.kind = signature->kind, .persistent = name.ends_with("_init")};
+  const bool is_persistent = name.ends_with("_init");
   std::string letters(signature->letters);
-  if (collective != nullptr && operation.persistent) letters += ".q";
+  if (collective != nullptr && is_persistent) letters += ".q";
   if (collective != nullptr && name.starts_with('I')) letters += 'q';
-  for (const char letter : letters) operation.places.at(letter) = ++operation.arguments;
+  Operation operation = Operation::with(signature->kind, letters);
+  operation.persistent = is_persistent;
   const bool is_partitioned = operation.has(Role::partitions);
   operation.large_counts = is_large || is_partitioned;
   operation.in_place =

@@ -73,6 +73,14 @@ struct Operation {
   };
   static constexpr std::size_t most_arguments = 12;
 
+  // There is a letter for each argument, which is its Role, or a dot if it does not matter.
+  static constexpr Operation with(Kind kind, std::string_view letters) {
+    Operation operation{.kind = kind};
+    for (const char letter : letters) operation.places.at(letter) = ++operation.arguments;
+    return operation;
+  }
+  bool operator==(const Operation&) const = default;
+
   [[nodiscard]] bool has(Role role) const { return places[static_cast<char>(role)] != 0; }
   [[nodiscard]] std::size_t index_of(Role role) const {
     return places[static_cast<char>(role)] - 1;
@@ -89,6 +97,14 @@ struct Operation {
   std::uint8_t arguments = 0;
   std::array<std::uint8_t, 128> places{};  // by Role, from 1
 };
+
+inline constexpr std::string_view send_letters = ".ntdac";
+inline constexpr std::string_view receive_letters = "...s.cS";
+inline constexpr std::string_view start_send_letters = ".ntdacq";
+inline constexpr std::string_view start_receive_letters = "...s.cq";
+inline constexpr std::string_view send_receive_letters = ".ntda...s.cS";
+inline constexpr std::string_view wait_letters = "qS";
+inline constexpr std::string_view wait_all_letters = "kqS";
 
 // Removes `suffix` from the end of a string or a view, and returns whether it was there.
 bool strip(auto& name, std::string_view suffix) {

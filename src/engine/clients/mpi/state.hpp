@@ -16,6 +16,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/clients/mpi/calls.hpp"
 #include "engine/clients/mpi/library.hpp"
 #include "engine/clients/mpi/query.hpp"
 #include "engine/thread/thread.hpp"
@@ -115,19 +116,7 @@ struct Call {
     Event operation;
   };
 
-  [[nodiscard]] bool has(Role role) const { return operation->has(role); }
-  [[nodiscard]] std::uint64_t operator[](Role role) const {
-    return arguments[operation->index_of(role)];
-  }
-  [[nodiscard]] std::int32_t integer(Role role) const {
-    return static_cast<std::int32_t>((*this)[role]);
-  }
-  [[nodiscard]] std::int32_t request_count() const {
-    return has(Role::request_count) ? integer(Role::request_count) : 1;
-  }
-
-  const Hook* hook = nullptr;
-  const Operation* operation = nullptr;
+  const CallHook* hook = nullptr;
   Context* context = nullptr;
   Address stack = 0;  // after its return
   Address return_address = 0;
@@ -156,10 +145,12 @@ struct Call {
 struct Calls {
   static constexpr std::size_t deepest = 8;
 
-  [[nodiscard]] Call& top() { return stack[depth - 1]; }
+  [[nodiscard]] bool is_empty() const { return next == stack.data(); }
+  [[nodiscard]] bool is_full() const { return next == stack.data() + deepest; }
+  [[nodiscard]] Call& top() const { return next[-1]; }
 
   std::array<Call, deepest> stack;
-  std::size_t depth = 0;
+  Call* next = stack.data();  // the first that is not in use
   Need need;
 
   // The query about the top call, if one is running, and the thread's state to restore after it.

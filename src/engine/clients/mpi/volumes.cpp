@@ -17,12 +17,12 @@ struct Buffers {
 class Collective {
  public:
   Collective(Arguments& arguments, const Communicator& communicator)
-      : a_(arguments), call_(arguments.call), group_(communicator) {}
+      : a_(arguments), group_(communicator) {}
 
   Buffers buffers() {
-    if (call_.has(Role::root)) return rooted();
+    if (a_.has(Role::root)) return rooted();
     const bool in_place = is_in_place(Role::send_buffer);
-    switch (call_.operation->kind) {
+    switch (a_.operation.kind) {
       case Kind::barrier: return {};
       case Kind::all_gather:
         return {in_place ? a_.received(group_.rank) : a_.sent(), all_received(group_.remote_size)};
@@ -40,18 +40,18 @@ class Collective {
 
  private:
   [[nodiscard]] bool is_in_place(Role buffer) const {
-    return call_.has(buffer) && call_[buffer] == a_.abi.in_place;
+    return a_.has(buffer) && a_.argument(buffer) == a_.abi.in_place;
   }
 
   std::int64_t all_sent(std::int32_t blocks) {
-    if (!call_.has(Role::send_counts)) return blocks * a_.sent();
+    if (!a_.has(Role::send_counts)) return blocks * a_.sent();
     std::int64_t sum = 0;
     for (std::int32_t block = 0; block < blocks; ++block) sum += a_.sent(block);
     return sum;
   }
 
   std::int64_t all_received(std::int32_t blocks) {
-    if (!call_.has(Role::receive_counts)) return blocks * a_.received();
+    if (!a_.has(Role::receive_counts)) return blocks * a_.received();
     std::int64_t sum = 0;
     for (std::int32_t block = 0; block < blocks; ++block) sum += a_.received(block);
     return sum;
@@ -59,12 +59,12 @@ class Collective {
 
   // In an intercommunicator the root has no block of its own, and the rest of its group stand by.
   Buffers rooted() {
-    const std::int32_t root = call_.integer(Role::root);
+    const std::int32_t root = a_.integer(Role::root);
     if (group_.is_inter && root == a_.abi.null_process) return {};
     const bool is_root = root == (group_.is_inter ? a_.abi.own_root : group_.rank);
     const bool has_block = !is_root || !group_.is_inter;
     Buffers buffers;
-    switch (call_.operation->kind) {
+    switch (a_.operation.kind) {
       case Kind::broadcast: (is_root ? buffers.sent : buffers.received) = a_.sent(); break;
       case Kind::reduce: buffers = {has_block ? a_.sent() : 0, is_root ? a_.sent() : 0}; break;
       case Kind::gather:
@@ -82,7 +82,7 @@ class Collective {
   }
 
   Buffers with_neighbours() {
-    const bool sends_one_block = call_.operation->kind == Kind::neighbour_gather;
+    const bool sends_one_block = a_.operation.kind == Kind::neighbour_gather;
     Buffers buffers;
     for (std::int32_t i = 0; i < std::ssize(group_.destinations); ++i)
       if (group_.destinations[i] != 0)
@@ -93,20 +93,18 @@ class Collective {
   }
 
   Arguments& a_;
-  const Call& call_;
   const Communicator& group_;
 };
 
 }  // namespace
 
-[[gnu::flatten]] Volume volume_of(Arguments& arguments) {
-  const Call& call = arguments.call;
+[[gnu::flatten, gnu::hot]] Volume volume_of(Arguments arguments) {
   Buffers buffers;
-  if (call.operation->kind != Kind::access) {
+  if (arguments.operation.kind != Kind::access) {
     if (const Communicator* communicator = arguments.communicator())
       buffers = Collective(arguments, *communicator).buffers();
-  } else if (!call.has(Role::destination) ||
-             call.integer(Role::destination) != arguments.abi.null_process) {
+  } else if (!arguments.has(Role::destination) ||
+             arguments.integer(Role::destination) != arguments.abi.null_process) {
     // With MPI_NO_OP, the origin's buffer, count and type are ignored, and can hold anything.
     const bool is_no_op = arguments.is_no_op();
     if (arguments.is_complete()) buffers = {is_no_op ? 0 : arguments.sent(), arguments.received()};

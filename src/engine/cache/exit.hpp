@@ -14,6 +14,7 @@ namespace eaves::engine {
 
 struct Context;
 struct Fragment;
+struct Link;
 
 struct Exit {
   // A jump, call or return that a link will count.
@@ -21,6 +22,9 @@ struct Exit {
     std::uint32_t link_slot = 0;  // the slot of the context that caches the link, if any
     // The link's counter, if optimised code has incremented it and then could not take the link.
     Counter counted_early = 0;
+    // The link by which optimised code last entered or left a hooked function here. Threads race
+    // on this.
+    mutable const Link* hooked = nullptr;
   };
   // A jump, call or return out of a client's own translation. The client interprets `index`.
   struct FromClient {
@@ -80,7 +84,7 @@ struct Exit {
   Context* context = nullptr;  // of optimised code
   std::variant<ByLink, FromClient, Branch, Edge, WarmLoop, MissingPage, FirstFlop, Checkpoint,
                StaleCode, SystemCall, Cpuid, Mark, StackSwitch, WatchedFlop, Stop>
-      reason = ByLink{0, 0};
+      reason = ByLink{0, 0, nullptr};
 
   // Null if the exit has another reason.
   template <typename Reason>

@@ -7,6 +7,30 @@
 namespace eaves::engine {
 namespace {
 
+bool try_hooked_returns(Thread& thread) {
+  while (thread.is_at_hooked_return())
+    if (!thread.return_hook->try_leave(thread)) return false;
+  return true;
+}
+
+bool try_taking(Thread& thread, const Link& link) {
+  const std::uint8_t* code = link.code.load(std::memory_order_acquire);
+  if (code == nullptr) return false;
+  if (const Hook* hook = link.hook;
+      hook != nullptr && (hook->try_enter == nullptr || !hook->try_enter(thread, link)))
+    return false;
+  take(thread, link, code);
+  return true;
+}
+
+// Whether the thread's move is the one that the link was last taken for. No translation could take
+// it any faster, so it needs no search and adds no heat.
+bool repeats_hooked(const Thread& thread, const Link* link) {
+  if (link == nullptr || link->target != thread.target || link->code == nullptr) return false;
+  if (thread.move.kind != Move::Kind::ret) return link->hook != nullptr;
+  return thread.shadow_top->slot >= thread.regs[rsp];
+}
+
 bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
   Context& source = *thread.context;
   if (move.counted_early != 0)
@@ -18,6 +42,11 @@ bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
 
   Link* link = try_link(thread);
   if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
+  const bool is_hooked =
+      exit.move.kind == Move::Kind::ret ? source.has_hooked_return : link->hook != nullptr;
+  if (is_hooked && move.counted_early == 0 && link->source == exit.context &&
+      thread.move.from == exit.move.from)
+    move.hooked = link;
   if (move.counted_early != 0) ++link->times_counted_early;
   // Optimised code that still leads to a link that has been replaced is worth making again.
   if (move.counted_early != 0 && move.counted_early != link->counter && add_heat(source, 1))
@@ -86,20 +115,13 @@ void take(Thread& thread, const Link& link, const std::uint8_t* code) {
 }
 
 Link* try_link(Thread& thread) {
-  while (thread.is_at_hooked_return())
-    if (!thread.return_hook->try_leave(thread)) return nullptr;
+  if (!try_hooked_returns(thread)) return nullptr;
   Link* link = Links::find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->redirects()) {
     link->hook->try_enter(thread, *link);
     link = Links::find(thread.context, thread.move, thread.target);
   }
-  const std::uint8_t* code = link != nullptr ? link->code.load(std::memory_order_acquire) : nullptr;
-  if (code == nullptr) return nullptr;
-  if (const Hook* hook = link->hook;
-      hook != nullptr && (hook->try_enter == nullptr || !hook->try_enter(thread, *link)))
-    return nullptr;
-  take(thread, *link, code);
-  return link;
+  return link != nullptr && try_taking(thread, *link) ? link : nullptr;
 }
 
 [[gnu::flatten]] bool follow_link(Thread& thread) {
@@ -107,7 +129,11 @@ Link* try_link(Thread& thread) {
   if (exit.context != nullptr) thread.context = exit.context;
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
-  if (const auto* move = exit.as<Exit::ByLink>()) return try_move(thread, exit, *move);
+  if (const auto* move = exit.as<Exit::ByLink>()) {
+    const Link* link = move->hooked;
+    if (!repeats_hooked(thread, link)) return try_move(thread, exit, *move);
+    return try_hooked_returns(thread) && try_taking(thread, *link);
+  }
   if (exit.as<Exit::WatchedFlop>() != nullptr) return try_link(thread) != nullptr;
   if (const auto* edge = exit.as<Exit::Edge>()) return try_new_page(thread, *edge);
   const auto* loop = exit.as<Exit::WarmLoop>();

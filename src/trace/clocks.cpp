@@ -150,18 +150,19 @@ class ClockFitter {
  public:
   explicit ClockFitter(const Trace& trace) : trace_(trace) {}
 
-  // The lanes are read side by side, so that few operations wait for their other ends.
+  // The lanes are read side by side, so that few operations wait for their other ends, and each for
+  // many calls at a turn, while its state is in the processor's cache.
   void read_events() {
+    constexpr int calls_per_turn = 256;
     std::vector<CallReader> readers(trace_.lanes.begin(), trace_.lanes.end());
     LaneQueue queue;
     for (const LaneId lane : trace_.lanes.ids()) queue.push({INT64_MIN, lane});
     while (!queue.empty()) {
       const LaneId lane = queue.pop().lane;
-      const std::span<const Event> call = readers[lane.index].next();
-      if (call.empty()) continue;
-      const bool is_alone = call.size() == 1;
-      for (const Event& event : call) add(*trace_.lanes[lane].rank, event, is_alone);
-      queue.push({call.front().end, lane});
+      std::span<const Event> call;
+      for (int i = 0; i < calls_per_turn && !(call = readers[lane.index].next()).empty(); ++i)
+        for (const Event& event : call) add(*trace_.lanes[lane].rank, event, call.size() == 1);
+      if (!call.empty()) queue.push({call.front().end, lane});
     }
   }
 

@@ -19,6 +19,7 @@ constexpr std::int64_t first_patience_ns = 1'000;
 constexpr std::int64_t last_patience_ns = 300'000'000;
 // A thinned trace leaves operations without their other ends. They are dropped past this many.
 constexpr std::size_t many_messages = 1 << 20;
+constexpr int most_calls_ahead = 64;
 
 // The entry of a call by which a thread takes part in an operation.
 struct Post {
@@ -120,11 +121,25 @@ class Replay {
 
  private:
   // A lane's next call is entered as soon as its last one is over, which may be ahead of its time.
+  // A call that only starts messages depends on no other lane, so it need not wait for its turn,
+  // by which time the lane's state would have left the processor's cache.
   void enter_next(LaneId lane) {
+    const auto is_start = [](const Event& event) {
+      return event.is_message() && !completes(event);
+    };
+    for (int ahead = 0;; ++ahead) {
+      const std::span<const Event> call = states_[lane].reader.next();
+      if (call.empty()) return;
+      enter(lane, call);
+      if (ahead == most_calls_ahead || !std::ranges::all_of(call, is_start))
+        return queue_.push({call.front().end, lane});
+      leave(lane);
+    }
+  }
+
+  void enter(LaneId lane, std::span<const Event> call) {
     LaneState& state = states_[lane];
     const Rank& rank = *trace_.lanes[lane].rank;
-    const std::span<const Event> call = state.reader.next();
-    if (call.empty()) return;
     state.operations.assign(call.size(), {});
     state.patience = 0;
     const Post post{lane, call.front().begin, call.front().begin - state.saved};
@@ -132,7 +147,6 @@ class Replay {
       if (call[i].is_message()) post_message(rank, call[i], post, state.operations[i]);
       if (is_collective(call[i])) post_collective(rank, call[i], post, state.operations[i]);
     }
-    queue_.push({call.front().end, lane});
   }
 
   static std::size_t side_of(const Event& event) { return event.kind == Event::Kind::send ? 0 : 1; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "render/names.hpp"
 #include "render/text.hpp"
 #include "render/utf8.hpp"
 

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <cmath>
+#include <set>
 
+#include "render/labels.hpp"
+#include "render/names.hpp"
 #include "render/text.hpp"
 #include "render/utf8.hpp"
 
@@ -11,7 +14,6 @@ namespace {
 
 using views::Cell;
 using views::Column;
-using views::Label;
 using views::Mark;
 using views::Table;
 using views::Unit;
@@ -20,7 +22,12 @@ constexpr std::size_t margin = 2;
 constexpr std::size_t gap = 2;
 constexpr std::size_t widest_text_cell = 32;
 constexpr std::size_t least_name_width = 20;  // that indentation leaves
-constexpr std::size_t least_detail_width = 6;
+// A column of names is narrowed to these widths: before a figure is dropped, and at worst.
+constexpr std::size_t narrow_name_cell = 16;
+constexpr std::size_t narrowest_name_cell = 10;
+constexpr std::size_t least_file_width = 10;  // in a cell, before its start is cut off
+constexpr double negligible_share = 0.005;    // of the whole program
+constexpr int main_priority = 9;
 constexpr int minor_priority = 3;  // up to this, a column gives way to long labels sooner
 
 struct PrintedCell {
@@ -32,18 +39,28 @@ struct PrintedColumn {
   const Column* column;
   std::vector<PrintedCell> cells;
   std::size_t width = 0;
+  std::size_t cut = 0;  // by how much it is to be narrowed
   bool has_values = false;
   bool has_doubts = false;
   bool is_text = true;
+  bool is_needed = false;  // to tell rows apart
 };
 
-PrintedColumn print(const Column& column, const std::vector<std::size_t>& rows) {
+std::string fitted_cell(std::string_view text, const Column& column, std::size_t width) {
+  const std::string shorter = shorten_places(printable(text), width, least_file_width);
+  return (column.keeps_end ? cut_start : cut_end)(shorter, width);
+}
+
+PrintedColumn print(const Column& column, const std::vector<PrintedLabel>& rows,
+                    std::size_t most_width = widest_text_cell) {
   PrintedColumn printed{.column = &column, .width = width_of(column.title)};
-  for (const std::size_t row : rows) {
+  for (const PrintedLabel& label : rows) {
+    const std::size_t row = label.row;
     const Cell cell = column.cell(row);
     const std::optional<double> number = views::number_in(cell);
     const Mark mark = number && column.mark ? column.mark(row) : Mark::none;
-    PrintedCell out{cell_text(cell, column)};
+    const auto* text = std::get_if<std::string>(&cell);
+    PrintedCell out{text ? fitted_cell(*text, column, most_width) : cell_text(cell, column)};
     if (mark == Mark::uncertain) out = {'~' + out.text, Style::warning};
     if (mark == Mark::at_least) out.text = "≥" + out.text;
     if (mark == Mark::better || mark == Mark::worse)
@@ -59,83 +76,14 @@ PrintedColumn print(const Column& column, const std::vector<std::size_t>& rows) 
   return printed;
 }
 
-struct PrintedLabel {
-  Label label;
-  // Two columns for each level of the tree: before the row, and before a remark beneath it.
-  std::vector<std::string_view> branches;
-  std::vector<std::string_view> stems;
-  std::size_t hidden_levels = 0;
-
-  [[nodiscard]] std::size_t lead_width() const { return (label.tag ? 2 : 0) + 2 * branches.size(); }
-  [[nodiscard]] std::size_t name_width() const { return lead_width() + width_of(label.name); }
-  [[nodiscard]] std::size_t full_width() const {
-    return name_width() + (label.detail.empty() ? 0 : 1 + width_of(label.detail));
-  }
-};
-
-// Works from the last row up, since a row's branch depends on whether a sibling follows.
-void draw_tree(const Table& table, const std::vector<std::size_t>& rows, std::size_t most_levels,
-               std::vector<PrintedLabel>& labels) {
-  std::vector<bool> continues;  // by depth
-  for (std::size_t i = rows.size(); i-- > 0;) {
-    const std::size_t depth = table.depth(rows[i]);
-    const bool has_children = continues.size() > depth + 1;
-    continues.resize(depth + 1);
-    PrintedLabel& label = labels[i];
-    label.branches.clear();
-    label.stems.clear();
-    label.hidden_levels = depth > most_levels ? depth - most_levels : 0;
-    for (std::size_t level = label.hidden_levels + 1; level <= depth; ++level) {
-      label.stems.emplace_back(continues[level] ? "│ " : "  ");
-      label.branches.push_back(level < depth ? label.stems.back() : continues[level] ? "├ " : "└ ");
-    }
-    label.stems.emplace_back(has_children ? "│ " : "  ");
-    continues[depth] = true;
-  }
-}
-
-std::string concatenated(const std::vector<std::string_view>& pieces, std::size_t skipped = 0) {
-  return fmt::to_string(fmt::join(std::span(pieces).subspan(skipped), ""));
-}
-
-// A row that is too deep to indent has its depth in place of the outer levels.
-std::string lead_text(const PrintedLabel& printed) {
-  if (printed.hidden_levels == 0) return concatenated(printed.branches);
-  const std::size_t depth = printed.hidden_levels + printed.branches.size();
-  const std::size_t replaced = std::min<std::size_t>(4, printed.branches.size() - 1);
-  return fmt::format("{:<{}}", cut_end(fmt::format("[{}]", depth), 2 * replaced), 2 * replaced) +
-         concatenated(printed.branches, replaced);
-}
-
-std::string label_text(const PrintedLabel& printed, std::size_t width, const Terminal& terminal) {
-  const Label& label = printed.label;
-  std::size_t room = width - std::min(width, printed.lead_width());
-  const std::string name = shorten_name(label.name, room, label.is_loop);
-  room -= std::min(room, width_of(name));
-
-  std::string detail;
-  if (!label.detail.empty() && (room > width_of(label.detail) || room > least_detail_width + 3)) {
-    detail = label.names_function ? " in " + shorten_name(label.detail.substr(3), room - 4)
-                                  : ' ' + cut_end(label.detail, room - 1);
-  }
-  return (label.tag ? terminal.paint(Style::accent, {&label.tag, 1}) + ' ' : "") +
-         terminal.paint(Style::faint, lead_text(printed)) +
-         terminal.paint(label.faint ? Style::faint : Style::plain, name) +
-         terminal.paint(Style::faint, detail) + std::string(room - width_of(detail), ' ');
-}
-
 class Layout {
  public:
   Layout(const Table& table, const Terminal& terminal)
-      : table_(table), terminal_(terminal), rows_(table.top_rows()) {
-    for (const std::size_t row : rows_) {
-      Label label = table.label(row);
-      for (std::string* part : {&label.name, &label.detail}) *part = printable(*part);
-      labels_.push_back({std::move(label)});
-    }
+      : table_(table), terminal_(terminal), labels_(labels_of(table)) {
     for (const Column& column : table.columns) {
-      if (column.priority > 0) columns_.push_back(print(column, rows_));
+      if (column.priority > 0) columns_.push_back(print(column, labels_));
     }
+    if (table.depth) fold();
     std::erase_if(columns_, [](const PrintedColumn& column) { return !column.has_values; });
     std::ranges::stable_sort(columns_, {}, [](const auto& column) { return column.column->place; });
     fit();
@@ -148,18 +96,19 @@ class Layout {
         [](const PrintedColumn& column) {
           return PrintedCell{column.column->title, Style::faint};
         });
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
+    for (std::size_t i = 0; i < labels_.size(); ++i) {
       const PrintedLabel& row = labels_[i];
       out += line(label_text(row, label_width_, terminal_), [&](const PrintedColumn& column) {
         return row.label.faint ? PrintedCell{} : column.cells[i];
       });
-      out +=
-          footnote(printable(row.label.remark), row.stems.empty() ? "  " : concatenated(row.stems));
+      out += footnote(printable(row.label.remark), stem_text(row));
+      out += footnote(row.folded, stem_text(row));
     }
     if (std::ranges::any_of(columns_, &PrintedColumn::has_doubts))
       out += footnote("~ " + table_.legend);
-    if (rows_.size() < table_.size) {
-      const auto left_out = static_cast<std::int64_t>(table_.size - rows_.size());
+    if (std::ranges::any_of(labels_, [](const PrintedLabel& row) { return !row.mark.empty(); }))
+      out += footnote("‹ › tells apart rows that would look alike");
+    if (const auto left_out = static_cast<std::int64_t>(table_.size - table_.top_rows().size())) {
       out += footnote(
           fmt::format("… and {}; --top N shows more", views::counted(left_out, "more row")));
     }
@@ -175,27 +124,113 @@ class Layout {
 
   [[nodiscard]] std::size_t room_for_labels() const {
     std::size_t used = margin;
-    for (const PrintedColumn& column : columns_) used += gap + column.width;
+    for (const PrintedColumn& column : columns_) used += gap + column.width - column.cut;
     return terminal_.width - std::min(terminal_.width, used);
   }
 
-  // Drops columns until the labels have a fair part of the width.
-  void fit() {
-    if (table_.depth) draw_tree(table_, rows_, terminal_.width, labels_);
+  // Whether a row has the figure of the row above it, as far as that is a part of the program's.
+  [[nodiscard]] bool repeats(const PrintedColumn& printed, std::size_t i) const {
+    const Column& column = *printed.column;
+    const auto value = [&](std::size_t at) {
+      return views::number_in(column.cell(labels_[at].row)).value_or(0);
+    };
+    if (column.whole > 0)
+      return std::abs(value(i) - value(i - 1)) < negligible_share * column.whole;
+    return column.key == "calls" || printed.cells[i].text == printed.cells[i - 1].text;
+  }
+
+  // A row adds nothing to a chain if it only passes on the work of the row above it.
+  void fold() {
+    const auto repeats_parent = [&](std::size_t i) {
+      const auto is_same = [&](const PrintedColumn& column) { return repeats(column, i); };
+      return labels_[i].label.faint ||
+             (!labels_[i - 1].label.faint && std::ranges::all_of(columns_, is_same));
+    };
+    fold_chains(labels_, repeats_parent);
+    for (PrintedColumn& column : columns_) column = print(*column.column, labels_);
+  }
+
+  // The cells of a row in those columns that `counts`.
+  [[nodiscard]] std::string cells_of(std::size_t i, auto counts) const {
+    std::string text;
+    for (const PrintedColumn& column : columns_) {
+      if (counts(column)) text += column.cells[i].text + '\n';
+    }
+    return text;
+  }
+
+  // Whether some rows differ in nothing but this column and their figures.
+  [[nodiscard]] bool tells_rows_apart(const PrintedColumn& column) const {
+    const auto different_rows = [&](const PrintedColumn* ignored) {
+      const auto counts = [&](const PrintedColumn& each) {
+        return each.column->unit == Unit::none && &each != ignored;
+      };
+      std::set<std::string> rows;
+      for (std::size_t i = 0; i < labels_.size(); ++i)
+        rows.insert(labels_[i].label.name + labels_[i].label.detail + cells_of(i, counts));
+      return rows.size();
+    };
+    return column.column->unit == Unit::none && different_rows(&column) < different_rows(nullptr);
+  }
+
+  // Narrows the columns of names, the widest first and none below `least`, until the labels have
+  // `room`. Returns whether they have.
+  bool narrow(std::size_t least, std::size_t room) {
+    const auto spare_width = [least](const PrintedColumn& column) -> std::size_t {
+      const std::size_t needed = std::max(least, width_of(column.column->title)) + column.cut;
+      return column.column->keeps_end ? column.width - std::min(column.width, needed) : 0;
+    };
+    for (PrintedColumn& column : columns_) column.cut = 0;
+    while (room_for_labels() < room) {
+      PrintedColumn& widest = *std::ranges::max_element(columns_, {}, spare_width);
+      if (spare_width(widest) == 0) return false;
+      ++widest.cut;
+    }
+    return true;
+  }
+
+  // Drops and narrows columns until the labels have a fair part of the width. A column that tells
+  // rows apart goes only where the labels would have next to nothing, and the main ones go last.
+  void drop_columns() {
+    for (PrintedColumn& column : columns_) column.is_needed = tells_rows_apart(column);
+    const std::size_t whole = widest(&PrintedLabel::full_width);
     while (!columns_.empty()) {
-      const auto least = std::ranges::min_element(
-          columns_, {}, [](const PrintedColumn& column) { return column.column->priority; });
-      const bool is_minor = least->column->priority <= minor_priority;
+      const auto least = std::ranges::min_element(columns_, {}, [](const PrintedColumn& column) {
+        const int priority = column.column->priority;
+        return std::pair(column.is_needed || priority >= main_priority, priority);
+      });
+      const bool is_kept = least->is_needed || least->column->priority >= main_priority;
+      const bool is_minor = !is_kept && least->column->priority <= minor_priority;
       const std::size_t percent = table_.depth ? 50 : is_minor ? 45 : 33;
       const std::size_t fair = std::max(least_name_width, terminal_.width * percent / 100);
-      if (room_for_labels() >= std::min(widest(&PrintedLabel::full_width), fair)) break;
+      if (narrow(is_minor ? widest_text_cell : narrow_name_cell, std::min(whole, fair))) break;
+      if (least->is_needed && narrow(narrowest_name_cell, std::min(whole, least_name_width))) {
+        narrow(narrowest_name_cell, std::min(whole, fair));
+        break;
+      }
       columns_.erase(least);
     }
+    for (PrintedColumn& column : columns_) {
+      if (column.cut != 0) column = print(*column.column, labels_, column.width - column.cut);
+    }
+  }
+
+  void mark(std::size_t width) {
+    const auto has_names = [](const PrintedColumn& column) { return column.column->keeps_end; };
+    mark_lookalikes(labels_, width, [&](std::size_t i) { return cells_of(i, has_names); });
+  }
+
+  void fit() {
+    if (table_.depth) draw_tree(labels_, terminal_.width);
+    mark(2 * terminal_.width);  // rows whose whole labels are alike need room for their marks
+    drop_columns();
     label_width_ = std::min(widest(&PrintedLabel::full_width), room_for_labels());
+    if (label_width_ == widest(&PrintedLabel::full_width)) return;
     if (table_.depth && label_width_ < widest(&PrintedLabel::name_width)) {
       const std::size_t spare = label_width_ - std::min(label_width_, least_name_width);
-      draw_tree(table_, rows_, std::max<std::size_t>(spare / 2, 4), labels_);
+      draw_tree(labels_, std::max<std::size_t>(spare / 2, 4));
     }
+    mark(label_width_);
   }
 
   template <typename CellOf>
@@ -222,7 +257,6 @@ class Layout {
 
   const Table& table_;
   const Terminal& terminal_;
-  std::vector<std::size_t> rows_;
   std::vector<PrintedLabel> labels_;
   std::vector<PrintedColumn> columns_;
   std::size_t label_width_ = 0;
@@ -232,7 +266,7 @@ class Layout {
 
 std::string cell_text(const Cell& cell, const Column& column) {
   if (const auto* text = std::get_if<std::string>(&cell)) {
-    return (column.keeps_end ? cut_start : cut_end)(printable(*text), widest_text_cell);
+    return fitted_cell(*text, column, widest_text_cell);
   }
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   const std::optional<double> number = views::number_in(cell);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "render/names.hpp"
 #include "render/utf8.hpp"
 
 namespace eaves::render {

@@ -9,8 +9,6 @@
 namespace eaves::render {
 namespace {
 
-constexpr std::string_view ellipsis = "…";
-
 std::size_t width_of(char32_t c) {
   if (c < 0x80) return 1;
   // The user's locale may not be a UTF-8 one, and is not ours to change.
@@ -35,22 +33,6 @@ std::string_view head(std::string_view text, std::size_t width) {
     width -= next;
   }
   return text.substr(0, size);
-}
-
-// `name` with "…" for all that lies within more than `kept` pairs of these brackets.
-std::string collapse(std::string_view name, char open, char close, int kept) {
-  std::string result;
-  int depth = 0;
-  for (std::size_t i = 0; i < name.size(); ++i) {
-    const std::string_view before = name.substr(0, i);
-    const bool is_operator = before.ends_with("operator") || before.ends_with("operator<") ||
-                             before.ends_with("operator-") || before.ends_with("operator>");
-    const bool opens = name[i] == open && !is_operator && !name.substr(i + 1).starts_with(close);
-    if (name[i] == close && !is_operator && depth > 0 && name[i - 1] != open) --depth;
-    if (depth <= kept) result += name[i];
-    if (opens && depth++ == kept) result += ellipsis;
-  }
-  return depth == 0 ? result : std::string(name);
 }
 
 }  // namespace
@@ -89,6 +71,12 @@ std::string cut_start(std::string_view text, std::size_t width) {
   return width == 0 ? "" : std::string(ellipsis).append(text);
 }
 
+std::string cut_middle(std::string_view text, std::size_t width) {
+  if (width_of(text) <= width) return std::string(text);
+  const std::string end = cut_start(text, std::min(width, width * 2 / 5 + 1));
+  return std::string(head(text, width - width_of(end))) + end;
+}
+
 std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   std::vector<std::string> lines;
   while (!text.empty()) {
@@ -101,31 +89,6 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
     text.remove_prefix(std::min(text.find_first_not_of(' ', line.size()), text.size()));
   }
   return lines;
-}
-
-std::string shorten_name(std::string_view name, std::size_t width, bool is_loop) {
-  std::string shorter(name);
-  const auto fits = [&] { return width_of(shorter) <= width; };
-  for (int kept = 2; kept >= 0 && !fits(); --kept) shorter = collapse(name, '<', '>', kept);
-  if (!fits()) shorter = collapse(shorter, '(', ')', 0);
-  if (fits()) return shorter;
-
-  // The end of a loop's name tells it from its neighbours, and so does that of a scoped name.
-  constexpr std::string_view loop = "loop at ";
-  if (is_loop && width > 2 * loop.size()) {
-    return std::string(loop) + cut_start(shorter.substr(loop.size()), width - loop.size());
-  }
-  if (shorter.find("::") == std::string::npos) {
-    const std::string end = cut_start(shorter, std::min(width, width / 2 + 1));
-    return std::string(head(shorter, width - width_of(end))) + end;
-  }
-  while (!fits()) {
-    const std::size_t scope =
-        shorter.find("::", shorter.starts_with(ellipsis) ? ellipsis.size() + 2 : 0);
-    if (scope == std::string::npos) break;
-    shorter.replace(0, scope, ellipsis);
-  }
-  return cut_end(shorter, width);
 }
 
 }  // namespace eaves::render

@@ -48,7 +48,7 @@ struct Column {
   std::string title;
   int priority = 0;
   int place = 0;           // in text, from the left
-  bool keeps_end = false;  // text cuts a long string short at its start
+  bool keeps_end = false;  // it holds names, which text may narrow and cuts at their start
 
   bool is_difference = false;
   bool is_share = false;  // a percentage of the whole program's figure
@@ -72,13 +72,17 @@ struct Column {
 // The name and the remarks that text prints before a row's figures.
 struct Label {
   std::string name;
-  std::string detail;  // after the name, as far as there is room
-  std::string remark;  // never cut
-  char tag = 0;        // the row's letter in a chart
-  bool faint = false;  // the row only leads to others
+  std::string detail;       // after the name, as far as there is room
+  std::string remark;       // never cut
+  char tag = 0;             // the row's letter in a chart
+  bool faint = false;       // the row only leads to others
+  bool is_startup = false;  // the row only leads to main, or to the function of a thread
   // These two tell text where to shorten.
-  bool is_loop = false;         // the name is "loop at PLACE"
-  bool names_function = false;  // the detail is "in FUNCTION"
+  bool is_loop = false;  // the name is "loop at PLACE"
+  std::string function;  // if the detail starts with "in " and this
+  std::string serial;    // before the name, such as "P12"
+  // What may tell the row from others with the same name, the most telling first.
+  std::vector<std::string> identifiers;
 };
 
 // What a row is about, for finding its partner in another result.

@@ -55,8 +55,10 @@ Label joint_label(const PairedTables& paired, const Pair& pair, std::string_view
   const Label own = paired.tables[side].label(pair.rows[side].value_or(0));
   return {.name = joint_name(names),
           .detail = own.detail,
+          .is_startup = own.is_startup,
           .is_loop = own.is_loop && names[0],
-          .names_function = own.names_function};
+          .function = own.function,
+          .identifiers = own.identifiers};
 }
 
 void add_column(TableOf<Pair>& table, const ComparedColumn& both, std::string_view operation) {
@@ -69,6 +71,7 @@ void add_column(TableOf<Pair>& table, const ComparedColumn& both, std::string_vi
   // A ratio of two shares of different wholes says nothing.
   column.shown(original.title, original.is_share && is_ratio ? 0 : original.priority).place =
       original.place;
+  column.keeps_end = original.keeps_end;
   column.is_difference = operation.find('-') != std::string_view::npos;
   if (is_measure) {
     column.mark =

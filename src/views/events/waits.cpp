@@ -132,7 +132,9 @@ Table wait_table(const Model& model, const std::string& name) {
              return row->cause.lane ? Cell(lane_name(model, row->cause.lane)) : Cell();
            })
       .shown("For", 6);
-  table.add("cause", Unit::none, [=](Row row) { return text_cell(cause(row)); }).shown("Cause", 9);
+  table.add("cause", Unit::none, [=](Row row) { return text_cell(cause(row)); })
+      .shown("Cause", 9)
+      .keeps_end = true;
   table.add("cause_blocked", Unit::none, [](Row row) { return row->cause.is_blocked; });
   table.add("cause_in_runtime", Unit::none, [](Row row) { return row->cause.is_in_runtime; });
   table.add("estimated", Unit::none, [](Row row) { return row->is_estimated; });
@@ -143,7 +145,7 @@ Table wait_table(const Model& model, const std::string& name) {
   table.label = table.each([&, place](Row row) {
     return Label{.name = model[CodeId{place(row).function}].name,
                  .detail = "in " + model[CodeId{place(row).owner}].name,
-                 .names_function = true};
+                 .function = model[CodeId{place(row).owner}].name};
   });
   const double most = table.size != 0 ? table.rows().front()->time : 1;
   table.weight = table.each([most](Row row) { return row->time / most; });

@@ -57,16 +57,28 @@ std::int64_t classified(const profile::Access& access) {
   return std::reduce(access.counts.begin(), access.counts.end());
 }
 
-// Such as "! constant 512", or "unit 1 (70%), irregular (30%)".
+// Whether more than a tenth of the access has that pattern.
+bool has_part(const profile::Access& access, std::size_t pattern) {
+  return access.counts[pattern] > classified(access) / 10;
+}
+
+std::int64_t worst_severity_of(const profile::Access& access) {
+  std::int64_t worst = severity_of(access);
+  for (std::size_t other = worst; other < access.counts.size(); ++other) {
+    if (has_part(access, other)) worst = static_cast<std::int64_t>(other);
+  }
+  return worst;
+}
+
+// Such as "! constant 512", or "unit, 30.0% irregular".
 std::string pattern_text(const profile::Access& access) {
   constexpr std::array<std::string_view, 5> marks{"", "", "! ", "!! ", "!!! "};
-  constexpr std::int64_t smallest_part = 10;
   const auto own = static_cast<std::size_t>(access.pattern);
   std::string text = fmt::format("{}{}", marks[own], memory::pattern_names[own]);
   const std::optional<double> stride = number_in(stride_cell(access));
   if (stride && *stride != 0 && *stride != 1) text += fmt::format(" {}", *stride);
   for (std::size_t other = 0; other < access.counts.size(); ++other) {
-    if (other == own || access.counts[other] <= classified(access) / smallest_part) continue;
+    if (other == own || !has_part(access, other)) continue;
     text += fmt::format(", {} {}", percent_of(access.counts[other], classified(access)),
                         memory::pattern_names[other]);
   }
@@ -134,7 +146,8 @@ Report access(const Model& model, const Request& request) {
   table.add("source", Unit::none, [&](const AccessRow& row) {
     return text_cell(snippet_of(model, row.access->location));
   });
-  table.add("site", Unit::none, [&](const AccessRow& row) { return model[row.site].name; });
+  table.add("site", Unit::none, [&](const AccessRow& row) { return model[row.site].name; })
+      .keeps_end = true;
   table.add("site_id", Unit::none, [&](const AccessRow& row) { return id_of(model, row.site); });
   table.add("function", Unit::none, [&](const AccessRow& row) { return model[row.function].name; });
   table.add("module", Unit::none, [&](const AccessRow& row) {
@@ -146,6 +159,8 @@ Report access(const Model& model, const Request& request) {
     return place.empty() ? model[row.function].name : place;
   };
   table.add("name", Unit::none, name).names = Names::code;
+  table.add("worst_severity", Unit::none,
+            [](const AccessRow& row) { return worst_severity_of(*row.access); });
   show(table, {{"pattern", "Stride", 9},
                {"access", "Access", 7},
                {"count", "Count", 6},
@@ -158,8 +173,13 @@ Report access(const Model& model, const Request& request) {
   table.heading = "Access";
   table.top = request.top.value_or(table.top);
   table.label = table.each([&model, name](const AccessRow& row) {
-    return Label{fmt::format("P{} {}", row.number, name(row)),
-                 snippet_of(model, row.access->location)};
+    return Label{
+        .name = name(row),
+        .detail = snippet_of(model, row.access->location),
+        .serial = fmt::format("P{}", row.number),
+        .identifiers = {model[row.function].name, model[row.site].name, id_of(model, row.site),
+                        allocation_path(model, row.access->variable),
+                        fmt::format("block {}", row.access->twin + 1)}};
   });
   table.weight = table.each([](const AccessRow& row) {
     return static_cast<double>(row.access->count) *

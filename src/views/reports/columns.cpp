@@ -52,6 +52,24 @@ void add_extent_columns(Table& table, const Model& model, Covers covers,
   cover_from(table, first, covers);
 }
 
+Label plain_label(const Model& model, const Code& row) {
+  if (row.is_loop()) {
+    const std::uint32_t via = inlining_line(model, row);
+    return {.name = row.name,
+            .detail =
+                "in " + model[row.function].name + (via ? fmt::format(" (via line {})", via) : ""),
+            .is_loop = true,
+            .function = model[row.function].name};
+  }
+  if (2 * row.waited_ns > row.self.cpu_ns + row.self.wait_ns) return {row.name, "(mostly waiting)"};
+  if (row.inlined && !row.called) return {row.name, "(inlined)"};
+  if (row.is_python)
+    return {row.name, row.location.file ? '(' + model.place(row.location) + ')' : ""};
+  // The program's own module is the first, and goes without saying.
+  const bool says_module = row.module && row.module.index != 0 && row.is_named();
+  return {row.name, says_module ? '(' + model.module_name(row.module) + ')' : ""};
+}
+
 }  // namespace
 
 Cell count_cell(const Model& model, std::int64_t count) {
@@ -99,21 +117,11 @@ std::uint32_t inlining_line(const Model& model, const Code& loop) {
 
 Label label_of(const Model& model, CodeId code) {
   const Code& row = model[code];
-  if (row.is_loop()) {
-    const std::uint32_t via = inlining_line(model, row);
-    return {.name = row.name,
-            .detail =
-                "in " + model[row.function].name + (via ? fmt::format(" (via line {})", via) : ""),
-            .is_loop = true,
-            .names_function = true};
-  }
-  if (2 * row.waited_ns > row.self.cpu_ns + row.self.wait_ns) return {row.name, "(mostly waiting)"};
-  if (row.inlined && !row.called) return {row.name, "(inlined)"};
-  if (row.is_python)
-    return {row.name, row.location.file ? '(' + model.place(row.location) + ')' : ""};
-  // The program's own module is the first, and goes without saying.
-  const bool says_module = row.module && row.module.index != 0 && row.is_named();
-  return {row.name, says_module ? '(' + model.module_name(row.module) + ')' : ""};
+  Label label = plain_label(model, row);
+  label.identifiers = {model.module_name(row.module), model.place(row.location),
+                       row.location.file ? model.files[row.location.file].path : "",
+                       id_of(model, code)};
+  return label;
 }
 
 void add_code_columns(Table& table, const Model& model, const PerRow<CodeId>& code) {

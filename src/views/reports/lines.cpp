@@ -58,8 +58,9 @@ Label line_label(const Model& model, const Line& line) {
   if (place.empty())
     return {function, model[line.function].is_named() ? "(no line information)" : ""};
   const std::string source = snippet_of(model, line.location);
-  if (source.empty()) return {.name = place, .detail = "in " + function, .names_function = true};
-  return {place, ' ' + source};
+  if (source.empty()) return {.name = place, .detail = "in " + function, .function = function};
+  return {
+      .name = place, .detail = ' ' + source, .identifiers = {model.files[line.location.file].path}};
 }
 
 }  // namespace

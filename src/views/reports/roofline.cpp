@@ -71,16 +71,19 @@ Report roofline(const Model& model, const Request& request) {
     const auto intensity = intensity_of(dot);
     if (!gflops || dots.size() == letters) continue;
     if (!first) first = &dot;
+    if (!intensity) continue;
     tags[row] = static_cast<char>('A' + dots.size());
-    dots.push_back(
-        {tags[row], intensity.value_or(std::numeric_limits<double>::infinity()), *gflops});
+    dots.push_back({tags[row], *intensity, *gflops});
   }
   if (!first) first = &dot_of(model[table.rows().front()]);
   if (!roofs_over(model, first->timing).empty()) {
     report.sections.push_back(chart_section(model, *first, std::move(dots)));
-    table.label = [tags = std::move(tags), plain = table.label](std::size_t row) {
+    table.label = [tags = std::move(tags), plain = table.label,
+                   intensity = table.find("intensity")->cell](std::size_t row) {
       Label label = plain(row);
       label.tag = tags[row];
+      if (!number_in(intensity(row)))
+        label.remark = "not drawn: it touches no memory, so it has no intensity";
       return label;
     };
   }

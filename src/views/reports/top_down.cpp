@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "views/model/lookup.hpp"
@@ -35,6 +36,29 @@ std::vector<ContextId> preorder(const Model& model) {
   return order;
 }
 
+// Whether the context is the C library's way to main or to a thread, and does nothing of note
+// itself.
+bool is_startup(const Model& model, ContextId id) {
+  constexpr std::array<std::string_view, 8> names{
+      "_start",   "__libc_start_main", "__libc_start_call_main", "clone", "clone3", "__clone",
+      "__clone3", "start_thread"};
+  constexpr double most_weight = 0.01;
+  const Context& context = model[id];
+  const Code& code = model[context.code];
+  const bool is_root = !context.parent || model[model[context.parent].code].is_region();
+  // A stripped program has no name for _start, and a stripped library none for its inner steps.
+  const auto starts_main = [&](const Context& other) {
+    return other.parent == id && model[other.code].name == names[1];
+  };
+  const bool is_known = code.function_kind != profile::Function::Kind::unnamed
+                            ? std::ranges::find(names, code.name) != names.end()
+                        : is_root ? std::ranges::any_of(model.contexts, starts_main)
+                                  : model.module_name(code.module).starts_with("libc.so");
+  return is_known && model.self_of(id).flop == 0 &&
+         weight_of(model, model.self_of(id)) < most_weight &&
+         (is_root || is_startup(model, context.parent));
+}
+
 Label context_label(const Model& model, ContextId id) {
   const Context& context = model[id];
   const Code& code = model[context.code];
@@ -49,6 +73,8 @@ Label context_label(const Model& model, ContextId id) {
   const bool is_news =
       !code.is_loop() || code.contexts.size() != model[code.function].contexts.size();
   if (is_news) label.remark = describe_share(model, id);
+  label.is_startup = is_startup(model, id);
+  label.identifiers = {model.module_name(code.module), id_of(id)};
   return label;
 }
 
@@ -135,6 +161,7 @@ Report instances(const Model& model, const std::string& name) {
   tree.label = rows.each([&model, named = std::move(named)](ContextId id) {
     Label label = context_label(model, id);
     label.faint = !named[model[id].code];
+    label.is_startup = label.is_startup && label.faint;
     label.remark = label.faint ? "" : describe_share(model, id);
     return label;
   });

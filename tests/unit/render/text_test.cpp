@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "render/names.hpp"
 #include "render/utf8.hpp"
 #include "views/compare/compare.hpp"
 #include "views/sample.hpp"
@@ -38,6 +39,12 @@ TEST(Names, LoseWhatMattersLeastFirst) {
   EXPECT_EQ(shorten_name(long_name, 10), "…::find");
   EXPECT_EQ(shorten_name("Vec<double, 3>::operator<<", 20), "Vec<…>::operator<<");
   EXPECT_EQ(shorten_name("loop at a_very_long_file_name.c:123", 20, true), "loop at …_name.c:123");
+}
+
+TEST(Names, KeepTheirLineOrOffset) {
+  EXPECT_EQ(shorten_name("[liblammps.so.0+0x459638]", 16), "[libl…+0x459638]");
+  EXPECT_EQ(render::shorten_places("from long_name.c:6 < main.c:12", 26),
+            "from …name.c:6 < main.c:12");
 }
 
 views::Model awkward_program() {
@@ -85,6 +92,66 @@ std::string text_of(std::string_view view, const std::string& of = "") {
 TEST(Text, SaysWhatPartOfAFunctionAContextIs) {
   EXPECT_THAT(text_of("top-down", "f"), HasSubstr("1 of 2 contexts, 3e-08% of its FLOPs"));
   EXPECT_THAT(text_of("analytics", "f"), HasSubstr("the sum over all 2 calling contexts"));
+}
+
+std::string text_of(const Sample& sample, std::string_view view, std::size_t width = 80) {
+  const views::Model model = merge({sample});
+  return render::text(views::make_report(views::view_named(view), model), {width});
+}
+
+TEST(Text, TellsLoopsAndInstancesApartAtEveryWidth) {
+  Sample sample;
+  sample.files[{0}].path = "/src/" + std::string(60, 'f') + ".cpp";
+  const NodeId main = sample.call({}, "main");
+  for (const int order : {5, 6, 7}) {
+    const std::string name = "solver::" + std::string(60, 'n') + "<Stencil<double, " +
+                             std::to_string(order) + ">, Allocator<double> >";
+    const NodeId function = sample.call(main, name);
+    for (const std::uint32_t line : {101, 102}) sample.time(sample.loop(function, line), 100);
+  }
+  for (const std::size_t width : {60, 80, 100}) {
+    const std::string text = text_of(sample, "bottom-up", width);
+    for (const std::string order : {"5", "6", "7"}) {
+      EXPECT_THAT(text, ContainsRegex("nn[^\n]*(‹|, )" + order + "[^\n]* 200 ms"));
+      for (const std::string line : {":101", ":102"})
+        EXPECT_THAT(text, ContainsRegex(line + "[^\n]*(‹|, )" + order + "[^\n]* 100 ms"));
+    }
+  }
+}
+
+TEST(Text, BeginsATreeAtMainAndFoldsChainsThatAddNothing) {
+  for (const bool is_stripped : {false, true}) {
+    Sample sample;
+    NodeId at;
+    for (const char* name : {"_start", "__libc_start_main", "__libc_start_call_main", "main", "run",
+                             "dispatch", "forward", "solve"})
+      at = sample.call(at, name);
+    if (is_stripped)
+      sample.functions[sample.function("_start")].kind = profile::Function::Kind::unnamed;
+    sample.time(sample.call(at, "left"), 300);
+    sample.time(sample.call(at, "right"), 100);
+    EXPECT_THAT(text_of(sample, "top-down"),
+                ContainsRegex("Calling context[^\n]*\n  main [^\n]*\n"
+                              "  │ via run > dispatch > forward\n"
+                              "  └ solve [^\n]*\n    ├ left [^\n]*\n    └ right "));
+  }
+}
+
+TEST(Text, KeepsALinkOfAChainThatDoesWork) {
+  Sample sample;
+  NodeId at;
+  for (const char* name : {"main", "run", "dispatch", "forward", "solve"})
+    at = sample.time(sample.call(at, name), 100);
+  EXPECT_THAT(text_of(sample, "top-down"), Not(HasSubstr("via")));
+}
+
+TEST(Text, DrawsNoDotWithoutAnIntensity) {
+  Sample sample;
+  sample.add_roofs();
+  sample.time(sample.work(sample.call({}, "main"), 1'000'000'000), 500);
+  const std::string text = text_of(sample, "roofline");
+  EXPECT_THAT(text, HasSubstr("not drawn: it touches no memory"));
+  EXPECT_THAT(text, Not(HasSubstr("A main")));
 }
 
 TEST(Text, NamesThePageThatWasWritten) {

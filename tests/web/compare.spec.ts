@@ -1,5 +1,3 @@
-import { basename } from "node:path";
-
 import type { Page } from "@playwright/test";
 
 import {
@@ -121,20 +119,8 @@ test("the survey, the roofline and the sites are the command line's", async ({ p
 test("accesses and totals are the command line's", async ({ page }) => {
   for (const op of operations) {
     await open(page, "change.html", { tab: "access", op });
-    const shown = await page.locator("[data-id]").evaluateAll((rows) =>
-      rows.map((row) => {
-        const [, , , direction, count, place] = row.querySelectorAll("td");
-        return [
-          place.textContent,
-          direction.textContent,
-          count.querySelector<HTMLElement>(".value")!.dataset.value,
-        ].join();
-      }),
-    );
-    const expected = cli(`compare a b --view access --op ${op}`).map((row) =>
-      [row.line ? `${basename(String(row.file))}:${row.line}` : "", row.access, row.count].join(),
-    );
-    expect(shown.sort()).toEqual(expected.sort());
+    const expected = cli(`compare a b --view access --op ${op}`);
+    expectSame(await read(grid(page, "Accesses")), expected, ["access", "count"]);
     await page.getByRole("tab", { name: "Summary" }).click();
     const [totals] = cli(`compare a b --view summary --op ${op}`);
     for (const key of ["elapsed", "time", "flop", "bytes", "instructions"]) {

@@ -14,7 +14,7 @@ export const test = base.extend<object, { tab: { page: Page; faults: string[] } 
   // All tests share one, since starting it costs more than most of them.
   tab: [
     async ({ browser }, use) => {
-      const page = await browser.newPage({ viewport: { width: 1920, height: 1200 } });
+      const page = await browser.newPage();
       const faults: string[] = [];
       page.on("pageerror", (error) => faults.push(String(error)));
       page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
@@ -27,7 +27,9 @@ export const test = base.extend<object, { tab: { page: Page; faults: string[] } 
     { scope: "worker" },
   ],
   page: async ({ tab }, use) => {
+    await tab.page.setViewportSize({ width: 1920, height: 1200 });
     await use(tab.page);
+    await tab.page.evaluate(() => localStorage.clear());
     expect(tab.faults.splice(0)).toEqual([]);
   },
 });
@@ -51,6 +53,12 @@ export const cli = (words: string): Row[] => json(words).rows;
 export const notes = (words: string): string[] => json(words).notes;
 
 export const named = (rows: Row[], name: string) => rows.find((row) => row.name === name)!;
+
+export const idOf = (result: string, name: string) =>
+  String(named(cli(`report ${result} --view bottom-up --of ${name}`), name).id);
+
+export const goToTab = (page: Page, name: string) =>
+  page.locator("header").getByRole("tab", { name }).click();
 
 export const grid = (page: Page, name: string) => page.locator(`.grid[aria-label="${name}"]`);
 
@@ -83,6 +91,8 @@ export function read(target: Locator): Promise<Row[]> {
           row[cell.dataset.key!] = text === null || isNaN(Number(text)) ? text : Number(text);
           row[`${cell.dataset.key}_is_noise`] = value.matches(".uncertain");
         }
+        for (const words of line.querySelectorAll<HTMLElement>("[data-key] > .words"))
+          row[words.parentElement!.dataset.key!] = words.title;
         rows.push(row);
       }
       element.scrollTop = rows.length < count ? rows.length * 24 : 0;

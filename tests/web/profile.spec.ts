@@ -59,7 +59,7 @@ test("the context menu groups as the command line does", async ({ page }) => {
         "name",
         "total_time",
         "calls",
-        "self_bytes",
+        "self_time",
       ]);
     }
   }

@@ -68,10 +68,18 @@ test("the chart zooms, pans and is saved", async ({ page }) => {
   const saved = async (name: string) => {
     const download = page.waitForEvent("download");
     await page.getByRole("button", { name }).click();
-    return readFileSync(await (await download).path());
+    const file = await download;
+    expect(file.suggestedFilename()).toBe(`a-roofline-self-DP-1-thread.${name.toLowerCase()}`);
+    return readFileSync(await file.path());
   };
   const svg = (await saved("SVG")).toString();
-  expect(svg).toContain("Arithmetic intensity");
+  for (const text of [
+    "Roofline of",
+    "Arithmetic intensity",
+    "its area is its time",
+    "L2, modelled",
+  ])
+    expect(svg).toMatch(new RegExp(`<text[^>]*>[^<]*${text}`));
   expect(svg).not.toContain("var(");
   expect((await saved("PNG")).readUInt32BE(16)).toBe(3 * Number(await chart.getAttribute("width")));
 });

@@ -27,8 +27,15 @@ test("the list and the tree have the command line's rows", async ({ page }) => {
   const tree = grid(page, "Top-down");
   await page.getByLabel("Search the tree").fill("often");
   await rowOf(tree, "often").click({ button: "right" });
+  await choose(page, "Collapse sub-tree");
+  await expect(rowOf(tree, "often")).toHaveAttribute("aria-expanded", "false");
+  await rowOf(tree, "often").click({ button: "right" });
   await choose(page, "Expand sub-tree");
-  await expect(tree.getByText(/^loop at solver.c/)).toHaveCount(1);
+  const rowsFromOften = (await read(tree))
+    .map((row) => String(row.name))
+    .join()
+    .split("often,")[1];
+  expect(rowsFromOften).toMatch(/^sweep,loop at solver.c/);
   await page.getByLabel("Search the tree").fill("");
   await expandAll(tree);
   expectSame(await read(tree), cli("report a --view top-down"), [...keys, "depth"]);

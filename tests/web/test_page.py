@@ -1,4 +1,4 @@
-"""Makes results and their pages, and has Playwright drive those in Chromium (*.spec.ts)."""
+"""Makes results and their pages, and has Playwright drive those in browsers (*.spec.ts)."""
 
 import base64
 import json
@@ -46,7 +46,8 @@ def data_of(html):
 
 def test_the_page_in_a_browser(eaves):
     assert (PACKAGES / "@playwright").exists(), "./check installs what the tests need"
-    assert shutil.which("chromium"), "./check installs what the tests need"
+    browsers = {"CHROMIUM": shutil.which("chromium"), "FIREFOX": shutil.which("firefox-esr")}
+    assert all(browsers.values()), "./check installs what the tests need"
     (eaves.folder / "wide.c").write_text(wide_source())
     eaves.native("gcc", "-g", "-O1", f"-I{PROGRAMS}/include", "wide.c", "-o", "wide").ok()
     eaves("run", "-o", "wide.eaves", "--", "./wide").ok()
@@ -72,10 +73,16 @@ def test_the_page_in_a_browser(eaves):
         eaves("run", "--access=exact", "-o", f"{few}.eaves", "--",
               build(HERE / "either.c", "gcc -O1"), few).ok()
     eaves("compare", "100.eaves", "800.eaves", "-o", "either.html").ok()
+    eaves("run", "--access", "-o", "alike.eaves", "--",
+          build(HERE / "lookalike_rows_with_a_long_file_name.cpp", "g++ -O1")).ok()
+    eaves("count", "-o", "nothing.eaves", "--", "/bin/true").ok()
+    eaves("survey", "-o", "surveyed.eaves", "--", "/bin/true").ok()
+    for name in ("alike", "nothing", "surveyed"):
+        eaves("report", name, "-o", f"{name}.html").ok()
 
     outcome = eaves.native(
         PACKAGES / ".bin" / "playwright", "test", "--config", HERE, timeout=600,
-        env={"NODE_PATH": PACKAGES, "EAVES": eaves.binary, "CHROMIUM": shutil.which("chromium")})
+        env={"NODE_PATH": PACKAGES, "EAVES": eaves.binary, **browsers})
     assert outcome.status == 0, outcome.stdout + outcome.stderr
 
 

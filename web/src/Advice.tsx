@@ -1,14 +1,17 @@
 import type { JSX } from "preact";
 
 import { letterOf } from "./data/sheet";
-import { fittedName, format, place } from "./format";
+import { format } from "./format";
+import { fittedName, place, shortPlaces } from "./names";
+import { hasCounts, NotCollected } from "./reasons";
 import { useApp } from "./state";
 import { Empty } from "./ui/controls";
 import { withCode } from "./ui/figures";
+import { Scroller } from "./ui/Scroller";
 
 /** Shows all advice in full or, given `most`, briefly that many items with the greatest gain. */
 export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
-  const { result, select, units } = useApp();
+  const { result, goTo } = useApp();
   const table = result.view("advice");
   return (
     <ol class="findings">
@@ -21,7 +24,7 @@ export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
           const code = table.code(row);
           const site = place(text("file"), text("line"));
           const open = (): void =>
-            select(code?.subject, {
+            goTo(code?.subject, {
               tab: "survey",
               ...(site && { pane: "source", line: `${text("file")}:${text("line")}` }),
             });
@@ -31,7 +34,9 @@ export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
                 <b>{text("finding")}</b>
                 {code && (
                   <button class="link" title={code.name} onClick={open}>
-                    {[fittedName(code.function, 48), site].filter(Boolean).join(", ")}
+                    {[fittedName(code.function, 48), shortPlaces(site, 32)]
+                      .filter(Boolean)
+                      .join(", ")}
                   </button>
                 )}
                 {most === Infinity && (
@@ -45,7 +50,7 @@ export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
               {!!gain && (
                 <span class="gain">
                   <small>about</small>{" "}
-                  {format(gain, table.columns.get("possible_gain")?.unit ?? "seconds", units)}
+                  {format(gain, table.columns.get("possible_gain")?.unit ?? "seconds")}
                 </span>
               )}
             </li>
@@ -58,17 +63,20 @@ export function Findings({ most = Infinity }: { most?: number }): JSX.Element {
 export function AdviceTab(): JSX.Element {
   const { report, result, side } = useApp();
   if (result.view("advice").size === 0) {
+    if (!hasCounts(result))
+      return <NotCollected result={result} what="counts, which advice rests on" />;
+    const missing = result.data.table("advice").text("missing");
     return (
-      <Empty>{result.data.table("advice").text("missing") || "There is nothing to advise."}</Empty>
+      <Empty>{missing || "No rule of advice applies to code of yours that takes time."}</Empty>
     );
   }
   return (
-    <div class="summary narrow">
+    <Scroller class="summary narrow" name="page">
       <h2>
         Advice{report.isComparison && ` for ${letterOf(side)}`}{" "}
         <small>ranked by the time that could be gained</small>
       </h2>
       <Findings />
-    </div>
+    </Scroller>
   );
 }

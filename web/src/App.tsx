@@ -1,12 +1,11 @@
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { Access } from "./Access";
 import { AdviceTab } from "./Advice";
 import { BottlenecksTab } from "./Bottlenecks";
 import type { Report } from "./data/report";
 import { Dependencies } from "./Dependencies";
-import { baseName } from "./format";
 import { Profile } from "./profile/Profile";
 import { Roofline } from "./roofline/Roofline";
 import { AppContext, oneOf, useAppState } from "./state";
@@ -31,25 +30,33 @@ const tabs = [
 
 export function App({ report }: { report: Report }): JSX.Element {
   const app = useAppState(report);
-  const { state, set } = app;
+  const { state, set, preferences } = app;
   const [hasSettings, setHasSettings] = useState(false);
   const [tab, , Content] = tabs.find(([name]) => name === state.tab) ?? tabs[0];
-  const title = report.results
-    .map((result) => baseName(result.data.text("name").replace(/\/+$/, "")))
-    .join(" → ");
+  const title = report.results.map((result) => result.name).join(" → ");
   const isComplete = report.results.every((result) => result.summary.cell("complete"));
 
   const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  const theme = oneOf(state.theme, prefersDark ? ["dark", "light"] : ["light", "dark"]);
+  const theme = oneOf(preferences.theme, prefersDark ? ["dark", "light"] : ["light", "dark"]);
   useLayoutEffect(() => {
     document.title = `${title} · Eaves`;
     document.documentElement.dataset.theme = theme;
   }, [title, theme]);
-  const toggleTheme = (): void => set({ theme: theme === "dark" ? "light" : "dark" });
+  const toggleTheme = (): void => app.prefer({ theme: theme === "dark" ? "light" : "dark" });
+
+  // The element that had the focus has left with its tab. The keys go on working in the new one.
+  const shownTab = useRef(tab);
+  useLayoutEffect(() => {
+    if (shownTab.current !== tab && document.activeElement === document.body) {
+      const first = (selector: string): HTMLElement | null => document.querySelector(selector);
+      (first(".listing") ?? first(".pane .grid") ?? first('main [tabindex="0"]'))?.focus();
+    }
+    shownTab.current = tab;
+  }, [tab]);
 
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent): void => {
-      const isBusy = (event.target as Element).closest("input, dialog");
+      const isBusy = (event.target as Element).closest("input, select, textarea, dialog");
       if (isBusy || event.ctrlKey || event.metaKey || event.altKey) return;
       const numbered = tabs[Number(event.key) - 1];
       if (numbered) set({ tab: numbered[0] });

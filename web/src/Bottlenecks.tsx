@@ -1,13 +1,16 @@
 // The account of each hot row's time, and what limits it.
 import type { JSX } from "preact";
 
-import type { ColumnSpec } from "./columns";
+import { type ColumnSpec, wordsColumn } from "./columns";
 import { letterOf, type Sheet } from "./data/sheet";
-import type { Code, Table } from "./data/table";
-import { fittedName, format, shareOf } from "./format";
-import { useApp } from "./state";
+import { type Code, Table } from "./data/table";
+import { format, shareOf } from "./format";
+import { fittedCode } from "./names";
+import { hasTimes, NotCollected } from "./reasons";
+import { type App, useApp } from "./state";
 import { Empty } from "./ui/controls";
 import { Key, type Part, seriesColour, StackedBar, withCode } from "./ui/figures";
+import { Scroller } from "./ui/Scroller";
 
 const seriesOfParts = {
   kernel_time: 5,
@@ -29,14 +32,13 @@ export const roofShareKey = (sheet: Sheet): string =>
   sheet.peak("percent_of_attainable") > 0 ? "percent_of_attainable" : "percent_of_roof";
 
 /** The limit and the account, for a sheet that has the keys of the bottlenecks view. */
-export const accountColumns = (sheet: Sheet, priority: number): ColumnSpec[] => [
-  {
+export const accountColumns = (app: App, sheet: Sheet, priority: number): ColumnSpec[] => [
+  wordsColumn(app, sheet, {
     key: "limit_text",
     title: "Limit",
-    width: 128,
-    draw: (row) => sheet.text("limit_text", row),
+    width: app.operation.length > 1 ? 250 : 132,
     priority,
-  },
+  }),
   {
     key: "core_time",
     title: "Account",
@@ -52,20 +54,32 @@ export const accountColumns = (sheet: Sheet, priority: number): ColumnSpec[] => 
   },
 ];
 
+/** The legend of the bars in accountColumns(). */
+export function AccountKeys({ sheet }: { sheet: Sheet }): JSX.Element {
+  return (
+    <div class="legend flush">
+      {partsOf(sheet.sides[0] ?? Table.empty, 0).map(({ name, colour }) => (
+        <Key key={name} colour={colour}>
+          {name}
+        </Key>
+      ))}
+    </div>
+  );
+}
+
 function Account({ table, row }: { table: Table; row: number }): JSX.Element {
-  const { select, units } = useApp();
+  const { goTo } = useApp();
   const code = table.code(row);
   const time = table.number("time", row) ?? 0;
   const parts = partsOf(table, row);
-  const open = (): void => select(code?.subject, { tab: "survey", pane: "assembly" });
+  const open = (): void => goTo(code?.subject, { tab: "survey", pane: "assembly" });
   return (
     <li class="account">
       <div>
         <b>{table.text("limit_text", row)}</b>
         {code && (
           <button class="link" title={code.name} onClick={open}>
-            {fittedName(code.function, 48)}
-            {code.kind === "loop" && `, ${code.name}`}
+            {fittedCode(code, 80)}
           </button>
         )}
         <StackedBar parts={parts} />
@@ -76,7 +90,7 @@ function Account({ table, row }: { table: Table; row: number }): JSX.Element {
           ))}
         <p class="note">{withCode(table.text("evidence", row))}</p>
       </div>
-      <span class="gain">{format(time, "seconds", units)}</span>
+      <span class="gain">{format(time, "seconds")}</span>
     </li>
   );
 }
@@ -103,7 +117,7 @@ export function AccountsOf({ all, code }: { all: Table; code: Code }): JSX.Eleme
   return (
     <>
       <h3>
-        Limits <small>summed over all contexts</small>
+        Limits <small>of self time, summed over all contexts</small>
       </h3>
       <Accounts table={own.where((row) => row < most)} />
     </>
@@ -113,14 +127,23 @@ export function AccountsOf({ all, code }: { all: Table; code: Code }): JSX.Eleme
 export function BottlenecksTab(): JSX.Element {
   const { report, result, side } = useApp();
   const table = result.view("bottlenecks");
+  if (!hasTimes(result)) return <NotCollected result={result} what="times" />;
   if (table.size === 0) return <Empty>No loop or function ran long enough to be sampled.</Empty>;
   return (
-    <div class="summary narrow">
+    <Scroller class="summary narrow" name="page">
       <h2>
         Bottlenecks{report.isComparison && ` of ${letterOf(side)}`}{" "}
         <small>what limits each hot loop, and the account of its time</small>
       </h2>
+      {result.data
+        .table("bottlenecks")
+        .list("notes")
+        .map((note) => (
+          <p key={note} class="notice" role="note">
+            <span>{withCode(note)}</span>
+          </p>
+        ))}
       <Accounts table={table} />
-    </div>
+    </Scroller>
   );
 }

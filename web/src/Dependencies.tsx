@@ -1,17 +1,21 @@
 // Shows each loop's verdict, and both ends of its dependences in the source.
 import type { JSX } from "preact";
 
-import { columnsOf, type ColumnSpec } from "./columns";
+import { columnsOf, wordsColumn } from "./columns";
 import type { Result } from "./data/report";
-import type { Sheet } from "./data/sheet";
-import { Table } from "./data/table";
-import { fittedName, place } from "./format";
-import { useApp } from "./state";
+import { letterOf, type Sheet } from "./data/sheet";
+import { range, Table } from "./data/table";
+import { fittedCode, fittedName, place, shortPlaces } from "./names";
+import { NotCollected } from "./reasons";
+import { type App, useApp } from "./state";
 import { Empty, Pane, Split, Title } from "./ui/controls";
 import { Excerpt } from "./ui/Excerpt";
 import { Grid } from "./ui/Grid";
+import { Scroller } from "./ui/Scroller";
+import { SearchBox, useSearch } from "./ui/Search";
 
 const mostListed = 40;
+const noLoop = "No loop ran long enough to be watched.";
 
 function End(props: { result: Result; table: Table; row: number; end: string }): JSX.Element {
   const { result, table, row, end } = props;
@@ -20,7 +24,7 @@ function End(props: { result: Result; table: Table; row: number; end: string }):
     <div class="snippet" data-end={end}>
       <p class="note" title={text("file")}>
         {end === "source" ? "First" : "Later"} {text("access")}{" "}
-        {text("file") && `at ${place(text("file"), text("line"))} `}in{" "}
+        {text("file") && `at ${shortPlaces(place(text("file"), text("line")), 32)} `}in{" "}
         {fittedName(text("function"), 48)}
       </p>
       <Excerpt result={result} file={text("file")} line={Number(text("line"))} />
@@ -37,13 +41,14 @@ function Details({ loops, row }: { loops: Sheet; row: number }): JSX.Element {
   };
   const [facts, dependences] = [tableAt("facts"), tableAt("dependences")];
   return (
-    <div class="dependences">
+    <Scroller class="dependences" name="details" subject={String(row)}>
       <dl>
         {facts.rows().map((at) => (
           <div key={at}>
             <dt>{facts.text("label", at)}</dt>
             <dd>
-              {facts.text("value", at)} <span class="note">{facts.text("detail", at)}</span>
+              {facts.text("value", at)}{" "}
+              {facts.text("detail", at) && <span class="note">({facts.text("detail", at)})</span>}
             </dd>
           </div>
         ))}
@@ -59,66 +64,84 @@ function Details({ loops, row }: { loops: Sheet; row: number }): JSX.Element {
           </section>
         ))}
       {dependences.size > mostListed && (
-        <p class="note">The JSON of `--view dependencies` has all {dependences.size}.</p>
+        <p class="note">
+          The JSON of <code>--view dependencies</code> has all {dependences.size}.
+        </p>
       )}
-    </div>
+    </Scroller>
   );
 }
 
-export function Dependencies(): JSX.Element {
-  const { report, result, state, select } = useApp();
-  const loops = report.view("dependencies");
-  if (loops.size === 0) {
-    const missing = result.data.table("dependencies").text("missing");
-    if (!missing) return <Empty>No loop ran long enough to be watched.</Empty>;
-    return (
-      <Empty command={`eaves run -- ${result.data.text("command")}`}>
-        This result has no dependences. To collect them:
-      </Empty>
-    );
-  }
-
-  const words = (key: string, title: string, width: number, priority: number): ColumnSpec => ({
-    key,
-    title,
-    width,
-    priority,
-    draw: (row) => {
-      const text = [...new Set(loops.onSides(row, (table, own) => table.text(key, own)))]
-        .filter(Boolean)
-        .join(" → ");
-      return (
-        <span class="words" title={text} data-value={text}>
-          {text}
-        </span>
-      );
-    },
-  });
+function Loops({ sheet, current }: { sheet: Sheet; current: number }): JSX.Element {
+  const app = useApp();
+  const rows = {
+    name: "Loops",
+    sheet,
+    sortKey: "total_time",
+    current,
+    onSelect: (row: number) => app.select(sheet.code(row)?.subject),
+  };
+  const search = useSearch(rows, { keys: ["verdict", "dependence", "obstacle"] });
+  const isPaired = app.operation.length > 1;
   const columns = [
-    words("verdict", "Verdict", report.isComparison ? 190 : 104, 9),
-    words("dependence", "Binds most", 300, 8),
-    words("lanes", "Safe lanes", 84, 6),
-    words("obstacle", "Obstacle", 116, 4),
-    ...columnsOf(loops, { total_time: 7, watched_iterations: 3, vector_efficiency: 5 }),
+    ...[
+      { key: "verdict", title: "Verdict", width: isPaired ? 190 : 104, priority: 9 },
+      { key: "dependence", title: "Binds most", width: 220, grows: true, priority: 8 },
+      { key: "lanes", title: "Safe lanes", width: 92, priority: 6 },
+      { key: "obstacle", title: "Obstacle", width: 124, priority: 4 },
+    ].map((spec) => wordsColumn(app, sheet, spec)),
+    ...columnsOf(sheet, {
+      total_time: 7,
+      ...(!isPaired && { watched_iterations: 3 }),
+      vector_efficiency: 5,
+    }),
   ];
-  const [chosen] = loops.rowsOf(state.selected);
-  const shown = chosen ?? 0;
+  const bar = (
+    <>
+      <Title note="may their iterations run side by side?">Loops</Title>
+      <SearchBox label="Search the loops" search={search} />
+    </>
+  );
   return (
-    <Split direction="column" percent={42}>
-      <Pane label="Loops" bar={<Title note="may their iterations run side by side?">Loops</Title>}>
-        <Grid
-          name="Loops"
-          heading="Loop"
-          sheet={loops}
-          columns={columns}
-          sortKey="total_time"
-          leastLabelWidth={300}
-          current={shown}
-          onSelect={(row) => select(loops.code(row)?.subject)}
-          onActivate={(row) => select(loops.code(row)?.subject, { tab: "survey", pane: "source" })}
-        />
-      </Pane>
-      <Pane label="Dependences" bar={<Title>{loops.code(shown)?.name}</Title>}>
+    <Pane label="Loops" bar={bar}>
+      <Grid
+        {...rows}
+        heading="Loop"
+        columns={columns}
+        search={search}
+        leastLabelWidth={340}
+        whyEmpty={noLoop}
+        onActivate={(row) => app.goTo(sheet.code(row)?.subject, { tab: "survey", pane: "source" })}
+      />
+    </Pane>
+  );
+}
+
+/** The selected loop, or the hottest in the selected function, or the first that has a verdict. */
+function shownRow({ report, state }: App, loops: Sheet): number {
+  const selected = report.codesOf(state.selected).find(Boolean);
+  const isNear = (row: number): boolean =>
+    loops.code(row)?.function === selected?.function &&
+    (selected?.kind !== "loop" || loops.code(row)?.name === selected.name);
+  const rows = range(loops.size);
+  const hasVerdict = (row: number): boolean => loops.text("verdict", row) !== "unknown";
+  return loops.rowsOf(state.selected)[0] ?? rows.find(isNear) ?? rows.find(hasVerdict) ?? 0;
+}
+
+export function Dependencies(): JSX.Element {
+  const app = useApp();
+  const loops = app.report.view("dependencies");
+  if (loops.size === 0) {
+    if (!app.result.data.table("dependencies").text("missing")) return <Empty>{noLoop}</Empty>;
+    return <NotCollected result={app.result} what="dependences" />;
+  }
+  const shown = shownRow(app, loops);
+  const code = loops.code(shown);
+  const whose = app.report.isComparison ? `in ${letterOf(loops.sideOf(shown))}` : undefined;
+  return (
+    <Split name="loops" direction="column" percent={42}>
+      <Loops sheet={loops} current={shown} />
+      <Pane label="Dependences" bar={<Title note={whose}>{code && fittedCode(code, 100)}</Title>}>
         <Details loops={loops} row={shown} />
       </Pane>
     </Split>

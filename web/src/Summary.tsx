@@ -1,19 +1,21 @@
 // What ran, the totals, the roofline, and what deserves attention.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useCallback } from "preact/hooks";
 
 import { Findings } from "./Advice";
-import { accountColumns, roofShareKey } from "./Bottlenecks";
+import { accountColumns, AccountKeys, roofShareKey } from "./Bottlenecks";
 import { columnsOf } from "./columns";
 import type { Result } from "./data/report";
 import { letterOf } from "./data/sheet";
 import { range } from "./data/table";
 import { counted, format } from "./format";
+import { useKeptRow } from "./kept";
 import { SmallRoofline } from "./roofline/Roofline";
 import { useApp } from "./state";
 import { Icon } from "./ui/controls";
 import { exactText, Splits, Value } from "./ui/figures";
 import { Grid } from "./ui/Grid";
+import { Scroller } from "./ui/Scroller";
 
 const mostHot = 8;
 
@@ -52,11 +54,11 @@ function caveats(result: Result): string[] {
 }
 
 function Totals(): JSX.Element {
-  const { report, result, operation, units } = useApp();
+  const { report, result, operation } = useApp();
   const sheet = report.sheet("summary", (each) => each.summary);
   const { summary } = result;
   const text = (key: string): string =>
-    format(summary.number(key) ?? 0, summary.columns.get(key)?.unit ?? "none", units);
+    format(summary.number(key) ?? 0, summary.columns.get(key)?.unit ?? "none");
   const some = (key: string, words: string): string =>
     summary.number(key) ? `${text(key)} ${words}` : "";
   const totals: [key: string, ...details: string[]][] = [
@@ -96,15 +98,18 @@ function Totals(): JSX.Element {
 }
 
 function Hottest(): JSX.Element {
-  const { report, select } = useApp();
-  const [current, setCurrent] = useState<number>();
-  const sheet = report.sheet("hottest");
+  const app = useApp();
+  const sheet = app.report.sheet("hottest");
+  const [current, setCurrent] = useKeptRow("row", sheet.size);
   const rows = range(sheet.size)
-    .sort((x, y) => sheet.weight("time", y) - sheet.weight("time", x))
-    .filter((row) => sheet.weight("time", row) >= sheet.peak("time") / 200)
+    .sort((x, y) => sheet.weight("weight", y) - sheet.weight("weight", x))
     .slice(0, mostHot);
+  const keep = useCallback((row: number) => rows.includes(row), [sheet]);
   const hasAccounts = sheet.peak("percent_of_attainable") > 0;
-  const open = (row: number): void => select(sheet.code(row)?.subject, { tab: "survey" });
+  const open = (row: number): void => {
+    setCurrent(row);
+    app.goTo(sheet.code(row)?.subject, { tab: "survey" });
+  };
   return (
     <section>
       <h2>
@@ -116,24 +121,26 @@ function Hottest(): JSX.Element {
           heading="Function or loop"
           sheet={sheet}
           columns={[
-            ...columnsOf(sheet, { time: 5 }),
-            ...(hasAccounts ? accountColumns(sheet, 4) : []),
+            ...columnsOf(sheet, sheet.peak("time") > 0 ? { time: 5 } : {}),
+            ...(hasAccounts ? accountColumns(app, sheet, 4) : []),
             ...columnsOf(sheet, {
-              flop: 1,
+              flop: rows.some((row) => sheet.weight("time", row) === 0) ? 3.5 : 1,
               intensity: 0,
               gflops: 3,
               [roofShareKey(sheet)]: 2,
             }),
           ]}
           sortKey="time"
-          leastLabelWidth={170}
-          keep={(row) => rows.includes(row)}
+          leastLabelWidth={200}
+          keep={keep}
+          whyEmpty="No loop or function got a time sample, or did a FLOP."
           current={current}
           onSelect={setCurrent}
           onClick={open}
           onActivate={open}
         />
       </div>
+      {hasAccounts && <AccountKeys sheet={sheet} />}
     </section>
   );
 }
@@ -148,7 +155,7 @@ export function Summary(): JSX.Element {
     ),
   ];
   return (
-    <div class="summary">
+    <Scroller class="summary" name="page">
       {report.results.map((each, side) => (
         <div class="run" key={side}>
           {report.isComparison && <span class={`badge side-${side}`}>{sideName(side)}</span>}
@@ -200,6 +207,6 @@ export function Summary(): JSX.Element {
           )}
         </div>
       </div>
-    </div>
+    </Scroller>
   );
 }

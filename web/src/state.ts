@@ -1,10 +1,13 @@
-// What the user has chosen. All of it is in the URL's fragment, so that a link or a reload keeps it.
+// What all tabs share: the selection and other choices, which are in the URL, and the preferences.
+// kept.ts has what belongs to one part of a tab.
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useReducer, useState } from "preact/hooks";
 
 import type { Report, Result } from "./data/report";
 import { type Operation, operations } from "./data/sheet";
-import type { Units } from "./format";
+import { setUnits, type Units } from "./format";
+import { PageHistory } from "./history";
+import { loadPreferences, type Preferences, savePreferences } from "./preferences";
 
 /** A key that is absent has its default. */
 export type State = Partial<
@@ -13,6 +16,7 @@ export type State = Partial<
     | "selected" // a subject, as in Code
     | "context" // one of its contexts, such as C45
     | "line" // in the source pane, as PATH:LINE
+    | "followed" // the subject that was last selected in all its contexts, and a serial number
     | "pane"
     | "tree"
     | "profile"
@@ -22,27 +26,30 @@ export type State = Partial<
     | "closedB"
     | "processesA"
     | "processesB"
-    | "op"
-    | "surveyColumns"
-    | "profileColumns"
-    | "time"
-    | "counts"
-    | "theme",
+    | "op",
     string
   >
 >;
 
 export interface App {
   report: Report;
+  history: PageHistory;
   state: State;
+  /** How often the user has gone Back or Forward. */
+  returns: number;
+  preferences: Preferences;
   operation: Operation;
   /** The result to show where there is room for one: B, unless the operation is A. */
   side: number;
   result: Result;
   units: Units;
+  /** Makes a change that Back undoes. */
   set: (change: State) => void;
-  /** Selects a function or loop in all its contexts. */
+  /** Selects a function or loop in all its contexts, without an entry in the history. */
   select: (subject: string | undefined, change?: State) => void;
+  /** As select(), but Back returns from it. */
+  goTo: (subject: string | undefined, change?: State) => void;
+  prefer: (change: Preferences) => void;
 }
 
 export const AppContext = createContext<App>(undefined as never);
@@ -51,6 +58,11 @@ export const useApp = (): App => useContext(AppContext);
 /** `value` if it is one of `choices`, and else the first of them. */
 export const oneOf = <T extends string>(value: string | undefined, choices: readonly T[]): T =>
   choices.find((choice) => choice === value) ?? (choices[0] as T);
+
+/** Changes whenever a subject is selected in all its contexts, even the same one again. */
+export const followedOf = (state: State): string => state.followed ?? `${state.selected ?? ""}-0`;
+
+export const followedSubject = (state: State): string => followedOf(state).replace(/-\d+$/, "");
 
 const stateOfViews: Record<string, State> = {
   "top-down": { tab: "survey" },
@@ -72,9 +84,7 @@ const stateOfViews: Record<string, State> = {
   collectives: { tab: "profile", profile: "messages" },
 };
 
-function readState(report: Report): State {
-  if (location.hash.length > 1)
-    return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function firstState(report: Report): State {
   const view = report.data.text("view");
   // Bottom-up is the default view of a comparison, and so no wish of the user's.
   const start =
@@ -83,37 +93,55 @@ function readState(report: Report): State {
 }
 
 export function useAppState(report: Report): App {
-  const [state, setState] = useState(() => readState(report));
+  const history = useMemo(() => new PageHistory(firstState(report)), [report]);
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const [returns, countReturn] = useReducer<number, void>((count) => count + 1, 0);
+  const [preferences, setPreferences] = useState(loadPreferences);
   useEffect(() => {
-    const follow = (): void => setState(readState(report));
+    const follow = (): void => {
+      history.follow();
+      countReturn();
+    };
     addEventListener("popstate", follow);
     return () => removeEventListener("popstate", follow);
-  }, [report]);
+  }, [history]);
 
-  const set = (change: State): void =>
-    setState((old) => {
-      const next = { tab: "summary", ...old, ...change };
-      const url = `#${new URLSearchParams(Object.entries(next).filter(([, value]) => value)).toString()}`;
-      if (change.tab && change.tab !== old.tab) history.pushState(null, "", url);
-      else history.replaceState(null, "", url);
-      return next;
-    });
+  const state: State = history.fields;
+  const apply = (how: "push" | "amend", change: State): void => {
+    history[how](change);
+    redraw();
+  };
+  const selecting = (selected: string | undefined, change?: State): State => {
+    const serial = Number(/\d+$/.exec(followedOf(history.fields))?.[0] ?? 0) + 1;
+    const followed = `${selected ?? ""}-${serial}`;
+    return { selected, context: undefined, line: undefined, followed, ...change };
+  };
   const operation = report.isComparison
     ? oneOf(state.op ?? report.data.text("operation"), operations)
     : "A";
   const side = operation === "A" ? 0 : 1;
   report.describingSide = side;
+  const units: Units = {
+    time: oneOf(preferences.time, ["auto", "s", "ms", "µs"]),
+    counts: oneOf(preferences.counts, ["short", "exact"]),
+  };
+  setUnits(units);
   return {
     report,
+    history,
     state,
+    returns,
+    preferences,
     operation,
     side,
     result: report.results[side] ?? report.results[0],
-    units: {
-      time: oneOf(state.time, ["auto", "s", "ms", "µs"]),
-      counts: oneOf(state.counts, ["short", "exact"]),
+    units,
+    set: (change) => apply("push", change),
+    select: (subject, change) => apply("amend", selecting(subject, change)),
+    goTo: (subject, change) => apply("push", selecting(subject, change)),
+    prefer: (change) => {
+      savePreferences({ ...preferences, ...change });
+      setPreferences({ ...preferences, ...change });
     },
-    set,
-    select: (selected, change) => set({ selected, context: undefined, line: undefined, ...change }),
   };
 }

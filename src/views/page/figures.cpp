@@ -23,6 +23,7 @@ Table page_figures(bool has_mpi) {
     }
   };
   add([](const Metric& metric) { return metric.has(Metric::needs_times); });
+  figures.insert(figures.begin() + 1, {"self_time_percent", "total_time_percent", "Share of time"});
   figures.insert(figures.end(), {{.total = "calls"},
                                  {.self = std::string(time_per_call.key)},
                                  {.total = "iterations"},
@@ -40,9 +41,9 @@ Table page_figures(bool has_mpi) {
       {{"all", nested(all)},
        {"surveyColumns", Keys{"self_time", "total_time", "self_flop", "total_flop", "gflops",
                               "calls", "intensity", "self_bytes", "total_bytes"}},
-       {"profileColumns",
-        Keys{"self_time", "total_time", "calls", "self_time_per_call", "self_flop", "total_flop",
-             "self_bytes", "wait_time", "mpi_bytes", "total_bytes"}}});
+       {"profileColumns", Keys{"self_time", "self_time_percent", "total_time", "total_time_percent",
+                               "calls", "self_time_per_call", "self_flop", "total_flop",
+                               "self_bytes", "wait_time", "mpi_bytes", "total_bytes"}}});
 }
 
 }  // namespace eaves::views

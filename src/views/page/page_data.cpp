@@ -13,6 +13,8 @@
 #include "views/model/lookup.hpp"
 #include "views/page/figures.hpp"
 #include "views/page/groups.hpp"
+#include "views/page/listings.hpp"
+#include "views/page/names.hpp"
 #include "views/page/page_tables.hpp"
 #include "views/page/pairs.hpp"
 #include "views/page/processes.hpp"
@@ -62,11 +64,12 @@ Table code_table(const Table& rows, const Model& model, double least, const Grou
     return std::string(profile::Function::kind_names[kind]);
   });
   add("via", Unit::none, [&](CodeId id) { return std::int64_t{inlining_line(model, model[id])}; });
-  return rows_where(table, [&](std::size_t row) {
+  const Table shown = rows_where(table, [&](std::size_t row) {
     const Code& each = model[code(row)];
     const auto is_root = [&](ContextId id) { return !model[id].parent; };
     return weight_of(model, each.total) > least || std::ranges::any_of(each.contexts, is_root);
   });
+  return with_twins(shown, {"name", "function", "via"});
 }
 
 // The hottest functions of a page_balance(), each with all its shares, up to about `most` of those.
@@ -123,6 +126,9 @@ class PageBuilder {
     for (const std::size_t side : sides()) {
       fields.emplace_back(side == 0 ? "a" : "b", nested(record(records_[side])));
     }
+    std::vector<ShownFunctions> shown;
+    for (const std::size_t side : sides()) shown.push_back({&model(side), least_[side]});
+    fields.emplace_back("distinctions", nested(page_distinctions(shown)));
     if (!partners_) return;
     std::vector<CodeId> in_a;
     for (const CodeId id : model(1).codes.ids()) in_a.push_back(partners_->codes().partner(1, id));
@@ -176,6 +182,7 @@ class PageBuilder {
     add(side, "analytics", page_analytics(own, limits_.analytics));
     add(side, "roofs", page_roofs(own));
     add(side, "lines", page_lines(own));
+    add(side, "files", page_files(own));
     add(side, "disassembly", with_source ? disassembly : subset(disassembly, {}));
     if (!partners_) add(side, "edges", page_edges(own, groups_[side], least_[side]));
   }
@@ -196,7 +203,9 @@ class PageBuilder {
     }
     const Tables totals = paired([&](std::size_t side) { return overviews[side].rows; });
     const Tables hottest = paired([&](std::size_t side) {
-      return dot_table(model(side), {hot[side].begin(), hot[side].end()});
+      Table table = dot_table(model(side), {hot[side].begin(), hot[side].end()});
+      column_adder(table, table.weight)("weight", Unit::none, std::identity{});
+      return table;
     });
     const Tables dots = paired([&](std::size_t side) { return roofline(model(side), {}).rows; });
     const Tables total_dots =
@@ -287,6 +296,9 @@ class PageBuilder {
       try {
         Report report = view.make(model(side), {});
         tables[side] = std::move(report.rows);
+        if (name == "access")
+          tables[side] =
+              with_twins(tables[side], {"name", "site_id", "pattern", "access", "variable"});
         fields[side] = {{"notes", report.notes}};
       } catch (const Error& error) {
         fields[side] = {{"missing", std::string(error.what())}};

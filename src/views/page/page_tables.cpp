@@ -1,11 +1,8 @@
 #include "views/page/page_tables.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
-#include "views/limits/experiments.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/mix.hpp"
 #include "views/model/rates.hpp"
@@ -15,7 +12,7 @@
 namespace eaves::views {
 namespace {
 
-// A row that has less than this of everything gets no analytics, and a line no figures alone.
+// A row that has less than this of everything gets no analytics.
 constexpr double least_notable_weight = 0.0005;
 
 Cell index_cell(ContextId id) { return id ? Cell(std::int64_t{id.index}) : Cell(); }
@@ -91,8 +88,11 @@ Table without(Table table, std::initializer_list<std::string_view> keys) {
 
 Table figures_for_page(Table table) {
   if (table.find(mean_trip_count.dividend)) add_quotient(table, mean_trip_count);
-  return without(std::move(table), {"self_time_percent", "total_time_percent", "elapsed",
-                                    "self_elapsed", "self_wait_time", "samples"});
+  for (Column& column : table.columns) {
+    if (column.is_share)
+      column.titled(column.covers == Covers::self ? "Self %" : "Total %").adds_up = true;
+  }
+  return without(std::move(table), {"elapsed", "self_elapsed", "self_wait_time", "samples"});
 }
 
 Table with_code(Table table) {
@@ -172,6 +172,10 @@ Table page_analytics(const Model& model, std::size_t most) {
   table.add("splits", Unit::none, [&](const RowMixes& row) {
     return row.total.flop == 0 ? Cell() : nested(page_splits(row.judged_figures(model)));
   });
+  table.add("total_splits", Unit::none, [&](const RowMixes& row) {
+    const bool differs = !row.by_total() && row.total.flop != row.self.flop;
+    return differs ? nested(page_splits(figures_of(row.total_mixes, model.flop_rule))) : Cell();
+  });
   table.add("mix", Unit::none, [](const RowMixes& row) {
     return nested(without(
         mix_table(row), {"operation", "precision", "width", "self_lane_use", "total_lane_use",
@@ -218,60 +222,6 @@ Table page_roofs(const Model& model) {
   table.add("threads", Unit::none, [](const Roof& roof) { return std::int64_t{roof.threads}; });
   table.add("value", Unit::number, &Roof::value);
   table.add("scaled", Unit::none, &Roof::scaled);
-  return table;
-}
-
-Table page_lines(const Model& model) {
-  using PageRow = std::pair<Location, LineCost>;
-  std::map<Location, LineCost> lines;
-  for (const auto& [location, text] : model.excerpts) lines[location];
-  // Inlined library code shows at the user's line, and also in the library's own header.
-  std::map<Location, LineCost> in_headers;
-  std::map<Location, LineCost> costs;
-  for (const auto& [key, cost] : model.lines) in_headers[key.first] += cost;
-  for (const auto& [key, cost] : model.user_lines) costs[key.first] += cost;
-  for (const auto& [location, cost] : in_headers) {
-    LineCost& shown = costs.try_emplace(location, cost).first->second;
-    if (cost.cost().instructions > shown.cost().instructions) shown = cost;
-  }
-  for (const auto& [location, cost] : costs) {
-    if (lines.contains(location) ||
-        (location.line != 0 && weight_of(model, cost.cost()) >= least_notable_weight)) {
-      lines[location] = cost;
-    }
-  }
-  TableOf<PageRow> table({lines.begin(), lines.end()});
-  add_place_columns(table, model, table.each(&PageRow::first));
-  add_metrics(table, model, Metric::headline, Covers::other,
-              table.each([](const PageRow& row) { return row.second.cost(); }));
-  table.add("on_chain", Unit::none, [chains = lines_on_chains(model)](const PageRow& row) {
-    return chains.contains(row.first);
-  });
-  table.add("source", Unit::none, [&](const PageRow& row) {
-    const auto found = model.excerpts.find(row.first);
-    return found == model.excerpts.end() ? Cell() : Cell(found->second);
-  });
-  return table;
-}
-
-Table page_disassembly(const Model& model) {
-  using PageRow = const decltype(model.disassembly)::value_type*;
-  std::vector<PageRow> rows;
-  for (const auto& entry : model.disassembly) rows.push_back(&entry);
-  TableOf<PageRow> table(std::move(rows));
-  table.add("address", Unit::none,
-            [](PageRow row) { return fmt::format("{:#x}", row->first.second); });
-  table.add("function", Unit::none, [](PageRow row) { return code_cell(row->second.function); });
-  table.add("loop", Unit::none, [](PageRow row) { return code_cell(row->second.loop); });
-  add_place_columns(table, model, table.each([](PageRow row) { return row->second.location; }));
-  table.add("text", Unit::none, [](PageRow row) { return row->second.text; });
-  table.add("on_chain", Unit::none, [](PageRow row) { return row->second.is_on_chain; });
-  add_metric(table, model, &Cost::cpu_ns, Covers::other,
-             table.each([](PageRow row) { return Cost{.cpu_ns = row->second.cpu_ns}; }));
-  table
-      .add("executions", Unit::count,
-           [&](PageRow row) { return count_cell(model, row->second.executions); })
-      .titled("Executed");
   return table;
 }
 

@@ -31,16 +31,13 @@ Table page_contexts(const Model& model, double least_weight);
 
 // FLOPs by precision, width and class.
 Table page_splits(const MixFigures& figures);
-// Instruction mix, rates and roofs of the `most` heaviest codes and contexts.
+// Instruction mix, rates and roofs of the `most` heaviest codes and contexts. `splits` are of self
+// FLOPs if there are any, and then `total_splits` has those of the total if that differs.
 Table page_analytics(const Model& model, std::size_t most);
 
 // Roofline dots of total values.
 Table page_total_dots(const Model& model, std::size_t most);
 // Lists the roofs for each number of threads that was measured, or that ran a dot.
 Table page_roofs(const Model& model);
-
-// Lines that have text or weight, in the order of their files.
-Table page_lines(const Model& model);
-Table page_disassembly(const Model& model);
 
 }  // namespace eaves::views

@@ -1,5 +1,6 @@
 // What the page shows: one result, or A and B. src/views/page/page_data.hpp is the other half of this
 // contract.
+import { baseName } from "../names";
 import { Sheet, type SheetOptions } from "./sheet";
 import { type Code, Table, total } from "./table";
 
@@ -17,11 +18,13 @@ function codesOf(table: Table, subjectOf: (code: Code) => string): Code[] {
       index,
       kind: functionKind === "region" ? "region" : table.text("kind", row),
       functionKind,
+      isPython: table.text("language", row) === "python",
       name: table.text("name", row),
       function: table.text("function", row),
       file: table.text("file", row),
       line: table.number("line", row) ?? 0,
       via: table.number("via", row) ?? 0,
+      twin: table.text("twin", row),
       module: table.text("module", row),
       group: table.text("group", row),
     };
@@ -91,6 +94,11 @@ export class Result {
   /** How many contexts an abridged page has left out. */
   get folded(): number {
     return total(this.contexts.rows(), (row) => this.contexts.number("folded", row));
+  }
+
+  /** The name of its folder. */
+  get name(): string {
+    return baseName(this.data.text("name").replace(/\/+$/, ""));
   }
 
   /** `eaves report` for this result, to put options after. */

@@ -10,6 +10,8 @@ export interface Figure {
   value: number | "A missing" | "B missing" | "undefined" | "not comparable" | null;
   unit: Unit;
   isDifference?: boolean;
+  /** Of a ratio that is undefined, whether its dividend is more than zero. */
+  isFromZero?: boolean;
   mark?: "uncertain" | "at-least" | "better" | "worse";
 }
 
@@ -36,6 +38,8 @@ export interface SheetOptions {
 
 export class Sheet {
   readonly isTree: boolean;
+  /** Its rows are calling contexts. */
+  readonly isCallTree: boolean;
   /** The parent of each row, or -1 for a root. Parents come first. */
   readonly parents: number[];
   private readonly rows: number[][];
@@ -49,6 +53,7 @@ export class Sheet {
   ) {
     const [a, b] = sides as [Table, Table?];
     this.isTree = sides.some((table) => table.columns.has("parent"));
+    this.isCallTree = this.isTree && a.columns.has("call_line");
     this.rows = [range(a.size)];
     this.parents = a.rows().map((row) => a.number("parent", row) ?? absent);
     if (b) this.putBeside(a, b);
@@ -161,7 +166,7 @@ export class Sheet {
     const mark = this.change(key, row);
     if (operation[1] === "-") return { unit, value: left - right, isDifference: true, mark };
     return right === 0
-      ? { unit: "ratio", value: "undefined" }
+      ? { unit: "ratio", value: "undefined", isFromZero: left !== 0 }
       : { unit: "ratio", value: left / right, mark };
   }
 

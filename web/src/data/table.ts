@@ -33,12 +33,15 @@ export interface Code {
   kind: string;
   /** As in src/profile/profile.hpp. The row of the time that Eaves itself spent is "overhead". */
   functionKind: string;
+  isPython: boolean;
   name: string;
   function: string;
   file: string;
   line: number;
   /** Of a loop that was inlined in several places, the line of this one, and else 0. */
   via: number;
+  /** What tells it from other codes that have the same name, if there are any. */
+  twin: string;
   module: string;
   group: string;
 }

@@ -1,12 +1,14 @@
 // Shows the matrix of messages between ranks, and the collective operations.
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 
 import { columnsOf } from "../columns";
 import { withParents } from "../data/grouping";
 import { jointName } from "../data/sheet";
 import { groupBy, range, type Table } from "../data/table";
 import { format, formatFigure } from "../format";
+import { useChoice, useKeptRow } from "../kept";
+import { hasCounts, isJob, NotCollected } from "../reasons";
 import { useApp } from "../state";
 import { Buttons, Empty, Pane, Split, Title } from "../ui/controls";
 import { exactText, Key } from "../ui/figures";
@@ -30,7 +32,7 @@ function inBlocks(table: Table, block: number): Table {
 }
 
 function Matrix({ measure }: { measure: string }): JSX.Element {
-  const { report, operation, side, units } = useApp();
+  const { report, operation, side } = useApp();
   const [frame, { width, height }] = useSize();
   const ranks = Math.max(
     ...report.results.map((result) => result.summary.number("world_size") ?? 1),
@@ -86,7 +88,7 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
                 (isPaired ? sheet.weight(measure, row) : (sheet.number(measure, row, side) ?? 0)) /
                 (sheet.peak(measure) || 1);
               const hue = isPaired ? `var(--${figure.mark ?? "series-7"})` : "var(--accent)";
-              const strength = 10 + (isPaired ? 50 : 90) * share;
+              const strength = 10 + 40 * share;
               return (
                 <g
                   key={row}
@@ -101,8 +103,8 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
                     style={{ fill: `color-mix(in srgb, ${hue} ${strength}%, var(--paper))` }}
                   />
                   {cell >= 56 && (
-                    <text class={strength > 65 ? "inverse" : ""} x={cell / 2} y={cell / 2 + 4}>
-                      {formatFigure(figure, units)}
+                    <text x={cell / 2} y={cell / 2 + 4}>
+                      {formatFigure(figure)}
                     </text>
                   )}
                 </g>
@@ -121,7 +123,7 @@ function Matrix({ measure }: { measure: string }): JSX.Element {
         ) : (
           <span class="key">
             0<i class="ramp" />
-            {format(sheet.peak(measure), measure === "bytes" ? "bytes" : "count", units)}
+            {format(sheet.peak(measure), measure === "bytes" ? "bytes" : "count")}
           </span>
         )}
         {block > 1 && (
@@ -140,16 +142,20 @@ const byOperation = (table: Table): Table =>
 
 export function Messages(): JSX.Element {
   const { report, result } = useApp();
-  const [measure, setMeasure] = useState("bytes");
-  const [current, setCurrent] = useState<number>();
+  const [measure, setMeasure] = useChoice("measure", ["bytes", "messages"]);
   const collectives = report.sheet("collectives", (each) =>
     byOperation(each.data.table("collectives")),
   );
+  const [current, setCurrent] = useKeptRow("collective", collectives.size);
   const hasMessages = report.results.some((each) => each.view("messages").size > 0);
   if (!hasMessages && collectives.size === 0) {
+    if (isJob(result) && !hasCounts(result))
+      return <NotCollected result={result} what="counts of messages" />;
+    if (isJob(result))
+      return <Empty>No rank sent a message, or called a collective operation.</Empty>;
     return (
       <Empty command={`mpirun -n 4 eaves run -- ${result.data.text("command")}`}>
-        This result has no MPI messages. To profile an MPI job:
+        This run made no MPI call. To profile an MPI job:
       </Empty>
     );
   }
@@ -175,10 +181,12 @@ export function Messages(): JSX.Element {
     </span>
   );
   return (
-    <Split direction="row" percent={50}>
+    <Split name="messages" direction="row" percent={50}>
       <Pane label="Point to point" bar={bar}>
         {hasMessages ? (
           <Matrix measure={measure} />
+        ) : !hasCounts(result) ? (
+          <NotCollected result={result} what="counts of messages" />
         ) : (
           <Empty>No rank sent a message to another.</Empty>
         )}
@@ -191,6 +199,7 @@ export function Messages(): JSX.Element {
           columns={columnsOf(collectives, { calls: 2, bytes: 1, time: 3, wait_time: 0 })}
           sortKey="time"
           label={label}
+          whyEmpty="No rank called a collective operation."
           current={current}
           onSelect={setCurrent}
         />

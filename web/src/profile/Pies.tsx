@@ -4,7 +4,8 @@ import type { JSX } from "preact";
 
 import type { Sheet } from "../data/sheet";
 import { total } from "../data/table";
-import { fittedName, format, shareOf } from "../format";
+import { format, shareOf } from "../format";
+import { fittedName } from "../names";
 import { useApp } from "../state";
 import { Key, seriesColour } from "../ui/figures";
 
@@ -20,7 +21,7 @@ export const busiestFunctions = (sheet: Sheet): number[] =>
     .sort((x, y) => sheet.weight("self_time", y) - sheet.weight("self_time", x));
 
 export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.Element | null {
-  const { select, units } = useApp();
+  const { select } = useApp();
   const time = (row: number): number => sheet.weight("self_time", row);
   const functions = busiestFunctions(sheet).filter((row) => time(row) > 0);
   const named = functions.slice(0, mostSlices);
@@ -65,14 +66,14 @@ export function Pies({ sheet, names }: { sheet: Sheet; names: string[] }): JSX.E
                           style={{ fill: colourOf(at) }}
                           onClick={() => select(codes[at]?.subject)}
                         >
-                          <title>{`${nameOf(at)}\n${format(slice.value, "seconds", units)}, ${shareOf(slice.value, sum)}`}</title>
+                          <title>{`${nameOf(at)}\n${format(slice.value, "seconds")}, ${shareOf(slice.value, sum)}`}</title>
                         </path>
                       ),
                   )}
               </svg>
               <figcaption>
                 {names[index]}
-                <div class="faint">{format(sum, "seconds", units)}</div>
+                <div class="faint">{format(sum, "seconds")}</div>
               </figcaption>
             </figure>
           );

@@ -6,12 +6,14 @@ import { columnsFor, columnsOf } from "../columns";
 import { callGraph, processNames } from "../data/grouping";
 import { jointName, Sheet } from "../data/sheet";
 import { type Table } from "../data/table";
-import { fittedName } from "../format";
+import { useKeptRow } from "../kept";
+import { fittedName } from "../names";
 import { oneOf, useApp } from "../state";
-import { Abridged, hotPaths, hottestRow, measureOf } from "../survey/Survey";
-import { Pane, Search, Split, Tabs, Title } from "../ui/controls";
+import { Abridged, hotPaths, hottestRow, measureOf, nothingRan } from "../survey/Survey";
+import { Pane, Split, Tabs, Title } from "../ui/controls";
 import { Grid, type GridProps } from "../ui/Grid";
 import { MenuButton } from "../ui/Menu";
+import { type Rows, type Search, SearchBox, useSearch } from "../ui/Search";
 import {
   closedGroups,
   functionMenu,
@@ -22,28 +24,24 @@ import {
 } from "./groups";
 import { Messages } from "./Messages";
 import { busiestFunctions, Pies } from "./Pies";
-import { GroupingNote, useCallTree, useFlatProfile, useLoadBalance } from "./sheets";
+import { basisOf, GroupingNote, useSheet } from "./sheets";
 
-/** A grid with the profile's columns and menu, whose selection is the page's. */
-function ProfileGrid(props: Pick<GridProps, "name" | "sheet"> & Partial<GridProps>): JSX.Element {
+/** What the views of the function profile are given. */
+interface Shown extends Rows {
+  search?: Search;
+  basis: string;
+}
+
+/** A grid with the profile's columns and menu. */
+function ProfileGrid(props: Shown & Partial<GridProps>): JSX.Element {
   const app = useApp();
   const { sheet } = props;
-  // The selection names a function, which has several rows. This is the one that was clicked.
-  const [clicked, setClicked] = useState<{ sheet: Sheet; row: number }>();
-  const isStillIt =
-    clicked?.sheet === sheet && sheet.code(clicked.row)?.subject === app.state.selected;
-  const onSelect = (row: number): void => {
-    setClicked({ sheet, row });
-    app.select(sheet.code(row)?.subject);
-  };
   return (
     <>
       <Grid
         heading="Function"
         columns={columnsFor(app, sheet, "profileColumns")}
-        sortKey={measureOf(sheet, "self")}
-        current={isStillIt ? clicked.row : heaviestRow(sheet, app.state.selected)}
-        onSelect={onSelect}
+        whyEmpty={nothingRan}
         menu={(row) => [
           ...functionMenu(app, row === undefined ? undefined : sheet.code(row)),
           ...processMenu(app),
@@ -66,13 +64,9 @@ const heaviestRow = (sheet: Sheet, subject?: string): number | undefined =>
       undefined,
     );
 
-function Flat({ query }: { query: string }): JSX.Element {
-  return <ProfileGrid name="Flat Profile" sheet={useFlatProfile()} query={query} />;
-}
-
-function Balance({ query }: { query: string }): JSX.Element {
+function Balance(props: Shown): JSX.Element {
   const app = useApp();
-  const sheet = useLoadBalance();
+  const { sheet } = props;
   const names = app.report.results.map((result, side) =>
     processNames(result, processGrouping(app, side)),
   );
@@ -94,11 +88,9 @@ function Balance({ query }: { query: string }): JSX.Element {
     <>
       {!app.report.isComparison && <Pies sheet={sheet} names={names[0] ?? []} />}
       <ProfileGrid
-        name="Load Balance"
-        sheet={sheet}
+        {...props}
         columns={[...usual, ...spread]}
         leastLabelWidth={360}
-        query={query}
         opened={opened}
         label={label}
       />
@@ -112,65 +104,85 @@ function Balance({ query }: { query: string }): JSX.Element {
   );
 }
 
-function Tree({ query }: { query: string }): JSX.Element {
-  const sheet = useCallTree();
-  const opened = useMemo(() => hotPaths(sheet), [sheet]);
+function Tree(props: Shown): JSX.Element {
+  const opened = useMemo(() => hotPaths(props.sheet), [props.sheet]);
   return (
     <>
-      <ProfileGrid
-        name="Call Tree"
-        heading="Calling context"
-        sheet={sheet}
-        sortKey={measureOf(sheet, "total")}
-        query={query}
-        opened={opened}
-      />
+      <ProfileGrid {...props} heading="Calling context" opened={opened} />
       <Abridged />
     </>
   );
 }
 
-function Edges(props: { title: string; note: string; table: Table; flat: Sheet }): JSX.Element {
+function Edges(props: {
+  title: string;
+  note: string;
+  whyEmpty: string;
+  table: Table;
+  flat: Sheet;
+  basis: string;
+}): JSX.Element {
+  const { title, basis } = props;
   const app = useApp();
   const sheet = useMemo(() => new Sheet([props.table]), [props.table]);
-  const [current, setCurrent] = useState<{ sheet: Sheet; row: number }>();
+  const sortKey = measureOf(sheet, "total");
+  const [chosen, choose] = useKeptRow(title, sheet.size, basis);
+  // After a step the heaviest row is the current one, so that Enter goes on from there.
+  const [hasStepped, setHasStepped] = useState(false);
+  const heaviest = [...sheet.children(-1)].sort(
+    (x, y) => sheet.weight(sortKey, y) - sheet.weight(sortKey, x),
+  )[0];
   return (
-    <Pane label={props.title} bar={<Title note={props.note}>{props.title}</Title>}>
+    <Pane label={title} bar={<Title note={props.note}>{title}</Title>}>
       <ProfileGrid
-        name={props.title}
+        name={title}
         columns={columnsFor(app, props.flat, "profileColumns")}
-        sheet={sheet}
-        sortKey={measureOf(sheet, "total")}
-        current={current?.sheet === sheet ? current.row : undefined}
-        onSelect={(row) => setCurrent({ sheet, row })}
-        onActivate={(row) => app.select(sheet.code(row)?.subject)}
+        {...{ sheet, sortKey, basis }}
+        whyEmpty={props.whyEmpty}
+        current={chosen ?? (hasStepped ? heaviest : undefined)}
+        onSelect={choose}
+        onActivate={(row) => {
+          setHasStepped(true);
+          app.goTo(sheet.code(row)?.subject);
+        }}
       />
     </Pane>
   );
 }
 
-function Graph({ query }: { query: string }): JSX.Element {
+function Graph(props: Shown): JSX.Element {
   const app = useApp();
-  const flat = useFlatProfile();
-  const row = flat.rowsOf(app.state.selected)[0] ?? hottestRow(flat);
-  const code = flat.code(row);
+  const flat = props.sheet;
+  const code = flat.code(props.current ?? 0);
   const { callers, callees } = useMemo(
     () => callGraph(app.result, closedGroups(app, 0), code?.subject ?? ""),
     [flat, code],
   );
   const name = fittedName(code?.name ?? "", 48);
+  const common = { flat, basis: `${props.basis} ${code?.subject ?? ""}` };
+  const orLight =
+    useMemo(() => app.result.folded, [app.result]) > 0
+      ? ", but for functions too light for this page"
+      : "";
   return (
     <>
-      <Split direction="row" percent={38}>
-        <ProfileGrid name="Functions" sheet={flat} query={query} current={row} />
-        <Split direction="column" percent={45}>
+      <Split name="functions" direction="row" percent={38}>
+        <ProfileGrid {...props} onClick={(row) => app.goTo(flat.code(row)?.subject)} />
+        <Split name="callers" direction="column" percent={45}>
           <Edges
+            {...common}
             title="Callers"
             note={`the work of ${name} under each; double-click to go there`}
+            whyEmpty={`Nothing calls ${name}${orLight}.`}
             table={callers}
-            flat={flat}
           />
-          <Edges title="Callees" note={`their work under ${name}`} table={callees} flat={flat} />
+          <Edges
+            {...common}
+            title="Callees"
+            note={`their work under ${name}`}
+            whyEmpty={`${name} calls nothing${orLight}.`}
+            table={callees}
+          />
         </Split>
       </Split>
       <Abridged />
@@ -179,7 +191,7 @@ function Graph({ query }: { query: string }): JSX.Element {
 }
 
 const views = [
-  ["flat", "Flat Profile", Flat],
+  ["flat", "Flat Profile", ProfileGrid],
   ["balance", "Load Balance", Balance],
   ["tree", "Call Tree", Tree],
   ["graph", "Call Graph", Graph],
@@ -188,13 +200,32 @@ const views = [
 
 export function Profile(): JSX.Element {
   const app = useApp();
-  const [query, setQuery] = useState("");
+  const { selected } = app.state;
   const offered = views.filter(([name]) => name !== "graph" || !app.report.isComparison);
   const view = oneOf(
     app.state.profile,
     offered.map(([name]) => name),
   );
-  const [, , Content] = offered.find(([name]) => name === view) ?? views[0];
+  const [, title, Content] = offered.find(([name]) => name === view) ?? views[0];
+  const shape = view === "balance" || view === "tree" ? view : "flat";
+  const sheet = useSheet(shape);
+  const basis = basisOf(app, shape);
+
+  // The selection names a function, which has several rows. This is the one that was clicked.
+  const [clicked, setClicked] = useKeptRow(`${title}.row`, sheet.size, basis);
+  const isStillIt = clicked !== undefined && sheet.code(clicked)?.subject === selected;
+  const current = isStillIt ? clicked : heaviestRow(sheet, selected);
+  const rows: Rows = {
+    name: view === "graph" ? "Functions" : title,
+    sheet,
+    sortKey: measureOf(sheet, view === "tree" ? "total" : "self"),
+    current: view === "graph" ? (current ?? hottestRow(sheet)) : current,
+    onSelect: (row) => {
+      setClicked(row);
+      app.select(sheet.code(row)?.subject);
+    },
+  };
+  const search = useSearch(rows, { name: "Functions" });
   const bar = (
     <>
       <Tabs
@@ -212,12 +243,12 @@ export function Profile(): JSX.Element {
       {view !== "messages" && (
         <MenuButton title={groupingTitle(app)} sections={functionMenu(app)} />
       )}
-      {view !== "messages" && <Search label="Search functions" value={query} onChange={setQuery} />}
+      {view !== "messages" && <SearchBox label="Search functions" search={search} />}
     </>
   );
   return (
     <Pane label="Function profile" bar={bar}>
-      <Content query={query} />
+      <Content {...rows} search={search} basis={basis} />
     </Pane>
   );
 }

@@ -9,51 +9,50 @@ import type { Table } from "../data/table";
 import { type App, useApp } from "../state";
 import { closedGroups, functionsFit, processesFit, processGrouping } from "./groups";
 
-function useGrouped(
-  app: App,
-  make: (result: Result, closed: string[], side: number) => Table,
-  options: SheetOptions = {},
-): Sheet {
+export type Shape = "flat" | "balance" | "tree";
+
+/** Differs between any two sheets whose rows differ. */
+export const basisOf = (app: App, shape: Shape): string =>
+  JSON.stringify(
+    app.report.results.map((_, side) => [
+      shape,
+      closedGroups(app, side),
+      shape === "balance" && processGrouping(app, side),
+    ]),
+  );
+
+function sheetOf(app: App, shape: Shape): Sheet {
   const { report } = app;
-  const groupings = report.results.map((_, side) => [
-    closedGroups(app, side),
-    processGrouping(app, side),
-  ]);
-  return useMemo(
-    () =>
-      report.join(
-        report.results.map((result, side) => make(result, closedGroups(app, side), side)),
-        { groupingsFit: functionsFit(app), ...options },
-      ),
-    [report, JSON.stringify(groupings)],
-  );
-}
-
-export const useFlatProfile = (): Sheet => useGrouped(useApp(), flatProfile);
-
-export function useLoadBalance(): Sheet {
-  const app = useApp();
-  return useGrouped(
-    app,
-    (result, closed, side) => loadBalance(result, closed, processGrouping(app, side)),
-    { groupingsFit: functionsFit(app) && processesFit(app) },
-  );
-}
-
-export function useCallTree(): Sheet {
-  const app = useApp();
+  const join = (
+    make: (result: Result, closed: string[], side: number) => Table,
+    options?: SheetOptions,
+  ): Sheet =>
+    report.join(
+      report.results.map((result, side) => make(result, closedGroups(app, side), side)),
+      { groupingsFit: functionsFit(app), ...options },
+    );
+  if (shape === "flat") return join(flatProfile);
+  if (shape === "balance") {
+    return join((result, closed, side) => loadBalance(result, closed, processGrouping(app, side)), {
+      groupingsFit: functionsFit(app) && processesFit(app),
+    });
+  }
   const closed = closedGroups(app, 1);
-  const choices = app.report.data.table("grouped_noise");
+  const choices = report.data.table("grouped_noise");
   const choice = choices
     .rows()
     .find(
       (row) => JSON.stringify([...choices.list("closed", row)].sort()) === JSON.stringify(closed),
     );
-  const noise = (): Table | undefined =>
-    choice === undefined ? undefined : choices.table("rows", choice);
-  return useGrouped(app, (result, own, side) => callTree(result, own, side ? noise() : undefined), {
+  const noise = choice === undefined ? undefined : choices.table("rows", choice);
+  return join((result, own, side) => callTree(result, own, side ? noise : undefined), {
     knowsNoise: closed.length === 0 || choice !== undefined,
   });
+}
+
+export function useSheet(shape: Shape): Sheet {
+  const app = useApp();
+  return useMemo(() => sheetOf(app, shape), [app.report, basisOf(app, shape)]);
 }
 
 /** Says why the rows of a comparison have no partners, or no marks. */

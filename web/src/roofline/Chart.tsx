@@ -1,21 +1,31 @@
 // A roofline as SVG.
 import { scaleLog } from "d3-scale";
-import { select } from "d3-selection";
-import { type D3ZoomEvent, zoom, zoomIdentity, type ZoomTransform, zoomTransform } from "d3-zoom";
+import type { ZoomTransform } from "d3-zoom";
 import type { JSX } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useId, useRef, useState } from "preact/hooks";
 
 import type { Sheet } from "../data/sheet";
-import { counted } from "../format";
-import { useApp } from "../state";
+import { counted, format } from "../format";
+import type { Kept } from "../kept";
 import { useSize } from "../ui/size";
-import { around, labelHeight, Room, textWidth } from "./layout";
-import { captionOf, type Dot, levelColour, levelSpots, type Roof, type Spot } from "./model";
+import { around, labelHeight, labelWidth, Room } from "./layout";
+import {
+  captionOf,
+  ceilingOf,
+  computes,
+  type Dot,
+  levelColour,
+  levelSpots,
+  type Roof,
+  type Spot,
+} from "./model";
 import { Axes, bandwidthOf, peakOf, type Plot, roofCaption, roofLabels, RoofLines } from "./Roofs";
 import { Tooltip } from "./Tooltip";
+import { useZoom, type Zoom } from "./zoom";
 
 const mostDots = 1500;
 const mostLabels = 12;
+const stripWidth = 52;
 // A dot with a smaller share of the heaviest dot's time gets no label, and does not widen the
 // chart.
 const notableShare = 0.02;
@@ -27,23 +37,26 @@ export interface ChartProps {
   roofs: Roof[];
   caption: string;
   hasLevels?: boolean;
-  /** Makes the chart zoom and pan. A change of it resets the zoom. */
-  zoomKey?: number;
+  selected?: string;
+  /** With this, the chart zooms and pans. */
+  zoom?: Kept<Zoom>;
   onSelect: (dot: Dot) => void;
 }
 
-function padded(values: number[], below: number, above: number): [number, number] {
+/** The range of `values` with margins. It is widened where it would not hold `wanted`. */
+function padded(values: number[], below: number, above: number, wanted = NaN): [number, number] {
   const finite = values.filter((value) => value > 0 && value < Infinity);
   if (finite.length === 0) return [0.01, 100];
-  return [Math.min(...finite) / below, Math.max(...finite) * above];
+  const [low, high] = [Math.min(...finite) / below, Math.max(...finite) * above];
+  return [
+    wanted < low ? wanted / below : low,
+    wanted > high && wanted < Infinity ? wanted * above : high,
+  ];
 }
 
 function plotOf(props: ChartProps, width: number, height: number, view: ZoomTransform): Plot {
   const { sheet, roofs, hasLevels } = props;
-  // Waiting in MPI takes time and does a few FLOPs, and would squeeze all else into a corner.
-  const computes = ({ pair }: Dot): boolean =>
-    sheet.weight("flop", pair) >= sheet.peak("flop") / 1000;
-  const busy = props.dots.filter(computes).slice(0, mostDots);
+  const busy = props.dots.filter((dot) => computes(sheet, dot)).slice(0, mostDots);
   const notable = busy.filter((dot) => dot.share >= notableShare * (busy[0]?.share ?? 0));
   const spots = notable.flatMap((dot): Spot[] => (dot.before ? [dot, dot.before] : [dot]));
   const peak = peakOf(roofs);
@@ -51,11 +64,11 @@ function plotOf(props: ChartProps, width: number, height: number, view: ZoomTran
     roof.precision ? roof.value / bandwidthOf(roofs) : peak / roof.value,
   );
   const intensities = [...spots, ...(hasLevels ? notable.slice(0, 3).flatMap(levelSpots) : [])].map(
-    (spot) => Math.min(spot.intensity, 1000),
+    ({ intensity }) => (intensity === Infinity ? 0 : Math.min(intensity, 1000)),
   );
   const margin = Math.max(
     0,
-    ...roofs.filter((roof) => roof.precision).map((roof) => textWidth(roofCaption(roof))),
+    ...roofs.filter((roof) => roof.precision).map((roof) => labelWidth(roofCaption(roof))),
   );
   const box = {
     x: 58,
@@ -63,56 +76,67 @@ function plotOf(props: ChartProps, width: number, height: number, view: ZoomTran
     width: Math.max(50, width - 58 - margin - 26),
     height: Math.max(50, height - 34 - 48),
   };
-  const xs = padded([...intensities, ...ridges], 3, 2.5);
+  const strip = props.dots.some(
+    (dot) => dot.intensity === Infinity || dot.before?.intensity === Infinity,
+  )
+    ? stripWidth
+    : 0;
+  const selected = props.dots.find((dot) => dot.code.subject === props.selected);
+  const xs = padded([...intensities, ...ridges], 3, 2.5, selected?.intensity);
   const slowest = Math.min(...roofs.map((roof) => roof.value * (roof.precision ? 1 : xs[0] * 2)));
-  const ys = padded([...spots.map((spot) => spot.gflops), peak, slowest], 2, 1.5);
+  const ys = padded([...spots.map((spot) => spot.gflops), peak, slowest], 2, 1.5, selected?.gflops);
   return {
     ...box,
-    toX: view.rescaleX(scaleLog(xs, [box.x, box.x + box.width])),
+    strip,
+    toX: view.rescaleX(scaleLog(xs, [box.x, box.x + box.width - strip])),
     toY: view.rescaleY(scaleLog(ys, [box.y + box.height, box.y])),
   };
 }
 
 export function Chart(props: ChartProps): JSX.Element {
-  const { sheet, roofs, zoomKey } = props;
-  const { state } = useApp();
+  const { sheet, roofs } = props;
   const clip = useId();
   const [frame, { width, height }] = useSize();
   const svg = useRef<SVGSVGElement>(null);
-  const [view, setView] = useState(zoomIdentity);
+  const view = useZoom(svg, { width, height }, props.zoom);
   const [hovered, setHovered] = useState<Dot>();
-  useEffect(() => {
-    if (zoomKey === undefined || !svg.current) return;
-    const behaviour = zoom<SVGSVGElement, unknown>()
-      .scaleExtent([0.1, 40])
-      .clickDistance(3)
-      .on("zoom", (event: D3ZoomEvent<SVGSVGElement, unknown>) => setView(event.transform));
-    const selection = select(svg.current).call(behaviour).on("dblclick.zoom", null);
-    behaviour.transform(selection, zoomIdentity);
-    const onKeyDown = ({ key }: KeyboardEvent): void => {
-      const step = 40 / zoomTransform(selection.node() as Element).k;
-      const [dx, dy] =
-        { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[key] ?? [];
-      if (dx !== undefined && dy !== undefined)
-        behaviour.translateBy(selection, dx * step, dy * step);
-      if (key === "+" || key === "-") behaviour.scaleBy(selection, key === "+" ? 1.3 : 1 / 1.3);
-    };
-    selection.on("keydown", onKeyDown);
-  }, [zoomKey]);
 
   const plot = plotOf(props, width, height, view);
-  const isSelected = (dot: Dot): boolean => dot.code.subject === state.selected;
+  const isSelected = (dot: Dot): boolean => dot.code.subject === props.selected;
   const dots = props.dots.filter((dot, rank) => rank < mostDots || isSelected(dot));
-  // Code that touches no memory has no intensity, and lies on the right edge.
-  const xOf = ({ intensity }: { intensity: number }): number =>
-    intensity === Infinity ? plot.x + plot.width - 14 : plot.toX(intensity);
+  // A dot beyond the end of the axis skips the strip, where it would seem to have no bytes.
+  const xOf = ({ intensity }: { intensity: number }): number => {
+    const end = plot.x + plot.width - plot.strip;
+    if (intensity === Infinity) return end + plot.strip / 2 + 3;
+    const x = plot.toX(intensity);
+    return x > end && plot.strip > 0 ? x + plot.strip + 12 : x;
+  };
   const yOf = (spot: Spot): number => plot.toY(spot.gflops);
   const radiusOf = (spot: Spot): number =>
     Math.max(2.5, 11 * Math.sqrt(spot.time / sheet.peak("time")));
   const showsLevels = (dot: Dot): boolean =>
     !!props.hasLevels && (isSelected(dot) || dot === hovered || dot.share >= 0.1);
 
+  const isInView = (dot: Dot): boolean =>
+    Math.abs(xOf(dot) - plot.x - plot.width / 2) < plot.width / 2 &&
+    Math.abs(yOf(dot) - plot.y - plot.height / 2) < plot.height / 2;
+  const outside = dots.filter((dot) => !isInView(dot)).length;
+  const untimed = sheet.sides.length === 1 ? sheet.size - props.dots.length : 0;
+  const aside = [
+    outside > 0 && `${counted(outside, "more dot")} outside`,
+    untimed > 0 && `${counted(untimed, "row")} too short to be timed`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+  const asideBox = {
+    x: plot.x + plot.width - plot.strip - 6 - labelWidth(aside),
+    y: plot.y + plot.height - 18,
+    width: labelWidth(aside),
+    height: labelHeight,
+  };
+
   const room = new Room(plot);
+  room.take(asideBox);
   for (const dot of dots.filter((each) => each.share >= labelledShare || isSelected(each))) {
     for (const spot of [dot, dot.before])
       if (spot) room.take(around(xOf(spot), yOf(spot), radiusOf(spot)));
@@ -120,9 +144,9 @@ export function Chart(props: ChartProps): JSX.Element {
       room.take(...levelSpots(dot).map((spot) => around(xOf(spot), yOf(dot), radiusOf(dot) * 0.7)));
   }
   const labels = roofLabels(plot, roofs, room);
-  const isInView = (dot: Dot): boolean =>
-    Math.abs(xOf(dot) - plot.x - plot.width / 2) < plot.width / 2 &&
-    Math.abs(yOf(dot) - plot.y - plot.height / 2) < plot.height / 2;
+  const pointed = dots.find((dot) => dot.pair === hovered?.pair);
+  const measured = pointed ?? dots.find(isSelected);
+  const ceiling = measured && ceilingOf(measured, roofs, !!props.hasLevels);
   const named = [
     ...dots.filter(isSelected),
     ...dots.filter((dot) => !isSelected(dot) && dot.share * view.k ** 2 >= labelledShare),
@@ -154,6 +178,16 @@ export function Chart(props: ChartProps): JSX.Element {
           {text}
         </text>
       </g>,
+    );
+  }
+
+  if (ceiling) {
+    const text = `${format(ceiling.percent, "percent")} of ${ceiling.name}`;
+    const box = room.placeBeside(xOf(ceiling), plot.toY(ceiling.gflops), 4, text);
+    labels.push(
+      <text key="ceiling" class="halo ceiling" x={box?.x} y={(box?.y ?? 0) + 10}>
+        {box && text}
+      </text>,
     );
   }
 
@@ -213,10 +247,8 @@ export function Chart(props: ChartProps): JSX.Element {
     );
   };
 
-  const outside = dots.filter((dot) => !isInView(dot)).length;
-  const pointed = dots.find((dot) => dot.pair === hovered?.pair);
-  const measured = pointed ?? dots.find(isSelected);
-  const ceiling = measured?.table.number("roof_gflops", measured.row);
+  // The heaviest dots lie on top, and the selected one above those.
+  const stacked = [...dots.filter(isSelected), ...dots.filter((dot) => !isSelected(dot))].reverse();
   return (
     <div class="chart" ref={frame}>
       <svg
@@ -225,7 +257,7 @@ export function Chart(props: ChartProps): JSX.Element {
         height={height}
         role="img"
         aria-label="Roofline"
-        tabindex={zoomKey === undefined ? undefined : 0}
+        tabindex={props.zoom && 0}
       >
         <clipPath id={clip}>
           <rect x={plot.x} y={plot.y} width={plot.width} height={plot.height} />
@@ -233,26 +265,19 @@ export function Chart(props: ChartProps): JSX.Element {
         <text class="caption" x={plot.x} y={20}>
           {props.caption}
         </text>
-        {outside > 0 && (
-          <text
-            class="aside"
-            x={plot.x + plot.width - 6}
-            y={plot.y + plot.height - 8}
-            text-anchor="end"
-          >
-            {counted(outside, "more dot")} outside
-          </text>
-        )}
+        <text class="aside" x={asideBox.x + asideBox.width} y={asideBox.y + 10} text-anchor="end">
+          {aside}
+        </text>
         <Axes plot={plot} />
         <g clip-path={`url(#${clip})`}>
           {roofs.length > 0 && <RoofLines plot={plot} roofs={roofs} />}
           {measured && ceiling && (
             <path
               class="distance"
-              d={`M${xOf(measured)} ${yOf(measured)}V${plot.toY(ceiling)}m-4 0h8`}
+              d={`M${xOf(ceiling)} ${yOf(measured)}V${plot.toY(ceiling.gflops)}m-4 0h8`}
             />
           )}
-          {dots.map(drawDot)}
+          {stacked.map(drawDot)}
         </g>
         {labels}
       </svg>

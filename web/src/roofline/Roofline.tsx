@@ -1,19 +1,24 @@
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 
 import { roofShareKey } from "../Bottlenecks";
-import { columnsOf } from "../columns";
+import { columnsOf, wordsColumn } from "../columns";
 import type { Sheet } from "../data/sheet";
+import { range } from "../data/table";
 import { counted } from "../format";
+import { useChoice, useChosen, useKeptNumbers, useSwitch } from "../kept";
+import { hasCounts, hasTimes, NotCollected } from "../reasons";
 import { type App, useApp } from "../state";
-import { Analytics } from "../survey/Analytics";
+import { Analytics, dotSheets } from "../survey/Analytics";
 import { Buttons, Empty, Pane, Split, Title } from "../ui/controls";
 import { Key } from "../ui/figures";
 import { Grid } from "../ui/Grid";
+import { SearchBox, useSearch } from "../ui/Search";
 import { Chart, type ChartProps } from "./Chart";
 import { exportChart } from "./export";
 import {
   commonest,
+  computes,
   type Dot,
   dotsOf,
   isMainRoof,
@@ -44,7 +49,8 @@ function roofsFor(
   const all = roofsOf(result);
   const precisions = choice.precisions ?? [commonest(dots, "precision") ?? "DP"];
   const usual = all.find((roof) => String(roof.threads) === commonest(dots, "threads")) ?? all[0];
-  const threads = choice.threads ?? String(usual?.threads ?? 1);
+  const chosen = all.find((roof) => String(roof.threads) === choice.threads);
+  const threads = String((chosen ?? usual)?.threads ?? 1);
   const roofs = all.filter(
     (roof) =>
       String(roof.threads) === threads && (!roof.precision || precisions.includes(roof.precision)),
@@ -59,15 +65,14 @@ function roofsFor(
   return { precisions, threads, hasAllRoofs, roofs: shown, caption };
 }
 
-function NoDots(): JSX.Element {
-  const { summary, data } = useApp().result;
-  const command = `eaves run -- ${data.text("command")}`;
-  if (summary.number("flop") === null)
-    return <Empty command={command}>This result has no counts. To collect them:</Empty>;
-  if (summary.number("flop") === 0) return <Empty>No floating-point operations ran.</Empty>;
-  if (summary.number("time") === null)
-    return <Empty command={command}>This result has no times. To collect them:</Empty>;
-  return <Empty>The floating-point work was too short to be timed.</Empty>;
+function NoDots({ sheet }: { sheet: Sheet }): JSX.Element {
+  const { result } = useApp();
+  if (!hasCounts(result)) return <NotCollected result={result} what="counts" />;
+  if (result.summary.number("flop") === 0) return <Empty>No floating-point operations ran.</Empty>;
+  if (!hasTimes(result)) return <NotCollected result={result} what="times" />;
+  if (sheet.size === 0 && result.table("dots").size === 0)
+    return <Empty>Only MPI or a waiting runtime did floating-point operations.</Empty>;
+  return <Empty>The floating-point work was too short to be timed, so it has no rate.</Empty>;
 }
 
 function Legend({ dots, hasLevels }: { dots: Dot[]; hasLevels?: boolean }): JSX.Element {
@@ -106,52 +111,107 @@ export function SmallRoofline(): JSX.Element {
   const app = useApp();
   const sheet = app.report.sheet("dots");
   const dots = useDots(sheet);
-  if (dots.length === 0) return <NoDots />;
+  if (dots.length === 0) return <NoDots sheet={sheet} />;
   return (
     <>
       <Chart
         sheet={sheet}
         dots={dots}
         {...roofsFor(app, dots, {})}
-        onSelect={(dot) => app.select(dot.code.subject, { tab: "roofline" })}
+        onSelect={(dot) => app.goTo(dot.code.subject, { tab: "roofline" })}
       />
       <Legend dots={dots} />
     </>
   );
 }
 
+function DotList(props: { sheet: Sheet; extent: string; subject?: string }): JSX.Element {
+  const { sheet, extent } = props;
+  const app = useApp();
+  const rows = {
+    name: "Dots",
+    sheet,
+    sortKey: sheet.peak("time") > 0 ? "time" : "flop",
+    current: sheet.rowsOf(props.subject)[0],
+    onSelect: (row: number) => app.select(sheet.code(row)?.subject),
+  };
+  const search = useSearch(rows);
+  const bound = { key: "bound_by", title: "Lowest roof", width: 104, priority: 2.5 };
+  const bar = (
+    <>
+      <Title note={`${extent} values, summed over all contexts`}>Dots</Title>
+      <SearchBox label="Search the dots" search={search} />
+    </>
+  );
+  return (
+    <Pane label="Dots" bar={bar}>
+      <Grid
+        {...rows}
+        heading="Function or loop"
+        columns={[
+          ...columnsOf(sheet, {
+            time: 4,
+            gflops: 3,
+            [roofShareKey(sheet)]: 2,
+            intensity: 1,
+            flop: 0,
+          }),
+          ...(range(sheet.size).some((row) => sheet.text(bound.key, row))
+            ? [wordsColumn(app, sheet, bound)]
+            : []),
+        ]}
+        search={search}
+        basis={extent}
+        leastLabelWidth={230}
+        whyEmpty="No row has both FLOPs and time."
+        onActivate={(row) => app.goTo(sheet.code(row)?.subject, { tab: "survey" })}
+      />
+    </Pane>
+  );
+}
+
 export function Roofline(): JSX.Element {
   const app = useApp();
-  const { report, state, select } = app;
+  const { report, result, state, select } = app;
   const frame = useRef<HTMLDivElement>(null);
-  const [extent, setExtent] = useState<"dots" | "total_dots">("dots");
-  const [choice, setChoice] = useState<Choice>({});
-  const [wantsLevels, setWantsLevels] = useState(!report.isComparison);
-  const [zoomKey, setZoomKey] = useState(0);
-  const sheet = report.sheet(extent);
+  const [extent, setExtent] = useChoice("values", ["self", "total"]);
+  const [precisions, setPrecisions] = useChosen("precisions");
+  const [threads, setThreads] = useChosen("threads");
+  const [hasAllRoofs, setHasAllRoofs] = useSwitch("all-roofs", false);
+  const [wantsLevels, setWantsLevels] = useSwitch("levels", !report.isComparison);
+  const zoom = useKeptNumbers("zoom", 3);
+  const sheet = report.sheet(dotSheets[extent]);
   const dots = useDots(sheet);
-  if (dots.length === 0) return <NoDots />;
+  if (report.sheet(dotSheets.self).size === 0 && sheet.size === 0) return <NoDots sheet={sheet} />;
 
-  const shown = roofsFor(app, dots, choice);
+  const first = dots.find((dot) => computes(sheet, dot)) ?? dots[0];
+  const subject = state.selected ?? (first?.code ?? sheet.code(0))?.subject;
+  const shown = roofsFor(app, dots, { precisions: precisions?.split("-"), threads, hasAllRoofs });
   const threadCounts = [...new Set(roofsOf(app.result).map((roof) => String(roof.threads)))];
   const offersLevels = dots.some((dot) => levelSpots(dot).length > 0);
   const hasLevels = offersLevels && wantsLevels;
   const togglePrecision = (precision: string): void => {
-    const others = shown.precisions.filter((other) => other !== precision);
-    const wasOn = others.length < shown.precisions.length;
-    setChoice({ ...choice, precisions: wasOn ? others : [...others, precision] });
+    const isOn = (each: string): boolean =>
+      shown.precisions.includes(each) !== (each === precision);
+    setPrecisions(["DP", "SP"].filter(isOn).join("-") || "none");
   };
   const save = (kind: "svg" | "png"): void => {
-    const chart = frame.current?.querySelector<SVGSVGElement>(".chart > svg");
-    if (chart) void exportChart(chart, kind);
+    const names = report.results.map((each) => each.name);
+    const command = report.isComparison ? names.join(" → ") : result.data.text("command");
+    const settings = [extent, ...shown.precisions, counted(Number(shown.threads), "thread")];
+    if (!frame.current) return;
+    void exportChart(frame.current, kind, {
+      title: `Roofline of ${command}, ${extent} values`,
+      nameParts: [...names.map((name) => name.replace(/\.eaves$/, "")), "roofline", ...settings],
+    });
   };
   const bar = (
     <>
       <Buttons
         label="Values"
         choices={[
-          ["dots", "Self"],
-          ["total_dots", "Total"],
+          ["self", "Self"],
+          ["total", "Total"],
         ]}
         value={extent}
         onChange={setExtent}
@@ -169,7 +229,7 @@ export function Roofline(): JSX.Element {
         <select
           aria-label="Threads"
           value={shown.threads}
-          onChange={(event) => setChoice({ ...choice, threads: event.currentTarget.value })}
+          onChange={(event) => setThreads(event.currentTarget.value)}
         >
           {threadCounts.map((count) => (
             <option key={count} value={count}>
@@ -183,17 +243,11 @@ export function Roofline(): JSX.Element {
         choices={[["roofs", "All roofs"], ...(offersLevels ? [["levels", "Levels"] as const] : [])]}
         isOn={(each) => (each === "roofs" ? shown.hasAllRoofs : wantsLevels)}
         onChange={(each) =>
-          each === "roofs"
-            ? setChoice({ ...choice, hasAllRoofs: !shown.hasAllRoofs })
-            : setWantsLevels(!wantsLevels)
+          each === "roofs" ? setHasAllRoofs(!hasAllRoofs) : setWantsLevels(!wantsLevels)
         }
       />
       <span class="grow" />
-      <button
-        class="button"
-        title="Scroll to zoom, drag to pan"
-        onClick={() => setZoomKey(zoomKey + 1)}
-      >
+      <button class="button" title="Scroll to zoom, drag to pan" onClick={() => zoom[1](undefined)}>
         Reset zoom
       </button>
       <button class="button" title="Save the chart" onClick={() => save("svg")}>
@@ -205,51 +259,29 @@ export function Roofline(): JSX.Element {
     </>
   );
   return (
-    <Split direction="row" percent={62}>
+    <Split name="chart" direction="row" percent={60}>
       <Pane label="Chart" bar={bar}>
-        <div class="fills" ref={frame}>
-          <Chart
-            sheet={sheet}
-            dots={dots}
-            {...shown}
-            hasLevels={hasLevels}
-            zoomKey={zoomKey}
-            onSelect={(dot) => select(dot.code.subject)}
-          />
-          <Legend dots={dots} hasLevels={hasLevels} />
-        </div>
+        {dots.length === 0 ? (
+          <NoDots sheet={sheet} />
+        ) : (
+          <div class="fills" ref={frame}>
+            <Chart
+              sheet={sheet}
+              dots={dots}
+              {...shown}
+              hasLevels={hasLevels}
+              selected={subject}
+              zoom={zoom}
+              onSelect={(dot) => select(dot.code.subject)}
+            />
+            <Legend dots={dots} hasLevels={hasLevels} />
+          </div>
+        )}
       </Pane>
-      <Split direction="column" percent={36}>
-        <Pane
-          label="Dots"
-          bar={
-            <Title
-              note={`${extent === "dots" ? "self" : "total"} values, summed over all contexts`}
-            >
-              Dots
-            </Title>
-          }
-        >
-          <Grid
-            name="Dots"
-            heading="Function or loop"
-            sheet={sheet}
-            columns={columnsOf(sheet, {
-              time: 4,
-              gflops: 3,
-              [roofShareKey(sheet)]: 2,
-              intensity: 1,
-              flop: 0,
-            })}
-            sortKey="time"
-            leastLabelWidth={220}
-            current={sheet.rowsOf(state.selected)[0]}
-            onSelect={(row) => select(sheet.code(row)?.subject)}
-            onActivate={(row) => select(sheet.code(row)?.subject, { tab: "survey" })}
-          />
-        </Pane>
+      <Split name="list" direction="column" percent={36}>
+        <DotList sheet={sheet} extent={extent} subject={subject} />
         <Pane label="Code Analytics" bar={<Title>Code Analytics</Title>}>
-          <Analytics subject={state.selected ?? dots[0]?.code.subject} />
+          <Analytics subject={subject} dot={extent} />
         </Pane>
       </Split>
     </Split>

@@ -3,7 +3,7 @@ import type { ScaleLogarithmic } from "d3-scale";
 import type { JSX } from "preact";
 
 import { format } from "../format";
-import { around, type Box, type Room, spread, textWidth } from "./layout";
+import { around, type Box, type Room, labelWidth, spread } from "./layout";
 import { levelColour, type Roof } from "./model";
 
 type Scale = ScaleLogarithmic<number, number>;
@@ -11,6 +11,8 @@ type Scale = ScaleLogarithmic<number, number>;
 export interface Plot extends Box {
   toX: Scale;
   toY: Scale;
+  /** The width of a strip at its right, beyond the axis, for code that touches no memory. */
+  strip: number;
 }
 
 export const roofCaption = (roof: Roof): string =>
@@ -39,7 +41,7 @@ function ticksOf(scale: Scale): { value: number; isDecade: boolean; text?: strin
 }
 
 export function Axes({ plot }: { plot: Plot }): JSX.Element {
-  const { x, y, width, height, toX, toY } = plot;
+  const { x, y, width, height, toX, toY, strip } = plot;
   const bottom = y + height;
   return (
     <g class="axes">
@@ -47,7 +49,7 @@ export function Axes({ plot }: { plot: Plot }): JSX.Element {
         <g key={`x${value}`} transform={`translate(${toX(value)} ${bottom})`}>
           {isDecade && <line class="gridline" y2={-height} />}
           <line y2={isDecade ? 5 : 3} />
-          {text && (
+          {text && (strip === 0 || toX(value) < x + width - strip - 12) && (
             <text y={18} text-anchor="middle">
               {text}
             </text>
@@ -65,7 +67,16 @@ export function Axes({ plot }: { plot: Plot }): JSX.Element {
           )}
         </g>
       ))}
-      <path d={`M${x} ${y}V${bottom}h${width}`} />
+      <path d={`M${x} ${y}V${bottom}h${width - strip}`} />
+      {strip > 0 && (
+        <g class="strip" transform={`translate(${x + width - strip} ${bottom})`}>
+          <path d={`M6 0V${-height}`} stroke-dasharray="2 3" />
+          <path d={`M6 0H${strip}`} />
+          <text x={strip / 2 + 3} y={18} text-anchor="middle">
+            no bytes
+          </text>
+        </g>
+      )}
       <text class="axis-title" x={x + width / 2} y={bottom + 37} text-anchor="middle">
         Arithmetic intensity (FLOP/byte)
       </text>
@@ -142,8 +153,9 @@ export function roofLabels(plot: Plot, roofs: Roof[], room: Room): JSX.Element[]
   const angle = Math.atan2(toY(10) - toY(1), toX(10) - toX(1));
   const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
   for (const roof of roofs.filter((each) => !each.precision)) {
-    const length = textWidth(roofCaption(roof));
-    const end = Math.min(right, toX((peakOf(roofs) || Infinity) / roof.value)) - length * dx;
+    const length = labelWidth(roofCaption(roof));
+    const end =
+      Math.min(right - plot.strip, toX((peakOf(roofs) || Infinity) / roof.value)) - length * dx;
     // Where another slope runs just above, the label goes below.
     const isCrowded = roofs.some(
       (other) =>
@@ -164,7 +176,7 @@ export function roofLabels(plot: Plot, roofs: Roof[], room: Room): JSX.Element[]
         <text
           key={roof.name}
           class="roof-label halo"
-          style={{ fill: `color-mix(in srgb, ${levelColour(roof.resource)} 75%, var(--ink))` }}
+          style={{ fill: `color-mix(in srgb, ${levelColour(roof.resource)} 55%, var(--ink))` }}
           transform={`translate(${x} ${heightAt(x)}) rotate(${(angle * 180) / Math.PI})`}
           y={3.5 - lift}
         >

@@ -1,4 +1,5 @@
-// Saves a chart as a file that stands without the page.
+// Saves a chart with its title and legend, as a file that stands without the page.
+import { fitWidth, shortWords } from "../names";
 
 const painted = ["fill", "stroke"];
 const copied = [
@@ -11,14 +12,47 @@ const copied = [
   "font-weight",
 ];
 const pngScale = 3;
+const titleHeight = 28;
+const titleFontSize = 14;
+const titleIndent = 58;
 
 /** Drawing programs know `rgb()`, but not all that CSS computes. */
 function plainColour(colour: string): string {
   const parts = /^color\(srgb (.*)\)$/.exec(colour)?.[1]?.split(" ");
-  return parts ? `rgb(${parts.map((part) => Math.round(255 * Number(part))).join(", ")})` : colour;
+  if (!parts) return colour;
+  const channels = parts.slice(0, 3).map((part) => Math.round(255 * Number(part)));
+  return parts[4] ? `rgba(${channels.join(", ")}, ${parts[4]})` : `rgb(${channels.join(", ")})`;
 }
 
-function standalone(chart: SVGSVGElement): string {
+function svgElement(tag: string, attributes: Record<string, string | number>, text = ""): Element {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes))
+    element.setAttribute(name, plainColour(String(value)));
+  element.textContent = text;
+  return element;
+}
+
+/** Draws the keys of the legend where the page has them, relative to `origin`. */
+function legendOf(frame: HTMLElement, origin: DOMRect): Element[] {
+  return [...frame.querySelectorAll(".legend .key i")].flatMap((swatch) => {
+    const style = getComputedStyle(swatch);
+    const { x, y, width, height } = swatch.getBoundingClientRect();
+    const [left, top] = [x - origin.x, y - origin.y];
+    const isRound = swatch.matches(".round");
+    const paint = { fill: style.backgroundColor, stroke: isRound ? style.borderTopColor : "none" };
+    const font = { fill: style.color, "font-size": style.fontSize };
+    return [
+      svgElement("rect", { x: left, y: top, width, height, rx: isRound ? width / 2 : 2, ...paint }),
+      svgElement(
+        "text",
+        { x: left + width + 5, y: top + height / 2 + 4, ...font },
+        swatch.parentElement?.textContent ?? "",
+      ),
+    ];
+  });
+}
+
+function withPlainStyles(chart: SVGSVGElement): SVGSVGElement {
   const copy = chart.cloneNode(true) as SVGSVGElement;
   const copies = copy.querySelectorAll("path, line, circle, text");
   chart.querySelectorAll("path, line, circle, text").forEach((element, index) => {
@@ -31,17 +65,47 @@ function standalone(chart: SVGSVGElement): string {
     // Not every reader can paint an outline behind its text.
     if (element.tagName === "text") target?.setAttribute("stroke", "none");
   });
-  const paper = document.createElementNS(chart.namespaceURI, "rect");
-  paper.setAttribute("width", "100%");
-  paper.setAttribute("height", "100%");
-  paper.setAttribute("fill", getComputedStyle(document.body).backgroundColor);
-  const font = document.createElementNS(chart.namespaceURI, "style");
+  return copy;
+}
+
+/** `frame` holds the chart and its legend. */
+function standalone(frame: HTMLElement, title: string): string {
+  const box = frame.getBoundingClientRect();
+  const [width, height] = [Math.round(box.width), Math.round(box.height) + titleHeight];
+  const { backgroundColor, color } = getComputedStyle(document.body);
   const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
-  font.textContent = rules.find((rule) => rule instanceof CSSFontFaceRule)?.cssText ?? "";
-  copy.prepend(font, paper);
-  copy.setAttribute("text-rendering", "geometricPrecision");
-  copy.setAttribute("viewBox", `0 0 ${chart.clientWidth} ${chart.clientHeight}`);
-  copy.setAttribute("font-family", "Inter, Helvetica, Arial, sans-serif");
+  const heading = fitWidth(
+    (length) => shortWords(title, length),
+    0.92 * (width - titleIndent),
+    titleFontSize,
+  );
+  const body = svgElement("g", { transform: `translate(0 ${titleHeight})` });
+  const chart = frame.querySelector<SVGSVGElement>(".chart > svg");
+  body.append(...(chart ? withPlainStyles(chart).childNodes : []), ...legendOf(frame, box));
+  const copy = svgElement("svg", {
+    width,
+    height,
+    viewBox: `0 0 ${width} ${height}`,
+    "text-rendering": "geometricPrecision",
+    "font-family": "Inter, Helvetica, Arial, sans-serif",
+  });
+  copy.append(
+    svgElement("title", {}, title),
+    svgElement("style", {}, rules.find((rule) => rule instanceof CSSFontFaceRule)?.cssText),
+    svgElement("rect", { width, height, fill: backgroundColor }),
+    svgElement(
+      "text",
+      {
+        x: titleIndent,
+        y: titleHeight,
+        fill: color,
+        "font-size": titleFontSize,
+        "font-weight": 600,
+      },
+      heading,
+    ),
+    body,
+  );
   // A name may hold control characters, which XML may not.
   return new XMLSerializer().serializeToString(copy).replace(/\p{Cc}/gu, "\uFFFD");
 }
@@ -50,13 +114,18 @@ function save(name: string, href: string): void {
   Object.assign(document.createElement("a"), { download: name, href }).click();
 }
 
-export async function exportChart(chart: SVGSVGElement, kind: "svg" | "png"): Promise<void> {
-  const url = `data:image/svg+xml,${encodeURIComponent(standalone(chart))}`;
-  if (kind === "svg") return save("roofline.svg", url);
+export async function exportChart(
+  frame: HTMLElement,
+  kind: "svg" | "png",
+  { title, nameParts }: { title: string; nameParts: string[] },
+): Promise<void> {
+  const name = `${nameParts.join("-").replace(/[^\p{L}\p{N}._]+/gu, "-")}.${kind}`;
+  const url = `data:image/svg+xml,${encodeURIComponent(standalone(frame, title))}`;
+  if (kind === "svg") return save(name, url);
   const image = Object.assign(new Image(), { src: url });
   await image.decode();
   const size = { width: pngScale * image.width, height: pngScale * image.height };
   const canvas = Object.assign(document.createElement("canvas"), size);
   canvas.getContext("2d")?.drawImage(image, 0, 0, size.width, size.height);
-  save("roofline.png", canvas.toDataURL());
+  save(name, canvas.toDataURL());
 }

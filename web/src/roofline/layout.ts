@@ -1,4 +1,5 @@
 // Places labels so that none covers another.
+import { textWidth } from "../names";
 
 export interface Box {
   x: number;
@@ -9,13 +10,7 @@ export interface Box {
 
 export const labelHeight = 13;
 
-const ruler = document.createElement("canvas").getContext("2d");
-
-export function textWidth(text: string): number {
-  if (!ruler) return 6 * text.length;
-  ruler.font = "11px Inter, sans-serif";
-  return ruler.measureText(text).width;
-}
+export const labelWidth = (text: string): number => textWidth(text, 11);
 
 const overlap = (a: Box, b: Box): boolean =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
@@ -56,7 +51,7 @@ export class Room {
     radius: number,
     text: string,
   ): (Box & { isFar: boolean }) | undefined {
-    const width = textWidth(text);
+    const width = labelWidth(text);
     for (const gap of [4, 16, 30, 48]) {
       for (const degrees of [0, 180, 35, -35, 145, -145, 90, -90]) {
         const angle = (degrees * Math.PI) / 180;

@@ -2,7 +2,7 @@
 import type { Result } from "../data/report";
 import type { Sheet } from "../data/sheet";
 import { type Code, range, type Table, total } from "../data/table";
-import { fittedName, shortName } from "../format";
+import { fittedName, needsMark } from "../names";
 
 export const levels = ["L1", "L2", "L3", "DRAM"];
 
@@ -72,8 +72,15 @@ export function dotsOf(sheet: Sheet, onlySide?: number): Dot[] {
     .sort((x, y) => y.time - x.time);
 }
 
+/** Waiting in MPI, or an interpreter, takes time and does a few FLOPs. Its dot matters little. */
+export const computes = (sheet: Sheet, { pair }: Dot): boolean =>
+  sheet.weight("flop", pair) >= sheet.peak("flop") / 1000;
+
 /** The same rate against the modelled traffic of each further level. */
-export const levelSpots = ({ table, row }: Spot): { level: string; intensity: number }[] =>
+export const levelSpots = ({
+  table,
+  row,
+}: Pick<Spot, "table" | "row">): { level: string; intensity: number }[] =>
   levels.flatMap((level) => {
     const intensity = table.number(`${level.toLowerCase()}_intensity`, row);
     return intensity ? [{ level, intensity }] : [];
@@ -107,8 +114,46 @@ export function commonest(dots: Dot[], key: string): string | undefined {
 }
 
 export function captionOf(code: Code): string {
-  const [scope, base] = shortName(code.function, 32);
-  const name = fittedName(`${/\w+::$/.exec(scope)?.[0] ?? scope}${base}`, 32);
-  if (code.kind !== "loop" || !code.line) return name;
-  return `${name}:${code.line}${code.via ? ` via ${code.via}` : ""}`;
+  const at = code.kind === "loop" ? (/(:\d+|\+0x[\da-f]+)$/.exec(code.name)?.[0] ?? "") : "";
+  const name = code.function.startsWith("[") && at ? code.module : code.function;
+  return [
+    fittedName(name, 28, needsMark(code)) + at,
+    code.via && `via ${code.via}`,
+    code.twin && `‹${code.twin}›`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** The point at which a dot would meet a roof. */
+export interface Ceiling {
+  name: string;
+  intensity: number;
+  gflops: number;
+  percent: number;
+}
+
+/** The lowest roof over the dot, of its own roofs that are among `drawn`. */
+export function ceilingOf(dot: Dot, drawn: Roof[], hasLevels: boolean): Ceiling | undefined {
+  const { table, row } = dot;
+  const level = levelSpots(dot).find(
+    (spot) => hasLevels && spot.level === table.text("bound_by", row),
+  );
+  const candidates = [
+    ["bound_by", "bound_gflops", level?.intensity ?? dot.intensity],
+    ["roof", "roof_gflops", dot.intensity],
+  ] as const;
+  for (const [nameKey, valueKey, intensity] of candidates) {
+    const gflops = table.number(valueKey, row) ?? 0;
+    const liesThere = (roof: Roof): boolean =>
+      Math.abs((roof.value * (roof.precision ? 1 : intensity)) / gflops - 1) < 0.005;
+    if (drawn.some(liesThere))
+      return {
+        name: table.text(nameKey, row),
+        intensity,
+        gflops,
+        percent: (100 * dot.gflops) / gflops,
+      };
+  }
+  return undefined;
 }

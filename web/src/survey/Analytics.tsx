@@ -2,16 +2,25 @@
 import type { JSX } from "preact";
 
 import { AccountsOf } from "../Bottlenecks";
+import { isRatioOfShares } from "../columns";
 import { jointName, letterOf, type Operation, type Sheet } from "../data/sheet";
 import { type Code, type Table, total } from "../data/table";
-import { counted, fittedName, format, place, shareOf, shortName } from "../format";
-import { type Fact, Facts, rateFacts } from "../roofline/Tooltip";
+import { counted, format, shareOf } from "../format";
+import { fittedName, place, shortPlaces } from "../names";
+import { hasCounts, whyNoCode } from "../reasons";
+import { dotFacts, type Fact, Facts, rateFacts } from "../roofline/facts";
 import { useApp } from "../state";
 import { Empty, Icon } from "../ui/controls";
 import { exactText, Splits, Value } from "../ui/figures";
+import { Scroller } from "../ui/Scroller";
 import { instancesOf, selectContext, shareOfContext } from "./contexts";
 
 const mostContexts = 12;
+
+/** Which values a roofline draws. */
+export type Extent = "self" | "total";
+
+export const dotSheets = { self: "dots", total: "total_dots" };
 
 function Figures({
   sheet,
@@ -34,7 +43,7 @@ function Figures({
     ]);
   const cell = (key: string, op: Operation): JSX.Element => (
     <td key={key + op} data-key={key} title={exactText(sheet, key, row)}>
-      {key && <Value figure={sheet.figure(key, row, op)} />}
+      {key && !isRatioOfShares(key, op) && <Value figure={sheet.figure(key, row, op)} />}
     </td>
   );
   const ops: Operation[] = ["A", "B", ...(operation.length > 1 ? [operation] : [])];
@@ -71,10 +80,9 @@ function Figures({
   );
 }
 
-function Mix({ table }: { table: Table }): JSX.Element {
-  const { units } = useApp();
+function Mix({ table, isTotal }: { table: Table; isTotal: boolean }): JSX.Element {
   const count = (key: string, row: number): number => table.number(`${key}_instructions`, row) ?? 0;
-  const extent = count("self", 0) > 0 ? "self" : "total";
+  const extent = count("self", 0) > 0 && !isTotal ? "self" : "total";
   const whole = total(table.rows(), (row) => count(extent, row));
   return (
     <>
@@ -89,7 +97,7 @@ function Mix({ table }: { table: Table }): JSX.Element {
             .map((row) => (
               <tr key={row}>
                 <th>{table.text("name", row)}</th>
-                <td>{format(count(extent, row), "count", units)}</td>
+                <td>{format(count(extent, row), "count")}</td>
                 <td class="barred">
                   <i class="fill" style={{ "--share": String(count(extent, row) / whole) }} />
                   <span class="value">{shareOf(count(extent, row), whole)}</span>
@@ -102,15 +110,13 @@ function Mix({ table }: { table: Table }): JSX.Element {
   );
 }
 
-function Details({
-  side,
-  code,
-  context,
-}: {
+function Details(props: {
   side: number;
   code: Code;
   context: number | null;
+  dot?: Extent;
 }): JSX.Element {
+  const { side, code, context, dot } = props;
   const { report } = useApp();
   const result = report.results[side] ?? report.results[0];
   const table = result.table("analytics");
@@ -118,6 +124,9 @@ function Details({
     .rows()
     .find((at) => table.code(at) === code && table.number("context", at) === context);
   const whose = report.isComparison ? ` in ${letterOf(side)}` : "";
+  if (!hasCounts(result))
+    return <p class="note">This result has no counts, and so no instruction mix.</p>;
+  if (code.functionKind === "overhead") return <p class="note">{whyNoCode(code)}</p>;
   if (row === undefined) {
     return (
       <p class="note">
@@ -129,24 +138,66 @@ function Details({
       </p>
     );
   }
-  const lanes = table.number("lane_use_percent", row);
+  const byTotal = table.cell("by_total", row) === true;
+  const totalSplits = table.table("total_splits", row);
+  const showsCallees = dot === "total" && totalSplits.size > 0;
+  const splits = showsCallees ? totalSplits : table.table("splits", row);
+  const lanes = showsCallees ? null : table.number("lane_use_percent", row);
   const laneFacts: Fact[] =
     lanes === null ? [] : [["Lane use", `${format(lanes, "percent")} of masked lanes`]];
-  const splits = table.table("splits", row);
+  // A dot that has all of the row's FLOPs knows more: its limit, and the level that bounds it.
+  const dots = result.table("dots");
+  const flop = total(splits.rows(), (at) => splits.number("flop", at));
+  const same = dots.rows().find((at) => dots.code(at) === code && dots.number("flop", at) === flop);
+  const rates =
+    same === undefined || context !== null ? rateFacts(table, row) : rateFacts(dots, same);
+  const extent = dot === "total" ? "total" : byTotal ? "total, as it does none itself" : "self";
   return (
     <>
       {splits.size > 0 && (
         <>
           <h3>
-            Floating point{whose}{" "}
-            <small>{table.cell("by_total", row) ? "total, as it does none itself" : "self"}</small>
+            Floating point{whose} <small>{extent}</small>
           </h3>
-          <Facts facts={[...rateFacts(table, row), ...laneFacts]} />
+          <Facts facts={[...(dot ? [] : rates), ...laneFacts]} />
           <Splits table={splits} />
         </>
       )}
-      <Mix table={table.table("mix", row)} />
+      {table.table("mix", row).size > 0 && (
+        <Mix table={table.table("mix", row)} isTotal={dot === "total"} />
+      )}
     </>
+  );
+}
+
+/** Says of the subject's dot what its tooltip does, or why it has none. */
+function OwnDot({ code, extent }: { code: Code; extent: Extent }): JSX.Element {
+  const { report } = useApp();
+  const sheet = report.sheet(dotSheets[extent]);
+  const [row] = sheet.rowsOf(code.subject);
+  const [sum = -1] = report.bottomUp.rowsOf(code.subject);
+  if (row === undefined) {
+    let why = "it does no FLOPs";
+    if (report.bottomUp.weight("total_flop", sum) > 0) {
+      why =
+        extent === "self"
+          ? "its FLOPs lie in its loops or callees, or are MPI’s. Total has their sum"
+          : "it has too little time";
+    }
+    return <p class="note">It has no dot: {why}.</p>;
+  }
+  const side = sheet.sideOf(row);
+  const facts = sheet.onSides(row, dotFacts)[side] ?? [];
+  const isLoopless = extent === "self" && code.kind === "function";
+  return (
+    <section data-dot-facts>
+      <h3>
+        Dot{report.isComparison && ` in ${letterOf(side)}`}{" "}
+        <small>{isLoopless ? "self, outside its loops" : extent}</small>
+      </h3>
+      <Facts facts={facts} />
+      {!sheet.cell("gflops", row) && <p class="note">It is not drawn: it got no time sample.</p>}
+    </section>
   );
 }
 
@@ -156,13 +207,13 @@ function Contexts({ instances, current }: { instances: number[]; current?: numbe
   const callers = (row: number): string[] => {
     const names = [row, ...tree.ancestors(row)].flatMap((at) => {
       const code = tree.code(at);
-      return code && code.kind !== "loop" ? [fittedName(code.name, 32)] : [];
+      return code && code.kind !== "loop" ? [fittedName(code.name, 24)] : [];
     });
     return names.length > 1 ? names.slice(1, 8) : ["at the root"];
   };
   const site = (row: number): string => {
     const call = [row, ...tree.ancestors(row)].find((at) => tree.code(at)?.kind !== "loop") ?? row;
-    return place(tree.text("call_file", call), tree.text("call_line", call));
+    return shortPlaces(place(tree.text("call_file", call), tree.text("call_line", call)), 16);
   };
   return (
     <>
@@ -174,10 +225,7 @@ function Contexts({ instances, current }: { instances: number[]; current?: numbe
           <li key={row}>
             <button
               aria-pressed={row === current}
-              onClick={() => {
-                selectContext(app, row);
-                app.set({ tab: "survey" });
-              }}
+              onClick={() => selectContext(app, row, "survey")}
             >
               <span>
                 {callers(row)[0]}{" "}
@@ -197,13 +245,13 @@ function Contexts({ instances, current }: { instances: number[]; current?: numbe
   );
 }
 
-export function Analytics({
-  subject,
-  context,
-}: {
+/** With `dot`, it stands beside a roofline of those values. */
+export function Analytics(props: {
   subject?: string;
   context?: number;
+  dot?: Extent;
 }): JSX.Element {
+  const { subject, context, dot } = props;
   const app = useApp();
   const { bottomUp, topDown } = app.report;
   const [sum] = bottomUp.rowsOf(subject);
@@ -220,22 +268,19 @@ export function Analytics({
   if (share)
     scope = `One of ${counted(contexts, "calling context")}, with ${share.percent} of its ${share.of}`;
   if (contexts === 1) scope = "Its only calling context";
-  const name = jointName(codes.map((each) => each && shortName(each.name, 120).join("")));
+  const name = jointName(codes.map((each) => each && fittedName(each.name, 120)));
   const where =
     code.kind === "loop"
-      ? [
-          `in ${shortName(code.function, 80).join("")}`,
-          code.via ? `inlined at line ${code.via}` : "",
-        ]
+      ? [`in ${fittedName(code.function, 80)}`, code.via ? `inlined at line ${code.via}` : ""]
       : [place(code.file, code.line)];
   return (
-    <div class="analytics" tabIndex={0}>
+    <Scroller class="analytics" name="analytics" subject={subject}>
       <h2 title={code.name}>
         <Icon name={code.kind} />
         {name}
       </h2>
       <p class="note" title={code.file}>
-        {[...where, code.module].filter(Boolean).join(" · ")}
+        {[...where, code.module, code.twin && code.id].filter(Boolean).join(" · ")}
       </p>
       <p class={`extent ${share && contexts > 1 ? "one" : ""}`}>
         {scope}
@@ -245,6 +290,7 @@ export function Analytics({
           </button>
         )}
       </p>
+      {dot && <OwnDot code={code} extent={dot} />}
       <Figures sheet={sheet} row={row} isLoop={code.kind === "loop"} />
       <AccountsOf
         all={(app.report.results[side] ?? app.result).view("bottlenecks")}
@@ -252,12 +298,13 @@ export function Analytics({
       />
       <Details
         side={side}
+        dot={dot}
         code={codes[side] ?? code}
         context={
           context === undefined || contexts === 1 ? null : topDown.number("context", context, side)
         }
       />
       {instances.length > 0 && <Contexts instances={instances} current={context} />}
-    </div>
+    </Scroller>
   );
 }

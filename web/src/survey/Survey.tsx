@@ -1,19 +1,23 @@
 // Shows the bottom-up list above the top-down tree, and beside them the details of the selection.
 import type { JSX } from "preact";
-import { useCallback, useMemo, useState } from "preact/hooks";
+import { useCallback, useMemo } from "preact/hooks";
 
 import { columnsFor } from "../columns";
 import type { Sheet } from "../data/sheet";
 import { range } from "../data/table";
-import { counted, exact } from "../format";
-import { oneOf, useApp } from "../state";
-import { Buttons, Icon, Pane, Search, Split, Tabs, Title } from "../ui/controls";
+import { counted } from "../format";
+import { useChoice } from "../kept";
+import { followedOf, followedSubject, oneOf, useApp } from "../state";
+import { Buttons, Pane, Split, Tabs, Title } from "../ui/controls";
 import { Grid } from "../ui/Grid";
 import { ancestorsOf } from "../ui/outline";
+import { SearchBox, Stepper, useSearch } from "../ui/Search";
 import { Analytics } from "./Analytics";
 import { instancesOf, selectContext, selectedContext, shareOfContext } from "./contexts";
 import { Flame } from "./Flame";
 import { Assembly, Source } from "./Listing";
+
+export const nothingRan = "The result has no function: the program ended before any ran.";
 
 /** Returns the key to sort by: time, or instructions if the run was too short for a sample. */
 export const measureOf = (sheet: Sheet, extent: "self" | "total"): string =>
@@ -51,12 +55,20 @@ function BottomUp({ subject }: { subject?: string }): JSX.Element {
   const app = useApp();
   const { report, select } = app;
   const sheet = report.bottomUp;
-  const [query, setQuery] = useState("");
-  const [kind, setKind] = useState("all");
+  const [kind, setKind] = useChoice("kind", ["all", "function", "loop"]);
   const keep = useCallback(
     (row: number) => kind === "all" || (sheet.code(row)?.kind === "loop") === (kind === "loop"),
     [sheet, kind],
   );
+  const rows = {
+    name: "Bottom-up",
+    sheet,
+    sortKey: measureOf(sheet, "self"),
+    keep,
+    current: sheet.rowsOf(subject)[0],
+    onSelect: (row: number) => select(sheet.code(row)?.subject),
+  };
+  const search = useSearch(rows);
   const bar = (
     <>
       <Title note="summed over all contexts">Bottom-up</Title>
@@ -70,21 +82,18 @@ function BottomUp({ subject }: { subject?: string }): JSX.Element {
         value={kind}
         onChange={setKind}
       />
-      <Search label="Search the list" value={query} onChange={setQuery} />
+      <SearchBox label="Search the list" search={search} />
     </>
   );
   return (
     <Pane label="Bottom-up" bar={bar}>
       <Grid
-        name="Bottom-up"
+        {...rows}
         heading="Function or loop"
-        sheet={sheet}
         columns={columnsFor(app, sheet, "surveyColumns")}
-        sortKey={measureOf(sheet, "self")}
-        query={query}
-        keep={keep}
-        current={sheet.rowsOf(subject)[0]}
-        onSelect={(row) => select(sheet.code(row)?.subject)}
+        search={search}
+        basis={kind}
+        whyEmpty={kind === "loop" ? "The result has no loops." : nothingRan}
       />
     </Pane>
   );
@@ -94,21 +103,25 @@ function TopDown({ subject }: { subject?: string }): JSX.Element {
   const app = useApp();
   const { report, state, set } = app;
   const tree = report.topDown;
-  const [query, setQuery] = useState("");
   const shape = oneOf(state.tree, ["tree", "total_time", "total_flop"]);
   const context = selectedContext(app);
   const instances = useMemo(() => instancesOf(tree, subject), [tree, subject]);
 
   // The tree follows a selection that was made elsewhere, and holds still under its own.
-  const [followed, setFollowed] = useState({ subject });
-  if (context === undefined && followed.subject !== subject) setFollowed({ subject });
-  const opened = useMemo(
-    () => (state.selected ? ancestorsOf(tree, instances) : hotPaths(tree)),
-    [tree, followed],
-  );
+  const followed = followedSubject(state);
+  const opened = useMemo(() => {
+    const rows = tree.rowsOf(followed);
+    return rows.length > 0 ? ancestorsOf(tree, rows) : hotPaths(tree);
+  }, [tree, followed]);
 
-  const at = context === undefined ? -1 : instances.indexOf(context);
-  const step = (to: number): void => selectContext(app, instances.at(to % instances.length) ?? 0);
+  const rows = {
+    name: "Top-down",
+    sheet: tree,
+    sortKey: measureOf(tree, "total"),
+    current: context,
+    onSelect: (row: number) => selectContext(app, row),
+  };
+  const search = useSearch(rows);
   const bar = (
     <>
       <Tabs
@@ -125,19 +138,9 @@ function TopDown({ subject }: { subject?: string }): JSX.Element {
         {shape === "tree" ? "one row per context" : "double-click to zoom"}
       </span>
       {instances.length > 1 && (
-        <span class="stepper">
-          {at < 0
-            ? counted(instances.length, "instance")
-            : `${exact(at + 1)} of ${exact(instances.length)}`}
-          <button class="tool" title="Previous instance" onClick={() => step(Math.max(at, 0) - 1)}>
-            <Icon name="up" />
-          </button>
-          <button class="tool" title="Next instance" onClick={() => step(at + 1)}>
-            <Icon name="down" />
-          </button>
-        </span>
+        <Stepper {...rows} rows={instances} words={["instance", "instances"]} />
       )}
-      {shape === "tree" && <Search label="Search the tree" value={query} onChange={setQuery} />}
+      <SearchBox label="Search the tree" search={search} />
     </>
   );
   const isInstance = (row: number): boolean => !!subject && tree.code(row)?.subject === subject;
@@ -154,21 +157,23 @@ function TopDown({ subject }: { subject?: string }): JSX.Element {
     <Pane label="Top-down" bar={bar}>
       {shape === "tree" ? (
         <Grid
-          name="Top-down"
+          {...rows}
           heading="Calling context"
-          sheet={tree}
           columns={columnsFor(app, tree, "surveyColumns")}
-          sortKey={measureOf(tree, "total")}
-          query={query}
+          search={search}
           opened={opened}
-          current={context}
+          basis={followedOf(state)}
           inView={instances[0]}
           isMarked={isInstance}
           remark={remark}
-          onSelect={(row) => selectContext(app, row)}
+          whyEmpty={nothingRan}
         />
       ) : (
-        <Flame measure={shape} />
+        <Flame
+          measure={shape}
+          marked={context === undefined ? instances : [context]}
+          search={search}
+        />
       )}
       <Abridged />
     </Pane>
@@ -197,8 +202,12 @@ export function Survey(): JSX.Element {
     />
   );
   return (
-    <Split direction="row" percent={pane === "analytics" ? 70 : 52}>
-      <Split direction="column" percent={42}>
+    <Split
+      name={pane === "analytics" ? "analytics" : "listing"}
+      direction="row"
+      percent={pane === "analytics" ? 70 : 52}
+    >
+      <Split name="list" direction="column" percent={42}>
         <BottomUp subject={subject} />
         <TopDown subject={subject} />
       </Split>

@@ -1,7 +1,7 @@
 // Finds calling contexts in the top-down sheet, and says what share of their code's work they have.
 import type { Sheet } from "../data/sheet";
 import { shareOf } from "../format";
-import type { App } from "../state";
+import { type App, followedOf } from "../state";
 
 /** As in `eaves report --view top-down`; one that only B has starts with "b". */
 function contextId(tree: Sheet, row: number): string {
@@ -18,10 +18,13 @@ export function instancesOf(tree: Sheet, subject: string | undefined): number[] 
   );
 }
 
-export function selectContext(app: App, row: number): void {
+/** The tree holds still under this. With `tab`, it goes there. */
+export function selectContext(app: App, row: number, tab = app.state.tab): void {
   const tree = app.report.topDown;
   const code = tree.code(row);
-  app.select(code?.subject, { context: code ? contextId(tree, row) : `more${row}` });
+  const context = code ? contextId(tree, row) : `more${row}`;
+  const go = tab === app.state.tab ? app.select : app.goTo;
+  go(code?.subject, { context, tab, followed: followedOf(app.state) });
 }
 
 export function selectedContext({ report, state }: App): number | undefined {

@@ -6,6 +6,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { range } from "../data/table";
 import { format } from "../format";
+import { useKeptNumbers } from "../kept";
+import { textWidth } from "../names";
 import { useApp } from "../state";
 import { useSize } from "../ui/size";
 import type { Span, Timeline } from "./model";
@@ -44,26 +46,35 @@ export const zoomed = ([from, to]: Span, factor: number, around = (from + to) / 
 ];
 
 function Ruler({ view, width }: { view: Span; width: number }): JSX.Element {
-  const scale = scaleLinear([view[0] / 1e9, view[1] / 1e9], [0, width]);
+  const { time } = useApp().units;
+  const unit = time === "auto" ? "s" : time;
+  const ns = { s: 1e9, ms: 1e6, µs: 1e3 }[unit];
+  const scale = scaleLinear([view[0] / ns, view[1] / ns], [0, width]);
   const count = Math.max(2, width / 130);
+  const textOf = (tick: number): string => `${scale.tickFormat(count)(tick)} ${unit}`;
+  const fits = (tick: number): boolean => scale(tick) + 4 + textWidth(textOf(tick), 11.5) < width;
   return (
     <div class="ruler">
-      {scale.ticks(count).map((tick) => (
-        <span key={tick} style={{ left: scale(tick) }}>
-          {scale.tickFormat(count)(tick)} s
-        </span>
-      ))}
+      {scale
+        .ticks(count)
+        .filter(fits)
+        .map((tick) => (
+          <span key={tick} style={{ left: scale(tick) }}>
+            {textOf(tick)}
+          </span>
+        ))}
     </div>
   );
 }
 
 export function Lanes(props: Props): JSX.Element {
   const { timeline, side, view, palette, hasMessages, selection, onView, onSelect } = props;
-  const { state } = useApp();
+  const { theme } = useApp().preferences;
   const [frame, { width, height }] = useSize();
   const lanes = useRef<HTMLCanvasElement>(null);
   const chart = useRef<HTMLCanvasElement>(null);
-  const [wantedScroll, setScroll] = useState(0);
+  const [[wantedScroll = 0] = [], keepScroll] = useKeptNumbers(`lanes-${side}`, 1);
+  const setScroll = (y: number): void => keepScroll(y > 0 ? [Math.round(y)] : undefined);
   const [hover, setHover] = useState<{ lane: number; interval: number }>();
   const drag = useRef<{
     x: number;
@@ -78,7 +89,6 @@ export function Lanes(props: Props): JSX.Element {
   const fitted = Math.min(tallestLane, height / count);
   const laneHeight = props.fitsLanes ? fitted : Math.max(fitted, readableLane);
   const scroll = Math.round(Math.max(0, Math.min(wantedScroll, count * laneHeight - height)));
-  const theme = state.theme;
   // The theme reaches the document only after this component has been laid out.
   const [shownTheme, setShownTheme] = useState(theme);
   useEffect(() => setShownTheme(theme), [theme]);

@@ -1,32 +1,54 @@
 // The Timeline tab. In a comparison, both results are on one scale of time.
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 
 import { letterOf } from "../data/sheet";
 import { total } from "../data/table";
-import { fittedName, format, shareOf } from "../format";
+import { format, shareOf } from "../format";
+import { useChoice, useSwitch } from "../kept";
+import { fittedName, fitWidth } from "../names";
+import { NotCollected } from "../reasons";
 import { useApp } from "../state";
-import { Buttons, Empty, Pane, Split, Title } from "../ui/controls";
+import { Buttons, Pane, Split, Title } from "../ui/controls";
 import { Key } from "../ui/figures";
+import { cellFontSize } from "../ui/labels";
+import { Scroller } from "../ui/Scroller";
+import { useSize } from "../ui/size";
+import { useSelection, useView } from "./kept";
 import { duration, Lanes, type Selection, zoomed } from "./Lanes";
 import { type Span, Timeline } from "./model";
-import { type Colouring, functionPalette, groupPalette } from "./paint";
+import { functionPalette, groupPalette } from "./paint";
 
 const shortestView = 200;
 const mostFunctions = 40;
+
+/** The name of a row is a function's, and may end in a remark, which is never cut. */
+function fittedRow(name: string, length: number): string {
+  const remark = /(?:(?: in a call)?, [a-z-]+| \((?:waiting|blocked)\))$/.exec(name)?.[0] ?? "";
+  return fittedName(name.slice(0, name.length - remark.length), length - remark.length) + remark;
+}
 
 /** Rows by name, with a cell for each side that has the name. */
 function Figures(props: {
   label: string;
   note?: string;
+  whyEmpty: string;
   sides: Map<string, string>[];
 }): JSX.Element {
   const names = [...new Set(props.sides.flatMap((side) => [...side.keys()]))];
+  const [frame, { width }] = useSize();
+  const longest = Math.max(
+    0,
+    ...props.sides.flatMap((side) => [...side.values()].map(({ length }) => length)),
+  );
+  const room = width - 36 - props.sides.length * (12 + 7 * longest);
   return (
     <Pane label={props.label} bar={<Title note={props.note}>{props.label}</Title>}>
-      <div class="listed">
+      <div ref={frame} />
+      <Scroller class="listed" name={props.label} subject={props.note}>
+        {names.length === 0 && <p class="note">{props.whyEmpty}</p>}
         <table>
-          {props.sides.length > 1 && (
+          {props.sides.length > 1 && names.length > 0 && (
             <tr>
               <th />
               {props.sides.map((_, side) => (
@@ -36,14 +58,16 @@ function Figures(props: {
           )}
           {names.map((name) => (
             <tr key={name} data-name={name}>
-              <td title={name}>{fittedName(name, 60)}</td>
+              <td title={name}>
+                {fitWidth((length) => fittedRow(name, length), room, cellFontSize)}
+              </td>
               {props.sides.map((side, index) => (
                 <td key={index}>{side.get(name)}</td>
               ))}
             </tr>
           ))}
         </table>
-      </div>
+      </Scroller>
     </Pane>
   );
 }
@@ -58,6 +82,7 @@ function figuresOf(timeline: Timeline, areWaits: boolean): Map<string, string> {
 
 function SpanProfile(props: { timelines: Timeline[]; selection: Selection }): JSX.Element {
   const { timelines, selection } = props;
+  const { units } = useApp();
   const { span, side, lane, reason } = selection;
   const shown = timelines.filter((_, index) => index === (side ?? index));
   const sides = useMemo(
@@ -74,25 +99,32 @@ function SpanProfile(props: { timelines: Timeline[]; selection: Selection }): JS
           }),
         );
       }),
-    [timelines, selection],
+    [timelines, selection, units.time],
   );
   const where = lane === undefined ? "all lanes" : shown[0]?.lanes[lane]?.name;
   const note = `${reason ? `${reason}. ` : ""}${duration(span[1] - span[0])} of ${where}`;
-  return <Figures label="Profile of the span" note={note} sides={sides} />;
+  return (
+    <Figures
+      label="Profile of the span"
+      note={note}
+      whyEmpty="Nothing was recorded in this span."
+      sides={sides}
+    />
+  );
 }
 
 export function TimelineTab(): JSX.Element {
-  const { report } = useApp();
+  const { report, result } = useApp();
   const timelines = useMemo(
     () => report.results.map((result) => new Timeline(result.data.table("timeline"))),
     [report],
   );
   const end = Math.max(...timelines.map((timeline) => timeline.end));
   const whole = useMemo((): Selection => ({ span: [0, end] }), [end]);
-  const [view, setView] = useState(whole.span);
-  const [selection, setSelection] = useState<Selection>();
-  const [colouring, setColouring] = useState<Colouring>("group");
-  const [shown, setShown] = useState({ messages: true, all: true });
+  const [view, setView] = useView(whole.span);
+  const [selection, setSelection] = useSelection(timelines.map(({ lanes }) => lanes.length));
+  const [colouring, setColouring] = useChoice("colours", ["group", "function"]);
+  const shown = { messages: useSwitch("messages", true), all: useSwitch("fit", true) };
   const palette = useMemo(
     () => (colouring === "group" ? groupPalette : functionPalette(timelines)),
     [colouring, timelines],
@@ -100,7 +132,7 @@ export function TimelineTab(): JSX.Element {
   const notes = [...new Set(timelines.flatMap((timeline) => timeline.data.list("notes")))].join(
     " ",
   );
-  if (end === 0) return <Empty command="eaves run -- PROGRAM">This result has no events.</Empty>;
+  if (end === 0) return <NotCollected result={result} what="events" />;
 
   const show = ([from, to]: Span): void => {
     const length = Math.min(end, Math.max(to - from, shortestView));
@@ -134,8 +166,8 @@ export function TimelineTab(): JSX.Element {
           ["messages", "Messages"],
           ["all", "Fit all lanes"],
         ]}
-        isOn={(key) => shown[key]}
-        onChange={(key) => setShown({ ...shown, [key]: !shown[key] })}
+        isOn={(key) => shown[key][0]}
+        onChange={(key) => shown[key][1](!shown[key][0])}
       />
       <Buttons
         label="Zoom"
@@ -157,7 +189,7 @@ export function TimelineTab(): JSX.Element {
     </>
   );
   return (
-    <Split direction="column" percent={70}>
+    <Split name="lanes" direction="column" percent={70}>
       <Pane label="Timeline" bar={bar}>
         <div
           class="timelines"
@@ -174,8 +206,8 @@ export function TimelineTab(): JSX.Element {
               key={side}
               {...{ timeline, side, view, palette, selection }}
               title={report.isComparison ? letterOf(side) : ""}
-              hasMessages={shown.messages}
-              fitsLanes={shown.all}
+              hasMessages={shown.messages[0]}
+              fitsLanes={shown.all[0]}
               onView={show}
               onSelect={setSelection}
             />
@@ -191,9 +223,14 @@ export function TimelineTab(): JSX.Element {
         <Figures
           label="Waits"
           note="by cause, in the whole run"
+          whyEmpty="No rank or thread was seen to wait for another in MPI or OpenMP."
           sides={timelines.map((each) => figuresOf(each, true))}
         />
-        <Figures label="Efficiency" sides={timelines.map((each) => figuresOf(each, false))} />
+        <Figures
+          label="Efficiency"
+          whyEmpty="It is defined for ranks of MPI and teams of OpenMP, and this run had none."
+          sides={timelines.map((each) => figuresOf(each, false))}
+        />
       </div>
     </Split>
   );

@@ -1,43 +1,29 @@
 // A sortable list or tree of any size. Only the rows in view are in the document.
 import type { ComponentChildren, JSX } from "preact";
-import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useId, useMemo, useState } from "preact/hooks";
 
 import type { ColumnSpec } from "../columns";
-import type { Sheet } from "../data/sheet";
 import { useApp } from "../state";
-import { FigureCell, fitting, indenter } from "./cells";
+import { FigureCell, indenter, layOut } from "./cells";
 import { Icon } from "./controls";
-import { CodeLabel } from "./figures";
+import { CodeLabel } from "./labels";
+import { headHeight, type LineOptions, rowHeight, useLines } from "./lines";
 import { type MenuSection, operationMenu, type Point, useMenu } from "./Menu";
-import { ancestorsOf, type Line, matches, orderOf, outline, type Sort, subTree } from "./outline";
+import { isTextual, type Line } from "./outline";
 import { useSize } from "./size";
 
-const rowHeight = 24;
-const headHeight = 27;
 const spareRows = 6;
-const roomyLabelWidth = 580; // beyond which the figures get the room
-const characterWidth = 6.6;
+const remarkWidth = 52;
 
-export interface GridProps {
-  name: string;
+export interface GridProps extends LineOptions {
   heading: string;
-  sheet: Sheet;
   columns: ColumnSpec[];
-  sortKey: string;
-  query?: string;
-  /** Filters the rows of a list. Pass the same function each time, as the grid's state depends on it. */
-  keep?: (row: number) => boolean;
-  /** The rows of a tree that are open at first, and again whenever this changes. */
-  opened?: Set<number>;
-  /** The row that keys move from. It is kept in view. */
-  current: number | undefined;
-  /** The row to keep in view while there is no current one. */
-  inView?: number;
+  /** Says why there are no rows. */
+  whyEmpty: string;
   isMarked?: (row: number) => boolean;
   leastLabelWidth?: number;
-  label?: (row: number) => ComponentChildren;
+  label?: (row: number, width: number) => ComponentChildren;
   remark?: (row: number) => ComponentChildren;
-  onSelect: (row: number) => void;
   /** Called on a click, for grids in which a click does more than select. */
   onClick?: (row: number) => void;
   /** For a double click, and Enter. */
@@ -46,70 +32,20 @@ export interface GridProps {
 }
 
 export function Grid(props: GridProps): JSX.Element {
-  const { sheet, current, keep, opened } = props;
+  const { sheet, current } = props;
   const app = useApp();
   const id = useId();
   const [frame, { width, height }] = useSize();
   const [menu, openMenu] = useMenu();
   const [firstLine, setFirstLine] = useState(0);
-  const [chosenSort, setSort] = useState<Sort>();
-  const sort = useMemo(
-    () => chosenSort ?? { key: props.sortKey, byWeight: true },
-    [chosenSort, props.sortKey],
-  );
-
-  const found = useMemo(() => matches(sheet, props.query ?? ""), [sheet, props.query]);
-  const openAtFirst = useMemo(
-    () => (found ? ancestorsOf(sheet, found) : (opened ?? new Set<number>())),
-    [sheet, found, opened],
-  );
-  const [toggled, setToggled] = useState<{ from: Set<number>; open: Set<number> }>();
-  const open = toggled?.from === openAtFirst ? toggled.open : openAtFirst;
-  const setOpen = (rows: Iterable<number>, isOpen: boolean): void => {
-    const next = new Set(open);
-    for (const row of rows) {
-      if (isOpen) next.add(row);
-      else next.delete(row);
-    }
-    setToggled({ from: openAtFirst, open: next });
-  };
-
-  const order = useMemo(() => orderOf(sheet, sort, app.operation), [sheet, sort, app.operation]);
-  const lines = useMemo(
-    () => outline(sheet, order, open, found).filter(({ row }) => keep?.(row) ?? true),
-    [sheet, order, open, found, keep],
-  );
-  const target = current ?? props.inView;
-  const at = useMemo(() => lines.findIndex(({ row }) => row === target), [lines, target]);
+  const { lines, found, at, open, setOpen, sort, setSort } = useLines(props, frame, height > 0);
   const pageLines = Math.max(1, Math.floor((height - headHeight) / rowHeight));
-
-  useLayoutEffect(() => {
-    if (frame.current) frame.current.scrollTop = 0;
-  }, [sort, found, keep]);
-  useLayoutEffect(() => {
-    if (current === undefined || found) return;
-    if (at < 0 && sheet.isTree) setOpen(sheet.ancestors(current), true);
-  }, [current]);
-  useLayoutEffect(() => {
-    const element = frame.current;
-    if (!element || at < 0 || height === 0) return;
-    const above = element.scrollTop - at * rowHeight;
-    const below = -above + rowHeight + headHeight - height;
-    const isNear = Math.max(above, below) < 2 * rowHeight;
-    if (!isNear) element.scrollTop = (at - Math.floor(pageLines / 2)) * rowHeight;
-    else element.scrollTop += Math.max(0, below) - Math.max(0, above);
-  }, [target, at < 0, openAtFirst, height === 0]);
 
   const isExact = app.units.counts === "exact";
   const widthOf = (spec: ColumnSpec): number =>
     (spec.width ?? (isExact ? 132 : 84)) + (spec.hasBar && sheet.sides.length > 1 ? 36 : 0);
-  const leastLabelWidth =
-    props.leastLabelWidth ?? Math.max(280, Math.min(0.4 * width, roomyLabelWidth));
-  const columns = fitting(props.columns, widthOf, width - leastLabelWidth);
-  const rest = columns.reduce((room, spec) => room - widthOf(spec), width);
-  const spare = Math.floor(Math.max(0, Math.min(56, (rest - roomyLabelWidth) / columns.length)));
-  const labelWidth = Math.max(Math.min(220, leastLabelWidth), rest - spare * columns.length);
-  const template = [labelWidth, ...columns.map((spec) => widthOf(spec) + spare)]
+  const { labelWidth, columns } = layOut(props.columns, widthOf, width, props.leastLabelWidth);
+  const template = [labelWidth, ...columns.map(([, own]) => own)]
     .map((each) => `${each}px`)
     .join(" ");
 
@@ -122,8 +58,8 @@ export function Grid(props: GridProps): JSX.Element {
     const isBranch = row !== undefined && sheet.children(row).length > 0;
     const items = isBranch
       ? [
-          { title: "Expand sub-tree", act: () => setOpen(subTree(sheet, row), true) },
-          { title: "Collapse sub-tree", act: () => setOpen(subTree(sheet, row), false) },
+          { title: "Expand sub-tree", act: () => setOpen([row], true, true) },
+          { title: "Collapse sub-tree", act: () => setOpen([row], false, true) },
         ]
       : [];
     openMenu(point, [{ items }, ...(props.menu?.(row) ?? []), operationMenu(app)]);
@@ -143,11 +79,13 @@ export function Grid(props: GridProps): JSX.Element {
       if (line) props.onSelect(line.row);
     };
     const row = lines[at]?.row;
+    // A row that is only kept in view is selected first, and left by the next key.
+    const stride = row === current || at < 0 ? 1 : 0;
     const parent = sheet.parents[row ?? -1] ?? -1;
     const isOpen = row !== undefined && open.has(row) && sheet.children(row).length > 0;
     const actions: Record<string, () => void> = {
-      ArrowDown: () => goTo(at + 1),
-      ArrowUp: () => goTo(at - 1),
+      ArrowDown: () => goTo(at + stride),
+      ArrowUp: () => goTo(at - stride),
       PageDown: () => goTo(at + pageLines),
       PageUp: () => goTo(at - pageLines),
       Home: () => goTo(0),
@@ -155,7 +93,7 @@ export function Grid(props: GridProps): JSX.Element {
       ...(row !== undefined && {
         ArrowRight: () => (isOpen ? goTo(at + 1) : setOpen([row], true)),
         ArrowLeft: () => (isOpen ? setOpen([row], false) : parent >= 0 && props.onSelect(parent)),
-        "*": () => setOpen(subTree(sheet, row), true),
+        "*": () => setOpen([row], true, true),
         Enter: () => props.onActivate?.(row),
       }),
     };
@@ -166,7 +104,7 @@ export function Grid(props: GridProps): JSX.Element {
 
   const header = (key: string, title: string, isText: boolean): JSX.Element => {
     const isSorted = sort.key === key && !(sort.byWeight && app.operation.length > 1);
-    const isAscending = isSorted ? !sort.isAscending : !key;
+    const isAscending = (): boolean => (isSorted ? !sort.isAscending : isTextual(sheet, key));
     const direction = sort.isAscending ? "ascending" : "descending";
     return (
       <div
@@ -175,7 +113,7 @@ export function Grid(props: GridProps): JSX.Element {
         class={isText ? "drawn" : ""}
         aria-sort={isSorted ? direction : undefined}
       >
-        <button onClick={() => setSort({ key, isAscending })}>
+        <button onClick={() => setSort({ key, isAscending: isAscending() })}>
           {title}
           {isSorted && <Icon name={sort.isAscending ? "up" : "down"} />}
         </button>
@@ -187,11 +125,11 @@ export function Grid(props: GridProps): JSX.Element {
     const isBranch = sheet.children(row).length > 0;
     const indent = Math.max(0, indentOf(depth));
     const remark = props.remark?.(row);
-    const length =
-      (labelWidth - indent - (sheet.isTree ? 54 : 44) - (remark ? 52 : 0)) / characterWidth;
+    const isFound = sheet.isCallTree && found?.has(row);
+    const room = labelWidth - indent - (sheet.isTree ? 34 : 24) - (remark ? remarkWidth : 0);
     const toggle = (event: MouseEvent): void => {
       event.stopPropagation();
-      setOpen(event.shiftKey ? subTree(sheet, row) : [row], !open.has(row));
+      setOpen([row], !open.has(row), event.shiftKey);
     };
     return (
       <div
@@ -199,7 +137,7 @@ export function Grid(props: GridProps): JSX.Element {
         id={`${id}-${row}`}
         role="row"
         data-row={row}
-        class={props.isMarked?.(row) ? "marked" : ""}
+        class={`${props.isMarked?.(row) ? "marked" : ""} ${isFound ? "found" : ""}`}
         aria-rowindex={start + index + 2}
         aria-selected={row === current}
         aria-level={sheet.isTree ? depth + 1 : undefined}
@@ -214,11 +152,11 @@ export function Grid(props: GridProps): JSX.Element {
               {isBranch && <Icon name={open.has(row) ? "down" : "chevron"} />}
             </span>
           )}
-          {props.label?.(row) ?? <CodeLabel sheet={sheet} row={row} length={length} />}
+          {props.label?.(row, room) ?? <CodeLabel sheet={sheet} row={row} width={room} />}
           {remark}
         </div>
-        {columns.map((spec) => (
-          <FigureCell key={spec.key} sheet={sheet} spec={spec} row={row} />
+        {columns.map(([spec, own]) => (
+          <FigureCell key={spec.key} sheet={sheet} spec={spec} row={row} width={own} />
         ))}
       </div>
     );
@@ -244,7 +182,7 @@ export function Grid(props: GridProps): JSX.Element {
         role={sheet.isTree ? "treegrid" : "grid"}
         aria-label={props.name}
         aria-rowcount={lines.length + 1}
-        aria-activedescendant={at >= 0 ? `${id}-${target ?? ""}` : undefined}
+        aria-activedescendant={at >= 0 ? `${id}-${lines[at]?.row ?? ""}` : undefined}
         tabIndex={0}
         style={{ "--columns": template }}
         onScroll={(event) => setFirstLine(Math.floor(event.currentTarget.scrollTop / rowHeight))}
@@ -253,12 +191,16 @@ export function Grid(props: GridProps): JSX.Element {
       >
         <div role="row" class="head">
           {header("", app.report.isComparison ? app.operation : props.heading, true)}
-          {columns.map((spec) => header(spec.key, spec.title, !!spec.draw))}
+          {columns.map(([spec]) => header(spec.sortKey ?? spec.key, spec.title, !!spec.draw))}
         </div>
         <div role="rowgroup" style={{ height: lines.length * rowHeight }}>
           {width > 0 && [...known.lines.values()]}
         </div>
-        {lines.length === 0 && <p class="nothing">{found ? "Nothing matches." : "None."}</p>}
+        {lines.length === 0 && (
+          <p class="nothing">
+            {found && sheet.size > 0 ? "Nothing matches the search." : props.whyEmpty}
+          </p>
+        )}
       </div>
       {menu}
     </>

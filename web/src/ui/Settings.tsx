@@ -36,7 +36,7 @@ function Columns({ title, choice }: { title: string; choice: ColumnChoice }): JS
   const keys = chosenKeys(app, choice);
   const toggle = (key: string): void => {
     const next = keys.includes(key) ? keys.filter((other) => other !== key) : [...keys, key];
-    app.set({ [choice]: next.join(",") || "none" });
+    app.prefer({ [choice]: next.join(",") || "none" });
   };
   return (
     <fieldset>
@@ -76,13 +76,13 @@ function Groupings(): JSX.Element {
 const meanings = ["B over A", "A over B", "B minus A", "A minus B", "A alone", "B alone"];
 
 export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
-  const { report, operation, units, set } = useApp();
+  const { report, operation, units, set, prefer } = useApp();
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const [tab, setTab] = useState("Columns");
   const tabs = ["Columns", "Units", "Grouping", ...(report.isComparison ? ["Comparison"] : [])];
   const reset = (): void =>
-    set({
+    prefer({
       surveyColumns: undefined,
       profileColumns: undefined,
       time: undefined,
@@ -116,7 +116,7 @@ export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
                 ["µs", "Microseconds"],
               ]}
               value={units.time}
-              onChange={(time) => set({ time })}
+              onChange={(time) => prefer({ time })}
             />
             <Radios
               title="Counts and bytes"
@@ -125,7 +125,7 @@ export function Settings({ onClose }: { onClose: () => void }): JSX.Element {
                 ["exact", "Every digit"],
               ]}
               value={units.counts}
-              onChange={(counts) => set({ counts })}
+              onChange={(counts) => prefer({ counts })}
             />
           </>
         )}

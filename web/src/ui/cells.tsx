@@ -8,14 +8,21 @@ import { exactText, Value } from "./figures";
 import type { Line } from "./outline";
 
 const indentWidth = 12;
+const cellPadding = 20;
+const roomyLabelWidth = 580; // beyond which the figures get the room
 
-export function FigureCell(props: { sheet: Sheet; spec: ColumnSpec; row: number }): JSX.Element {
+export function FigureCell(props: {
+  sheet: Sheet;
+  spec: ColumnSpec;
+  row: number;
+  width: number;
+}): JSX.Element {
   const { sheet, spec, row } = props;
   const { operation } = useApp();
   if (spec.draw)
     return (
       <div role="gridcell" class="drawn" data-key={spec.key}>
-        {spec.draw(row)}
+        {spec.draw(row, props.width - cellPadding)}
       </div>
     );
   if (!sheet.code(row) && sheet.cell("folded", row) && sheet.column(spec.key)?.extent !== "total") {
@@ -38,7 +45,7 @@ export function FigureCell(props: { sheet: Sheet; spec: ColumnSpec; row: number 
 }
 
 /** Drops the least important columns until the labels have `room`. */
-export function fitting(
+function fitting(
   columns: ColumnSpec[],
   widthOf: (spec: ColumnSpec) => number,
   room: number,
@@ -51,6 +58,33 @@ export function fitting(
       ),
   );
   return columns.filter((spec) => kept.has(spec));
+}
+
+export interface ColumnLayout {
+  labelWidth: number;
+  columns: [spec: ColumnSpec, width: number][];
+}
+
+/** Shares `width` between the labels and those of `all` that fit. */
+export function layOut(
+  all: ColumnSpec[],
+  widthOf: (spec: ColumnSpec) => number,
+  width: number,
+  leastLabelWidth = Math.max(280, Math.min(0.4 * width, roomyLabelWidth)),
+): ColumnLayout {
+  const specs = fitting(all, widthOf, width - leastLabelWidth);
+  const rest = specs.reduce((room, spec) => room - widthOf(spec), width);
+  const growing = specs.filter((spec) => spec.grows).length;
+  const extraOf = (spec: ColumnSpec): number => {
+    if (growing === 0) return Math.min(56, (rest - roomyLabelWidth) / specs.length);
+    return spec.grows ? (rest - leastLabelWidth) / (growing + 1) : 0;
+  };
+  const columns: ColumnLayout["columns"] = specs.map((spec) => [
+    spec,
+    widthOf(spec) + Math.max(0, Math.floor(extraOf(spec))),
+  ]);
+  const left = columns.reduce((room, [, own]) => room - own, width);
+  return { labelWidth: Math.max(Math.min(220, leastLabelWidth), left), columns };
 }
 
 /** Where the lines in view are too deep for `room`, their indentation moves left and shrinks. */

@@ -1,6 +1,8 @@
 // The small parts that all tabs are made of.
 import type { ComponentChildren, JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
+
+import { useKeptNumbers } from "../kept";
 
 const paths = {
   function: "M4.5 13.5c2 .5 2.7-.6 3-2.5l1-6c.3-1.9 1-3 3-2.5M5.5 6.5h5.5",
@@ -78,23 +80,6 @@ export function Buttons<T extends string>(
   );
 }
 
-export function Search(props: {
-  label: string;
-  value: string;
-  onChange: (value: string) => void;
-}): JSX.Element {
-  return (
-    <input
-      type="search"
-      placeholder="Search"
-      aria-label={props.label}
-      spellcheck={false}
-      value={props.value}
-      onInput={(event) => props.onChange(event.currentTarget.value)}
-    />
-  );
-}
-
 /** A bar of titles and controls over a body that takes the remaining room. */
 export function Pane(props: {
   label: string;
@@ -130,15 +115,16 @@ export function Empty(props: { children: ComponentChildren; command?: string }):
 
 /** Two panes with a divider that can be dragged. `percent` is the room of the first. */
 export function Split(props: {
+  name: string;
   direction: "row" | "column";
   percent: number;
   children: [ComponentChildren, ComponentChildren];
 }): JSX.Element {
   const frame = useRef<HTMLDivElement>(null);
-  const [dragged, setDragged] = useState<number>();
-  const percent = dragged ?? props.percent;
+  const [dragged, setDragged] = useKeptNumbers(`${props.name}.split`, 1);
+  const percent = Math.min(85, Math.max(15, dragged?.[0] ?? props.percent));
   const isRow = props.direction === "row";
-  const moveTo = (value: number): void => setDragged(Math.min(85, Math.max(15, value)));
+  const moveTo = (value: number): void => setDragged([Number(value.toFixed(1))]);
   const drag = (event: JSX.TargetedPointerEvent<HTMLElement>): void => {
     const box = frame.current?.getBoundingClientRect();
     if (!box || !event.currentTarget.hasPointerCapture(event.pointerId)) return;
@@ -155,7 +141,7 @@ export function Split(props: {
         tabIndex={0}
         onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
         onPointerMove={drag}
-        onKeyDown={(event) => moveTo(percent + (steps[event.key] ?? 0))}
+        onKeyDown={({ key }) => steps[key] && moveTo(percent + steps[key])}
       />
       <div style={{ flex: 100 - percent }}>{props.children[1]}</div>
     </div>

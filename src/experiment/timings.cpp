@@ -85,6 +85,7 @@ void add_variants(Trials& trials, const Copy& copy, double instructions, Operati
   add(Variant::no_conversions, copy, without_conversions);
   add(Variant::no_gathers, copy, without_gathers);
   add(Variant::no_spills, copy, without_spills);
+  add(Variant::no_branches, copy, without_branches);
 
   const machine::Isa isa = machine::Isa::host();
   const auto add_widened = [&](Variant variant, int bytes) {

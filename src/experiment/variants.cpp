@@ -85,6 +85,30 @@ void move_vector(Generator& a, const Operation& like, const Xbyak::Xmm& to,
   like.is_legacy() ? a.movups(to, from) : a.vmovups(to, from);
 }
 
+// The program's instruction that follows that of a step. Every copy has one.
+const profile::Disassembly& next_source(const Copy& copy, std::size_t at) {
+  do {
+    at = (at + 1) % copy.size();
+  } while (!copy[at].source);
+  return *copy[at].source;
+}
+
+// The branches that go both ways in a copy, and stay in their own loop either way.
+std::set<const profile::Disassembly*> two_way_branches(const Copy& copy) {
+  std::map<const profile::Disassembly*, std::set<bool>> outcomes;
+  for (std::size_t i = 0; i < copy.size(); ++i) {
+    const Step& step = copy[i];
+    if (step.source && step.operation->is_branch() &&
+        next_source(copy, i).loop == step.source->loop)
+      outcomes[step.source].insert(step.jumps);
+  }
+  std::set<const profile::Disassembly*> branches;
+  for (const auto& [branch, ways] : outcomes) {
+    if (ways.size() == 2) branches.insert(branch);
+  }
+  return branches;
+}
+
 // Tells which divisions of a copy have a divisor that is not new.
 class Divisors {
  public:
@@ -366,6 +390,33 @@ std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool) {
   return result;
 }
 
+std::optional<Copy> without_branches(const Copy& copy, OperationPool& pool) {
+  const std::set<const profile::Disassembly*> branches = two_way_branches(copy);
+  if (branches.empty()) return {};
+  std::array<const Operation*, general_registers> selects{};
+  Copy result;
+  for (auto step = copy.begin(); step != copy.end(); ++step) {
+    if (!branches.contains(step->source)) {
+      result.push_back(*step);
+      continue;
+    }
+    // The two sides have met again where an instruction runs as often as the branch.
+    Registers written;
+    for (auto later = step + 1; later != copy.end() && !later->starts_iteration; ++later) {
+      if (later->source && later->source->executions >= step->source->executions) break;
+      written |= later->operation->writes;
+    }
+    for (int number = 0; number < general_registers; ++number) {
+      if (!written[number]) continue;
+      const Xbyak::Reg64 value(number);
+      if (!selects[number])
+        selects[number] = &pool.assembled([&](Generator& a) { a.cmovz(value, value); });
+      result.push_back({selects[number]});
+    }
+  }
+  return result;
+}
+
 std::optional<Copy> unrolled(const Copy& copy, OperationPool& /*pool*/) {
   constexpr int iterations_in_one = 4;
   const auto is_loop_control = [](const Operation& operation) {
@@ -378,7 +429,9 @@ std::optional<Copy> unrolled(const Copy& copy, OperationPool& /*pool*/) {
   int back_edges = 0;
   for (std::size_t i = 0; i < copy.size(); ++i) {
     const bool is_last = back_edges % iterations_in_one == 0;
-    const bool is_back_edge = copy[i].jumps && copy[(i + 1) % copy.size()].starts_iteration;
+    // The jump of a rotated loop leads to a place before the start of its iterations.
+    const bool is_back_edge =
+        copy[i].jumps && next_source(copy, i).offset <= copy[i].source->offset;
     if (is_last || !(is_back_edge || is_loop_control(*copy[i].operation)))
       result.push_back(copy[i]);
     back_edges += is_back_edge ? 1 : 0;

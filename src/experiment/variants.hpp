@@ -19,6 +19,9 @@ std::optional<Copy> without_conversions(const Copy& copy, OperationPool& pool);
 std::optional<Copy> without_gathers(const Copy& copy, OperationPool& pool);
 // Values are neither stored to the stack frame nor loaded back from it.
 std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool);
+// What either side of a branch inside a loop's body sets waits for the condition, as after a
+// select.
+std::optional<Copy> without_branches(const Copy& copy, OperationPool& pool);
 // Most iterations go on to the next without a jump, and without counting.
 std::optional<Copy> unrolled(const Copy& copy, OperationPool& pool);
 

@@ -247,16 +247,17 @@ struct Experiment {
     no_conversions,
     no_gathers,
     no_spills,
+    no_branches,  // selects, which wait for the condition
     vectors_256,
     vectors_512,
   };
-  static constexpr std::array<std::string_view, 11> variant_names{
+  static constexpr std::array<std::string_view, 12> variant_names{
       "unchanged",      "no-chains",
       "no-divisions",   "no-chains-or-divisions",
       "interleaved",    "no-repeated-divisions",
       "no-conversions", "no-gathers",
-      "no-spills",      "vectors-256",
-      "vectors-512"};
+      "no-spills",      "no-branches",
+      "vectors-256",    "vectors-512"};
 
   FunctionId function;
   LoopId loop;

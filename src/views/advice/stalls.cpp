@@ -8,6 +8,7 @@
 
 #include "memory/geometry.hpp"
 #include "views/advice/rules.hpp"
+#include "views/limits/experiments.hpp"
 #include "views/limits/memory_demands.hpp"
 #include "views/model/stall_model.hpp"
 #include "views/units.hpp"
@@ -166,23 +167,38 @@ Verdict branches(const Subject& subject) {
   const profile::Stalls stalls = stalls_of(subject.model, subject.id);
   const double exits = ratio(stalls.exit_mispredictions, stalls.mispredictions);
   const bool are_exits = exits > 0.5;
-  // Code without the branch does the work of both sides, and selects. Over the examples in bench/,
-  // that took the core this much longer.
-  constexpr double cost_of_selecting = 1.3;
+  const std::string& evidence = subject.account.demands[Limit::branches].evidence;
   Demands predicted = subject.account.demands;
   predicted[Limit::branches].ns *= are_exits ? 1 - exits : exits;
-  if (!are_exits) predicted.set_core(cost_of_selecting * predicted.core_ns());
-  return about_stall(
-      subject, subject.account.saved_by(predicted), StallKind::misprediction,
-      {"branches",
-       are_exits ? "The loop's exit is mispredicted, as its number of trips varies."
-                 : "Branches that depend on the data are mispredicted.",
-       subject.account.demands[Limit::branches].evidence,
-       are_exits
-           ? "Sort or group the entries by their number of trips, pad them to one length, or "
-             "merge the loop with the one around it."
-           : "Replace the branch by arithmetic or a select: compute both sides, and pick one "
-             "or multiply by the condition. Or sort or partition the data by that condition."});
+  if (are_exits) {
+    return about_stall(
+        subject, subject.account.saved_by(predicted), StallKind::misprediction,
+        {"branches", "The loop's exit is mispredicted, as its number of trips varies.", evidence,
+         "Sort or group the entries by their number of trips, pad them to one length, or merge the "
+         "loop with the one around it."});
+  }
+
+  // Code without the branch does the work of both sides, and selects. Over the examples in bench/,
+  // that took the core this much longer. A copy shows whether the selects also form a chain.
+  constexpr double cost_of_selecting = 1.3;
+  const double cost_of_copy =
+      ratio(copy_ns(subject.model, subject.id, Variant::no_branches).value_or(0),
+            copy_ns(subject.model, subject.id, Variant::unchanged).value_or(0));
+  predicted.set_core(std::max(cost_of_selecting, cost_of_copy) * predicted.core_ns());
+  const double saved = subject.account.saved_by(predicted);
+  Finding finding{"branches", "Branches that depend on the data are mispredicted.", evidence,
+                  "Replace the branch by arithmetic or a select: compute both sides, and pick one "
+                  "or multiply by the condition. Or sort or partition the data by that condition."};
+  if (is_worth_advice(subject, saved) || subject.account.limit != Limit::branches ||
+      cost_of_copy <= cost_of_selecting)
+    return about_stall(subject, saved, StallKind::misprediction, std::move(finding));
+  finding.evidence +=
+      " A copy with selects is hardly faster, since each condition then waits for the one before.";
+  finding.suggestion =
+      "A select alone gains little. Use selects and work on several independent inputs in one "
+      "loop, or order the data so that the branch goes the same way for long stretches.";
+  finding.next_view = "bottlenecks";
+  return about(subject, {}, std::move(finding));
 }
 
 Verdict memory_latency(const Subject& subject) {

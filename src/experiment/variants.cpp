@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <span>
+#include <string_view>
 
 #include "experiment/addresses.hpp"
 #include "machine/kernel.hpp"
@@ -93,20 +95,35 @@ const profile::Disassembly& next_source(const Copy& copy, std::size_t at) {
   return *copy[at].source;
 }
 
-// The branches that go both ways in a copy, and stay in their own loop either way.
-std::set<const profile::Disassembly*> two_way_branches(const Copy& copy) {
-  std::map<const profile::Disassembly*, std::set<bool>> outcomes;
+// The registers that depend on each branch that goes both ways, and stays in its own loop.
+std::map<const profile::Disassembly*, Registers> selected_registers(const Copy& copy) {
+  // A side has the registers that each of its instructions writes, by the instruction's text.
+  using Side = std::map<std::string_view, Registers>;
+  std::map<const profile::Disassembly*, std::map<bool, Side>> branches;
   for (std::size_t i = 0; i < copy.size(); ++i) {
-    const Step& step = copy[i];
-    if (step.source && step.operation->is_branch() &&
-        next_source(copy, i).loop == step.source->loop)
-      outcomes[step.source].insert(step.jumps);
+    const profile::Disassembly* branch = copy[i].source;
+    if (!branch || !copy[i].operation->is_branch() || next_source(copy, i).loop != branch->loop)
+      continue;
+    Side& side = branches[branch][copy[i].jumps];
+    // The two sides have met again where an instruction runs as often as the branch.
+    for (const Step& later : std::span(copy).subspan(i + 1)) {
+      if (!later.source) continue;
+      if (later.starts_iteration || later.source->executions >= branch->executions) break;
+      side[later.source->text] = later.operation->writes;
+    }
   }
-  std::set<const profile::Disassembly*> branches;
-  for (const auto& [branch, ways] : outcomes) {
-    if (ways.size() == 2) branches.insert(branch);
+  std::map<const profile::Disassembly*, Registers> selected;
+  for (const auto& [branch, sides] : branches) {
+    if (sides.size() != 2) continue;
+    Registers& registers = selected[branch];
+    // Compilers put the end of a loop's body on both sides, and that needs no select.
+    for (const auto& [jumps, side] : sides) {
+      for (const auto& [text, writes] : side) {
+        if (!sides.at(!jumps).contains(text)) registers |= writes;
+      }
+    }
   }
-  return branches;
+  return selected;
 }
 
 // Tells which divisions of a copy have a divisor that is not new.
@@ -391,27 +408,22 @@ std::optional<Copy> without_spills(const Copy& copy, OperationPool& pool) {
 }
 
 std::optional<Copy> without_branches(const Copy& copy, OperationPool& pool) {
-  const std::set<const profile::Disassembly*> branches = two_way_branches(copy);
-  if (branches.empty()) return {};
-  std::array<const Operation*, general_registers> selects{};
-  Copy result;
-  for (auto step = copy.begin(); step != copy.end(); ++step) {
-    if (!branches.contains(step->source)) {
-      result.push_back(*step);
-      continue;
-    }
-    // The two sides have met again where an instruction runs as often as the branch.
-    Registers written;
-    for (auto later = step + 1; later != copy.end() && !later->starts_iteration; ++later) {
-      if (later->source && later->source->executions >= step->source->executions) break;
-      written |= later->operation->writes;
-    }
+  std::map<const profile::Disassembly*, Copy> selects;
+  for (const auto& [branch, registers] : selected_registers(copy)) {
+    Copy& steps = selects[branch];
     for (int number = 0; number < general_registers; ++number) {
-      if (!written[number]) continue;
       const Xbyak::Reg64 value(number);
-      if (!selects[number])
-        selects[number] = &pool.assembled([&](Generator& a) { a.cmovz(value, value); });
-      result.push_back({selects[number]});
+      if (registers[number])
+        steps.push_back({&pool.assembled([&](Generator& a) { a.cmovz(value, value); })});
+    }
+  }
+  if (selects.empty()) return {};
+  Copy result;
+  for (const Step& step : copy) {
+    if (const auto steps = selects.find(step.source); steps != selects.end()) {
+      result.insert(result.end(), steps->second.begin(), steps->second.end());
+    } else {
+      result.push_back(step);
     }
   }
   return result;
@@ -434,6 +446,9 @@ std::optional<Copy> unrolled(const Copy& copy, OperationPool& /*pool*/) {
         copy[i].jumps && next_source(copy, i).offset <= copy[i].source->offset;
     if (is_last || !(is_back_edge || is_loop_control(*copy[i].operation)))
       result.push_back(copy[i]);
+    const bool drops_test = !is_last && is_back_edge && !result.empty() &&
+                            result.back().operation->mnemonic() == ZYDIS_MNEMONIC_CMP;
+    if (drops_test) result.pop_back();
     back_edges += is_back_edge ? 1 : 0;
   }
   return result;

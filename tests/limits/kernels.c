@@ -46,6 +46,26 @@ KERNEL void short_sums(int length) {
   }
 }
 
+// With selects, each comparison would wait for the loads that the one before has chosen.
+KERNEL void merge(const int* a, const int* b) {
+  for (int i = 0; i < size / 2; ++i) {
+    if (*a < *b) {
+      __asm__ volatile("add $4, %0" : "+r"(a));
+    } else {
+      __asm__ volatile("sub $-4, %0" : "+r"(b));
+    }
+  }
+}
+
+// Here the comparisons would not wait for each other.
+KERNEL int count_odd(void) {
+  int count = 0;
+  for (int i = 0; i < size; ++i) {
+    if (next[i] % 2 != 0) __asm__ volatile("inc %0" : "+r"(count));
+  }
+  return count;
+}
+
 KERNEL void extended(void) {
   long double sum = 0;
   for (int i = 0; i < size; ++i) sum += x[i];
@@ -74,6 +94,8 @@ int main(int argc, char** argv) {
     if (!strcmp(name, "reciprocals")) reciprocals();
     if (!strcmp(name, "chase")) chase(0);
     if (!strcmp(name, "short_sums")) short_sums(3);
+    if (!strcmp(name, "merge")) merge(next, next + 1);
+    if (!strcmp(name, "count_odd")) count_odd();
     if (!strcmp(name, "extended")) extended();
     if (!strcmp(name, "writes")) writes();
   }

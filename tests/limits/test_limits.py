@@ -77,6 +77,13 @@ def test_only_a_repeated_divisor_promises_a_gain(eaves, kernel, has_gain):
     assert (row["possible_gain"] is not None) == has_gain
 
 
+@pytest.mark.parametrize("kernel, has_chain", [("merge", True), ("count_odd", False)])
+def test_selects_wait_for_their_condition(eaves, kernel, has_chain):
+    """A load, a comparison, a select and a sum take at least 7 cycles, and a branch about 2."""
+    times = copies(run(eaves, kernel, 150_000), kernel)
+    assert (times["no-branches"] > 2 * times["unchanged"]) == has_chain
+
+
 def test_code_without_a_copy_is_unexplained(eaves):
     row = run(eaves, "extended").view("bottlenecks")[0]
     assert (row["limit"], row["core_time"], row["attainable_gflops"]) == ("unknown", 0, None)

@@ -181,10 +181,9 @@ Verdict branches(const Subject& subject) {
   // Code without the branch does the work of both sides, and selects. Over the examples in bench/,
   // that took the core this much longer. A copy shows whether the selects also form a chain.
   constexpr double cost_of_selecting = 1.3;
-  const double cost_of_copy =
-      ratio(copy_ns(subject.model, subject.id, Variant::no_branches).value_or(0),
-            copy_ns(subject.model, subject.id, Variant::unchanged).value_or(0));
-  predicted.set_core(std::max(cost_of_selecting, cost_of_copy) * predicted.core_ns());
+  const double cost_of_copy = copy_ns(subject.model, subject.id, Variant::no_branches).value_or(0) /
+                              copy_ns(subject.model, subject.id, Variant::unchanged).value_or(1);
+  predicted.set_core(cost_of_selecting * std::max(cost_of_copy, 1.0) * predicted.core_ns());
   const double saved = subject.account.saved_by(predicted);
   Finding finding{"branches", "Branches that depend on the data are mispredicted.", evidence,
                   "Replace the branch by arithmetic or a select: compute both sides, and pick one "

@@ -62,6 +62,7 @@ struct PointStalls {
   // The engine's own: the line of the last miss, and the step that led there.
   memory::Line last_line;
   std::int64_t last_step;
+  std::int64_t conflicting_step;  // that led to the last sampled line, if that was a conflict
 };
 
 // What passed beyond the second and the third level while the trace was skimmed, once they had

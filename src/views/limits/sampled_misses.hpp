@@ -2,8 +2,9 @@
 //
 // A sample goes to the instruction that holds up all later ones. So the time of an instruction with
 // irregular addresses is that of its misses, as far as it exceeds all that the row has other
-// explanations for. The model falls short if a level did not settle in a short run, if other
-// programs take the cache, or if fences keep misses from overlapping.
+// explanations for. The same holds for all accesses of a row whose misses are set conflicts. The
+// model falls short if a level did not settle in a short run, if other programs take the cache, or
+// if fences keep misses from overlapping.
 #pragma once
 
 #include "analysis/account.hpp"

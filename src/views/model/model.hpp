@@ -238,7 +238,11 @@ struct Model {
   // The nanoseconds of the timed copies of dots (dots.hpp).
   std::map<std::pair<CodeId, profile::Experiment::Variant>, profile::Estimate> experiments;
   // The CPU time that was sampled at their accesses with irregular addresses.
-  std::map<CodeId, std::int64_t> irregular_access_ns;
+  struct AccessTime {
+    std::int64_t all_ns = 0;
+    std::int64_t irregular_ns = 0;
+  };
+  std::map<CodeId, AccessTime> access_times;
 
   Accesses access;
   Dependences dependences;

@@ -35,17 +35,15 @@ MissClassifier::MissClassifier(const memory::Geometry& geometry)
 
 // A line that is missed again before the cache could have been filled was lost to a conflict. Lines
 // that hit meanwhile take room too, so that has to be very soon, or the step has to explain it.
-std::int64_t MissClassifier::conflicts_in(const memory::Miss& miss, std::int64_t step) {
+std::optional<bool> MissClassifier::is_conflict(const memory::Miss& miss, std::int64_t step) {
   const std::uint64_t hash = hash_of(miss.line);
-  if (hash % lines_per_sampled_line != 0) return 0;
+  if (hash % lines_per_sampled_line != 0) return {};
   const Fetch before = std::exchange(fetches_[hash / lines_per_sampled_line % fetches_.size()],
                                      {miss.line, misses_});
   const std::uint64_t capacity = capacities_[miss.is_outer ? 1 : 0];
   const std::uint64_t age = misses_ - before.misses;
   const bool is_explained = step != 0 && step % conflicting_step == 0;
-  const bool is_conflict =
-      before.line == miss.line && age < (is_explained ? capacity : capacity / 16);
-  return is_conflict ? lines_per_sampled_line : 0;
+  return before.line == miss.line && age < (is_explained ? capacity : capacity / 16);
 }
 
 MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
@@ -58,7 +56,8 @@ MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
   const bool is_steady = std::abs(step - std::exchange(stalls.last_step, step)) <= 1;
   Stream& stream = streams_[hash_of(miss.line >> lines_per_page_bits) % streams_.size()];
   const auto gap = static_cast<std::int64_t>(miss.line - std::exchange(stream.line, miss.line));
-  const std::int64_t conflicts = conflicts_in(miss, is_steady ? step : 0);
+  const std::optional<bool> conflict = is_conflict(miss, is_steady ? step : 0);
+  if (conflict) stalls.conflicting_step = *conflict && step % conflicting_step == 0 ? step : 0;
 
   const std::uint64_t page =
       miss.line >> (has_huge_pages ? lines_per_huge_page_bits : lines_per_page_bits);
@@ -67,9 +66,10 @@ MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
   // tells of an eviction if the entry was written.
   const bool misses_tlb =
       !is_in_run && tlb_.use(page ^ page >> 8, true).written_back != memory::no_line;
-  const bool is_prefetched =
-      is_in_run || (step != 0 && (std::abs(step) == 1 ||
-                                  (is_steady && std::abs(step) <= longest_prefetched_step)));
+  // Lines that are prefetched into a few sets evict each other before they are used.
+  const bool is_stream =
+      is_steady && std::abs(step) <= longest_prefetched_step && step != stalls.conflicting_step;
+  const bool is_prefetched = is_in_run || (step != 0 && (std::abs(step) == 1 || is_stream));
   const std::size_t level = miss.is_outer ? 1 : 0;
   ++stalls.misses[level];
   if (!is_in_run) stream.begun = 0;
@@ -79,7 +79,7 @@ MissClassifier::Verdict MissClassifier::classify(const memory::Miss& miss,
     stalls.tlb_misses += misses_tlb ? 1 : 0;
     if (std::abs(step) > last_level_lines_ && std::abs(step) < lines_between_regions)
       ++stalls.long_steps;
-    stalls.conflicts += conflicts;
+    if (conflict.value_or(false)) stalls.conflicts += lines_per_sampled_line;
   }
   return {is_prefetched, stream.begun};
 }

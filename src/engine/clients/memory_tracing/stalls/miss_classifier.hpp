@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "capture/memory_trace.hpp"
 #include "memory/cache.hpp"
@@ -36,7 +37,8 @@ class MissClassifier {
     std::uint64_t misses = 0;
   };
 
-  std::int64_t conflicts_in(const memory::Miss& miss, std::int64_t step);
+  // This is known only for a sample of the lines.
+  std::optional<bool> is_conflict(const memory::Miss& miss, std::int64_t step);
 
   std::array<std::uint64_t, 2> capacities_;  // of the first two levels, in lines
   std::int64_t last_level_lines_;

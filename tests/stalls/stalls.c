@@ -19,7 +19,7 @@ struct Line {
 static unsigned char fair[coins], biased[coins], periodic[coins], trips[coins];
 static struct Line ring[lines];
 static int order[lines];
-static char aligned[rows][page], padded[rows][page + 64];
+static char aligned[rows][page], padded[rows][page + 64], narrow[rows][page / 2];
 
 #define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 
@@ -76,6 +76,7 @@ KEEP long stream(void) {
   }
 COLUMNS_OF(aligned)
 COLUMNS_OF(padded)
+COLUMNS_OF(narrow)
 
 KEEP void touch(volatile char* block) {
   for (long i = 0; i < pages; ++i) block[i * page] = 1;
@@ -148,6 +149,7 @@ static void run_misses(void) {
   for (long left = repeats; left > 0; --left) stream();
   for (long left = repeats; left > 0; --left) columns_of_aligned();
   for (long left = repeats; left > 0; --left) columns_of_padded();
+  for (long left = repeats; left > 0; --left) columns_of_narrow();
 }
 
 static void run_kernel(void) {
@@ -172,7 +174,7 @@ int main(int argc, char** argv) {
   if (argc != 3) return 2;
   repeats = strtol(argv[2], NULL, 10);
   // The arrays must not look constant to the compiler.
-  __asm__ volatile("" ::"r"(aligned), "r"(padded) : "memory");
+  __asm__ volatile("" ::"r"(aligned), "r"(padded), "r"(narrow) : "memory");
   if (strcmp(argv[1], "branches") == 0) run_branches();
   if (strcmp(argv[1], "misses") == 0) run_misses();
   if (strcmp(argv[1], "kernel") == 0) run_kernel();

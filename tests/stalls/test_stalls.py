@@ -102,8 +102,8 @@ def test_a_stream_is_prefetched(misses):
 
 def test_padding_ends_the_conflicts_of_a_column(misses):
     accesses = 8 * 1024 * ROWS
-    assert stalls_in(misses, "columns_of_aligned")["conflict_misses"] == pytest.approx(accesses,
-                                                                                       rel=0.3)
+    for function in "columns_of_aligned", "columns_of_narrow":
+        assert stalls_in(misses, function)["conflict_misses"] == pytest.approx(accesses, rel=0.3)
     assert stalls_in(misses, "columns_of_padded")["conflict_misses"] < accesses / 100
 
 

@@ -111,7 +111,7 @@ void mark_twins(const std::vector<Twin>& twins, std::size_t position,
 
 std::map<std::string, Words> distinctions(std::vector<std::string> names) {
   std::ranges::sort(names);
-  names.erase(std::ranges::unique(names).begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   std::map<std::string, std::vector<std::string>> alike;
   for (std::string& name : names) alike[ends_of(name)].push_back(std::move(name));
   std::map<std::string, Words> result;

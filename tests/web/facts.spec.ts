@@ -1,5 +1,5 @@
 // The page says what the command line does, where a shortcut in drawing could hide or bend it.
-import { cli, expect, grid, idOf, open, read, rowOf, test, valueOf } from "./page";
+import { cli, expect, goToTab, grid, idOf, open, read, rowOf, test, valueOf } from "./page";
 
 test("an access of mixed strides has the sign of the worst", async ({ page }) => {
   await open(page, "alike.html", { tab: "access" });
@@ -20,7 +20,9 @@ test("no two accesses look the same", async ({ page }) => {
 });
 
 test("the panel and the tooltip name the same bound, in the chosen units", async ({ page }) => {
-  const loop = cli("report a --view roofline").find((row) => row.gflops && row.bound_by)!;
+  const loop = cli("report a --view roofline").find(
+    (row) => row.kind === "loop" && row.gflops && row.bound_by,
+  )!;
   await open(page, "a.html", { tab: "roofline", selected: String(loop.id) });
   await page.getByTitle("Settings").click();
   await page.getByRole("tab", { name: "Units" }).click();
@@ -33,6 +35,8 @@ test("the panel and the tooltip name the same bound, in the chosen units", async
     await expect(facts).toContainText(`of ${loop.bound_by}, `);
     await expect(facts).toContainText(` µsFLOP${Number(loop.flop).toLocaleString("en-US")}`);
   }
+  await goToTab(page, "Survey");
+  await expect(page.locator(".analytics")).toContainText(/Lowest roof\S+ of /);
 });
 
 test("under Total the panel has totals", async ({ page }) => {
@@ -80,6 +84,9 @@ test("source shows what a caller's lines cost, and marks no other function", asy
   await rowOf(grid(page, "Bottom-up"), "_start").first().click();
   await expect(page.locator(".empty")).toContainText("no line information");
   await expect(current).toHaveCount(0);
+  const [{ file }] = cli("report a --view lines --of often");
+  await open(page, "a.html", { tab: "survey", pane: "source", line: `${file}:999` });
+  await expect(page.locator(".empty")).toContainText("solver.c:999: A result keeps only");
 });
 
 test("an empty tab gives the reason that holds", async ({ page }) => {

@@ -11,7 +11,7 @@ const labelsIn = (page: Page, name: string) =>
     .locator("[role=rowheader]")
     .evaluateAll((headers) =>
       headers.map((header) => {
-        const boxes = [header, ...header.querySelectorAll(".label, .label > span")];
+        const boxes = [header, ...header.parentElement!.querySelectorAll(".label, .label > span")];
         const isClipped = boxes.some((box) => box.scrollWidth > box.clientWidth + 1);
         return isClipped ? "clipped" : header.textContent!;
       }),
@@ -30,6 +30,8 @@ test("lines and template arguments survive in narrow grids", async ({ page }) =>
     const lines = async () => (await labelsIn(page, name)).map((text) => text.slice(-3)).sort();
     await expect.poll(lines, name).toEqual([":28", ":29", ":30", ":31"]);
   }
+  await open(page, "alike.html", { tab: "access" });
+  expect(await labelsIn(page, "Accesses")).not.toContain("clipped");
   await open(page, "alike.html", { tab: "profile", profile: "graph" });
   await page.getByLabel("Search functions").fill("reconstruct_interface_values");
   const orders = async () =>

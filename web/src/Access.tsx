@@ -13,7 +13,7 @@ import { Buttons, Empty, Pane, Split, Title } from "./ui/controls";
 import { Excerpt } from "./ui/Excerpt";
 import { Key, StackedBar } from "./ui/figures";
 import { Grid } from "./ui/Grid";
-import { cellFontSize, CodeLabel } from "./ui/labels";
+import { cellFontSize, CodeLabel, labelMargin } from "./ui/labels";
 import { SearchBox, useSearch } from "./ui/Search";
 
 const strides = [
@@ -209,7 +209,7 @@ function Accesses({ sheet, site }: { sheet: Sheet; site?: string }): JSX.Element
       grows: true,
       draw: (row, width) =>
         sheet.code(row) ? (
-          <CodeLabel sheet={sheet} row={row} width={width} />
+          <CodeLabel sheet={sheet} row={row} width={width - labelMargin} />
         ) : (
           fitWidth((length) => shortPlaces(sheet.text("site", row), length), width, cellFontSize)
         ),

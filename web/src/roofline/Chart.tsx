@@ -183,6 +183,8 @@ export function Chart(props: ChartProps): JSX.Element {
 
   if (ceiling) {
     const text = `${format(ceiling.percent, "percent")} of ${ceiling.name}`;
+    // The label must not lie along a flat roof.
+    if (ceiling.isFlat) room.take({ ...plot, y: plot.toY(ceiling.gflops) - 1, height: 2 });
     const box = room.placeBeside(xOf(ceiling), plot.toY(ceiling.gflops), 4, text);
     labels.push(
       <text key="ceiling" class="halo ceiling" x={box?.x} y={(box?.y ?? 0) + 10}>

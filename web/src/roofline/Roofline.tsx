@@ -136,7 +136,7 @@ function DotList(props: { sheet: Sheet; extent: string; subject?: string }): JSX
     onSelect: (row: number) => app.select(sheet.code(row)?.subject),
   };
   const search = useSearch(rows);
-  const bound = { key: "bound_by", title: "Lowest roof", width: 104, priority: 2.5 };
+  const bound = { key: "bound_by", title: "Lowest roof", width: 104, grows: true, priority: 2.5 };
   const bar = (
     <>
       <Title note={`${extent} values, summed over all contexts`}>Dots</Title>

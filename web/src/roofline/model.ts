@@ -131,6 +131,7 @@ export interface Ceiling {
   intensity: number;
   gflops: number;
   percent: number;
+  isFlat: boolean;
 }
 
 /** The lowest roof over the dot, of its own roofs that are among `drawn`. */
@@ -147,12 +148,14 @@ export function ceilingOf(dot: Dot, drawn: Roof[], hasLevels: boolean): Ceiling 
     const gflops = table.number(valueKey, row) ?? 0;
     const liesThere = (roof: Roof): boolean =>
       Math.abs((roof.value * (roof.precision ? 1 : intensity)) / gflops - 1) < 0.005;
-    if (drawn.some(liesThere))
+    const roof = drawn.find(liesThere);
+    if (roof)
       return {
         name: table.text(nameKey, row),
         intensity,
         gflops,
         percent: (100 * dot.gflops) / gflops,
+        isFlat: !!roof.precision,
       };
   }
   return undefined;

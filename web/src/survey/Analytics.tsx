@@ -147,7 +147,8 @@ function Details(props: {
     lanes === null ? [] : [["Lane use", `${format(lanes, "percent")} of masked lanes`]];
   // A dot that has all of the row's FLOPs knows more: its limit, and the level that bounds it.
   const dots = result.table("dots");
-  const flop = total(splits.rows(), (at) => splits.number("flop", at));
+  const parts = splits.rows().filter((at) => splits.text("split", at) === splits.text("split", 0));
+  const flop = total(parts, (at) => splits.number("flop", at));
   const same = dots.rows().find((at) => dots.code(at) === code && dots.number("flop", at) === flop);
   const rates =
     same === undefined || context !== null ? rateFacts(table, row) : rateFacts(dots, same);

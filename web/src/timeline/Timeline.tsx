@@ -139,6 +139,7 @@ export function TimelineTab(): JSX.Element {
     const begin = Math.max(0, Math.min((from + to - length) / 2, end - length));
     setView([begin, begin + length]);
   };
+  const hasFewLanes = !report.isComparison && timelines.every(({ lanes }) => lanes.length <= 4);
   const tenth = (view[1] - view[0]) / 10;
   const moves: Record<string, Span> = {
     "+": zoomed(view, 0.5),
@@ -189,7 +190,7 @@ export function TimelineTab(): JSX.Element {
     </>
   );
   return (
-    <Split name="lanes" direction="column" percent={70}>
+    <Split name="lanes" direction="column" percent={hasFewLanes ? 50 : 70}>
       <Pane label="Timeline" bar={bar}>
         <div
           class="timelines"

@@ -20,6 +20,7 @@ import { Icon } from "./controls";
 
 // These are also in style/tables.css.
 export const cellFontSize = 12.5;
+export const labelMargin = 6;
 const detailFontSize = 11.5;
 const iconWidth = 19;
 const gapWidth = 8;

@@ -237,11 +237,10 @@ std::vector<Sample> RankFile::samples_of(const ThreadHeader& thread) const {
   return samples;
 }
 
-bool EventReader::next(Event& event) {
+void EventReader::read(Event& event) {
   constexpr std::size_t buffer_bytes = 32 * std::size_t{1024};
   constexpr std::size_t longest_event = (3 + std::tuple_size_v<EventFields>)*longest_number;
   const Extent& extent = thread_->events;
-  if (events_read_ == extent.count) return false;
   ++events_read_;
   if (buffer_.size() - position_ < longest_event && bytes_read_ < extent.bytes) {
     buffer_.erase(0, std::exchange(position_, 0));
@@ -273,7 +272,6 @@ bool EventReader::next(Event& event) {
   if (position > bytes.size() || event.place >= header.nodes.size() || !is_time(event.other) ||
       !is_time(event.bytes) || event.communicator >= header.communicators.size())
     file_->check(false);
-  return true;
 }
 
 }  // namespace eaves::trace

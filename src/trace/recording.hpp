@@ -109,8 +109,8 @@ class EventReader {
   // Both must outlive the reader.
   EventReader(const RankFile& file, const ThreadHeader& thread) : file_(&file), thread_(&thread) {}
 
-  // Returns false after the last event.
-  bool next(Event& event);
+  [[nodiscard]] bool is_at_end() const { return events_read_ == thread_->events.count; }
+  void read(Event& event);
 
  private:
   const RankFile* file_;

@@ -119,10 +119,8 @@ void Trace::set_times() {
 
 std::span<Event> CallReader::next() {
   call_.clear();
-  for (Event event; events_.next(event);) {
-    call_.push_back(event);
-    if (!event.has(Event::continues)) break;
-  }
+  while (!events_.is_at_end() && (call_.empty() || call_.back().has(Event::continues)))
+    events_.read(call_.emplace_back());
   if (call_.empty()) return {};
   ++calls_;
   const Rank& rank = *lane_->rank;

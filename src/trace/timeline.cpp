@@ -1,6 +1,7 @@
 #include "trace/timeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/index.hpp"
 
@@ -71,7 +72,13 @@ void TimelineBuilder::add(LaneId lane, const LaneInterval& interval) {
 
   auto credit = std::ranges::find_if(
       builder.credits, [&](const Credit& known) { return are_alike(known.example, interval); });
-  if (credit == builder.credits.end()) credit = builder.credits.insert(credit, {interval});
+  if (credit == builder.credits.end()) {
+    // Like lanes start from different credits, or else all would show the same thing at once.
+    const double share = std::ldexp(hash_of(lane.index, builder.credits.size()), -32) - 0.5;
+    credit = builder.credits.insert(
+        credit,
+        {interval, static_cast<std::int64_t>(share * static_cast<double>(builder.least_ns))});
+  }
   if (length > credit->example.end - credit->example.begin) credit->example = interval;
   credit->ns += length;
   if (builder.joined_begin == builder.joined_end) builder.joined_begin = interval.begin;
@@ -82,7 +89,10 @@ void TimelineBuilder::add(LaneId lane, const LaneInterval& interval) {
 void TimelineBuilder::show_joined(LaneId lane) {
   LaneBuilder& builder = builders_[lane];
   if (builder.joined_begin == builder.joined_end) return;
-  Credit& most = *std::ranges::max_element(builder.credits, {}, &Credit::ns);
+  Credit& most = *std::ranges::max_element(builder.credits, {}, [](const Credit& credit) {
+    const bool has_occurred = credit.example.end != credit.example.begin;
+    return std::pair(has_occurred, credit.ns);
+  });
   LaneInterval joined = most.example;
   joined.begin = std::exchange(builder.joined_begin, builder.joined_end);
   joined.end = builder.joined_end;

@@ -63,7 +63,8 @@ class Script {
 
 class Traces : public Sandbox {
  protected:
-  Analysis analyse_files(Trace& trace, const std::vector<std::string>& files) {
+  Analysis analyse_files(Trace& trace, const std::vector<std::string>& files,
+                         std::size_t intervals = 100'000) {
     trace.places = {{},
                     {in_mpi, in_mpi, in_work, Place::Group::mpi},
                     {in_work, in_work, in_work},
@@ -75,14 +76,14 @@ class Traces : public Sandbox {
                      [](std::uint32_t node) { return node % 4; });
     }
     trace.finish();
-    return analyse(trace, 100'000);
+    return analyse(trace, intervals);
   }
 
-  Analysis analyse_scripts(std::vector<Script>& scripts) {
+  Analysis analyse_scripts(std::vector<Script>& scripts, std::size_t intervals = 100'000) {
     std::vector<std::string> files;
     files.reserve(scripts.size());
     for (Script& script : scripts) files.push_back(script.bytes());
-    return analyse_files(trace_, files);
+    return analyse_files(trace_, files, intervals);
   }
 
   // In each round of 20 ms, rank 0 works for 4 ms and rank 1 for 12 ms, one after the other. A
@@ -195,6 +196,26 @@ TEST_F(Traces, AWorkerIsNotBlamedForItsIdleTimeBeforeTheRegion) {
   ASSERT_NE(barrier, analysis.waits.end());
   EXPECT_NEAR(barrier->time, 70 * ms, 10);
   EXPECT_EQ(barrier->cause.function, in_extra);
+}
+
+// Each of 64 ranks works for 3 ms and is in a call for 1 ms, far too often to be shown.
+TEST_F(Traces, ACoarseTimelineHasTheRightShareOfRanksAtEachTime) {
+  constexpr std::int64_t rounds = 2000;
+  std::vector<Script> ranks(64);
+  for (Script& rank : ranks) {
+    for (std::int64_t round = 0; round < rounds; ++round) {
+      rank.work(in_work, (4 * round + 3) * ms);
+      rank.call({.kind = Event::Kind::call}, (4 * round + 4) * ms);
+    }
+  }
+  const Analysis analysis = analyse_scripts(ranks, 6400);
+
+  for (std::int64_t time = 10 * ms; time < 4 * rounds * ms; time += 77 * ms) {
+    int working = 0;
+    for (const std::vector<LaneInterval>& lane : analysis.timeline.lanes)
+      working += std::ranges::upper_bound(lane, time, {}, &Interval::end)->place == in_work ? 1 : 0;
+    EXPECT_NEAR(working, 48, 12) << time;
+  }
 }
 
 TEST_F(Traces, ADamagedFileIsRefusedOrReadSafely) {

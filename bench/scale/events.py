@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 RANKS = (256, 512, 1024)
 EVENTS = 100_000
 MOST_SECONDS, MOST_MB, MOST_OPENING_SECONDS = 60, 2000, 2
+MOST_FRAME_MS = 17  # every frame of a screen with 60 Hz
 # In the order of Place in events.cpp. The others lie beneath the first.
 FUNCTIONS = ("main", "sweep", "chemistry", "MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Allreduce")
 
@@ -74,6 +75,6 @@ def main(options: Options) -> bool:
                                          for i in range(3))
                 cells += [f"{page.stat().st_size / 1e6:.1f}", f"{opening:.2f}", f"{frame:.0f}",
                           f"{worst:.0f}"]
-                succeeded &= opening <= MOST_OPENING_SECONDS
+                succeeded &= opening <= MOST_OPENING_SECONDS and frame <= MOST_FRAME_MS
             table.row(f"{ranks:,}", *cells)
     return succeeded

@@ -23,7 +23,19 @@ test("a click on a wait leads to its cause", async ({ page }) => {
     .sort((a, b) => Number(b.end) - Number(b.begin) - (Number(a.end) - Number(a.begin)))[0]!;
   await open(page, "late.html", { tab: "timeline" });
   await expect(page.locator(".names span")).toHaveText(["rank 0", "rank 1"]);
-  await page.mouse.click(...(await pointAt(page, 0, (Number(wait.begin) + Number(wait.end)) / 2)));
+  const middle = await pointAt(page, 0, (Number(wait.begin) + Number(wait.end)) / 2);
+  const [painted, waiting] = await page
+    .locator(".plot canvas")
+    .evaluate((canvas: HTMLCanvasElement, [x, y]) => {
+      const box = canvas.getBoundingClientRect();
+      const context = canvas.getContext("2d")!;
+      const pixel = context.getImageData(x - box.x, y - box.y - 10, 1, 1).data;
+      context.fillStyle = getComputedStyle(canvas).getPropertyValue("--series-6");
+      context.fillRect(0, 0, 1, 1);
+      return [[...pixel], [...context.getImageData(0, 0, 1, 1).data]];
+    }, middle);
+  expect(painted).toEqual(waiting);
+  await page.mouse.click(...middle);
   const profile = pane(page, "Profile of the span");
   await expect(profile).toContainText("Why rank 0 waited (late-sender): stall.");
   await expect(profile).toContainText("of rank 1");

@@ -49,7 +49,7 @@ export class Timeline {
   readonly labels: Label[];
   readonly begins: Float64Array;
   readonly ends: Float64Array;
-  readonly labelIds: Float64Array;
+  readonly labelIds: Int32Array;
   readonly messages: Record<"sender" | "receiver" | "sent" | "length", Float64Array>;
   private readonly waits: Table;
   private readonly waitIntervals: Float64Array;
@@ -66,7 +66,7 @@ export class Timeline {
     const intervals = data.table("intervals");
     this.begins = numbers(intervals, "gap");
     this.ends = numbers(intervals, "length");
-    this.labelIds = numbers(intervals, "label");
+    this.labelIds = new Int32Array(numbers(intervals, "label"));
     const lanes = data.table("lanes");
     let index = 0;
     for (const row of lanes.rows()) {
@@ -100,28 +100,16 @@ export class Timeline {
     return [this.begins[interval] ?? 0, this.ends[interval] ?? 0];
   }
 
-  /** Calls `visit` with each interval of the lane that reaches into the span, cut to that. */
-  within(
-    lane: Lane,
-    [from, to]: Span,
-    visit: (index: number, begin: number, end: number) => void,
-  ): void {
-    for (
-      let index = firstAbove(this.ends, from, lane.first, lane.last);
-      index < lane.last;
-      ++index
-    ) {
-      const begin = this.begins[index] ?? 0;
-      if (begin > to) return;
-      visit(index, Math.max(begin, from), Math.min(this.ends[index] ?? 0, to));
-    }
+  /** The intervals of the lane that reach into the span: from `first` up to `last`, without that. */
+  within(lane: Lane, [from, to]: Span): [first: number, last: number] {
+    const first = firstAbove(this.ends, from, lane.first, lane.last);
+    return [first, firstAbove(this.begins, to, first, lane.last)];
   }
 
   intervalAt(lane: number, time: number): number | undefined {
-    let found: number | undefined;
     const own = this.lanes[lane];
-    if (own) this.within(own, [time, time], (index) => (found = index));
-    return found;
+    const [first, last] = own ? this.within(own, [time, time]) : [0, 0];
+    return first < last ? first : undefined;
   }
 
   waitOf(interval: number): Wait | undefined {
@@ -141,9 +129,11 @@ export class Timeline {
   profile(span: Span, lane?: number): Label[] {
     const sums = this.labels.map((label) => ({ ...label, time: 0 }));
     for (const id of lane === undefined ? range(this.lanes.length) : [lane]) {
-      this.within(this.lanes[id] as Lane, span, (index, begin, end) => {
-        (sums[this.labelIds[index] ?? 0] as Label).time += end - begin;
-      });
+      const [first, last] = this.within(this.lanes[id] as Lane, span);
+      for (let index = first; index < last; ++index) {
+        (sums[this.labelIds[index] ?? 0] as Label).time +=
+          Math.min(this.ends[index] ?? 0, span[1]) - Math.max(this.begins[index] ?? 0, span[0]);
+      }
     }
     return sums.filter((label) => label.time > 0).sort((a, b) => b.time - a.time);
   }

@@ -1,7 +1,7 @@
 // Paints lanes and the chart above them. A pixel has the colour of the interval at its middle, so
 // the work grows with the intervals in view and not with their overlaps.
 import { groupBy, total } from "../data/table";
-import type { Label, Span, Timeline } from "./model";
+import type { Label, Lane, Span, Timeline } from "./model";
 
 export type Colouring = "group" | "function";
 
@@ -61,29 +61,72 @@ export interface Scene {
 const cssColour = (canvas: HTMLCanvasElement, variable: string): string =>
   getComputedStyle(canvas).getPropertyValue(variable);
 
+const swatch = new OffscreenCanvas(16, 1).getContext("2d", { willReadFrequently: true });
+
 /** The palette's colours as the words of an ImageData. */
 function pixelsOf(canvas: HTMLCanvasElement, palette: Palette): Uint32Array {
-  const context = new OffscreenCanvas(palette.entries.length, 1).getContext("2d", {
-    willReadFrequently: true,
-  });
-  if (!context) return new Uint32Array();
+  if (!swatch) return new Uint32Array();
   palette.entries.forEach(([, variable], index) => {
-    context.fillStyle = cssColour(canvas, variable);
-    context.fillRect(index, 0, 1, 1);
+    swatch.fillStyle = cssColour(canvas, variable);
+    swatch.fillRect(index, 0, 1, 1);
   });
-  return new Uint32Array(context.getImageData(0, 0, palette.entries.length, 1).data.buffer);
+  return new Uint32Array(swatch.getImageData(0, 0, palette.entries.length, 1).data.buffer);
 }
 
+/** Each canvas keeps its image, since a new one for each frame would be megabytes of garbage. */
+const images = new WeakMap<HTMLCanvasElement, ImageData>();
+
 function paintPixels(canvas: HTMLCanvasElement, paint: (pixels: Uint32Array) => void): void {
-  const image = new ImageData(canvas.width, canvas.height);
-  paint(new Uint32Array(image.data.buffer));
+  let image = images.get(canvas);
+  if (image?.width !== canvas.width || image.height !== canvas.height)
+    images.set(canvas, (image = new ImageData(canvas.width, canvas.height)));
+  paint(new Uint32Array(image.data.buffer).fill(0));
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }
 
-const columnOf = ([from, to]: Span, width: number) => {
-  const scale = width / (to - from);
-  return (time: number): number => Math.round((time - from) * scale);
-};
+// The next three run for each interval in each frame. They are plain functions over typed arrays,
+// which is much faster than closures.
+
+/** The nearest edge between columns. */
+const edgeAt = (x: number, width: number): number =>
+  x <= 0 ? 0 : x >= width ? width : (x + 0.5) | 0;
+
+function paintRow(
+  row: Uint32Array,
+  timeline: Timeline,
+  lane: Lane,
+  view: Span,
+  colours: Uint32Array,
+): void {
+  const { begins, ends, labelIds } = timeline;
+  const [from, width, scale] = [view[0], row.length, row.length / (view[1] - view[0])];
+  const [first, last] = timeline.within(lane, view);
+  for (let index = first; index < last; ++index) {
+    const colour = colours[labelIds[index] as number] as number;
+    const end = edgeAt(((ends[index] as number) - from) * scale, width);
+    for (let x = edgeAt(((begins[index] as number) - from) * scale, width); x < end; ++x)
+      row[x] = colour;
+  }
+}
+
+/** Adds 1 to `steps` at the column where each interval begins, and -1 where it ends. `rows` says where a label's columns are. */
+function addSteps(
+  steps: Int32Array,
+  rows: Int32Array,
+  timeline: Timeline,
+  lane: Lane,
+  view: Span,
+  width: number,
+): void {
+  const { begins, ends, labelIds } = timeline;
+  const [from, scale] = [view[0], width / (view[1] - view[0])];
+  const [first, last] = timeline.within(lane, view);
+  for (let index = first; index < last; ++index) {
+    const row = rows[labelIds[index] as number] as number;
+    ++(steps[row + edgeAt(((begins[index] as number) - from) * scale, width)] as number);
+    --(steps[row + edgeAt(((ends[index] as number) - from) * scale, width)] as number);
+  }
+}
 
 export function paintLanes(canvas: HTMLCanvasElement, scene: Scene): void {
   const { timeline, view, palette, laneHeight, scroll } = scene;
@@ -94,7 +137,6 @@ export function paintLanes(canvas: HTMLCanvasElement, scene: Scene): void {
     timeline.labels,
     (label) => colours[palette.indexOf(label)] ?? 0,
   );
-  const column = columnOf(view, width);
   paintPixels(canvas, (pixels) => {
     for (let y = 0, painted = -1; y < height; ++y) {
       const position = (y + scroll + 0.5) / laneHeight;
@@ -104,13 +146,7 @@ export function paintLanes(canvas: HTMLCanvasElement, scene: Scene): void {
       const row = y * width;
       if (laneHeight >= 5 && (position - id) * laneHeight > laneHeight - 1) continue;
       if (id === painted) pixels.copyWithin(row, row - width, row);
-      else {
-        timeline.within(lane, view, (index, begin, end) => {
-          const colour = byLabel[timeline.labelIds[index] ?? 0] ?? 0;
-          for (let x = row + column(begin), last = row + column(end); x < last; ++x)
-            pixels[x] = colour;
-        });
-      }
+      else paintRow(pixels.subarray(row, row + width), timeline, lane, view, byLabel);
       painted = id;
     }
   });
@@ -126,16 +162,18 @@ function paintMessages(canvas: HTMLCanvasElement, scene: Scene): void {
   const context = canvas.getContext("2d");
   if (!context) return;
   const y = (lane = 0): number => (lane + 0.5) * laneHeight - scroll;
+  const { width, height } = canvas;
   const shown: number[] = [];
   for (let index = 0; index < sent.length; ++index) {
     const begin = sent[index] ?? 0;
     if (begin > view[1] || begin + (length[index] ?? 0) < view[0]) continue;
-    const [from, to] = [y(sender[index]), y(receiver[index])];
-    if (Math.max(from, to) >= 0 && Math.min(from, to) <= canvas.height) shown.push(index);
+    const from = y(sender[index]);
+    const to = y(receiver[index]);
+    if (Math.max(from, to) >= 0 && Math.min(from, to) <= height) shown.push(index);
   }
   // A power of two, and a choice by index, keep the same lines in view while it moves.
   const stride = 2 ** Math.max(0, Math.ceil(Math.log2(shown.length / mostLines)));
-  const x = (time: number): number => ((time - view[0]) * canvas.width) / (view[1] - view[0]);
+  const x = (time: number): number => ((time - view[0]) * width) / (view[1] - view[0]);
   context.strokeStyle = cssColour(canvas, "--ink");
   context.globalAlpha = stride > 1 ? 0.3 : 0.7;
   for (const index of shown) {
@@ -154,19 +192,14 @@ export function paintCounts(canvas: HTMLCanvasElement, timeline: Timeline, view:
   const { width, height } = canvas;
   if (width === 0 || height === 0) return;
   const colours = pixelsOf(canvas, groupPalette);
-  const groups = Int32Array.from(timeline.labels, groupPalette.indexOf);
+  const rows = Int32Array.from(
+    timeline.labels,
+    (label) => groupPalette.indexOf(label) * (width + 1),
+  );
   const counted = timeline.lanes.filter((lane) => lane.isCounted);
-  const column = columnOf(view, width);
   // For each group and column, how many more lanes are in it than one column before.
   const steps = new Int32Array(colours.length * (width + 1));
-  for (const lane of counted) {
-    timeline.within(lane, view, (index, begin, end) => {
-      const row = (groups[timeline.labelIds[index] ?? 0] ?? 0) * (width + 1);
-      const [first, last] = [row + column(begin), row + column(end)];
-      steps[first] = (steps[first] ?? 0) + 1;
-      steps[last] = (steps[last] ?? 0) - 1;
-    });
-  }
+  for (const lane of counted) addSteps(steps, rows, timeline, lane, view, width);
   paintPixels(canvas, (pixels) => {
     const counts = new Int32Array(colours.length);
     for (let x = 0; x < width; ++x) {

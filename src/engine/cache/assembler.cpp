@@ -55,6 +55,21 @@ void Assembler::set(std::size_t field, std::uint32_t value) {
   std::memcpy(pointer_to(here() - sizeof operands), &operands, sizeof operands);
 }
 
+void Assembler::complete_address_in_rcx() {
+  bswap(rcx);
+  add_to_rcx(__builtin_bswap32(here() >> 32));
+  bswap(rcx);
+}
+
+// lea adds no more than 31 bits at a time.
+void Assembler::add_to_rcx(std::int64_t addend) {
+  while (addend != 0) {
+    const auto part = static_cast<int>(std::clamp<std::int64_t>(addend, -INT32_MAX, INT32_MAX));
+    lea(rcx, ptr[rcx + part]);
+    addend -= part;
+  }
+}
+
 bool Assembler::reaches(Address address) const {
   constexpr Address reach = 2 * gib - page_bytes;
   return address - here() + reach < 2 * reach;

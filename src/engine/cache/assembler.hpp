@@ -83,6 +83,11 @@ class Assembler : public Xbyak::CodeGenerator {
   // Emits a store of `value` to a 32-bit field of the Thread.
   void set(std::size_t field, std::uint32_t value);
 
+  // Emits code that turns the lower half of an address in the code cache, in ecx, into all of it.
+  void complete_address_in_rcx();
+  // Emits an addition of any constant, which leaves the flags alone.
+  void add_to_rcx(std::int64_t addend);
+
   void jump_to(Address target);
   void branch_to(Condition condition, Address target);
   void jrcxz_to(Address target);

@@ -261,7 +261,7 @@ void Emitter::fetch_target(const Step& step, Site& site) {
   a.spill(rcx);
   if (step.kind == Step::Kind::ret) {
     a.pop(a.rcx);
-    if (const std::uint16_t popped = step.move().popped) a.lea(a.rsp, a.ptr[a.rsp + popped]);
+    if (const std::uint32_t popped = step.move().popped) a.lea(a.rsp, a.ptr[a.rsp + popped]);
     return;
   }
   if (step.stub_instructions != 0 && !force_far_ && a.reaches(step.stub_pointer)) {
@@ -290,11 +290,15 @@ void Emitter::store_target() {
   a.unspill(rcx);
 }
 
-PatchSite Emitter::jump_if_shadowed(const Step& ret) {
+void Emitter::compare_shadow_slot(const Step& ret) {
   a.mov(a.rcx, a.own(field::shadow_top));
   a.mov(a.rcx, a.qword[a.rcx + offsetof(ShadowEntry, slot)]);
   a.not_(a.rcx);
   a.lea(a.rcx, a.ptr[a.rsp + a.rcx + 1 - (sizeof(Address) + ret.move().popped)]);
+}
+
+PatchSite Emitter::jump_if_shadowed(const Step& ret) {
+  compare_shadow_slot(ret);
   return a.jrcxz_later();
 }
 

@@ -72,8 +72,10 @@ class Emitter {
   void fetch_target(const Step& step, Site& site);
   // Emits code that moves the target from rcx to Thread::target, and restores rcx.
   void store_target();
-  // Emits a short jump that is taken if the newest shadow-stack entry belongs to the return address
-  // that `ret` has just popped. The code overwrites rcx.
+  // Emits code that makes rcx zero if the newest shadow-stack entry belongs to the return address
+  // that `ret` has just popped, and not zero otherwise.
+  void compare_shadow_slot(const Step& ret);
+  // Emits that, and a short jump that is taken if the entry belongs.
   PatchSite jump_if_shadowed(const Step& ret);
   // Emits what comes before the exit for a step that needs the engine, and returns that exit.
   Exit prepare_engine_exit(const Step& step);

@@ -22,6 +22,7 @@ struct Exit {
     std::uint32_t link_slot = 0;  // the slot of the context that caches the link, if any
     // The link's counter, if optimised code has incremented it and then could not take the link.
     Counter counted_early = 0;
+    Counter arc = 0;  // the counter of this way out of optimised code, which that has left as it is
     // The link by which optimised code last entered or left a hooked function here. Threads race
     // on this.
     mutable const Link* hooked = nullptr;
@@ -59,8 +60,8 @@ struct Exit {
   struct FirstFlop {
     const std::uint8_t* retry;
   };
-  // Optimised code of a cold context stops at the start of a block, because that has a FLOP or the
-  // thread's fuel has run out.
+  // Optimised code of a cold context stops, because the next block has a FLOP or the thread's fuel
+  // has run out.
   struct Checkpoint {
     Fragment* fragment;
     std::uint32_t node;
@@ -84,7 +85,7 @@ struct Exit {
   Context* context = nullptr;  // of optimised code
   std::variant<ByLink, FromClient, Branch, Edge, WarmLoop, MissingPage, FirstFlop, Checkpoint,
                StaleCode, SystemCall, Cpuid, Mark, StackSwitch, WatchedFlop, Stop>
-      reason = ByLink{0, 0, nullptr};
+      reason = ByLink{0, 0, 0, nullptr};
 
   // Null if the exit has another reason.
   template <typename Reason>

@@ -39,7 +39,7 @@ class FastDispatchEmitter {
     return start;
   }
 
-  Address ret(Range& usual_epilogue, Range& shadow_epilogue) {
+  Address ret(Range& usual_epilogue, Range& shadow_epilogue, Range& continuing_epilogue) {
     const Address start = begin_with_target();
     a.mov(a.rdx, a.own(field::shadow_top));
     a.cmp(a.rsp, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
@@ -55,6 +55,9 @@ class FastDispatchEmitter {
     a.lea(a.rax, a.ptr[a.rsp - sizeof(Address)]);
     a.cmp(a.rax, a.qword[a.rdx + offsetof(ShadowEntry, slot)]);
     a.branch_to(Assembler::if_not_zero, to_context_switch_);
+    a.mov(a.ecx, a.dword[a.rdx + offsetof(ShadowEntry, continuation)]);
+    a.test(a.ecx, a.ecx);
+    const PatchSite continues = a.branch_later(Assembler::if_not_zero);
     a.mov(a.ecx, a.dword[a.rdx + offsetof(ShadowEntry, call)]);
     require(a.ecx);
     a.mov(a.rdx, a.own(a.rcx + cached_return_of(0)));
@@ -63,6 +66,9 @@ class FastDispatchEmitter {
     count();
     a.add(a.own(field::shadow_top), sizeof(ShadowEntry));
     shadow_epilogue = enter();
+
+    a.land(continues);
+    continuing_epilogue = enter_continuation();
     return start;
   }
 
@@ -165,12 +171,39 @@ class FastDispatchEmitter {
     a.mov(a.rax, a.own(field::shadow_top));
     a.sub(a.rax, sizeof(ShadowEntry));
     a.mov(a.qword[a.rax + offsetof(ShadowEntry, slot)], a.rsp);
-    a.mov(a.dword[a.rax + offsetof(ShadowEntry, call)], a.ecx);
+    a.mov(a.qword[a.rax + offsetof(ShadowEntry, call)], a.rcx);  // and no continuation
     a.mov(a.rcx, a.own(field::context));
     a.mov(a.qword[a.rax + offsetof(ShadowEntry, context)], a.rcx);
     a.mov(a.own(field::shadow_top), a.rax);
     a.jump_to(counted);
     return epilogue;
+  }
+
+  // No link is taken, so the context gains its heat here.
+  Range enter_continuation() {
+    a.cmp(a.rsp, a.own(field::hooked_return));
+    a.branch_to(Assembler::if_zero, to_context_switch_);
+    a.mov(a.rdx, a.own(field::context));
+    a.mov(a.eax, a.dword[a.rdx + offsetof(Context, heat)]);
+    a.inc(a.eax);
+    a.cmp(a.dword[a.rdx + offsetof(Context, hot_at)], a.eax);
+    a.branch_to(Assembler::if_not_above, to_context_switch_);
+    a.mov(a.dword[a.rdx + offsetof(Context, heat)], a.eax);
+    a.complete_address_in_rcx();
+    a.mov(a.own(field::code), a.rcx);
+    a.add(a.own(field::shadow_top), sizeof(ShadowEntry));
+
+    const Address epilogue = a.here();
+    a.cmp(a.own_byte(field::attention), 0);
+    const PatchSite needs_attention = a.branch_later(Assembler::if_not_zero);
+    restore();
+    a.jmp(a.own(field::code));
+    const Address end = a.here();
+
+    a.land(needs_attention);
+    a.sub(a.own(field::shadow_top), sizeof(ShadowEntry));
+    a.jump_to(to_context_switch_);
+    return {epilogue, end};
   }
 
   Range enter() {
@@ -196,8 +229,8 @@ FastDispatch::FastDispatch(Assembler& code, Address context_switch) {
   FastDispatchEmitter emitter(code, context_switch);
   direct = emitter.direct(epilogues[0]);
   indirect = emitter.indirect(epilogues[1]);
-  ret = emitter.ret(epilogues[2], epilogues[3]);
-  counted = emitter.counted(epilogues[4]);
+  ret = emitter.ret(epilogues[2], epilogues[3], epilogues[4]);
+  counted = emitter.counted(epilogues[5]);
 }
 
 }  // namespace eaves::engine

@@ -4,7 +4,8 @@
 //
 // The link is either the usual return of the thread's context, or the one that the thread has
 // cached in a slot of that context (dispatch/fast_growth.hpp) or beside the call that a
-// shadow-stack entry stands for (cached_return_of()).
+// shadow-stack entry stands for (cached_return_of()). A return to optimised code needs no link,
+// if its entry has a continuation (unit.hpp).
 #pragma once
 
 #include <array>
@@ -31,7 +32,7 @@ struct FastDispatch {
   // rcx is spilled.
   Address counted = 0;
   // The restartable end of each entry point's code (see Stubs::epilogue).
-  std::array<Range, 5> epilogues{};
+  std::array<Range, 6> epilogues{};
 };
 
 }  // namespace eaves::engine

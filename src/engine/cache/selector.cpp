@@ -19,13 +19,10 @@ std::uint8_t bucket_of(std::uint64_t value) {
 // Unlike jrcxz, `loop` lets a match fall through. But Intel's processors take five cycles over it.
 bool has_fast_loop() { return __builtin_cpu_is("amd"); }
 
-// lea adds no more than 31 bits at a time.
-void add_to_rcx(Assembler& a, std::int64_t addend) {
-  while (addend != 0) {
-    const auto part = static_cast<int>(std::clamp<std::int64_t>(addend, -INT32_MAX, INT32_MAX));
-    a.lea(a.rcx, a.ptr[a.rcx + part]);
-    addend -= part;
-  }
+// The two amounts that a comparison with `value` subtracts, before and after it swaps the bytes.
+std::pair<std::int64_t, std::int64_t> parts_of(std::uint64_t value) {
+  const std::int64_t lower = static_cast<std::int32_t>(value);
+  return {lower, static_cast<std::int64_t>(__builtin_bswap64(value - lower))};
 }
 
 }  // namespace
@@ -37,16 +34,15 @@ void Selector::fill_gap() {
 // Compares without flags: the code subtracts the value's lower half from rcx, swaps the bytes, and
 // subtracts what should be left. Only the value itself gives zero, and a mismatch undoes each step.
 void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
-  const std::int64_t lower = static_cast<std::int32_t>(value);
-  const auto upper = static_cast<std::int64_t>(__builtin_bswap64(value - lower));
-  add_to_rcx(a_, -lower);
+  const auto [lower, upper] = parts_of(value);
+  a_.add_to_rcx(-lower);
   if (upper != 0) a_.bswap(a_.rcx);
   PatchSite unequal;
   if (has_short_arms_ && has_fast_loop()) {
-    add_to_rcx(a_, 1 - upper);
+    a_.add_to_rcx(1 - upper);
     unequal = a_.loop_later();
   } else {
-    add_to_rcx(a_, -upper);
+    a_.add_to_rcx(-upper);
     const PatchSite equal = a_.jrcxz_later();
     unequal = a_.jump_later();
     fill_gap();
@@ -55,9 +51,21 @@ void Selector::test(std::uint64_t value, std::size_t index, const Arm& arm) {
   arm(index);
   fill_gap();
   a_.land(unequal);
-  add_to_rcx(a_, upper);
+  a_.add_to_rcx(upper);
   if (upper != 0) a_.bswap(a_.rcx);
-  add_to_rcx(a_, lower);
+  a_.add_to_rcx(lower);
+}
+
+PatchSite Selector::jump_unless(std::uint64_t value) {
+  const auto [lower, upper] = parts_of(value);
+  a_.add_to_rcx(upper != 0 ? -lower : 0);
+  if (upper != 0) a_.bswap(a_.rcx);
+  a_.add_to_rcx((has_fast_loop() ? 1 : 0) - (upper != 0 ? upper : lower));
+  if (has_fast_loop()) return a_.loop_later();
+  const PatchSite equal = a_.jrcxz_later();
+  const PatchSite unequal = a_.short_jump_later();
+  a_.land(equal);
+  return unequal;
 }
 
 // The table costs one indirect jump, which the processor predicts as well as the program's own.

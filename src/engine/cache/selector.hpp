@@ -30,6 +30,9 @@ class Selector {
   // falls through with rcx intact.
   void select(std::span<const Case> cases, std::size_t longest_chain, const Arm& arm);
 
+  // Emits a short jump that is taken unless rcx holds `value`. The code overwrites rcx.
+  PatchSite jump_unless(std::uint64_t value);
+
  private:
   void test(std::uint64_t value, std::size_t index, const Arm& arm);
   void look_up(std::span<const Case> cases, std::size_t first, const Arm& arm);

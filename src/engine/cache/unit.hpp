@@ -1,4 +1,8 @@
 // A unit is one optimised translation of a routine, for one context.
+//
+// A call that pushes a shadow-stack entry is followed by its *continuation*, whose address the
+// entry holds. A return that matches the entry pops it and jumps there, with rcx spilled, and so
+// needs to know none of its callers. The continuation checks the return address and runs on.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +26,12 @@ struct Unit {
   std::uint32_t generation = 0;
   std::unordered_map<Address, const std::uint8_t*> entries;
 
+  // Just before each of these lies a near jump, by which it leaves the code cache.
+  std::vector<Address> continuations;
+
+  // Sends every later return into this unit through the context switch.
+  void close_continuations();
+
   // These fields are kept for planning the context's next unit.
   std::uint32_t nodes = 0;
   std::vector<format::Arc> arcs;
@@ -30,6 +40,7 @@ struct Unit {
 
   // Frees what a replaced unit no longer needs. The fragment stays, as threads may still run in it.
   void forget_all_but_fragment() {
+    close_continuations();
     entries = {};
     arcs = {};
     earlier = {};

@@ -42,7 +42,8 @@ struct Layout {
   explicit Layout(Address cache_bytes) {
     static const char in_engine = 0;
     const Address at_random = align_down(word(&in_engine) % (64 * gib), 2 * mib);
-    const Address anchor = sanitizer_floor + 32 * gib + at_random;
+    // All addresses in the code cache have the same upper half (ShadowEntry::continuation).
+    const Address anchor = sanitizer_floor + 32 * gib + (at_random & ~(2 * gib));
     cache = {anchor, anchor + cache_bytes};
     libraries = {anchor - library_bytes, anchor};
     journal = {libraries.begin - journal_bytes, libraries.begin};

@@ -22,9 +22,11 @@ struct Move {
   // below instead, which keeps its links apart from those of other moves.
   Address from = 0;
   Kind kind = Kind::resume;
-  bool direct = false;       // whether the target is encoded in the instruction
-  std::uint8_t length = 0;   // the length of a call instruction
-  std::uint16_t popped = 0;  // the bytes that a return pops besides the return address
+  bool direct = false;      // whether the target is encoded in the instruction
+  std::uint8_t length = 0;  // the length of a call instruction
+  // The bytes that a return pops besides the return address. The field fills the struct, since one
+  // with padding at its end is copied by overlapping stores, which stall the next load.
+  std::uint32_t popped = 0;
 
   static constexpr Move after_stop() { return {0, Kind::resume}; }
   static constexpr Move after_call() { return {1, Kind::resume}; }

@@ -130,6 +130,7 @@ Link* try_link(Thread& thread) {
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
   if (const auto* move = exit.as<Exit::ByLink>()) {
+    if (move->arc != 0) ++thread.counter(move->arc);
     const Link* link = move->hooked;
     if (!repeats_hooked(thread, link)) return try_move(thread, exit, *move);
     return try_hooked_returns(thread) && try_taking(thread, *link);

@@ -55,8 +55,12 @@ void place_counters(Engine& engine, const Context& context, Plan& plan) {
   };
   for (const BlockId id : plan.blocks.ids()) {
     Block& block = plan.blocks[id];
+    const std::int64_t continued = block.continuation ? block.continuation->weight : 0;
+    if (block.continuation)
+      add({0, in_node(id)}, continued, cost::in_free_register, block.continuation->counter);
     if (block.entry)
-      add({0, in_node(id)}, block.entry->weight, cost::with_extra_jump, block.entry->counter);
+      add({0, in_node(id)}, block.entry->weight - continued, cost::with_extra_jump,
+          block.entry->counter);
     add({in_node(id), out_node(id)}, block.weight, cost_in(block), block.counter);
     for (Edge& edge : block.edges)
       add({out_node(id), end_of(edge)}, edge.weight, cost_on(block, edge), edge.counter);
@@ -77,6 +81,12 @@ std::vector<format::Arc> record_network(Engine& engine, const Context& context, 
   std::vector<format::Arc> network;
   for (const BlockId id : plan.blocks.ids()) {
     const Block& block = plan.blocks[id];
+    if (block.continuation)
+      network.push_back({{0, block.address(), context.id, context.id, Meaning::Kind::transfer,
+                          capture::Arrival::resume},
+                         0,
+                         in_node(id),
+                         block.continuation->counter});
     if (block.entry) network.push_back({{}, 0, in_node(id), block.entry->counter});
     network.push_back({{},
                        in_node(id),

@@ -72,14 +72,16 @@ void CountingEmitter::add_tested_mask(const Block& block, const ValueProbeGroup&
 }
 
 // The probes and the step are one site, so that no thread stops between them.
-bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bool counts_block,
-                                       std::vector<Address>& measured_at) {
+bool CountingEmitter::copy_with_probes(const Block& block, BlockId id, std::size_t index,
+                                       bool counts_block, std::vector<Address>& measured_at) {
   const Step& step = block.steps[index];
   const auto is_due = [&](const ValueProbeGroup& group) {
     return group.popcount && group.popcount->step == index;
   };
   const bool replaces_test = block.counted_mask && index + 2 == block.steps.size();
-  if (!counts_block && !replaces_test && std::ranges::none_of(block.value_probes, is_due))
+  const bool uses_fuel = block.uses_fuel_at_insertion() && index == block.insertion.step;
+  if (!counts_block && !replaces_test && !uses_fuel &&
+      std::ranges::none_of(block.value_probes, is_due))
     return false;
 
   const Address start = a.here();
@@ -87,6 +89,10 @@ bool CountingEmitter::copy_with_probes(const Block& block, std::size_t index, bo
   for (const ValueProbeGroup& group : block.value_probes)
     if (is_due(group)) add_popcount(group);
   if (counts_block) count_at_insertion(block.insertion, block.counter);
+  if (uses_fuel) {
+    a.dec(a.own(field::fuel));
+    fuel_tests.push_back({a.branch_later(Assembler::if_zero), id});
+  }
   if (replaces_test) {
     const Xbyak::Reg64 count = Assembler::gpr(*register_for(0, borrowed));
     load_mask(block.counted_mask, count);
@@ -163,7 +169,7 @@ void CountingEmitter::body(const Block& block, BlockId id) {
         });
     if (group != block.value_probes.end())
       copy_masked(step, *group, measured_at[group - block.value_probes.begin()]);
-    else if (!copy_with_probes(block, index, counts_block, measured_at))
+    else if (!copy_with_probes(block, id, index, counts_block, measured_at))
       copy(step);
     if (counts_block || (block.counted_by && index == block.counted_by->step)) node = out_node(id);
   }

@@ -26,12 +26,21 @@ class CountingEmitter : public Emitter {
   // Increments the counter without changing the flags, and overwrites `scratch`.
   void count_through(Register scratch, Counter counter);
 
+ protected:
+  // A branch that is taken when the fuel has run out, just before the step at a block's insertion
+  // point.
+  struct FuelTest {
+    PatchSite branch;
+    BlockId block;
+  };
+  std::vector<FuelTest> fuel_tests;
+
  private:
   [[nodiscard]] std::optional<Register> register_for(Counter counter, std::uint16_t in_set) const;
   void count(Address instruction, Counter counter);
   void count_at_insertion(const InsertionPoint& insertion, Counter counter);
   // If any probes go just before step `index`, emits them and that step, and returns true.
-  bool copy_with_probes(const Block& block, std::size_t index, bool counts_block,
+  bool copy_with_probes(const Block& block, BlockId id, std::size_t index, bool counts_block,
                         std::vector<Address>& measured_at);
   void copy_masked(const Step& step, const ValueProbeGroup& group, Address& measured_at);
   void add_tested_mask(const Block& block, const ValueProbeGroup& group);

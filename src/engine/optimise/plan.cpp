@@ -28,9 +28,11 @@ class Planner {
     if (plan_.blocks.empty()) return std::nullopt;
     returns_ = std::ranges::count(plan_.blocks, Step::Kind::ret,
                                   [](const Block& block) { return block.steps.back().kind; });
+    shadow_calls_ = count_shadow_calls();
     for (Block& block : plan_.blocks) add_edges(block);
     add_entries();
     weigh_blocks();
+    add_continuations();
     if (context_.cold) place_fuel();
     return std::move(plan_);
   }
@@ -103,7 +105,8 @@ class Planner {
       else
         others.weight += edge.weight;
     }
-    if (last.kind == Step::Kind::ret && !context_.has_hooked_return) add_shadow_returns(block);
+    if (last.kind == Step::Kind::ret && shadow_calls_ && last.move().popped == 0)
+      block.edges.push_back({.weight = *shadow_calls_ / returns_, .is_shadow_return = true});
     std::ranges::stable_sort(block.edges, std::greater{}, &Edge::weight);
     block.edges.push_back(others);
   }
@@ -119,29 +122,29 @@ class Planner {
       if (link->from == Move::shared_return().from) add(*link);
   }
 
-  // Adds a return edge for each call that pushed a shadow-stack entry and has been seen to return.
-  void add_shadow_returns(Block& block) const {
-    const auto others = std::ssize(block.edges);
-    for (const Link* call = context_.called().incoming; call != nullptr;
-         call = call->next_incoming) {
-      if (!call->pushes_shadow_entry || call->hook != nullptr || call->source->routine->retired)
-        continue;
-      const std::optional<Step> step =
-          read_step(call->from, engine_.routines.code_limit(call->from));
-      Link* back = step ? Links::find(call->source, Move::after_call(), step->end()) : nullptr;
-      if (back != nullptr && back->context == call->source)
-        block.edges.push_back(
-            {.target = back->target,
-             .weight = std::max(passes_of(*call, thread_), passes_of(*back, thread_)) / returns_,
-             .link = back,
-             .shadow_call = call->counter});
+  // Returns nothing unless returns can go by shadow-stack entries without the context switch.
+  [[nodiscard]] std::optional<std::int64_t> count_shadow_calls() const {
+    if (!context_.may_pop_shadow_entry || context_.has_hooked_return) return std::nullopt;
+    std::optional<std::int64_t> calls;
+    for (const Link* call = context_.called().incoming; call != nullptr; call = call->next_incoming)
+      if (call->pushes_shadow_entry)
+        calls = calls.value_or(0) + passes_of(*call, thread_) +
+                static_cast<std::int64_t>(call->times_counted_early);
+    return calls;
+  }
+
+  void add_continuations() {
+    for (BlockId id{1}; id.index < plan_.blocks.size(); ++id.index) {
+      const Block& call = plan_.blocks[BlockId{id.index - 1}];
+      Block& block = plan_.blocks[id];
+      if (!block.entry || call.steps.back().end() != block.address()) continue;
+      for (const Edge& edge : call.edges) {
+        if (edge.link == nullptr || !edge.link->pushes_shadow_entry) continue;
+        if (!block.continuation) block.continuation = Edge{block.address(), 0, id};
+        block.continuation->weight =
+            std::min(block.continuation->weight + edge.weight, block.entry->weight);
+      }
     }
-    // A context that serves all callers of its routine leaves the rarer ones to the fast dispatch.
-    constexpr std::ptrdiff_t most_callers = 12;
-    if (!context_.serves_all_callers() || std::ssize(block.edges) <= others + most_callers) return;
-    std::ranges::stable_sort(block.edges.begin() + others, block.edges.end(), std::greater{},
-                             &Edge::weight);
-    block.edges.resize(others + most_callers);
   }
 
   // Baseline code enters at the target of a backward branch, and all other code enters by a link.
@@ -215,6 +218,7 @@ class Planner {
   std::map<Address, BlockId> leaders_;
   Plan plan_;
   std::int64_t returns_ = 0;
+  std::optional<std::int64_t> shadow_calls_;
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ struct Edge {
   BlockId block;
   Link* link = nullptr;
   Counter counter = 0;
-  Counter shadow_call = 0;  // for a return by the shadow stack: the ShadowEntry::call to match
+  bool is_shadow_return = false;  // it stands for all returns that match a shadow-stack entry
 };
 
 // A place in a block where a counter can be incremented without saving a register or the flags.
@@ -74,6 +74,9 @@ struct Block {
   // likeliest first, and then one edge for all others. Any other block has one edge.
   std::vector<Edge> edges;
   std::optional<Edge> entry;  // if other code can come in here
+  // If the block follows a call that pushes a shadow-stack entry (cache/unit.hpp). The weight of
+  // `entry` includes that of this edge.
+  std::optional<Edge> continuation;
   std::int64_t weight = 0;
   Counter counter = 0;
 
@@ -91,6 +94,11 @@ struct Block {
 
   [[nodiscard]] Address address() const { return steps.front().address(); }
   [[nodiscard]] bool is_indirect() const { return steps.back().is_indirect(); }
+  // Whether the fuel can be counted down where the flags are dead.
+  [[nodiscard]] bool uses_fuel_at_insertion() const {
+    return uses_fuel && insertion.kind == InsertionPoint::Kind::dead_flags &&
+           insertion.step + 1 < steps.size() && value_probes.empty();
+  }
   // Whether the steps from `begin` to just before `end` leave the probe's mask unchanged.
   [[nodiscard]] bool keeps_mask(const x86::ValueProbe& probe, std::size_t begin,
                                 std::size_t end) const {

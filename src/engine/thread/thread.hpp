@@ -35,7 +35,9 @@ struct Site;
 struct ShadowEntry {
   Address slot;      // where the return address lies on the program's stack
   Context* context;  // the context to return to
-  Counter call = 0;  // the counter of the call's link, by which optimised code tells calls apart
+  Counter call = 0;  // the counter of the call's link
+  // The lower half of the address of the call's continuation (cache/unit.hpp), if it has one.
+  std::uint32_t continuation = 0;
 };
 
 // The state of the threads that share signal actions and end together. A vfork child has its own.

@@ -79,6 +79,12 @@ void Threads::grow_counters() {
     if (!threads_[i]->counters.grow_to(counter_bytes_)) journal_.report_loss();
 }
 
+void Threads::forget_continuations() {
+  for (std::uint32_t i = 0; i < threads_.size(); ++i)
+    for (ShadowEntry* entry = threads_[i]->shadow_top; entry->context != nullptr; ++entry)
+      entry->continuation = 0;
+}
+
 void Threads::fork(Thread& survivor) {
   for (std::uint32_t i = 0; i < threads_.size(); ++i) {
     Thread& thread = *threads_[i];

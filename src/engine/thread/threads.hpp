@@ -37,6 +37,9 @@ class Threads {
     journal_.add(format::TallyRecord{meaning, counter});
     return counter;
   }
+  // Removes all addresses in the code cache from the shadow stacks. No thread may be running.
+  void forget_continuations();
+
   // Makes `survivor` the only thread of a forked child. It counts from zero, in files of its own.
   void fork(Thread& survivor);
 

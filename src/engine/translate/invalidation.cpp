@@ -40,6 +40,7 @@ void discard_translations(Engine& engine) {
       context->unit = nullptr;
     }
   });
+  engine.threads.forget_continuations();
   engine.units.clear();
   engine.baseline_fragments.clear();
   engine.clients.notify(&Client::code_discarded, nullptr);

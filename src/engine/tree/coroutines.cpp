@@ -5,8 +5,10 @@ namespace eaves::engine {
 void Coroutines::suspend(Thread& thread, Address stack_pointer) {
   Suspended& coroutine = suspended_[stack_pointer];
   coroutine = {thread.context, {}};
-  for (; thread.shadow_top->context != nullptr; ++thread.shadow_top)
+  for (; thread.shadow_top->context != nullptr; ++thread.shadow_top) {
     coroutine.shadow_entries.push_back(*thread.shadow_top);
+    coroutine.shadow_entries.back().continuation = 0;  // the code cache may be emptied meanwhile
+  }
 }
 
 bool Coroutines::resume(Thread& thread, Address stack_pointer) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "base/search.hpp"
 
 namespace eaves::binary {
 
@@ -19,7 +20,7 @@ class RangeIndex {
   void sort() { std::ranges::stable_sort(ranges_, {}, &Range::start); }
 
   [[nodiscard]] const T* find(Address address) const {
-    const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
+    const auto after = first_after(ranges_, address, &Range::start);
     return after != ranges_.begin() && address < after[-1].end ? &after[-1].value : nullptr;
   }
 

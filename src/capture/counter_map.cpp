@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/counting_sort.hpp"
+#include "base/search.hpp"
 #include "capture/sparse_file.hpp"
 #include "flow/circulation.hpp"
 #include "x86/instruction.hpp"
@@ -123,7 +124,7 @@ void drop_contexts(const std::set<ContextId>& own, ThreadCounts& counts) {
 
 const BasicBlock* basic_block_holding(const std::vector<BasicBlock>& basic_blocks,
                                       Address address) {
-  auto basic_block = std::ranges::upper_bound(basic_blocks, address, {}, &BasicBlock::address);
+  auto basic_block = first_after(basic_blocks, address, &BasicBlock::address);
   while (basic_block != basic_blocks.begin()) {
     --basic_block;
     if (address - basic_block->address < basic_block->bytes.size()) return &*basic_block;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/counting_sort.hpp"
+#include "base/search.hpp"
 #include "capture/counter_map.hpp"
 
 namespace eaves::capture {
@@ -27,18 +28,20 @@ ImpliedEdges::ImpliedEdges(const Capture& capture) {
     std::ranges::sort(those_of(id), {}, &Start::from);
   const auto fork_at = [&](RoutineId id, Address instruction) {
     const std::span own = those_of(id);
-    const auto at = std::ranges::lower_bound(own, instruction, {}, &Start::from);
+    const auto at = first_from(own, instruction, &Start::from);
     if (at == own.end() || at->from != instruction) return Id<Fork>{};
     return Id<Fork>{static_cast<std::uint32_t>(&*at - starts.data())};
   };
 
   ends_.reserve(capture.edges.size());
+  targets_.reserve(capture.edges.size());
   for (const Edge& edge : capture.edges) {
-    const BasicBlock* basic_block =
-        basic_block_holding(capture.routines[edge.routine].basic_blocks, edge.to);
+    const BasicBlock* basic_block = targets_.emplace_back(
+        basic_block_holding(capture.routines[edge.routine].basic_blocks, edge.to));
     ends_.add({edge.arrival == Arrival::branch ? fork_at(edge.routine, edge.from) : Id<Fork>{},
                basic_block != nullptr ? fork_at(edge.routine, basic_block->last()) : Id<Fork>{}});
   }
+  forks_.reserve(starts.size());
   // A damaged journal must not cause an endless loop.
   for (const Start& start : starts) {
     const Id<Fork> next = ends_[start.edge].to;

@@ -18,6 +18,9 @@ class ImpliedEdges {
   // in one context, or a sum of several such lists.
   void complete(std::vector<Transfer>& transfers);
 
+  // The basic block that the edge leads to or into, if any. It is one of the capture's.
+  [[nodiscard]] const BasicBlock* target_of(EdgeId edge) const { return targets_[edge]; }
+
  private:
   // An instruction that has an implied edge. These are in order of routine and address, so an
   // implied edge leads to a later one.
@@ -35,6 +38,7 @@ class ImpliedEdges {
 
   Table<Fork> forks_;
   Table<Ends, Edge> ends_;
+  Table<const BasicBlock*, Edge> targets_;
   std::priority_queue<Id<Fork>, std::vector<Id<Fork>>, std::greater<>> pending_;
 };
 

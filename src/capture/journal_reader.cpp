@@ -52,7 +52,9 @@ class JournalReader {
   void make_room(std::uint64_t journal_bytes) {
     const std::size_t records = journal_bytes / sizeof(format::ContextRecord) / 2;
     capture_.contexts.reserve(records);
-    capture_.edges.reserve(records);
+    capture_.edges.reserve(2 * records);
+    capture_.implied.reserve(records);
+    source_.counter_map.tallies.reserve(2 * records);
     source_.counter_map.frames.reserve(records);
     source_.counter_map.pages.reserve(2 * records);
   }
@@ -139,6 +141,7 @@ class JournalReader {
   void read_network(Bytes bytes) {
     CounterMap::Network network{take<format::NetworkRecord>(bytes).nodes, {}};
     check(network.nodes <= bytes.size());
+    network.arcs.reserve(bytes.size() / sizeof(format::Arc));
     while (!bytes.empty()) {
       const auto arc = take<format::Arc>(bytes);
       check(arc.from < network.nodes && arc.to < network.nodes && arc.unit != 0);

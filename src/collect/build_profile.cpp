@@ -121,7 +121,8 @@ class Builder {
   }
 
   std::unique_ptr<OpenImage> take(std::size_t image) {
-    return image == 0 && first_ ? std::move(first_) : std::make_unique<OpenImage>(images_[image]);
+    return image == largest_index_ && largest_ ? std::move(largest_)
+                                               : std::make_unique<OpenImage>(images_[image]);
   }
 
   void add_coverage(std::size_t image) {
@@ -138,7 +139,9 @@ class Builder {
                                       [&](std::uint32_t thread) -> const capture::ThreadCounts& {
                                         return open->counts_of(thread);
                                       });
-    if (image == 0) first_ = std::move(open);
+    if (largest_ && largest_->capture.edges.size() >= capture.edges.size()) return;
+    largest_ = std::move(open);
+    largest_index_ = image;
   }
 
   void count(std::size_t image, Bodies& bodies) {
@@ -149,8 +152,9 @@ class Builder {
     // Reserved memory costs nothing until it is used, whereas growing a vector touches twice as
     // much.
     if (profile_.nodes.empty()) {
-      tree_.expect(capture.contexts.size());
-      profile_.tallies.reserve(2 * capture.contexts.size());
+      const std::size_t contexts = (largest_ ? largest_->capture : capture).contexts.size();
+      tree_.expect(contexts);
+      profile_.tallies.reserve(2 * contexts);
     }
     Frames frames(capture, coverages, bodies, tree_, catalog_, selection_);
     Counter counter(capture, open->implied, frames, tree_, accumulator_, lines_);
@@ -223,7 +227,8 @@ class Builder {
   profile::Profile& profile_;
   const std::vector<ImageReader>& images_;
   std::vector<CoverageTable::ByRoutine> by_image_;
-  std::unique_ptr<OpenImage> first_;  // between the passes, as it is mostly the largest
+  std::unique_ptr<OpenImage> largest_;  // stays open between the passes
+  std::size_t largest_index_ = 0;
   Catalog catalog_{profile_};
   CoverageTable coverages_{catalog_};
   ContextTree tree_{profile_, catalog_};

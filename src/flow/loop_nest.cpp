@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
+
+#include "base/counting_sort.hpp"
 
 namespace eaves::flow {
 namespace {
@@ -11,14 +14,14 @@ class NestBuilder {
  public:
   explicit NestBuilder(const Graph& graph)
       : graph_(graph),
-        predecessors_(graph.successors.size()),
         is_entry_(graph.successors.size()),
         order_(graph.successors.size()),
         lowest_(graph.successors.size()) {
     nest_.innermost.resize(graph.successors.size());
     for (Node from = 0; from < graph.successors.size(); ++from) {
-      for (const Node to : graph.successors[from]) predecessors_[to].push_back(from);
+      for (const Node to : graph.successors[from]) edges_.push_back({from, to});
     }
+    edge_ends_ = counting_sort(edges_, graph.successors.size(), [](Edge edge) { return edge.to; });
     for (const Node entry : graph.entries) is_entry_[entry] = true;
   }
 
@@ -36,6 +39,15 @@ class NestBuilder {
   static constexpr std::uint32_t unseen = 0;
   static constexpr std::uint32_t finished = UINT32_MAX;
 
+  struct Edge {
+    Node from;
+    Node to;
+  };
+
+  [[nodiscard]] std::span<const Edge> edges_into(Node node) const {
+    return std::span(edges_).first(edge_ends_[node]).subspan(node == 0 ? 0 : edge_ends_[node - 1]);
+  }
+
   // Adds the loops that lie directly in `outer`, by Tarjan's algorithm without recursion.
   void split(LoopId outer, const std::vector<Node>& nodes) {
     for (const Node node : nodes) order_[node] = unseen;
@@ -47,17 +59,16 @@ class NestBuilder {
   }
 
   void search(LoopId outer, Node root) {
-    std::vector<std::pair<Node, std::size_t>> path;
     const auto visit = [&](Node node) {
       open_.push_back(node);
       order_[node] = lowest_[node] = ++visited_;
-      path.emplace_back(node, 0);
+      path_.emplace_back(node, 0);
     };
     visit(root);
-    while (!path.empty()) {
-      const auto [node, next] = path.back();
+    while (!path_.empty()) {
+      const auto [node, next] = path_.back();
       if (next < graph_.successors[node].size()) {
-        ++path.back().second;
+        ++path_.back().second;
         const Node successor = graph_.successors[node][next];
         if (order_[successor] == unseen)
           visit(successor);
@@ -65,11 +76,11 @@ class NestBuilder {
           lowest_[node] = std::min(lowest_[node], order_[successor]);
         continue;
       }
-      path.pop_back();
+      path_.pop_back();
       if (lowest_[node] == order_[node])
         close_component(outer, node);
       else
-        lowest_[path.back().first] = std::min(lowest_[path.back().first], lowest_[node]);
+        lowest_[path_.back().first] = std::min(lowest_[path_.back().first], lowest_[node]);
     }
   }
 
@@ -88,8 +99,8 @@ class NestBuilder {
     const LoopId id{static_cast<std::uint32_t>(nest_.loops.size())};
     for (const Node node : nodes) nest_.innermost[node] = id;
     const auto entered = std::ranges::find_if(nodes, [&](Node node) {
-      return is_entry_[node] || std::ranges::any_of(predecessors_[node], [&](Node from) {
-               return nest_.innermost[from] != id;
+      return is_entry_[node] || std::ranges::any_of(edges_into(node), [&](Edge edge) {
+               return nest_.innermost[edge.from] != id;
              });
     });
     const Node header = entered != nodes.end() ? *entered : nodes.front();
@@ -98,7 +109,9 @@ class NestBuilder {
   }
 
   const Graph& graph_;
-  std::vector<std::vector<Node>> predecessors_;
+  std::vector<Edge> edges_;  // by the node that they lead to
+  std::vector<std::uint32_t> edge_ends_;
+  std::vector<std::pair<Node, std::size_t>> path_;  // for search()
   std::vector<bool> is_entry_;
   std::vector<std::uint32_t> order_;
   std::vector<std::uint32_t> lowest_;
@@ -116,7 +129,13 @@ bool LoopNest::contains(LoopId loop, Node node) const {
 }
 
 LoopNest find_loops(const Graph& graph, std::uint32_t depth) {
-  return NestBuilder(graph).build(depth);
+  // A cycle has an edge that does not lead to a later node, and most functions have no such edge.
+  for (Node from = 0; from < graph.successors.size(); ++from)
+    if (std::ranges::any_of(graph.successors[from], [&](Node to) { return to <= from; }))
+      return NestBuilder(graph).build(depth);
+  LoopNest nest;
+  nest.innermost.resize(graph.successors.size());
+  return nest;
 }
 
 }  // namespace eaves::flow

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/search.hpp"
+
 namespace eaves::flow {
 
 // The graph has a node for each block, and a last one that stands for all unknown targets.
@@ -76,7 +78,7 @@ StaticLoops::StaticLoops(std::span<const Sweep> parts,
 }
 
 Node StaticLoops::block_holding(Address address) const {
-  return static_cast<Node>(std::ranges::upper_bound(starts_, address) - starts_.begin() - 1);
+  return static_cast<Node>(first_after(starts_, address) - starts_.begin() - 1);
 }
 
 LoopId StaticLoops::loop_at(Address instruction) const {

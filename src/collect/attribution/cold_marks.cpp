@@ -11,13 +11,14 @@ void ColdMarks::add_image(const capture::Capture& capture, Frames& frames, Count
   // A forked child inherits the calls of its parent, and may have made none of them.
   for (const capture::ColdCall& call : capture.cold_calls) {
     const Frame* callee = frames.known(call.callee);
-    if (callee == nullptr || frames.known(call.caller) == nullptr) continue;
+    const bool is_python = capture.contexts[call.caller].origin == capture::Origin::python;
+    if (callee == nullptr || (frames.known(call.caller) == nullptr && !is_python)) continue;
     const auto [frame, step, slot, caller] = counter.place_of(call.caller, call.site);
     mark_callers(caller, callee->caller);
     if (callee->body->piece == binary::Piece::part) nodes_[caller].is_partial = true;
-    const Site site = slot == caller_slot ? frame.site
-                      : step              ? frame.body->steps[step].site
-                                          : Site{};
+    const Site site = slot == caller_slot || is_python ? frame.site
+                      : step                           ? frame.body->steps[step].site
+                                                       : Site{};
     calls_.emplace_back(caller, site.location, callee->body->function);
   }
 }

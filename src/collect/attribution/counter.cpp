@@ -31,7 +31,7 @@ void Counter::add_context(capture::ContextId context) {
   implied_.complete(transfers_);
   for (const capture::Transfer& transfer : transfers_) {
     Route& route = routes_[transfer.edge];
-    if (!route.is_known) route = route_of(body, capture_.edges[transfer.edge]);
+    if (!route.is_known) route = route_of(body, transfer.edge);
     // There is no route into new code of a process that is still running.
     if (route.first && transfer.count != 0) follow(frame, route, transfer.count);
   }
@@ -61,11 +61,11 @@ void Counter::follow(const Frame& frame, Route& route, std::int64_t count) {
   }
 }
 
-Counter::Route Counter::route_of(const Body& body, const capture::Edge& edge) const {
+Counter::Route Counter::route_of(const Body& body, capture::EdgeId id) const {
+  const capture::Edge& edge = capture_.edges[id];
   const capture::Routine& routine = capture_.routines[edge.routine];
   const Address bias = bias_of(capture_, routine);
-  const capture::BasicBlock* basic_block =
-      capture::basic_block_holding(routine.basic_blocks, edge.to);
+  const capture::BasicBlock* basic_block = implied_.target_of(id);
   Route route{.first = body.block_at(edge.to - bias), .is_known = true};
   if (basic_block == nullptr || !route.first) return {.is_known = true};
 

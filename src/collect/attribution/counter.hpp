@@ -63,7 +63,7 @@ class Counter {
   void add_python_flops(const capture::PythonFlops& flops);
   void add_time(const capture::Time& time);
 
-  [[nodiscard]] Route route_of(const Body& body, const capture::Edge& edge) const;
+  [[nodiscard]] Route route_of(const Body& body, capture::EdgeId id) const;
   void enter(const Frame& frame, const Block* from, const Block& to, std::int64_t count);
   void execute(const Frame& frame, BlockId id, std::int64_t count);
   void add_to(const Frame& frame, SlotId slot, const Sum& sum);

@@ -14,6 +14,7 @@ Pieces gather(const CoverageTable& coverages, CoverageId head) {
   Pieces pieces{{&coverages[head]}};
   for (const CoverageId part : coverages[head].cold_parts)
     pieces.coverages.push_back(&coverages[part]);
+  pieces.edges.reserve(pieces.head().edges.size());
   for (const Coverage* coverage : pieces.coverages) {
     for (Coverage::Edge edge : coverage->edges) {
       if (edge.source) {

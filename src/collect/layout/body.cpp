@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/search.hpp"
+
 namespace eaves::collect {
 namespace {
 
@@ -17,18 +19,17 @@ StepId Body::step_holding(Address address) const {
   if (const BlockId block = block_holding(address);
       block && steps[blocks[block].last].address == address)
     return blocks[block].last;
-  const StepId step =
-      id_before<Step>(std::ranges::upper_bound(steps, address, {}, &Step::address), steps.begin());
+  const StepId step = id_before<Step>(first_after(steps, address, &Step::address), steps.begin());
   return step && address < steps[step].end() ? step : StepId{};
 }
 
 BlockId Body::block_holding(Address address) const {
-  const BlockId block = id_before<Block>(std::ranges::upper_bound(starts, address), starts.begin());
+  const BlockId block = id_before<Block>(first_after(starts, address), starts.begin());
   return block && address < blocks[block].end ? block : BlockId{};
 }
 
 BlockId Body::block_at(Address start) const {
-  const BlockId block = id_before<Block>(std::ranges::upper_bound(starts, start), starts.begin());
+  const BlockId block = id_before<Block>(first_after(starts, start), starts.begin());
   return block && starts[block] == start ? block : BlockId{};
 }
 

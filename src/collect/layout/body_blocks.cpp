@@ -1,16 +1,18 @@
 // Decodes a routine's recorded bytes into instructions, and cuts those into basic blocks.
 #include <algorithm>
 
+#include "base/search.hpp"
 #include "collect/layout/body_stages.hpp"
 
 namespace eaves::collect {
 namespace {
 
-Step decode_step(Body& body, Address address, std::span<const std::uint8_t> bytes,
+// `code` is the offset of `bytes` in Body::code.
+Step decode_step(Address address, std::size_t code, std::span<const std::uint8_t> bytes,
                  WorkTable& works) {
   Step step{.address = address,
             .work = &no_work,
-            .code = static_cast<std::uint32_t>(body.code.size()),
+            .code = static_cast<std::uint32_t>(code),
             .length = static_cast<std::uint8_t>(std::min<std::size_t>(bytes.size(), UINT8_MAX)),
             .flow = x86::Flow::ret};
   if (const auto facts = works.facts_of(bytes)) {
@@ -20,26 +22,32 @@ Step decode_step(Body& body, Address address, std::span<const std::uint8_t> byte
     if (step.flow != x86::Flow::call)
       step.target = facts->flow_facts.target(bytes.first(step.length), step.end());
   }
-  body.code.insert(body.code.end(), bytes.begin(), bytes.begin() + step.length);
   return step;
 }
 
-std::vector<Address> block_boundaries(const Body& body, const Pieces& pieces) {
-  std::vector<Address> cuts;
+// Returns, for each step, whether control can come to it or leave just before it.
+std::vector<bool> block_boundaries(const Body& body, const Pieces& pieces) {
+  std::vector<bool> is_cut(body.steps.size());
+  Address latest = 0;
+  const auto cut = [&](Address address) {
+    if (std::exchange(latest, address) == address) return;
+    const auto step = first_from(body.steps, address, &Step::address);
+    if (step != body.steps.end() && step->address == address)
+      is_cut[step - body.steps.begin()] = true;
+  };
   for (const Coverage* coverage : pieces.coverages) {
     for (const Coverage::BasicBlock& basic_block : coverage->basic_blocks) {
-      cuts.push_back(basic_block.address);
-      cuts.push_back(basic_block.address + basic_block.size);
+      cut(basic_block.address);
+      cut(basic_block.address + basic_block.size);
     }
   }
-  for (const Coverage::Edge& edge : pieces.edges) cuts.push_back(edge.to);
+  for (const Coverage::Edge& edge : pieces.edges) cut(edge.to);
   for (auto step = body.steps.begin(); step != body.steps.end(); ++step) {
-    if (step->target != 0) cuts.push_back(step->target);
+    if (step->target != 0) cut(step->target);
     // A jump past a prefix makes instructions overlap. Both then lead to the one that follows.
-    if (step + 1 != body.steps.end() && step[1].address < step->end()) cuts.push_back(step->end());
+    if (step + 1 != body.steps.end() && step[1].address < step->end()) cut(step->end());
   }
-  std::ranges::sort(cuts);
-  return cuts;
+  return is_cut;
 }
 
 bool is_prologue(const Body& body, const Step& step) {
@@ -62,45 +70,45 @@ bool goes_round(const Body& body, const Step& jump, const Owner& owner, const Bl
 }  // namespace
 
 void decode_steps(Body& body, const Pieces& pieces, WorkTable& works) {
-  std::vector<capture::BasicBlock> basic_blocks;
-  std::size_t code_size = 0;
+  std::vector<Coverage::BasicBlock> basic_blocks;
   for (const Coverage* coverage : pieces.coverages) {
-    for (const Coverage::BasicBlock& basic_block : coverage->basic_blocks) {
-      basic_blocks.push_back(
-          {basic_block.address, coverage->bytes_of(basic_block), basic_block.stub_instructions});
-    }
-    code_size += coverage->code.size();
+    const auto offset = static_cast<std::uint32_t>(body.code.size());
+    const auto added = basic_blocks.insert(basic_blocks.end(), coverage->basic_blocks.begin(),
+                                           coverage->basic_blocks.end());
+    std::for_each(added, basic_blocks.end(), [&](auto& block) { block.offset += offset; });
+    body.code.insert(body.code.end(), coverage->code.begin(), coverage->code.end());
   }
-  if (pieces.coverages.size() > 1)
-    std::ranges::sort(basic_blocks, {}, &capture::BasicBlock::address);
-  body.code.reserve(code_size);
-  body.steps.reserve(code_size / 4);
+  if (pieces.coverages.size() > 1) std::ranges::sort(basic_blocks);
 
-  for (const capture::BasicBlock& basic_block : basic_blocks) {
-    const Address start = basic_block.address;
-    const std::span bytes = basic_block.bytes;
-    auto at = std::ranges::lower_bound(body.steps, start, {}, &Step::address);
-    for (Address address = start; address - start < bytes.size(); address = at->end()) {
-      while (at != body.steps.end() && at->address < address) ++at;
-      if (at != body.steps.end() && at->address == address) continue;
-      at = body.steps.insert(at, decode_step(body, address, bytes.subspan(address - start), works));
+  Table<Step>& steps = body.steps;
+  steps.reserve(body.code.size() / 2);
+  for (const auto& [start, size, offset, stub_instructions] : basic_blocks) {
+    const std::span bytes = std::span(body.code).subspan(offset, size);
+    auto at = steps.empty() || steps.back().address < start
+                  ? steps.end()
+                  : first_from(steps, start, &Step::address);
+    for (Address address = start; address - start < size; address = at->end()) {
+      while (at != steps.end() && at->address < address) ++at;
+      if (at != steps.end() && at->address == address) continue;
+      const std::size_t done = address - start;
+      at = steps.insert(at, decode_step(address, offset + done, bytes.subspan(done), works));
     }
-    if (basic_block.stub_instructions == 0 || bytes.empty()) continue;
-    at->stub_instructions = basic_block.stub_instructions;
+    if (stub_instructions == 0 || bytes.empty()) continue;
+    at->stub_instructions = stub_instructions;
     at->target = 0;
   }
   body.steps.shrink_to_fit();  // they are a third of all that a large program takes here
 }
 
 void cut_blocks(Body& body, const Pieces& pieces) {
-  const std::vector<Address> cuts = block_boundaries(body, pieces);
-  auto cut = cuts.begin();
+  const std::vector<bool> is_cut = block_boundaries(body, pieces);
+  body.blocks.reserve(std::count(is_cut.begin(), is_cut.end(), true));
+  body.starts.reserve(body.blocks.capacity());
   const Step* before = nullptr;
   for (const StepId id : body.steps.ids()) {
     const Step& step = body.steps[id];
-    while (cut != cuts.end() && *cut < step.address) ++cut;
     if (before == nullptr || before->end() != step.address || before->owner != step.owner ||
-        (cut != cuts.end() && *cut == step.address)) {
+        is_cut[id.index]) {
       body.blocks.add({.first = id, .owner = step.owner});
       body.starts.add(step.address);
     }

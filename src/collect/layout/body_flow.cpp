@@ -23,6 +23,7 @@ flow::Graph graph_of(Body& body, const Pieces& pieces, binary::Binary* binary) {
     if (body.is_tail_call(body.blocks[from], body.blocks[to])) {
       graph.entries.push_back(to.index);
     } else if (body.owners[body.blocks[from].owner].function) {
+      graph.successors[from.index].reserve(2);
       graph.successors[from.index].push_back(to.index);
     }
   };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "base/counting_sort.hpp"
 #include "binary/symbol_name.hpp"
 #include "capture/counter_map.hpp"
 #include "collect/generated_modules.hpp"
@@ -29,16 +30,38 @@ bool has_same_code(const Coverage& coverage, const capture::Routine& routine, Ad
   });
 }
 
-void add_basic_block(Coverage& coverage, const capture::BasicBlock& basic_block, Address bias) {
-  const Coverage::BasicBlock added{
-      basic_block.address - bias, static_cast<std::uint32_t>(basic_block.bytes.size()),
-      static_cast<std::uint32_t>(coverage.code.size()), basic_block.stub_instructions};
-  const auto at = std::ranges::lower_bound(coverage.basic_blocks,
-                                           Coverage::BasicBlock{added.address, added.size});
-  if (at != coverage.basic_blocks.end() && at->address == added.address && at->size == added.size)
-    return;
-  coverage.basic_blocks.insert(at, added);
-  coverage.code.insert(coverage.code.end(), basic_block.bytes.begin(), basic_block.bytes.end());
+// Adds `more` to `sorted`, which holds each item once. Most often it is empty, or has them all.
+template <typename Item>
+void unite(std::vector<Item>& sorted, std::span<Item> more) {
+  std::ranges::sort(more);
+  more = {more.begin(), std::unique(more.begin(), more.end())};
+  if (std::ranges::includes(sorted, more)) return;
+  std::vector<Item> both;
+  both.reserve(sorted.size() + more.size());
+  std::ranges::set_union(sorted, more, std::back_inserter(both));
+  sorted = std::move(both);
+}
+
+// `entered` is in order of address, and has each block once.
+void add_basic_blocks(Coverage& coverage, std::span<const capture::BasicBlock* const> entered,
+                      Address bias) {
+  std::vector<Coverage::BasicBlock>& known = coverage.basic_blocks;
+  if (known.empty()) {
+    std::size_t bytes = 0;
+    for (const capture::BasicBlock* basic_block : entered) bytes += basic_block->bytes.size();
+    known.reserve(entered.size());
+    coverage.code.reserve(bytes);
+  }
+  auto at = known.begin();
+  for (const capture::BasicBlock* basic_block : entered) {
+    const Coverage::BasicBlock added{
+        basic_block->address - bias, static_cast<std::uint32_t>(basic_block->bytes.size()),
+        static_cast<std::uint32_t>(coverage.code.size()), basic_block->stub_instructions};
+    while (at != known.end() && *at < Coverage::BasicBlock{added.address, added.size}) ++at;
+    if (at != known.end() && at->address == added.address && at->size == added.size) continue;
+    at = known.insert(at, added);
+    coverage.code.insert(coverage.code.end(), basic_block->bytes.begin(), basic_block->bytes.end());
+  }
 }
 
 }  // namespace
@@ -82,38 +105,51 @@ CoverageTable::ByRoutine CoverageTable::add(
     }
   }
   std::vector<capture::Transfer> taken;
+  taken.reserve(sums.size());
   for (const capture::EdgeId edge : sums.ids()) {
     if (sums[edge]) taken.push_back({{}, edge, *sums[edge]});
   }
   implied.complete(taken);
-  for (const capture::Transfer& transfer : taken) {
-    learn(capture, ids, capture.edges[transfer.edge], std::max<std::int64_t>(transfer.count, 1));
-  }
-  for (const CoverageId id : ids) {
-    std::vector<Coverage::Edge>& edges = coverages_[id].edges;
-    std::ranges::sort(edges);
-    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  sums = {};
+  const std::vector<std::uint32_t> ends =
+      counting_sort(taken, capture.routines.size(), [&](const capture::Transfer& transfer) {
+        return capture.edges[transfer.edge].routine.index;
+      });
+  std::uint32_t begin = 0;
+  for (const capture::RoutineId id : capture.routines.ids()) {
+    const std::uint32_t end = ends[id.index];
+    learn(capture, implied, ids, id,
+          std::span(taken).first(end).subspan(std::exchange(begin, end)));
   }
   return ids;
 }
 
-void CoverageTable::learn(const capture::Capture& capture, const ByRoutine& ids,
-                          const capture::Edge& edge, std::uint64_t count) {
-  const capture::Routine& routine = capture.routines[edge.routine];
-  const capture::BasicBlock* basic_block =
-      capture::basic_block_holding(routine.basic_blocks, edge.to);
-  if (basic_block == nullptr) return;
+void CoverageTable::learn(const capture::Capture& capture, const capture::ImpliedEdges& implied,
+                          const ByRoutine& ids, capture::RoutineId id,
+                          std::span<const capture::Transfer> taken) {
+  const capture::Routine& routine = capture.routines[id];
   const Address bias = bias_of(capture, routine);
-  Coverage& coverage = coverages_[ids[edge.routine]];
-  add_basic_block(coverage, *basic_block, bias);
-  catalog_.add_effort(coverage.module, count * basic_block->bytes.size());
+  Coverage& coverage = coverages_[ids[id]];
+  entered_.assign(routine.basic_blocks.size(), nullptr);
+  edges_.clear();
+  for (const capture::Transfer& transfer : taken) {
+    const capture::BasicBlock* basic_block = implied.target_of(transfer.edge);
+    if (basic_block == nullptr) continue;
+    entered_[basic_block - routine.basic_blocks.data()] = basic_block;
+    catalog_.add_effort(coverage.module,
+                        std::max<std::int64_t>(transfer.count, 1) * basic_block->bytes.size());
 
-  CoverageId source = edge.arrival == Arrival::branch ? ids[edge.routine] : CoverageId{};
-  if (edge.source && capture.routines[edge.source].module == routine.module)
-    source = ids[edge.source];
-  coverage.edges.push_back({edge.to - bias,
-                            edge.arrival == Arrival::jump && !source ? Arrival::call : edge.arrival,
-                            source, source ? edge.from - bias : 0});
+    const capture::Edge& edge = capture.edges[transfer.edge];
+    CoverageId source = edge.arrival == Arrival::branch ? ids[id] : CoverageId{};
+    if (edge.source && capture.routines[edge.source].module == routine.module)
+      source = ids[edge.source];
+    edges_.push_back({edge.to - bias,
+                      edge.arrival == Arrival::jump && !source ? Arrival::call : edge.arrival,
+                      source, source ? edge.from - bias : 0});
+  }
+  std::erase(entered_, nullptr);
+  add_basic_blocks(coverage, entered_, bias);
+  unite(coverage.edges, std::span(edges_));
 }
 
 void CoverageTable::join_cold_parts() {

@@ -74,13 +74,16 @@ class CoverageTable {
 
  private:
   ByRoutine identify(const capture::Capture& capture);
-  void learn(const capture::Capture& capture, const ByRoutine& ids, const capture::Edge& edge,
-             std::uint64_t count);
+  // Adds what one routine has run: `taken` has the edges into its blocks.
+  void learn(const capture::Capture& capture, const capture::ImpliedEdges& implied,
+             const ByRoutine& ids, capture::RoutineId id, std::span<const capture::Transfer> taken);
   bool is_cold_part(CoverageId part, CoverageId head);
 
   Catalog& catalog_;
   Table<Coverage> coverages_;
   std::map<std::pair<profile::ModuleId, Address>, CoverageId> by_entry_;
+  std::vector<const capture::BasicBlock*> entered_;  // for learn(), as is the next
+  std::vector<Coverage::Edge> edges_;
 };
 
 inline Address bias_of(const capture::Capture& capture, const capture::Routine& routine) {

@@ -21,22 +21,20 @@ struct Region {
   Heat heat;
 };
 
-profile::Line line_of(const Step& step, std::int64_t executions, std::int64_t probe_value) {
-  const x86::Work& work = *step.work;
-  std::int64_t stub_bytes = 0;
+void add_work(profile::Line& line, const Step& step, std::int64_t executions,
+              std::int64_t probe_value) {
+  const Work& work = *step.work;
+  line.instructions += executions * (1 + step.stub_instructions);
+  line.bytes +=
+      work.bytes_read.of(executions, probe_value) + work.bytes_written.of(executions, probe_value);
   if (step.stub_instructions != 0) {
     for (const Work& part : stub_works(step.stub_instructions))
-      stub_bytes += part.bytes_read.of(executions, 0);
+      line.bytes += part.bytes_read.of(executions, 0);
   }
-  const auto flop = [&](isa::FlopRule rule) {
-    return isa::is_flop(work.kind.operation, rule) ? work.operations.of(executions, probe_value)
-                                                   : 0;
-  };
-  return {.instructions = executions * (1 + step.stub_instructions),
-          .flop = flop(isa::FlopRule::standard),
-          .advisor_flop = flop(isa::FlopRule::advisor),
-          .bytes = work.bytes_read.of(executions, probe_value) +
-                   work.bytes_written.of(executions, probe_value) + stub_bytes};
+  if (work.plain_index) return;
+  const std::int64_t operations = work.operations.of(executions, probe_value);
+  if (isa::is_flop(work.kind.operation, isa::FlopRule::standard)) line.flop += operations;
+  if (isa::is_flop(work.kind.operation, isa::FlopRule::advisor)) line.advisor_flop += operations;
 }
 
 // None unless the step was inlined from a library's header into code of the user's.
@@ -74,14 +72,24 @@ void sum_lines(const Body& body, UserLines& user_lines, LineSums& lines,
   };
   for (const BlockId id : body.blocks.ids()) {
     if (body.executions[id] == 0) continue;
-    for (const Step& step : body.steps_of(body.blocks[id]))
-      add(body.blocks[id], step, line_of(step, body.executions[id], 0));
+    // Steps that follow each other on one line are added at once.
+    const std::span steps = body.steps_of(body.blocks[id]);
+    profile::Line done;
+    for (auto step = steps.begin(); step != steps.end(); ++step) {
+      add_work(done, *step, body.executions[id], 0);
+      if (step + 1 == steps.end() || step[1].slot != step->slot ||
+          step[1].site.location != step->site.location)
+        add(body.blocks[id], *step, std::exchange(done, {}));
+    }
   }
   const auto add_to_step = [&](StepId id, const profile::Line& done) {
     add(*std::ranges::lower_bound(body.blocks, id, {}, &Block::last), body.steps[id], done);
   };
-  for (const auto& [id, probe_value] : body.probe_values)
-    add_to_step(id, line_of(body.steps[id], 0, probe_value));
+  for (const auto& [id, probe_value] : body.probe_values) {
+    profile::Line done;
+    add_work(done, body.steps[id], 0, probe_value);
+    add_to_step(id, done);
+  }
   for (const auto& [id, time] : body.times)
     add_to_step(id, {.cpu_ns = time.cpu_ns, .probes = time.probes});
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/search.hpp"
 #include "x86/plt.hpp"
 #include "x86/value_probe.hpp"
 
@@ -11,7 +12,7 @@ namespace eaves::engine {
 namespace {
 
 auto first_block_from(const Routine& routine, Address address) {
-  return std::ranges::lower_bound(routine.basic_blocks, address, {}, &Routine::Start::address);
+  return first_from(routine.basic_blocks, address, &Routine::Start::address);
 }
 
 // Overlapping basic blocks end together, so those that reach into `range` from below come directly
@@ -224,7 +225,7 @@ BasicBlock* Routines::add_basic_block(Routine& routine, Steps steps) {
 
 bool Routines::imply(Routine& routine, Routine::Edge edge) {
   if (!routine.bounds || edge.to <= edge.from) return false;
-  const auto known = std::ranges::lower_bound(routine.implied, edge.from, {}, &Routine::Edge::from);
+  const auto known = first_from(routine.implied, edge.from, &Routine::Edge::from);
   if (known != routine.implied.end() && known->from == edge.from) return known->to == edge.to;
   journal_.add(format::ImpliedRecord{edge.from, edge.to, routine.id});
   routine.implied.insert(known, edge);

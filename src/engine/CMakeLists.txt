@@ -18,6 +18,8 @@ target_link_libraries(eaves-engine PRIVATE eaves_engine_fast_path ${CMAKE_DL_LIB
 # Symbols are bound at the start, and few libraries loaded, because every process pays for this.
 target_compile_options(eaves_engine_fast_path PUBLIC -fPIE -fno-stack-protector -fno-strict-aliasing)
 target_compile_definitions(eaves_engine_fast_path PUBLIC XBYAK_NO_OP_NAMES)
+# With its own copy of fmt the engine does without libfmt.so, which would load the shared libstdc++.
+target_compile_definitions(eaves-engine PRIVATE FMT_HEADER_ONLY)
 target_link_options(eaves-engine PRIVATE -pie -static-libstdc++ -static-libgcc LINKER:-z,now)
 
 # Loaded by programs that use ITT. The engine looks for it in its own folder.

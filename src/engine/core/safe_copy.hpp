@@ -13,9 +13,6 @@ extern "C" {
 bool eaves_safe_copy(void* to, const void* from, std::size_t bytes);
 void eaves_safe_copy_instruction();  // the instruction that may fault
 void eaves_safe_copy_failure();      // where the handler resumes after a fault
-// Returns the word at `from`, or 0. It is much quicker than a copy.
-std::uint64_t eaves_safe_load(std::uint64_t from);
-void eaves_safe_load_instruction();
 }
 
 namespace eaves::engine {
@@ -31,6 +28,24 @@ template <typename T>
 [[nodiscard]] bool safe_write(Address to, const T& value) {
   return safe_copy(pointer_to(to), &value, sizeof value);
 }
+
+// Returns the word at `from`, or 0. This is one instruction, which a table lists for the handler.
+inline std::uint64_t safe_load(Address from) {
+  std::uint64_t value = 0;
+  asm volatile(R"(
+1:      mov (%1), %0
+2:      .pushsection eaves_safe_loads, "a?"
+        .balign 4
+        .long 1b - ., 2b - .
+        .popsection
+)"
+               : "+r"(value)
+               : "r"(from));
+  return value;
+}
+
+// Returns where a thread goes on after `instruction` has faulted, or 0 if that is no safe access.
+Address resumption_after_fault(Address instruction);
 
 // Reads up to a NUL or to `size` bytes. Returns nothing if memory ends before that.
 std::optional<std::string> safe_read_text(Address address, std::size_t size = SIZE_MAX);

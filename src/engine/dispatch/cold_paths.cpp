@@ -51,17 +51,26 @@ void add_tail_calls(std::vector<Hop>& hops, const Context& innermost) {
 }
 
 // Returns nothing if the shadow stack does not fit the contexts, as when a stack has been moved.
-std::optional<ColdPath> read_cold_path(const Thread& thread, Address stack) {
+std::optional<ColdPath> read_cold_path(Thread& thread, Address stack) {
   ColdPath path{thread.context, thread.shadow_top};
   while (path.base->cold) {
     add_tail_calls(path.hops, *path.base);
     const Context& head = path.base->called();
     // Code without bounds may have popped its return address, to learn where it lies.
     while (head.routine->bounds && path.base_top->slot < stack) ++path.base_top;
-    const ShadowEntry entry = *path.base_top++;
-    if (entry.call == 0) return std::nullopt;
+    const ShadowEntry entry = *path.base_top;
     const Link* call =
-        find_outgoing(*entry.context, [&](const Link& out) { return out.counter == entry.call; });
+        entry.call == 0 ? nullptr : find_outgoing(*entry.context, [&](const Link& out) {
+          return out.counter == entry.call;
+        });
+    // An interpreter's call has an entry without a link, and its tail call that of its own caller.
+    if (head.is_extension && entry.context != nullptr &&
+        (entry.call == 0 || (call != nullptr && call->context->flat))) {
+      path.hops.push_back({Move::to_extension(), head.routine->entry, &head, entry.slot});
+      path.base = thread.engine->clients.ask(&Client::find_opener, thread);
+      break;
+    }
+    ++path.base_top;
     if (call == nullptr || (call->context != &head && !call->context->routine->retired))
       return std::nullopt;
     path.hops.push_back({{call->from, Move::Kind::call, call->is_direct, call->length},

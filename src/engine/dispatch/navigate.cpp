@@ -173,7 +173,11 @@ class Navigator {
     const Origin origin = thread_.move.from == Move::to_region().from ? Origin::region
                           : thread_.move.from == Move::to_task().from ? Origin::task
                                                                       : Origin::extension;
-    Context& body = engine_.contexts.descend(opener, target_routine(), origin, {}, true).context;
+    Routine& routine = target_routine();
+    const bool must_keep = origin != Origin::extension || must_keep_ || target() != routine.entry ||
+                           needs_path(routine);
+    Context& body = engine_.contexts.descend(opener, routine, origin, {}, must_keep).context;
+    body.is_extension = body.cold;
     expect_shadow_entries(body);
     return {&body, Arrival::call};
   }

@@ -135,8 +135,8 @@ class Interruption {
     if (signal == SIGSEGV && info.si_code == SEGV_ACCERR &&
         engine_.write_protection.note_write(word(info.si_addr)))
       return write_to_protected_code(word(info.si_addr));
-    if (pc() == word(&eaves_safe_copy_instruction) || pc() == word(&eaves_safe_load_instruction)) {
-      pc() = word(&eaves_safe_copy_failure);
+    if (const Address next = site_ == nullptr ? resumption_after_fault(pc()) : 0) {
+      pc() = next;
       return;
     }
     // The engine itself has faulted. The fault will recur, and end the process.

@@ -40,6 +40,8 @@ class Client {
   virtual bool needs_path(const Routine&) { return false; }
   // Returns a flat context, if a call of `callee` is to be counted beneath that and not its caller.
   virtual Context* find_host(const Context& /*caller*/, Routine& /*callee*/) { return nullptr; }
+  // The thread is in a cold call that an interpreter has made. Returns the context that it is from.
+  virtual Context* find_opener(Thread&) { return nullptr; }
   // The translations of `routine` are no longer valid. Null stands for all routines.
   virtual void code_discarded(const Routine* /*routine*/) {}
 

@@ -95,34 +95,34 @@ std::optional<CPython> CPython::of(const ElfImage& image, Address bias) {
   return CPython(*offsets, bias + *runtime, bias + *code_type);
 }
 
-Address CPython::code_destructor() const {
-  return eaves_safe_load(code_type_ + any_cpython::destructor);
-}
+Address CPython::code_destructor() const { return safe_load(code_type_ + any_cpython::destructor); }
 
 Address CPython::thread_state(Address thread) const {
   int steps = 0;
-  for (Address interpreter = eaves_safe_load(runtime_ + offsets_.first_interpreter);
+  for (Address interpreter = safe_load(runtime_ + offsets_.first_interpreter);
        interpreter != 0 && ++steps < deepest;
-       interpreter = eaves_safe_load(interpreter + offsets_.next_interpreter)) {
-    for (Address state = eaves_safe_load(interpreter + offsets_.first_thread);
-         state != 0 && ++steps < deepest; state = eaves_safe_load(state + any_cpython::next_thread))
+       interpreter = safe_load(interpreter + offsets_.next_interpreter)) {
+    for (Address state = safe_load(interpreter + offsets_.first_thread);
+         state != 0 && ++steps < deepest; state = safe_load(state + any_cpython::next_thread))
       if (current_frame(state, thread) != 0) return state;
   }
   return 0;
 }
 
 std::vector<CPython::Frame> CPython::frames_from(Address frame) const {
+  constexpr std::size_t usual_depth = 60;
   std::vector<Frame> frames;
+  frames.reserve(usual_depth);
   for (int depth = 0; frame != 0 && depth < deepest;
-       ++depth, frame = eaves_safe_load(frame + offsets_.previous_frame)) {
-    const Address code = eaves_safe_load(frame + offsets_.code);
+       ++depth, frame = safe_load(frame + offsets_.previous_frame)) {
+    const Address code = safe_load(frame + offsets_.code);
     // The interpreter has frames for its own ends: for an entry from C, and around __init__.
-    if (code == 0 || eaves_safe_load(code + any_cpython::type) != code_type_ ||
-        static_cast<std::uint32_t>(eaves_safe_load(code + offsets_.first_line)) == 0 ||
-        (offsets_.owner != 0 && static_cast<std::uint8_t>(eaves_safe_load(
-                                    frame + offsets_.owner)) == any_cpython::owned_by_c_stack))
+    if (code == 0 || safe_load(code + any_cpython::type) != code_type_ ||
+        static_cast<std::uint32_t>(safe_load(code + offsets_.first_line)) == 0 ||
+        (offsets_.owner != 0 && static_cast<std::uint8_t>(safe_load(frame + offsets_.owner)) ==
+                                    any_cpython::owned_by_c_stack))
       continue;
-    const Address position = eaves_safe_load(frame + offsets_.position);
+    const Address position = safe_load(frame + offsets_.position);
     frames.push_back({code, offsets_.bytecode != 0
                                 ? static_cast<std::int64_t>(position - code - offsets_.bytecode)
                                 : std::int64_t{2} * static_cast<std::int32_t>(position)});
@@ -133,9 +133,9 @@ std::vector<CPython::Frame> CPython::frames_from(Address frame) const {
 
 std::string CPython::text_of(Address string) const {
   constexpr std::uint64_t longest = 4096;
-  const std::uint64_t state = eaves_safe_load(string + any_cpython::string_state);
+  const std::uint64_t state = safe_load(string + any_cpython::string_state);
   const std::uint64_t letter_bytes = std::min<std::uint64_t>(state >> 2 & 7, sizeof(std::uint32_t));
-  std::vector<std::uint8_t> bytes(std::min(eaves_safe_load(string + any_cpython::length), longest) *
+  std::vector<std::uint8_t> bytes(std::min(safe_load(string + any_cpython::length), longest) *
                                   letter_bytes);
   const Address start = string + ((state & 64) != 0 ? offsets_.ascii_text : offsets_.other_text);
   if (!safe_copy(bytes.data(), pointer_to(start), bytes.size())) return {};
@@ -149,15 +149,14 @@ std::string CPython::text_of(Address string) const {
 }
 
 capture::PythonFunction CPython::function_of(Address code) const {
-  return {text_of(eaves_safe_load(code + offsets_.name)),
-          text_of(eaves_safe_load(code + offsets_.file)),
-          static_cast<std::uint32_t>(eaves_safe_load(code + offsets_.first_line)),
+  return {text_of(safe_load(code + offsets_.name)), text_of(safe_load(code + offsets_.file)),
+          static_cast<std::uint32_t>(safe_load(code + offsets_.first_line)),
           offsets_.minor_version > 10};
 }
 
 std::vector<std::uint8_t> CPython::line_table_of(Address code) const {
-  const Address table = eaves_safe_load(code + offsets_.line_table);
-  std::vector<std::uint8_t> bytes(std::min(eaves_safe_load(table + any_cpython::length), 16 * mib));
+  const Address table = safe_load(code + offsets_.line_table);
+  std::vector<std::uint8_t> bytes(std::min(safe_load(table + any_cpython::length), 16 * mib));
   if (!safe_copy(bytes.data(), pointer_to(table + any_cpython::bytes_contents), bytes.size()))
     bytes.clear();
   return bytes;

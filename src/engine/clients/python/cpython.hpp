@@ -44,6 +44,8 @@ class CPython {
   struct Frame {
     Address code;
     std::int64_t offset;  // of the current instruction, in bytes
+
+    bool operator==(const Frame&) const = default;
   };
 
   // Returns nothing for a version or a build whose layout is not known.
@@ -54,11 +56,10 @@ class CPython {
   // Returns the address of the innermost frame, or 0 if there is none or `state` is another
   // thread's.
   [[nodiscard]] Address current_frame(Address state, Address thread) const {
-    if (state == 0 || eaves_safe_load(state + offsets_.thread_id) != thread) return 0;
-    const Address frame = eaves_safe_load(state + offsets_.current_frame);
-    return offsets_.frame_in_cframe && frame != 0
-               ? eaves_safe_load(frame + *offsets_.frame_in_cframe)
-               : frame;
+    if (state == 0 || safe_load(state + offsets_.thread_id) != thread) return 0;
+    const Address frame = safe_load(state + offsets_.current_frame);
+    return offsets_.frame_in_cframe && frame != 0 ? safe_load(frame + *offsets_.frame_in_cframe)
+                                                  : frame;
   }
 
   // Returns a hash of the positions from `frame` outwards. A function that calls itself counts
@@ -67,10 +68,10 @@ class CPython {
     std::uint64_t hash = 0;
     Address inner_code = 0;
     for (int depth = 0; frame != 0 && depth < deepest; ++depth) {
-      if (const Address code = eaves_safe_load(frame + offsets_.code); code != inner_code)
-        hash = mix(mix(hash, inner_code = code),
-                   static_cast<std::uint32_t>(eaves_safe_load(frame + offsets_.position)));
-      frame = eaves_safe_load(frame + offsets_.previous_frame);
+      if (const Address code = safe_load(frame + offsets_.code); code != inner_code)
+        hash = mix(hash, mix(inner_code = code, 0) +
+                             static_cast<std::uint32_t>(safe_load(frame + offsets_.position)));
+      frame = safe_load(frame + offsets_.previous_frame);
     }
     return hash;
   }

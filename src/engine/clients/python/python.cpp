@@ -50,6 +50,9 @@ Context* Python::find_host(const Context& caller, Routine& callee) {
   return &engine_.contexts.root(*first_routine_, capture::Origin::interpreter, caller.zone);
 }
 
+// No Python code runs in a cold context, so the stack is as it was at the call.
+Context* Python::find_opener(Thread& thread) { return look_up(thread, *thread.context, 0).line; }
+
 const Hook* Python::find_redirect(const Thread& thread) {
   static constexpr Hook to_extension{
       .enter =

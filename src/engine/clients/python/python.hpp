@@ -33,6 +33,7 @@ class Python : public Client {
                      const capture::Module& file) override;
   const Hook* find_redirect(const Thread& thread) override;
   Context* find_host(const Context& caller, Routine& callee) override;
+  Context* find_opener(Thread& thread) override;
   bool link_added(Link& link) override;
   void dispatcher_leaving(Thread& thread) override;
   void thread_stopped(Thread& thread) override;

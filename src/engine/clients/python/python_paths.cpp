@@ -2,6 +2,8 @@
 
 #include "engine/engine.hpp"
 
+#include <algorithm>
+
 namespace eaves::engine {
 
 PythonPaths::Code& PythonPaths::code_at(Address address) {
@@ -36,16 +38,24 @@ Context& PythonPaths::context_of(capture::PythonLine line, Context* root, Routin
   return *context;
 }
 
+bool PythonPaths::forget(Address code) {
+  if (codes_.erase(code) == 0) return false;
+  frames_.erase(std::ranges::find(frames_, code, &CPython::Frame::code), frames_.end());
+  return true;
+}
+
 Context& PythonPaths::context_of(Address frame, Routine& routine) {
-  capture::PythonLine innermost;
-  FrameId outermost;
-  for (const auto [address, offset] : python_.frames_from(frame)) {
+  const std::vector<CPython::Frame> before = std::exchange(frames_, python_.frames_from(frame));
+  lines_.resize(std::ranges::mismatch(frames_, before).in1 - frames_.begin());
+  capture::PythonLine innermost = lines_.empty() ? capture::PythonLine{} : lines_.back();
+  for (const auto [address, offset] : std::span(frames_).subspan(lines_.size())) {
     Code& code = code_at(address);
     const auto [line, is_new] = code.lines.try_emplace(offset);
     if (is_new) line->second = python_.line_at(offset, code.line_table, code.first_line);
     innermost = {descend({innermost.frame, code.function, innermost.line}), line->second};
-    if (!outermost) outermost = innermost.frame;
+    lines_.push_back(innermost);
   }
+  const FrameId outermost = lines_.empty() ? FrameId{} : lines_.front().frame;
   return context_of(innermost, &context_of({outermost}, nullptr, routine), routine);
 }
 

@@ -21,7 +21,7 @@ class PythonPaths {
   // context runs no code, but has to name a routine that has run.
   Context& context_of(Address frame, Routine& routine);
   // The code object is about to be freed. Returns whether it has been on any path.
-  bool forget(Address code) { return codes_.erase(code) != 0; }
+  bool forget(Address code);
 
  private:
   using FrameId = Id<capture::PythonFrame>;
@@ -47,6 +47,9 @@ class PythonPaths {
   Table<Node, capture::PythonFrame> nodes_;
   std::map<capture::PythonFrame, FrameId> calls_;
   std::unordered_map<Address, Context*> contexts_;  // by packed PythonLine
+  // The latest path, and the line of each of its frames. Most of the next path is the same.
+  std::vector<CPython::Frame> frames_;
+  std::vector<capture::PythonLine> lines_;
 };
 
 }  // namespace eaves::engine

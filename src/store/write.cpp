@@ -128,7 +128,7 @@ void write_table(const Database& database, std::string_view name, std::span<cons
 void write_database(const profile::Profile& profile, const std::filesystem::path& path,
                     const Descriptor& file) {
   const Database database(path, Database::Mode::create);
-  if (profile.nodes.size() > many_nodes) database.execute("PRAGMA page_size = 65536");
+  if (profile.nodes.size() > many_nodes) database.execute("PRAGMA page_size = 16384");
   database.execute("PRAGMA journal_mode = OFF");
   database.execute("PRAGMA synchronous = OFF");
   database.execute("BEGIN");

@@ -1,9 +1,11 @@
 #include "collect/build_profile.hpp"
 
+#include <future>
 #include <memory>
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/meanwhile.hpp"
 #include "collect/access/access_accumulator.hpp"
 #include "collect/attribution/cold_marks.hpp"
 #include "collect/attribution/counter.hpp"
@@ -120,9 +122,23 @@ class Builder {
     }
   }
 
+  // Meanwhile another thread opens the next image, of which a build or a test suite has thousands.
   std::unique_ptr<OpenImage> take(std::size_t image) {
-    return image == largest_index_ && largest_ ? std::move(largest_)
-                                               : std::make_unique<OpenImage>(images_[image]);
+    std::unique_ptr<OpenImage> taken = is_open(image)                          ? std::move(largest_)
+                                       : next_.valid() && next_index_ == image ? next_.get()
+                                                                               : open_image(image);
+    next_index_ = image + 1;
+    next_ = {};
+    if (next_index_ < images_.size() && !is_open(next_index_))
+      next_ = meanwhile([this, image] { return open_image(image + 1); });
+    return taken;
+  }
+
+  [[nodiscard]] bool is_open(std::size_t image) const {
+    return largest_ && image == largest_index_;
+  }
+  [[nodiscard]] std::unique_ptr<OpenImage> open_image(std::size_t image) const {
+    return std::make_unique<OpenImage>(images_[image]);
   }
 
   void add_coverage(std::size_t image) {
@@ -229,6 +245,8 @@ class Builder {
   std::vector<CoverageTable::ByRoutine> by_image_;
   std::unique_ptr<OpenImage> largest_;  // stays open between the passes
   std::size_t largest_index_ = 0;
+  std::future<std::unique_ptr<OpenImage>> next_;
+  std::size_t next_index_ = 0;
   Catalog catalog_{profile_};
   CoverageTable coverages_{catalog_};
   ContextTree tree_{profile_, catalog_};

@@ -63,9 +63,9 @@ std::optional<ColdPath> read_cold_path(Thread& thread, Address stack) {
         entry.call == 0 ? nullptr : find_outgoing(*entry.context, [&](const Link& out) {
           return out.counter == entry.call;
         });
-    // An interpreter's call has an entry without a link, and its tail call that of its own caller.
+    // An interpreter's call has an entry without a link, and its tail call that of an earlier call.
     if (head.is_extension && entry.context != nullptr &&
-        (entry.call == 0 || (call != nullptr && call->context->flat))) {
+        (call == nullptr || call->context != &head)) {
       path.hops.push_back({Move::to_extension(), head.routine->entry, &head, entry.slot});
       path.base = thread.engine->clients.ask(&Client::find_opener, thread);
       break;
@@ -138,6 +138,12 @@ void keep_path(Engine& engine, Thread& thread, Address stack) {
   if (path && retrace(engine, thread, *path, path->hops.size())) return;
   thread.context = &engine.contexts.root(*thread.context->routine, capture::Origin::overflow,
                                          thread.context->zone);
+}
+
+bool keep_path_of_moved_frame(Engine& engine, Thread& thread) {
+  if (!may_have_moved_frame(thread) || !thread.context->routine->bounds) return false;
+  const std::optional<ColdPath> path = read_cold_path(thread, thread.shadow_top->slot);
+  return path && retrace(engine, thread, *path, path->hops.size());
 }
 
 void keep_hot_path(Engine& engine, Thread& thread) {

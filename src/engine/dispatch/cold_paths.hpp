@@ -7,6 +7,7 @@
 
 #include "engine/core/kernel.hpp"
 #include "engine/thread/thread.hpp"
+#include "engine/tree/context.hpp"
 
 namespace eaves::engine {
 
@@ -19,5 +20,14 @@ void keep_hot_path(Engine& engine, Thread& thread);
 
 // Whether the path to this system call is kept: it starts a thread or process, or waits for long.
 bool needs_path(const Registers& system_call);
+
+// libffi moves its return address up the stack before it calls a function. That call would drop
+// the shadow-stack entry of libffi's own call, which is the only record of a cold caller.
+inline bool may_have_moved_frame(const Thread& thread) {
+  return thread.context->cold && thread.shadow_top->slot <= thread.regs[rsp] &&
+         thread.shadow_top->context != thread.context;
+}
+// The thread is making a call. Keeps its path and returns true, if its frame has been moved.
+bool keep_path_of_moved_frame(Engine& engine, Thread& thread);
 
 }  // namespace eaves::engine

@@ -1,5 +1,6 @@
 #include "engine/dispatch/fast_growth.hpp"
 
+#include "engine/dispatch/cold_paths.hpp"
 #include "engine/dispatch/follow.hpp"
 #include "engine/engine.hpp"
 #include "engine/translate/tiers.hpp"
@@ -49,6 +50,10 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
     return false;
   Engine& engine = *thread.engine;
   Context& caller = *thread.context;
+  if (is_call && may_have_moved_frame(thread)) return false;
+  // A client decides where an interpreter's calls lead, even if a tail call has led into it.
+  if (const Module* module = caller.routine->module; module != nullptr && module->watches_flops())
+    return false;
   const Locked locked(engine.lock);
   const BasicBlock* basic_block = engine.routines.recent_block(thread.target);
   if (basic_block == nullptr || basic_block->code == nullptr) return false;

@@ -69,6 +69,7 @@ class Navigator {
     const bool replaces = known != nullptr && must_keep && known->context->cold;
     if (known != nullptr && !replaces && (known->redirects() || !known->context->routine->retired))
       return known->redirects() ? nullptr : known;
+    is_retracing_ = true;
     must_keep_ = must_keep;
     const std::optional<Destination> destination =
         engine_.routines.is_code(target()) ? resolve() : std::nullopt;
@@ -149,7 +150,8 @@ class Navigator {
   }
 
   std::optional<Destination> call(Context& caller) {
-    if (leaves_cold_context()) return std::nullopt;
+    if ((!is_retracing_ && keep_path_of_moved_frame(engine_, thread_)) || leaves_cold_context())
+      return std::nullopt;
     const Move& move = thread_.move;
     Routine& routine = target_routine();
     Context* host = engine_.clients.ask(&Client::find_host, caller, routine);
@@ -289,6 +291,7 @@ class Navigator {
 
   Engine& engine_;
   Thread& thread_;
+  bool is_retracing_ = false;  // the stack is that of a later moment
   bool must_keep_ = false;
 };
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import MODES
+from harness import MODES, NO_BUDGET, false_claims
+from oracle.tracee import fix_addresses
 
 HERE = Path(__file__).parent
 STEPS = 50_000
@@ -58,6 +59,24 @@ def test_numpy_and_its_blas_threads(eaves):
     # A BLAS may also scale each element of the product, and add it.
     assert 2 * 256 ** 3 <= flop_on(result, "field.py", "blas") <= 2 * 256 ** 3 + 4 * 256 ** 2
     assert result.function("product")["total_flop"] == flop_on(result, "field.py", "blas")
+    # The imports have used up their own budget of contexts, and left that of the script.
+    assert not result.function("_find_and_load")["total_exact"]
+    assert result.function("Field.relax")["total_exact"]
+
+
+def test_cold_calls_of_extensions_agree_with_the_whole_tree(eaves):
+    # The vDSO's clock reads again whenever the kernel has just set it, so its counts vary.
+    (eaves.folder / "clock.c").write_text(
+        "int clock_gettime(int id, long* time) { return time[0] = time[1] = 0; }")
+    eaves.native("gcc", "-shared", "clock.c", "-o", "clock.so").ok()
+    env = NO_BUDGET | {"PYTHONHASHSEED": 0, "LD_PRELOAD": "./clock.so"}
+    folded, whole = (eaves.record("/usr/bin/python3", "-S", "-B", HERE / "extensions.py",
+                                  flags=["--contexts", contexts], preexec_fn=fix_addresses, env=env)
+                     for contexts in ("auto", "all"))
+    assert folded.contexts("<module>", "[cold calls]", "deflate") != []
+    assert folded.function("wave")["total_flop"] > 0
+    assert folded.function("root")["total_flop"] == folded.function("cbrt")["total_flop"] > 0
+    assert false_claims(folded, whole) == []
 
 
 def test_an_unknown_version_keeps_its_c_functions(eaves):

@@ -97,6 +97,7 @@ std::vector<format::Arc> record_network(Engine& engine, const Context& context, 
       network.push_back(
           {meaning_on(context, block, edge), out_node(id), end_of(edge), edge.counter});
   }
+  network.shrink_to_fit();
   engine.journal.add(format::NetworkRecord{node_count(plan)},
                      std::span<const format::Arc>(network));
   return network;

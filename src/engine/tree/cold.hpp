@@ -9,7 +9,8 @@
 // The path is given contexts of its own, or *kept*, before it runs a FLOP, when it proves to be
 // hot, and when a client needs it (dispatch/cold_paths.hpp). No FLOP ever runs in a cold context.
 //
-// Contexts that lead to FLOPs do not count against the budget.
+// Contexts that lead to FLOPs do not count against the budget. Those beneath Python's imports have
+// a smaller budget of their own, so that loading a few packages does not use up the script's.
 #pragma once
 
 #include "engine/code/routine.hpp"

@@ -50,6 +50,7 @@ struct Context {
   bool cold : 1;              // it stands for many call paths (cold.hpp)
   bool has_cold_callees : 1;  // it is the parent of a context of Origin::cold
   bool is_extension : 1;      // it is cold, and an interpreter has called it
+  bool is_in_import : 1;      // it lies beneath a Python import, and has the smaller budget
   bool is_partial : 1;        // the journal has a PartialRecord for it
   // The context beneath which cold calls from here are counted: this one or an ancestor. If it is
   // null, all calls from here are kept.

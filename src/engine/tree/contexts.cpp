@@ -63,6 +63,7 @@ Context& Contexts::add(Routine& routine, Descent descent, bool is_on_path) {
     parent->routine->has_callees = true;
     context.zone = parent->zone;
     context.flat = parent->flat;
+    context.is_in_import = parent->is_in_import;
     context.depth += parent->depth;
     context.distinct = parent->distinct + (is_on_path ? 0 : 1);
   }
@@ -84,7 +85,7 @@ void Contexts::place(Context& context) {
   // A time sample can make a Python line, so those must not bear on the budget.
   context.awaits_flop = origin != Origin::python;
   context.cold = origin == Origin::cold || (parent != nullptr && parent->cold);
-  if (context.awaits_flop) ++(context.cold ? cold_count_ : spent_);
+  if (context.awaits_flop) ++(context.cold ? cold_count_ : spent_[context.is_in_import]);
   if (origin == Origin::cold) {
     context.parent->has_cold_callees = true;
     context.next_cold = std::exchange(context.routine->cold_contexts, &context);
@@ -101,7 +102,10 @@ void Contexts::place(Context& context) {
 }
 
 bool Contexts::is_past_budget(const Context& caller) const {
-  return caller.anchor != nullptr && spent_ >= settings_.context_budget &&
+  constexpr std::uint32_t times_less_for_imports = 10;
+  const std::uint32_t budget =
+      settings_.context_budget / (caller.is_in_import ? times_less_for_imports : 1);
+  return caller.anchor != nullptr && spent_[caller.is_in_import] >= budget &&
          caller.calls_deep >= settings_.kept_depth;
 }
 
@@ -109,7 +113,7 @@ void Contexts::note_flop(Context& context) {
   for (Context* on_path = &context; on_path != nullptr && on_path->awaits_flop;
        on_path = on_path->parent) {
     on_path->awaits_flop = false;
-    --spent_;
+    --spent_[on_path->is_in_import];
   }
 }
 
@@ -164,6 +168,7 @@ Context* Contexts::known_twin(Context& context, const capture::Zone* zone) const
 Context& Contexts::add_twin(Context& model, Context* parent, const capture::Zone* zone) {
   Context& twin = add(*model.routine, {parent, model.origin, model.site, model.call_length});
   twin.zone = zone;
+  twin.is_in_import = model.is_in_import;
   twin.has_hooked_return = model.has_hooked_return;
   if (model.anchor == nullptr) twin.anchor = nullptr;
   Context& original = original_of(model);

@@ -1,6 +1,7 @@
 // Adds contexts to the tree, and allocates their baseline counters. Callers hold the engine's lock.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <utility>
@@ -37,8 +38,11 @@ class Contexts {
   Context& twin(Context& context, const capture::Zone* zone);
 
   // Adds a context of Origin::python. Cold calls beneath it are counted beneath its root.
-  Context& add_python_line(Routine& routine, Context* parent, capture::PythonLine line) {
-    return add(routine, {parent, capture::Origin::python, line.packed()});
+  Context& add_python_line(Routine& routine, Context* parent, capture::PythonLine line,
+                           bool is_in_import) {
+    Context& context = add(routine, {parent, capture::Origin::python, line.packed()});
+    context.is_in_import = is_in_import;
+    return context;
   }
 
   // descend() finds the context of `routine` when `caller` calls it or opens it as a region. That
@@ -102,7 +106,7 @@ class Contexts {
   Routines& routines_;
   Folding folding_;
   std::uint32_t count_ = 0;
-  std::uint32_t spent_ = 0;  // of the budget
+  std::array<std::uint32_t, 2> spent_{};  // of the budgets, by Context::is_in_import
   std::uint32_t cold_count_ = 0;
   // The single context of each routine beneath a flat context, or in a long chain of tail calls.
   std::map<std::pair<const Context*, const Routine*>, Context*> shared_;

@@ -17,11 +17,13 @@ PythonPaths::Code& PythonPaths::code_at(Address address) {
     engine_.journal.add(format::PythonFunctionRecord{function.first_line, function.is_qualified},
                         std::span<const char>(texts));
   }
-  return known->second = {id->second, function.first_line, python_.line_table_of(address)};
+  return known->second = {id->second, function.first_line,
+                          function.file == "<frozen importlib._bootstrap>",
+                          python_.line_table_of(address)};
 }
 
 // Recursion folds onto an ancestor where that leaves the functions on the path as they are.
-PythonPaths::FrameId PythonPaths::descend(const capture::PythonFrame& call) {
+PythonPaths::FrameId PythonPaths::descend(const capture::PythonFrame& call, bool imports) {
   FrameId& known = calls_[call];
   if (known) return known;
   FrameId same = call.parent;
@@ -29,12 +31,14 @@ PythonPaths::FrameId PythonPaths::descend(const capture::PythonFrame& call) {
   const std::uint32_t distinct = call.parent ? nodes_[call.parent].distinct : 0;
   if (same && nodes_[same].distinct == distinct) return known = same;
   engine_.journal.add(format::PythonFrameRecord{call});
-  return known = nodes_.add({call, same ? distinct : distinct + 1});
+  return known = nodes_.add(
+             {call, same ? distinct : distinct + 1, imports || is_in_import(call.parent)});
 }
 
 Context& PythonPaths::context_of(capture::PythonLine line, Context* root, Routine& routine) {
   Context*& context = contexts_[line.packed()];
-  if (context == nullptr) context = &engine_.contexts.add_python_line(routine, root, line);
+  if (context == nullptr)
+    context = &engine_.contexts.add_python_line(routine, root, line, is_in_import(line.frame));
   return *context;
 }
 
@@ -52,7 +56,8 @@ Context& PythonPaths::context_of(Address frame, Routine& routine) {
     Code& code = code_at(address);
     const auto [line, is_new] = code.lines.try_emplace(offset);
     if (is_new) line->second = python_.line_at(offset, code.line_table, code.first_line);
-    innermost = {descend({innermost.frame, code.function, innermost.line}), line->second};
+    innermost = {descend({innermost.frame, code.function, innermost.line}, code.imports),
+                 line->second};
     lines_.push_back(innermost);
   }
   const FrameId outermost = lines_.empty() ? FrameId{} : lines_.front().frame;

@@ -28,16 +28,21 @@ class PythonPaths {
   struct Code {
     Id<capture::PythonFunction> function;
     std::uint32_t first_line = 0;
+    bool imports = false;  // it is a part of the import system
     std::vector<std::uint8_t> line_table;
     std::map<std::int64_t, std::uint32_t> lines;  // by offset, as far as they have been asked for
   };
   struct Node {
     capture::PythonFrame frame;
     std::uint32_t distinct;  // the number of different functions on its path
+    bool is_in_import;
   };
 
   Code& code_at(Address address);
-  FrameId descend(const capture::PythonFrame& call);
+  FrameId descend(const capture::PythonFrame& call, bool imports);
+  [[nodiscard]] bool is_in_import(FrameId frame) const {
+    return frame && nodes_[frame].is_in_import;
+  }
   Context& context_of(capture::PythonLine line, Context* root, Routine& routine);
 
   Engine& engine_;

@@ -237,7 +237,7 @@ struct Model {
 
   // The nanoseconds of the timed copies of dots (dots.hpp).
   std::map<std::pair<CodeId, profile::Experiment::Variant>, profile::Estimate> experiments;
-  // The CPU time that was sampled at their accesses with irregular addresses.
+  // The CPU time that was sampled at their accesses, and at those with irregular addresses.
   struct AccessTime {
     std::int64_t all_ns = 0;
     std::int64_t irregular_ns = 0;

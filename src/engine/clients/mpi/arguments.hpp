@@ -52,7 +52,7 @@ class Arguments {
         address - word(call.statuses.data()) < call.statuses.size_bytes())
       return *pointer_to<T>(address);
     if (address % page_bytes <= page_bytes - sizeof(T) &&
-        eaves_safe_load(align_down(address, sizeof(Address))) != 0) {
+        safe_load(align_down(address, sizeof(Address))) != 0) {
       readable_page_ = align_down(address);
       return *pointer_to<T>(address);
     }

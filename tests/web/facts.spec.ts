@@ -12,7 +12,7 @@ test("an access of mixed strides has the sign of the worst", async ({ page }) =>
 
 test("no two accesses look the same", async ({ page }) => {
   await open(page, "alike.html", { tab: "access" });
-  await page.getByLabel("Search the accesses").fill("two_blocks");
+  await page.getByLabel("Search the accesses").fill("left[i]");
   const rows = grid(page, "Accesses").locator("[data-row]");
   await expect(rows).toHaveCount(2);
   const looks = (await rows.allTextContents()).map((text) => text.replace(/^P\d+/, ""));

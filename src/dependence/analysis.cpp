@@ -55,6 +55,12 @@ class Classifier {
   void classify(ValueId id) {
     const Carried carried = carried_by(id);
     if (carried.edge != nullptr && is_through_unused_lanes(graph_, *carried.edge)) return;
+    // A compiler fills the lanes that it will throw away from any stale register.
+    if (carried.edge == nullptr && !carried.is_named && !carried.consumers.empty() &&
+        std::ranges::all_of(carried.consumers,
+                            [&](const auto& use) { return graph_[use.first].is(Op::shuffle); }) &&
+        !has_used_lane(graph_, id))
+      return;
     if (carried.is_scalar && !carried.value.varies && !leaves_first_value(carried)) return;
     const bool is_users = carried.is_named || !carried.is_scalar;
     // A variable in memory has a carry for each load, and only that of its update lies on its
@@ -307,6 +313,10 @@ class Classifier {
     const MemoryEdge& edge = code_.edges[id];
     if (unrolling_.factor() == 1 || unrolling_.distance_of(edge) == 0) return;
     const ValueId store = store_of(edge.type == Type::read_after_write ? edge.source : edge.sink);
+    // What each iteration writes alike also has edges across the back edge, which tell its role.
+    if (store && !code_.blocks[graph_[store].block].is_direct() &&
+        !graph_[graph_[store].address()].moves)
+      return;
     const std::optional<Reduction> reduction = reduction_through(store);
     if (!reduction) {
       if (!is_explained(store)) add(id, Role::plain);

@@ -46,7 +46,8 @@ struct Instruction {
   std::span<const isa::Effect> effects;
   // The copies that unrolling makes of an instruction have the same number here.
   std::uint32_t family = 0;
-  std::uint32_t line = 0;  // in the file of the loop, or 0
+  std::uint32_t statement = 0;  // likewise, also where they lie in copies of an inner loop
+  std::uint32_t line = 0;       // in the file of the loop, or 0
   std::optional<Stride> stride;
   Address last_address = 0;  // that it was seen to access
   double active_lanes = 1;   // the share of its lanes that its mask left on

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "dependence/unused_lanes.hpp"
@@ -52,10 +53,56 @@ Unrolling::Unrolling(const ValueGraph& graph, const Inductions& inductions)
   for (const auto& [key, copies] : loads)
     factor_ = std::max(factor_, factor_of(copies).value_or(1));
   factor_ = by_stores.value_or(factor_);
+  number_inner_loops();
 
   for (const auto& [key, copies] : stores) number_copies(copies, phases_);
   for (const auto& [key, copies] : loads) number_copies(copies, ranks_);
   spread_phases();
+}
+
+// Inner loops are copies if they access memory for the same statements, with the same widths.
+void Unrolling::number_inner_loops() {
+  using Accesses = std::multiset<std::pair<std::uint32_t, std::uint8_t>>;
+  std::map<BlockId, Accesses> accesses;
+  for (const InstructionId id : graph_.code.instructions.ids()) {
+    const Instruction& instruction = graph_.code.instructions[id];
+    const Block& block = graph_.code.blocks[instruction.block];
+    const ValueId access = graph_.stores[id] ? graph_.stores[id] : graph_.loads[id];
+    if (access && block.frame == 0 && !block.is_direct() && !graph_.has_fixed_address(access))
+      accesses[block.loop].emplace(instruction.statement, graph_[access].effect->bytes);
+  }
+  std::map<Accesses, std::vector<BlockId>> copies;
+  std::int64_t most = 1;
+  for (const auto& [header, each] : accesses) {
+    copies[each].push_back(header);
+    most = std::max(most, std::ssize(copies[each]));
+  }
+  if (factor_ == 1 && most != 1 && counts_in_steps_of(most)) factor_ = most;
+  for (const auto& [each, headers] : copies) {
+    if (std::ssize(headers) != factor_) continue;
+    for (std::int64_t phase = 0; phase < factor_; ++phase) inner_phases_[headers[phase]] = phase;
+  }
+}
+
+// This tells an unrolled loop from one around a short loop that was unrolled whole.
+bool Unrolling::counts_in_steps_of(std::int64_t step) const {
+  bool is_found = false;
+  for (const Value& value : graph_.values) {
+    if (!(value.is(isa::Effect::Kind::add) || value.is(isa::Effect::Kind::subtract)) ||
+        value.inputs[1] || !graph_.code.blocks[value.block].is_direct())
+      continue;
+    const std::int64_t amount = std::abs(value.effect->constant);
+    if (amount == 1 && value.cycle) return false;
+    is_found |= amount == step;
+  }
+  return is_found;
+}
+
+Unrolling::Phase Unrolling::phase_of_inner(InstructionId id) const {
+  if (!id) return {};
+  const auto found =
+      inner_phases_.find(graph_.code.blocks[graph_.code.instructions[id].block].loop);
+  return found != inner_phases_.end() ? Phase(found->second) : std::nullopt;
 }
 
 // Compilers move any vector with the shortest instruction, so the arithmetic beside it knows best.
@@ -184,6 +231,37 @@ std::int64_t Unrolling::lanes_between(const MemoryEdge& edge, ValueId source, Va
   return least;
 }
 
+Unrolling::Phase Unrolling::phase_of_lane(ValueId store, std::int64_t offset) const {
+  const Phase first = phases_[store];
+  if (!first || !has_lanes(store)) return first;
+  const bool is_backward = step_of(instruction_of(store)) < 0;
+  return *first + (is_backward ? graph_[store].effect->bytes - 1 - offset : offset) /
+                      element_bytes_of(store);
+}
+
+// A shuffled element belongs to the iteration of the store that it feeds. Returns nothing unless
+// all that the edge's read has met can be followed that far.
+std::optional<std::int64_t> Unrolling::distance_by_lanes(const MemoryEdge& edge, ValueId load,
+                                                         ValueId store) const {
+  const std::int64_t sign = edge.type == Type::write_after_read ? 1 : -1;
+  std::optional<std::int64_t> least;
+  bool is_shuffled = false;
+  for (std::uint64_t offsets = edge.read_offsets; offsets != 0; offsets &= offsets - 1) {
+    const std::int64_t offset = std::countr_zero(offsets);
+    const LaneUses uses = uses_of_lane(graph_, load, offset);
+    const Phase written = phase_of_lane(store, offset + sign * edge.shift_bytes);
+    if (uses.has_other_use || !written) return {};
+    is_shuffled |= uses.is_shuffled;
+    for (const LaneUses::Store& use : uses.stores) {
+      const Phase read = phase_of_lane(use.id, use.offset);
+      if (!read) return {};
+      const std::int64_t distance = edge.distance * factor_ + sign * (*written - *read);
+      if (distance >= 0) least = std::min(distance, least.value_or(distance));
+    }
+  }
+  return is_shuffled ? least : std::nullopt;
+}
+
 std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
   const bool source_reads = edge.type == Type::write_after_read;
   const bool sink_reads = edge.type == Type::read_after_write;
@@ -196,6 +274,8 @@ std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
   const ValueId source = access_of(edge.source, source_reads);
   const ValueId sink = access_of(edge.sink, sink_reads);
   const std::int64_t least = edge.distance == 0 ? 0 : (edge.distance - 1) * factor_ + 1;
+  if (const Phase from = phase_of_inner(edge.source), to = phase_of_inner(edge.sink); from && to)
+    return std::max(edge.distance * factor_ + *to - *from, least);
   if (!source || !sink || edge.is_inner) return least;
   // Regular accesses that met in one iteration of the source would also meet across the back edge.
   // If they meet only here, they come from an inner loop that was unrolled whole.
@@ -208,6 +288,11 @@ std::int64_t Unrolling::distance_of(const MemoryEdge& edge) const {
   if (edge.distance == 0 && (keep_step || is_regular_scatter(source) || is_regular_scatter(sink)))
     return 0;
 
+  const ValueId load = source_reads ? source : sink;
+  if (edge.type != Type::write_after_write && graph_[load].effect->is_vector()) {
+    if (const auto distance = distance_by_lanes(edge, load, source_reads ? sink : source))
+      return std::max(*distance, least);
+  }
   const Phase from = source_reads ? phase_of_read(source, true) : phases_[source];
   const Phase to = sink_reads ? phase_of_read(sink, false) : phases_[sink];
   if (!from || !to) return least;

@@ -2,10 +2,12 @@
 //
 // An unrolled or vectorised loop does several iterations of the source at a time. The copies of
 // each store show how many, and which of them each copy belongs to: its phase. Any other
-// instruction has the phase of the first store that it feeds.
+// instruction has the phase of the first store that it feeds. An unrolled outer loop has a copy of
+// each inner loop for each phase.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "dependence/inductions.hpp"
@@ -42,6 +44,12 @@ class Unrolling {
   [[nodiscard]] std::optional<std::int64_t> factor_of(const Copies& copies) const;
   void number_copies(Copies copies, Table<Phase, Value>& phases) const;
   void spread_phases();
+  void number_inner_loops();
+  [[nodiscard]] bool counts_in_steps_of(std::int64_t step) const;
+  [[nodiscard]] Phase phase_of_inner(InstructionId id) const;
+  [[nodiscard]] Phase phase_of_lane(ValueId store, std::int64_t offset) const;
+  [[nodiscard]] std::optional<std::int64_t> distance_by_lanes(const MemoryEdge& edge, ValueId load,
+                                                              ValueId store) const;
   [[nodiscard]] std::int64_t lanes_between(const MemoryEdge& edge, ValueId source,
                                            ValueId sink) const;
   [[nodiscard]] Phase phase_of_read(ValueId load, bool wants_last) const;
@@ -52,6 +60,7 @@ class Unrolling {
   Table<Phase, Value> phases_;
   Table<Phase, Value> ranks_;  // the phases of loads, by their order among their own copies
   Table<InstructionId, Instruction> first_copies_;
+  std::map<BlockId, std::int64_t> inner_phases_;  // by the headers of inner loops
 };
 
 }  // namespace eaves::dependence

@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 #include <set>
+#include <utility>
 
 namespace eaves::dependence {
 namespace {
@@ -50,7 +51,81 @@ std::optional<Extraction> extraction_from(const ValueGraph& graph, ValueId load)
   return found.result && found.loads.size() > 1 ? std::optional(found) : std::nullopt;
 }
 
+// Follows one part of a vector forwards.
+class LaneFollower {
+ public:
+  explicit LaneFollower(const ValueGraph& graph) : graph_(graph) {}
+
+  LaneUses follow(ValueId load, unsigned first_part) && {
+    constexpr std::size_t most_visits = 256;
+    reach(load, first_part);
+    while (!pending_.empty() && reached_.size() < most_visits) {
+      const auto [id, part] = pending_.back();
+      pending_.pop_back();
+      for (const ValueId user : graph_[id].users) pass(id, part, user);
+      for (const ValueId user : graph_[id].fills) pass_route(part, user);
+    }
+    uses_.has_other_use |= !pending_.empty();
+    return std::move(uses_);
+  }
+
+ private:
+  using Op = isa::Effect::Kind;
+
+  void reach(ValueId id, unsigned part) {
+    if (reached_.emplace(id, part).second) pending_.emplace_back(id, part);
+  }
+
+  void pass(ValueId from, unsigned part, ValueId to) {
+    const Value& user = graph_[to];
+    const unsigned offset = part * isa::Route::part_bytes;
+    if (user.effect != nullptr && user.effect->route) {
+      if (user.inputs[0] == from && user.effect->filler == isa::place::none) pass_route(part, to);
+      if (user.inputs[user.inputs[1] ? 1 : 0] == from) pass_route(isa::Route::parts + part, to);
+    } else if (user.is(Op::store) && user.inputs[1] == from && !graph_.has_fixed_address(to)) {
+      if (offset < user.effect->bytes) uses_.stores.push_back({to, offset});
+    } else if (works_by_lane(user) || (user.kind == Value::Kind::phi && !user.is_inner_carry)) {
+      reach(to, part);
+    } else {
+      uses_.has_other_use = true;
+      uses_.meets_any_shuffle |= user.is(Op::shuffle);
+    }
+  }
+
+  void pass_route(unsigned source, ValueId to) {
+    const std::optional<isa::Route>& route = graph_[to].effect->route;
+    if (!route) return reach(to, source);
+    for (unsigned part = 0; part < isa::Route::parts; ++part) {
+      if (route->from[part] != source) continue;
+      uses_.is_shuffled |= source % isa::Route::parts != part;
+      reach(to, part);
+    }
+  }
+
+  static bool works_by_lane(const Value& value) {
+    return value.is(Op::add) || value.is(Op::subtract) || value.is(Op::multiply) ||
+           value.is(Op::minimum) || value.is(Op::maximum) || value.is(Op::bit_and) ||
+           value.is(Op::bit_or) || value.is(Op::bit_xor);
+  }
+
+  const ValueGraph& graph_;
+  LaneUses uses_;
+  std::set<std::pair<ValueId, unsigned>> reached_;
+  std::vector<std::pair<ValueId, unsigned>> pending_;
+};
+
 }  // namespace
+
+LaneUses uses_of_lane(const ValueGraph& graph, ValueId load, std::uint64_t offset) {
+  return LaneFollower(graph).follow(load, static_cast<unsigned>(offset / isa::Route::part_bytes));
+}
+
+bool has_used_lane(const ValueGraph& graph, ValueId vector) {
+  for (unsigned part = 0; part < isa::Route::parts; ++part) {
+    if (!LaneFollower(graph).follow(vector, part).is_unused()) return true;
+  }
+  return false;
+}
 
 bool Deinterleaving::uses(std::uint64_t offset) const {
   for (std::uint64_t period = shortest_period; period <= longest_period; period += element_bytes) {
@@ -85,13 +160,17 @@ std::optional<Deinterleaving> deinterleaving_of(const ValueGraph& graph, ValueId
 bool is_through_unused_lanes(const ValueGraph& graph, const MemoryEdge& edge) {
   const InstructionId reader = edge.type == Type::write_after_read ? edge.source : edge.sink;
   if (edge.type == Type::write_after_write || !reader) return false;
-  const std::optional<Deinterleaving> deinterleaving =
-      deinterleaving_of(graph, graph.loads[reader]);
-  if (!deinterleaving) return false;
+  const ValueId load = graph.loads[reader];
+  if (!load || !graph[load].effect->is_vector() || graph[load].effect->is_scattered) return false;
+  const std::optional<Deinterleaving> deinterleaving = deinterleaving_of(graph, load);
   for (std::uint64_t offsets = edge.read_offsets; offsets != 0; offsets &= offsets - 1) {
-    if (deinterleaving->uses(std::countr_zero(offsets))) return false;
+    const auto offset = static_cast<std::uint64_t>(std::countr_zero(offsets));
+    const LaneUses uses = uses_of_lane(graph, load, offset);
+    if (uses.meets_any_shuffle && deinterleaving ? deinterleaving->uses(offset) : !uses.is_unused())
+      return false;
   }
-  return true;
+  // A load that nothing in the loop uses is there for the code after it.
+  return has_used_lane(graph, load);
 }
 
 }  // namespace eaves::dependence

@@ -4,12 +4,31 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "dependence/value_graph.hpp"
 
 namespace eaves::dependence {
 
-// What becomes of such a load.
+// Where one element of a load goes, through shuffles with fixed patterns and through arithmetic.
+struct LaneUses {
+  struct Store {
+    ValueId id;
+    std::int64_t offset;  // in what it writes
+  };
+
+  std::vector<Store> stores;  // whose values depend on the element
+  bool is_shuffled = false;
+  bool has_other_use = false;      // it reaches anything else, such as a later iteration
+  bool meets_any_shuffle = false;  // that is a shuffle whose pattern is not known
+
+  [[nodiscard]] bool is_unused() const { return stores.empty() && !has_other_use; }
+};
+LaneUses uses_of_lane(const ValueGraph& graph, ValueId load, std::uint64_t offset);
+bool has_used_lane(const ValueGraph& graph, ValueId vector);
+
+// What becomes of a load whose shuffles have their patterns in registers. Those are taken to keep
+// the first element of each group.
 struct Deinterleaving {
   std::uint64_t start = 0;  // how far behind the first wanted element it begins, in bytes
   std::uint64_t element_bytes = 0;
@@ -22,7 +41,7 @@ struct Deinterleaving {
 };
 std::optional<Deinterleaving> deinterleaving_of(const ValueGraph& graph, ValueId load);
 
-// Whether the edge's read is such a load, and met the write only in lanes that it throws away.
+// Whether the edge's read met the write only in lanes that it throws away.
 bool is_through_unused_lanes(const ValueGraph& graph, const MemoryEdge& edge);
 
 }  // namespace eaves::dependence

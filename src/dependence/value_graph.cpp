@@ -48,6 +48,8 @@ class RegisterLinker {
     for (const Place place : effect.inputs)
       value.inputs.push_back(place == isa::place::none ? ValueId{} : at_end(block, place));
     const ValueId made = graph_.values.add(std::move(value));
+    if (effect.filler != isa::place::none && at_end_[block][effect.filler])
+      graph_.values[at_end_[block][effect.filler]].fills.push_back(made);
     if (effect.output != isa::place::none) at_end_[block][effect.output] = made;
     if (effect.kind == Op::load) graph_.loads[id] = made;
     if (effect.kind == Op::store) graph_.stores[id] = made;

@@ -24,6 +24,8 @@ struct Value {
   std::vector<Id<Value>> inputs;
   std::vector<BlockId> arrives_from;  // for each input of a phi of registers
   std::vector<Id<Value>> users;
+  std::vector<Id<Value>>
+      fills;  // the values in its block that have it as their isa::Effect::filler
 
   isa::Place place = isa::place::none;  // of a carry in a register
   EdgeId edge;                          // of a carry in memory

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 namespace eaves::isa {
 
@@ -19,6 +20,16 @@ inline constexpr Place first_temporary = 58;
 inline constexpr Place count = 72;
 inline constexpr Place none = 255;
 }  // namespace place
+
+// Where each four bytes of a vector come from: a part of the first source, or from `parts` on, of
+// the last one.
+struct Route {
+  static constexpr unsigned part_bytes = 4;
+  static constexpr unsigned parts = 16;
+  static constexpr std::uint8_t nowhere = 255;
+
+  std::array<std::uint8_t, parts> from{};
+};
 
 struct Effect {
   enum class Kind : std::uint8_t {
@@ -54,9 +65,12 @@ struct Effect {
   std::uint8_t element_bytes = 0;
   Relation relation = Relation::other;
   bool is_float = false;
-  bool is_scattered = false;  // a gather or a scatter
-  bool is_in_frame = false;   // an address that is based on the stack pointer
-  bool is_relative = false;   // an address that is based on the instruction's own
+  bool is_scattered = false;   // a gather or a scatter
+  bool is_in_frame = false;    // an address that is based on the stack pointer
+  bool is_relative = false;    // an address that is based on the instruction's own
+  std::optional<Route> route;  // of a move or a shuffle whose pattern is fixed
+  // The first source of the route, if it only fills the rest of a register and so is no input.
+  Place filler = place::none;
 
   [[nodiscard]] bool is_vector() const { return element_bytes < bytes; }
 };

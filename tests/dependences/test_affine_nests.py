@@ -3,7 +3,7 @@
 import pytest
 
 from affine_nests import program, random_nest
-from harness import build
+from harness import build, require_cpu
 
 # gcc is kept from reordering loops, since the verdicts are about the loops that it then has.
 IN_ORDER = "-fno-loop-interchange -fno-loop-unroll-and-jam -fno-tree-loop-distribution"
@@ -27,8 +27,15 @@ def disagreements(eaves, command, seeds):
                 yield f"seed {seed}, level {level}: {row.get('verdict')} {found}, not {wanted}"
 
 
-@pytest.mark.parametrize("command", ["gcc -O1", "clang -O1",
-                                     f"gcc -O3 -march=native -funroll-loops {IN_ORDER}",
-                                     "clang -O3 -march=native -funroll-loops"])
-def test_nests(eaves, command):
+@pytest.mark.parametrize("compiler", [f"gcc {IN_ORDER}", "clang"], ids=["gcc", "clang"])
+@pytest.mark.parametrize("level", ["-O1", "-O3 -funroll-loops", "-O3 -march=native -funroll-loops"])
+def test_nests(eaves, compiler, level):
+    assert "\n".join(disagreements(eaves, f"{compiler} {level}", range(40))) == ""
+
+
+@pytest.mark.parametrize("tuning", ["haswell", "znver3"])
+def test_strided_loads_and_unrolled_outer_loops(eaves, tuning):
+    """Without AVX-512, clang blends strided loads together. For Zen it also unrolls outer loops."""
+    require_cpu("avx2", "fma", "bmi2")
+    command = f"clang -O3 -march=x86-64-v3 -mtune={tuning} -funroll-loops"
     assert "\n".join(disagreements(eaves, command, range(40))) == ""

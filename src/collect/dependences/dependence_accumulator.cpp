@@ -25,7 +25,7 @@ profile::LoopId id_of(const WatchedLoop& loop) {
 
 bool is_watched_enough(const WatchedLoop& loop, std::int64_t unrolling) {
   const capture::LoopWatch& watch = loop.watch;
-  if (watch.window < 2) return false;
+  if (watch.window < 2 && !(unrolling > 1 && loop.iterations <= loop.entries)) return false;
   if (watch.window * unrolling >= capture::enough_iterations) return true;
   const bool is_short =
       watch.whole_entries != 0 || watch.window * loop.entries >= loop.iterations - loop.entries;
@@ -127,7 +127,6 @@ void DependenceAccumulator::analyse(const WatchedLoop& loop) {
   const Doubt doubt = doubt_about(loop, built, analysis.unrolling);
   const profile::LoopWatch watch{
       .loop = id_of(loop),
-
       .unrolling = analysis.unrolling,
       .iterations = std::min(loop.watch.iterations, loop.iterations) * analysis.unrolling,
       .window = loop.watch.window * analysis.unrolling,

@@ -150,6 +150,7 @@ class LoopBuilder::Draft {
         .block = block,
         .effects = effects.all,
         .family = families_.try_emplace({step.slot, step.site}, families_.size()).first->second,
+        .statement = statements_.try_emplace(step.site, statements_.size()).first->second,
         .line = is_own && step.slot == loop_.slot ? step.site.location.line : 0,
         .stride = stride_of(at),
         .is_watched = image_.watched_stores.contains(at),
@@ -275,6 +276,7 @@ class LoopBuilder::Draft {
   std::set<const Frame*> opened_{loop_.header.frame};
   std::map<FrameStep, dependence::InstructionId> ids_;
   std::map<std::pair<SlotId, Site>, std::uint32_t> families_;
+  std::map<Site, std::uint32_t> statements_;
   std::map<std::pair<profile::Variable::Kind, Address>, std::uint32_t> variable_numbers_;
 };
 

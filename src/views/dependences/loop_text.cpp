@@ -208,9 +208,14 @@ std::optional<Subscripted> subscripted_at(TokenSpan tokens, std::size_t at,
                           ? parse_number<std::int64_t>(found[2])
                           : std::nullopt;
   if (offset) element.offset = found[1] == "-" ? -*offset : *offset;
-  const auto after = offset ? rest.erase(found + 1, found + 3) : found + 1;
+  const auto divisor = rest.end() - found > 3 && found[1] == "/"
+                           ? parse_number<std::int64_t>(found[2])
+                           : std::nullopt;
+  element.divisor = divisor.value_or(1);
+  const auto after = divisor ? found + 3 : offset ? rest.erase(found + 1, found + 3) : found + 1;
   if (after == rest.end() || !is_among(*after, {"]", ")", ","})) return {};
   element.is_assigned = end < tokens.size() && is_assignment(tokens[end]);
+  element.is_updated = element.is_assigned && tokens[end] != "=";
   element.has_other_variables = std::ranges::count_if(rest, is_identifier) > 2;
   return element;
 }

@@ -28,12 +28,15 @@ struct Assigned {
   std::uint32_t exposed_line = 0;  // on which it is mentioned before that, or 0
 };
 
-// An element whose one subscript is the loop's index plus a constant, as in `a[i - 1][j].x`.
+// An element whose one subscript is the loop's index plus a constant, as in `a[i - 1][j].x`, or the
+// index divided by one.
 struct Subscripted {
   std::vector<std::string> rest;  // its tokens, from the array's name on, without that constant
   std::int64_t offset = 0;
+  std::int64_t divisor = 1;
   std::uint32_t line = 0;
   bool is_assigned = false;
+  bool is_updated = false;           // by `+=` or the like
   bool has_other_variables = false;  // in its subscripts
 };
 

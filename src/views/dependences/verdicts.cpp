@@ -21,28 +21,32 @@ constexpr double least_covered_share = 0.9;
 // Adds up the copies, and returns the share of their instructions that is covered.
 double add_copies(const Model& model, LoopVerdict& verdict) {
   double covered = 0;
+  std::int64_t instructions = 0;
   bool has_watch = false;
   for (const CodeId id : verdict.copies) {
     const Code& code = model[id];
     verdict.total += code.total;
     const auto found = model.dependences.watches.find(id);
     if (found == model.dependences.watches.end()) {
+      instructions += code.total.instructions;
       verdict.iterations += code.iterations;
       continue;
     }
     const profile::LoopWatch& watch = found->second;
     verdict.iterations += code.iterations * watch.unrolling;
+    // A remainder of one iteration has nothing to compare it with.
+    if (code.iterations > code.calls || watch.covered_iterations != 0)
+      instructions += code.total.instructions;
     covered += std::min(ratio(watch.covered_iterations, code.iterations), 1.0) *
                static_cast<double>(code.total.instructions);
     if (std::exchange(has_watch, true)) {
       verdict.watch += watch;
       verdict.watch.vector_use += watch.vector_use;
-
     } else {
       verdict.watch = watch;
     }
   }
-  return covered / static_cast<double>(std::max<std::int64_t>(verdict.total.instructions, 1));
+  return covered / static_cast<double>(std::max<std::int64_t>(instructions, 1));
 }
 
 void add_name(std::vector<std::string>& names, const std::string& name) {

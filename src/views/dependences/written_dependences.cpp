@@ -22,13 +22,17 @@ std::vector<Written> written_in(const LoopText& text) {
   using enum dependence::Type;
   std::vector<Written> found;
   for (const Subscripted& store : text.subscripted) {
+    const bool is_sure = !text.has_conditions && !store.has_other_variables;
+    if (store.is_assigned && text.step != 0 && store.divisor > std::abs(text.step)) {
+      found.push_back({store.rest.front(), store.is_updated ? read_after_write : write_after_write,
+                       1, store.line, store.line, is_sure});
+    }
     for (const Subscripted& other : text.subscripted) {
       const std::int64_t apart = store.offset - other.offset;
       if (!store.is_assigned || other.rest != store.rest || text.step == 0 || apart == 0 ||
           apart % text.step != 0)
         continue;
       const std::int64_t distance = apart / text.step;
-      const bool is_sure = !text.has_conditions && !store.has_other_variables;
       if (distance > 0) {
         found.push_back({store.rest.front(),
                          other.is_assigned ? write_after_write : read_after_write, distance,

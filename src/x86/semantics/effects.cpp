@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "x86/semantics/routes.hpp"
 #include "x86/work.hpp"
 
 namespace eaves::x86 {
@@ -196,8 +197,18 @@ class Lifter {
                 "rcpss", "rsqrtss", "rcp14s", "rsqrt14s"});
     const bool fills_first_lane = is({"movsd", "movss", "movlpd", "movlps", "movhlps"}) ||
                                   (starts({"pinsr"}) && shape_.constant == 0);
-    if ((is_scalar_unary || fills_first_lane) && sources_.size() == 2)
+    if ((is_scalar_unary || fills_first_lane) && sources_.size() == 2) {
+      filler_ = sources_[0];
       sources_.erase(sources_.begin());
+    }
+    // Zydis says of these SSE instructions that they only write their part of the register.
+    if (info_.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && sources_.size() == 1 &&
+        filler_ == place::none && operands_[0].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+      const Place destination = place_of(operands_[0].reg.value);
+      if (fills_first_lane && !(is({"movsd", "movss"}) && sources_[0] >= place::first_temporary))
+        filler_ = destination;
+      if (is({"movhpd", "movhps", "movlhps"})) sources_.insert(sources_.begin(), destination);
+    }
   }
 
   // Whether the result is the same whatever the inputs hold.
@@ -330,13 +341,26 @@ class Lifter {
                             ? Relation::other
                             : relation_of_predicate(shape_.constant);
     }
-    return emit(kind, inputs).output;
+    Effect& effect = emit(kind, inputs);
+    effect.filler = filler_;
+    if (kind == EffectKind::move || kind == EffectKind::shuffle) effect.route = route();
+    return effect.output;
+  }
+
+  [[nodiscard]] std::optional<isa::Route> route() const {
+    if (starts({"perm"}) && info_.raw.imm[0].size == 0) return {};
+    const ZydisDecodedOperand& result = operands_[0];
+    const bool is_store = result.type == ZYDIS_OPERAND_TYPE_MEMORY;
+    const unsigned bits =
+        is_store ? result.size : ZydisRegisterGetWidth(info_.machine_mode, result.reg.value);
+    return route_of(name_, static_cast<std::uint8_t>(shape_.constant), bits / 8, is_store);
   }
 
   void assign(Place to, Place value) {
     Effect& move = emit(EffectKind::move, {value});
     move.output = to;
     move.constant = 0;
+    move.route = straight_route();
   }
 
   void write_flags(Place value) {
@@ -377,6 +401,7 @@ class Lifter {
   Effect shape_;  // what all its effects start as
   std::vector<Place> sources_;
   std::vector<const ZydisDecodedOperand*> outputs_;
+  Place filler_ = place::none;
   Place mask_ = place::none;
   Place written_address_ = place::none;
   Place next_temporary_ = place::first_temporary;

@@ -93,6 +93,7 @@ void mark_twins(const std::vector<Twin>& twins, std::size_t position,
   for (const Twin& twin : twins)
     alike[position < twin.identifiers.size() ? twin.identifiers[position] : ""].push_back(twin);
   std::vector<std::string> values;
+  values.reserve(alike.size());
   for (const auto& [value, group] : alike) values.push_back(value);
   const bool are_short = std::ranges::all_of(
       values, [](const std::string& value) { return value.size() <= longest_mark * 3 / 4; });

@@ -114,7 +114,7 @@ TEST(Text, TellsLoopsAndInstancesApartAtEveryWidth) {
     for (const std::string order : {"5", "6", "7"}) {
       EXPECT_THAT(text, ContainsRegex("nn[^\n]*(‹|, )" + order + "[^\n]* 200 ms"));
       for (const std::string line : {":101", ":102"})
-        EXPECT_THAT(text, ContainsRegex(line + "[^\n]*(‹|, )" + order + "[^\n]* 100 ms"));
+        EXPECT_THAT(text, ContainsRegex(fmt::format("{}[^\n]*(‹|, ){}[^\n]* 100 ms", line, order)));
     }
   }
 }

@@ -65,7 +65,8 @@ def main(options: Options) -> bool:
             if ranks == RANKS[0]:
                 rows = json.loads(output_of([EAVES, "report", result, "--view", "waits",
                                              "--format", "json"]))["rows"]
-                if rows[0]["cause"] != "chemistry":
+                planted = sum(row["time"] for row in rows if row["cause"] == "chemistry")
+                if 2 * planted < sum(row["time"] for row in rows):
                     raise Failure("the planted cause was not found")
             if ranks == RANKS[-1]:
                 output_of([EAVES, "report", result, "-o", page])

@@ -1,5 +1,6 @@
 #include "render/text.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <sstream>

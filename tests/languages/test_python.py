@@ -65,13 +65,8 @@ def test_numpy_and_its_blas_threads(eaves):
 
 
 def test_cold_calls_of_extensions_agree_with_the_whole_tree(eaves):
-    # The vDSO's clock reads again whenever the kernel has just set it, so its counts vary. So does
-    # the text of /proc/self/status, which libffi opens with fopen.
-    (eaves.folder / "clock.c").write_text(
-        "int clock_gettime(int id, long* time) { return time[0] = time[1] = 0; }\n"
-        "void* fopen(const char* path, const char* mode) { return 0; }")
-    eaves.native("gcc", "-shared", "-fno-builtin", "clock.c", "-o", "clock.so").ok()
-    env = NO_BUDGET | {"PYTHONHASHSEED": 0, "LD_PRELOAD": "./clock.so"}
+    eaves.native("gcc", "-shared", "-fPIC", HERE / "repeatable.c", "-o", "repeatable.so").ok()
+    env = NO_BUDGET | {"PYTHONHASHSEED": 0, "LD_PRELOAD": "./repeatable.so"}
     folded, whole = (eaves.record("/usr/bin/python3", "-S", "-B", HERE / "extensions.py",
                                   flags=["--contexts", contexts], preexec_fn=fix_addresses, env=env)
                      for contexts in ("auto", "all"))

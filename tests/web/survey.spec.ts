@@ -102,11 +102,14 @@ test("a large tree is whole in a report, and folded in the page of a run", async
   await page.getByLabel("Search the tree").fill("level3");
   await rowOf(tree, "level3").first().click();
   await tree.press("*");
-  const rest = tree.getByRole("row").filter({ hasText: "more contexts" }).first();
+  // The code that starts the program may have folded contexts too, above the selected row.
+  const rest = tree
+    .locator("[aria-selected=true] ~ [role=row]", { hasText: "more contexts" })
+    .first();
   const folded = Number.parseInt((await rest.textContent())!);
   // Ten of level5 do a FLOP each, and level4 is the eleventh.
   await expect(valueOf(rest, "total_flop")).toHaveAttribute(
     "data-value",
-    String(folded === 10 ? 10 : (folded * 10) / 11),
+    String(folded <= 10 ? folded : (folded * 10) / 11),
   );
 });

@@ -40,6 +40,9 @@ constexpr std::int64_t tracing_ns_per_visit = 20'000;
 constexpr std::int64_t longest_uncharged_factor = 4;
 // This leaves time for the other threads' next ticks, at which they join a deep burst.
 constexpr std::int64_t sharing_search_ns = 7 * ms;
+// The thread that leads a deep burst extends it by this much at each buffer. So the other threads
+// soon stop tracing if that thread goes to sleep.
+constexpr std::int64_t joint_lease_ns = 12 * ms;
 
 const Budget& budget_of(Bursts::Kind kind, bool is_light) {
   return (is_light ? light_budgets : full_budgets)[static_cast<std::size_t>(kind)];
@@ -124,12 +127,9 @@ bool Bursts::begin(Kind kind, memory::Hierarchy& caches, bool has_other_threads)
   if (kind == Kind::deep) {
     untraced_at_deep_ns_ = untraced_ns();
     last_deep_ns_ = 0;
-    // Other threads trace for this long only if this one sleeps before it can end the burst.
     const std::int64_t now = now_ns(CLOCK_MONOTONIC);
     std::int64_t until = joint_.end;
-    leads_ =
-        until <= now && joint_.end.compare_exchange_strong(
-                            until, now + limit_ns * (is_light_ ? longest_uncharged_factor : 1));
+    leads_ = until <= now && joint_.end.compare_exchange_strong(until, now + joint_lease_ns);
     if (leads_) joint_.sharing_end = has_other_threads ? now + sharing_search_ns : 0;
   }
   const auto index = static_cast<std::size_t>(kind);
@@ -207,6 +207,7 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
     return lacks_iterations || words < dependence_burst_words
                                            << std::countr_zero(dependence_bursts_);
   if (kind_ == Kind::deep && !leads_) return now_ns(CLOCK_MONOTONIC) < joint_.end;
+  if (leads_) joint_.end = now_ns(CLOCK_MONOTONIC) + joint_lease_ns;
   const std::uint64_t least = kind_ == Kind::deep ? last_level_words : inner_level_words;
   const std::uint64_t further = std::max(skims_ ? settled_at_ / 2 : settled_at_, least);
   return caches.settled() < goal || words < settled_at_ + further || searches_shared_lines();

@@ -108,13 +108,20 @@ void MemoryTracer::forked(Thread& survivor) {
   add_tracer(survivor).allocation = allocation;
 }
 
+// Threads that sleep, such as an unused pool of a library, share no lines. A burst that waited for
+// them to join it would be repeated in vain.
+bool MemoryTracer::runs_beside_others(const ThreadTracer& tracer) const {
+  constexpr std::uint32_t most_ticks_alone = 64;
+  return has_other_threads_ && tracer.ticks_alone < most_ticks_alone;
+}
+
 Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
   // Exact mode has no bursts, so all its threads search for shared lines in one stretch of 16.
   const auto is_time_to_search = [&] {
     return settings_.exact ? joint_trace_bytes_ / (8 * mib) % 16 == 0
                            : tracer.bursts.searches_shared_lines();
   };
-  const bool has_other_threads = has_other_threads_;
+  const bool has_other_threads = runs_beside_others(tracer);
   return {.skims = tracer.bursts.skims(),
           .models_stalls = (settings_.exact && traced_symbols_.empty()) ||
                            tracer.bursts.kind() == Bursts::Kind::brief ||
@@ -222,7 +229,7 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
   tracer.must_end_burst = false;
   tracer.hot_spots.begin_burst();
   tracer.translations = 0;
-  if (tracer.bursts.begin(kind, tracer.analyser->caches(), has_other_threads_))
+  if (tracer.bursts.begin(kind, tracer.analyser->caches(), runs_beside_others(tracer)))
     for (const auto& [index, cache] : last_levels_) cache->begin_burst();
   watch_dependences(thread, kind == Bursts::Kind::short_burst || kind == Bursts::Kind::dependence);
   tracer.analyser->begin_burst();
@@ -366,6 +373,7 @@ capture::ConflictCell* MemoryTracer::cell_of(Thread& thread, const capture::Conf
 
 void MemoryTracer::tick(Thread& thread, Tick& tick) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  tracer.ticks_alone = last_ticked_.exchange(&thread) == &thread ? tracer.ticks_alone + 1 : 0;
   const bool has_spot = settings_.is_light && tick.context != nullptr;
   if (tracer.is_tracing) {
     // A burst measures and records its own time.

@@ -44,6 +44,7 @@ struct ThreadTracer {
   LastExit last_exit;
   std::uint64_t translations = 0;          // in this burst
   const Context* last_searched = nullptr;  // by find_frames()
+  std::uint32_t ticks_alone = 0;           // since another thread has had one
   bool was_traced = false;                 // in exact mode
   volatile bool is_tracing = false;
   // The thread is in a burst but has no traced code, so its next tick brings it to the dispatcher.
@@ -83,6 +84,7 @@ class MemoryTracer : public Client {
   void consider_short_burst(Thread& thread, const Exit& exit);
   void share_last_level(Thread& thread);
   void enter_traced_code(Thread& thread, const LastExit& last_exit);
+  [[nodiscard]] bool runs_beside_others(const ThreadTracer& tracer) const;
   Passes passes_for(ThreadTracer& tracer) const;
   void sample_address(Thread& thread, capture::PointCell& cell, Address address,
                       CodePosition position);
@@ -106,8 +108,9 @@ class MemoryTracer : public Client {
   std::vector<const TraceAnalyser*> analysers_;
   std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
   Bursts::JointBurst joint_burst_;
-  std::unique_ptr<PublishedLines> shared_lines_;   // made when a second thread is traced
-  std::atomic<bool> has_other_threads_ = false;    // whether it has been
+  std::unique_ptr<PublishedLines> shared_lines_;  // made when a second thread is traced
+  std::atomic<bool> has_other_threads_ = false;   // whether it has been
+  std::atomic<const Thread*> last_ticked_ = nullptr;
   std::atomic<std::uint32_t> traced_threads_ = 0;  // in exact mode
   std::atomic<Address> joint_trace_bytes_ = 0;     // that all threads have traced since, if exact
   std::atomic<bool> has_huge_pages_ = settings_.huge_pages == capture::HugePages::always;

@@ -83,16 +83,19 @@ void find_frames(const Thread& thread, TracedBlocks& traced_blocks, TraceAnalyse
     analyser.grow();
     const Address return_address = called.site + called.call_length;
     Address slot = slot_in(analyser, cell);
+    context = called.parent;
     if (capture::is_handed_over(called.origin)) {
       while (shadow_top->slot < from) ++shadow_top;
-      slot = shadow_top->context != nullptr ? shadow_top->slot : 0;
+      // The frames of the context that handed the work over may lie on another thread's stack, so
+      // the walk goes on with the runtime's function that made the call.
+      context = shadow_top->context;
+      slot = context != nullptr ? shadow_top->slot : 0;
     } else if (slot < from || !holds_word(slot, return_address)) {
       slot = search(from, return_address);
     }
     if (slot == 0) return;
     analyser.at<PointCell>(cell).strides.note(slot);
     from = slot + sizeof(Address);
-    context = called.parent;
   }
 }
 

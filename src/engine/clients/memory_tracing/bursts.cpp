@@ -91,7 +91,9 @@ std::int64_t Bursts::saved_ns(Kind kind) const {
 bool Bursts::is_granted(Kind kind, HotSpots::Need::Priority priority) const {
   const std::int64_t advance_ns = budget_of(kind, is_light_).advance_ns;
   switch (priority) {
-    case HotSpots::Need::Priority::overdue: return true;
+    case HotSpots::Need::Priority::overdue:
+      if (kind != Kind::deep || untraced_ns() >= deep_retry_ns_) return true;
+      [[fallthrough]];
     case HotSpots::Need::Priority::first: return can_afford(kind);
     case HotSpots::Need::Priority::again: return saved_ns(kind) >= advance_ns / 2;
     default: return untraced_ns() >= first_routine_burst_ns && saved_ns(kind) >= advance_ns;
@@ -190,6 +192,9 @@ bool Bursts::goes_on(memory::Hierarchy& caches, std::uint64_t words, std::uint64
     settled_at_ = words;
     if (caches.settled() < goal) mark_ = {words, caches.level(caches.settled()).novelties()};
   }
+  // If a deep burst is too short for the last level to settle, so are those that follow it soon.
+  if (kind_ == Kind::deep && last_deep_ns_ >= shortest_light_deep_limit_ns / 2)
+    deep_retry_ns_ = caches.settled() < goal ? 2 * untraced_ns() : 0;
 
   if (kind_ == Kind::short_burst)
     return words < short_burst_words && translations < short_burst_translations;

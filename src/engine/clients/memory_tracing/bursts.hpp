@@ -77,6 +77,7 @@ class Bursts {
   std::int64_t earlier_threads_ns_ = 0;
   std::int64_t clock_ns_ = 0;  // the thread's CPU time, as last read
   std::int64_t untraced_at_deep_ns_ = 0;
+  std::int64_t deep_retry_ns_ = 0;  // the untraced time until which no deep burst is overdue
   std::int64_t last_deep_ns_ = 0;
   std::uint64_t dependence_bursts_ = 0;
 

@@ -67,7 +67,11 @@ void add_dependences(const Model& model, const BlockNames& blocks, LoopVerdict& 
         const bool is_lost = found.variable.name.empty() &&
                              (found.variable.kind == profile::Variable::Kind::in_register ||
                               found.variable.kind == profile::Variable::Kind::stack);
-        const std::string target = is_lost ? assigned_on(model, found.source.location) : "";
+        // A library's loop has only the line of the user's call, which does not assign its
+        // variables.
+        const bool has_own_line = model[id].location.line != 0;
+        const std::string target =
+            is_lost && has_own_line ? assigned_on(model, found.source.location) : "";
         all.push_back({found, target.empty() ? blocks.name_of(found.variable) : target});
       }
     }

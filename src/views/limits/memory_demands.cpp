@@ -155,13 +155,15 @@ double dense_bandwidth_ns(const Model& model, CodeId id, double line_use) {
 }
 
 // L3 is shared, and the model cannot know what other cores and guests evict from it. So there are
-// two prices for the lines that it should serve. That of DRAM is taken only if the row's time
-// refutes the other, and confirms this one.
+// two prices for the lines that miss L2: that of the level where the model has them, and that of
+// the other one. The second is taken only if the row's time refutes the first, and confirms this.
 void add_memory_demands(const Model& model, CodeId id, const profile::Stalls& stalls,
                         analysis::Demands& demands) {
   using analysis::Limit;
   constexpr double most_refuted_share = 0.5;
+  constexpr double least_refuted_excess = 1.3;
   constexpr double least_confirmed_share = 0.6;
+  constexpr std::size_t l3_index = dram_index - 1;
   ByLevel bytes = bytes_by_level(model, id);
   const double strided = ratio(stalls.strided_misses, stalls.misses);
   demands[Limit::bandwidth] = bandwidth_demand(model, id, bytes, strided);
@@ -169,23 +171,37 @@ void add_memory_demands(const Model& model, CodeId id, const profile::Stalls& st
   const double left_ns = static_cast<double>(dot_of(model[id]).cpu_ns) -
                          demands[Limit::page_faults].ns - demands[Limit::system_calls].ns -
                          demands[Limit::branches].ns;
-  if (std::max(demands.core_ns(), demands.memory_ns()) > most_refuted_share * left_ns ||
-      demands[Limit::sharing].ns > most_refuted_share * left_ns)
-    return;
+  const auto memory_limit = [](const analysis::Demands& of) {
+    return of[Limit::memory_latency].ns == of.memory_ns() ? Limit::memory_latency
+                                                          : Limit::bandwidth;
+  };
+  const bool is_slower = std::max({demands.core_ns(), demands.memory_ns(),
+                                   demands[Limit::sharing].ns}) <= most_refuted_share * left_ns;
+  const bool is_faster = memory_limit(demands) == Limit::bandwidth &&
+                         demands[Limit::bandwidth].level == machine::Resource::dram &&
+                         demands.memory_ns() > least_refuted_excess * left_ns;
+  if (!is_slower && !is_faster) return;
 
-  profile::Stalls evicted = stalls;
-  for (auto* misses : {&evicted.unprefetched, &evicted.exposed})
-    (*misses)[dram_index] += std::exchange((*misses)[dram_index - 1], 0);
-  bytes[dram_index] = bytes[dram_index - 1];
-  analysis::Demands from_dram = demands;
-  from_dram[Limit::bandwidth] = bandwidth_demand(model, id, bytes, strided);
-  from_dram[Limit::memory_latency] = latency_demand(model, id, evicted);
-  if (from_dram.memory_ns() < least_confirmed_share * left_ns) return;
-  const bool is_latency = from_dram[Limit::memory_latency].ns == from_dram.memory_ns();
-  from_dram[is_latency ? Limit::memory_latency : Limit::bandwidth].evidence +=
-      " The model has these lines in L3, but the time is that of DRAM, as when other cores or "
-      "guests evict them.";
-  demands = std::move(from_dram);
+  const auto [from, to] =
+      is_slower ? std::pair(l3_index, dram_index) : std::pair(dram_index, l3_index);
+  profile::Stalls moved = stalls;
+  for (auto* misses : {&moved.unprefetched, &moved.exposed})
+    (*misses)[to] += std::exchange((*misses)[from], 0);
+  bytes[dram_index] = is_slower ? bytes[l3_index] : 0;
+  analysis::Demands other = demands;
+  other[Limit::bandwidth] = bandwidth_demand(model, id, bytes, strided);
+  other[Limit::memory_latency] = latency_demand(model, id, moved);
+  if (other.memory_ns() < least_confirmed_share * left_ns) {
+    if (is_faster)
+      demands[Limit::bandwidth].evidence +=
+          " So L3 keeps some of the lines that the model has in DRAM.";
+    return;
+  }
+  other[memory_limit(other)].evidence +=
+      is_slower ? " The model has these lines in L3, but the time is that of DRAM, as when other "
+                  "cores or guests evict them."
+                : " The model has these lines in DRAM, but the time is that of L3.";
+  demands = std::move(other);
 }
 
 }  // namespace eaves::views

@@ -11,6 +11,10 @@ namespace {
 
 using trace::Sample;
 
+// A thread that runs is sampled sooner than this. Any further time between its calls was spent
+// without a core, and says nothing about the place of a later sample.
+constexpr double most_unsampled_ns = 10'000'000;
+
 class WallSampler {
  public:
   WallSampler(const ThreadRecord& thread, double ns_per_tick, std::int64_t call_period)
@@ -64,7 +68,8 @@ class WallSampler {
     if (follows_sample) {
       samples_.back().duration += static_cast<float>(end - time_);
     } else {
-      unsampled_ += end - time_;
+      unsampled_ = std::min(unsampled_ + end - time_,
+                            static_cast<std::int64_t>(most_unsampled_ns / ns_per_tick_));
     }
     time_ = end;
   }

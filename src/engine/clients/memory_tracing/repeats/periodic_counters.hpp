@@ -17,7 +17,7 @@ class PeriodicCounters {
   template <typename Object>
   void add(Object& object) {
     static_assert(alignof(Object) == sizeof(std::uint64_t));
-    constexpr std::size_t words = sizeof(Object) / alignof(Object);
+    constexpr std::size_t words = sizeof(Object) / sizeof(std::uint64_t);
     for (std::uint64_t& each : std::span(reinterpret_cast<std::uint64_t*>(&object), words))
       counters_.push_back({&each, each});
   }

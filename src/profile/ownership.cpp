@@ -19,9 +19,9 @@ bool holds_any(std::string_view path, Parts folders) {
 }
 
 bool is_in_package(std::string_view path) {
-  return holds_any(path, {"/site-packages/", "/dist-packages/", "conda/", "conda3/", "/miniforge3/",
-                          "/opt/spack/", "/.cargo/registry/", "/.rustup/", "/go/pkg/mod/",
-                          "/.conan2/", "/vcpkg_installed/"});
+  return holds_any(path, {"/lib/python3.", "/site-packages/", "/dist-packages/", "conda/",
+                          "conda3/", "/miniforge3/", "/opt/spack/", "/.cargo/registry/",
+                          "/.rustup/", "/go/pkg/mod/", "/.conan2/", "/vcpkg_installed/"});
 }
 
 }  // namespace

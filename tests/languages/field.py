@@ -20,4 +20,4 @@ def product(a, b):
 field = Field(1024)
 for _ in range(30):
     field.relax()
-print(product(np.ones((256, 256)), np.ones((256, 256)))[0, 0])
+print(product(np.ones((256, 256)), np.ones((256, 256)))[0, 0])  # @print

@@ -1,5 +1,6 @@
 """Python functions and lines are rows, with the native work beneath them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,12 @@ def test_numpy_and_its_blas_threads(eaves):
     # The imports have used up their own budget of contexts, and left that of the script.
     assert not result.function("_find_and_load")["total_exact"]
     assert result.function("Field.relax")["total_exact"]
+
+    # The summary gives the script's own lines with their callees, and no line of NumPy.
+    section = result.report().split("Hottest Python lines")[1].split("\n\n")[0]
+    assert set(re.findall(r"\w+\.py", section)) == {"field.py"}
+    for line in (line_of("field.py", "blas"), line_of("field.py", "print")):
+        assert re.search(rf"field\.py:{line}\b.* 33\.\d M", section), section
 
 
 def test_cold_calls_of_extensions_agree_with_the_whole_tree(eaves):

@@ -20,6 +20,20 @@ test("the summary opens first, with the totals and the hottest loop", async ({ p
   await expect(page.locator(".totals")).toBeVisible();
 });
 
+test("the summary of a job leads with its efficiency and its causes of waiting", async ({
+  page,
+}) => {
+  await open(page, "late.html");
+  const balance = page.locator(".efficiency dl div", { hasText: "Load balance" }).locator("dd");
+  expect(Number.parseFloat((await balance.textContent())!)).toBeCloseTo(
+    100 * Number(cli("report late --view efficiency")[0]!.load_balance),
+    0,
+  );
+  await expect(page.getByRole("list", { name: "Causes of waiting" })).toContainText("stall");
+  await page.getByRole("button", { name: "Show the timeline" }).click();
+  await expect(page.locator(".timelines")).toBeVisible();
+});
+
 test("markup in arguments and source stays text", async ({ page }) => {
   await open(page, "a.html");
   await expect(page.locator("h1")).toContainText("</script><img src=x");

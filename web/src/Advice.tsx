@@ -67,7 +67,11 @@ export function AdviceTab(): JSX.Element {
       return <NotCollected result={result} what="counts, which advice rests on" />;
     const missing = result.data.table("advice").text("missing");
     return (
-      <Empty>{missing || "No rule of advice applies to code of yours that takes time."}</Empty>
+      <Empty>
+        {missing ||
+          "No rule of advice applies to code of yours that takes time. Installed code gets none; " +
+            "the Bottlenecks tab says what limits it."}
+      </Empty>
     );
   }
   return (

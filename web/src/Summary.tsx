@@ -7,17 +7,20 @@ import { accountColumns, AccountKeys, roofShareKey } from "./Bottlenecks";
 import { columnsOf } from "./columns";
 import type { Result } from "./data/report";
 import { letterOf } from "./data/sheet";
-import { range } from "./data/table";
+import { range, type Unit } from "./data/table";
 import { counted, format } from "./format";
 import { useKeptRow } from "./kept";
+import { place } from "./names";
 import { SmallRoofline } from "./roofline/Roofline";
 import { useApp } from "./state";
+import { figuresOf } from "./timeline/figures";
 import { Icon } from "./ui/controls";
 import { exactText, Splits, Value } from "./ui/figures";
 import { Grid } from "./ui/Grid";
 import { Scroller } from "./ui/Scroller";
 
 const mostHot = 8;
+const mostCauses = 3;
 
 function circumstances({ summary }: Result): string[] {
   const count = (key: string): number => summary.number(key) ?? 0;
@@ -97,6 +100,85 @@ function Totals(): JSX.Element {
   );
 }
 
+/** What a parallel run loses, and to what. A comparison has A's figures, and then B's. */
+function Efficiency(): JSX.Element | null {
+  const { report, result, set } = useApp();
+  const sides = report.results.map((each) => figuresOf(each.data.table("timeline"), false));
+  const names = [...new Set(sides.flatMap((side) => [...side.keys()]))];
+  if (names.length === 0) return null;
+  const waits = [...figuresOf(result.data.table("timeline"), true)].slice(0, mostCauses);
+  return (
+    <section class="efficiency">
+      <h2>
+        Efficiency{" "}
+        <button class="link" onClick={() => set({ tab: "timeline" })}>
+          Show the timeline
+        </button>
+      </h2>
+      <div class="halves">
+        <dl>
+          {names.map((name) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{sides.map((side) => side.get(name) ?? "–").join(" → ")}</dd>
+            </div>
+          ))}
+        </dl>
+        {!report.isComparison && (
+          <ol class="findings" aria-label="Causes of waiting">
+            {waits.map(([cause, time]) => (
+              <li key={cause}>
+                <div>{cause}</div>
+                <span class="gain">
+                  <small>waited</small> {time}
+                </span>
+              </li>
+            ))}
+          </ol>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function PythonLines(): JSX.Element | null {
+  const { report, result, goTo } = useApp();
+  const table = result.data.table("python_lines");
+  if (report.isComparison || table.size === 0) return null;
+  return (
+    <section>
+      <h2>
+        Hottest Python lines <small>with all that they call</small>
+      </h2>
+      <ol class="findings lines">
+        {table.rows().map((row) => {
+          const [file, line] = [table.text("file", row), table.text("line", row)];
+          const figure = (key: string, unit: Unit): string =>
+            format(table.number(key, row) ?? 0, unit);
+          const open = (): void =>
+            goTo(table.code(row)?.subject, {
+              tab: "survey",
+              pane: "source",
+              line: `${file}:${line}`,
+            });
+          return (
+            <li key={row}>
+              <button class="link" title={file} onClick={open}>
+                {place(file, line)}
+              </button>
+              <code title={table.text("source", row)}>{table.text("source", row)}</code>
+              <span class="gain">{figure("time", "seconds")}</span>
+              <span class="gain">
+                {figure("flop", "count")} <small>FLOP</small>
+              </span>
+            </li>
+          );
+        })}
+      </ol>
+    </section>
+  );
+}
+
 function Hottest(): JSX.Element {
   const app = useApp();
   const sheet = app.report.sheet("hottest");
@@ -140,7 +222,7 @@ function Hottest(): JSX.Element {
           onActivate={open}
         />
       </div>
-      {hasAccounts && <AccountKeys sheet={sheet} />}
+      {hasAccounts && !app.report.isComparison && <AccountKeys sheet={sheet} />}
     </section>
   );
 }
@@ -176,6 +258,7 @@ export function Summary(): JSX.Element {
         </div>
       )}
       <Totals />
+      <Efficiency />
       <div class="halves">
         <section class="roofline">
           <h2>
@@ -184,6 +267,7 @@ export function Summary(): JSX.Element {
           <SmallRoofline />
         </section>
         <div>
+          <PythonLines />
           <Hottest />
           {report.results.map(
             (each, side) =>

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "views/limits/experiments.hpp"
+#include "views/model/callees.hpp"
 #include "views/model/lookup.hpp"
 #include "views/page/page_tables.hpp"
 #include "views/reports/columns.hpp"
@@ -40,19 +41,11 @@ PageLines own_work(const Model& model) {
   return lines;
 }
 
-// A call counts unless it lies beneath another from the same line, whose total holds it already.
 void add_callees(const Model& model, PageLines& lines) {
-  for (const ContextId id : model.contexts.ids()) {
-    const Context& context = model[id];
-    if (context.call_site.line == 0 || !context.parent) continue;
-    const TimedCost& total = model.total_of(id);
-    if (total.cpu_ns == 0 && total.flop == 0) continue;
-    ContextId above = context.parent;
-    while (above && model[above].call_site != context.call_site) above = model[above].parent;
-    if (above) continue;
-    PageLine& line = lines[context.call_site];
-    line.callees += total;
-    if (!line.function) line.function = model[model[context.parent].code].function;
+  for (const auto& [location, callees] : callees_by_line(model, [](const Code&) { return true; })) {
+    PageLine& line = lines[location];
+    line.callees = callees.total;
+    if (!line.function) line.function = callees.caller;
   }
 }
 

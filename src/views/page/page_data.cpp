@@ -182,6 +182,8 @@ class PageBuilder {
     add(side, "analytics", page_analytics(own, limits_.analytics));
     add(side, "roofs", page_roofs(own));
     add(side, "lines", page_lines(own));
+    const Table python_lines = with_code(hottest_python_lines(own));
+    add(side, "python_lines", with_source ? python_lines : without(python_lines, {"source"}));
     add(side, "files", page_files(own));
     add(side, "disassembly", with_source ? disassembly : subset(disassembly, {}));
     if (!partners_) add(side, "edges", page_edges(own, groups_[side], least_[side]));

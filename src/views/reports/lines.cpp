@@ -3,6 +3,7 @@
 
 #include "profile/ownership.hpp"
 #include "views/limits/experiments.hpp"
+#include "views/model/callees.hpp"
 #include "views/model/lookup.hpp"
 #include "views/reports/columns.hpp"
 #include "views/reports/view.hpp"
@@ -64,6 +65,46 @@ Label line_label(const Model& model, const Line& line) {
 }
 
 }  // namespace
+
+Table hottest_python_lines(const Model& model) {
+  constexpr std::size_t lines_shown = 6;
+  constexpr double least_weight = 0.01;
+  struct Total {
+    Line line;
+    Cost cost;
+  };
+  std::vector<Total> totals;
+  if (std::ranges::any_of(model.codes, &Code::is_python)) {
+    // A Python line's own cost has its native callees already.
+    auto callees = callees_by_line(model, &Code::is_python);
+    std::map<Location, Total> by_line;
+    for (const Line& line : lines_of(model, ""))
+      if (model[line.function].is_python) by_line[line.location] = {line, line.cost.cost()};
+    for (const auto& [location, called] : callees)
+      by_line.try_emplace(location, Total{{location, called.caller}}).first->second.cost +=
+          called.total;
+    for (const auto& [location, total] : by_line) {
+      if (location.line == 0 || weight_of(model, total.cost) < least_weight) continue;
+      // The import system's own code is frozen into the interpreter, and has no file.
+      const profile::File& file = model.files[location.file];
+      if (file.text >= profile::File::Text::present && !profile::is_library_source(file.path))
+        totals.push_back(total);
+    }
+  }
+  std::ranges::stable_sort(totals, is_hotter, &Total::cost);
+  totals.resize(std::min(totals.size(), lines_shown));
+
+  TableOf<Total> table(std::move(totals));
+  add_place_columns(table, model, table.each([](const Total& row) { return row.line.location; }));
+  add_metrics(table, model, Metric::by_line, Covers::other, table.each(&Total::cost));
+  table.add("source", Unit::none,
+            [&](const Total& row) { return snippet_of(model, row.line.location); });
+  show(table, {{"time", 9}, {"flop", 8}});
+  table.heading = "Line";
+  table.label = table.each([&](const Total& row) { return line_label(model, row.line); });
+  table.identity = table.each([](const Total& row) { return Identity{.code = row.line.function}; });
+  return table;
+}
 
 Report lines(const Model& model, const Request& request) {
   std::vector<Line> rows = lines_of(model, request.of);

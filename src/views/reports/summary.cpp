@@ -209,8 +209,12 @@ Report summary(const Model& model, const Request& request) {
     report.next = {"--view", "bottlenecks"};
   }
   add_regions(report, model);
-  report.sections.insert(report.sections.begin() + 1,
-                         {efficiency_section(model), top_waits(model), blocked_section(model)});
+  report.sections.insert(
+      report.sections.begin() + 1,
+      {efficiency_section(model),
+       top_waits(model),
+       blocked_section(model),
+       {"Hottest Python lines", "with all that they call", hottest_python_lines(model)}});
   return report;
 }
 

@@ -61,6 +61,8 @@ Report advice(const Model& model, const Request& request);
 
 // The loops and functions that the summary lists as the hottest.
 TableOf<CodeId> hottest_dots(const Model& model, const Request& request);
+// The lines of the user's own Python files that cost most, with all that they call.
+Table hottest_python_lines(const Model& model);
 
 // What `eaves count` prints.
 Report flop_count(const Model& model);

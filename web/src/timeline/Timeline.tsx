@@ -3,8 +3,8 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
 import { letterOf } from "../data/sheet";
-import { total } from "../data/table";
-import { format, shareOf } from "../format";
+import { groupBy, total } from "../data/table";
+import { shareOf } from "../format";
 import { useChoice, useSwitch } from "../kept";
 import { fittedName, fitWidth } from "../names";
 import { NotCollected } from "../reasons";
@@ -14,6 +14,7 @@ import { Key } from "../ui/figures";
 import { cellFontSize } from "../ui/labels";
 import { Scroller } from "../ui/Scroller";
 import { useSize } from "../ui/size";
+import { figuresOf } from "./figures";
 import { useSelection, useView } from "./kept";
 import { duration, Lanes, type Selection, zoomed } from "./Lanes";
 import { type Span, Timeline } from "./model";
@@ -72,14 +73,6 @@ function Figures(props: {
   );
 }
 
-function figuresOf(timeline: Timeline, areWaits: boolean): Map<string, string> {
-  const figures = timeline.data.table("figures");
-  const rows = figures.rows().filter((row) => figures.cell("is_wait", row) === areWaits);
-  const text = (row: number): string =>
-    format(figures.number("value", row) ?? 0, areWaits ? "seconds" : "percent");
-  return new Map(rows.map((row) => [figures.text("name", row), text(row)]));
-}
-
 function SpanProfile(props: { timelines: Timeline[]; selection: Selection }): JSX.Element {
   const { timelines, selection } = props;
   const { units } = useApp();
@@ -90,13 +83,16 @@ function SpanProfile(props: { timelines: Timeline[]; selection: Selection }): JS
       shown.map((timeline) => {
         const labels = timeline.profile(span, lane);
         const whole = total(labels, (label) => label.time);
+        // Functions of different modules may have one name.
+        const byName = groupBy(labels, ({ name, category }) =>
+          ["Waiting", "Blocked"].includes(category) ? `${name} (${category.toLowerCase()})` : name,
+        );
         return new Map(
-          labels.slice(0, mostFunctions).map(({ name, category, time }) => {
-            const state = ["Waiting", "Blocked"].includes(category)
-              ? ` (${category.toLowerCase()})`
-              : "";
-            return [name + state, `${duration(time)} · ${shareOf(time, whole)}`];
-          }),
+          [...byName]
+            .map(([name, alike]) => [name, total(alike, (label) => label.time)] as const)
+            .sort((a, b) => b[1] - a[1])
+            .slice(0, mostFunctions)
+            .map(([name, time]) => [name, `${duration(time)} · ${shareOf(time, whole)}`]),
         );
       }),
     [timelines, selection, units.time],
@@ -225,12 +221,12 @@ export function TimelineTab(): JSX.Element {
           label="Waits"
           note="by cause, in the whole run"
           whyEmpty="No rank or thread was seen to wait for another in MPI or OpenMP."
-          sides={timelines.map((each) => figuresOf(each, true))}
+          sides={timelines.map((each) => figuresOf(each.data, true))}
         />
         <Figures
           label="Efficiency"
           whyEmpty="It is defined for ranks of MPI and teams of OpenMP, and this run had none."
-          sides={timelines.map((each) => figuresOf(each, false))}
+          sides={timelines.map((each) => figuresOf(each.data, false))}
         />
       </div>
     </Split>

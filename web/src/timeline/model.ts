@@ -135,6 +135,6 @@ export class Timeline {
           Math.min(this.ends[index] ?? 0, span[1]) - Math.max(this.begins[index] ?? 0, span[0]);
       }
     }
-    return sums.filter((label) => label.time > 0).sort((a, b) => b.time - a.time);
+    return sums.filter((label) => label.time > 0);
   }
 }

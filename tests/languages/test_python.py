@@ -50,6 +50,16 @@ def test_counts_do_not_depend_on_the_tier_or_on_python_frames(eaves):
     assert plain.function("_PyEval_EvalFrameDefault")["language"] is None
 
 
+@pytest.mark.parametrize("start", ["subprocess.run(command)", "os.system(' '.join(command))",
+                                   "os.waitpid(os.posix_spawn(command[0], command, {}), 0)",
+                                   "os.execv(command[0], command)"])
+def test_the_programs_that_a_script_starts_are_counted(eaves, start):
+    command = ["/usr/bin/python3", "-I", "-S", str(HERE / "plain.py"), "100"]
+    result = eaves.record("/usr/bin/python3", "-I", "-S", "-c",
+                          f"import os, subprocess; command = {command}; {start}")
+    assert result.function("Series.horner")["self_flop"] == 2 * 213
+
+
 def test_numpy_and_its_blas_threads(eaves):
     result = eaves.profile("/usr/bin/python3", HERE / "field.py", verb="run",
                            env={"OPENBLAS_NUM_THREADS": 2})

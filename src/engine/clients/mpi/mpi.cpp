@@ -23,6 +23,11 @@ bool is_within(const State& state, const Context* context, IsMpi is_mpi) {
   return false;
 }
 
+bool starts_mpi(const Library::Function* function) {
+  return function != nullptr &&
+         (function->name == "MPI_Init" || function->name == "MPI_Init_thread");
+}
+
 // Returns the operation only for the outermost C entry point, since language bindings and MPI's own
 // parts, such as its I/O, call C entry points too.
 const Operation* operation_at(const State& state, const Context& context, bool has_events) {
@@ -204,8 +209,7 @@ bool Monitor::link_added(Link& link) {
   name_routine(engine_, routine, *function);
   link.context->anchor = nullptr;  // all that runs beneath the function must count as its own
   // These take some 300,000 paths, call nothing of the user's, and are one row in the end.
-  if (function->name == "MPI_Init" || function->name == "MPI_Init_thread")
-    link.context->flat = true;
+  if (starts_mpi(function)) link.context->flat = true;
   const bool has_events = engine_.settings.event_bytes != 0;
   if (const Operation* operation = operation_at(*state_, *link.context, has_events)) {
     link.context->has_hooked_return = true;
@@ -239,7 +243,9 @@ void Monitor::thread_starting(Thread& thread, const Thread* parent) {
 void Monitor::executing(const Thread& thread, capture::Executable& program,
                         capture::Settings& /*settings*/) {
   using Verdict = capture::Executable::Verdict;
-  if (program.verdict != Verdict::runnable || !thread.context->flat) return;
+  if (program.verdict != Verdict::runnable || !state_ ||
+      !is_within(*state_, thread.context, [](auto outer) { return starts_mpi(outer.function); }))
+    return;
   program.verdict = Verdict::native_only;
   program.reason = "it is a helper that MPI started for itself";
 }

@@ -92,7 +92,8 @@ Section top_advice(const Model& model) {
     facts.push_back({gain.empty() ? "note" : gain,
                      fmt::format("{}: {}", where(model, finding), finding.finding)});
   }
-  return {"Advice", "by the time that might be gained; --view advice says how", std::move(facts)};
+  return {"Advice", "by gain, those that take more cores last; --view advice says how",
+          std::move(facts)};
 }
 
 Report advice(const Model& model, const Request& request) {

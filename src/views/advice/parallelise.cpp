@@ -57,7 +57,7 @@ Finding finding_for(const Model& model, const LoopVerdict& verdict, std::uint32_
       verdict.dependences.empty() ? "" : ", but for a " + describe(verdict.dependences.front());
   Finding finding{
       .rule = "parallelise",
-      .finding = fmt::format("The loop's iterations are independent, and it runs on one of {}.",
+      .finding = fmt::format("The loop could be divided among threads, and runs on one of {}.",
                              counted(threads, "core")),
       .evidence = fmt::format(
           "No iteration depended on another{}: {}.{}", except, describe_watching(verdict),

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/meanwhile.hpp"
 #include "cli/options/source_path.hpp"
 #include "cli/recording/busy.hpp"
 #include "cli/recording/destination.hpp"
@@ -145,6 +146,112 @@ void drop_work(profile::Profile& rank) {
                           .threads = rank.threads};
 }
 
+// What cannot be read of a folder, once all that could be stored in it has been.
+struct Leftovers {
+  std::vector<std::uint32_t> running;
+  std::map<std::uint32_t, Error> unfinished;
+  std::optional<std::string> older_result_note;
+};
+
+Leftovers finish_folder(const store::Folder& folder, const RankSelection& selection) {
+  Leftovers left;
+  folder.remove_stale_locks();
+  left.older_result_note = finish_replacement(folder);
+  // These are listed first, since a rank stores its file before it ends. A launcher that kills its
+  // ranks may return a moment before they have ended.
+  left.running = folder.running_ranks(std::chrono::milliseconds(300));
+  if (folder.stored_ranks().empty() && !left.running.empty())
+    fail_as_running(folder.path().string());
+  left.unfinished = finish_ranks(folder, left.running, selection);
+  return left;
+}
+
+// This writes nothing, so several threads may read one folder.
+views::Model read_model(const Load& load, const Leftovers& left) {
+  const Reading& reading = load.reading;
+  const store::Folder& folder = load.folder;
+  const std::vector<std::uint32_t>& running = left.running;
+  const std::map<std::uint32_t, Error>& unfinished = left.unfinished;
+  views::MergeOptions options = merge_options(reading, load.view);
+  const bool needs_source = load.view.needs_source || !reading.source_path.empty();
+  const RankSelection selection(reading.ranks);
+  const std::vector<std::uint32_t> stored = folder.stored_ranks();
+  const std::vector<std::uint32_t> snapshots = folder.snapshot_ranks();
+  std::set<std::uint32_t> present(stored.begin(), stored.end());
+  present.insert(snapshots.begin(), snapshots.end());
+  for (const std::uint32_t rank : folder.pending_ranks()) present.insert(rank);
+  for (const auto& [rank, error] : unfinished) present.insert(rank);
+  if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
+
+  if (load.view.make == views::summary && present.size() > most_shares_in_summary)
+    options.members = Members::none;
+  views::Merger merger(options);
+  std::optional<bool> only_matches;  // looked up when it is first needed
+  std::optional<std::string> job;
+  std::uint32_t world_size = 0;
+  std::vector<std::string> reasons;
+  std::vector<std::uint32_t> unread;
+  for (const std::uint32_t rank : present) {
+    if (!selection.has(rank)) continue;
+    try {
+      const bool is_stored = std::ranges::binary_search(stored, rank);
+      const bool from_snapshot = !is_stored && std::ranges::binary_search(snapshots, rank) &&
+                                 !std::ranges::binary_search(running, rank);
+      if (!is_stored && !from_snapshot && unfinished.contains(rank))
+        throw Error(unfinished.at(rank));
+      const std::filesystem::path file = from_snapshot ? folder.snapshot(rank) : folder.file(rank);
+      profile::Profile profile =
+          store::read_profile(file, needs_source ? store::Detail::source : store::Detail::tree);
+      const std::string& its_job = profile.run.job;
+      if (profile.run.rank != rank ||
+          (job && !job->empty() && !its_job.empty() && its_job != *job)) {
+        fail("{} belongs to another job or rank", file.string());
+      }
+      if (!job || job->empty()) job = its_job;
+      world_size = std::max(world_size, profile.run.world_size);
+      if (profile.run.only_is_ignored) {
+        if (!only_matches.has_value()) only_matches = some_rank_matches_only(folder);
+        if (*only_matches) drop_work(profile);
+      }
+      if (!reading.source_path.empty()) collect::add_source(profile, reading.source_path);
+      merger.add(profile, folder.events(rank));
+    } catch (const Error& error) {
+      if (reasons.size() < most_reasons) {
+        reasons.emplace_back(error.what());
+      } else {
+        unread.push_back(rank);
+      }
+    }
+  }
+  if (!job && !reasons.empty()) throw Error(reasons.front());
+  if (!job) {
+    const std::vector<std::uint32_t> all(present.begin(), present.end());
+    fail("--ranks {} selects nothing; {} has {}", reading.ranks, folder.path().string(),
+         views::rank_list(all));
+  }
+
+  for (std::string& reason : reasons) merger.miss(std::move(reason));
+  if (!unread.empty()) merger.miss(views::rank_list(unread) + " cannot be read either");
+  std::vector<std::uint32_t> missing;
+  for (std::uint32_t rank = 0; rank < world_size; ++rank) {
+    if (selection.has(rank) && !present.contains(rank)) missing.push_back(rank);
+  }
+  if (!missing.empty()) merger.miss(missing_note(folder, missing));
+
+  views::Model model = std::move(merger).finish();
+  if (left.older_result_note) model.run.notes.push_back(*left.older_result_note);
+  if (!model.constants.are_measured())
+    model.constants = machine::cached_constants(model.machine.kind);
+  // A job may have had no roofs, or only those of a process that was bound to fewer cores.
+  if (const std::uint32_t threads = machine::most_threads(model.roofs);
+      threads < std::max(model.machine.cores, 1U)) {
+    std::vector<machine::Roof> cached = machine::cached_roofs_of_kind(model.machine.kind);
+    if (threads == 0 || (!model.run.job.empty() && machine::most_threads(cached) > threads))
+      model.roofs = std::move(cached);
+  }
+  return model;
+}
+
 }  // namespace
 
 Options Reading::options() {
@@ -194,93 +301,24 @@ views::Grouping Reading::grouping() const {
 }
 
 views::Model Reading::load(const store::Folder& folder, const views::View& view) const {
-  views::MergeOptions options = merge_options(*this, view);
-  check_source_path(source_path);
-  const bool needs_source = view.needs_source || !source_path.empty();
-  const RankSelection selection(ranks);
-  folder.remove_stale_locks();
-  const std::optional<std::string> older_result_note = finish_replacement(folder);
-  // These are listed first, since a rank stores its file before it ends. A launcher that kills its
-  // ranks may return a moment before they have ended.
-  const std::vector<std::uint32_t> running = folder.running_ranks(std::chrono::milliseconds(300));
-  if (folder.stored_ranks().empty() && !running.empty()) fail_as_running(folder.path().string());
-  const Busy busy("reading " + folder.path().string());
-  const std::map<std::uint32_t, Error> unfinished = finish_ranks(folder, running, selection);
-  const std::vector<std::uint32_t> stored = folder.stored_ranks();
-  const std::vector<std::uint32_t> snapshots = folder.snapshot_ranks();
-  std::set<std::uint32_t> present(stored.begin(), stored.end());
-  present.insert(snapshots.begin(), snapshots.end());
-  for (const std::uint32_t rank : folder.pending_ranks()) present.insert(rank);
-  for (const auto& [rank, error] : unfinished) present.insert(rank);
-  if (present.empty()) fail("{} was cut short before anything was stored", folder.path().string());
+  return std::move(load_together({{*this, folder, view}}).front());
+}
 
-  if (view.make == views::summary && present.size() > most_shares_in_summary)
-    options.members = Members::none;
-  views::Merger merger(options);
-  std::optional<bool> only_matches;  // looked up when it is first needed
-  std::optional<std::string> job;
-  std::uint32_t world_size = 0;
-  std::vector<std::string> reasons;
-  std::vector<std::uint32_t> unread;
-  for (const std::uint32_t rank : present) {
-    if (!selection.has(rank)) continue;
-    try {
-      const bool is_stored = std::ranges::binary_search(stored, rank);
-      const bool from_snapshot = !is_stored && std::ranges::binary_search(snapshots, rank) &&
-                                 !std::ranges::binary_search(running, rank);
-      if (!is_stored && !from_snapshot && unfinished.contains(rank))
-        throw Error(unfinished.at(rank));
-      const std::filesystem::path file = from_snapshot ? folder.snapshot(rank) : folder.file(rank);
-      profile::Profile profile =
-          store::read_profile(file, needs_source ? store::Detail::source : store::Detail::tree);
-      const std::string& its_job = profile.run.job;
-      if (profile.run.rank != rank ||
-          (job && !job->empty() && !its_job.empty() && its_job != *job)) {
-        fail("{} belongs to another job or rank", file.string());
-      }
-      if (!job || job->empty()) job = its_job;
-      world_size = std::max(world_size, profile.run.world_size);
-      if (profile.run.only_is_ignored) {
-        if (!only_matches.has_value()) only_matches = some_rank_matches_only(folder);
-        if (*only_matches) drop_work(profile);
-      }
-      if (!source_path.empty()) collect::add_source(profile, source_path);
-      merger.add(profile, folder.events(rank));
-    } catch (const Error& error) {
-      if (reasons.size() < most_reasons) {
-        reasons.emplace_back(error.what());
-      } else {
-        unread.push_back(rank);
-      }
-    }
+std::vector<views::Model> load_together(const std::vector<Load>& loads) {
+  const Busy busy("reading " + loads.front().folder.path().string());
+  std::vector<Leftovers> leftovers;
+  for (const Load& load : loads) {
+    check_source_path(load.reading.source_path);
+    leftovers.push_back(finish_folder(load.folder, RankSelection(load.reading.ranks)));
   }
-  if (!job && !reasons.empty()) throw Error(reasons.front());
-  if (!job) {
-    const std::vector<std::uint32_t> all(present.begin(), present.end());
-    fail("--ranks {} selects nothing; {} has {}", ranks, folder.path().string(),
-         views::rank_list(all));
-  }
-
-  for (std::string& reason : reasons) merger.miss(std::move(reason));
-  if (!unread.empty()) merger.miss(views::rank_list(unread) + " cannot be read either");
-  std::vector<std::uint32_t> missing;
-  for (std::uint32_t rank = 0; rank < world_size; ++rank) {
-    if (selection.has(rank) && !present.contains(rank)) missing.push_back(rank);
-  }
-  if (!missing.empty()) merger.miss(missing_note(folder, missing));
-
-  views::Model model = std::move(merger).finish();
-  if (older_result_note) model.run.notes.push_back(*older_result_note);
-  if (!model.constants.are_measured())
-    model.constants = machine::cached_constants(model.machine.kind);
-  // A job may have had no roofs, or only those of a process that was bound to fewer cores.
-  if (const std::uint32_t threads = machine::most_threads(model.roofs);
-      threads < std::max(model.machine.cores, 1U)) {
-    std::vector<machine::Roof> cached = machine::cached_roofs_of_kind(model.machine.kind);
-    if (threads == 0 || (!model.run.job.empty() && machine::most_threads(cached) > threads))
-      model.roofs = std::move(cached);
-  }
-  return model;
+  std::vector<std::future<views::Model>> others;
+  for (std::size_t i = 1; i < loads.size(); ++i)
+    others.push_back(meanwhile([&, i] { return read_model(loads[i], leftovers[i]); }));
+  std::vector<views::Model> models;
+  models.reserve(loads.size());
+  models.push_back(read_model(loads.front(), leftovers.front()));
+  for (std::future<views::Model>& other : others) models.push_back(other.get());
+  return models;
 }
 
 Option view_option(std::string& view, std::string help, bool to_compare) {

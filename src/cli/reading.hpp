@@ -33,6 +33,15 @@ struct Reading {
   [[nodiscard]] views::Model load(const store::Folder& folder, const views::View& view) const;
 };
 
+struct Load {
+  Reading reading;
+  store::Folder folder;
+  views::View view;
+};
+
+// Does what Reading::load does for each, on a thread of its own.
+std::vector<views::Model> load_together(const std::vector<Load>& loads);
+
 // --view. With `to_compare`, a shell offers only the views that can be compared.
 Option view_option(std::string& view, std::string help, bool to_compare = false);
 

@@ -54,10 +54,10 @@ struct Side {
     return reading;
   }
 
-  [[nodiscard]] views::Model load(const Reading& reading, const store::Folder& folder,
-                                  views::View view) const {
+  [[nodiscard]] Load load(const Reading& reading, const store::Folder& folder,
+                          views::View view) const {
     view.needs_source = true;  // partners are recognised by their text
-    return own(reading).load(folder, view);
+    return {own(reading), folder, view};
   }
 };
 
@@ -144,8 +144,9 @@ class Compare : public Command {
   [[nodiscard]] views::Both<views::Model> load(const views::Both<store::Folder>& folders,
                                                const views::View& view) const {
     const auto both = [&](const Reading& reading) {
-      return views::Both<views::Model>{a_.load(reading, folders[0], view),
-                                       b_.load(reading, folders[1], view)};
+      std::vector<views::Model> models =
+          load_together({a_.load(reading, folders[0], view), b_.load(reading, folders[1], view)});
+      return views::Both<views::Model>{std::move(models[0]), std::move(models[1])};
     };
     views::Both<views::Model> models = both(reading_);
     const bool chosen = !(reading_.processes + a_.processes + b_.processes).empty();

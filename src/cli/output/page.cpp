@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cstring>
-#include <deque>
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -64,21 +63,24 @@ bool PageOutput::is_wanted(const Output& output) const {
 
 void PageOutput::write(const std::vector<PageInput>& inputs, views::PageOptions options,
                        const Output& output) const {
-  std::deque<views::Model> models;
-  std::vector<views::PageResult> results;
+  std::vector<Load> loads;
   for (auto [folder, reading] : inputs) {
-    const views::Grouping grouping = reading.grouping();
-    const std::string processes = reading.processes;
     if (reading.processes == "node" || reading.processes == "all") reading.processes = "rank";
     reading.opened_groups.clear();
     reading.group = "major";
-    const views::Model& grouped =
-        models.emplace_back(reading.load(folder, {.needs_members = true}));
+    loads.push_back({reading, folder, {.needs_members = true}});
     reading.group = "all";
     reading.group_rules.clear();
-    models.push_back(reading.load(
-        folder, {.needs_source = true, .needs_members = true, .events = views::page_events}));
-    results.push_back({folder.path(), grouping, models.back(), grouped, processes});
+    loads.push_back({reading,
+                     folder,
+                     {.needs_source = true, .needs_members = true, .events = views::page_events}});
+  }
+  std::vector<views::Model> models = load_together(loads);
+  std::vector<views::PageResult> results;
+  for (const auto& [folder, reading] : inputs) {
+    const std::size_t grouped = 2 * results.size();
+    results.push_back({folder.path(), reading.grouping(), models[grouped + 1], models[grouped],
+                       reading.processes});
   }
   options.with_source = !no_source;
   const views::Table data = views::page_data(results, options);

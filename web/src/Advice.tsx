@@ -78,7 +78,7 @@ export function AdviceTab(): JSX.Element {
     <Scroller class="summary narrow" name="page">
       <h2>
         Advice{report.isComparison && ` for ${letterOf(side)}`}{" "}
-        <small>ranked by the time that could be gained</small>
+        <small>by the time that could be gained; those that take more cores come last</small>
       </h2>
       <Findings />
     </Scroller>

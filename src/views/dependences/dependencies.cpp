@@ -147,8 +147,10 @@ Report dependencies(const Model& model, const Request& request) {
   add_code_columns(table, model, loop);
   std::ranges::find(table.columns, "line", &Column::key)->cell =
       table.each([](VerdictRow row) { return line_cell(row->location); });
-  table.add("total_time", Unit::seconds,
-            [&](VerdictRow row) { return time_cell(model, row->total.cpu_ns); });
+  table
+      .add("total_time", Unit::seconds,
+           [&](VerdictRow row) { return time_cell(model, row->total.cpu_ns); })
+      .samples = table.each([](VerdictRow row) { return row->total.samples; });
   add_verdict_columns(table, model, verdicts, loop);
   add_dependence_columns(table, table.each([](VerdictRow row) {
     return row->dependences.empty() ? nullptr : row->dependences.data();

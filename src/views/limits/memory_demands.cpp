@@ -175,8 +175,12 @@ void add_memory_demands(const Model& model, CodeId id, const profile::Stalls& st
     return of[Limit::memory_latency].ns == of.memory_ns() ? Limit::memory_latency
                                                           : Limit::bandwidth;
   };
-  const bool is_slower = std::max({demands.core_ns(), demands.memory_ns(),
-                                   demands[Limit::sharing].ns}) <= most_refuted_share * left_ns;
+  // Stalls at the end of an inner loop or a callee are sampled in the code around it. So time that
+  // is small beside theirs refutes nothing.
+  const bool is_own_time = 10 * dot_of(model[id]).cpu_ns >= model[id].total.cpu_ns;
+  const bool is_slower =
+      is_own_time && std::max({demands.core_ns(), demands.memory_ns(),
+                               demands[Limit::sharing].ns}) <= most_refuted_share * left_ns;
   const bool is_faster = memory_limit(demands) == Limit::bandwidth &&
                          demands[Limit::bandwidth].level == machine::Resource::dram &&
                          demands.memory_ns() > least_refuted_excess * left_ns;

@@ -49,7 +49,13 @@ TableOf<CodeId> dot_table(const Model& model, std::vector<CodeId> codes, Covers 
   add_roof_columns(table, model, cost);
   if (covers == Covers::dot) add_account_columns(table, model, table.each(std::identity{}));
   cover_from(table, 0, covers);
-  table.weight = table.each([&model, dot](CodeId id) { return weight_of(model, dot(id)); });
+  // Where only a few rows are shown, a firm time counts for more than FLOPs and instructions.
+  table.weight = table.each([&model, dot](CodeId id) {
+    constexpr double time_factor = 10;
+    const double time =
+        dot(id).samples >= enough_samples ? ratio(dot(id).cpu_ns, model.total.cpu_ns) : 0;
+    return weight_of(model, dot(id)) + time_factor * time;
+  });
 
   const auto is_threaded = [&](CodeId id) { return dot(id).timing.threads > 1; };
   const int threads = std::ranges::any_of(table.rows(), is_threaded) ? 3 : 0;

@@ -190,6 +190,21 @@ TEST(Analytics, SplitsTheFlopsAndCountsTheRest) {
   EXPECT_EQ(Rows(advisor, "summary")[0].count("flop"), 85);
 }
 
+TEST(HottestLoops, AFirmTimeOutweighsCountsAndAFewSamplesDoNot) {
+  const auto slow_outweighs_busy = [](std::int64_t slow_ms) {
+    Sample sample;
+    const NodeId main = sample.time(sample.call({}, "main"), 4 * slow_ms);
+    sample.time(sample.call(main, "slow"), slow_ms);
+    sample.work(sample.call(main, "busy"), giga);
+    const views::Model model = merge({sample});
+    const views::Table table = views::hottest_dots(model, {});
+    EXPECT_THAT(Rows(table).texts(), testing::ElementsAre("main", "slow", "busy"));
+    return table.weight(1) > table.weight(2);
+  };
+  EXPECT_TRUE(slow_outweighs_busy(200));
+  EXPECT_FALSE(slow_outweighs_busy(2));
+}
+
 TEST(Lines, AreSummedOverFunctionsAndRanks) {
   Sample sample;
   sample.call(sample.call({}, "f<int>"), "f<char>");

@@ -88,6 +88,10 @@ bool is_users(const Module& module, const File& file) {
          (file.text >= File::Text::present || !is_installed(module.path));
 }
 
+bool is_users_script(const File& file) {
+  return file.text >= File::Text::present && !is_library_source(file.path);
+}
+
 bool is_users(const Profile& profile, FunctionId function, Location location) {
   const ModuleId module = profile.functions[function].module;
   return module && location.file && location.line != 0 &&

@@ -30,6 +30,9 @@ bool is_library_source(std::string_view path);
 // if that source was there when the program ran.
 bool is_users(const Module& module, const File& file);
 bool is_users(const Profile& profile, FunctionId function, Location location);
+// The same for Python. The import system's own code is frozen into the interpreter, and has no
+// file.
+bool is_users_script(const File& file);
 
 struct Provenance {
   std::string_view function;

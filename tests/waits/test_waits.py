@@ -69,6 +69,14 @@ def check_exports(eaves, result):
     assert phases["B"] == phases["E"] > 0
 
 
+def test_the_cause_in_a_script_is_its_own_function(eaves):
+    result = eaves.record("/usr/bin/python3", HERE / "late.py", verb="run",
+                          flags=["--access=off"], launcher=OPEN_MPI.mpirun(2))
+    longest = max((row for row in result.view("waits") if "exchange" in row["path"]),
+                  key=lambda row: row["time"])
+    assert (longest["rank"], longest["cause_rank"], longest["cause"]) == (0, 1, "compress")
+
+
 @on_both_mpis
 def test_each_pattern_of_mpi_has_its_time_and_its_cause(eaves, mpi):
     result = job(eaves, mpi, "ranks.c", 3)

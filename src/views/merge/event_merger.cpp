@@ -26,6 +26,9 @@ profile::FunctionId owner_of(const profile::Profile& profile, profile::NodeId no
   for (profile::NodeId at = node; at; at = profile.nodes[at].parent) {
     const profile::FunctionId id = profile.nodes[at].function;
     const profile::Function& function = profile.functions[id];
+    if (function.is_python && function.location.file &&
+        profile::is_users_script(profile.files[function.location.file]))
+      return id;
     if (!function.module || function.is_mpi) continue;
     const profile::Module& module = profile.modules[function.module];
     if (!profile::is_application(function.name, module)) continue;

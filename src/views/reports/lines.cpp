@@ -85,10 +85,7 @@ Table hottest_python_lines(const Model& model) {
           called.total;
     for (const auto& [location, total] : by_line) {
       if (location.line == 0 || weight_of(model, total.cost) < least_weight) continue;
-      // The import system's own code is frozen into the interpreter, and has no file.
-      const profile::File& file = model.files[location.file];
-      if (file.text >= profile::File::Text::present && !profile::is_library_source(file.path))
-        totals.push_back(total);
+      if (profile::is_users_script(model.files[location.file])) totals.push_back(total);
     }
   }
   std::ranges::stable_sort(totals, is_hotter, &Total::cost);

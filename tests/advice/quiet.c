@@ -41,6 +41,19 @@ KERNEL double indirect(void) {
   return sum;
 }
 
+// The misses are those of the chain of links, and not of the stride beside it.
+KERNEL long chase_and_stride(long count) {
+  enum { links = 1 << 23 };
+  static int next[links];
+  for (long i = 0; i < links; ++i) next[i] = (int)((i * 1664525 + 1013904223) % links);
+  int at = 0;
+  for (long i = 0; i < count; ++i) {
+    at = next[at];
+    x[i * 4 % size] = at;
+  }
+  return at;
+}
+
 static void* work(void* rounds) {
   divide(*(int*)rounds);
   return NULL;
@@ -65,6 +78,8 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 200000; ++i) every_other();
   } else if (!strcmp(name, "indirect")) {
     for (int i = 0; i < 300; ++i) y[0] += indirect();
+  } else if (!strcmp(name, "chase")) {
+    printf("%ld\n", chase_and_stride(4000000));
   } else if (!strcmp(name, "one-by-one")) {
     for (int rounds = 10000; rounds < 100000; rounds *= 6) {
       pthread_t thread;

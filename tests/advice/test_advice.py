@@ -173,6 +173,7 @@ def test_irregular_accesses_count_as_gathers(eaves):
 @pytest.mark.parametrize("case, compiler, flags, unwanted", [
     ("histogram", "gcc -O2 -fno-omit-frame-pointer", [], {"spills", "unoptimised"}),
     ("in-cache", "gcc -O2", ["--access"], {"constant-stride"}),
+    ("chase", "gcc -O2", [], {"constant-stride"}),
     ("one-by-one", "gcc -O2", [], {"imbalance"}),
 ])
 def test_look_alike_is_no_finding(eaves, case, compiler, flags, unwanted):

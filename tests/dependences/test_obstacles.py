@@ -63,11 +63,21 @@ def test_an_integer_loop_gets_advice_on_its_alias(eaves):
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-def test_the_outermost_parallel_loop_gets_its_pragma(eaves):
-    program = build(ROOT / "examples/advice/parallelise.c", "gcc -O2")
-    result = eaves.record(program, 0.3, verb="run")
+@pytest.mark.parametrize("flags, suggestion", [
+    ("", "Put `#pragma omp parallel for` before it, and build with -fopenmp."),
+    ("-fopenmp", "Put `#pragma omp parallel for` before it."),
+    ("-DFIXED", "It has a directive already. Build with -fopenmp."),
+])
+def test_the_outermost_parallel_loop_gets_its_pragma(eaves, flags, suggestion):
+    example = ROOT / "examples/advice/parallelise.c"
+    text = example.read_text()
+    if "FIXED" in flags:
+        text = text.replace("#ifdef FIXED\n", "").replace("#endif\n", "")
+    (eaves.folder / "rows.c").write_text(text)
+    eaves.native("gcc", "-O2", "-g", f"-I{example.parent}", *flags.split(), "rows.c").ok()
+    result = eaves.record("./a.out", 0.3, verb="run")
     if not result.sql("SELECT * FROM roofs WHERE threads > 1"):
         pytest.skip("needs two cores")
     (row,) = [row for row in result.view("advice") if row["rule"] == "parallelise"]
-    assert "row < count" in row["source"] and "`#pragma omp parallel for`" in row["suggestion"]
+    assert "row < count" in row["source"] and row["suggestion"] == suggestion
     assert 0 < row["possible_gain"] < row["time"]

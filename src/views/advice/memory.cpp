@@ -16,11 +16,13 @@ namespace {
 using memory::Pattern;
 
 constexpr std::int64_t line_bytes = 64;
+constexpr std::int64_t largest_structure = 4 * line_bytes;
 
 // Accesses of one pattern that leave much of each cache line unused, or that wait for it.
 struct Waste {
   const profile::Access* worst = nullptr;
   double line_use = 0;
+  double latency_share = 1;  // of the loop's latency, which these accesses can have caused
   std::string evidence;
 };
 
@@ -60,7 +62,7 @@ std::string name_of(const Model& model, const profile::Variable& variable) {
 // In order, the accesses are prefetched, and use all of each line.
 Verdict about_waste(const Subject& subject, const Waste& waste, Finding finding) {
   Demands in_order = subject.account.demands;
-  in_order[Limit::memory_latency].ns = 0;
+  in_order[Limit::memory_latency].ns *= 1 - waste.latency_share;
   double& bandwidth_ns = in_order[Limit::bandwidth].ns;
   bandwidth_ns =
       std::min(bandwidth_ns, dense_bandwidth_ns(subject.model, subject.id, waste.line_use));
@@ -75,10 +77,18 @@ Verdict about_waste(const Subject& subject, const Waste& waste, Finding finding)
 }  // namespace
 
 Verdict constant_stride(const Subject& subject) {
-  const std::optional<Waste> waste = waste_of(subject, Pattern::constant);
+  std::optional<Waste> waste = waste_of(subject, Pattern::constant);
   if (!waste) return {};
   const std::int64_t stride = std::abs(waste->worst->stride_bytes);
-  constexpr std::int64_t largest_structure = 4 * line_bytes;
+  // A stride does not wait for another miss to give its address, and a short one is prefetched.
+  const profile::Stalls stalls = stalls_of(subject.model, subject.id);
+  const auto is_irregular = [](const profile::Access* each) {
+    return each->pattern >= Pattern::irregular;
+  };
+  waste->latency_share =
+      stride <= largest_structure && std::ranges::any_of(subject.accesses, is_irregular)
+          ? 0
+          : 1 - ratio(stalls.dependent_misses, unprefetched_misses(stalls));
   return about_waste(
       subject, *waste,
       {"constant-stride", "The loop strides through memory, and wastes most of each cache line.",

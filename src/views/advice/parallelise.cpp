@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "views/advice/rules.hpp"
 #include "views/dependences/pragmas.hpp"
 #include "views/dependences/wording.hpp"
+#include "views/reports/columns.hpp"
 #include "views/reports/dots.hpp"
 #include "views/units.hpp"
 
@@ -51,8 +53,24 @@ bool is_candidate(const Model& model, const Ownership& ownership, const LoopVerd
          std::ranges::none_of(verdict.dependences, is_large);
 }
 
-Finding finding_for(const Model& model, const LoopVerdict& verdict, std::uint32_t threads) {
+// The subject is code that runs within the loop, and tells the options of the build.
+std::string suggestion_for(const LoopVerdict& verdict, const Subject& subject) {
+  const Model& model = subject.model;
+  const bool has_openmp = subject.options.has("-fopenmp");
+  Location above = verdict.location;
+  above.line -= std::min(above.line, 1U);
+  if (lower_case(source_at(model, above)).find("omp parallel") != std::string::npos)
+    return has_openmp ? "It has a directive already. Give it more threads, with OMP_NUM_THREADS."
+                      : "It has a directive already. Build with -fopenmp.";
   const std::string pragma = parallel_pragma(model, verdict);
+  if (pragma.empty())
+    return "Divide its iterations among threads. Each needs its own copy of the variables that the "
+           "loop assigns.";
+  return fmt::format("Put `{}` before it{}.", pragma,
+                     has_openmp ? "" : ", and build with -fopenmp");
+}
+
+Finding finding_for(const LoopVerdict& verdict, std::uint32_t threads) {
   const std::string except =
       verdict.dependences.empty() ? "" : ", but for a " + describe(verdict.dependences.front());
   Finding finding{
@@ -62,10 +80,6 @@ Finding finding_for(const Model& model, const LoopVerdict& verdict, std::uint32_
       .evidence = fmt::format(
           "No iteration depended on another{}: {}.{}", except, describe_watching(verdict),
           verdict.is_certain ? "" : " `eaves run --access=exact` watches them all."),
-      .suggestion = pragma.empty()
-                        ? "Divide its iterations among threads. Each needs its own copy of the "
-                          "variables that the loop assigns."
-                        : fmt::format("Put `{}` before it, and build with -fopenmp.", pragma),
       .takes_more_cores = true,
       .next_view = "dependencies",
       .code = verdict.loop(),
@@ -101,12 +115,14 @@ std::vector<Finding> parallel_loops(const Model& model, const Ownership& ownersh
   for (const ContextId id : model.contexts.ids()) {
     const LoopVerdict* verdict = outermost[id];
     if (verdict == nullptr || own_ns[id] <= 0) continue;
-    if (!by_loop.contains(verdict)) by_loop[verdict] = finding_for(model, *verdict, threads);
+    if (!by_loop.contains(verdict)) by_loop[verdict] = finding_for(*verdict, threads);
     Finding& finding = by_loop[verdict];
     finding.elapsed_ns += own_ns[id];
     const auto subject = subjects.find(dot_holding(model, id));
     if (subject == subjects.end()) continue;
     const Code& loop = model[verdict->loop()];
+    if (finding.suggestion.empty() || subject->second.code.module == loop.module)
+      finding.suggestion = suggestion_for(*verdict, subject->second);
     const double trips = std::max(ratio(loop.iterations, loop.calls), 1.0);
     const double saved =
         saved_by_threads(subject->second, threads, trips / std::ceil(trips / threads));

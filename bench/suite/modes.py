@@ -29,7 +29,8 @@ def eaves(name: str, *arguments: str) -> Mode:
 
 
 def valgrind(tool: str, *options: str) -> Mode:
-    return Mode(tool, ["valgrind", "-q", f"--tool={tool}", *options], ours=False, slow=True)
+    return Mode(tool, ["valgrind", "-q", "--trace-children=yes", f"--tool={tool}", *options],
+                ours=False, slow=True)
 
 
 NATIVE = Mode("native", [])

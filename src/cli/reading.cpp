@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -28,6 +30,8 @@ using views::Members;
 
 // At most this many unreadable ranks are named with their reason.
 constexpr std::size_t most_reasons = 8;
+// Reading a rank takes several times as long as merging it.
+constexpr std::size_t ranks_read_at_once = 4;
 // Shares grow with the ranks, and the last rank of a job makes its summary on a compute node. Past
 // this, only the advice view looks for imbalance.
 constexpr std::size_t most_shares_in_summary = 256;
@@ -191,17 +195,27 @@ views::Model read_model(const Load& load, const Leftovers& left) {
   std::uint32_t world_size = 0;
   std::vector<std::string> reasons;
   std::vector<std::uint32_t> unread;
-  for (const std::uint32_t rank : present) {
-    if (!selection.has(rank)) continue;
+  const auto read_rank = [&](std::uint32_t rank) {
+    const bool is_stored = std::ranges::binary_search(stored, rank);
+    const bool from_snapshot = !is_stored && std::ranges::binary_search(snapshots, rank) &&
+                               !std::ranges::binary_search(running, rank);
+    if (!is_stored && !from_snapshot && unfinished.contains(rank)) throw Error(unfinished.at(rank));
+    const std::filesystem::path file = from_snapshot ? folder.snapshot(rank) : folder.file(rank);
+    return std::pair(file, store::read_profile(
+                               file, needs_source ? store::Detail::source : store::Detail::tree));
+  };
+  std::vector<std::uint32_t> chosen;
+  std::ranges::copy_if(present, std::back_inserter(chosen),
+                       [&](auto rank) { return selection.has(rank); });
+  std::deque<std::future<std::pair<std::filesystem::path, profile::Profile>>> ahead;
+  auto next = chosen.begin();
+  for (const std::uint32_t rank : chosen) {
+    for (; next != chosen.end() && ahead.size() < ranks_read_at_once; ++next)
+      ahead.push_back(meanwhile(std::bind_front(read_rank, *next)));
+    auto reading_of_rank = std::move(ahead.front());
+    ahead.pop_front();
     try {
-      const bool is_stored = std::ranges::binary_search(stored, rank);
-      const bool from_snapshot = !is_stored && std::ranges::binary_search(snapshots, rank) &&
-                                 !std::ranges::binary_search(running, rank);
-      if (!is_stored && !from_snapshot && unfinished.contains(rank))
-        throw Error(unfinished.at(rank));
-      const std::filesystem::path file = from_snapshot ? folder.snapshot(rank) : folder.file(rank);
-      profile::Profile profile =
-          store::read_profile(file, needs_source ? store::Detail::source : store::Detail::tree);
+      auto [file, profile] = reading_of_rank.get();
       const std::string& its_job = profile.run.job;
       if (profile.run.rank != rank ||
           (job && !job->empty() && !its_job.empty() && its_job != *job)) {

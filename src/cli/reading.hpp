@@ -28,8 +28,8 @@ struct Reading {
 
   [[nodiscard]] views::Grouping grouping() const;
 
-  // Reads what `view` needs, one rank at a time. A rank that is missing or damaged makes the Model
-  // incomplete; this fails only if no rank can be read.
+  // Reads what `view` needs, a few ranks at a time. A rank that is missing or damaged makes the
+  // Model incomplete; this fails only if no rank can be read.
   [[nodiscard]] views::Model load(const store::Folder& folder, const views::View& view) const;
 };
 

@@ -107,6 +107,17 @@ def test_rule_fires_until_it_is_followed(eaves, rule):
         assert 0 < row["possible_gain"] < row["time"]
 
 
+def test_first_touches_are_not_taken_for_reuse_after_a_large_parent(eaves):
+    pair = PAIRS["page-faults"]
+    command = [str(build(pair.source, pair.fixed)), str(LENGTH)]
+    script = f"import os; data = b'x' * 100_000_000; os.execv({command[0]!r}, {command})"
+    result = record(eaves, "/usr/bin/python3", "-I", "-S", "-c", script)
+    ((faults_ns, refaults_ns),) = result.sql("""
+        SELECT sum(fault_ns), sum(refault_ns) FROM stalls JOIN nodes ON nodes.id = node
+        JOIN functions ON functions.id = function WHERE name = 'step'""")
+    assert refaults_ns < faults_ns / 2
+
+
 def test_loop_at_its_roof_is_left_alone(eaves):
     pair = PAIRS["at-roof"]
     fast = record(eaves, build(pair.source, pair.fixed), 8)  # for enough time samples

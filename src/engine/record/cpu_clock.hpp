@@ -30,6 +30,11 @@ class CpuClock {
     rusage usage{};
     system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
     paging_ = {usage.ru_minflt + usage.ru_majflt, usage.ru_maxrss / kib_per_page};
+    // A process inherits the peak of what it was before execve. Until that has been passed, each
+    // fault may have raised its own peak.
+    if (first_peak_pages_ == 0) first_peak_pages_ = paging_.peak_pages;
+    if (paging_.peak_pages == first_peak_pages_)
+      paging_.peak_pages = std::min(paging_.peak_pages, paging_.faults);
     const std::int64_t switches = usage.ru_nvcsw + usage.ru_nivcsw;
     if (std::exchange(switches_, switches) == switches && wall_ns - wall_ns_ < longest_estimate_ns)
       return latest_ns_ = std::max(latest_ns_, cpu_ns_ + wall_ns - wall_ns_);
@@ -44,6 +49,7 @@ class CpuClock {
  private:
   static constexpr std::int64_t kib_per_page = page_bytes / kib;
 
+  std::int64_t first_peak_pages_ = 0;
   Paging paging_;
   std::int64_t switches_ = -1;
   std::int64_t cpu_ns_ = 0;  // both clocks at the last real reading of the CPU clock

@@ -23,15 +23,18 @@ using namespace std::chrono_literals;
 
 // Clearing an old result of thousands of ranks takes a while on a parallel file system.
 constexpr auto patience = 120s;
+// A launcher kills all ranks when one fails, so another job's lock has most likely lost its holder.
+constexpr auto patience_with_other_job = 3s;
 
-// A lock in the form of a file that only one rank can create. flock() does not reach across nodes
-// on every file system.
+// A lock in the form of a file that only one rank can create, and that names its job. flock() does
+// not reach across nodes on every file system.
 class Turn {
  public:
-  explicit Turn(fs::path path) : path_(std::move(path)) {
+  Turn(fs::path path, const JobMark& job) : path_(std::move(path)) {
     const Descriptor file(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!file && errno != EEXIST) fail_with_errno("cannot create " + path_.string());
     is_ours_ = static_cast<bool>(file);
+    if (is_ours_) std::ofstream(path_) << job.id;
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
@@ -63,18 +66,31 @@ void look_up_folder(const fs::path& path, Ask ask) {
   if (ask == Ask::server && mkdir(path.c_str(), 0777) == 0) rmdir(path.c_str());
 }
 
+// Only one rank at a time may do this, or it could remove the lock that another has just taken.
+void remove_other_jobs_lock(const fs::path& lock, const JobMark& job) {
+  if (const Turn turn(fs::path(lock).concat('.' + job.id), job); turn && file_text(lock) != job.id)
+    unlink(lock.c_str());
+}
+
 // Returns what `find` finds, which one rank has to `make` first.
 template <typename Find, typename Make>
-Folder agree(const fs::path& lock, Find find, Make make) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+Folder agree(const fs::path& lock, const JobMark& job, Find find, Make make) {
+  const auto start = std::chrono::steady_clock::now();
+  auto last_with_own_job = start;
   for (auto pause = 1ms;; pause = std::min(2 * pause, 200ms)) {
     if (std::optional<Folder> found = find(Ask::cache)) return *found;
-    if (const Turn turn(lock); turn) {
+    if (const Turn turn(lock, job); turn) {
       std::optional<Folder> found = find(Ask::server);
       return found ? *found : make();
     }
-    if (std::chrono::steady_clock::now() > deadline)
+    const auto now = std::chrono::steady_clock::now();
+    if (now - start > patience)
       fail("another rank has held {} for too long; remove it if that job is gone", lock.string());
+    if (file_text(lock) == job.id) last_with_own_job = now;
+    if (now - last_with_own_job > patience_with_other_job) {
+      remove_other_jobs_lock(lock, job);
+      last_with_own_job = now;
+    }
     std::this_thread::sleep_for(pause);
   }
 }
@@ -161,7 +177,7 @@ Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank,
   const auto find = [&](Ask ask) {
     return first_awaiting({folder.replacement(), folder}, job, rank, ask);
   };
-  return agree(folder.job_lock(), find, [&] {
+  return agree(folder.job_lock(), job, find, [&] {
     folder.check_not_running();
     Folder::create(path, force);
     Folder working = working_folder(folder, drop_captures);
@@ -173,7 +189,7 @@ Folder join_folder(const fs::path& path, const JobMark& job, std::uint32_t rank,
 Folder join_folder_for(std::string_view program, const JobMark& job, std::uint32_t rank) {
   const FolderList list({}, job);
   const auto find = [&](Ask ask) { return first_awaiting(list.read(ask), job, rank, ask); };
-  return agree(list.lock(), find, [&] {
+  return agree(list.lock(), job, find, [&] {
     Folder folder = Folder::create_for(program);
     mark(folder, job);
     list.add(folder);
@@ -200,7 +216,7 @@ void drop_folder_list(const Folder& folder, const JobMark& job) {
   };
   try {
     // A rank that has the Turn is starting another program, and its folder will come here in turn.
-    if (const Turn turn(list.lock());
+    if (const Turn turn(list.lock(), job);
         turn && std::ranges::none_of(list.read(Ask::server), awaits_ranks))
       unlink(list.path().c_str());
   } catch (const Error&) {

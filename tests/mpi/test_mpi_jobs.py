@@ -63,6 +63,14 @@ def test_another_jobs_result_is_replaced_only_by_force(eaves, mpi, tmp_path):
     assert files_in(tmp_path / "a.eaves") == ["rank-0.sqlite", "rank-1.sqlite"]
 
 
+@pytest.mark.parametrize("holder", ["", "an-earlier-job"])
+def test_the_lock_of_a_killed_job_is_taken_over(eaves, tmp_path, holder):
+    (tmp_path / "a.eaves").mkdir()
+    (tmp_path / "a.eaves" / "job.lock").write_text(holder)
+    eaves.native(*MPICH.mpirun(4), eaves.binary, "count", "-o", "a.eaves", "--", "true").ok()
+    assert files_in(tmp_path / "a.eaves") == [f"rank-{rank}.sqlite" for rank in range(4)]
+
+
 def test_ranks_with_different_programs_share_a_folder(eaves, tmp_path):
     eaves.native(*MPICH.mpirun(1), eaves.binary, "run", "--", "true", ":",
                  "-n", 1, eaves.binary, "run", "--", "echo").ok()

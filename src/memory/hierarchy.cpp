@@ -43,11 +43,22 @@ void Hierarchy::sweep(std::uint64_t bytes, Traffic& traffic) {
   }
 }
 
+bool Hierarchy::admit(const LastLevelUse& use) {
+  if (ignored_uses_ != 0) {
+    --ignored_uses_;
+    return false;
+  }
+  if (last_level_log_ != nullptr && last_level_log_->size() < last_level_log_->capacity())
+    last_level_log_->push_back(use);
+  return true;
+}
+
 // A write-back brings a whole line, so nothing is fetched for it.
 template <std::size_t index>
 bool Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
   if constexpr (index < most_levels) {
     if (index == levels() || !level(index).models(line)) return false;
+    if (index + 1 == levels() && !admit({line, &traffic, writes})) return false;
     Cache& cache = level(index);
     const Cache::Outcome outcome = cache.use(line, writes);
     if (outcome.hit) return true;
@@ -59,6 +70,12 @@ bool Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
     if (!writes) pass<index + 1>(line, false, traffic);
   }
   return false;
+}
+
+void Hierarchy::replay(const LastLevelUse& use) {
+  static_assert(most_levels == 3);
+  levels() == 2 ? pass<1>(use.line, use.writes, *use.traffic)
+                : pass<2>(use.line, use.writes, *use.traffic);
 }
 
 void Hierarchy::fetch(Way& way, Line line, Account account) {

@@ -45,6 +45,13 @@ struct Miss {
   bool is_outer;  // the second level did not have it either
 };
 
+// A fill or a write-back that reached the last level.
+struct LastLevelUse {
+  Line line;
+  Traffic* traffic;
+  bool writes;
+};
+
 class Hierarchy {
  public:
   explicit Hierarchy(const Geometry& geometry);
@@ -66,6 +73,11 @@ class Hierarchy {
 
   // Misses are appended to `log` from now on, unless it is null, up to its capacity.
   void log_misses(std::vector<Miss>* log) { log_ = log; }
+  // The same for the uses of the last level, if that is not the only one.
+  void log_last_level(std::vector<LastLevelUse>* log) { last_level_log_ = log; }
+  void replay(const LastLevelUse& use);
+  // The next so many uses have been replayed already.
+  void ignore_last_level_uses(std::size_t count) { ignored_uses_ = count; }
 
   static constexpr std::uint64_t mask_of(std::uint64_t bytes) {
     return bytes < line_bytes ? (std::uint64_t{1} << bytes) - 1 : ~std::uint64_t{0};
@@ -117,6 +129,8 @@ class Hierarchy {
   // Returns whether the level is known to have had the line.
   template <std::size_t index>
   bool pass(Line line, bool writes, Traffic& traffic);
+  // Returns false if the use is to be ignored.
+  bool admit(const LastLevelUse& use);
   void book(std::size_t level, std::int64_t bytes, Traffic& traffic) const {
     Traffic::Bytes& sums = traffic.beyond[level];
     (level < settled_ ? sums.settled : sums.warming) += bytes;
@@ -129,6 +143,8 @@ class Hierarchy {
   std::size_t settled_ = most_levels;
   std::size_t levels_;
   std::vector<Miss>* log_ = nullptr;
+  std::vector<LastLevelUse>* last_level_log_ = nullptr;
+  std::size_t ignored_uses_ = 0;
   std::array<std::shared_ptr<Cache>, most_levels - 1> outer_;
   // Where a line was last found, which saves nearly every search of the first level.
   std::array<Way*, hint_count> hints_{};

@@ -118,6 +118,7 @@ Link* try_link(Thread& thread) {
   if (!try_hooked_returns(thread)) return nullptr;
   Link* link = Links::find(thread.context, thread.move, thread.target);
   if (link != nullptr && link->redirects()) {
+    if (thread.engine->clients.want_handovers) return nullptr;
     link->hook->try_enter(thread, *link);
     link = Links::find(thread.context, thread.move, thread.target);
   }

@@ -6,6 +6,7 @@ namespace eaves::engine {
 
 void finish_recording(Engine& engine, Thread& thread, capture::Ending ending) {
   if (thread.process->threads > 1) engine.threads.halt_others(thread, Threads::Scope::own_process);
+  engine.clients.notify(&Client::process_ending, thread);
   thread.times.stop_sampling();
   if (thread.process->owns_journal) {
     thread.times.add_remainder();

@@ -45,11 +45,13 @@ class Client {
   // The translations of `routine` are no longer valid. Null stands for all routines.
   virtual void code_discarded(const Routine* /*routine*/) {}
 
-  // Events about threads and processes. The engine's lock is held, except in thread_ending().
+  // Events about threads and processes. The engine's lock is held, except at an ending.
   virtual void program_loading(const ElfImage&, std::vector<std::string>& /*environment*/) {}
   // The thread has its first context, and has not run. The first thread has no `parent`.
   virtual void thread_starting(Thread&, const Thread* /*parent*/) {}
   virtual void thread_ending(Thread&) {}
+  // The thread is about to end its process or to execute a program, and has halted the others.
+  virtual void process_ending(Thread&) {}
   // This is a forked child, and `survivor` is its only thread.
   virtual void forked(Thread& /*survivor*/) {}
   // The thread is about to execute a program, in an engine with these settings.
@@ -107,6 +109,7 @@ class Clients {
 
   // A client sets these to have the fast path leave more to the dispatcher.
   bool want_warm_loops = false;
+  bool want_handovers = false;
   bool want_indirect_calls = false;  // those that have no link yet
 
  private:

@@ -52,6 +52,7 @@ struct Context {
   bool is_extension : 1;      // it is cold, and an interpreter has called it
   bool is_in_import : 1;      // it lies beneath a Python import, and has the smaller budget
   bool is_partial : 1;        // the journal has a PartialRecord for it
+  bool synchronises : 1;      // it is a parallel runtime's fork, barrier or lock
   // The context beneath which cold calls from here are counted: this one or an ancestor. If it is
   // null, all calls from here are kept.
   Context* anchor;
@@ -80,6 +81,15 @@ struct Context {
   // Whether the context was entered by a call whose return address is `address`.
   [[nodiscard]] bool returns_to(Address address) const {
     return call_length != 0 && address == site + call_length;
+  }
+
+  // Whether this is a runtime's own code at or beneath a context that `synchronises`.
+  [[nodiscard]] bool is_in_synchronisation() const {
+    const Context* above = this;
+    while (!above->synchronises &&
+           (above->origin == capture::Origin::call || above->origin == capture::Origin::jump))
+      above = above->parent;
+    return above->synchronises;
   }
 
   // Returns the start of the chain of tail calls that led here, which may be this context itself.

@@ -20,9 +20,9 @@ static_assert(shadow_offset + exact_shadow_bytes <= recording_offset);
 // This only brings a thread to the dispatcher as it enters a function that --loop has chosen.
 constexpr Hook traced_function{};
 
-bool is_beneath_traced_function(const Context* context) {
-  while (context != nullptr && context->routine->hook != &traced_function)
-    context = context->parent;
+// Whether the context or one of its ancestors passes the test.
+bool is_beneath(const Context* context, auto test) {
+  while (context != nullptr && !test(*context)) context = context->parent;
   return context != nullptr;
 }
 
@@ -54,6 +54,7 @@ MemoryTracer::MemoryTracer(Engine& engine)
   }
   if (settings_.heap_variables) heap_.emplace();
   engine.clients.want_warm_loops = true;
+  engine.clients.want_handovers = settings_.exact;
   engine.journal.add(format::TracingRecord{settings_.exact}, std::span(settings_.caches));
 }
 
@@ -88,13 +89,27 @@ void MemoryTracer::code_discarded(const Routine* routine) {
   routine != nullptr ? code_.retire(*routine) : code_.discard();
 }
 
-void MemoryTracer::thread_starting(Thread& thread, const Thread* /*parent*/) {
+void MemoryTracer::thread_starting(Thread& thread, const Thread* parent) {
   ThreadTracer* const reused = state_of<ThreadTracer>(thread);
   ThreadTracer& tracer = reused != nullptr ? *reused : add_tracer(thread);
   tracer.bursts.restart();
   tracer.allocation = {};
   tracer.last_exit = {};
   tracer.is_tracing = false;
+  tracer.is_worker = parent != nullptr && parent->context->is_in_synchronisation();
+}
+
+void MemoryTracer::thread_ending(Thread& thread) {
+  if (settings_.exact) state_of<ThreadTracer>(thread)->analyser->catch_up();
+}
+
+void MemoryTracer::process_ending(Thread& thread) {
+  if (!settings_.exact) return;
+  // A vfork child shares these with its parent, whose threads go on running.
+  if (!thread.process->owns_journal) return thread_ending(thread);
+  for (const auto& tracer : tracers_) {
+    if (tracer->analyser->thread().process == thread.process) tracer->analyser->catch_up();
+  }
 }
 
 void MemoryTracer::forked(Thread& survivor) {
@@ -104,7 +119,6 @@ void MemoryTracer::forked(Thread& survivor) {
   analysers_.clear();
   joint_burst_.end = 0;
   has_other_threads_ = false;
-  traced_threads_ = 0;
   add_tracer(survivor).allocation = allocation;
 }
 
@@ -127,8 +141,6 @@ Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
                            tracer.bursts.kind() == Bursts::Kind::brief ||
                            tracer.bursts.kind() == Bursts::Kind::deep,
           .is_exact = settings_.exact,
-          // A thread that skips leaves the shared last level to the others, who would miss less.
-          .skips_repeats = settings_.exact && traced_threads_ == 1,
           .has_huge_pages = has_huge_pages_,
           .has_other_threads = has_other_threads,
           .shared_lines = has_other_threads && is_time_to_search() ? shared_lines_.get() : nullptr,
@@ -139,10 +151,6 @@ void MemoryTracer::dispatcher_entered(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.last_exit = {engine_.cache.exit(thread.exit), thread.context, thread.client_word >= 0};
   if (tracer.is_tracing) analyse(thread);
-  // A system call or a signal may end the process, which must find its results whole.
-  if (settings_.exact &&
-      (tracer.last_exit.exit.as<Exit::SystemCall>() != nullptr || thread.signals.caught))
-    tracer.analyser->catch_up();
 }
 
 void MemoryTracer::analyse(Thread& thread) {
@@ -185,7 +193,7 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
       tracer.analyser->add_event(TraceEvent::allocation, block);
   }
   if (tracer.faults.is_pending()) locate_fault(thread);
-  if (!traced_symbols_.empty() && !is_beneath_traced_function(thread.context)) {
+  if (!is_in_scope(thread)) {
     tracer.is_tracing = false;
     return;
   }
@@ -205,6 +213,16 @@ void MemoryTracer::dispatcher_leaving(Thread& thread) {
     if (!tracer.is_tracing && turns) consider_short_burst(thread, exit);
   }
   if (tracer.is_tracing) enter_traced_code(thread, last_exit);
+}
+
+// Exact mode leaves out what --loop has not chosen, and a worker's waiting for its next work.
+bool MemoryTracer::is_in_scope(const Thread& thread) const {
+  if (!traced_symbols_.empty())
+    return is_beneath(thread.context,
+                      [](const Context& each) { return each.routine->hook == &traced_function; });
+  return !settings_.exact || !state_of<ThreadTracer>(thread)->is_worker ||
+         is_beneath(thread.context,
+                    [](const Context& each) { return capture::is_handed_over(each.origin); });
 }
 
 // Short bursts are all the tracing that a program gets if it ends before its first tick. Its own
@@ -239,7 +257,6 @@ void MemoryTracer::begin_burst(Thread& thread, Bursts::Kind kind) {
 void MemoryTracer::begin_exact_tracing(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.is_tracing = true;
-  if (!std::exchange(tracer.was_traced, true)) ++traced_threads_;
   watch_dependences(thread, true);
   tracer.analyser->add_event(TraceEvent::entry);
   if (!tracer.analyser->is_skipping() || tracer.last_searched != thread.context)
@@ -290,6 +307,9 @@ void MemoryTracer::enter_traced_code(Thread& thread, const LastExit& last_exit) 
     return;
   }
   thread.code = basic_block->code;
+  if (settings_.exact && thread.context->synchronises && last_exit.context != thread.context &&
+      thread.target == thread.context->routine->entry)
+    tracer.analyser->add_event(TraceEvent::synchronisation);
 
   const Exit& exit = last_exit.exit;
   const auto* own_exit = exit.as<Exit::FromClient>();

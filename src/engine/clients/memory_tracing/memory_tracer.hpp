@@ -45,7 +45,7 @@ struct ThreadTracer {
   std::uint64_t translations = 0;          // in this burst
   const Context* last_searched = nullptr;  // by find_frames()
   std::uint32_t ticks_alone = 0;           // since another thread has had one
-  bool was_traced = false;                 // in exact mode
+  bool is_worker = false;                  // a parallel runtime has created the thread
   volatile bool is_tracing = false;
   // The thread is in a burst but has no traced code, so its next tick brings it to the dispatcher.
   volatile bool lacks_traced_code = false;
@@ -61,6 +61,8 @@ class MemoryTracer : public Client {
   const Hook* find_hook(std::string_view symbol) override;
   void code_discarded(const Routine* routine) override;
   void thread_starting(Thread& thread, const Thread* parent) override;
+  void thread_ending(Thread& thread) override;
+  void process_ending(Thread& thread) override;
   void forked(Thread& survivor) override;
   // Analyses the trace buffer, and ends the burst if it is over.
   void dispatcher_entered(Thread& thread) override;
@@ -77,6 +79,7 @@ class MemoryTracer : public Client {
  private:
   ThreadTracer& add_tracer(Thread& thread);
   bool prepare_analyser(Thread& thread);
+  [[nodiscard]] bool is_in_scope(const Thread& thread) const;
   void begin_burst(Thread& thread, Bursts::Kind kind);
   void begin_exact_tracing(Thread& thread);
   void find_surroundings(Thread& thread);
@@ -111,8 +114,7 @@ class MemoryTracer : public Client {
   std::unique_ptr<PublishedLines> shared_lines_;  // made when a second thread is traced
   std::atomic<bool> has_other_threads_ = false;   // whether it has been
   std::atomic<const Thread*> last_ticked_ = nullptr;
-  std::atomic<std::uint32_t> traced_threads_ = 0;  // in exact mode
-  std::atomic<Address> joint_trace_bytes_ = 0;     // that all threads have traced since, if exact
+  std::atomic<Address> joint_trace_bytes_ = 0;  // that all threads have traced since, if exact
   std::atomic<bool> has_huge_pages_ = settings_.huge_pages == capture::HugePages::always;
   // The loops that have had a short burst, by the target of their backward edge.
   std::set<std::pair<const Context*, Address>> sampled_loops_;

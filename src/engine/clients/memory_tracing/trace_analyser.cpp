@@ -29,9 +29,10 @@ std::int64_t next_sample(const BlockCell& cell) {
 constexpr std::uint32_t event_words = 3;
 
 const TracedBlock& block_for(TraceEvent event) {
-  static const std::array<TracedBlock, 3> blocks{
+  static const std::array<TracedBlock, 4> blocks{
       {{.event = TraceEvent::entry, .words = event_words},
        {.event = TraceEvent::interruption, .words = event_words},
+       {.event = TraceEvent::synchronisation, .words = event_words},
        {.event = TraceEvent::allocation, .words = event_words}}};
   return *std::ranges::find(blocks, event, &TracedBlock::event);
 }
@@ -58,7 +59,7 @@ TraceAnalyser::TraceAnalyser(Thread& thread, const TracedBlocks& traced_blocks,
       stalls_({cells_}, geometry, thread.number, thread.engine->lock),
       repeats_({word(&thread) + recording_offset,
                 word(&thread) + recording_offset + most_recorded_bytes},
-               *this) {
+               *this, caches_, thread.engine->lock) {
   if (!map_fresh(buffer_, read_write))
     give_up("there is no memory left for tracing; raise 'ulimit -v' if it is set");
   const Range room{cells_, word(&thread) + shadow_offset};
@@ -101,9 +102,7 @@ void TraceAnalyser::analyse(const Passes& passes) {
   thread_.client_word = empty_buffer;
   passes_ = passes;
   stalls_.search_shared_lines(passes, without_events(trace));
-  if (passes.skips_repeats) return repeats_.take(trace);
-  repeats_.stop();
-  follow(trace, false);
+  passes.is_exact ? repeats_.take(trace) : follow(trace, false);
 }
 
 void TraceAnalyser::follow(TraceWords trace, bool is_late) {
@@ -125,6 +124,7 @@ void TraceAnalyser::follow_event(const Word* record) {
   const TraceEvent event = traced_block_of(record).event;
   if (event == TraceEvent::entry) return begin_burst();
   if (dependences_ == nullptr) return;
+  if (event == TraceEvent::synchronisation) return dependences_->interrupt_loops();
   event == TraceEvent::allocation ? dependences_->forget({record[1], record[2]})
                                   : dependences_->restart();
 }
@@ -150,7 +150,12 @@ void TraceAnalyser::list_results(TraceWords period, PeriodicCounters& counters) 
   }
   for (const Cell cell : points) {
     counters.add(at<PointCell>(cell).strides);
-    counters.add(at<PointCell>(cell).traffic);
+    memory::Traffic& traffic = at<PointCell>(cell).traffic;
+    counters.add(traffic);
+    if (const std::size_t last = caches_.levels() - 1; last != 0) {
+      counters.remove(traffic.beyond[last]);
+      counters.remove(traffic.fills[last - 1]);
+    }
   }
   for (const Cell cell : loops) {
     counters.add(at<LoopCell>(cell).trips);

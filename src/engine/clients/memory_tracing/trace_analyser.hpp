@@ -39,6 +39,7 @@ class TraceAnalyser final : RepeatSkipper::Analyses {
   void analyse(const Passes& passes);
   // While the trace repeats itself, the cells may be behind by a part of a period.
   void catch_up() { repeats_.catch_up(); }
+  [[nodiscard]] const Thread& thread() const { return thread_; }
   [[nodiscard]] bool is_skipping() const { return repeats_.is_skipping(); }
 
   [[nodiscard]] std::uint64_t words_in_burst() const { return words_; }

@@ -80,9 +80,10 @@ struct TracedStep : x86::Dataflow {
 // TracedBlock are a Range.
 enum class TraceEvent : std::uint8_t {
   none,
-  entry,         // exact mode begins to trace, as at each call of the function of --loop
-  interruption,  // code that cannot be traced is about to run
-  allocation,    // of that block of the heap
+  entry,            // exact mode begins to trace, as at each call of the function of --loop
+  interruption,     // code that cannot be traced is about to run
+  synchronisation,  // code that leaves no records is about to run (TracedBlock::is_recorded)
+  allocation,       // of that block of the heap
 };
 
 // A part of a basic block that lies in one loop, and leaves two registers unused.
@@ -91,6 +92,8 @@ struct TracedBlock {
   Cell loop_cell;  // a copy of loop->cell
   bool at_header;
   TraceEvent event = TraceEvent::none;  // that it stands for, in place of any code
+  // Exact mode keeps a parallel runtime's waiting out of the trace, since it never repeats.
+  bool is_recorded = true;
   bool is_shared = false;   // other contexts run it too, so only the cache model learns from it
   bool is_plain = true;     // all its points have Form::plain
   bool can_repeat = false;  // it may be a whole loop, and all its points have strides

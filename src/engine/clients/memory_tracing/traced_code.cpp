@@ -22,13 +22,18 @@ TracedCodeBlock* TracedCode::basic_block_at(const Context& context, Address addr
 }
 
 TracedCodeBlock* TracedCode::cold_block_at(const Context& context, Address address) {
-  if (basic_blocks_.contains({&context, address})) return basic_block_at(context, address);
+  if (basic_blocks_.contains({&context, address}) || !is_recorded(context))
+    return basic_block_at(context, address);
   TracedCodeBlock& basic_block = basic_blocks_[{context.routine, address}];
   basic_block.is_shared = true;
   // Probe values are counts of the program, and need their context.
   return !basic_block.has_value_probes && translate(context, address, basic_block) != nullptr
              ? &basic_block
              : basic_block_at(context, address);
+}
+
+bool TracedCode::is_recorded(const Context& context) const {
+  return !engine_.settings.tracing.exact || !context.is_in_synchronisation();
 }
 
 TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
@@ -50,6 +55,10 @@ TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
   basic_block.has_value_probes = std::ranges::any_of(
       steps, [](const Step& step) { return bool{x86::value_probe_of(step.instruction)}; });
   if (basic_block.is_shared && basic_block.has_value_probes) return nullptr;
+  if (basic_block.traced_blocks.empty() && !is_recorded(context))
+    basic_block.traced_blocks = {{.is_recorded = false,
+                                  .context = &context,
+                                  .steps = static_cast<std::uint32_t>(steps.size())}};
   if (basic_block.traced_blocks.empty())
     basic_block.traced_blocks = traced_blocks_.cut(context, steps);
   if (basic_block.traced_blocks.empty()) return nullptr;

@@ -41,6 +41,7 @@ class TracedCode {
     std::size_t operator()(const Key& key) const { return hash_of(word(key.first), key.second); }
   };
 
+  [[nodiscard]] bool is_recorded(const Context& context) const;
   TracedCodeBlock* translate(const Context& context, Address address, TracedCodeBlock& basic_block);
 
   Engine& engine_;

@@ -50,6 +50,11 @@ void TracingEmitter::translate(const BasicBlock& basic_block, Steps steps) {
 // Emits a traced block, less any instruction that transfers control. The cursor moves only at the
 // end, so a block in which the thread stops leaves no record.
 void TracingEmitter::traced_block(const TracedBlock& traced_block, Steps steps) {
+  if (!traced_block.is_recorded) {
+    for (const Step& step : steps)
+      if (step.kind == Step::Kind::plain) plain(step);
+    return;
+  }
   RegisterSet used = traced_block.used;
   const BorrowedSet registers{{take_unused(used), 0}, {take_unused(used), 0}};
   cursor_ = Assembler::gpr(registers[0].reg);

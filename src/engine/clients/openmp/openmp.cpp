@@ -87,7 +87,10 @@ bool Monitor::link_added(Link& link) {
   // A runtime also calls its own entry points, and then the outer call has been hooked.
   const bool enters = link.target == routine.entry && (link.arrival == capture::Arrival::call ||
                                                        link.arrival == capture::Arrival::jump);
-  if (enters && construct_at(*link.source->routine) == nullptr) hook(*construct);
+  if (enters && construct_at(*link.source->routine) == nullptr) {
+    hook(*construct);
+    link.context->synchronises = true;
+  }
   return true;
 }
 

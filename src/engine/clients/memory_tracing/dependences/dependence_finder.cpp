@@ -38,6 +38,10 @@ void DependenceFinder::restart() {
   time_ = 1;
 }
 
+void DependenceFinder::interrupt_loops() {
+  for (const OpenLoop& open : open_loops()) watch_of(open).was_interrupted = true;
+}
+
 void DependenceFinder::forget(Range block) {
   if (innermost_ != nullptr) shadow_.forget(block);
 }
@@ -128,7 +132,7 @@ void DependenceFinder::account_for_losses() {
     words += traced_block.words;
 
     if (traced_block.is_shared) [[unlikely]] {
-      for (const OpenLoop& open : open_loops()) watch_of(open).was_interrupted = true;
+      interrupt_loops();
     } else if (traced_block.loop != current_ || innermost_ == nullptr ||
                innermost_->loop != current_) {
       change_loops(traced_block, stack_pointer);

@@ -37,6 +37,8 @@ class DependenceFinder {
   // Forgets all accesses and loops, since there is a gap in the trace.
   void restart();
   void follow(const std::uint64_t* words, const std::uint64_t* end);
+  // Notes that the loops which are under way run code that is missing from the trace.
+  void interrupt_loops();
   // Makes a newly allocated block a new variable.
   void forget(Range block);
   // These keep the loops that are under way in step with a RepeatSkipper.

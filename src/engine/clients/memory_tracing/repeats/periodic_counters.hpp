@@ -22,6 +22,17 @@ class PeriodicCounters {
       counters_.push_back({&each, each});
   }
 
+  // Takes out a member of the object that was added last.
+  template <typename Member>
+  void remove(Member& member) {
+    const auto first =
+        std::find_if(counters_.rbegin(), counters_.rend(),
+                     [&](const Counter& each) { return static_cast<void*>(each.word) == &member; })
+            .base() -
+        1;
+    counters_.erase(first, first + sizeof(Member) / sizeof(std::uint64_t));
+  }
+
   // Call this at the end of each period. Returns whether it added the same as the one before.
   bool measure() {
     bool is_steady = true;

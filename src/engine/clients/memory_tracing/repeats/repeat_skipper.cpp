@@ -35,7 +35,10 @@ std::size_t RepeatSkipper::analyse(TraceWords trace) {
 
 void RepeatSkipper::pass_on(TraceWords part) {
   if (part.empty()) return;
+  const bool is_logged = state_ == State::measuring;
+  if (is_logged) last_level_.begin_part();
   analyses_.follow(part, false);
+  if (is_logged && !last_level_.end_part(position_ + part.size())) return give_up_period();
   if (state_ == State::searching) return;
   const std::span rest = period_.subspan(position_);
   if (part.size() > rest.size()) return give_up_period();
@@ -74,6 +77,7 @@ void RepeatSkipper::end_period() {
   } else if (++measured_periods_ == most_measured_periods) {
     return give_up_period();
   }
+  last_level_.clear();
   analyses_.begin_period();
 }
 
@@ -101,17 +105,14 @@ std::size_t RepeatSkipper::skip(TraceWords trace) {
     analyses_.repeat_period(periods);
     finder_.skip(digest_, periods);
   }
-  if (at < trace.size()) stop();
+  last_level_.advance(periods, position_);
+  if (at < trace.size()) catch_up();
   return at;
 }
 
-void RepeatSkipper::stop() {
-  catch_up();
-  give_up_period();
-}
-
 void RepeatSkipper::catch_up() {
-  if (!is_skipping() || position_ == 0) return;
+  if (!is_skipping()) return give_up_period();
+  last_level_.rewind();
   constexpr std::size_t buffer_words = trace_buffer::bytes / sizeof(std::uint64_t);
   std::size_t begin = 0;
   for (std::size_t at = 0; at < position_;) {

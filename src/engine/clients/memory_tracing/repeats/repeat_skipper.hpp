@@ -4,12 +4,14 @@
 // When PeriodFinder suggests a period, the next one is recorded. Those after it are compared with
 // the recording, and are still analysed until the results grow steadily (periodic_counters.hpp).
 // The cache model and the shadow memory then end each period as they began it. From there on, a
-// period is only compared, and its known effect is added to the results. If it turns out to differ,
-// the part of it that was equal is analysed from the recording.
+// period is only compared, and its known effect is added to the results; only the last level of
+// the cache model goes on working (last_level_replay.hpp). If a period turns out to differ, the
+// part of it that was equal is analysed from the recording.
 #pragma once
 
 #include <cstdint>
 
+#include "engine/clients/memory_tracing/repeats/last_level_replay.hpp"
 #include "engine/clients/memory_tracing/repeats/period_finder.hpp"
 #include "engine/clients/memory_tracing/repeats/periodic_counters.hpp"
 
@@ -22,7 +24,7 @@ class RepeatSkipper {
     // The records are no more than a buffer holds, and only the first ones are events. Those that
     // are late come from the recording, and the program has since moved on.
     virtual void follow(TraceWords trace, bool is_late) = 0;
-    // Adds all results that these records can change.
+    // Adds all results that these records can change, but for those of the last level.
     virtual void list_results(TraceWords period, PeriodicCounters& counters) = 0;
     virtual void begin_period() = 0;
     // The last period that began has happened so many times more.
@@ -33,16 +35,15 @@ class RepeatSkipper {
   };
 
   // `room` is address space for the recording, and so limits the length of a period.
-  RepeatSkipper(Range room, Analyses& analyses) : room_(room), analyses_(analyses) {}
+  RepeatSkipper(Range room, Analyses& analyses, memory::Hierarchy& caches, Lock& lock)
+      : room_(room), analyses_(analyses), last_level_(caches, lock) {}
   ~RepeatSkipper();
   RepeatSkipper(const RepeatSkipper&) = delete;
   RepeatSkipper& operator=(const RepeatSkipper&) = delete;
 
   void take(TraceWords trace);
-  // Brings the results up to date, if the trace stands in the middle of a period that is skipped.
+  // Brings the results up to date, and forgets the period.
   void catch_up();
-  // Catches up and forgets the period, since the analyses will get records from elsewhere.
-  void stop();
   [[nodiscard]] bool is_skipping() const { return state_ == State::skipping; }
 
  private:
@@ -61,6 +62,7 @@ class RepeatSkipper {
   Analyses& analyses_;
   Address mapped_ = room_.begin;
   PeriodFinder finder_;
+  LastLevelReplay last_level_;
 
   State state_ = State::searching;
   std::span<std::uint64_t> period_;  // the recording; empty while searching

@@ -16,7 +16,6 @@ struct Passes {
   bool skims = false;          // in place of the strides and the whole cache model
   bool models_stalls = false;  // on some buffers
   bool is_exact = false;
-  bool skips_repeats = false;
   bool has_huge_pages = false;
   bool has_other_threads = false;
   PublishedLines* shared_lines = nullptr;  // null if they are not to be searched for

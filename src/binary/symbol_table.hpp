@@ -38,6 +38,7 @@ class SymbolTable {
   // `symbols` are disjoint, and in order of address.
   explicit SymbolTable(std::vector<Symbol> symbols) : symbols_(std::move(symbols)) {}
 
+  [[nodiscard]] std::span<const Symbol> all() const { return symbols_; }
   // The symbol that holds `address`. Where it has no size that is a guess, for the caller to check.
   [[nodiscard]] const Symbol* find(Address address) const;
   // The label at exactly `address`, outside every function with a size.

@@ -1,8 +1,13 @@
 #include "launch/program.hpp"
 
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <optional>
@@ -74,6 +79,33 @@ Program find_program(std::vector<std::string> command) {
       access(name.c_str(), X_OK) == 0 ? fmt::format("; for the one here, write ./{}", name) : "";
   throw Error(fmt::format("cannot run {}: it is not found on PATH{}", name, hint),
               Status::not_found);
+}
+
+std::vector<std::string> libraries_of(const Program& program) {
+  const Descriptor output(memfd_create("ldd", MFD_CLOEXEC));
+  std::array<std::string, 3> words{"ldd", "--", program.executable.elf};
+  const std::array arguments{words[0].data(), words[1].data(), words[2].data(),
+                             static_cast<char*>(nullptr)};
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_adddup2(&streams, output.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  if (posix_spawnp(&child, arguments[0], &streams, nullptr, arguments.data(), environ) == 0)
+    waitpid(child, nullptr, 0);
+  posix_spawn_file_actions_destroy(&streams);
+
+  // A line is "\tNAME => PATH (ADDRESS)", without the name if that is a path itself.
+  constexpr std::string_view arrow = " => ";
+  std::vector<std::string> paths;
+  for (const std::string& line :
+       split(file_text(fmt::format("/proc/self/fd/{}", output.get())), '\n')) {
+    const std::size_t at = line.find(arrow);
+    const std::size_t begin = at != std::string::npos ? at + arrow.size() : 1;
+    const std::size_t end = line.rfind(" (");
+    if (begin < end && end != std::string::npos) paths.push_back(line.substr(begin, end - begin));
+  }
+  return paths;
 }
 
 }  // namespace eaves::launch

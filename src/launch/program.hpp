@@ -16,4 +16,7 @@ struct Program {
 // Searches PATH as execvp does. Fails with Status::not_found or Status::cannot_execute.
 Program find_program(std::vector<std::string> command);
 
+// The paths of the shared libraries that the program is linked with, as `ldd` finds them.
+std::vector<std::string> libraries_of(const Program& program);
+
 }  // namespace eaves::launch

@@ -8,6 +8,7 @@ from harness import build, refusal
 from marks import Source
 
 TEXTBOOK = Source("textbook.c")
+LINKED = Source("linked.c")
 
 
 @pytest.fixture
@@ -52,6 +53,17 @@ def test_a_result_without_accesses_names_the_command(eaves, command, view):
 def test_loop_narrows_the_analysis(eaves, command, loop):
     result = eaves.record(*command, verb="run", flags=["--access", "--loop", loop])
     assert {row["function"] for row in result.view("access")} == {"triangle"}
+
+
+@pytest.mark.parametrize("debug, loop", [("-g0", "sum_of"), ("-g", LINKED.place("sum"))])
+def test_exact_mode_traces_only_the_chosen_function_of_a_library(eaves, debug, loop):
+    library = build(LINKED.path, f"gcc -O1 {debug} -shared -fPIC -DLIBRARY", "libsum.so")
+    program = build(LINKED.path, f"gcc -O1 -Wl,--no-as-needed {library}")
+    result = eaves.record(program, verb="run",
+                          flags=["--access=exact", "--loop", loop, "--cache", "32K:8"])
+    # The model has not seen main() bring the array into the cache, so each line misses.
+    assert [row["l1_misses"] for row in result.view("locality") if row["kind"] == "loop"] == [
+        2048 * 8 // 64]
 
 
 def test_a_loop_that_did_not_run_lists_the_nearest_and_keeps_the_result(eaves, command):

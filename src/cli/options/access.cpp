@@ -126,9 +126,9 @@ void AccessOptions::fit_last_level(capture::Tracing& tracing,
   tracing.caches = memory::to_text(geometry);
 }
 
-void AccessOptions::confine(capture::Tracing& tracing, const std::string& executable) const {
+void AccessOptions::confine(capture::Tracing& tracing, const launch::Program& program) const {
   if (tracing.exact && !loop.empty())
-    tracing.symbols = views::join(symbols_holding(executable, loop), "\n");
+    tracing.symbols = views::join(symbols_holding(program, loop), "\n");
 }
 
 std::optional<Error> AccessOptions::narrow(profile::Profile& profile,

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "capture/launch.hpp"
 #include "cli/command.hpp"
+#include "launch/program.hpp"
 #include "profile/profile.hpp"
 
 namespace eaves::cli {
@@ -25,8 +26,8 @@ struct AccessOptions {
   // Fails if the options contradict each other, or if the caches are not known.
   [[nodiscard]] capture::Tracing settings() const;
 
-  // Spares exact mode all but the functions that --loop can mean, if the executable has them.
-  void confine(capture::Tracing& tracing, const std::string& executable) const;
+  // Spares exact mode all but the functions that --loop can mean, if those can be found beforehand.
+  void confine(capture::Tracing& tracing, const launch::Program& program) const;
 
   // A plain run models only the part of L3 that was found to keep a program's data.
   void fit_last_level(capture::Tracing& tracing, const machine::Constants& constants) const;

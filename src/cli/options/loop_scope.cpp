@@ -2,10 +2,14 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <iterator>
 #include <set>
 
+#include "base/file.hpp"
 #include "base/text.hpp"
 #include "binary/binary.hpp"
+#include "profile/ownership.hpp"
 
 namespace eaves::cli {
 namespace {
@@ -16,13 +20,10 @@ bool ends_in_part(std::string_view text, std::string_view end, char separator) {
          (text.size() == end.size() || text[text.size() - end.size() - 1] == separator);
 }
 
-}  // namespace
-
-std::vector<std::string> symbols_holding(const std::string& executable, const std::string& name) {
+std::vector<std::string> symbols_in(const std::string& path, const std::string& name) {
   struct stat status {};
-  if (stat(executable.c_str(), &status) != 0) return {};
-  binary::Binary file({executable, static_cast<std::uint64_t>(status.st_size),
-                       status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+  if (stat(path.c_str(), &status) != 0) return {};
+  binary::Binary file({path, static_cast<std::uint64_t>(status.st_size), modified_ns(status)});
   const std::size_t colon = name.rfind(':');
   const std::optional<std::uint32_t> line = parse_number<std::uint32_t>(name.substr(colon + 1));
   const auto is_at_line = [&](const binary::Position& at) {
@@ -31,7 +32,6 @@ std::vector<std::string> symbols_holding(const std::string& executable, const st
   };
 
   std::set<std::string> matching;
-  std::set<const binary::Symbol*> all;
   for (const Address address : file.statement_addresses()) {
     const binary::Symbol* symbol = file.symbols().find(address);
     if (symbol == nullptr) continue;
@@ -39,18 +39,32 @@ std::vector<std::string> symbols_holding(const std::string& executable, const st
     bool matches = is_at_line(place.position);
     for (const binary::Inlining* at = place.inlining; at != nullptr; at = at->parent)
       matches = matches || is_at_line(at->call) || ends_in_part(at->function->name, name, ':');
-    if (all.insert(symbol).second) {
-      const std::optional<binary::Function> function = file.function_at(address, symbol);
-      matches = matches || (function && ends_in_part(function->name, name, ':'));
-    }
     if (matches) matching.emplace(symbol->name);
+  }
+  for (const binary::Symbol& symbol : file.symbols().all()) {
+    const std::optional<binary::Function> function = file.function_at(symbol.start, &symbol);
+    if (function && !symbol.is_indirect && ends_in_part(function->name, name, ':'))
+      matching.emplace(symbol.name);
   }
   // gcc names an OpenMP body by its function and a suffix.
   std::vector<std::string> symbols;
-  for (const binary::Symbol* symbol : all) {
-    const std::string text = symbol->name;
+  for (const binary::Symbol& symbol : file.symbols().all()) {
+    const std::string text = symbol.name;
     if (matching.contains(text) || matching.contains(text.substr(0, text.find('.'))))
       symbols.push_back(text);
+  }
+  return symbols;
+}
+
+}  // namespace
+
+std::vector<std::string> symbols_holding(const launch::Program& program, const std::string& name) {
+  std::vector<std::string> symbols = symbols_in(program.executable.elf, name);
+  if (!symbols.empty()) return symbols;
+  for (const std::string& path : launch::libraries_of(program)) {
+    // The engine has other uses for the functions of run-time libraries.
+    if (profile::runtime_of("", {.path = path}) == profile::Runtime::none)
+      std::ranges::move(symbols_in(path, name), std::back_inserter(symbols));
   }
   return symbols;
 }

@@ -4,10 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "launch/program.hpp"
+
 namespace eaves::cli {
 
-// The symbols of an executable that have code of FILE:LINE or of the function `name`, inlined or
-// not, and their OpenMP bodies. Empty if its debug information has no such code.
-std::vector<std::string> symbols_holding(const std::string& executable, const std::string& name);
+// The symbols that have code of FILE:LINE or of the function `name`, inlined or not, and their
+// OpenMP bodies. They are the executable's, or if it has none those of its libraries.
+std::vector<std::string> symbols_holding(const launch::Program& program, const std::string& name);
 
 }  // namespace eaves::cli

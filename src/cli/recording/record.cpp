@@ -125,7 +125,7 @@ int Recording::run(const std::function<views::Report(const views::Model&)>& summ
   const std::uint64_t event_bytes = event_budget_bytes(event_budget);
   const launch::Program program = launch::find_program(command);
   refuse_launcher(command);
-  access.confine(tracing, program.executable.elf);
+  access.confine(tracing, program);
   check_source_path(source_path);
   const std::optional<launch::Job> job = job_to_join(!result.empty());
   const std::uint32_t rank = job ? job->rank : 0;

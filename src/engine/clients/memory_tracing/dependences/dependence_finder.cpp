@@ -30,7 +30,7 @@ capture::LoopWatch& DependenceFinder::watch_of(const OpenLoop& open) const {
   return pointer_to<capture::LoopCell>(cells_ + open.loop->cell)->watch;
 }
 
-void DependenceFinder::restart() {
+[[gnu::noinline]] void DependenceFinder::restart() {
   while (innermost_ != nullptr) close_loop(false);
   if (tables_ != nullptr) shadow_.clear();
   current_ = nullptr;
@@ -81,7 +81,8 @@ void DependenceFinder::close_loop(bool has_ended) {
   innermost_ = innermost_ == tables_->loops.data() ? nullptr : innermost_ - 1;
 }
 
-void DependenceFinder::change_loops(const TracedBlock& traced_block, Address stack_pointer) {
+[[gnu::noinline]] void DependenceFinder::change_loops(const TracedBlock& traced_block,
+                                                      Address stack_pointer) {
   current_ = traced_block.loop;
   const TracedLoop* inner = current_;
   while (inner->depth > deepest_nest) inner = inner->outer;
@@ -110,7 +111,7 @@ void DependenceFinder::change_loops(const TracedBlock& traced_block, Address sta
   oldest_ = tables_->loops.front().entered << Stamp::time_shift;
 }
 
-void DependenceFinder::account_for_losses() {
+[[gnu::noinline]] void DependenceFinder::account_for_losses() {
   const std::uint64_t lost = shadow_.take_lost_time();
   for (OpenLoop* open = tables_->loops.data(); open <= innermost_ && open->entered <= lost;
        ++open) {
@@ -148,11 +149,12 @@ void DependenceFinder::account_for_losses() {
     position_.stack_pointer = stack_pointer;
     for (const Point& point : traced_block.points) {
       position_.point = &point;
-      // What a function pops, it has pushed itself.
-      if (point.form == Point::Form::plain) [[likely]] {
-        if (point.writes || !point.skips_strides) see(*word, point.bytes, 0);
-      } else {
+      if (point.form != Point::Form::plain) [[unlikely]] {
         see_any(point, word);
+      } else if (point.writes) {
+        see<true>(point, *word, point.bytes, 0);
+      } else if (!point.skips_strides) {  // what a function pops, it has pushed itself
+        see<false>(point, *word, point.bytes, 0);
       }
       word += point.words;
     }
@@ -166,32 +168,39 @@ void DependenceFinder::account_for_losses() {
   if (point.form == Point::Form::gather) {
     for (std::uint64_t lanes = active_lanes(point, words[1]); lanes != 0; lanes &= lanes - 1) {
       const Address lane = std::countr_zero(lanes);
-      see(lane_address(point, words, lane), point.bytes, lane * point.bytes);
+      see_part(point, lane_address(point, words, lane), point.bytes, lane * point.bytes);
     }
   } else if (point.form == Point::Form::masked) {
     for (std::uint64_t bytes = active_bytes(point, words[1]); bytes != 0;) {
       const Address first = std::countr_zero(bytes);
       const Address count = std::countr_one(bytes >> first);
-      see(words[0] + first, count, first);
+      see_part(point, words[0] + first, count, first);
       bytes &= bytes + (std::uint64_t{1} << first);
     }
   } else {
     const Address bytes =
         point.form == Point::Form::repeated ? words[1] * point.bytes : point.bytes;
-    shadow_.could_hold(bytes) ? see(words[0], bytes, 0) : shadow_.lose_all(time_);
+    shadow_.could_hold(bytes) ? see_part(point, words[0], bytes, 0) : shadow_.lose_all(time_);
   }
 }
 
-inline void DependenceFinder::see(Address address, Address bytes, Address offset) {
-  const Point& point = *position_.point;
+[[gnu::flatten, gnu::noinline]] void DependenceFinder::see_part(const Point& point, Address address,
+                                                                Address bytes, Address offset) {
+  point.writes ? see<true>(point, address, bytes, offset)
+               : see<false>(point, address, bytes, offset);
+}
+
+template <bool writes>
+inline void DependenceFinder::see(const Point& point, Address address, Address bytes,
+                                  Address offset) {
   const std::uint64_t now =
       time_ << Stamp::time_shift | std::uint64_t{point.cell >> capture::point_number_shift}
                                        << Stamp::offset_bits;
   offset -= address;
   shadow_.for_each_cell(address, bytes, time_, [&](ShadowCell& cell, Address at) {
     const Stamp stamp{now | (at + offset) % (1U << Stamp::offset_bits)};
-    if (point.reads) read(cell, stamp, at);
-    if (point.writes) write(cell, stamp, at);
+    if (!writes || point.reads) read(cell, stamp, at);
+    if (writes) write(cell, stamp, at);
   });
 }
 
@@ -202,15 +211,14 @@ inline const OpenLoop& DependenceFinder::loop_holding(Stamp earlier) const {
 }
 
 inline void DependenceFinder::read(ShadowCell& cell, Stamp now, Address address) {
-  if (cell.write.bits >= oldest_) note(Type::read_after_write, cell.write, now, address);
+  if (cell.write.bits >= oldest_) meet(Type::read_after_write, cell.write, now, address);
   std::array<Stamp, 4>& reads = cell.reads;
   const Stamp latest = std::exchange(reads[0], now);
   if (latest.bits < oldest_) return;
   const OpenLoop& open = loop_holding(latest);
   if (latest.time() >= open.current) return;
   // The latest read stands for all the others within this entry of its loop.
-  const std::uint64_t entered = open.entered << Stamp::time_shift;
-  if (reads[1].bits < entered && reads[1].bits >= oldest_) {
+  if (reads[1].time() < open.entered && reads[1].bits >= oldest_) [[unlikely]] {
     if (reads[2].bits >= oldest_ && &loop_holding(reads[2]) != &loop_holding(reads[1]))
       reads[3] = reads[2];
     reads[2] = reads[1];
@@ -220,12 +228,12 @@ inline void DependenceFinder::read(ShadowCell& cell, Stamp now, Address address)
 
 inline void DependenceFinder::write(ShadowCell& cell, Stamp now, Address address) {
   const bool was_written = cell.write.bits >= oldest_;
-  if (was_written) note(Type::write_after_write, cell.write, now, address);
+  if (was_written) meet(Type::write_after_write, cell.write, now, address);
   bool is_update = was_written && cell.write.point() == now.point();
   if (cell.reads[0].bits >= oldest_) {
-    is_update = !note(Type::write_after_read, cell.reads[0], now, address);
+    is_update = !meet(Type::write_after_read, cell.reads[0], now, address);
     for (std::size_t i = 1; i < cell.reads.size() && cell.reads[i].bits >= oldest_; ++i)
-      note(Type::write_after_read, cell.reads[i], now, address);
+      meet(Type::write_after_read, cell.reads[i], now, address);
   }
   if (!is_update) {
     const capture::Conflict blind{0, now.point(), innermost_->loop->cell, Type::write_after_read};
@@ -234,8 +242,32 @@ inline void DependenceFinder::write(ShadowCell& cell, Stamp now, Address address
   cell = {now};
 }
 
-// Returns whether a loop carries the conflict.
-inline bool DependenceFinder::note(Type type, Stamp earlier, Stamp now, Address address) {
+// Returns whether a loop carries the conflict. Most conflicts are like an earlier one, and add
+// nothing to its cell. A point lies in one nest, so with both points and offsets the loop is known
+// by how far out it lies. That and the distance, as 0, 1 or more, choose a slot beside the hash's.
+inline bool DependenceFinder::meet(Type type, Stamp earlier, Stamp now, Address address) {
+  constexpr std::uint32_t distances = 3;
+  static_assert(distances * deepest_nest <= std::tuple_size_v<decltype(Tables::exhausted)>);
+  const std::uint64_t time = earlier.time();
+  const OpenLoop* open = innermost_;
+  std::uint32_t age = 0;
+  for (; open->entered > time; --open) age += distances;
+  const bool is_carried = time < open->current;
+  age += (is_carried ? 1 : 0) + (time < open->previous ? 1 : 0);
+  const std::uint64_t key =
+      (earlier.place() << Stamp::time_shift | now.place()) << 2 | static_cast<std::uint64_t>(type);
+  std::uint64_t& slot =
+      tables_->exhausted[((hash_of(key) >> 20) + age) % tables_->exhausted.size()];
+  // Shared code runs in any nest.
+  if (slot != key && note(type, earlier, now, address) && !position_.traced_block->is_shared)
+      [[unlikely]]
+    slot = key;
+  return is_carried;
+}
+
+// Returns whether conflicts like this one can add no more to its cell.
+[[gnu::noinline]] bool DependenceFinder::note(Type type, Stamp earlier, Stamp now,
+                                              Address address) {
   const OpenLoop& open = loop_holding(earlier);
   const bool is_carried = earlier.time() < open.current;
   // The frames of the functions that a loop calls are new in each iteration. The stack pointer is
@@ -244,25 +276,24 @@ inline bool DependenceFinder::note(Type type, Stamp earlier, Stamp now, Address 
   const Address stack_pointer = position_.stack_pointer;
   if (is_carried && stack_pointer < open.stack_pointer && address < open.stack_pointer &&
       address + largest_new_frame >= stack_pointer)
-    return true;
+    return false;
   const int shift = &open == innermost_ ? now.offset() - earlier.offset() : 0;
   capture::ConflictCell* cell = cell_of({earlier.point(), now.point(), open.loop->cell, type,
                                          static_cast<std::int8_t>(shift), is_carried},
                                         *open.loop, address);
   if (cell == nullptr) {
     watch_of(open).was_interrupted = true;
-    return is_carried;
+    return true;
   }
   cell->read_offsets |= std::uint64_t{1}
                         << (type == Type::write_after_read ? earlier : now).offset();
-  if (is_carried) {
-    cell->skips |= earlier.time() < open.previous;
-    if (cell->distance != 1) {
-      const std::int64_t distance = open.distance_to(earlier.time());
-      if (cell->distance == 0 || distance < cell->distance) cell->distance = distance;
-    }
+  if (!is_carried) return true;
+  cell->skips |= earlier.time() < open.previous;
+  if (cell->distance != 1) {
+    const std::int64_t distance = open.distance_to(earlier.time(), cell->distance);
+    if (cell->distance == 0 || distance < cell->distance) cell->distance = distance;
   }
-  return is_carried;
+  return cell->distance <= 2;
 }
 
 inline capture::ConflictCell* DependenceFinder::cell_of(const capture::Conflict& conflict,

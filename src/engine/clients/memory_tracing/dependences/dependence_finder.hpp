@@ -58,6 +58,7 @@ class DependenceFinder {
   };
   // This lies in the room, so that only the parts which are used take memory.
   struct Tables {
+    std::array<std::uint64_t, 4096> exhausted;  // the kinds of conflict that add nothing any more
     std::array<Known, 4096> known;
     std::array<OpenLoop, deepest_nest> loops;
   };
@@ -70,10 +71,13 @@ class DependenceFinder {
   void account_for_losses();
 
   void see_any(const Point& point, const std::uint64_t* words);
-  void see(Address address, Address bytes, Address offset);
+  void see_part(const Point& point, Address address, Address bytes, Address offset);
+  template <bool writes>
+  void see(const Point& point, Address address, Address bytes, Address offset);
   void read(ShadowCell& cell, Stamp now, Address address);
   void write(ShadowCell& cell, Stamp now, Address address);
   [[nodiscard]] const OpenLoop& loop_holding(Stamp earlier) const;
+  bool meet(dependence::Type type, Stamp earlier, Stamp now, Address address);
   bool note(dependence::Type type, Stamp earlier, Stamp now, Address address);
   capture::ConflictCell* cell_of(const capture::Conflict& conflict, const TracedLoop& loop,
                                  Address address);

@@ -62,10 +62,14 @@ struct OpenLoop {
   }
 
   // How many iterations ago a time within this entry was. If that is further back than the runs
-  // reach, this gives as many as they cover.
-  [[nodiscard]] std::int64_t distance_to(std::uint64_t time) const {
+  // reach, this gives as many as they cover. If it is `enough` or more, so is the result.
+  [[nodiscard]] std::int64_t distance_to(std::uint64_t time, std::int64_t enough = 0) const {
     if (time >= previous) return time >= current ? 0 : 1;
     std::uint64_t low = runs_made_ - std::min(runs_made_, runs_.size());
+    // Each run has an iteration at least.
+    if (const auto runs = static_cast<std::uint64_t>(enough);
+        runs != 0 && runs <= runs_made_ - low && time < run(runs_made_ - runs).time)
+      return enough;
     std::uint64_t high = runs_made_;
     while (high - low > 1) {
       const std::uint64_t middle = (low + high) / 2;

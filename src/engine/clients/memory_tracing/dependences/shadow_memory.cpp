@@ -42,6 +42,7 @@ ShadowMemory::ShadowMemory(Range room)
       chunk_area_.take(fewest_chunks * sizeof(Chunk)) != nullptr)
     heads_ = static_cast<Page**>(head_area_.take(head_count_ * sizeof(Address)));
   page_area_.used = page_area_.room.begin;
+  recent_.fill(&none_);
   clear();
 }
 
@@ -53,10 +54,9 @@ ShadowMemory::~ShadowMemory() {
 
 void ShadowMemory::clear() {
   for (Address at = page_area_.room.begin; at < page_area_.used; at += sizeof(Page))
-    head_of(pointer_to<Page>(at)->number) = nullptr;
+    head_of(std::exchange(pointer_to<Page>(at)->number, none_.number)) = nullptr;
   page_area_.used = page_area_.room.begin;
   chunk_area_.used = chunk_area_.room.begin;
-  recent_.fill(&none_);
   free_pages_ = nullptr;
   free_chunks_ = nullptr;
   lost_time_ = 0;
@@ -88,9 +88,15 @@ ShadowMemory::Page* ShadowMemory::find(Address address, bool adds) {
   return recent_[number % recent_.size()] = page;
 }
 
+[[gnu::noinline]] ShadowMemory::Page* ShadowMemory::prepare(Address address, Address end) {
+  Page* page = find(address, true);
+  refine(*page, std::countr_zero(address | std::min(end, (page->number + 1) * page_bytes)));
+  return page;
+}
+
 // Each half of a cell starts as the whole was, and lies so much further into its accesses.
 void ShadowMemory::refine(Page& page, unsigned shift) {
-  for (; page.shift > shift; --page.shift) {
+  for (; page.shift > shift; --page.shift, page.mask /= 2) {
     const std::size_t chunks = 1U << (coarsest_shift - page.shift);
     for (std::size_t i = chunks; i < 2 * chunks; ++i) page.chunks[i] = new_chunk(&page);
     for (std::size_t i = chunks * cells_per_chunk; i-- > 0;) {

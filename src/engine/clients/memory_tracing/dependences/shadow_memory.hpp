@@ -23,9 +23,8 @@ struct Stamp {
   std::uint64_t bits = 0;
 
   [[nodiscard]] std::uint64_t time() const { return bits >> time_shift; }
-  [[nodiscard]] capture::PointNumber point() const {
-    return (bits & ((1U << time_shift) - 1)) >> offset_bits;
-  }
+  [[nodiscard]] std::uint64_t place() const { return bits % (1U << time_shift); }
+  [[nodiscard]] capture::PointNumber point() const { return place() >> offset_bits; }
   [[nodiscard]] int offset() const { return static_cast<int>(bits % (1U << offset_bits)); }
 };
 
@@ -51,15 +50,12 @@ class ShadowMemory {
   void for_each_cell(Address address, Address bytes, std::uint64_t now, Visit visit) {
     for (const Address end = address + bytes; address < end;) {
       Page* page = recent_[address / page_bytes % recent_.size()];
-      if (page->number != address / page_bytes) [[unlikely]]
-        page = find(address, true);
-      const Address stop = std::min(end, (page->number + 1) * page_bytes);
-      if (((address | stop) & ((1U << page->shift) - 1)) != 0) [[unlikely]]
-        refine(*page, std::countr_zero(address | stop));
+      if (page->number != address / page_bytes || ((address | end) & page->mask) != 0) [[unlikely]]
+        page = prepare(address, end);
       page->last_use = now;
-      const unsigned shift = page->shift;
-      for (; address < stop; address += 1U << shift)
-        visit(page->cell(address % page_bytes >> shift), address);
+      const Address at = address;
+      address += page->mask + 1;
+      visit(page->cell(at % page_bytes >> page->shift), at);
     }
   }
 
@@ -86,8 +82,9 @@ class ShadowMemory {
   struct Page {
     Address number = UINT64_MAX;
     std::uint64_t last_use = 0;
-    std::array<Chunk*, 1U << coarsest_shift> chunks{};
     unsigned shift = coarsest_shift;  // a cell covers 2 to this power of bytes
+    unsigned mask = (1U << coarsest_shift) - 1;
+    std::array<Chunk*, 1U << coarsest_shift> chunks{};
     std::uint64_t use_at_sweep = 0;
     Page* next = nullptr;  // with the same hash
 
@@ -107,6 +104,8 @@ class ShadowMemory {
 
   Page*& head_of(Address number);
   Page* find(Address address, bool adds);
+  // Returns the page of `address`, with cells that are fine enough for the access up to `end`.
+  Page* prepare(Address address, Address end);
   void refine(Page& page, unsigned shift);
   Chunk* new_chunk(const Page* spared);
   void evict(const Page* spared);
@@ -117,7 +116,7 @@ class ShadowMemory {
   const std::size_t head_count_;
   Page** heads_ = nullptr;
   Page none_;
-  std::array<Page*, 512> recent_{};
+  std::array<Page*, 4096> recent_{};
   Page* free_pages_ = nullptr;
   Chunk* free_chunks_ = nullptr;  // each holds the address of the next
   std::size_t sweep_ = 0;

@@ -62,3 +62,8 @@ def test_random_programs(eaves, seeds):
         assert executable.final_states(output.read_bytes()) == native
         assert oracle.differences(counts, folded.functions(), "random") == []
         assert false_claims(folded, whole) == []
+
+    with output.open("wb") as stdout:
+        traced = eaves.record(executable.path, verb="run", flags=["--access=exact"], stdout=stdout)
+    assert executable.final_states(output.read_bytes()) == native
+    assert oracle.differences(counts, traced.functions(), "random") == []

@@ -15,6 +15,10 @@ constexpr Address buffer_bytes_per_step = 128;
 // The chained targets of an indirect edge are tested one after another.
 constexpr std::uint32_t most_indirect_targets = 24;
 
+bool fits_in_cache(const Engine& engine, std::size_t steps) {
+  return steps * code_bytes_per_step <= engine.cache.room() / 2;
+}
+
 }  // namespace
 
 TracedCodeBlock* TracedCode::basic_block_at(const Context& context, Address address) {
@@ -48,7 +52,7 @@ TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
   const Steps steps = engine_.routines.read_basic_block(routine, address);
   if (known == nullptr || steps.empty() || steps.back().end() != known->range.end ||
       steps.size() * buffer_bytes_per_step > trace_buffer::margin ||
-      steps.size() * code_bytes_per_step > engine_.cache.room() / 2)
+      !fits_in_cache(engine_, steps.size()))
     return nullptr;
   // Only baseline code tells the engine of a context's first FLOP.
   if (context.awaits_flop && has_flop(steps)) return nullptr;
@@ -67,7 +71,7 @@ TracedCodeBlock* TracedCode::translate(const Context& context, Address address,
     if (basic_block.is_shared) traced_block.loop_cell = traced_blocks_.whole_thread().cell;
   }
   basic_block.fragment = {.routine = &routine};
-  TracingEmitter(engine_, basic_block, edges_).translate(*known, steps);
+  TracingEmitter(engine_, basic_block, basic_block.fragment, edges_).translate(*known, steps);
   ++translations_;
   return &basic_block;
 }
@@ -79,8 +83,18 @@ void TracedCode::chain(std::uint32_t index, const Link& link, TracedCodeBlock& b
       link.pushes_shadow_entry || engine_.cache.nearly_full() ||
       edge.targets >= (edge.is_indirect ? most_indirect_targets : 1))
     return;
-  TracingEmitter(engine_, basic_block, edges_).chain(edge, link);
-  edges_into_[link.context->routine].push_back(&edge);
+  Routine& routine = *link.context->routine;
+  const Steps loop = index == basic_block.backward_edge && link.context == link.source
+                         ? engine_.routines.read_basic_block(routine, link.target)
+                         : Steps{};
+  if (loop.size() == basic_block.traced_blocks.front().steps &&
+      fits_in_cache(engine_, std::max(loop.size(), TracingEmitter::most_unrolled_steps))) {
+    basic_block.loop_fragment = {.routine = &routine};
+    TracingEmitter(engine_, basic_block, basic_block.loop_fragment, edges_).chain_loop(link, loop);
+  } else {
+    TracingEmitter(engine_, basic_block, basic_block.fragment, edges_).chain(edge, link);
+  }
+  edges_into_[&routine].push_back(&edge);
 }
 
 void TracedCode::retire(const Routine& routine) {

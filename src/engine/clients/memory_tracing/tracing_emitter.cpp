@@ -1,6 +1,8 @@
 #include "engine/clients/memory_tracing/tracing_emitter.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "engine/cache/selector.hpp"
 #include "engine/core/kernel_features.hpp"
@@ -11,6 +13,9 @@ namespace {
 
 // The thread keeps its place in the trace buffer in this field.
 constexpr std::size_t cursor_field = field::client_word;
+
+// A loop needs registers for the cursor, for scratch, and for the count of its backward edge.
+constexpr int loop_registers = 3;
 
 using Form = x86::Access::Form;
 
@@ -28,8 +33,9 @@ Xbyak::Xmm vector_register(ZydisRegister reg) {
 
 }  // namespace
 
-TracingEmitter::TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Edges& edges)
-    : Emitter(engine.cache, basic_block.fragment, engine.settings.force_far),
+TracingEmitter::TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Fragment& fragment,
+                               Edges& edges)
+    : Emitter(engine.cache, fragment, engine.settings.force_far),
       engine_(engine),
       basic_block_(basic_block),
       edges_(edges) {}
@@ -43,12 +49,18 @@ void TracingEmitter::translate(const BasicBlock& basic_block, Steps steps) {
     steps = steps.subspan(part.steps);
   }
   ending(last);
+  const TracedBlock& first = basic_block_.traced_blocks.front();
+  basic_block_.backward_edge.reset();
+  if (last.kind == Step::Kind::branch && last.target() == basic_block.range.begin &&
+      condition_of(last) && basic_block.snapshot.empty() &&
+      basic_block_.traced_blocks.size() == 1 && first.is_recorded &&
+      std::popcount(first.used) + loop_registers <= int{register_count})
+    basic_block_.backward_edge = edges_.size() - 1;
   place_literals();
   basic_block_.code = pointer_to(start);
 }
 
-// Emits a traced block, less any instruction that transfers control. The cursor moves only at the
-// end, so a block in which the thread stops leaves no record.
+// Emits a traced block, less any instruction that transfers control.
 void TracingEmitter::traced_block(const TracedBlock& traced_block, Steps steps) {
   if (!traced_block.is_recorded) {
     for (const Step& step : steps)
@@ -56,32 +68,46 @@ void TracingEmitter::traced_block(const TracedBlock& traced_block, Steps steps) 
     return;
   }
   RegisterSet used = traced_block.used;
-  const BorrowedSet registers{{take_unused(used), 0}, {take_unused(used), 0}};
+  const BorrowedSet registers{{take_unused(used), cursor_field}, {take_unused(used), 0}};
+  mark_probe(steps.front().address());
+  borrow(registers);
+  record_and_copy(traced_block, steps);
+  borrowed = 0;
+  give_back(registers);
+}
+
+// The first two registers are the cursor and the scratch.
+void TracingEmitter::borrow(const BorrowedSet& registers) {
   cursor_ = Assembler::gpr(registers[0].reg);
   scratch_ = Assembler::gpr(registers[1].reg);
-  recorded_bytes_ = 0;
-
-  mark_probe(steps.front().address());
-  for (const BorrowedRegister& borrowing : registers)
+  for (const BorrowedRegister& borrowing : registers) {
     a.mov(a.own(field::borrowed_values(borrowing.reg)), Assembler::gpr(borrowing.reg));
-  a.mov(cursor_, a.own(cursor_field));
+    if (borrowing.counter != 0) a.mov(Assembler::gpr(borrowing.reg), a.own(borrowing.counter));
+  }
+  borrowed = static_cast<std::uint16_t>(fragment.borrowed.size());
+  fragment.borrowed.push_back(registers);
+}
+
+void TracingEmitter::give_back(const BorrowedSet& registers) {
+  for (const BorrowedRegister& borrowing : registers) {
+    if (borrowing.counter != 0) a.mov(a.own(borrowing.counter), Assembler::gpr(borrowing.reg));
+    a.mov(Assembler::gpr(borrowing.reg), a.own(field::borrowed_values(borrowing.reg)));
+  }
+}
+
+// This begins and ends in a probe. The cursor moves only at the end, so a block in which the thread
+// stops leaves no record.
+void TracingEmitter::record_and_copy(const TracedBlock& traced_block, Steps steps) {
+  recorded_bytes_ = 0;
   a.mov(scratch_, word(&traced_block));
   a.mov(next_word(), scratch_);
   a.mov(next_word(), a.rsp);
-
-  borrowed = static_cast<std::uint16_t>(fragment.borrowed.size());
-  fragment.borrowed.push_back(registers);
   for (const Step& step : steps) {
     record(step);
     if (step.kind == Step::Kind::plain) plain(step);
   }
-  borrowed = 0;
-
   mark_probe(steps.back().address());
   a.lea(cursor_, a.ptr[cursor_ + recorded_bytes_]);
-  a.mov(a.own(cursor_field), cursor_);
-  for (const BorrowedRegister& borrowing : registers)
-    a.mov(Assembler::gpr(borrowing.reg), a.own(field::borrowed_values(borrowing.reg)));
 }
 
 Xbyak::Address TracingEmitter::next_word() {
@@ -131,6 +157,7 @@ void TracingEmitter::load_address(const Step& step, const ZydisDecodedOperandMem
     a.mov(scratch_, offset);
   }
   if (operand.segment != ZYDIS_REGISTER_FS && operand.segment != ZYDIS_REGISTER_GS) return;
+  a.mov(a.own(cursor_field), cursor_);
   if (operand.segment == ZYDIS_REGISTER_GS)
     a.mov(cursor_, a.own(field::gs_base));
   else if (kernel_features.base_instructions)
@@ -152,6 +179,8 @@ void TracingEmitter::measure(const Step& step, const x86::ValueProbe& probe) {
   const Context& context = *basic_block_.traced_blocks.front().context;
   if (counter == 0) counter = engine_.threads.new_tally(probe_value_of(context, step.address()));
   mark_probe(step.address());
+  if (const auto sum = probe_sums_.find(step.address()); sum != probe_sums_.end())
+    return add_probe_value(probe, sum->second, static_cast<Register>(scratch_.getIdx()));
   add_probe_value_to(probe, counter);
 }
 
@@ -166,6 +195,7 @@ void TracingEmitter::ending(const Step& step) {
   if (!target) return indirect(step, site);
   if (step.kind == Step::Kind::branch) {
     const PatchSite taken = branch(step, true);
+    basic_block_.after_loop = a.here();
     leave(step, step.end(), a.patchable_jump_later());
     return leave(step, *target, taken);
   }
@@ -212,6 +242,75 @@ void TracingEmitter::chain(TracedEdge& edge, const Link& link) {
   }
   ++edge.targets;
   from.aim(start);
+}
+
+BorrowedSet TracingEmitter::registers_for_loop(const Link& link, Steps steps) {
+  RegisterSet used = basic_block_.traced_blocks.front().used;
+  BorrowedSet registers{
+      {take_unused(used), cursor_field}, {take_unused(used), 0}, {take_unused(used), link.counter}};
+  for (const Step& step : steps) {
+    const x86::ValueProbe::Kind kind = x86::value_probe_of(step.instruction).kind;
+    if ((kind != x86::ValueProbe::Kind::opmask && kind != x86::ValueProbe::Kind::sign_bits) ||
+        std::popcount(used) == int{register_count})
+      continue;
+    registers.push_back({take_unused(used), basic_block_.probe_values.at(step.address())});
+    probe_sums_[step.address()] = registers.back().reg;
+  }
+  return registers;
+}
+
+// The loop is unrolled, so that it tests the buffer less often.
+void TracingEmitter::chain_loop(const Link& link, Steps steps) {
+  constexpr std::size_t most_copies = 4;
+  const std::size_t copies =
+      std::clamp<std::size_t>(most_unrolled_steps / steps.size(), 1, most_copies);
+  const BorrowedSet registers = registers_for_loop(link, steps);
+  const Xbyak::Reg64 count = Assembler::gpr(registers[2].reg);
+  TracedEdge& edge = edges_[basic_block_.backward_edge.value_or(0)];
+  const Address start = a.here();
+  fragment.borrowed = {BorrowedSet{}};
+  mark_probe(link.target);
+  borrow(registers);
+
+  const Address top = a.here();
+  const PatchSite full = jump_if_full();
+  std::vector<PatchSite> ends;
+  for (std::size_t copy = 0; copy < copies; ++copy) {
+    a.lea(count, a.ptr[count + 1]);
+    record_and_copy(basic_block_.traced_blocks.front(), steps);
+    mark_rewritten(steps.back().address(), true);
+    ends.push_back(
+        a.branch_later(static_cast<Condition>(condition_of(steps.back()).value_or(0) ^ 1)));
+    mark_probe(link.target);
+  }
+  a.jump_to(top);
+
+  for (const PatchSite end : ends) a.land(end);
+  give_back(registers);
+  a.jump_to(basic_block_.after_loop);
+  a.land(full);
+  give_back(registers);
+  a.jump_to(edge.stub);
+  place_literals();
+  ++edge.targets;
+  edge.last.aim(start);
+}
+
+// The highest byte of the cursor is 0 once that is not negative. Only rcx can be tested without
+// changing the flags.
+PatchSite TracingEmitter::jump_if_full() {
+  a.mov(scratch_, cursor_);
+  a.bswap(scratch_);
+  a.movzx(scratch_.cvt32(), scratch_.cvt8());
+  a.xchg(scratch_, a.rcx);
+  const PatchSite is_full = a.jrcxz_later();
+  const PatchSite has_room = a.short_jump_later();
+  a.land(is_full);
+  a.xchg(scratch_, a.rcx);
+  const PatchSite full = a.jump_later();
+  a.land(has_room);
+  a.xchg(scratch_, a.rcx);
+  return full;
 }
 
 // Emits the counting of the link and the jump to this basic block. rcx has been spilled.

@@ -3,12 +3,14 @@
 //
 // Every exit is a TracedEdge, which leads to the dispatcher until it is chained. A chained edge
 // counts its link and keeps the thread's context up to date, so a thread can stop in traced code as
-// it does in baseline code.
+// it does in baseline code. A basic block that is a whole loop gets a second copy once its backward
+// edge is chained, which keeps the cursor and the counters in registers.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "engine/cache/emitter.hpp"
@@ -21,6 +23,10 @@ struct TracedCodeBlock {
   std::vector<TracedBlock> traced_blocks;
   std::map<Address, Counter> probe_values;  // by instruction
   Fragment fragment;
+  // These are set if it branches back to its own start, and can keep registers borrowed meanwhile.
+  std::optional<std::uint32_t> backward_edge;
+  Address after_loop = 0;  // the code of its other edge
+  Fragment loop_fragment;
   const std::uint8_t* code = nullptr;
   std::uint32_t revivals = 0;  // of its routine, when `code` was made
   bool has_value_probes = false;
@@ -47,15 +53,24 @@ using Edges = std::deque<TracedEdge>;
 
 class TracingEmitter : public Emitter {
  public:
-  TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Edges& edges);
+  static constexpr std::size_t most_unrolled_steps = 64;
+
+  TracingEmitter(Engine& engine, TracedCodeBlock& basic_block, Fragment& fragment, Edges& edges);
 
   // Sets the basic block's code.
   void translate(const BasicBlock& basic_block, Steps steps);
   // Makes `edge` take `link` to this basic block, for as long as the trace buffer has room.
   void chain(TracedEdge& edge, const Link& link);
+  // The same for the basic block's backward edge.
+  void chain_loop(const Link& link, Steps steps);
 
  private:
   void traced_block(const TracedBlock& traced_block, Steps steps);
+  void record_and_copy(const TracedBlock& traced_block, Steps steps);
+  void borrow(const BorrowedSet& registers);
+  void give_back(const BorrowedSet& registers);
+  BorrowedSet registers_for_loop(const Link& link, Steps steps);
+  PatchSite jump_if_full();
   void record(const Step& step);
   void load_address(const Step& step, const ZydisDecodedOperandMem& operand);
   Xbyak::Address next_word();
@@ -73,6 +88,7 @@ class TracingEmitter : public Emitter {
   // These registers are borrowed for the current traced block.
   Xbyak::Reg64 cursor_;
   Xbyak::Reg64 scratch_;
+  std::map<Address, Register> probe_sums_;  // by instruction, in a loop
   Address recorded_bytes_ = 0;
 };
 

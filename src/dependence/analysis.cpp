@@ -315,7 +315,10 @@ class Classifier {
     const ValueId store = store_of(edge.type == Type::read_after_write ? edge.source : edge.sink);
     // What each iteration writes alike also has edges across the back edge, which tell its role.
     if (store && !code_.blocks[graph_[store].block].is_direct() &&
-        !graph_[graph_[store].address()].moves)
+        !graph_[graph_[store].address()].moves &&
+        std::ranges::any_of(code_.edges, [&](const MemoryEdge& other) {
+          return other.distance != 0 && other.sink == graph_[store].instruction;
+        }))
       return;
     const std::optional<Reduction> reduction = reduction_through(store);
     if (!reduction) {

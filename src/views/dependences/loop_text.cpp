@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <iterator>
 #include <map>
 #include <set>
 #include <span>
@@ -195,28 +196,60 @@ std::size_t after_do_construct(TokenSpan tokens) {
   return tokens.size() + 1;
 }
 
-std::optional<Subscripted> subscripted_at(TokenSpan tokens, std::size_t at,
-                                          const std::string& index) {
-  const std::size_t end = after_designator(tokens, at);
-  Subscripted element{Tokens(&tokens[at], &tokens[at] + (end - at))};
-  Tokens& rest = element.rest;
-  const auto found = std::ranges::find(rest, index);
-  if (std::ranges::count(rest, index) != 1 || found == rest.begin() ||
-      !is_among(found[-1], {"[", "(", ","}))
-    return {};
-  const auto offset = rest.end() - found > 3 && is_among(found[1], {"+", "-"})
-                          ? parse_number<std::int64_t>(found[2])
-                          : std::nullopt;
-  if (offset) element.offset = found[1] == "-" ? -*offset : *offset;
-  const auto divisor = rest.end() - found > 3 && found[1] == "/"
-                           ? parse_number<std::int64_t>(found[2])
-                           : std::nullopt;
-  element.divisor = divisor.value_or(1);
-  const auto after = divisor ? found + 3 : offset ? rest.erase(found + 1, found + 3) : found + 1;
-  if (after == rest.end() || !is_among(*after, {"]", ")", ","})) return {};
-  element.is_assigned = end < tokens.size() && is_assignment(tokens[end]);
-  element.is_updated = element.is_assigned && tokens[end] != "=";
-  element.has_other_variables = std::ranges::count_if(rest, is_identifier) > 2;
+// Adds one term of the subscript that has the index, and returns whether it is understood.
+bool add_term(TokenSpan term, std::int64_t sign, const std::string& index, Subscripted& element) {
+  const auto number = [&](std::size_t at) { return parse_number<std::int64_t>(term[at]); };
+  if (term.size() == 1 && number(0)) {
+    element.offset += sign * number(0).value_or(0);
+    return true;
+  }
+  element.rest.emplace_back(sign < 0 ? "-" : "+");
+  if (std::ranges::count(term, index) == 0) {
+    element.rest.insert(element.rest.end(), term.begin(), term.end());
+    return true;
+  }
+  element.rest.push_back(index);
+  element.scale = sign;
+  if (term.size() != 3) return term.size() == 1;
+  const std::int64_t other = number(term[0] == index ? 2 : 0).value_or(0);
+  if (term[1] == "*") element.scale *= other;
+  if (term[1] == "/") element.divisor = other;
+  return other != 0 && (term[1] == "*" || (term[1] == "/" && term[0] == index));
+}
+
+// Beside the index, a subscript may have other variables only in an innermost loop. Those of an
+// inner loop could make up for a part of the constant.
+std::optional<Subscripted> subscripted_at(TokenSpan all, std::size_t at, const std::string& index,
+                                          bool is_innermost) {
+  const std::size_t end = after_designator(all, at);
+  const TokenSpan tokens = all.subspan(at, end - at);
+  if (std::ranges::count(tokens, index) != 1 || tokens.front() == index) return {};
+  std::size_t next = std::ranges::find(tokens, index) - tokens.begin();
+  while (next != 0 && !is_among(tokens[next - 1], {"[", "(", ",", "]", ")"})) --next;
+  if (next == 0 || is_among(tokens[next - 1], {"]", ")"})) return {};
+
+  Subscripted element{Tokens(tokens.begin(), tokens.begin() + static_cast<std::ptrdiff_t>(next))};
+  const auto is_at = [&](std::initializer_list<std::string_view> some) {
+    return next == tokens.size() || is_among(tokens[next], some);
+  };
+  std::size_t variables = 0;
+  while (!is_at({"]", ")", ","})) {
+    const std::int64_t sign = is_at({"-"}) ? -1 : 1;
+    const std::size_t first = is_at({"+", "-"}) ? ++next : next;
+    // Only products and quotients bind more tightly than a sum.
+    for (; !is_at({"]", ")", ",", "+", "-"}); ++next)
+      if (!is_word_character(tokens[next][0]) && !is_at({"*", "/", ".", "->", "%"})) return {};
+    const TokenSpan term = tokens.subspan(first, next - first);
+    if (term.empty() || is_among(term.back(), {"*", "/", "%"}) ||
+        !add_term(term, sign, index, element))
+      return {};
+    variables += std::ranges::count_if(term, is_identifier);
+  }
+  if ((variables > 1 && !is_innermost) || (element.divisor != 1 && element.offset != 0)) return {};
+  std::ranges::copy(tokens.subspan(next), std::back_inserter(element.rest));
+  element.is_assigned = end < all.size() && is_assignment(all[end]);
+  element.is_updated = element.is_assigned && all[end] != "=";
+  element.has_other_variables = std::ranges::count_if(element.rest, is_identifier) > 2;
   return element;
 }
 
@@ -297,6 +330,9 @@ std::optional<LoopText> loop_text_at(const Model& model, Location first) {
   const std::string index =
       read_loop_head(tokens.first(std::min(body, size)), in_fortran, loop.step);
   std::erase_if(loop.assigned, [&](const Assigned& each) { return each.name == index; });
+  const bool is_innermost = std::ranges::count_if(tokens, [](const std::string& token) {
+                              return is_among(token, {"for", "while", "do", "enddo"});
+                            }) <= (in_fortran ? 2 : 1);
   for (std::size_t at = body; at < size; ++at) {
     loop.has_conditions |= is_among(tokens[at], {"if", "?", "switch", "case", "where", "while",
                                                  "goto", "break", "exit", "continue", "cycle"});
@@ -306,9 +342,11 @@ std::optional<LoopText> loop_text_at(const Model& model, Location first) {
     if (!is_identifier(tokens[at]) || is_among(tokens[at - 1], {".", "->", "%"}) ||
         scanner.declared.contains(tokens[at]) || std::ranges::any_of(loop.assigned, is_pointer))
       continue;
-    if (std::optional<Subscripted> element = subscripted_at(tokens, at, index)) {
+    if (std::optional<Subscripted> element = subscripted_at(tokens, at, index, is_innermost)) {
       element->line = text.lines[at];
       loop.subscripted.push_back(std::move(*element));
+    } else {
+      loop.otherwise_used.insert(tokens[at]);
     }
   }
   const TokenSpan after = TokenSpan(text.tokens).subspan(size);

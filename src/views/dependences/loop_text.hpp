@@ -28,10 +28,11 @@ struct Assigned {
   std::uint32_t exposed_line = 0;  // on which it is mentioned before that, or 0
 };
 
-// An element whose one subscript is the loop's index plus a constant, as in `a[i - 1][j].x`, or the
-// index divided by one.
+// An element whose one subscript is a multiple of the loop's index plus a constant, as in
+// `a[2 * i - 1][j].x`, or the index divided by a constant.
 struct Subscripted {
-  std::vector<std::string> rest;  // its tokens, from the array's name on, without that constant
+  std::vector<std::string> rest;  // its tokens, from the array's name on, without those numbers
+  std::int64_t scale = 1;
   std::int64_t offset = 0;
   std::int64_t divisor = 1;
   std::uint32_t line = 0;
@@ -48,7 +49,8 @@ struct LoopText {
   std::int64_t step = 0;  // of its index, if that is a plain number
   bool has_conditions = false;
   std::vector<Subscripted> subscripted;
-  std::set<std::string> outer_names;  // that it mentions and does not declare
+  std::set<std::string> otherwise_used;  // the names that also appear in any other way
+  std::set<std::string> outer_names;     // that it mentions and does not declare
 };
 // Nothing unless a `for` or `do` starts on that line, and all its lines are stored.
 std::optional<LoopText> loop_text_at(const Model& model, Location first);

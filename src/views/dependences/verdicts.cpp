@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/ratio.hpp"
+#include "capture/dependence_cells.hpp"
 #include "views/dependences/loop_text.hpp"
 #include "views/dependences/written_dependences.hpp"
 
@@ -95,10 +96,13 @@ void decide(const Model& model, double covered, LoopVerdict& verdict) {
     if (watch.doubt == Doubt::none) watch.doubt = Doubt::few_iterations;
     return;
   }
-  // A copy that does one iteration for each entry leaves nothing unseen in exact mode.
-  verdict.is_certain =
-      verdict.independence == Independence::dependent ||
-      (model.access.tracing.exact && !watch.outgrew_shadow && watch.doubt <= Doubt::few_iterations);
+  // A copy that does one iteration for each entry leaves nothing unseen in exact mode. But the
+  // remainder of an unrolled loop is not compared with the rest, and matters if that is short.
+  const bool is_short_and_unrolled =
+      watch.unrolling != 1 && watch.window < capture::enough_iterations;
+  verdict.is_certain = verdict.independence == Independence::dependent ||
+                       (model.access.tracing.exact && !watch.outgrew_shadow &&
+                        watch.doubt <= Doubt::few_iterations && !is_short_and_unrolled);
   watch.doubt = Doubt::none;
   std::int64_t lanes = std::max<std::int64_t>(watch.window, 1);
   for (const SourceDependence& each : verdict.dependences) {

@@ -73,7 +73,8 @@ class Cache {
         index_.ways(), [&](std::uint32_t ways) { return make_room(set, ways, tag); });
     const bool hit = (moved & tag_bits) == tag;
     set[0] = tag | burst_ | (writes ? dirty : 0) | (hit ? moved & dirty : 0);
-    novelties_ += !hit || (moved & burst_bits) != burst_ ? 1 : 0;
+    // A needless store would take this object's line from the other threads.
+    if (!hit || (moved & burst_bits) != burst_) ++novelties_;
     return {hit, !hit && (moved & dirty) != 0 ? (moved & tag_bits) - 1 : no_line};
   }
 

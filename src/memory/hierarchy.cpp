@@ -72,7 +72,7 @@ bool Hierarchy::pass(Line line, bool writes, Traffic& traffic) {
   return false;
 }
 
-void Hierarchy::replay(const LastLevelUse& use) {
+[[gnu::flatten]] void Hierarchy::replay(const LastLevelUse& use) {
   static_assert(most_levels == 3);
   levels() == 2 ? pass<1>(use.line, use.writes, *use.traffic)
                 : pass<2>(use.line, use.writes, *use.traffic);

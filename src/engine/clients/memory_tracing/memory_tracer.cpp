@@ -76,7 +76,7 @@ bool MemoryTracer::prepare_analyser(Thread& thread) {
       &analyser.emplace(thread, traced_blocks_, engine_.journal, geometry_,
                         std::bind_front(&MemoryTracer::locate, this, std::ref(thread))));
   if (analysers_.size() > 1 && !shared_lines_) shared_lines_ = std::make_unique<PublishedLines>();
-  has_other_threads_ = analysers_.size() > 1;
+  traced_threads_ = analysers_.size();
   return true;
 }
 
@@ -118,7 +118,7 @@ void MemoryTracer::forked(Thread& survivor) {
   tracers_.clear();
   analysers_.clear();
   joint_burst_.end = 0;
-  has_other_threads_ = false;
+  traced_threads_ = 0;
   add_tracer(survivor).allocation = allocation;
 }
 
@@ -126,13 +126,13 @@ void MemoryTracer::forked(Thread& survivor) {
 // them to join it would be repeated in vain.
 bool MemoryTracer::runs_beside_others(const ThreadTracer& tracer) const {
   constexpr std::uint32_t most_ticks_alone = 64;
-  return has_other_threads_ && tracer.ticks_alone < most_ticks_alone;
+  return traced_threads_ > 1 && tracer.ticks_alone < most_ticks_alone;
 }
 
 Passes MemoryTracer::passes_for(ThreadTracer& tracer) const {
-  // Exact mode has no bursts, so all its threads search for shared lines in one stretch of 16.
+  // Exact mode has no bursts, so all its threads search for shared lines in one stretch of 64.
   const auto is_time_to_search = [&] {
-    return settings_.exact ? joint_trace_bytes_ / (8 * mib) % 16 == 0
+    return settings_.exact ? joint_trace_bytes_ / (traced_threads_ * mib) % 64 == 0
                            : tracer.bursts.searches_shared_lines();
   };
   const bool has_other_threads = runs_beside_others(tracer);
@@ -156,7 +156,7 @@ void MemoryTracer::dispatcher_entered(Thread& thread) {
 void MemoryTracer::analyse(Thread& thread) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.has_ticked = false;
-  if (settings_.exact && has_other_threads_)
+  if (settings_.exact && traced_threads_ > 1)
     joint_trace_bytes_ += trace_buffer::bytes + thread.client_word;
   tracer.analyser->analyse(passes_for(tracer));
   if (settings_.exact) return;

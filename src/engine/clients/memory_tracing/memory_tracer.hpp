@@ -112,7 +112,7 @@ class MemoryTracer : public Client {
   std::map<std::uint32_t, std::shared_ptr<memory::Cache>> last_levels_;
   Bursts::JointBurst joint_burst_;
   std::unique_ptr<PublishedLines> shared_lines_;  // made when a second thread is traced
-  std::atomic<bool> has_other_threads_ = false;   // whether it has been
+  std::atomic<std::size_t> traced_threads_ = 0;
   std::atomic<const Thread*> last_ticked_ = nullptr;
   std::atomic<Address> joint_trace_bytes_ = 0;  // that all threads have traced since, if exact
   std::atomic<bool> has_huge_pages_ = settings_.huge_pages == capture::HugePages::always;

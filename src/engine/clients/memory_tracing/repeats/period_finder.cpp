@@ -1,7 +1,6 @@
 #include "engine/clients/memory_tracing/repeats/period_finder.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace eaves::engine {
@@ -9,8 +8,7 @@ namespace eaves::engine {
 PeriodFinder::Digest PeriodFinder::Digest::of(const std::uint64_t* record) {
   Digest digest{.words = traced_block_of(record).words};
   for (const std::uint64_t each : TraceWords(record, digest.words))
-    digest.hash = std::rotl(digest.hash, 13) + each;
-  digest.hash = (digest.hash ^ digest.hash >> 32) * 0x9e3779b97f4a7c15;
+    digest.hash = (digest.hash ^ digest.hash >> 32 ^ each) * 0x9e3779b97f4a7c15;
   digest.hash ^= digest.hash >> 32;
   return digest;
 }

@@ -8,6 +8,7 @@ from access.marks import Source
 from harness import build
 
 WATCHING = Source(Path(__file__).parent / "watching.c")
+PARALLEL = Source(Path(__file__).parent / "parallel.c")
 
 
 def rows_of(eaves, case, *flags):
@@ -71,3 +72,17 @@ def test_a_result_without_tracing_says_how_to_get_them(eaves):
     result = eaves.record(build(WATCHING.path, "gcc -O1"), "short")
     outcome = eaves("report", result.path, "--view", "dependencies")
     assert outcome.status == 125 and "eaves run" in outcome.stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_loops_in_and_around_parallel_regions(eaves, compiler):
+    program = build(PARALLEL.path, f"{compiler} -O1 -fopenmp")
+    result = eaves.record(program, verb="run", flags=["--access=exact"])
+    assert not any("omp" in row["module"].split("/")[-1] for row in result.view("dependencies"))
+    rows = {row["line"]: row for row in result.view("dependencies")
+            if row["file"] == str(PARALLEL.path) and row["watched_iterations"]}
+    assert sorted(rows) == sorted(PARALLEL.lines[mark] for mark in ("smooth", "updates", "steps"))
+    assert rows[PARALLEL.lines["smooth"]]["verdict"] == "independent"
+    # Each step reads what the one before has left in `a`.
+    steps = rows[PARALLEL.lines["steps"]]
+    assert (steps["type"], steps["variable"], steps["distance"]) == ("RAW", "a", 1)

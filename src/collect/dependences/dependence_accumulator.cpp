@@ -39,6 +39,14 @@ bool stores_beyond_frame(const dependence::Instruction& instruction) {
          std::ranges::none_of(instruction.effects, &isa::Effect::is_in_frame);
 }
 
+// That is no loop of the source, though it may have the line of one. Its only branch tests a swap.
+bool retries_atomic_update(const BuiltLoop& built) {
+  return built.ends_on_swap &&
+         std::ranges::count_if(built.code.blocks, [](const dependence::Block& block) {
+           return block.leaves_loop || block.forks || block.calls;
+         }) == 1;
+}
+
 }  // namespace
 
 void DependenceAccumulator::open_image(const capture::Capture& capture, Frames& frames) {
@@ -115,6 +123,7 @@ void DependenceAccumulator::analyse(const WatchedLoop& loop) {
   BuiltLoop built = builder_->build(
       loop, analysed_instructions_ < most_followed_in_all ? most_followed_for_loop : 0);
   analysed_instructions_ += built.code.instructions.size();
+  if (retries_atomic_update(built)) return;
   built.code.is_well_watched =
       loop.watch.window > 2 || (profile_.tracing.exact && !loop.watch.outgrew_shadow);
   dependence::Analysis analysis = dependence::analyse(built.code);

@@ -144,6 +144,7 @@ class LoopBuilder::Draft {
     const Step& step = at.get();
     const x86::Effects& effects = builder_.facts_of(body).effects_of(at.step);
     built_.has_unknown_registers |= !effects.is_complete;
+    built_.ends_on_swap |= effects.is_compare_and_swap && code_.blocks[block].leaves_loop;
     built_.makes_system_calls |= x86::is_system_call(body.bytes_of(step));
     const bool is_own = code_.blocks[block].frame == 0;
     dependence::Instruction instruction{

@@ -22,6 +22,7 @@ struct BuiltLoop {
   std::vector<profile::Variable> variables;  // by MemoryEdge::variable
   std::map<isa::Place, std::string> names;   // of the registers
   bool has_unknown_registers = false;
+  bool ends_on_swap = false;  // a block that can leave it has a compare-and-swap
   bool makes_system_calls = false;
 };
 

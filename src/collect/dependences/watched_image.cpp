@@ -130,11 +130,14 @@ void WatchedImage::add_thread(const capture::MemoryTrace& trace, Accumulator& ac
 }
 
 void WatchedImage::finish() {
-  // The return address that a call pushes is no variable.
+  // The return address that a call pushes is no variable, and neither is the state of a team.
   const auto end_at = [&](capture::PointNumber number) {
     const auto record = point_records_.find(number);
     if (record == point_records_.end() || is_hidden(record->second.context)) return FrameStep{};
     const FrameStep at = step_at(record->second.context, record->second.address);
+    const Body& body = *at.frame->body;
+    if (catalog_.runtime_of(body.module, body.function) == profile::Runtime::openmp)
+      return FrameStep{};
     return at.step && at.get().slot != caller_slot && at.get().flow != x86::Flow::call
                ? at
                : FrameStep{};

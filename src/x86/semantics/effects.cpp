@@ -411,7 +411,11 @@ class Lifter {
 }  // namespace
 
 Effects effects_of(const Instruction& instruction) {
-  return instruction.is_known() ? Lifter(instruction).lift() : Effects{.is_complete = false};
+  if (!instruction.is_known()) return {.is_complete = false};
+  Effects effects = Lifter(instruction).lift();
+  effects.is_compare_and_swap = instruction.info.mnemonic == ZYDIS_MNEMONIC_CMPXCHG ||
+                                instruction.info.mnemonic == ZYDIS_MNEMONIC_CMPXCHG16B;
+  return effects;
 }
 
 const Effects& effects_of_unknown_call() {

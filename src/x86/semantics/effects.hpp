@@ -18,6 +18,7 @@ struct Effects {
   std::vector<isa::Effect> all;  // in order
   // The decoder knows it, and it uses no x87, MMX or tile register, which have no Place.
   bool is_complete = true;
+  bool is_compare_and_swap = false;
 };
 Effects effects_of(const Instruction& instruction);
 

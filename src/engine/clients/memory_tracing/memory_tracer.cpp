@@ -46,7 +46,7 @@ MemoryTracer::MemoryTracer(Engine& engine)
     : engine_(engine),
       settings_(engine.settings.tracing),
       geometry_(memory::parse_geometry(settings_.caches)),
-      traced_blocks_(engine.routines, engine.journal) {
+      traced_blocks_(engine.routines, engine.journal, settings_.exact) {
   for (const char* text = settings_.cache_of_cpu.c_str(); *text != '\0';) {
     char* rest = nullptr;
     cache_of_cpu_.push_back(static_cast<std::uint32_t>(std::strtoul(text, &rest, 10)));
@@ -395,14 +395,14 @@ void MemoryTracer::tick(Thread& thread, Tick& tick) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.ticks_alone = last_ticked_.exchange(&thread) == &thread ? tracer.ticks_alone + 1 : 0;
   const bool has_spot = settings_.is_light && tick.context != nullptr;
-  if (tracer.is_tracing) {
-    // A burst measures and records its own time.
+  if (tracer.is_tracing || settings_.exact) {
+    // A burst measures and records its own time, and exact mode times nothing.
     if (settings_.exact) thread.times.sample_own();
     tick.is_sample = false;
     if (has_spot && !tracer.hot_spots.admits_burst(*tick.context, tick.instruction))
       tracer.must_end_burst = true;
     // Slow instructions, such as long copies, may take seconds to fill the buffer.
-    tick.wants_thread |= tracer.lacks_traced_code ||
+    tick.wants_thread |= (tracer.is_tracing && tracer.lacks_traced_code) ||
                          (tracer.has_ticked && tick.context != nullptr && !settings_.exact);
     tracer.has_ticked = tick.context != nullptr;
     return;
@@ -410,7 +410,6 @@ void MemoryTracer::tick(Thread& thread, Tick& tick) {
   tracer.need = has_spot && !tick.is_fault
                     ? tracer.hot_spots.add_sample(*tick.context, tick.instruction)
                     : HotSpots::Need{};
-  if (settings_.exact) return;
   tracer.bursts.set_clock(thread.times.recorded_ns());
   tracer.has_burst_due = tracer.bursts.due(tracer.need).has_value();
   if (tick.is_fault) tracer.faults.add_sample(tick.instruction);

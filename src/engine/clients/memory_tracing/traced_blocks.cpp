@@ -147,7 +147,7 @@ const TracedLoop& TracedBlocks::loop_of(const Context& context, flow::LoopId id)
 const TracedLoop& TracedBlocks::loop_around(const Context& context) {
   std::vector<const Context*> path;
   for (const Context* above = &context; !loops_around_.contains(above); above = above->parent) {
-    if (above->site == 0) {
+    if (above->site == 0 && !(nests_regions_ && above->origin == Origin::region)) {
       loops_around_[above] = &whole_thread_;
       break;
     }

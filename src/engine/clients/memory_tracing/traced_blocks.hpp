@@ -17,7 +17,10 @@ namespace eaves::engine {
 
 class TracedBlocks {
  public:
-  TracedBlocks(Routines& routines, Journal& journal) : routines_(routines), journal_(journal) {}
+  // With `nests_regions`, the body of a parallel region lies in the loops around its opener. That
+  // needs a trace without the runtime's own accesses, which would be dependences of those loops.
+  TracedBlocks(Routines& routines, Journal& journal, bool nests_regions)
+      : routines_(routines), journal_(journal), nests_regions_(nests_regions) {}
 
   // Returns no blocks if the cells have run out.
   std::vector<TracedBlock> cut(const Context& context, Steps steps);
@@ -53,6 +56,7 @@ class TracedBlocks {
 
   Routines& routines_;
   Journal& journal_;
+  const bool nests_regions_;
   const TracedLoop whole_thread_{nullptr, 0, 0};
   std::atomic<Address> cell_bytes_ = sizeof(capture::LoopCell);
   bool has_run_out_ = false;

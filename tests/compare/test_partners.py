@@ -57,7 +57,8 @@ def test_an_access_is_paired_by_its_line_direction_and_block(eaves):
 
     # Each of the 1,000 turns now takes a line of 64 bytes, where it took 8 bytes of one.
     (loop,) = [row for row in rows(eaves, a, b, "--view=locality", "--of=walk", "--op=B-A")]
-    assert loop["footprint"] == pytest.approx(56_000, rel=0.1)
+    # The larger footprint, of 72,000 bytes, is estimated with a standard error of 3%.
+    assert loop["footprint"] == pytest.approx(56_000, abs=5 * 0.03 * 72_000)
 
 
 def test_a_side_without_accesses_is_named(eaves):

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/ratio.hpp"
 #include "views/advice/rules.hpp"
 #include "views/events/events.hpp"
 
@@ -64,7 +65,22 @@ class WaitingRules {
     const auto own = std::ranges::find(path, cause.function.index, &trace::PathFunction::function);
     const double share =
         own != path.end() ? own->mean_time / events_.analysis.efficiencies.front().time : 0;
-    return events_.crowding * (cause.pattern == trace::Pattern::barrier ? 1 : 0.75 * share);
+    if (cause.pattern != trace::Pattern::barrier) return events_.crowding * 0.75 * share;
+    // A core that shares its units with another program's thread is up to a third slower.
+    constexpr double lost_to_slow_core = 1.0 / 6;
+    return events_.crowding +
+           (cause.late.size() == 1 && is_shared_evenly(cause.function) ? lost_to_slow_core : 0);
+  }
+
+  // Whether several threads ran nearly the same number of the function's instructions.
+  [[nodiscard]] bool is_shared_evenly(CodeId function) const {
+    constexpr double most_excess = 1.05;
+    if (!function || model_.member_kind != Members::thread) return false;
+    const Code& code = model_[function];
+    const double mean = ratio(code.self.instructions, static_cast<std::int64_t>(threads_));
+    return !code.shares.empty() && std::ranges::all_of(code.shares, [&](const Share& share) {
+      return static_cast<double>(share.self.cost().instructions) <= most_excess * mean;
+    });
   }
 
   [[nodiscard]] const trace::Place& place_of(const CauseSum& cause) const {

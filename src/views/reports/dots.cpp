@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/ratio.hpp"
 #include "views/limits/account_columns.hpp"
 #include "views/model/lookup.hpp"
 #include "views/model/rates.hpp"

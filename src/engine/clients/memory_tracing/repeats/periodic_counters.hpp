@@ -16,21 +16,16 @@ class PeriodicCounters {
   // Adds the words of an object, at their present values. This needs the engine's lock.
   template <typename Object>
   void add(Object& object) {
-    static_assert(alignof(Object) == sizeof(std::uint64_t));
-    constexpr std::size_t words = sizeof(Object) / sizeof(std::uint64_t);
-    for (std::uint64_t& each : std::span(reinterpret_cast<std::uint64_t*>(&object), words))
-      counters_.push_back({&each, each});
+    for (std::uint64_t& each : words_of(object)) counters_.push_back({&each, each});
   }
 
   // Takes out a member of the object that was added last.
   template <typename Member>
   void remove(Member& member) {
-    const auto first =
-        std::find_if(counters_.rbegin(), counters_.rend(),
-                     [&](const Counter& each) { return static_cast<void*>(each.word) == &member; })
-            .base() -
-        1;
-    counters_.erase(first, first + sizeof(Member) / sizeof(std::uint64_t));
+    const std::span<std::uint64_t> words = words_of(member);
+    auto first = counters_.end() - 1;
+    while (first->word != words.data()) --first;
+    counters_.erase(first, first + std::ssize(words));
   }
 
   // Call this at the end of each period. Returns whether it added the same as the one before.
@@ -54,6 +49,13 @@ class PeriodicCounters {
     std::uint64_t value;
     std::uint64_t step = 0;
   };
+
+  template <typename Object>
+  static std::span<std::uint64_t> words_of(Object& object) {
+    static_assert(alignof(Object) == sizeof(std::uint64_t));
+    return {reinterpret_cast<std::uint64_t*>(&object),
+            reinterpret_cast<std::uint64_t*>(&object + 1)};
+  }
 
   std::vector<Counter> counters_;
 };

@@ -1,13 +1,10 @@
 #include "launch/program.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <optional>
@@ -15,6 +12,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/spawn.hpp"
 #include "base/text.hpp"
 
 namespace eaves::launch {
@@ -83,17 +81,9 @@ Program find_program(std::vector<std::string> command) {
 
 std::vector<std::string> libraries_of(const Program& program) {
   const Descriptor output(memfd_create("ldd", MFD_CLOEXEC));
-  std::array<std::string, 3> words{"ldd", "--", program.executable.elf};
-  const std::array arguments{words[0].data(), words[1].data(), words[2].data(),
-                             static_cast<char*>(nullptr)};
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_adddup2(&streams, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  if (posix_spawnp(&child, arguments[0], &streams, nullptr, arguments.data(), environ) == 0)
-    waitpid(child, nullptr, 0);
-  posix_spawn_file_actions_destroy(&streams);
+  const pid_t child = spawn("ldd", {"ldd", "--", program.executable.elf},
+                            {.output = output.get(), .error = Streams::none});
+  if (child > 0) waitpid(child, nullptr, 0);
 
   // A line is "\tNAME => PATH (ADDRESS)", without the name if that is a path itself.
   constexpr std::string_view arrow = " => ";

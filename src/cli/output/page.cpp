@@ -1,15 +1,14 @@
 #include "cli/output/page.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <unistd.h>
 
-#include <array>
+#include <cerrno>
 #include <cstring>
 #include <filesystem>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/spawn.hpp"
 #include "cli/output/output_file.hpp"
 #include "render/html.hpp"
 #include "render/utf8.hpp"
@@ -29,17 +28,9 @@ std::string temporary_page() {
 
 // Does not wait, since xdg-open may last as long as the browser.
 void open_in_browser(const fs::path& page) {
-  std::string program = "xdg-open";
-  std::string path = fs::absolute(page);
-  const std::array arguments{program.data(), path.data(), static_cast<char*>(nullptr)};
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
-  const int error =
-      posix_spawnp(nullptr, program.c_str(), &streams, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&streams);
-  if (error != 0) fail("cannot run xdg-open ({}); open {} yourself", std::strerror(error), path);
+  const std::string path = fs::absolute(page);
+  if (spawn("xdg-open", {"xdg-open", path}, {.input = Streams::none, .output = STDERR_FILENO}) < 0)
+    fail("cannot run xdg-open ({}); open {} yourself", std::strerror(errno), path);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "cli/recording/snapshots.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/spawn.hpp"
 #include "base/text.hpp"
 #include "cli/recording/record.hpp"
 
@@ -83,19 +82,10 @@ void Snapshots::repeat() {
 }
 
 void Snapshots::take(std::unique_lock<std::mutex>& lock) {
-  std::vector<char*> words;
-  for (std::string& word : command_) words.push_back(word.data());
-  words.push_back(nullptr);
   // A writer that fails stays silent. The last snapshot remains, and a lasting problem is reported
   // at the end of the run.
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t writer = 0;
-  const int error =
-      posix_spawn(&writer, "/proc/self/exe", &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return;
+  const pid_t writer = spawn("/proc/self/exe", command_, {.error = Streams::none});
+  if (writer < 0) return;
   // The writer is reaped only under the lock, so that stop() cannot signal a reused process id.
   writer_ = writer;
   lock.unlock();

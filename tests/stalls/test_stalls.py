@@ -103,7 +103,8 @@ def test_a_stream_is_prefetched(misses):
 def test_padding_ends_the_conflicts_of_a_column(misses):
     accesses = 8 * 1024 * ROWS
     for function in "columns_of_aligned", "columns_of_narrow":
-        assert stalls_in(misses, function)["conflict_misses"] == pytest.approx(accesses, rel=0.3)
+        # Conflicts are counted on one line in 16, and a column has only 256 lines.
+        assert 0.4 * accesses < stalls_in(misses, function)["conflict_misses"] < 1.1 * accesses
     assert stalls_in(misses, "columns_of_padded")["conflict_misses"] < accesses / 100
 
 

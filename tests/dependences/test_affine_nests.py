@@ -67,3 +67,21 @@ def test_a_short_unrolled_loop_is_not_certain_to_be_independent(eaves):
     (row,) = [row for row in result.view("dependencies")
               if (row["file"], row["line"]) == (str(source), first_line + 1)]
     assert row["verdict"] == "dependent" or not row["certain"]
+
+
+def test_a_second_moving_variable_does_not_lengthen_a_distance(eaves):
+    """The subscript grows by 2 in each iteration, so 12 elements are 6 iterations apart."""
+    source = eaves.folder / "moving.c"
+    source.write_text("""double a[9000];
+        __attribute__((noinline)) void f(long n, long k) {
+          for (long i = 0; i < n; ++i) {
+            a[i + k + 12] = 0.25 * a[i + k] + 1;
+            ++k;
+          }
+        }
+        int main(int argc, char** argv) { f(1999 + argc, argc); }
+        """)
+    binary = build(source, "clang -O2 -fno-vectorize -funroll-loops")
+    result = eaves.record(binary, verb="run", flags=["--access=exact"])
+    (row,) = [row for row in result.view("dependencies") if row["file"] == str(source)]
+    assert (row["type"], row["distance"]) == ("RAW", 6)

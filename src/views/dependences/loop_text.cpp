@@ -333,16 +333,22 @@ std::optional<LoopText> loop_text_at(const Model& model, Location first) {
   const bool is_innermost = std::ranges::count_if(tokens, [](const std::string& token) {
                               return is_among(token, {"for", "while", "do", "enddo"});
                             }) <= (in_fortran ? 2 : 1);
+  const auto varies = [&](const std::string& name) {
+    const auto is_assigned = [&](const Assigned& each) {
+      return each.name == name && !each.is_element;
+    };
+    return name != index &&
+           (scanner.declared.contains(name) || std::ranges::any_of(loop.assigned, is_assigned));
+  };
   for (std::size_t at = body; at < size; ++at) {
     loop.has_conditions |= is_among(tokens[at], {"if", "?", "switch", "case", "where", "while",
                                                  "goto", "break", "exit", "continue", "cycle"});
-    const auto is_pointer = [&](const Assigned& each) {
-      return each.name == tokens[at] && !each.is_element;
-    };
     if (!is_identifier(tokens[at]) || is_among(tokens[at - 1], {".", "->", "%"}) ||
-        scanner.declared.contains(tokens[at]) || std::ranges::any_of(loop.assigned, is_pointer))
+        varies(tokens[at]))
       continue;
-    if (std::optional<Subscripted> element = subscripted_at(tokens, at, index, is_innermost)) {
+    std::optional<Subscripted> element = subscripted_at(tokens, at, index, is_innermost);
+    // Another variable that moves in a subscript changes the distance between two elements.
+    if (element && !(is_innermost && std::ranges::any_of(element->rest, varies))) {
       element->line = text.lines[at];
       loop.subscripted.push_back(std::move(*element));
     } else {

@@ -92,6 +92,12 @@ constexpr std::uint8_t level_of(std::uint32_t sequence) {
   return static_cast<std::uint8_t>(std::countl_zero(hash | 2));
 }
 
+// A call has the highest level of any of its events.
+constexpr std::uint8_t level_of(const Event& event) {
+  const bool is_rare = event.kind == Event::Kind::init || event.kind == Event::Kind::finalize;
+  return is_rare ? Event::highest_level : level_of(event.sequence);
+}
+
 // What a log keeps once it has reached its budget: a sample of all calls, chosen by level, and
 // every call that is long or that closely follows a long time without calls.
 struct Thinning {
@@ -99,8 +105,8 @@ struct Thinning {
   std::uint8_t least_weight = 0;  // a weight is the number of bits in a time
 
   [[nodiscard]] constexpr bool is_on() const { return least_level != 0; }
-  [[nodiscard]] constexpr bool keeps(const Event& event) const {
-    return event.level >= least_level || event.weight >= least_weight;
+  [[nodiscard]] constexpr bool keeps(std::uint8_t level, std::uint8_t weight) const {
+    return level >= least_level || weight >= least_weight;
   }
 };
 

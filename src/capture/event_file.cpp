@@ -21,10 +21,9 @@ std::vector<Row> rows_at(const SparseFile& file, std::size_t offset, std::size_t
 std::vector<Event> unpack_events(const SparseFile& file, std::size_t bytes) {
   const std::vector<std::byte> packed = rows_at<std::byte>(file, format::events_offset, bytes);
   std::vector<Event> events;
-  EventPacker packer;
-  Event event;
-  for (std::span<const std::byte> rest = packed; packer.unpack(rest, event);)
-    events.push_back(event);
+  for_each_call(packed, [&](std::span<const Event> call, std::uint8_t level) {
+    for (const Event& event : call) events.emplace_back(event).level = level;
+  });
   return events;
 }
 
@@ -57,13 +56,12 @@ void add_pending(ThreadEvents& thread, Event pending, std::int64_t end) {
 
 ThreadEvents read_events(const std::string& path, std::size_t contexts, std::int64_t end) {
   const SparseFile file(path);
-  const auto headers = rows_at<format::EventsHeader>(file, 0, 1);
+  const auto headers = rows_at<format::EventsHeader>(file, format::events_header_offset, 1);
   if (headers.empty()) return {};
   const format::EventsHeader& header = headers.front();
   ThreadEvents thread{unpack_events(file, header.packed_bytes),
                       rows_at<EventSum>(file, format::event_sums_offset, header.sums),
                       header.thinning};
-  if (!thread.events.empty()) thread.events.back().flags &= ~Event::continues;
   if (header.pending.kind != Event::Kind::none) add_pending(thread, header.pending, end);
   if (header.region_since != 0) {
     add_unlogged(thread, {.begin = header.region_since,

@@ -32,14 +32,18 @@ struct EventsHeader {
   std::array<std::uint16_t, 1024> sum_chains;  // the first sum of each hash chain, plus one
 };
 
-// The parts of the file. Each is written from its start, and is followed by a hole.
-constexpr std::size_t event_sums_offset = 4096;
-constexpr std::size_t staged_events_offset = 768 * std::size_t{1024};
+// The parts of the file. Each is written from its start, and is followed by a hole. A load
+// waits for a recent store to the same offset in another page. So the parts that every call writes
+// begin at offsets that differ from each other's, and from those of the busy fields of a Thread.
+constexpr std::size_t events_header_offset = 0x900;
+constexpr std::size_t event_sums_offset = 0x1b00;
+constexpr std::size_t staged_events_offset = 764 * std::size_t{1024} + 0xa00;
 constexpr std::size_t events_offset = 1024 * std::size_t{1024};
 constexpr std::size_t most_event_sums =
     (staged_events_offset - event_sums_offset) / sizeof(EventSum);
-constexpr std::size_t most_staged_events = (events_offset - staged_events_offset) / sizeof(Event);
-static_assert(sizeof(EventsHeader) <= event_sums_offset);
+constexpr std::size_t most_staged_events = 4096;
+static_assert(staged_events_offset + most_staged_events * sizeof(Event) <= events_offset);
+static_assert(events_header_offset + sizeof(EventsHeader) <= event_sums_offset);
 
 }  // namespace format
 

@@ -29,8 +29,8 @@ std::vector<bool> SparseFile::filled_pages(int fd) {
 std::span<const std::uint8_t> SparseFile::head(std::size_t offset) const {
   if (offset >= mapped_.bytes().size()) return {};
   const auto first = filled_.begin() + static_cast<std::ptrdiff_t>(offset / page_bytes);
-  return mapped_.bytes().subspan(offset,
-                                 (std::find(first, filled_.end(), false) - first) * page_bytes);
+  const std::size_t end = (std::find(first, filled_.end(), false) - filled_.begin()) * page_bytes;
+  return mapped_.bytes().subspan(offset, std::max(end, offset) - offset);
 }
 
 }  // namespace eaves::capture

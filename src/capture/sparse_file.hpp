@@ -26,7 +26,7 @@ class SparseFile {
       std::memcpy(&number, &mapped_.bytes()[offset - offset % sizeof number], sizeof number);
     return number;
   }
-  // From `offset`, which starts a page, up to the next hole.
+  // From `offset` up to the next hole.
   [[nodiscard]] std::span<const std::uint8_t> head(std::size_t offset = 0) const;
 
  private:

@@ -58,8 +58,9 @@ void add_clients(Engine& engine) {
   if (!launch.settings.as_oldest_kernel) kernel_features = KernelFeatures::detect();
   measure_own_memory();
   GrowingFile::use_server(launch.settings.server);
-  Engine& engine = *new Engine(launch.settings, cache_bytes(launch.settings),
-                               {follow_link, dispatch, start_thread, handle_signal});
+  Engine& engine =
+      *new Engine(launch.settings, cache_bytes(launch.settings),
+                  {follow_link, follow_hooked_link, dispatch, start_thread, handle_signal});
   engine.journal.open();
   add_clients(engine);
   Thread* thread = engine.threads.add(engine);

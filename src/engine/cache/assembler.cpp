@@ -55,6 +55,18 @@ void Assembler::set(std::size_t field, std::uint32_t value) {
   std::memcpy(pointer_to(here() - sizeof operands), &operands, sizeof operands);
 }
 
+void Assembler::save_status_flags() {
+  lahf();
+  seto(al);
+  mov(own_dword(field::status_flags), eax);
+}
+
+void Assembler::restore_status_flags() {
+  mov(eax, own_dword(field::status_flags));
+  add(al, INT8_MAX);  // sets the overflow flag if seto found it set
+  sahf();
+}
+
 void Assembler::complete_address_in_rcx() {
   bswap(rcx);
   add_to_rcx(__builtin_bswap32(here() >> 32));

@@ -32,6 +32,8 @@ constexpr std::size_t fuel = offsetof(Thread, fuel);
 constexpr std::size_t hooked_return = offsetof(Thread, hooked_return);
 constexpr std::size_t attention = offsetof(Thread, attention);
 constexpr std::size_t flags = offsetof(Thread, flags);
+constexpr std::size_t status_flags = offsetof(Thread, status_flags);
+constexpr std::size_t may_have_unusual_flags = offsetof(Thread, may_have_unusual_flags);
 constexpr std::size_t fs_base = offsetof(Thread, fs_base);
 constexpr std::size_t gs_base = offsetof(Thread, gs_base);
 constexpr std::size_t repeats_before = offsetof(Thread, repeats_before);
@@ -80,6 +82,10 @@ class Assembler : public Xbyak::CodeGenerator {
 
   void spill(Register reg) { append(spills_[reg]); }
   void unspill(Register reg) { append(unspills_[reg]); }
+  // These move the arithmetic flags to and from Thread::status_flags, and overwrite rax. They are
+  // several times faster than pushf and popf.
+  void save_status_flags();
+  void restore_status_flags();
   // Emits a store of `value` to a 32-bit field of the Thread.
   void set(std::size_t field, std::uint32_t value);
 

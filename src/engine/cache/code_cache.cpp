@@ -67,6 +67,14 @@ Exit& CodeCache::emit_exit(const Exit& exit, Address entry) {
   return exits_.add(exit);
 }
 
+void CodeCache::emit_hooked_exit(const Exit& exit) {
+  Assembler& a = *assembler_;
+  a.set(field::exit, exits_.size());
+  a.mov(a.own(field::reg(rsi)), a.rsi);
+  a.mov(a.rsi, word(&exits_.add(exit)));
+  a.jump_to(stubs_.enter_hooked);
+}
+
 Address CodeCache::add_stub(const Exit& exit) {
   constexpr Address stub_bytes = 17;
   if (room() < stub_bytes) fail("the code cache is full");

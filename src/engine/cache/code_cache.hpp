@@ -36,6 +36,8 @@ class CodeCache {
   // Emits code that takes `exit`, through the context switch or an `entry` of the fast dispatch.
   Exit& emit_exit(const Exit& exit) { return emit_exit(exit, stubs_.enter); }
   Exit& emit_exit(const Exit& exit, Address entry);
+  // Emits code that takes an exit which names its link.
+  void emit_hooked_exit(const Exit& exit);
   // Emits a seldom-taken exit as a stub at the far end of the cache, where it has no site.
   Address add_stub(const Exit& exit);
 

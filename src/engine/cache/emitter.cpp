@@ -99,6 +99,11 @@ void Emitter::copy_bytes(Address address, std::span<const std::uint8_t> bytes) {
 
 void Emitter::copy(const Step& step) {
   const ZydisDecodedInstruction& info = step.info();
+  if (step.may_set_unusual_flags()) {
+    mark_rewritten(step.address(), false);
+    a.mov(a.own_byte(field::may_have_unusual_flags), 1);
+    return a.append(step.bytes());
+  }
   const bool uses_gs = step.uses_gs();
   if (!uses_gs && !is_rip_relative(info)) return copy_bytes(step.address(), step.bytes());
   if (info.meta.category == ZYDIS_CATEGORY_RDWRFSGS) return copy_gs_base_access(step);

@@ -23,9 +23,7 @@ struct Exit {
     // The link's counter, if optimised code has incremented it and then could not take the link.
     Counter counted_early = 0;
     Counter arc = 0;  // the counter of this way out of optimised code, which that has left as it is
-    // The link by which optimised code last entered or left a hooked function here. Threads race
-    // on this.
-    mutable const Link* hooked = nullptr;
+    const Link* hooked = nullptr;  // the link, if it enters or leaves a hooked function
   };
   // A jump, call or return out of a client's own translation. The client interprets `index`.
   struct FromClient {

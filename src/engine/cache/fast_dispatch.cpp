@@ -106,15 +106,11 @@ class FastDispatchEmitter {
   void save() {
     a.spill(rax);
     a.spill(rdx);
-    a.lahf();
-    a.seto(a.al);
-    a.mov(a.own(field::flags), a.rax);
+    a.save_status_flags();
   }
 
   void restore() {
-    a.mov(a.rax, a.own(field::flags));
-    a.add(a.al, INT8_MAX);  // sets the overflow flag if seto found it set
-    a.sahf();
+    a.restore_status_flags();
     for (const Register reg : {rax, rcx, rdx}) a.unspill(reg);
   }
 

@@ -57,14 +57,25 @@ void point_at_vectors(Assembler& a) {
   a.xor_(a.edx, a.edx);
 }
 
-// Restores only the arithmetic flags, which is several times faster than popf.
-void restore_flags(Assembler& a) {
-  constexpr int overflow_in_second_byte = 0x08;
-  a.mov(a.al, a.own_byte(field::flags + 1));
-  a.and_(a.al, overflow_in_second_byte);
-  a.add(a.al, 0x80 - overflow_in_second_byte);
-  a.mov(a.ah, a.own_byte(field::flags));
-  a.sahf();
+// Compiled code keeps these, so they are saved only for the dispatcher.
+constexpr RegisterSet callee_saved =
+    only(rbx) | only(rbp) | only(r12) | only(r13) | only(r14) | only(r15);
+constexpr auto caller_saved = static_cast<RegisterSet>(~callee_saved);
+
+void save(Assembler& a, RegisterSet registers) {
+  for (const Register reg : all_registers)
+    if ((registers & only(reg)) != 0) a.mov(a.own(field::reg(reg)), a.gpr(reg));
+}
+
+void restore(Assembler& a, RegisterSet registers) {
+  for (const Register reg : all_registers)
+    if ((registers & only(reg)) != 0) a.mov(a.gpr(reg), a.own(field::reg(reg)));
+}
+
+// Sets Thread::may_have_unusual_flags from the flags on top of the stack.
+void note_unusual_flags(Assembler& a) {
+  a.test(a.dword[a.rsp], direction_flag | alignment_check_flag);
+  a.setnz(a.own_byte(field::may_have_unusual_flags));
 }
 
 void load_system_call(Assembler& a) {
@@ -82,15 +93,16 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.dq(VectorState::initial_mxcsr);
   a.pad_to(Assembler::cache_line);
 
+  const auto follow = [&](RegisterSet unsaved, auto* function) {
+    save(a, unsaved);
+    a.save_status_flags();
+    a.cmp(a.own_byte(field::may_have_unusual_flags), 0);
+    const PatchSite unusual = a.branch_later(Assembler::if_not_zero);
+    call_with_thread(a, function);
+    return unusual;
+  };
   stubs.enter = a.here();
-  for (const Register reg : all_registers) a.mov(a.own(field::reg(reg)), a.gpr(reg));
-  a.mov(a.rsp, a.own(field::self));
-  a.pushf();
-  a.pop(a.rax);
-  a.mov(a.own(field::flags), a.rax);
-  a.test(a.eax, direction_flag | alignment_check_flag);
-  const PatchSite unusual_flags = a.branch_later(Assembler::if_not_zero);
-  call_with_thread(a, entries.follow_link);
+  const PatchSite unusual_flags = follow(caller_saved, entries.follow_link);
   const Address followed = a.here();
   a.test(a.al, a.al);
   const PatchSite needs_dispatcher = a.branch_later(Assembler::if_zero);
@@ -98,12 +110,22 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   stubs.epilogue.begin = a.here();
   a.cmp(a.own_byte(field::attention), 0);
   const PatchSite needs_attention = a.branch_later(Assembler::if_not_zero);
-  restore_flags(a);
-  for (const Register reg : all_registers) a.mov(a.gpr(reg), a.own(field::reg(reg)));
+  a.restore_status_flags();
+  restore(a, caller_saved);
   a.jmp(a.own(field::code));
   stubs.epilogue.end = a.here();
 
+  a.pad_to(Assembler::cache_line);
+  stubs.enter_hooked = a.here();
+  const PatchSite also_unusual = follow(caller_saved & ~only(rsi), entries.follow_hooked_link);
+  a.jump_to(followed);
+
   a.land(unusual_flags);
+  a.land(also_unusual);
+  a.mov(a.rsp, a.own(field::self));
+  a.pushf();
+  note_unusual_flags(a);
+  a.pop(a.own(field::flags));
   clear_flags(a);
   call_with_thread(a, entries.follow_link);
   a.push(a.own(field::flags));
@@ -113,7 +135,11 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.land(needs_attention);
   a.mov(a.own_dword(field::exit), CodeCache::stop_exit);
   a.land(needs_dispatcher);
+  save(a, callee_saved);
   a.mov(a.rsp, a.own(field::self));
+  a.restore_status_flags();
+  a.pushf();
+  a.pop(a.own(field::flags));
   clear_flags(a);
   if (kernel_features.base_instructions) {
     a.rdfsbase(a.rax);
@@ -131,8 +157,11 @@ Address emit_context_switch(Stubs& stubs, const EntryPoints& entries, Assembler&
   a.xrstor64(a.rcx);
   a.mov(a.rsi, a.own(field::fs_base));
   set_base(a, ARCH_SET_FS);
+  restore(a, callee_saved);
   a.push(a.own(field::flags));
+  note_unusual_flags(a);
   a.popf();
+  a.save_status_flags();
   a.jump_to(stubs.epilogue.begin);
   return leave;
 }

@@ -1,8 +1,9 @@
 // The engine's routines in assembly: the context switch between the code cache and C++, and code
 // that has to run at addresses that the signal handler knows.
 //
-// The context switch saves the general registers and calls follow_link(), the fast path. Only if
-// that fails does it save the vector state, swap the FS base and call the dispatcher.
+// The context switch saves the registers that a call may change, and calls follow_link(), the fast
+// path. Only if that fails does it save the other registers and the vector state, swap the FS base
+// and call the dispatcher.
 #pragma once
 
 #include <atomic>
@@ -14,11 +15,13 @@
 namespace eaves::engine {
 
 class Assembler;
+struct Exit;
 struct Thread;
 
 // The C++ functions that the stubs call.
 struct EntryPoints {
   bool (*follow_link)(Thread& thread);
+  bool (*follow_hooked_link)(Thread& thread, const Exit& exit);
   void (*dispatch)(Thread& thread);
   void (*start_thread)(Thread& thread);
   void (*handle_signal)(int signal, siginfo_t* info, void* context);
@@ -32,6 +35,9 @@ struct Stubs {
   Stubs(Assembler& code, const EntryPoints& entries);
 
   Address enter = 0;  // the context switch
+  // The same for an exit that names its link. The program's rsi has been saved, and rsi is the
+  // exit.
+  Address enter_hooked = 0;
   // The end of the context switch, from the test of `attention` to the jump into the code cache.
   // The signal handler restarts a thread that it interrupts here, so that the test is made again.
   Range epilogue;

@@ -115,7 +115,8 @@ std::uint64_t fingerprint_of(Steps steps, bool ignores_constants) {
 
 bool Step::is_simple() const {
   return kind == Kind::plain && !is_flop && (info().attributes & ZYDIS_ATTRIB_IS_RELATIVE) == 0 &&
-         !uses_gs() && !x86::value_probe_of(instruction) && !sets_stack_pointer(*this);
+         !uses_gs() && !x86::value_probe_of(instruction) && !sets_stack_pointer(*this) &&
+         !may_set_unusual_flags();
 }
 
 bool Step::uses_gs() const {

@@ -61,6 +61,12 @@ struct Step {
   // Whether the instruction can be copied unchanged, with no value probe and no help from the
   // engine. All instructions of one form (x86/forms.hpp) give the same answer.
   [[nodiscard]] bool is_simple() const;
+  // Whether the instruction may set the direction flag or the alignment-check flag.
+  [[nodiscard]] bool may_set_unusual_flags() const {
+    const ZydisMnemonic mnemonic = info().mnemonic;
+    return mnemonic == ZYDIS_MNEMONIC_STD || mnemonic == ZYDIS_MNEMONIC_POPF ||
+           mnemonic == ZYDIS_MNEMONIC_POPFQ;
+  }
   // Whether the instruction has a %gs operand, or reads or writes the %gs base.
   [[nodiscard]] bool uses_gs() const;
   // Whether the instruction stores to memory. Stores relative to rsp are assumed not to hit code.

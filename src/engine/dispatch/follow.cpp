@@ -1,5 +1,6 @@
 #include "engine/dispatch/follow.hpp"
 
+#include "engine/core/branch_hints.hpp"
 #include "engine/dispatch/fast_growth.hpp"
 #include "engine/engine.hpp"
 #include "engine/translate/tiers.hpp"
@@ -9,26 +10,18 @@ namespace {
 
 bool try_hooked_returns(Thread& thread) {
   while (thread.is_at_hooked_return())
-    if (!thread.return_hook->try_leave(thread)) return false;
+    if (rarely(!thread.return_hook->try_leave(thread))) return false;
   return true;
 }
 
 bool try_taking(Thread& thread, const Link& link) {
   const std::uint8_t* code = link.code.load(std::memory_order_acquire);
-  if (code == nullptr) return false;
-  if (const Hook* hook = link.hook;
-      hook != nullptr && (hook->try_enter == nullptr || !hook->try_enter(thread, link)))
+  if (rarely(code == nullptr)) return false;
+  if (const Hook* hook = link.hook; hook != nullptr && (rarely(hook->try_enter == nullptr) ||
+                                                        rarely(!hook->try_enter(thread, link))))
     return false;
   take(thread, link, code);
   return true;
-}
-
-// Whether the thread's move is the one that the link was last taken for. No translation could take
-// it any faster, so it needs no search and adds no heat.
-bool repeats_hooked(const Thread& thread, const Link* link) {
-  if (link == nullptr || link->target != thread.target || link->code == nullptr) return false;
-  if (thread.move.kind != Move::Kind::ret) return link->hook != nullptr;
-  return thread.shadow_top->slot >= thread.regs[rsp];
 }
 
 bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
@@ -42,11 +35,6 @@ bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
 
   Link* link = try_link(thread);
   if (link == nullptr) return try_new_case(thread) || try_new_callee(thread);
-  const bool is_hooked =
-      exit.move.kind == Move::Kind::ret ? source.has_hooked_return : link->hook != nullptr;
-  if (is_hooked && move.counted_early == 0 && link->source == exit.context &&
-      thread.move.from == exit.move.from)
-    move.hooked = link;
   if (move.counted_early != 0) ++link->times_counted_early;
   // Optimised code that still leads to a link that has been replaced is worth making again.
   if (move.counted_early != 0 && move.counted_early != link->counter && add_heat(source, 1))
@@ -125,21 +113,35 @@ Link* try_link(Thread& thread) {
   return link != nullptr && try_taking(thread, *link) ? link : nullptr;
 }
 
-[[gnu::flatten]] bool follow_link(Thread& thread) {
+[[gnu::flatten, gnu::noinline]] bool follow_link(Thread& thread) {
   const Exit& exit = thread.engine->cache.exit(thread.exit);
   if (exit.context != nullptr) thread.context = exit.context;
   if (exit.target != Exit::in_thread) thread.target = exit.target;
   thread.move = exit.move;
   if (const auto* move = exit.as<Exit::ByLink>()) {
     if (move->arc != 0) ++thread.counter(move->arc);
-    const Link* link = move->hooked;
-    if (!repeats_hooked(thread, link)) return try_move(thread, exit, *move);
-    return try_hooked_returns(thread) && try_taking(thread, *link);
+    return try_move(thread, exit, *move);
   }
   if (exit.as<Exit::WatchedFlop>() != nullptr) return try_link(thread) != nullptr;
   if (const auto* edge = exit.as<Exit::Edge>()) return try_new_page(thread, *edge);
   const auto* loop = exit.as<Exit::WarmLoop>();
   return loop != nullptr && try_warming(thread, *loop);
+}
+
+// No translation could take the link any faster, so this adds no heat unless the link is outdated.
+[[gnu::flatten]] bool follow_hooked_link(Thread& thread, const Exit& exit) {
+  const Link& link = *exit.as<Exit::ByLink>()->hooked;
+  thread.context = exit.context;
+  thread.target = exit.target;
+  thread.move = exit.move;
+  if (rarely(link.code == nullptr)) return follow_link(thread);
+  if (exit.move.kind == Move::Kind::ret) {
+    if (rarely(thread.shadow_top->slot < thread.regs[rsp])) return follow_link(thread);
+    return try_hooked_returns(thread) && try_taking(thread, link);
+  }
+  if (rarely(link.hook == nullptr) || rarely(thread.is_at_hooked_return()))
+    return follow_link(thread);
+  return try_taking(thread, link);
 }
 
 }  // namespace eaves::engine

@@ -1,6 +1,7 @@
 // The fast path, which takes a thread along existing links without the engine's lock.
 #pragma once
 
+#include "engine/cache/exit.hpp"
 #include "engine/thread/thread.hpp"
 #include "engine/tree/links.hpp"
 
@@ -10,6 +11,8 @@ namespace eaves::engine {
 // it may neither call a library nor use vector registers. It copies the thread's exit into its
 // `move` and `target`, and returns whether it could make that move without the dispatcher.
 bool follow_link(Thread& thread);
+// The same for the thread's exit, if that names its link (Exit::ByLink::hooked).
+bool follow_hooked_link(Thread& thread, const Exit& exit);
 
 // If the thread's return matches a shadow-stack entry, pops it and resumes in the entry's context.
 // Returns the entry's ShadowEntry::call, or 0.

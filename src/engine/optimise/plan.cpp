@@ -72,11 +72,14 @@ class Planner {
   [[nodiscard]] Edge edge_to(const Step& step, Address target) const {
     const auto seen = edge_counts_.find({step.address(), target});
     Edge edge{target, seen != edge_counts_.end() ? seen->second : 0};
-    if (step.needs_engine() || (step.kind == Step::Kind::ret && context_.has_hooked_return))
-      return edge;
+    if (step.needs_engine()) return edge;
     Link* link = Links::find(&context_, step.move(), target);
     if (link != nullptr && link->arrival != Arrival::branch) {
-      if (link->hook == nullptr && !link->context->routine->retired) edge.link = link;
+      if (link->context->routine->retired || link->redirects()) return edge;
+      if (step.kind == Step::Kind::ret ? context_.has_hooked_return : link->hook != nullptr)
+        edge.hooked = link;
+      else if (link->hook == nullptr)
+        edge.link = link;
     } else if (step.move().kind == Move::Kind::jump &&
                engine_.routines.stays_in(routine_, target)) {
       edge.block = block_at(target);
@@ -100,7 +103,7 @@ class Planner {
     for (auto seen = edge_counts_.lower_bound({last.address(), 0});
          seen != edge_counts_.end() && seen->first.first == last.address(); ++seen) {
       const Edge edge = edge_to(last, seen->first.second);
-      if (edge.block || edge.link != nullptr)
+      if (edge.block || edge.link != nullptr || edge.hooked != nullptr)
         block.edges.push_back(edge);
       else
         others.weight += edge.weight;

@@ -29,6 +29,7 @@ struct Edge {
   Link* link = nullptr;
   Counter counter = 0;
   bool is_shadow_return = false;  // it stands for all returns that match a shadow-stack entry
+  const Link* hooked = nullptr;   // the link that the context switch will take, if it is known
 };
 
 // A place in a block where a counter can be incremented without saving a register or the flags.

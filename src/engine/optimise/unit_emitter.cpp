@@ -184,7 +184,7 @@ class UnitEmitter : public CountingEmitter {
 
   // Most such edges are never taken. They get only a stub, and are counted in C++.
   static bool is_plain_exit(const Block& block, const Edge& edge) {
-    return !edge.block && edge.link == nullptr && block.borrowed == 0;
+    return !edge.block && edge.link == nullptr && edge.hooked == nullptr && block.borrowed == 0;
   }
 
   Address exit_stub(const Block& block, const Edge& edge) {
@@ -205,6 +205,9 @@ class UnitEmitter : public CountingEmitter {
       forward_.push_back({a.jump_later(), edge.block});
     } else if (edge.link != nullptr) {
       shortcut(last, *edge.link);
+    } else if (edge.hooked != nullptr) {
+      cache.emit_hooked_exit(
+          {last.move(), edge.target, fragment.context, Exit::ByLink{.hooked = edge.hooked}});
     } else if (is_plain_exit(block, edge)) {
       a.jump_to(exit_stub(block, edge));
     } else {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace eaves::engine {
 namespace {
@@ -25,6 +26,7 @@ void EventLog::prepare(Journal& journal, EventBudget& budget, std::uint32_t thre
   std::construct_at(this);
   journal_ = &journal;
   budget_ = &budget;
+  is_wanted_ = budget.events != 0;
   thread_ = thread;
   area_ = room;
 }
@@ -61,33 +63,33 @@ void EventLog::resize(std::uint64_t room) {
   budget_->taken += room - std::exchange(room_, room);
 }
 
-// Each of the two reasons to keep an event gets a quarter of the room. A process that is killed
-// meanwhile keeps the events that have been looked at.
+// Each of the two reasons to keep an event gets a quarter of the room.
 void EventLog::thin_out(std::uint64_t room) {
   const std::span<const std::byte> old(packed(), header().packed_bytes);
-  const auto for_each_event = [&](auto visit) {
-    capture::EventPacker unpacker;
-    Event event;
-    for (std::span<const std::byte> rest = old; unpacker.unpack(rest, event);) visit(event);
-  };
   EventHistogram levels{};
   EventHistogram weights{};
-  for_each_event([&](const Event& event) {
-    ++levels[std::min<std::size_t>(event.level, Event::highest_level)];
-    ++weights[std::min<std::size_t>(event.weight, Event::highest_level)];
+  capture::for_each_call(old, [&](std::span<const Event> call, std::uint8_t level) {
+    levels[level] += call.size();
+    weights[std::min(call.front().weight, Event::highest_level)] += call.size();
   });
   Thinning& thinning = header().thinning;
   thinning.least_level = std::max(thinning.least_level, least_within(levels, room / 4));
   thinning.least_weight = std::max(thinning.least_weight, least_within(weights, room / 4));
-  logged_ = header().packed_bytes = 0;
   packer_ = {};
-  std::byte* out = packed();
-  for_each_event([&](const Event& event) {
-    if (!thinning.keeps(event)) return;
-    std::array<std::byte, capture::EventPacker::most_bytes> bytes;
-    out = std::copy_n(bytes.data(), packer_.pack(event, bytes.data()), out);
-    publish(out, 1);
+  std::vector<std::byte> kept;
+  std::size_t kept_events = 0;
+  capture::for_each_call(old, [&](std::span<const Event> call, std::uint8_t level) {
+    if (!thinning.keeps(level, call.front().weight)) return;
+    kept_events += call.size();
+    for (const Event& event : call) {
+      std::array<std::byte, capture::EventPacker::most_bytes> bytes;
+      kept.insert(kept.end(), bytes.data(), packer_.pack(capture::words_of(event), bytes.data()));
+    }
   });
+  logged_ = 0;
+  publish(packed(), 0);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  publish(std::ranges::copy(kept, packed()).out, kept_events);
   const Address end = align_up(word(packed() + room * capture::EventPacker::most_bytes));
   if (const Address old_end = align_up(word(old.data() + old.size())); end < old_end)
     system_call(SYS_madvise, end, old_end - end, MADV_REMOVE);

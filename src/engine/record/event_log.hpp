@@ -13,6 +13,7 @@
 
 #include "capture/event_file.hpp"
 #include "capture/event_packing.hpp"
+#include "engine/core/branch_hints.hpp"
 #include "engine/record/growing_file.hpp"
 #include "engine/record/journal.hpp"
 
@@ -33,10 +34,10 @@ class EventLog {
   void prepare(Journal& journal, EventBudget& budget, std::uint32_t thread, Range room);
   void close();
 
-  [[nodiscard]] bool is_wanted() const { return budget_->events != 0; }
+  [[nodiscard]] bool is_wanted() const { return is_wanted_; }
   // One more event is allowed for, which is the pending one.
   [[nodiscard]] bool has_room(std::uint32_t events) const {
-    return logged_ + staged_ + events < room_;
+    return usually(logged_ + staged_ + events < room_);
   }
   void make_room(std::uint32_t events);
 
@@ -44,7 +45,7 @@ class EventLog {
 
   // The thread enters a call or a wait.
   void begin(Event::Kind kind, capture::ContextId context, std::int64_t now) {
-    if (pending().end != 0) finish(pending().end);
+    if (rarely(pending().end != 0)) finish(pending().end);
     pending() = {.begin = now, .place = context.index, .kind = kind};
   }
   // The same for a test, which continues the one before if that has just failed.
@@ -58,38 +59,43 @@ class EventLog {
     last.place = context.index;
     if (++polls_ == long_polling) last.flags = Event::is_polling;
   }
-  // Adds an operation to the pending call.
-  void stage(const Event& event) { staged_events()[staged_++] = event; }
+  // Adds an operation to the pending call. It has neither times nor a place of its own.
+  void stage(const Event& event) { staged_events()[staged_++] = capture::words_of(event); }
   [[nodiscard]] std::uint32_t staged() const { return staged_; }
   // Logs the pending call or wait.
   void finish(std::int64_t now) {
-    pending().end = now;
-    add(pending());
-    pending().kind = Event::Kind::none;
-    pending().end = 0;
+    Event& call = pending();
+    call.end = now;
+    add(call);
+    call.kind = Event::Kind::none;
+    call.end = 0;
   }
 
   // Logs `call`, or else the operations that were staged for it.
-  void add(const Event& call) {
+  void add(Event call) {
     if (staged_ == 0) {
+      call.sequence = ++sequence_;
       stage(call);
-      staged_events()->sequence = ++sequence_;
     }
-    const std::span<const Event> operations(staged_events(), std::exchange(staged_, 0));
-    const Event whole = ranked(call, operations);
-    sum_of(whole.place, whole.kind).add(whole.duration());
-    if (!header().thinning.keeps(whole)) return;
+    const std::span operations(staged_events(), std::exchange(staged_, 0));
+    sum_of(call.place, call.kind).add(call.duration());
+    const std::uint8_t weight = weigh(call);
+    if (header().thinning.is_on() && !is_kept(operations, weight)) return;
     std::byte* out = packed() + header().packed_bytes;
-    for (const Event& operation : operations) {
-      Event event = operation;
-      event.begin = whole.begin;
-      event.end = whole.end;
-      event.place = whole.place;
-      event.level = whole.level;
-      event.weight = whole.weight;
-      if (&operation != &operations.back()) event.flags |= Event::continues;
-      out += packer_.pack(event, out);
-    }
+    const auto pack = [&](const capture::EventWords& operation, std::uint8_t flags) {
+      capture::EventWords words = capture::words_of({.begin = call.begin,
+                                                     .end = call.end,
+                                                     .place = call.place,
+                                                     .peer = 0,
+                                                     .flags = flags,
+                                                     .weight = weight});
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < words.size(); ++i) words[i] |= operation[i];
+      out = packer_.pack(words, out);
+    };
+    for (std::size_t i = 0; rarely(i + 1 < operations.size()); ++i)
+      pack(operations[i], Event::continues);
+    pack(operations.back(), 0);
     publish(out, operations.size());
   }
 
@@ -99,8 +105,9 @@ class EventLog {
   EventSum& sum_of(std::uint32_t place, Event::Kind kind) {
     auto* const sums = pointer_to<EventSum>(area_.begin + format::event_sums_offset);
     std::uint16_t& chain = header().sum_chains[place % header().sum_chains.size()];
-    for (std::uint16_t link = chain; link != 0; link = sums[link - 1].next)
-      if (sums[link - 1].place == place && sums[link - 1].kind == kind) return sums[link - 1];
+    for (std::uint16_t link = chain; usually(link != 0); link = sums[link - 1].next)
+      if (usually(sums[link - 1].place == place) && usually(sums[link - 1].kind == kind))
+        return sums[link - 1];
     // When the table is full, further calls are summed with those of its first place.
     if (header().sums == format::most_event_sums) return sums[0];
     EventSum& added = sums[header().sums] = {.place = place, .kind = kind, .next = chain};
@@ -117,25 +124,26 @@ class EventLog {
   static constexpr std::int64_t lightest = 4095;
 
   [[nodiscard]] format::EventsHeader& header() const {
-    return *pointer_to<format::EventsHeader>(area_.begin);
+    return *pointer_to<format::EventsHeader>(area_.begin + format::events_header_offset);
   }
-  [[nodiscard]] Event* staged_events() const {
-    return pointer_to<Event>(area_.begin + format::staged_events_offset);
+  [[nodiscard]] capture::EventWords* staged_events() const {
+    return pointer_to<capture::EventWords>(area_.begin + format::staged_events_offset);
   }
   [[nodiscard]] std::byte* packed() const {
     return pointer_to<std::byte>(area_.begin + format::events_offset);
   }
-  // Returns the call with its level and its weight.
-  Event ranked(Event call, std::span<const Event> operations) {
-    // A long gap gives its weight to the next few calls, one of which may be what others await.
-    weight_ = std::max({weight_ - weight_ / 4, call.duration(), call.begin - last_end_});
+  // A long gap gives its weight to the next few calls, one of which may be what others await.
+  std::uint8_t weigh(const Event& call) {
+    weight_ = std::max({weight_ - (weight_ >> 2), call.duration(), call.begin - last_end_});
     last_end_ = call.end;
-    call.weight = static_cast<std::uint8_t>(std::bit_width(word(weight_ | lightest)));
-    const bool is_rare = call.kind == Event::Kind::init || call.kind == Event::Kind::finalize;
-    call.level = is_rare ? Event::highest_level : 0;
-    for (const Event& event : operations)
-      call.level = std::max(call.level, level_of(event.sequence));
-    return call;
+    if (weight_ <= lightest) return std::bit_width(word(lightest));
+    return static_cast<std::uint8_t>(std::bit_width(word(weight_)));
+  }
+  [[nodiscard]] bool is_kept(std::span<const capture::EventWords> operations,
+                             std::uint8_t weight) const {
+    for (const capture::EventWords& operation : operations)
+      if (header().thinning.keeps(level_of(std::bit_cast<Event>(operation)), weight)) return true;
+    return false;
   }
   // Lets the log reach up to `end`, which is so many events further.
   void publish(const std::byte* end, std::size_t events) {
@@ -158,6 +166,7 @@ class EventLog {
   std::uint32_t polls_ = 0;
   std::int64_t last_end_ = 0;
   std::int64_t weight_ = 0;
+  bool is_wanted_ = false;
   bool is_large_ = false;
   capture::EventPacker packer_;
 };

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/core/branch_hints.hpp"
 #include "engine/core/layout.hpp"
 #include "engine/core/move.hpp"
 #include "engine/core/registers.hpp"
@@ -75,8 +76,13 @@ struct Thread {
   const Hook* outer_hook = nullptr;
   // Asks the thread to come to the dispatcher at its next chance, as for a signal or a halt.
   std::atomic<bool> attention = false;
+  // Whether the direction flag or the alignment-check flag may be set. Translated code sets this
+  // before any instruction that could set them, which spares the context switch a pushf.
+  bool may_have_unusual_flags = false;
+  std::uint32_t status_flags = 0;  // see Assembler::save_status_flags()
 
-  // The program's registers, which the context switch saves here while the engine runs.
+  // The program's registers, which the context switch saves here while the engine runs. The fast
+  // path has neither `flags` nor the registers that a callee must preserve, except for rsp.
   Registers regs{};
   std::uint64_t flags = 0;
   std::uint64_t fs_base = 0;
@@ -143,13 +149,13 @@ struct Thread {
 
   // Sets the innermost return that the hooks with this one's `leave` await, or with 0, none.
   void await_return(const Hook& hook, Address stack) {
-    if (hooked_return != 0 && return_hook->leave != hook.leave) {
+    if (hooked_return != 0 && rarely(return_hook->leave != hook.leave)) {
       outer_return = hooked_return;
       outer_hook = return_hook;
     }
     hooked_return = stack;
     return_hook = &hook;
-    if (outer_return == 0 || (stack != 0 && stack <= outer_return)) return;
+    if (usually(outer_return == 0) || (stack != 0 && stack <= outer_return)) return;
     std::swap(hooked_return, outer_return);
     std::swap(return_hook, outer_hook);
     // At an entry, a return that lies deeper than the new one has been jumped over.
@@ -160,7 +166,7 @@ struct Thread {
   }
 
   [[nodiscard]] bool is_at_hooked_return() const {
-    return hooked_return != 0 && regs[rsp] == hooked_return;
+    return regs[rsp] == hooked_return && hooked_return != 0;
   }
 
   void go(Move how, Address to) {

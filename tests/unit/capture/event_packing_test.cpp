@@ -26,10 +26,10 @@ std::vector<EventBytes> random_events(std::mt19937& random) {
 PackedLog packed(const std::vector<EventBytes>& events) {
   PackedLog log(events.size() * EventPacker::most_bytes);
   EventPacker packer;
-  std::size_t size = 0;
+  std::byte* end = log.data();
   for (const EventBytes& event : events)
-    size += packer.pack(std::bit_cast<Event>(event), &log[size]);
-  log.resize(size);
+    end = packer.pack(words_of(std::bit_cast<Event>(event)), end);
+  log.resize(end - log.data());
   return log;
 }
 
@@ -51,29 +51,39 @@ TEST(EventPacking, GivesBackEveryByteAndLeavesOutAnEventThatIsCutShort) {
   EXPECT_EQ(unpacked(log), events);
 }
 
-TEST(EventPacking, ThinsOutInPlace) {
-  std::mt19937 random(2);  // NOLINT(cert-msc51-cpp)
-  for (const unsigned one_left_out_in : {2, 3, 50}) {
-    PackedLog log = packed(random_events(random));
-    const std::vector<EventBytes> all = unpacked(log);
-    std::vector<EventBytes> kept;
-    std::span<const std::byte> rest = log;
-    EventPacker packer;
-    EventPacker unpacker;
-    std::size_t size = 0;
-    for (const EventBytes& expected : all) {
-      Event event;
-      ASSERT_TRUE(unpacker.unpack(rest, event));
-      if (random() % one_left_out_in == 0) continue;
-      std::array<std::byte, EventPacker::most_bytes> bytes{};
-      const std::size_t length = packer.pack(event, bytes.data());
-      std::copy_n(bytes.begin(), length, &log[size]);
-      size += length;
-      kept.push_back(expected);
+TEST(EventPacking, TakesFiveBytesForACallThatRepeatsTheLast) {
+  const auto bytes_for = [](std::uint32_t calls) {
+    std::vector<EventBytes> events;
+    for (std::uint32_t i = 0; i < calls; ++i) {
+      const std::int64_t now = 1'000'000'000'000 + std::int64_t{i} * 65'535;
+      events.push_back(std::bit_cast<EventBytes>(Event{.begin = now - i % 700,
+                                                       .end = now,
+                                                       .bytes = 8,
+                                                       .place = 3,
+                                                       .sequence = i,
+                                                       .kind = Event::Kind::send}));
     }
-    log.resize(size);
-    EXPECT_EQ(unpacked(log), kept);
-  }
+    EXPECT_EQ(unpacked(packed(events)), events);
+    return packed(events).size();
+  };
+  EXPECT_EQ(bytes_for(1001) - bytes_for(1), 1000 * 5);
+}
+
+TEST(EventPacking, GivesEachCallTheHighestLevelOfItsEventsAndLeavesOutAnUnfinishedOne) {
+  std::uint32_t chosen = 0;
+  while (level_of(chosen) <= level_of(0)) ++chosen;
+  std::vector<EventBytes> events;
+  for (const Event& event :
+       {Event{.sequence = chosen, .flags = Event::continues}, Event{}, Event{},
+        Event{.kind = Event::Kind::finalize}, Event{.flags = Event::continues}})
+    events.push_back(std::bit_cast<EventBytes>(event));
+  std::vector<std::pair<std::size_t, std::uint8_t>> calls;
+  for_each_call(packed(events), [&](std::span<const Event> call, std::uint8_t level) {
+    calls.emplace_back(call.size(), level);
+  });
+  const decltype(calls) expected{
+      {2, level_of(chosen)}, {1, level_of(0)}, {1, Event::highest_level}};
+  EXPECT_EQ(calls, expected);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 // records it only if is_complete() is still true.
 #pragma once
 
-#include "engine/clients/mpi/mpi.hpp"
 #include "engine/clients/mpi/state.hpp"
 #include "engine/core/safe_copy.hpp"
 
@@ -19,13 +18,13 @@ struct Status {
 class Arguments {
  public:
   // The operation is the call's own. It is passed apart so that it can be a constant.
-  Arguments(Thread& of_thread, Call& of_call, const Operation& its_operation)
+  Arguments(Thread& of_thread, Calls& calls, Call& of_call, const Operation& its_operation)
       : thread(of_thread),
-        state(client<Monitor>->state()),
+        state(calls.state),
         abi(*state.library.abi),
         call(of_call),
         operation(its_operation),
-        need_(state_of<Calls>(thread)->need),
+        need_(calls.need),
         readable_page_(align_down(call.stack - sizeof(Address))) {}
 
   [[nodiscard]] bool has(Role role) const { return operation.has(role); }
@@ -39,7 +38,7 @@ class Arguments {
     return has(Role::request_count) ? integer(Role::request_count) : 1;
   }
 
-  [[nodiscard]] bool is_complete() const { return need_.kind == Need::Kind::nothing; }
+  [[nodiscard]] bool is_complete() const { return usually(need_.kind == Need::Kind::nothing); }
   void require(Need::Kind kind, std::uint64_t key, const Context* context = nullptr) {
     if (is_complete()) need_ = {kind, key, context};
   }
@@ -48,8 +47,8 @@ class Arguments {
   // safe_read() only if the word there is zero.
   template <typename T>
   [[nodiscard]] T read(Address address) const {
-    if (address - readable_page_ <= page_bytes - sizeof(T) ||
-        address - word(call.statuses.data()) < call.statuses.size_bytes())
+    if (usually(address - readable_page_ <= page_bytes - sizeof(T) ||
+                address - word(call.statuses.data()) < call.statuses.size_bytes()))
       return *pointer_to<T>(address);
     if (address % page_bytes <= page_bytes - sizeof(T) &&
         safe_load(align_down(address, sizeof(Address))) != 0) {
@@ -77,7 +76,7 @@ class Arguments {
   template <typename Row>
   Row* row(Rows<Row>& rows, Handle key, Need::Kind need) {
     Row* found = rows.find(key);
-    if (found == nullptr) require(need, key);
+    if (rarely(found == nullptr)) require(need, key);
     return found;
   }
 
@@ -90,24 +89,18 @@ class Arguments {
     if (role == Role::communicator && addressable_ != nullptr) return addressable_;
     Communicator* group = communicator(role);
     if (role == Role::communicator) addressable_ = group;
-    if (group != nullptr && group->peers == nullptr && group->until == Known::for_now)
+    if (group != nullptr && rarely(group->peers == nullptr) && group->until == Known::for_now)
       require(Need::Kind::peers, handle(role));
     return group;
   }
 
   [[nodiscard]] bool names_process(Role role) const {
-    return has(role) && integer(role) != abi.null_process;
+    return has(role) && usually(integer(role) != abi.null_process);
   }
 
-  [[nodiscard]] Status status(std::int32_t index) const {
-    if (&abi == &open_mpi) {
-      const auto status = element<OpenMpiStatus>(Role::statuses, index);
-      if (status.cancelled != 0 || status.source < 0) return {};
-      return {status.source, status.tag, status.bytes};
-    }
-    if (&abi == &standard_abi)
-      return status_in_mpich(element<StandardStatus>(Role::statuses, index));
-    return status_in_mpich(element<MpichStatus>(Role::statuses, index));
+  Status status(std::int32_t index) {
+    if (std::exchange(status_index_, index) != index) status_ = read_status(index);
+    return status_;
   }
 
   // How many requests a call has completed, and the index of the one with a given status.
@@ -160,8 +153,19 @@ class Arguments {
     Role types;
   };
 
+  [[nodiscard]] Status read_status(std::int32_t index) const {
+    if (&abi == &open_mpi) {
+      const auto status = element<OpenMpiStatus>(Role::statuses, index);
+      if (rarely(status.cancelled != 0) || rarely(status.source < 0)) return {};
+      return {status.source, status.tag, status.bytes};
+    }
+    if (&abi == &standard_abi)
+      return status_in_mpich(element<StandardStatus>(Role::statuses, index));
+    return status_in_mpich(element<MpichStatus>(Role::statuses, index));
+  }
+
   static Status status_in_mpich(const auto& status) {
-    if ((status.high_bytes_and_cancelled & 1) != 0 || status.source < 0) return {};
+    if (rarely((status.high_bytes_and_cancelled & 1) != 0) || rarely(status.source < 0)) return {};
     return {status.source, status.tag,
             std::int64_t{status.high_bytes_and_cancelled >> 1} << 32 | status.low_bytes};
   }
@@ -169,7 +173,7 @@ class Arguments {
   template <typename Row>
   Row* known(Rows<Row>& rows, Handle key, Need::Kind need) {
     Row* found = row(rows, key, need);
-    if (found != nullptr && found->until >= call.epoch) return found;
+    if (usually(found != nullptr) && usually(found->until >= call.epoch)) return found;
     require(need, key);
     return nullptr;
   }
@@ -187,7 +191,7 @@ class Arguments {
   std::int64_t bytes(Buffer buffer, std::int32_t block) {
     std::int64_t elements = count(buffer, block);
     if (has(Role::partitions)) elements *= integer(Role::partitions);
-    if (elements <= 0) return 0;
+    if (rarely(elements <= 0)) return 0;
     const Handle type = has(buffer.types) ? handle_at(buffer.types, block) : handle(buffer.type);
     const Datatype* found = datatype(type);
     return found != nullptr ? elements * found->bytes : 0;
@@ -198,6 +202,8 @@ class Arguments {
   // Both the counters and the events ask for these.
   Communicator* addressable_ = nullptr;
   std::int64_t first_sent_ = 0;
+  Status status_;
+  std::int32_t status_index_ = -1;
 };
 
 // What a collective, or an access to a window or a file, takes from this process and gives to it.

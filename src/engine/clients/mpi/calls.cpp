@@ -3,7 +3,6 @@
 
 #include "engine/clients/mpi/arguments.hpp"
 #include "engine/clients/mpi/events.hpp"
-#include "engine/clients/mpi/mpi.hpp"
 #include "engine/core/safe_copy.hpp"
 #include "engine/engine.hpp"
 
@@ -71,7 +70,7 @@ class CallEntry : public Arguments {
   }
 
   bool has_room(std::int32_t requests) {
-    if (std::ssize(call.awaited) < requests) require(Need::Kind::room, requests);
+    if (rarely(std::ssize(call.awaited) < requests)) require(Need::Kind::room, requests);
     return is_complete();
   }
 
@@ -110,7 +109,7 @@ class CallEntry : public Arguments {
     }
     // The page of the return address is known to be writable, and safe_write() is slow.
     const Address slot = call.stack + (index - argument_registers.size()) * sizeof(Address);
-    if (slot - align_down(call.stack - sizeof(Address)) > page_bytes - sizeof ours)
+    if (rarely(slot - align_down(call.stack - sizeof(Address)) > page_bytes - sizeof ours))
       return safe_write(slot, ours);
     *pointer_to<Address>(slot) = ours;
     return true;
@@ -121,7 +120,9 @@ class CallReturn : public Arguments {
  public:
   using Arguments::Arguments;
 
-  [[nodiscard]] bool has_failed() const { return static_cast<std::int32_t>(thread.regs[rax]) != 0; }
+  [[nodiscard]] bool has_failed() const {
+    return rarely(static_cast<std::int32_t>(thread.regs[rax]) != 0);
+  }
   [[nodiscard]] bool has_succeeded() const {
     return !has_failed() && !(has(Role::flag) && element<std::int32_t>(Role::flag) == 0);
   }
@@ -165,7 +166,7 @@ class CallReturn : public Arguments {
             {.messages_received = 1, .bytes_received = bytes, .bytes = bytes}};
   }
 
-  [[nodiscard]] Item arrival_by_status(const Peers* peers, std::int32_t index) const {
+  Item arrival_by_status(const Peers* peers, std::int32_t index) {
     const Status arrived = status(index);
     return arrived.source != no_peer ? arrival(peers, arrived.source, arrived.bytes) : Item{};
   }
@@ -284,69 +285,71 @@ void pop_calls(Calls& calls, Address stack) {
   while (!calls.is_empty() && calls.top().stack <= stack) --calls.next;
 }
 
-// The lock would be a fifth of the cost of a call. Without MPI_THREAD_MULTIPLE, a second thread may
-// make its first call only while the first is in none.
-auto lock_if_shared(const Thread& thread) {
-  const State& state = client<Monitor>->state();
-  Lock* lock = state.has_threads || state.callers > 1 ? &thread.engine->lock : nullptr;
-  if (lock != nullptr) lock->lock();
-  const auto unlock = [](Lock* held) { held->unlock(); };
-  return std::unique_ptr<Lock, decltype(unlock)>(lock);
-}
-
 void await_top(Thread& thread, Calls& calls, const Hook& hook) {
   if (calls.is_empty()) return thread.await_return(hook, 0);
   thread.await_return(*calls.top().hook, calls.top().stack);
 }
 
-bool begin_as(const Operation& operation, Thread& thread, const Link& link) {
-  Calls& calls = *state_of<Calls>(thread);
-  if (calls.query) return true;  // this is a signal handler's call
+bool begin_as(const Operation& operation, Thread& thread, Calls& calls, const Link& link) {
+  if (rarely(bool{calls.query})) return true;  // this is a signal handler's call
   const Address stack = thread.regs[rsp] + sizeof(Address);
-  pop_calls(calls, stack);
-  if (calls.is_full()) return true;
-  const bool is_logged = thread.events.is_wanted();
+  if (rarely(!calls.is_empty())) {
+    pop_calls(calls, stack);
+    if (calls.is_full()) return true;
+  }
+  const bool is_logged = usually(thread.events.is_wanted());
   if (is_logged && !thread.events.has_room(1)) {
     calls.need = {Need::Kind::log, 1};
     return false;
   }
 
+  const bool is_outermost = calls.is_empty();
   Call& call = *calls.next;
   call.hook = static_cast<const CallHook*>(link.hook);
   call.context = link.context;
   call.stack = stack;
-  call.epoch = client<Monitor>->state().epoch;
+  call.epoch = calls.state.epoch;
   call.recorded = call.logged = call.awaited_count = 0;
   calls.need.kind = Need::Kind::nothing;
-  CallEntry entry(thread, call, operation);
+  CallEntry entry(thread, calls, call, operation);
   call.is_to_count = entry.prepare();
   if (!entry.is_complete()) return false;
+  if (!call.is_to_count && !is_logged) {
+    await_top(thread, calls, *call.hook);
+    return true;
+  }
+  ++calls.next;
+  thread.await_return(*call.hook, stack);
   if (is_logged) {
     call.began = now_ticks();
     call.ended = 0;
-    if (calls.is_empty()) log_entry(thread.events, call, operation);
+    if (usually(is_outermost)) log_entry(thread.events, call, operation);
   }
-  if (call.is_to_count || is_logged) ++calls.next;
-  await_top(thread, calls, *call.hook);
   return true;
 }
 
-bool end_as(const Operation& operation, Thread& thread) {
-  Calls& calls = *state_of<Calls>(thread);
+// Counts what the call has moved, and stages its events. Returns false if that has left a Need.
+bool account_for(CallReturn& exit, bool is_logged) {
+  if (usually(exit.call.is_to_count)) exit.record();
+  if (!exit.is_complete()) return false;
+  exit.call.is_to_count = false;
+  if (!is_logged) return true;
+  // A forked child has no log yet.
+  if (!exit.thread.events.has_room(0)) exit.require(Need::Kind::log, 1);
+  if (exit.is_complete() && exit.has_succeeded()) OperationLogger(exit).log();
+  return exit.is_complete();
+}
+
+bool end_as(const Operation& operation, Thread& thread, Calls& calls) {
   Call& call = calls.top();
-  const bool is_logged = thread.events.is_wanted();
-  if (is_logged && call.ended == 0) call.ended = now_ticks();
+  const bool is_logged = usually(thread.events.is_wanted());
+  if (is_logged && usually(call.ended == 0)) call.ended = now_ticks();
   calls.need.kind = Need::Kind::nothing;
-  CallReturn exit(thread, call, operation);
-  if (thread.target == call.return_address) {
-    if (call.is_to_count) exit.record();
-    if (!exit.is_complete()) return false;
-    call.is_to_count = false;
-    // A forked child has no log yet.
-    if (is_logged && !thread.events.has_room(0)) exit.require(Need::Kind::log, 1);
-    if (is_logged && exit.is_complete() && exit.has_succeeded()) OperationLogger(exit).log();
-    if (!exit.is_complete()) return false;
-    if (is_logged && &call == calls.stack.data()) log_return(thread.events, call, operation);
+  if (usually(thread.target == call.return_address)) {
+    CallReturn exit(thread, calls, call, operation);
+    if (!account_for(exit, is_logged)) return false;
+    if (is_logged && usually(&call == calls.stack.data()))
+      log_return(thread.events, call, operation);
   }
   pop_calls(calls, thread.regs[rsp]);
   await_top(thread, calls, *call.hook);
@@ -367,19 +370,43 @@ constexpr std::array<Operation, 7> common_operations{
 constexpr std::size_t any_operation = common_operations.size();
 
 template <std::size_t index>
+[[gnu::flatten, gnu::hot, gnu::noinline]] bool begin(Thread& thread, const Link& link,
+                                                     Calls& calls) {
+  if constexpr (index != any_operation)
+    return begin_as(common_operations[index], thread, calls, link);
+  return begin_as(*static_cast<const CallHook*>(link.hook)->operation, thread, calls, link);
+}
+
+template <std::size_t index>
+[[gnu::flatten, gnu::hot, gnu::noinline]] bool end(Thread& thread, Calls& calls) {
+  if constexpr (index != any_operation) return end_as(common_operations[index], thread, calls);
+  return end_as(*calls.top().hook->operation, thread, calls);
+}
+
+template <auto function, typename... Args>
+[[gnu::flatten, gnu::noinline]] bool with_lock(Thread& thread, Args&... args) {
+  const Locked locked(thread.engine->lock);
+  return function(thread, args...);
+}
+
+// The lock would be a fifth of the cost of a call. Without MPI_THREAD_MULTIPLE, a second thread may
+// make its first call only while the first is in none.
+bool needs_lock(const State& state) { return state.has_threads || state.callers > 1; }
+
+template <std::size_t index>
 [[gnu::flatten, gnu::hot]] bool try_enter(Thread& thread, const Link& link) {
-  if (state_of<Calls>(thread) == nullptr) return false;
-  const auto locked = lock_if_shared(thread);
-  if constexpr (index != any_operation) return begin_as(common_operations[index], thread, link);
-  return begin_call(thread, link);
+  Calls* calls = state_of<Calls>(thread);
+  if (rarely(calls == nullptr)) return false;
+  if (needs_lock(calls->state)) return with_lock<begin<index>>(thread, link, *calls);
+  return begin<index>(thread, link, *calls);
 }
 
 template <std::size_t index>
 [[gnu::flatten, gnu::hot]] bool try_leave(Thread& thread) {
-  if (state_of<Calls>(thread)->query) return false;
-  const auto locked = lock_if_shared(thread);
-  if constexpr (index != any_operation) return end_as(common_operations[index], thread);
-  return end_call(thread);
+  Calls& calls = *state_of<Calls>(thread);
+  if (rarely(bool{calls.query})) return false;
+  if (needs_lock(calls.state)) return with_lock<end<index>>(thread, calls);
+  return end<index>(thread, calls);
 }
 
 template <std::size_t index = 0>
@@ -393,13 +420,11 @@ void choose_fast_path(CallHook& hook) {
 
 }  // namespace
 
-[[gnu::flatten, gnu::hot, gnu::noinline]] bool begin_call(Thread& thread, const Link& link) {
-  return begin_as(*static_cast<const CallHook*>(link.hook)->operation, thread, link);
+bool begin_call(Thread& thread, const Link& link) {
+  return begin<any_operation>(thread, link, *state_of<Calls>(thread));
 }
 
-[[gnu::flatten, gnu::hot, gnu::noinline]] bool end_call(Thread& thread) {
-  return end_as(*state_of<Calls>(thread)->top().hook->operation, thread);
-}
+bool end_call(Thread& thread) { return end<any_operation>(thread, *state_of<Calls>(thread)); }
 
 void add_fast_path(CallHook& hook) { choose_fast_path(hook); }
 

@@ -36,25 +36,25 @@ class OperationLogger {
   }
 
   void stage(const Event& event) {
-    if (a_.thread.events.staged() < EventLog::most_per_call) a_.thread.events.stage(event);
+    if (usually(a_.thread.events.staged() < EventLog::most_per_call)) a_.thread.events.stage(event);
   }
 
   // Returns the counter of a message's sequence, or null while a Need is open.
   std::uint32_t* sequence_of(const Event& message) {
     const auto peer = static_cast<std::size_t>(message.peer);
-    if (peer >= state_.channels.size() || !state_.channels[peer])
+    if (rarely(peer >= state_.channels.size()) || rarely(!state_.channels[peer]))
       a_.require(Need::Kind::channels, peer);
     if (!has_room()) return nullptr;
     Channels& channels = *state_.channels[peer];
     auto& sequences = message.kind == Event::Kind::send ? channels.sent : channels.received;
     const auto key = static_cast<std::uint32_t>(state_.communicator_ids[message.communicator]) +
                      static_cast<std::uint32_t>(message.tag);
-    return &sequences[key % sequences.size()];
+    return &sequences[Channels::slot_of(key)];
   }
 
   // These three return false while a Need is open.
   bool stage_message(Event& message) {
-    if (message.peer == no_peer) return a_.is_complete();
+    if (rarely(message.peer == no_peer)) return a_.is_complete();
     std::uint32_t* sequence = sequence_of(message);
     if (sequence == nullptr) return false;
     message.sequence = *sequence;
@@ -99,7 +99,7 @@ class OperationLogger {
     if (!a_.is_complete()) return;
 
     const std::uint8_t flags = operation.as_posted ? std::uint8_t{Event::starts} : blocking;
-    if (sends && call_.logged == 0) {
+    if (sends && usually(call_.logged == 0)) {
       Event message{.bytes = a_.sent(),
                     .peer = world_rank(group->peers, a_.integer(Role::destination)),
                     .tag = a_.integer(Role::send_tag),
@@ -220,7 +220,7 @@ inline void log_entry(EventLog& log, const Call& call, const Operation& operatio
 
 // Call this at the return of the thread's outermost call.
 inline void log_return(EventLog& log, const Call& call, const Operation& operation) {
-  if (!log.pending().is_mpi() || log.pending().kind == Event::Kind::none) return;
+  if (rarely(!log.pending().is_mpi()) || rarely(log.pending().kind == Event::Kind::none)) return;
   if (operation.is_test && log.staged() == 0) {
     log.pending().end = call.ended;
   } else {

@@ -107,7 +107,7 @@ void supply(Thread& thread, Calls& calls) {
     case Need::Kind::new_communicator: {
       Call& call = calls.top();
       call.recorded = 1;
-      const Arguments arguments(thread, call, *call.hook->operation);
+      const Arguments arguments(thread, calls, call, *call.hook->operation);
       const Handle model =
           arguments.has(Role::communicator) ? arguments.handle(Role::communicator) : need.key;
       calls.query = query_new_communicator(state, need.key, model);
@@ -158,8 +158,8 @@ bool advance_query(Engine& engine, Thread& thread) {
 void enter(Thread& thread, const Link& link) {
   Calls*& calls = state_of<Calls>(thread);
   if (calls == nullptr) {
-    calls = new Calls;
-    ++client<Monitor>->state().callers;
+    calls = new Calls(client<Monitor>->state());
+    ++calls->state.callers;
   }
   while (!begin_call(thread, link)) supply(thread, *calls);
 }

@@ -19,6 +19,7 @@
 #include "engine/clients/mpi/calls.hpp"
 #include "engine/clients/mpi/library.hpp"
 #include "engine/clients/mpi/query.hpp"
+#include "engine/core/branch_hints.hpp"
 #include "engine/thread/thread.hpp"
 #include "engine/tree/context.hpp"
 
@@ -28,7 +29,7 @@ namespace eaves::engine::mpi {
 using Peers = std::vector<std::int32_t>;
 
 inline std::int32_t world_rank(const Peers* peers, std::int32_t rank) {
-  if (peers == nullptr || rank < 0) return no_peer;
+  if (rarely(peers == nullptr) || rarely(rank < 0)) return no_peer;
   if (peers->empty()) return rank;
   return rank < std::ssize(*peers) ? (*peers)[rank] : no_peer;
 }
@@ -64,8 +65,16 @@ struct Communicator : Known {
 
 // How many messages have gone to and come from one rank, by a hash of communicator and tag.
 struct Channels {
-  std::array<std::uint32_t, 61> sent{};
-  std::array<std::uint32_t, 61> received{};
+  static constexpr std::uint32_t count = 61;
+
+  // For a key below 2^26 this is key % count, at a third of the cost.
+  static constexpr std::size_t slot_of(std::uint32_t key) {
+    const std::uint32_t fraction = key * (UINT32_MAX / count + 1);
+    return std::uint64_t{fraction} * count >> 32;
+  }
+
+  std::array<std::uint32_t, count> sent{};
+  std::array<std::uint32_t, count> received{};
 };
 
 // A receive whose status will tell who sent how much.
@@ -141,15 +150,20 @@ struct Call {
   std::span<StandardStatus> statuses;
 };
 
+struct State;
+
 // The hooked calls that one thread is in. They nest only through callbacks.
 struct Calls {
   static constexpr std::size_t deepest = 8;
+
+  explicit Calls(State& of_process) : state(of_process) {}
 
   [[nodiscard]] bool is_empty() const { return next == stack.data(); }
   [[nodiscard]] bool is_full() const { return next == stack.data() + deepest; }
   [[nodiscard]] Call& top() const { return next[-1]; }
 
   std::array<Call, deepest> stack;
+  State& state;
   Call* next = stack.data();  // the first that is not in use
   Need need;
 
@@ -171,7 +185,7 @@ class Rows {
   // Returns null if there is no such row.
   Row* find(std::uint64_t key) {
     Recent& recent = recent_[key * 0x9e3779b97f4a7c15 >> (64 - recent_bits)];
-    if (recent.key == key && recent.row != nullptr) return recent.row;
+    if (usually(recent.key == key) && usually(recent.row != nullptr)) return recent.row;
     const auto found = rows_.find(key);
     if (found == rows_.end()) return nullptr;
     recent = {key, &found->second};

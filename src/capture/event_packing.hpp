@@ -1,13 +1,13 @@
 // The form of events in the engine's log. The first touch of a page costs about a nanosecond for
-// each of its bytes, so an event holds only what cannot be foreseen. A call that repeats an earlier
-// one takes five bytes, and not 64:
+// each of its bytes, so an event holds only what cannot be predicted. A call that repeats an
+// earlier one takes four bytes, and not 64:
 //
-//   1 byte             the event's sort, the width of its times, and whether it has changes
-//   2 x 2, 4 or 8      the time from the last event's end to its own, and its duration
-//   3, with changes    four bits for the length of each change
-//   6 x 0 to 8         the bits in which each further word differs from what was expected
-//
-// An event is expected to be like the last one of its sort, with the next sequence number.
+//   1 byte              the event's sort, the width of its times, and which parts follow
+//   12 bits, or 2, 4    the time from the last event's end to its own, its duration, and unless
+//   or 8 bytes, each    `other` is as predicted, the time from that to its end
+//   3 bytes, or none    four bits for the length of each change, unless there are no changes
+//   5 x 0 to 8 bytes    the changes: the bits in which each further word differs from the
+//   prediction
 #pragma once
 
 #include <algorithm>
@@ -48,110 +48,167 @@ class EventPacker {
  public:
   static constexpr std::size_t most_bytes = 1 + lengths_bytes + sizeof(Event);
 
-  // Returns the end of the packed event. It may change all of `most_bytes`.
-  std::byte* pack(const EventWords& words, std::byte* out) {
-    const std::uint64_t interval = words[1] - std::exchange(last_end_, words[1]);
-    const std::uint64_t duration = words[1] - words[0];
-    const std::size_t sort = sort_of(words);
-    std::size_t head = sort;
-    std::size_t width = narrowest;
-    for (; width < 8 && (interval | duration) >> 8 * width != 0; width *= 2) head += wider;
-    put(out + 1, interval);
-    put(out + 1 + width, duration);
-    std::byte* end = out + 1 + 2 * width;
-
-    EventWords& expected = expected_[sort];
-    std::uint64_t any_change = 0;
-#pragma GCC unroll 6
-    for (std::size_t i = times; i < words.size(); ++i) any_change |= words[i] ^ expected[i];
-    if (any_change != 0) {
-      head |= has_changes;
-      end = pack_changes(words, expected, end);
+  // Returns the end of the packed event. It may change all of `most_bytes`. The sort is any number,
+  // and packing is the tighter, the more alike the events of one sort are.
+  std::byte* pack(const EventWords& words, std::size_t sort, std::byte* const start) {
+    std::size_t head = sort % sorts;
+    Prediction& prediction = predictions_[head];
+    const std::uint64_t end = words[end_word];
+    const std::uint64_t interval = end - std::exchange(last_end_, end);
+    const std::uint64_t duration = end - words[begin_word];
+    const bool is_new = words[other_word] != prediction.words[other_word];
+    const std::uint64_t since_other = is_new ? end - words[other_word] : 0;
+    if (is_new) head += has_other;
+    prediction.words[other_word] = words[other_word];
+    std::byte* out = start + 1;
+    if (const std::uint64_t all = interval | duration | since_other; all >> short_bits == 0)
+        [[likely]] {
+      put(out, interval | duration << short_bits | since_other << 2 * short_bits,
+          short_bytes(is_new));
+    } else {
+      const std::size_t widths = all >> 16 == 0 ? 1 : (all >> 32 == 0 ? 2 : 3);
+      head += widths * wider;
+      put(out, interval, 1 << widths);
+      put(out, duration, 1 << widths);
+      if (is_new) put(out, since_other, 1 << widths);
     }
-    ++expected[sequence_word];
-    *out = static_cast<std::byte>(head);
-    return end;
+    if (prediction.misses(words)) {
+      head += has_changes;
+      put_changes(out, words, prediction);
+    }
+    prediction.advance();
+    *start = static_cast<std::byte>(head);
+    return out;
   }
 
   // Takes the first event from `bytes`. Returns false if they do not hold a whole one.
   bool unpack(std::span<const std::byte>& bytes, Event& event) {
-    bool is_whole = true;
-    const auto take = [&](std::size_t length) {
-      std::uint64_t value = 0;
-      is_whole = is_whole && length <= std::min(sizeof value, bytes.size());
-      if (!is_whole) return value;
-      for (std::size_t i = 0; i < length; ++i)
-        value |= static_cast<std::uint64_t>(bytes[i]) << 8 * i;
-      bytes = bytes.subspan(length);
-      return value;
-    };
-    const std::uint64_t head = take(1);
-    const std::size_t width = narrowest << head / wider;
-    EventWords& words = expected_[head % sorts];
-    words[1] = last_end_ += take(width);
-    words[0] = last_end_ - take(width);
-    std::uint64_t lengths = (head & has_changes) != 0 ? take(lengths_bytes) : 0;
-    for (std::size_t i = times; lengths != 0; ++i, lengths >>= length_bits)
-      words[i] ^= take(lengths % (1 << length_bits));
-    event = std::bit_cast<Event>(words);
-    ++words[sequence_word];
-    return is_whole;
+    // A damaged event may claim to be longer than any true one.
+    std::array<std::byte, 3 * most_bytes> padded;
+    const std::byte* start = bytes.data();
+    if (bytes.size() < padded.size()) {
+      std::fill(std::ranges::copy(bytes, padded.data()).out, padded.end(), std::byte{});
+      start = padded.data();
+    }
+    const std::size_t size = unpack(start, event) - start;
+    if (size > bytes.size()) return false;
+    bytes = bytes.subspan(size);
+    return true;
   }
 
  private:
-  // The first byte is the sum of the sort, perhaps `has_changes`, and a multiple of `wider`.
+  // The first byte is the sum of the sort, of these two flags, and of a multiple of `wider`.
   static constexpr std::size_t sorts = 16;
-  static constexpr std::size_t has_changes = sorts;
+  static constexpr std::size_t has_other = sorts;
+  static constexpr std::size_t has_changes = 2 * has_other;
   static constexpr std::size_t wider = 2 * has_changes;
 
-  static constexpr std::size_t narrowest = 2;
+  static constexpr std::size_t short_bits = 12;
   static constexpr std::size_t length_bits = 4;
-  static constexpr std::size_t times = 2;  // the words before those that can be expected
+
+  static constexpr std::size_t begin_word = offsetof(Event, begin) / 8;
+  static constexpr std::size_t end_word = offsetof(Event, end) / 8;
+  static constexpr std::size_t other_word = offsetof(Event, other) / 8;
+  static constexpr std::size_t first_further_word = other_word + 1;
   static constexpr std::size_t sequence_word = offsetof(Event, sequence) / 8;
+  static constexpr std::size_t request_word = offsetof(Event, request) / 8;
 
-  static std::size_t sort_of(const EventWords& words) {
-    const std::uint64_t place = words[offsetof(Event, place) / 8];
-    const std::uint64_t kind = words[offsetof(Event, kind) / 8] >> offsetof(Event, kind) % 8 * 8;
-    return (5 * place + kind) % sorts;
-  }
-
-  static void put(std::byte* out, std::uint64_t value) {
-    __builtin_memcpy(out, &value, sizeof value);
-  }
-
-  static std::byte* pack_changes(const EventWords& words, EventWords& expected, std::byte* out) {
-    std::byte* end = out + lengths_bytes;
-    std::uint32_t lengths = 0;
-#pragma GCC unroll 6
-    for (std::size_t i = times; i < words.size(); ++i) {
-      if (words[i] == expected[i]) continue;
-      const std::uint64_t change = words[i] ^ std::exchange(expected[i], words[i]);
-      put(end, change);
-      // Some processors count trailing zeros several times faster than leading ones.
-      const auto length =
-          8 - static_cast<std::uint32_t>(__builtin_ctzl(__builtin_bswap64(change))) / 8;
-      lengths += length << length_bits * (i - times);
-      end += length;
+  // The next event of a sort is predicted to be like the last. Its sequence number and its request
+  // are predicted to go on in even steps.
+  struct Prediction {
+    [[nodiscard]] bool misses(const EventWords& actual) const {
+      std::uint64_t changes = 0;
+#pragma GCC unroll 5
+      for (std::size_t i = first_further_word; i < words.size(); ++i)
+        changes |= actual[i] ^ words[i];
+      return changes != 0;
     }
-    __builtin_memcpy(out, &lengths, lengths_bytes);
-    return end;
+    void correct(std::size_t word, std::uint64_t change) {
+      const std::uint64_t predicted = std::exchange(words[word], words[word] ^ change);
+      const auto error = static_cast<std::int32_t>(words[word] - predicted);
+      if (word == sequence_word) sequence_step += error;
+      if (word == request_word) request_step += error;
+    }
+    void advance() {
+      words[sequence_word] += sequence_step;
+      words[request_word] += request_step;
+    }
+
+    EventWords words{};
+    std::uint64_t sequence_step = 0;
+    std::uint64_t request_step = 0;
+  };
+
+  static std::size_t short_bytes(bool with_other) { return with_other ? 5 : 3; }
+
+  // These two access a whole word, and then move on by `length`.
+  static void put(std::byte*& out, std::uint64_t value, std::size_t length) {
+    __builtin_memcpy(std::exchange(out, out + length), &value, sizeof value);
+  }
+  static std::uint64_t take(const std::byte*& in, std::size_t length) {
+    std::uint64_t value = 0;
+    __builtin_memcpy(&value, std::exchange(in, in + length), sizeof value);
+    return length < sizeof value ? value & ((std::uint64_t{1} << 8 * length) - 1) : value;
   }
 
-  std::array<EventWords, sorts> expected_{};
+  static void put_changes(std::byte*& out, const EventWords& words, Prediction& prediction) {
+    std::byte* const start = std::exchange(out, out + lengths_bytes);
+    std::uint32_t lengths = 0;
+#pragma GCC unroll 5
+    for (std::size_t i = first_further_word; i < words.size(); ++i) {
+      const std::uint64_t change = words[i] ^ prediction.words[i];
+      if (change == 0) continue;
+      prediction.correct(i, change);
+      // Some processors count trailing zeros several times faster than leading ones.
+      const std::uint32_t length = 8 - (__builtin_ctzl(__builtin_bswap64(change)) >> 3);
+      put(out, change, length);
+      lengths += length << length_bits * (i - first_further_word);
+    }
+    __builtin_memcpy(start, &lengths, lengths_bytes);
+  }
+
+  const std::byte* unpack(const std::byte* in, Event& event) {
+    const std::uint64_t head = take(in, 1);
+    Prediction& prediction = predictions_[head % sorts];
+    const bool is_new = (head & has_other) != 0;
+    std::uint64_t shorts = head < wider ? take(in, short_bytes(is_new)) : 0;
+    const auto take_time = [&] {
+      if (head >= wider) return take(in, 1 << head / wider);
+      return std::exchange(shorts, shorts >> short_bits) % (1 << short_bits);
+    };
+    const std::uint64_t end = last_end_ += take_time();
+    EventWords words{end - take_time(), end};
+    if (is_new) prediction.words[other_word] = end - take_time();
+    words[other_word] = prediction.words[other_word];
+    std::uint64_t lengths = (head & has_changes) != 0 ? take(in, lengths_bytes) : 0;
+#pragma GCC unroll 5
+    for (std::size_t i = first_further_word; i < words.size(); ++i, lengths >>= length_bits) {
+      if (const std::size_t length = lengths % (1 << length_bits))
+        prediction.correct(i, take(in, length));
+      words[i] = prediction.words[i];
+    }
+    prediction.advance();
+    event = std::bit_cast<Event>(words);
+    return in;
+  }
+
+  std::array<Prediction, sorts> predictions_{};
   std::uint64_t last_end_ = 0;
 };
 
 // Visits the events of each call in a log, and the level of that call, which the log leaves out.
 void for_each_call(std::span<const std::byte> log, auto visit) {
   EventPacker unpacker;
-  std::vector<Event> call;
-  for (Event event; unpacker.unpack(log, event);) {
-    call.push_back(event);
-    if (event.has(Event::continues)) continue;
-    std::uint8_t level = 0;
-    for (const Event& operation : call) level = std::max(level, level_of(operation));
-    visit(std::span<const Event>(call), level);
-    call.clear();
+  std::vector<Event> call(1);
+  std::size_t size = 0;
+  std::uint8_t level = 0;
+  while (unpacker.unpack(log, call[size])) {
+    const Event& event = call[size++];
+    level = std::max(level, level_of(event));
+    if (!event.has(Event::continues))
+      visit(std::span<const Event>(call.data(), std::exchange(size, 0)), std::exchange(level, 0));
+    else if (size == call.size())
+      call.emplace_back();
   }
 }
 

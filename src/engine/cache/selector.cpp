@@ -5,16 +5,10 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/core/byte_hash.hpp"
+
 namespace eaves::engine {
 namespace {
-
-constexpr std::size_t buckets = 256;
-
-std::uint8_t bucket_of(std::uint64_t value) {
-  std::uint64_t sum = 0;
-  asm("crc32q %1, %0" : "+r"(sum) : "r"(value));
-  return static_cast<std::uint8_t>(sum);
-}
 
 // Unlike jrcxz, `loop` lets a match fall through. But Intel's processors take five cycles over it.
 bool has_fast_loop() { return __builtin_cpu_is("amd"); }
@@ -82,12 +76,12 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
   fill_gap();
   a.pad_to(sizeof(Address));
   a.land(table_use);
-  const std::span table(pointer_to<Address>(a.here()), buckets);
+  const std::span table(pointer_to<Address>(a.here()), byte_hashes);
   a.setSize(a.getSize() + table.size_bytes());
 
-  std::array<std::vector<std::size_t>, buckets> members;
+  std::array<std::vector<std::size_t>, byte_hashes> members;
   for (std::size_t index = first; index < cases.size(); ++index)
-    members[bucket_of(cases[index].value)].push_back(index);
+    members[byte_hash(cases[index].value)].push_back(index);
   const auto open_bucket = [&] {
     const Address start = a.here();
     a.unspill(rax);
@@ -95,14 +89,14 @@ void Selector::look_up(std::span<const Case> cases, std::size_t first, const Arm
     return start;
   };
   std::vector<PatchSite> misses;
-  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+  for (std::size_t bucket = 0; bucket < byte_hashes; ++bucket) {
     if (members[bucket].empty()) continue;
     table[bucket] = open_bucket();
     for (const std::size_t index : members[bucket]) test(cases[index].value, index, arm);
     misses.push_back(a.jump_later());
   }
   const Address empty = open_bucket();
-  for (std::size_t bucket = 0; bucket < buckets; ++bucket)
+  for (std::size_t bucket = 0; bucket < byte_hashes; ++bucket)
     if (members[bucket].empty()) table[bucket] = empty;
   for (const PatchSite miss : misses) a.land(miss);
 }

@@ -14,14 +14,24 @@ bool try_hooked_returns(Thread& thread) {
   return true;
 }
 
+bool try_entering(const Hook& hook, Thread& thread, const Link& link) {
+  return usually(hook.try_enter != nullptr) && usually(hook.try_enter(thread, link));
+}
+
 bool try_taking(Thread& thread, const Link& link) {
   const std::uint8_t* code = link.code.load(std::memory_order_acquire);
-  if (rarely(code == nullptr)) return false;
-  if (const Hook* hook = link.hook; hook != nullptr && (rarely(hook->try_enter == nullptr) ||
-                                                        rarely(!hook->try_enter(thread, link))))
-    return false;
+  const Hook* hook = link.hook;
+  if (code == nullptr || (hook != nullptr && !try_entering(*hook, thread, link))) return false;
   take(thread, link, code);
   return true;
+}
+
+void arrive(Thread& thread, const Link& link, const std::uint8_t* code) {
+  if (rarely(link.pushes_shadow_entry))
+    thread.push_shadow_entry(thread.regs[rsp], thread.context, link.counter);
+  ++thread.counter(thread.taken = link.counter);
+  thread.context = link.context;
+  thread.code = code;
 }
 
 bool try_move(Thread& thread, const Exit& exit, const Exit::ByLink& move) {
@@ -93,13 +103,10 @@ void take_over(Thread& thread, Context& opener, const Move& move, Address body) 
 }
 
 void take(Thread& thread, const Link& link, const std::uint8_t* code) {
-  if (link.pushes_shadow_entry)
-    thread.push_shadow_entry(thread.regs[rsp], thread.context, link.counter);
-  else if (thread.move.kind == Move::Kind::call && thread.shadow_top->slot == thread.regs[rsp])
-    ++thread.shadow_top;  // optimised code has pushed it for a link that this one replaces
-  ++thread.counter(thread.taken = link.counter);
-  thread.context = link.context;
-  thread.code = code;
+  // Optimised code may have pushed an entry for a link that this one replaces.
+  if (thread.move.kind == Move::Kind::call && thread.shadow_top->slot == thread.regs[rsp])
+    ++thread.shadow_top;
+  arrive(thread, link, code);
 }
 
 Link* try_link(Thread& thread) {
@@ -134,14 +141,20 @@ Link* try_link(Thread& thread) {
   thread.context = exit.context;
   thread.target = exit.target;
   thread.move = exit.move;
-  if (rarely(link.code == nullptr)) return follow_link(thread);
+  const std::uint8_t* code = link.code.load(std::memory_order_acquire);
+  const Hook* hook = link.hook;
+  if (rarely(code == nullptr)) return follow_link(thread);
   if (exit.move.kind == Move::Kind::ret) {
-    if (rarely(thread.shadow_top->slot < thread.regs[rsp])) return follow_link(thread);
-    return try_hooked_returns(thread) && try_taking(thread, link);
+    if (rarely(hook != nullptr) || rarely(thread.shadow_top->slot < thread.regs[rsp]))
+      return follow_link(thread);
+    if (!try_hooked_returns(thread)) return false;
+  } else {
+    if (rarely(hook == nullptr) || rarely(thread.regs[rsp] == thread.hooked_return))
+      return follow_link(thread);
+    if (!try_entering(*hook, thread, link)) return false;
   }
-  if (rarely(link.hook == nullptr) || rarely(thread.is_at_hooked_return()))
-    return follow_link(thread);
-  return try_taking(thread, link);
+  arrive(thread, link, code);
+  return true;
 }
 
 }  // namespace eaves::engine

@@ -33,6 +33,7 @@ void EventLog::prepare(Journal& journal, EventBudget& budget, std::uint32_t thre
 
 void EventLog::close() {
   if (std::exchange(room_, 0) != 0) file_.close();
+  free_ = 0;
 }
 
 // A log grows until it has its share of the budget, or until others have taken the rest. Those give
@@ -52,19 +53,21 @@ void EventLog::make_room(std::uint32_t events) {
   const std::uint64_t most =
       std::max({std::min(budget_->events / budget_->large_logs, room_ + free), first_event_room,
                 2 * wanted});
-  if (logged_ + wanted > most) thin_out(most);
-  resize(std::max(std::min(most, 2 * room_), logged_ + wanted));
+  if (logged() + wanted > most) thin_out(most);
+  resize(std::max(std::min(most, 2 * room_), logged() + wanted));
 }
 
 // Pages that no event reaches take no memory.
 void EventLog::resize(std::uint64_t room) {
   if (!file_.grow_to(word(packed() + room * capture::EventPacker::most_bytes) - area_.begin))
     journal_->report_loss();
-  budget_->taken += room - std::exchange(room_, room);
+  const std::uint64_t added = room - std::exchange(room_, room);
+  budget_->taken += added;
+  free_ += static_cast<std::int64_t>(added);
 }
 
 // Each of the two reasons to keep an event gets a quarter of the room.
-void EventLog::thin_out(std::uint64_t room) {
+[[gnu::flatten]] void EventLog::thin_out(std::uint64_t room) {
   const std::span<const std::byte> old(packed(), header().packed_bytes);
   EventHistogram levels{};
   EventHistogram weights{};
@@ -81,15 +84,17 @@ void EventLog::thin_out(std::uint64_t room) {
   capture::for_each_call(old, [&](std::span<const Event> call, std::uint8_t level) {
     if (!thinning.keeps(level, call.front().weight)) return;
     kept_events += call.size();
+    std::size_t sort = first_sort_of(sum_of(call.front().place, call.front().summed_as()));
     for (const Event& event : call) {
       std::array<std::byte, capture::EventPacker::most_bytes> bytes;
-      kept.insert(kept.end(), bytes.data(), packer_.pack(capture::words_of(event), bytes.data()));
+      kept.insert(kept.end(), bytes.data(),
+                  packer_.pack(capture::words_of(event), sort++, bytes.data()));
     }
   });
-  logged_ = 0;
-  publish(packed(), 0);
+  free_ += static_cast<std::int64_t>(logged() - kept_events);
+  publish(packed());
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  publish(std::ranges::copy(kept, packed()).out, kept_events);
+  publish(std::ranges::copy(kept, packed()).out);
   const Address end = align_up(word(packed() + room * capture::EventPacker::most_bytes));
   if (const Address old_end = align_up(word(old.data() + old.size())); end < old_end)
     system_call(SYS_madvise, end, old_end - end, MADV_REMOVE);

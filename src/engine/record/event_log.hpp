@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -36,9 +37,7 @@ class EventLog {
 
   [[nodiscard]] bool is_wanted() const { return is_wanted_; }
   // One more event is allowed for, which is the pending one.
-  [[nodiscard]] bool has_room(std::uint32_t events) const {
-    return usually(logged_ + staged_ + events < room_);
-  }
+  [[nodiscard]] bool has_room(std::uint32_t events) const { return usually(events < free_); }
   void make_room(std::uint32_t events);
 
   [[nodiscard]] Event& pending() const { return header().pending; }
@@ -59,8 +58,15 @@ class EventLog {
     last.place = context.index;
     if (++polls_ == long_polling) last.flags = Event::is_polling;
   }
-  // Adds an operation to the pending call. It has neither times nor a place of its own.
-  void stage(const Event& event) { staged_events()[staged_++] = capture::words_of(event); }
+  // Adds an operation to the pending call, whose times, place and weight it will get.
+  void stage(Event operation) {
+    operation.place = operation.level = operation.weight = 0;
+    const capture::EventWords words = capture::words_of(operation);
+    capture::EventWords& staged = staged_events()[staged_++];
+    --free_;
+#pragma GCC unroll 6
+    for (std::size_t i = first_staged_word; i < words.size(); ++i) staged[i] = words[i];
+  }
   [[nodiscard]] std::uint32_t staged() const { return staged_; }
   // Logs the pending call or wait.
   void finish(std::int64_t now) {
@@ -78,10 +84,15 @@ class EventLog {
       stage(call);
     }
     const std::span operations(staged_events(), std::exchange(staged_, 0));
-    sum_of(call.place, call.kind).add(call.duration());
+    EventSum& sum = sum_of(call.place, call.kind);
+    sum.add(call.duration());
     const std::uint8_t weight = weigh(call);
-    if (header().thinning.is_on() && !is_kept(operations, weight)) return;
+    if (header().thinning.is_on() && !is_kept(operations, weight)) {
+      free_ += std::ssize(operations);
+      return;
+    }
     std::byte* out = packed() + header().packed_bytes;
+    std::size_t sort = first_sort_of(sum);
     const auto pack = [&](const capture::EventWords& operation, std::uint8_t flags) {
       capture::EventWords words = capture::words_of({.begin = call.begin,
                                                      .end = call.end,
@@ -89,21 +100,21 @@ class EventLog {
                                                      .peer = 0,
                                                      .flags = flags,
                                                      .weight = weight});
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < words.size(); ++i) words[i] |= operation[i];
-      out = packer_.pack(words, out);
+#pragma GCC unroll 6
+      for (std::size_t i = first_staged_word; i < words.size(); ++i) words[i] |= operation[i];
+      out = packer_.pack(words, sort++, out);
     };
     for (std::size_t i = 0; rarely(i + 1 < operations.size()); ++i)
       pack(operations[i], Event::continues);
     pack(operations.back(), 0);
-    publish(out, operations.size());
+    publish(out);
   }
 
   // The thread's named regions are now those of `context`, or with none, it has left them all.
   void change_regions(capture::ContextId context, std::int64_t now);
 
   EventSum& sum_of(std::uint32_t place, Event::Kind kind) {
-    auto* const sums = pointer_to<EventSum>(area_.begin + format::event_sums_offset);
+    EventSum* const sums = first_sum();
     std::uint16_t& chain = header().sum_chains[place % header().sum_chains.size()];
     for (std::uint16_t link = chain; usually(link != 0); link = sums[link - 1].next)
       if (usually(sums[link - 1].place == place) && usually(sums[link - 1].kind == kind))
@@ -118,6 +129,7 @@ class EventLog {
  private:
   // In ticks: about 0.3 µs, which is a few times what the engine takes from one call to the next.
   static constexpr std::int64_t longest_poll_gap = 1000;
+  static constexpr std::size_t first_staged_word = offsetof(Event, other) / 8;
   static constexpr std::uint32_t long_polling = 256;
   // In ticks. Times of up to a microsecond or so share one weight, so that their jitter does not
   // make like events differ.
@@ -125,6 +137,14 @@ class EventLog {
 
   [[nodiscard]] format::EventsHeader& header() const {
     return *pointer_to<format::EventsHeader>(area_.begin + format::events_header_offset);
+  }
+  [[nodiscard]] EventSum* first_sum() const {
+    return pointer_to<EventSum>(area_.begin + format::event_sums_offset);
+  }
+  // The calls of a loop have neighbouring sums. So its events get different sorts, if each call has
+  // one or two, or if only the last call has more.
+  [[nodiscard]] std::size_t first_sort_of(const EventSum& sum) const {
+    return 2 * (&sum - first_sum());
   }
   [[nodiscard]] capture::EventWords* staged_events() const {
     return pointer_to<capture::EventWords>(area_.begin + format::staged_events_offset);
@@ -145,12 +165,12 @@ class EventLog {
       if (header().thinning.keeps(level_of(std::bit_cast<Event>(operation)), weight)) return true;
     return false;
   }
-  // Lets the log reach up to `end`, which is so many events further.
-  void publish(const std::byte* end, std::size_t events) {
-    logged_ += events;
+  // Lets the log reach up to `end`.
+  void publish(const std::byte* end) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     header().packed_bytes = static_cast<std::uint32_t>(end - packed());
   }
+  [[nodiscard]] std::uint64_t logged() const { return room_ - free_ - staged_; }
   void resize(std::uint64_t room);
   void thin_out(std::uint64_t room);
 
@@ -159,8 +179,8 @@ class EventLog {
   std::uint32_t thread_ = 0;
   Range area_;
   GrowingFile file_;
-  std::uint64_t room_ = 0;  // for events; 0 until there is a file
-  std::uint64_t logged_ = 0;
+  std::uint64_t room_ = 0;    // for events; 0 until there is a file
+  std::int64_t free_ = 0;     // the room that neither logged nor staged events take
   std::uint32_t staged_ = 0;  // events of the pending call
   std::uint32_t sequence_ = 0;
   std::uint32_t polls_ = 0;

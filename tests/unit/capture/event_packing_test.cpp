@@ -28,7 +28,7 @@ PackedLog packed(const std::vector<EventBytes>& events) {
   EventPacker packer;
   std::byte* end = log.data();
   for (const EventBytes& event : events)
-    end = packer.pack(words_of(std::bit_cast<Event>(event)), end);
+    end = packer.pack(words_of(std::bit_cast<Event>(event)), event[offsetof(Event, place)], end);
   log.resize(end - log.data());
   return log;
 }
@@ -51,22 +51,46 @@ TEST(EventPacking, GivesBackEveryByteAndLeavesOutAnEventThatIsCutShort) {
   EXPECT_EQ(unpacked(log), events);
 }
 
-TEST(EventPacking, TakesFiveBytesForACallThatRepeatsTheLast) {
+TEST(EventPacking, TakesFourBytesForACallThatRepeatsTheLast) {
   const auto bytes_for = [](std::uint32_t calls) {
     std::vector<EventBytes> events;
     for (std::uint32_t i = 0; i < calls; ++i) {
-      const std::int64_t now = 1'000'000'000'000 + std::int64_t{i} * 65'535;
+      const std::int64_t now = 1'000'000'000'000 + std::int64_t{i} * 4095;
       events.push_back(std::bit_cast<EventBytes>(Event{.begin = now - i % 700,
                                                        .end = now,
                                                        .bytes = 8,
                                                        .place = 3,
                                                        .sequence = i,
+                                                       .request = 2 * i,
                                                        .kind = Event::Kind::send}));
     }
     EXPECT_EQ(unpacked(packed(events)), events);
     return packed(events).size();
   };
-  EXPECT_EQ(bytes_for(1001) - bytes_for(1), 1000 * 5);
+  EXPECT_EQ(bytes_for(1002) - bytes_for(2), 1000 * 4);
+}
+
+TEST(EventPacking, GivesBackTimesOfEveryWidth) {
+  std::vector<EventBytes> events;
+  std::int64_t now = 0;
+  for (int bits = 0; bits < 56; ++bits) {
+    for (const std::int64_t time : {(std::int64_t{1} << bits) - 1, std::int64_t{1} << bits}) {
+      now += time;
+      for (const Event& event :
+           {Event{now, now, now}, Event{now - time, now, now}, Event{now, now, now - time}})
+        events.push_back(std::bit_cast<EventBytes>(event));
+    }
+  }
+  EXPECT_EQ(unpacked(packed(events)), events);
+}
+
+TEST(EventPacking, StaysWithinADamagedLog) {
+  std::mt19937 random(2);  // NOLINT(cert-msc51-cpp)
+  for (std::size_t size = 0; size < 500; ++size) {
+    PackedLog log(size, std::byte{0xff});
+    if (size % 2 == 0) std::ranges::generate(log, [&] { return static_cast<std::byte>(random()); });
+    EXPECT_LE(unpacked(log).size(), size / 4);
+  }
 }
 
 TEST(EventPacking, GivesEachCallTheHighestLevelOfItsEventsAndLeavesOutAnUnfinishedOne) {

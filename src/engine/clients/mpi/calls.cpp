@@ -34,7 +34,7 @@ class CallEntry : public Arguments {
     switch (operation.kind) {
       case Kind::complete: return await_receives();
       case Kind::free_request:
-        if (Request* request = state.requests.find(handle_at(Role::requests))) *request = {};
+        if (Request* request = state.requests.find(handle_at(Role::requests))) request->clear();
         return false;
       case Kind::free_type:
       case Kind::free_communicator:
@@ -194,13 +194,16 @@ class CallReturn : public Arguments {
   Request* new_request() {
     Request* request = row(state.requests, handle_at(Role::requests), Need::Kind::request);
     if (!is_complete()) return nullptr;
-    *request = {};
+    request->clear();
     return request;
   }
 
   void record_or_keep(const Item& item) {
     if (!operation.persistent) return add(counters_for(*call.context, item), item);
-    if (Request* request = new_request()) *request = {.peer = item.peer, .volume = item.volume};
+    if (Request* request = new_request()) {
+      request->peer = item.peer;
+      request->volume = item.volume;
+    }
   }
 
   void exchange() {

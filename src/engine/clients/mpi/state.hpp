@@ -20,6 +20,7 @@
 #include "engine/clients/mpi/library.hpp"
 #include "engine/clients/mpi/query.hpp"
 #include "engine/core/branch_hints.hpp"
+#include "engine/core/byte_hash.hpp"
 #include "engine/thread/thread.hpp"
 #include "engine/tree/context.hpp"
 
@@ -85,6 +86,16 @@ struct Receive {
 };
 
 struct Request {
+  // Assigning a whole Request would take a string instruction, which is slow to start.
+  void clear() {
+    receive = {};
+    starts_receive = false;
+    peer = no_peer;
+    volume = {};
+    operation.kind = Event::Kind::none;
+    operation.request = 0;
+  }
+
   Receive receive;
   // These say what each start of a persistent request does.
   bool starts_receive = false;
@@ -184,7 +195,7 @@ class Rows {
 
   // Returns null if there is no such row.
   Row* find(std::uint64_t key) {
-    Recent& recent = recent_[key * 0x9e3779b97f4a7c15 >> (64 - recent_bits)];
+    Recent& recent = recent_[byte_hash(key)];
     if (usually(recent.key == key) && usually(recent.row != nullptr)) return recent.row;
     const auto found = rows_.find(key);
     if (found == rows_.end()) return nullptr;
@@ -193,14 +204,13 @@ class Rows {
   }
 
  private:
-  static constexpr int recent_bits = 6;
   struct Recent {
     std::uint64_t key = 0;
     Row* row = nullptr;
   };
 
   std::unordered_map<std::uint64_t, Row> rows_;
-  std::array<Recent, 1 << recent_bits> recent_;
+  std::array<Recent, byte_hashes> recent_;
 };
 
 struct State {

@@ -1,0 +1,74 @@
+"""What Eaves and EZTrace add to a call of MPI, and how their results grow with the calls."""
+
+import re
+import tempfile
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from .options import Options
+from .system import BENCH, BUILD, EAVES, Command, Failure, output_of
+from .table import Table
+
+BATCHES = 300  # of 1,000 steps, at length 1
+PATTERNS = ["ping-pong", "exchange", "allreduce"]
+LAUNCHERS: dict[str, Command] = {
+    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--mca", "pml", "ob1",
+                "--mca", "btl", "self,vader"],
+    "mpich": ["mpirun.mpich", "-launcher", "fork", "-bind-to", "core"],
+}
+BUDGET_KB = 32 * 2**20 / 1e3  # for the events of a rank
+# MPICH's MPI_Send to its own rank waits for the receive.
+CASES = [("openmpi", 2), ("mpich", 2), ("openmpi", 1)]
+
+
+class Run(NamedTuple):
+    steady_ns: float  # for a call, in the median batch
+    mean_ns: float
+    events_kb: float
+
+
+def measure(pattern: str, mpi: str, ranks: int, tool: str, batches: int) -> Run:
+    tools: dict[str, Command] = {"native": [], "Eaves": [EAVES, "run", "--"],
+                                 "EZTrace": ["eztrace", "-t", mpi]}
+    with tempfile.TemporaryDirectory(prefix="eaves-bench-") as folder:
+        output = output_of([*LAUNCHERS[mpi], "-n", str(ranks), *tools[tool],
+                            BUILD / f"mpi-calls-{mpi}", pattern, str(batches)], cwd=Path(folder))
+        size = sum(path.stat().st_size for path in Path(folder).rglob("*")
+                   if path.suffix in (".events", ".evt"))
+    times = re.search(r"ns per call (\S+) (\S+)", output)
+    if not times or (tool != "native" and size == 0):
+        raise Failure(f"{tool} gave no result for {mpi}")
+    return Run(float(times[1]), float(times[2]), size / 1e3)
+
+
+def compare(table: Table, pattern: str, mpi: str, ranks: int, batches: int, repeats: int) -> bool:
+    """Adds a row for each tool, and returns whether Eaves meets its goals."""
+    rounds = [{tool: measure(pattern, mpi, ranks, tool, batches)
+               for tool in ("native", "Eaves", "EZTrace")} for _ in range(repeats)]
+    added = {tool: median(runs[tool].steady_ns - runs["native"].steady_ns for runs in rounds)
+             for tool in ("Eaves", "EZTrace")}
+    for tool in added:
+        table.row(f"{pattern}, {mpi}", str(ranks), tool,
+                  f"{median(runs['native'].steady_ns for runs in rounds):.0f}",
+                  f"{added[tool]:.0f}",
+                  f"{median(runs[tool].mean_ns - runs['native'].mean_ns for runs in rounds):.0f}",
+                  f"{measure(pattern, mpi, ranks, tool, batches // 100).events_kb:,.0f}",
+                  f"{rounds[0][tool].events_kb:,.0f}")
+    return (added["Eaves"] <= added["EZTrace"] / 2
+            and rounds[0]["Eaves"].events_kb <= ranks * BUDGET_KB)
+
+
+def main(options: Options) -> bool:
+    BUILD.mkdir(parents=True, exist_ok=True)
+    for mpi in LAUNCHERS:
+        output_of([f"mpicc.{mpi}", "-O2", "-g", BENCH / "programs" / "mpi_calls.c",
+                   "-o", BUILD / f"mpi-calls-{mpi}"])
+    batches = max(100, round(BATCHES * options.length))
+    table = Table(f"Nanoseconds for each call of MPI on 8 bytes, medians of {options.repeats}: in "
+                  f"the median batch of 1,000 steps, and in the mean of all {batches:,}. Events "
+                  f"after {batches // 100:,} batches and after all.",
+                  "pattern", "ranks", "tool", "native", "added", "in the mean", "kB, short",
+                  "kB, long")
+    return all([compare(table, pattern, mpi, ranks, batches, options.repeats)
+                for pattern in PATTERNS for mpi, ranks in CASES])

@@ -362,14 +362,15 @@ bool end_as(const Operation& operation, Thread& thread, Calls& calls) {
 // The commonest operations each have a copy of the code above, in which the compiler has answered
 // all questions about their arguments. That leaves half of the instructions.
 // GCC 12 does not fold an array whose type is deduced.
-constexpr std::array<Operation, 7> common_operations{
+constexpr std::array<Operation, 8> common_operations{
     Operation::with(Kind::exchange, send_letters),
     Operation::with(Kind::exchange, receive_letters),
     Operation::with(Kind::exchange, start_send_letters),
     Operation::with(Kind::exchange, start_receive_letters),
     Operation::with(Kind::exchange, send_receive_letters),
     Operation::with(Kind::complete, wait_letters),
-    Operation::with(Kind::complete, wait_all_letters)};
+    Operation::with(Kind::complete, wait_all_letters),
+    Operation::with(Kind::all_reduce, all_reduce_letters)};
 constexpr std::size_t any_operation = common_operations.size();
 
 template <std::size_t index>

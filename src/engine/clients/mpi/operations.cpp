@@ -98,7 +98,7 @@ constexpr auto collectives = std::to_array<Signature>({
     {" Alltoallv ", Kind::all_to_all, "bN.t.M.uc"},
     {" Alltoallw ", Kind::all_to_all, "bN.T.M.Uc"},
     {" Reduce ", Kind::reduce, "..nt.Rc"},
-    {" Allreduce Scan ", Kind::all_reduce, "..nt.c"},
+    {" Allreduce Scan ", Kind::all_reduce, all_reduce_letters},
     {" Exscan ", Kind::exclusive_scan, "..nt.c"},
     {" Reduce_scatter ", Kind::reduce_scatter, "..Mu.c"},
     {" Reduce_scatter_block ", Kind::reduce_scatter, "..mu.c"},

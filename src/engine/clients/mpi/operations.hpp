@@ -105,6 +105,7 @@ inline constexpr std::string_view start_receive_letters = "...s.cq";
 inline constexpr std::string_view send_receive_letters = ".ntda...s.cS";
 inline constexpr std::string_view wait_letters = "qS";
 inline constexpr std::string_view wait_all_letters = "kqS";
+inline constexpr std::string_view all_reduce_letters = "..nt.c";
 
 // Removes `suffix` from the end of a string or a view, and returns whether it was there.
 bool strip(auto& name, std::string_view suffix) {

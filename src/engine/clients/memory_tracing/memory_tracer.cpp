@@ -394,22 +394,34 @@ capture::ConflictCell* MemoryTracer::cell_of(Thread& thread, const capture::Conf
 void MemoryTracer::tick(Thread& thread, Tick& tick) {
   ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
   tracer.ticks_alone = last_ticked_.exchange(&thread) == &thread ? tracer.ticks_alone + 1 : 0;
-  const bool has_spot = settings_.is_light && tick.context != nullptr;
-  if (tracer.is_tracing || settings_.exact) {
-    // A burst measures and records its own time, and exact mode times nothing.
-    if (settings_.exact) thread.times.sample_own();
+  if (settings_.exact) {
+    // Exact mode times nothing.
+    thread.times.sample_own();
     tick.is_sample = false;
-    if (has_spot && !tracer.hot_spots.admits_burst(*tick.context, tick.instruction))
-      tracer.must_end_burst = true;
-    // Slow instructions, such as long copies, may take seconds to fill the buffer.
-    tick.wants_thread |= (tracer.is_tracing && tracer.lacks_traced_code) ||
-                         (tracer.has_ticked && tick.context != nullptr && !settings_.exact);
-    tracer.has_ticked = tick.context != nullptr;
-    return;
+    tick.wants_thread |= tracer.is_tracing && tracer.lacks_traced_code;
+  } else if (tracer.is_tracing) {
+    tick_in_burst(tracer, tick);
+  } else {
+    tick_between_bursts(thread, tick);
   }
-  tracer.need = has_spot && !tick.is_fault
-                    ? tracer.hot_spots.add_sample(*tick.context, tick.instruction)
-                    : HotSpots::Need{};
+}
+
+void MemoryTracer::tick_in_burst(ThreadTracer& tracer, Tick& tick) const {
+  tick.is_sample = false;  // a burst measures and records its own time
+  const bool is_in_code = tick.context != nullptr;
+  if (settings_.is_light && is_in_code &&
+      !tracer.hot_spots.admits_burst(*tick.context, tick.instruction))
+    tracer.must_end_burst = true;
+  // Slow instructions, such as long copies, may take seconds to fill the buffer.
+  tick.wants_thread |= tracer.lacks_traced_code || (tracer.has_ticked && is_in_code);
+  tracer.has_ticked = is_in_code;
+}
+
+void MemoryTracer::tick_between_bursts(Thread& thread, Tick& tick) const {
+  ThreadTracer& tracer = *state_of<ThreadTracer>(thread);
+  const bool has_spot = settings_.is_light && tick.context != nullptr && !tick.is_fault;
+  tracer.need =
+      has_spot ? tracer.hot_spots.add_sample(*tick.context, tick.instruction) : HotSpots::Need{};
   tracer.bursts.set_clock(thread.times.recorded_ns());
   tracer.has_burst_due = tracer.bursts.due(tracer.need).has_value();
   if (tick.is_fault) tracer.faults.add_sample(tick.instruction);

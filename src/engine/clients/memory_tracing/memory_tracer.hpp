@@ -94,6 +94,8 @@ class MemoryTracer : public Client {
   void locate_fault(Thread& thread);
   void locate(Thread& thread, const TracedBlock& traced_block, Address stack_pointer);
   capture::AddressSample sample_of(Thread& thread, Address address, CodePosition position);
+  void tick_in_burst(ThreadTracer& tracer, Tick& tick) const;
+  void tick_between_bursts(Thread& thread, Tick& tick) const;
   void watch_dependences(Thread& thread, bool watches);
   capture::ConflictCell* cell_of(Thread& thread, const capture::Conflict& conflict,
                                  const AccessPosition& position, Address address);

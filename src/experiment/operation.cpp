@@ -121,6 +121,19 @@ void find_inputs_and_outputs(Operation& operation) {
 
 }  // namespace
 
+std::vector<int> vectors_in(const Registers& registers) {
+  std::vector<int> vectors;
+  for (int number = first_vector; number < first_mask; ++number) {
+    if (registers[number]) vectors.push_back(number - first_vector);
+  }
+  return vectors;
+}
+
+Xbyak::Xmm vector_of(int number, int bytes) {
+  using Xbyak::Operand;
+  return Xbyak::Xmm(bytes == 64 ? Operand::ZMM : bytes == 32 ? Operand::YMM : Operand::XMM, number);
+}
+
 int number_of(ZydisRegister part) {
   if (ZydisRegisterGetClass(part) == ZYDIS_REGCLASS_MASK)
     return first_mask + (part - ZYDIS_REGISTER_K0);

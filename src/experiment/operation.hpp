@@ -26,6 +26,9 @@ using Registers = std::bitset<flags_register + 1>;
 inline constexpr Registers caller_saved{~0xf038ULL};
 // Returns -1 for any other register.
 int number_of(ZydisRegister part);
+// The vector registers among `registers`, by their number in an encoding.
+std::vector<int> vectors_in(const Registers& registers);
+Xbyak::Xmm vector_of(int number, int bytes);
 
 // Machine code with a 32-bit displacement that is filled in later.
 struct Encoding {

@@ -6,6 +6,7 @@
 #include "experiment/addresses.hpp"
 #include "experiment/chains.hpp"
 #include "experiment/variants.hpp"
+#include "experiment/widening.hpp"
 #include "machine/kernel.hpp"
 
 namespace eaves::experiment {

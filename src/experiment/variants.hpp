@@ -25,13 +25,4 @@ std::optional<Copy> without_branches(const Copy& copy, OperationPool& pool);
 // Most iterations go on to the next without a jump, and without counting.
 std::optional<Copy> unrolled(const Copy& copy, OperationPool& pool);
 
-struct Widened {
-  Copy copy;
-  int factor;  // it does the work of so many of the original
-};
-// All data move and are computed on in vectors of `bytes`. Elements that are not neighbours in
-// memory are still loaded and stored one at a time. The result needs AVX. There is none for
-// code with an integer division or an atomic instruction.
-std::optional<Widened> widened(const Copy& copy, int bytes, OperationPool& pool);
-
 }  // namespace eaves::experiment

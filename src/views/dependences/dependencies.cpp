@@ -81,11 +81,6 @@ std::shared_ptr<const Table> fact_table(const Model& model, const LoopVerdict& v
   return std::make_shared<const Table>(std::move(table));
 }
 
-bool is_in_openmp_runtime(const Model& model, const Code& loop) {
-  return loop.module && profile::runtime_of(model[loop.function].bare_name,
-                                            model.modules[loop.module]) == profile::Runtime::openmp;
-}
-
 // A loop that was never watched has a row only if it matters.
 std::vector<VerdictRow> verdict_rows(const Model& model, const Verdicts& verdicts,
                                      const std::string& name) {
@@ -95,7 +90,8 @@ std::vector<VerdictRow> verdict_rows(const Model& model, const Verdicts& verdict
   for (const LoopVerdict& verdict : verdicts.all()) {
     const bool is_selected =
         std::ranges::any_of(verdict.copies, [&](CodeId id) { return selected[id] != 0; });
-    if (name.empty() && is_in_openmp_runtime(model, model[verdict.loop()])) continue;
+    if (name.empty() && model.runtime_of(model[verdict.loop()]) == profile::Runtime::openmp)
+      continue;
     if (is_selected && (verdict.watch.iterations != 0 ||
                         (!name.empty() && model[verdict.loop()].location.line != 0) ||
                         weight_of(model, verdict.total) >= least_unwatched_weight))

@@ -19,12 +19,8 @@ constexpr double least_evident_share = 0.25;
 // A runtime's own code is hot only while it polls. Its copies and reductions have vector code or
 // lie in the C library.
 void add_waiting_demand(const Model& model, const Code& code, Demands& demands) {
-  if (!code.module) return;
   using profile::Runtime;
-  const Code& function = model[code.function];
-  const Runtime runtime = function.is_mpi
-                              ? Runtime::mpi
-                              : profile::runtime_of(function.bare_name, model.modules[code.module]);
+  const Runtime runtime = model.runtime_of(code);
   const TimedCost& dot = dot_of(code);
   if (runtime != Runtime::mpi && runtime != Runtime::openmp) return;
   if (dot.flop > dot.instructions / 100) return;

@@ -62,6 +62,13 @@ ContextId Model::caller_of(ContextId id) const {
   return parent ? contexts[parent].function : ContextId{};
 }
 
+profile::Runtime Model::runtime_of(const Code& code) const {
+  if (!code.module) return code.is_mpi ? profile::Runtime::mpi : profile::Runtime::system;
+  const Code& function = codes[code.function];
+  if (function.is_mpi) return profile::Runtime::mpi;
+  return profile::runtime_of(function.bare_name, modules[code.module]);
+}
+
 std::vector<std::string> Model::path_of(ContextId id) const {
   std::vector<std::string> path;
   for (ContextId at = contexts[id].function; at; at = caller_of(at)) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/id.hpp"
+#include "profile/ownership.hpp"
 #include "profile/profile.hpp"
 #include "views/model/cost.hpp"
 #include "views/model/traffic.hpp"
@@ -267,6 +268,8 @@ struct Model {
 
   // The context of the function that called or inlined this function, or that holds this loop.
   [[nodiscard]] ContextId caller_of(ContextId id) const;
+  // The run-time library of a function or a loop. Code without a module is the system's.
+  [[nodiscard]] profile::Runtime runtime_of(const Code& code) const;
   // The names of the functions from the outermost down to the context's own.
   [[nodiscard]] std::vector<std::string> path_of(ContextId id) const;
 

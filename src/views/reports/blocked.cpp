@@ -19,12 +19,8 @@ struct BlockedCall {
 BlockedCall blocked_call_at(const Model& model, ContextId context) {
   BlockedCall call{.callee = model[context].code};
   for (ContextId at = context; at; at = model.caller_of(at)) {
-    const Code& code = model[model[at].code];
-    const profile::Runtime runtime =
-        code.module ? profile::runtime_of(code.bare_name, model.modules[code.module])
-                    : profile::Runtime::system;
-    if (code.is_mpi || runtime == profile::Runtime::mpi || runtime == profile::Runtime::openmp)
-      break;
+    const profile::Runtime runtime = model.runtime_of(model[model[at].code]);
+    if (runtime == profile::Runtime::mpi || runtime == profile::Runtime::openmp) break;
     if (runtime == profile::Runtime::none) return {model[at].code, call.callee};
     call.callee = model[at].code;
   }

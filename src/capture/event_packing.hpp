@@ -6,8 +6,7 @@
 //   12 bits, or 2, 4    the time from the last event's end to its own, its duration, and unless
 //   or 8 bytes, each    `other` is as predicted, the time from that to its end
 //   3 bytes, or none    four bits for the length of each change, unless there are no changes
-//   5 x 0 to 8 bytes    the changes: the bits in which each further word differs from the
-//   prediction
+//   5 x 0 to 8 bytes    the changes: the bits of each further word that were mispredicted
 #pragma once
 
 #include <algorithm>

@@ -149,8 +149,7 @@ Link* try_link(Thread& thread) {
       return follow_link(thread);
     if (!try_hooked_returns(thread)) return false;
   } else {
-    if (rarely(hook == nullptr) || rarely(thread.regs[rsp] == thread.hooked_return))
-      return follow_link(thread);
+    if (rarely(hook == nullptr) || rarely(thread.is_at_hooked_return())) return follow_link(thread);
     if (!try_entering(*hook, thread, link)) return false;
   }
   arrive(thread, link, code);

@@ -17,10 +17,6 @@ struct Status {
   std::int64_t bytes = 0;
 };
 
-class Arguments;
-// This works on a copy, so that the caller's Arguments can stay in registers.
-Volume volume_of(Arguments arguments);
-
 class Arguments {
  public:
   // The operation is the call's own. It is passed apart so that it can be a constant.
@@ -44,9 +40,9 @@ class Arguments {
     return has(Role::request_count) ? integer(Role::request_count) : 1;
   }
 
-  [[nodiscard]] bool is_complete() const { return usually(is_complete_); }
+  [[nodiscard]] bool is_complete() const { return usually(need_.kind == Need::Kind::nothing); }
   void require(Need::Kind kind, std::uint64_t key, const Context* context = nullptr) {
-    if (std::exchange(is_complete_, false)) need_ = {kind, key, context};
+    if (is_complete()) need_ = {kind, key, context};
   }
 
   // Returns zero if the address cannot be read. A page is tried only once, and with the slow
@@ -145,13 +141,6 @@ class Arguments {
         block);
   }
 
-  // What a collective, or an access to a window or a file, takes from this process and gives to it.
-  Volume volume() {
-    const Volume volume = volume_of(*this);
-    is_complete_ = need_.kind == Need::Kind::nothing;
-    return volume;
-  }
-
   Thread& thread;
   State& state;
   const Abi& abi;
@@ -211,7 +200,6 @@ class Arguments {
   }
 
   Need& need_;
-  bool is_complete_ = true;
   mutable Address readable_page_;  // at first, that of the return address
   // Both the counters and the events ask for these.
   Communicator* addressable_ = nullptr;
@@ -219,5 +207,8 @@ class Arguments {
   Status status_;
   std::int32_t status_index_ = -1;
 };
+
+// What a collective, or an access to a window or a file, takes from this process and gives to it.
+Volume volume_of(Arguments arguments);
 
 }  // namespace eaves::engine::mpi

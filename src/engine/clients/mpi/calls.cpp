@@ -147,7 +147,7 @@ class CallReturn : public Arguments {
       case Kind::start: return start();
       case Kind::complete: return complete();
       case Kind::peek: return;
-      default: return record_or_keep({no_peer, call.volume = volume()});
+      default: return record_or_keep({no_peer, call.volume = volume_of(*this)});
     }
   }
 

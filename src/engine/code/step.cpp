@@ -119,6 +119,12 @@ bool Step::is_simple() const {
          !may_set_unusual_flags();
 }
 
+std::optional<std::uint32_t> Step::tag_loaded() const {
+  constexpr std::uint8_t mov_to_ebx = 0xbb;
+  if (bytes().front() != mov_to_ebx) return std::nullopt;
+  return static_cast<std::uint32_t>(info().raw.imm[0].value.u);
+}
+
 bool Step::uses_gs() const {
   if (info().mnemonic == ZYDIS_MNEMONIC_RDGSBASE || info().mnemonic == ZYDIS_MNEMONIC_WRGSBASE)
     return true;

@@ -67,6 +67,8 @@ struct Step {
     return mnemonic == ZYDIS_MNEMONIC_STD || mnemonic == ZYDIS_MNEMONIC_POPF ||
            mnemonic == ZYDIS_MNEMONIC_POPFQ;
   }
+  // The constant that the instruction moves into ebx, where a mark has its tag.
+  [[nodiscard]] std::optional<std::uint32_t> tag_loaded() const;
   // Whether the instruction has a %gs operand, or reads or writes the %gs base.
   [[nodiscard]] bool uses_gs() const;
   // Whether the instruction stores to memory. Stores relative to rsp are assumed not to hit code.

@@ -66,7 +66,17 @@ class Planner {
       return leaders_.contains(step.address());
     });
     plan_.blocks.add({.steps = {steps.begin(), cut}, .ends_basic_block = cut == steps.end()});
+    copy_foreign_mark(plan_.blocks.back().steps);
     return true;
+  }
+
+  // A mark whose tag is meant for another tool is an ordinary no-op. libomp has such marks around
+  // each spin loop and each chunk of a dynamic schedule.
+  void copy_foreign_mark(std::span<Step> steps) const {
+    if (steps.back().kind != Step::Kind::mark || steps.size() < 2) return;
+    const std::optional<std::uint32_t> tag = steps[steps.size() - 2].tag_loaded();
+    if (tag && !engine_.clients.ask(&Client::knows_tag, *tag))
+      steps.back().kind = Step::Kind::plain;
   }
 
   [[nodiscard]] Edge edge_to(const Step& step, Address target) const {

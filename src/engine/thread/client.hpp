@@ -42,6 +42,8 @@ class Client {
   virtual Context* find_host(const Context& /*caller*/, Routine& /*callee*/) { return nullptr; }
   // The thread is in a cold call that an interpreter has made. Returns the context that it is from.
   virtual Context* find_opener(Thread&) { return nullptr; }
+  // Whether a marking instruction with this tag in ebx may be a request to the client.
+  virtual bool knows_tag(std::uint32_t /*tag*/) { return false; }
   // The translations of `routine` are no longer valid. Null stands for all routines.
   virtual void code_discarded(const Routine* /*routine*/) {}
 

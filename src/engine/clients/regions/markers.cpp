@@ -67,6 +67,8 @@ const Hook* find_marker_hook(std::string_view name) {
   return name == "MPI_Pcontrol" || name == "PMPI_Pcontrol" ? &pcontrol : nullptr;
 }
 
+bool is_marker_tag(std::uint32_t tag) { return kind_of(tag).has_value(); }
+
 bool read_mark(Thread& thread) {
   const std::optional<Kind> kind = kind_of(static_cast<std::uint32_t>(thread.regs[rbx]));
   if (!kind) return false;

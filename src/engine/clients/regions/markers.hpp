@@ -22,6 +22,7 @@ class ElfImage;
 
 const Hook* find_marker_hook(std::string_view name);
 
+bool is_marker_tag(std::uint32_t tag);
 // Returns whether the marking instruction that the thread has just run has a known tag. Takes the
 // lock if so.
 bool read_mark(Thread& thread);

@@ -44,6 +44,8 @@ void Zones::program_loading(const ElfImage& program, std::vector<std::string>& e
   offer_itt(engine_.settings, program, environment);
 }
 
+bool Zones::knows_tag(std::uint32_t tag) { return is_marker_tag(tag); }
+
 bool Zones::take_request(Thread& thread, const SystemCall* call) {
   return call != nullptr ? read_written_mark(thread, *call) : read_mark(thread);
 }

@@ -43,6 +43,7 @@ class Zones : public Client {
                  capture::Settings& settings) override;
   void dispatcher_leaving(Thread& thread) override;
   void thread_stopped(Thread& thread) override;
+  bool knows_tag(std::uint32_t tag) override;
   bool take_request(Thread& thread, const SystemCall* call) override;
 
   // These need the engine's lock.

@@ -54,6 +54,7 @@ struct Event {
   std::int64_t bytes = 0;
   std::uint32_t place = 0;      // a calling context, in the terms of the stage that holds the event
   std::int32_t peer = no_peer;  // a world rank; the root of a collective; or the awaited thread
+  // Of a sampled wait for a lock, this is the place where the holder was, or 0 if that is unknown.
   std::int32_t tag = 0;
   std::uint32_t communicator = 0;  // an index into the process's own list; the world is 0
   // Both ends of an operation give it the same sequence number, so both keep it or neither does
@@ -74,6 +75,9 @@ struct Event {
   [[nodiscard]] constexpr bool is_mpi() const { return kind <= Kind::collective; }
   [[nodiscard]] constexpr bool is_message() const {
     return kind >= Kind::send && kind <= Kind::probe;
+  }
+  [[nodiscard]] constexpr bool is_sampled_wait() const {
+    return kind == Kind::lock && has(is_inferred);
   }
   [[nodiscard]] constexpr bool encloses() const { return kind >= Kind::fork; }
 

@@ -116,6 +116,13 @@ struct ColdCall {
   Address site;
 };
 
+// A context that takes one of OpenMP's locks, or releases one.
+struct LockCall {
+  Address lock;  // the first that it took; a runtime's global lock is known by its function
+  ContextId context;
+  bool releases;
+};
+
 enum class Arrival : std::uint8_t {
   branch,  // from the instruction `from` in the same context, by a jump or by falling through
   call,    // by a call (a folded recursive one too), or as a handler, a thread or an OpenMP body
@@ -267,6 +274,7 @@ struct Capture {
 
   // The events of a thread (event_file.hpp), given the ticks at the end of the process.
   std::function<ThreadEvents(std::uint32_t thread, std::int64_t end)> events_of;
+  std::vector<LockCall> lock_calls;
   std::vector<Communicator> communicators;        // all but the world, which is number 0
   std::vector<std::vector<std::int32_t>> groups;  // world ranks; none stands for all
 

@@ -74,6 +74,7 @@ enum class Type : std::uint8_t {
   group,
   communicator,
   helper,
+  lock_call,
   tracing,  // this record and the next are in memory_trace.hpp
   cell,
 };
@@ -142,6 +143,11 @@ struct ZoneRecord {  // tail: the regions
 struct PartialRecord {  // see Capture::partial_contexts
   static constexpr Type type = Type::partial;
   ContextId context;
+};
+
+struct LockCallRecord {
+  static constexpr Type type = Type::lock_call;
+  LockCall call;
 };
 
 // The meaning of a counted number: a Transfer's count, or the ProbeValue of the instruction `from`.

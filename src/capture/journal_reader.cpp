@@ -256,6 +256,9 @@ class JournalReader {
         capture_.communicators.push_back(take<CommunicatorRecord>(bytes));
         return check(capture_.communicators.back().group < capture_.groups.size());
       case Type::helper: return void(capture_.helpers.insert(take<HelperRecord>(bytes).thread));
+      case Type::lock_call:
+        capture_.lock_calls.push_back(take<LockCallRecord>(bytes).call);
+        return check(capture_.lock_calls.back().context.index < capture_.contexts.size());
       case Type::tracing:
         capture_.traced_all = take<TracingRecord>(bytes).exact;
         capture_.caches = text();

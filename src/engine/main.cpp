@@ -46,7 +46,7 @@ void add_clients(Engine& engine) {
   engine.clients.add<JitNames>(engine);
   if (engine.settings.python_frames) engine.clients.add<Python>(engine);
   engine.clients.add<mpi::Monitor>(engine);
-  if (engine.settings.event_bytes != 0) engine.clients.add<openmp::Monitor>();
+  if (engine.settings.event_bytes != 0) engine.clients.add<openmp::Monitor>(engine);
   if (!engine.settings.tracing.caches.empty()) engine.clients.add<MemoryTracer>(engine);
 }
 

@@ -74,7 +74,10 @@ std::array<Causes::Origin, 2> Causes::add(const Call& call) {
     pool.is_estimated |= wait.is_estimated || lane.is_thinned();
     pool.waited_ns += static_cast<float>(wait.duration());
     ++pool.waits;
-    if (delay.late) weigh(pool, delay, wait.pattern == Pattern::lock);
+    if (first.is_sampled_wait())
+      weigh_holder(pool, first.tag, wait);
+    else if (delay.late)
+      weigh(pool, delay, wait.pattern == Pattern::lock);
     judge(pool, delay.late, false);
   }
   return origins;
@@ -105,18 +108,38 @@ Causes::Delay Causes::delay_behind(LaneId lane, const Wait& wait) const {
   return is_passed_on && longest->delay.late != lane ? longest->delay : direct;
 }
 
+Causes::Excess& Causes::Pool::excess_of(std::uint32_t function, bool is_in_runtime) {
+  const auto known = std::ranges::find_if(excesses, [&](const Excess& excess) {
+    return excess.function == function && excess.is_in_runtime == is_in_runtime;
+  });
+  return known != excesses.end() ? *known : excesses.emplace_back(function, is_in_runtime);
+}
+
+// A sampled wait comes with the one sample of the holder that stands for it.
+void Causes::weigh_holder(Pool& pool, std::uint32_t place, const Wait& wait) {
+  const auto ns = static_cast<float>(wait.duration());
+  pool.has_sampled_waits = true;
+  ++pool.samples;
+  pool.sampled_ns += ns;
+  const std::uint32_t owner = trace_.places[place].owner;
+  if (owner == no_function || !wait.late) return;
+  Excess& excess = pool.excess_of(owner, false);
+  excess.ns += ns;
+  visit_samples(trace_.lanes[wait.late], wait.begin, wait.ready, lanes_[wait.late].sample_hint,
+                [&](const Sample& sample, double overlap) {
+                  if (sample.kind == Sample::blocked && sample.place == place)
+                    excess.blocked_ns += static_cast<float>(overlap);
+                });
+}
+
 void Causes::weigh(Pool& pool, const Delay& delay, bool skips_runtime) {
   const auto add = [&](LaneId lane, std::int64_t until, float sign) {
     const auto add_sample = [&](const Sample& sample, double ns) {
       const Place& place = trace_.places[sample.place];
       if (place.owner == no_function || (skips_runtime && place.is_runtime())) return;
-      auto excess = std::ranges::find_if(pool.excesses, [&](const Excess& known) {
-        return known.function == place.owner && known.is_in_runtime == place.is_runtime();
-      });
-      if (excess == pool.excesses.end())
-        excess = pool.excesses.insert(excess, {place.owner, place.is_runtime()});
-      excess->ns += sign * static_cast<float>(ns);
-      if (sample.kind == Sample::blocked) excess->blocked_ns += sign * static_cast<float>(ns);
+      Excess& excess = pool.excess_of(place.owner, place.is_runtime());
+      excess.ns += sign * static_cast<float>(ns);
+      if (sample.kind == Sample::blocked) excess.blocked_ns += sign * static_cast<float>(ns);
       if (sample.is_interval()) return;
       ++pool.samples;
       pool.sampled_ns += static_cast<float>(ns);
@@ -185,6 +208,7 @@ std::vector<WaitSum> Causes::finish() {
         sums.push_back({key.pattern, lane, key.place, key.late_rank, cause,
                         time.whole + scale * time.sampled, waits.whole + scale * waits.sampled,
                         pool.is_estimated});
+        if (pool.has_sampled_waits) sums.back().waits.reset();
       }
     }
   }

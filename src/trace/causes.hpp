@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -32,7 +33,7 @@ struct WaitSum {
   std::int32_t late_rank;  // that it waited for directly
   Cause cause;
   double time = 0;
-  double waits = 0;
+  std::optional<double> waits;  // time samples do not tell this
   bool is_estimated = false;
 };
 
@@ -109,6 +110,8 @@ class Causes {
   struct Pool {
     static constexpr Batch no_batch = UINT32_MAX;
 
+    Excess& excess_of(std::uint32_t function, bool is_in_runtime);
+
     // These describe the open batch.
     Batch batch = no_batch;
     Tally open;
@@ -120,6 +123,7 @@ class Causes {
 
     std::vector<Tally> judged;  // the last one that was added to comes last
     bool is_estimated = false;
+    bool has_sampled_waits = false;
   };
   struct LaneWaits {
     std::array<RecentWait, 16> recent;
@@ -131,6 +135,7 @@ class Causes {
 
   [[nodiscard]] Delay delay_behind(LaneId lane, const Wait& wait) const;
   void weigh(Pool& pool, const Delay& delay, bool skips_runtime);
+  void weigh_holder(Pool& pool, std::uint32_t place, const Wait& wait);
   void judge(Pool& pool, LaneId cause_lane, bool is_last);
   [[nodiscard]] double scale_of(LaneId lane, const PoolKey& key) const;
 

@@ -270,7 +270,8 @@ void EventReader::read(Event& event) {
   position_ = position;
   const RankHeader& header = file_->header();
   if (position > bytes.size() || event.place >= header.nodes.size() || !is_time(event.other) ||
-      !is_time(event.bytes) || event.communicator >= header.communicators.size())
+      !is_time(event.bytes) || event.communicator >= header.communicators.size() ||
+      (event.is_sampled_wait() && static_cast<std::uint32_t>(event.tag) >= header.nodes.size()))
     file_->check(false);
 }
 

@@ -135,6 +135,7 @@ std::span<Event> CallReader::next() {
     event.begin = begin;
     event.end = end;
     event.place = rank.places[event.place];
+    if (event.is_sampled_wait()) event.tag = static_cast<std::int32_t>(rank.places[event.tag]);
     if (event.kind != Event::Kind::collective)
       event.other = event.other != 0 ? std::min(rank.clock.time_of(event.other), end) : begin;
   }

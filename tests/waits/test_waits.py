@@ -121,6 +121,24 @@ def test_each_pattern_of_openmp_has_its_time_and_its_cause(eaves, compiler):
     assert not loops and result.function("[waiting in OpenMP]")["self_time"] > 0
 
 
+@on_both_runtimes
+@pytest.mark.parametrize("flags", ["-g", "-g0", "-g -DWRAPPED"])
+def test_a_lock_that_is_taken_too_often_to_follow_has_its_holder_as_cause(eaves, compiler, flags):
+    program = build(HERE / "locks.c", f"{compiler} -O2 -fopenmp {flags}")
+    result = eaves.record(program, verb="run", flags=["--access=off"])
+    rows = [row for row in result.view("waits") if row["pattern"] == "lock" and row["thread"] == 0]
+
+    def waited(phase, cause):
+        return sum(row["time"] for row in rows if phase in row["path"]
+                   and (row["cause_thread"], row["cause"]) == (1, cause))
+
+    assert waited("one_long_hold", "flush") == approx(float(result.outcome.stdout), rel=0.1)
+    longest = max((row for row in rows if row["cause"] == "flush"), key=lambda row: row["time"])
+    assert (longest["estimated"], longest["cause_blocked"], longest["waits"]) == (True, True, None)
+    assert waited("many_short_holds", "update") > 0
+    assert not {"prepare", "hold_another_lock"} & {row["cause"] for row in rows}
+
+
 @pytest.mark.parametrize("budget", ["32M", "1M"])
 def test_short_waits_and_a_stall_are_found_within_any_budget(eaves, budget):
     result = job(eaves, OPEN_MPI, "steps.c", 2, 30_000, flags=["--event-budget", budget])

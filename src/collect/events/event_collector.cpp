@@ -1,13 +1,10 @@
 #include "collect/events/event_collector.hpp"
 
 #include <algorithm>
-#include <functional>
 
 namespace eaves::collect {
 namespace {
 
-// What it takes to call a function and to take a free lock there.
-constexpr double free_lock_ns = 15;
 // A stored sample takes less than this, and samples may have a quarter of the budget.
 constexpr std::size_t stored_sample_bytes = 12;
 
@@ -15,53 +12,6 @@ template <typename Row>
 void append_rows(std::vector<Row>& rows, std::vector<Row>& more) {
   if (rows.empty()) return rows.swap(more);
   rows.insert(rows.end(), more.begin(), more.end());
-}
-
-// A lock that was taken too often to be followed.
-struct SampledLock {
-  std::uint32_t place = 0;
-  std::map<std::uint32_t, std::int64_t> calls;  // by thread
-};
-
-// Adds a wait for each sample that fell in the lock outside all events. The holder is not known,
-// so the other threads that took the lock are blamed in turn.
-void add_sampled_waits(ThreadRecord& thread, const SampledLock& lock, double ns_per_tick,
-                       const std::function<bool(std::uint32_t place)>& is_in_lock) {
-  std::vector<std::int32_t> others;
-  for (const auto& [other, calls] : lock.calls)
-    if (other != thread.thread) others.push_back(static_cast<std::int32_t>(other));
-  if (others.empty()) return;
-  std::vector<Event> waits;
-  EventSum sum{lock.place, Event::Kind::lock};
-  auto event = thread.events.begin();
-  std::int64_t known_until = thread.begin;
-  for (const auto& [ticks, blocked_ns, place, kind] : thread.moments) {
-    for (; event != thread.events.end() && (event->encloses() || event->end < ticks); ++event)
-      if (!event->encloses()) known_until = std::max(known_until, event->end);
-    const std::int64_t begin = std::exchange(known_until, std::max(known_until, ticks));
-    if (begin >= ticks || !is_in_lock(place) ||
-        (event != thread.events.end() && event->begin < ticks))
-      continue;
-    const auto blocked = static_cast<std::int64_t>(static_cast<double>(blocked_ns) / ns_per_tick);
-    waits.push_back({.begin = blocked != 0 ? std::max(begin, ticks - blocked) : begin,
-                     .end = ticks,
-                     .place = lock.place,
-                     .peer = others[waits.size() % others.size()],
-                     .kind = Event::Kind::lock,
-                     .flags = Event::is_inferred,
-                     .level = Event::highest_level});
-    sum.add(waits.back().duration());
-  }
-  if (waits.empty()) return;
-  const double free_ticks =
-      static_cast<double>(lock.calls.at(thread.thread)) * free_lock_ns / ns_per_tick;
-  const double waiting = std::max(1 - free_ticks / static_cast<double>(sum.time), 0.0);
-  for (Event& wait : waits)
-    wait.other =
-        wait.begin + static_cast<std::int64_t>(waiting * static_cast<double>(wait.duration()));
-  append_rows(thread.events, waits);
-  std::ranges::stable_sort(thread.events, {}, &Event::end);
-  thread.sums.push_back(sum);
 }
 
 }  // namespace
@@ -87,7 +37,7 @@ void EventCollector::add_thread(const capture::ThreadCounts& counts, profile::Th
     record.moments.push_back(
         {record.end, moment.blocked_ns,
          has_place ? place_of(counter.place_of(moment.context, moment.instruction).node) : 0,
-         moment.kind});
+         moment.kind, moment.context, moment.instruction});
   }
   record.end = std::max(record.end, counts.latest.ticks);
   measure_clock(counts);
@@ -114,10 +64,11 @@ void EventCollector::close_image(const capture::Capture& capture, Counter& count
   for (const ThreadRecord& thread : image_) end = std::max(end, thread.end);
   for (std::uint32_t number = 0; number < image_.size() && capture.events_of; ++number) {
     ThreadRecord& thread = image_[number];
-    if (thread.moments.empty()) continue;
-    static_cast<capture::ThreadEvents&>(thread) = capture.events_of(number, end);
-    adopt(thread, capture, counter);
+    if (!thread.moments.empty())
+      static_cast<capture::ThreadEvents&>(thread) = capture.events_of(number, end);
   }
+  infer_lock_waits(capture, image_, encoder_.header.ns_per_tick);
+  for (ThreadRecord& thread : image_) adopt(thread, capture, counter);
   // Each process has kept within the budget, but there may be many.
   if (is_wanted() && events_ > request_->budget_bytes / sizeof(Event)) {
     catalog_.note("The events of later processes are left out; --event-budget makes more room.");
@@ -167,7 +118,7 @@ void EventCollector::adopt(ThreadRecord& thread, const capture::Capture& capture
       event.peer = is_known ? static_cast<std::int32_t>(image_[number].thread) : no_peer;
     }
     // These have served only to choose the events that were kept.
-    if (!event.is_message() && event.kind != Event::Kind::collective)
+    if (!event.is_message() && event.kind != Event::Kind::collective && !event.is_sampled_wait())
       event.sequence = event.tag = 0;
     if (!thread.thinning.is_on() && event.level != Event::highest_level) event.level = 0;
   }
@@ -205,32 +156,9 @@ void EventCollector::note_mpi_span() {
   }
 }
 
-void EventCollector::infer_lock_waits() {
-  std::map<profile::NodeId, SampledLock> locks;
-  for (const auto& [id, thread] : threads_)
-    for (const EventSum& sum : thread.sums)
-      if (sum.is_sampled) locks[{nodes()[sum.place]}].place = sum.place;
-  if (locks.empty()) return;
-  for (const profile::Tally& tally : profile_.tallies) {
-    const auto lock = tally.calls != 0 ? locks.find(tally.node) : locks.end();
-    if (lock != locks.end() && threads_.contains(tally.thread.index))
-      lock->second.calls[tally.thread.index] = tally.calls;
-  }
-  for (const auto& entry : locks) {
-    const auto is_in_lock = [&](std::uint32_t place) {
-      profile::NodeId node{nodes()[place]};
-      while (node && node > entry.first) node = profile_.nodes[node].parent;
-      return node == entry.first;
-    };
-    for (const auto& [thread, calls] : entry.second.calls)
-      add_sampled_waits(threads_[thread], entry.second, encoder_.header.ns_per_tick, is_in_lock);
-  }
-}
-
 void EventCollector::encode() {
   if (threads_.empty()) return;
   note_mpi_span();
-  infer_lock_waits();
   const std::size_t most_samples =
       std::max<std::size_t>(request_->budget_bytes / 4 / stored_sample_bytes / threads_.size(), 16);
   for (auto& [id, thread] : std::exchange(threads_, {})) {

@@ -42,7 +42,6 @@ class EventCollector {
   std::uint32_t communicator_of(const capture::Capture& capture, std::uint32_t index);
   void measure_clock(const capture::ThreadCounts& counts);
   void note_mpi_span();
-  void infer_lock_waits();
 
   const profile::Profile& profile_;
   Catalog& catalog_;

@@ -17,6 +17,9 @@ struct ThreadRecord : capture::ThreadEvents {
     std::int64_t blocked_ns;
     std::uint32_t place;
     capture::Moment::Kind kind;
+    // These two are the place in the terms of the capture.
+    capture::ContextId context;
+    Address instruction;
   };
 
   std::uint32_t thread = 0;  // its id in the profile
@@ -32,6 +35,11 @@ void number_messages(std::vector<ThreadRecord>& threads);
 
 // Joins the series of unsuccessful tests that only a time sample or the scheduler has broken.
 void join_polling(ThreadRecord& thread);
+
+// Adds events for the waits at locks that were taken too often to be followed. The threads are
+// those of the capture, and their events still have its numbers for contexts and threads.
+void infer_lock_waits(const capture::Capture& capture, std::vector<ThreadRecord>& threads,
+                      double ns_per_tick);
 
 // Divides the thread's wall time between at most about `most` samples.
 std::vector<trace::Sample> samples_of(const ThreadRecord& thread, double ns_per_tick,

@@ -43,7 +43,7 @@ class WallSampler {
   void add_moments_until(std::int64_t end) {
     using Kind = capture::Moment::Kind;
     for (; next_ < thread_.moments.size() && thread_.moments[next_].ticks <= end; ++next_) {
-      const auto [ticks, blocked_ns, place, kind] = thread_.moments[next_];
+      const auto [ticks, blocked_ns, place, kind, context, instruction] = thread_.moments[next_];
       if (ticks <= time_) continue;
       // Such a sample fell in the hook of a call whose own time is known.
       if (kind == Kind::running && logged_places_.contains(place)) continue;

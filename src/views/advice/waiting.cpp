@@ -140,7 +140,8 @@ class WaitingRules {
   [[nodiscard]] Finding lock_contention(const CauseSum& cause) const {
     const trace::Place& place = place_of(cause);
     const std::string holder =
-        cause.function ? ", while its holder was in " + model_[cause.function].name : "";
+        cause.function ? ", most of all while its holder was in " + model_[cause.function].name
+                       : "";
     return {.rule = "lock-contention",
             .finding = "Threads queue for a lock or a critical section.",
             .evidence = fmt::format("They waited for {} in all at {}{}.", waited(cause),

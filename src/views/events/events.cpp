@@ -11,16 +11,18 @@
 
 namespace eaves::views {
 
-std::vector<CauseSum> causes_of(const Model& model, bool joins_mpi) {
+std::vector<CauseSum> causes_of(const Model& model, bool by_remedy) {
   if (!model.events) return {};
   const trace::Trace& trace = model.events->trace;
   using Key = std::tuple<trace::Pattern, std::uint32_t, bool>;
   std::map<Key, std::pair<CauseSum, std::set<std::uint32_t>>> sums;
   for (const trace::WaitSum& wait : model.events->analysis.waits) {
     const trace::Cause& cause = wait.cause;
-    const bool is_joined = joins_mpi && is_of_mpi(wait.pattern);
-    auto& [sum, late] = sums[{is_joined ? trace::Pattern::late_sender : wait.pattern,
-                              cause.function, cause.is_in_runtime}];
+    Key key{wait.pattern, cause.function, cause.is_in_runtime};
+    if (by_remedy && is_of_mpi(wait.pattern)) std::get<0>(key) = trace::Pattern::late_sender;
+    if (by_remedy && wait.pattern == trace::Pattern::lock)
+      key = {wait.pattern, trace.places[wait.place].owner, false};
+    auto& [sum, late] = sums[key];
     if (sum.greatest == nullptr)
       sum = {.pattern = wait.pattern,
              .function = {cause.function},

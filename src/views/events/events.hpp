@@ -35,8 +35,9 @@ struct CauseSum {
   std::vector<std::uint32_t> late;  // ranks or, for the patterns of OpenMP, threads; in order
 };
 
-// The greatest comes first. With `joins_mpi`, the three patterns of MPI count as one.
-std::vector<CauseSum> causes_of(const Model& model, bool joins_mpi = false);
+// The greatest comes first. With `by_remedy`, the three patterns of MPI count as one, and so do
+// all waits in one function for a lock, under their greatest cause.
+std::vector<CauseSum> causes_of(const Model& model, bool by_remedy = false);
 
 constexpr bool is_of_mpi(trace::Pattern pattern) { return pattern <= trace::Pattern::collective; }
 std::string pattern_name(trace::Pattern pattern);

@@ -119,7 +119,11 @@ Table wait_table(const Model& model, const std::string& name) {
   Column& time = table.add("time", Unit::seconds, [](Row row) { return row->time / 1e9; });
   time.shown("Waited", 10).adds_up = true;
   time.mark = table.each([](Row row) { return row->is_estimated ? Mark::uncertain : Mark::none; });
-  table.add("waits", Unit::count, [](Row row) { return std::int64_t{std::llround(row->waits)}; })
+  table
+      .add("waits", Unit::count,
+           [](Row row) {
+             return row->waits ? Cell(std::int64_t{std::llround(*row->waits)}) : Cell();
+           })
       .shown("Times", 2);
   table.add("late_rank", Unit::none, [=](Row row) { return rank_cell(row->late_rank); });
   table.add("cause_rank", Unit::none, [=](Row row) { return rank_cell(cause_rank(row)); });

@@ -42,6 +42,12 @@ void blame(Event& wait, const Arrival* arrival, std::int64_t now) {
 bool is_wait(Construct construct) { return construct >= Construct::barrier; }
 bool is_lock(Construct construct) { return construct >= Construct::lock; }
 
+// The thread is at the entry of a function that takes a lock.
+Address lock_of(Construct construct, const Thread& thread, const Link& link) {
+  if (construct == Construct::global_lock) return link.target;
+  return thread.regs[construct == Construct::lock ? rdi : rdx];
+}
+
 class Follower {
  public:
   explicit Follower(Member& member)
@@ -246,9 +252,7 @@ class Follower {
   }
 
   bool begin_lock(Frame& frame) {
-    const Address lock = frame.construct == Construct::lock        ? thread_.regs[rdi]
-                         : frame.construct == Construct::llvm_lock ? thread_.regs[rdx]
-                                                                   : frame.link->target;
+    const Address lock = lock_of(frame.construct, thread_, *frame.link);
     auto& holders = client<Monitor>->holders;
     frame.holder = &holders[lock % holders.size()].thread;
     frame.held_by = frame.holder->load(std::memory_order_relaxed) - 1;
@@ -309,6 +313,8 @@ void enter(Thread& thread, const Link& link) {
   const Construct construct = construct_of(link);
   const Hook* handover = construct <= Construct::llvm_fork ? link.context->routine->hook : nullptr;
   if (handover != nullptr) handover->enter(thread, link);
+  if (is_lock(construct))
+    client<Monitor>->add_lock_call({lock_of(construct, thread, link), link.context->id});
   Follower(member).enter(link, construct);
 }
 

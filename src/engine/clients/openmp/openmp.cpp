@@ -29,12 +29,19 @@ constexpr auto entry_points = std::to_array<EntryPoints>({
     {" __kmpc_critical __kmpc_critical_with_hint ", Construct::llvm_lock},
     {" GOMP_critical_start GOMP_atomic_start GOMP_ordered_start __kmpc_ordered ",
      Construct::global_lock},
+    {" GOMP_critical_end GOMP_critical_name_end GOMP_atomic_end GOMP_ordered_end"
+     " __kmpc_end_critical __kmpc_end_ordered omp_unset_lock omp_unset_lock_ omp_unset_nest_lock"
+     " omp_unset_nest_lock_ ",
+     Construct::unlock},
 });
 
+bool may_be_entry_point(std::string_view symbol) {
+  return symbol.starts_with("GOMP_") || symbol.starts_with("__kmpc_") ||
+         symbol.starts_with("omp_set_") || symbol.starts_with("omp_unset_");
+}
+
 std::optional<Construct> construct_named(std::string_view symbol) {
-  if (!symbol.starts_with("GOMP_") && !symbol.starts_with("__kmpc_") &&
-      !symbol.starts_with("omp_set_"))
-    return {};
+  if (!may_be_entry_point(symbol)) return {};
   const std::string_view name = symbol.substr(0, symbol.find('@'));
   // Before GCC 4.9, a region was a call of a _start function and one of GOMP_parallel_end.
   if (name.starts_with("GOMP_parallel") && !name.ends_with("_start") && !name.ends_with("_end") &&
@@ -51,8 +58,7 @@ std::optional<Construct> construct_named(std::string_view symbol) {
 // Another client has hooked the functions that open regions, so link_added() sets all hooks. This
 // only spots modules with a runtime.
 const Hook* Monitor::find_hook(std::string_view symbol) {
-  mentions_openmp_ = mentions_openmp_ || symbol.starts_with("GOMP_") ||
-                     symbol.starts_with("__kmpc_") || symbol.starts_with("omp_set_");
+  mentions_openmp_ = mentions_openmp_ || may_be_entry_point(symbol);
   return nullptr;
 }
 
@@ -87,11 +93,18 @@ bool Monitor::link_added(Link& link) {
   // A runtime also calls its own entry points, and then the outer call has been hooked.
   const bool enters = link.target == routine.entry && (link.arrival == capture::Arrival::call ||
                                                        link.arrival == capture::Arrival::jump);
-  if (enters && construct_at(*link.source->routine) == nullptr) {
+  if (!enters || construct_at(*link.source->routine) != nullptr) return true;
+  if (*construct == Construct::unlock) {
+    add_lock_call({.context = link.context->id, .releases = true});
+  } else {
     hook(*construct);
     link.context->synchronises = true;
   }
   return true;
+}
+
+void Monitor::add_lock_call(const capture::LockCall& call) {
+  if (lock_calls_.insert(call.context).second) engine_.journal.add(format::LockCallRecord{call});
 }
 
 Member& Monitor::admit(Thread& thread) {

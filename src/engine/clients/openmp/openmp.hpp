@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string_view>
 
 #include "engine/thread/client.hpp"
@@ -24,6 +25,7 @@ enum class Construct : std::uint8_t {
   barrier,
   barrier_rest,  // the second part of a barrier, which only some threads call
   task_wait,
+  unlock,      // gets no hook
   lock,        // takes the lock first
   llvm_lock,   // takes it third
   global_lock  // takes none
@@ -96,6 +98,8 @@ struct Member {
 
 class Monitor : public Client {
  public:
+  explicit Monitor(Engine& engine) : engine_(engine) {}
+
   const Hook* find_hook(std::string_view symbol) override;
   void module_loaded(const Module& module, const ElfImage& image,
                      const capture::Module& file) override;
@@ -108,6 +112,9 @@ class Monitor : public Client {
   // Makes the thread's state, unless it has one. Needs the engine's lock.
   Member& admit(Thread& thread);
 
+  // Records the call in the journal, once for each context. Needs the engine's lock.
+  void add_lock_call(const capture::LockCall& call);
+
   // The thread that took a lock last, plus one, by a hash of the lock's address.
   struct alignas(64) Holder {
     std::atomic<std::int32_t> thread = 0;
@@ -119,6 +126,8 @@ class Monitor : public Client {
  private:
   [[nodiscard]] const Construct* construct_at(const Routine& routine) const;
 
+  Engine& engine_;
+  std::set<capture::ContextId> lock_calls_;
   bool mentions_openmp_ = false;  // whether the module that is being loaded has such a symbol
   std::map<std::pair<const Module*, Address>, Construct> entries_;
 };

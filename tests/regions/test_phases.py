@@ -3,6 +3,7 @@
 import pytest
 from marked import marked, notes, regions
 
+from harness import MODES
 from mpi.mpis import MPICH
 
 SOLVER = 10 * 5000
@@ -76,6 +77,14 @@ def test_a_region_is_a_row_and_a_dot(eaves):
     assert "[region solver]" in result.outcome.stderr
     assert "[region solver]" in result.report("--of", "solver")
     assert "[region solver]" in result.report("--view", "top-down", "--group", "major")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_mark_for_another_tool_is_one_instruction_and_nothing_more(eaves, mode):
+    program = marked("foreign_marks.c", "gcc -O2", "")
+    result = eaves.profile(program, env=MODES[mode])
+    assert result.function("spin")["self_instructions"] == 100 * (3 + 4 * 10000)
+    assert result.summary["flop"] == 100 * 7
 
 
 def test_resuming_without_a_pause_suggests_the_option(eaves):

@@ -1,5 +1,6 @@
 // Thread 0 takes a lock far too often for it to be followed, and waits for thread 1 there. Thread 2
-// holds another lock all the while. The program prints how long the one long wait was.
+// holds another lock all the while. The program prints how long the one long wait was, and for how
+// long thread 0 had no core before it.
 #include <omp.h>
 
 #include "planted.h"
@@ -37,13 +38,15 @@ KEEP void one_long_hold(int thread) {
     is_done = 1;
     return;
   }
-  double waited = 0;
+  const double start = now(), cpu_start = cpu_time();
+  double waited = 0, off_core = 0;
   for (; !is_done; ++calls) {
     const double begin = now();
+    if (waited == 0) off_core = begin - start - (cpu_time() - cpu_start);
     LOCKED(++sink);
     if (is_held) waited += now() - begin;
   }
-  printf("%f\n", waited);
+  printf("%f %f\n", waited, off_core);
 }
 
 // Thread 1 spends most of its time outside the lock.

@@ -132,7 +132,8 @@ def test_a_lock_that_is_taken_too_often_to_follow_has_its_holder_as_cause(eaves,
         return sum(row["time"] for row in rows if phase in row["path"]
                    and (row["cause_thread"], row["cause"]) == (1, cause))
 
-    assert waited("one_long_hold", "flush") == approx(float(result.outcome.stdout), rel=0.1)
+    planted, off_core = map(float, result.outcome.stdout.split())
+    assert 0.9 * planted <= waited("one_long_hold", "flush") <= 1.1 * planted + max(off_core, 0)
     longest = max((row for row in rows if row["cause"] == "flush"), key=lambda row: row["time"])
     assert (longest["estimated"], longest["cause_blocked"], longest["waits"]) == (True, True, None)
     assert waited("many_short_holds", "update") > 0

@@ -21,7 +21,12 @@ KEEP void release(void) { omp_unset_lock(&lock), ++sink; }
   for (volatile int step = 0; step < (steps); ++step) continue
 
 KEEP void prepare(void) { COUNT_TO(12000); }
-KEEP void update(void) { COUNT_TO(4000); }
+// The sleeps make thread 0 wait even if the two threads share one core.
+KEEP void update(void) {
+  static int calls;
+  COUNT_TO(4000);
+  if (++calls % 500 == 0) SLEEP(0.002);
+}
 KEEP void flush(atomic_int* is_held) { *is_held = 1, SLEEP(0.5); }
 
 KEEP void hold_another_lock(void) {

@@ -140,6 +140,13 @@ def test_a_lock_that_is_taken_too_often_to_follow_has_its_holder_as_cause(eaves,
     assert not {"prepare", "hold_another_lock"} & {row["cause"] for row in rows}
 
 
+@on_both_runtimes
+def test_nobody_waits_for_a_lock_of_its_own(eaves, compiler):
+    result = eaves.profile(build(HERE / "own_locks.c", f"{compiler} -O2 -g -fopenmp"), verb="run")
+    assert result.function("omp_set_lock")["calls"] == 2 * 2_000_000
+    assert not [row for row in result.view("waits") if row["pattern"] == "lock"]
+
+
 @pytest.mark.parametrize("budget", ["32M", "1M"])
 def test_short_waits_and_a_stall_are_found_within_any_budget(eaves, budget):
     result = job(eaves, OPEN_MPI, "steps.c", 2, 30_000, flags=["--event-budget", budget])

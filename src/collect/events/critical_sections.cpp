@@ -1,6 +1,5 @@
 #include "collect/events/critical_sections.hpp"
 
-#include "base/search.hpp"
 #include "x86/instruction.hpp"
 
 namespace eaves::collect {
@@ -11,9 +10,8 @@ using capture::ContextId;
 
 // Returns the last instruction of the basic block that holds `address`, or 0.
 Address block_of(const capture::Routine& routine, Address address) {
-  const auto after = first_after(routine.basic_blocks, address, &BasicBlock::address);
-  if (after == routine.basic_blocks.begin()) return 0;
-  return address < after[-1].address + after[-1].bytes.size() ? after[-1].last() : 0;
+  const BasicBlock* block = routine.block_holding(address);
+  return block != nullptr ? block->last() : 0;
 }
 
 // The control-flow graph of a routine. A basic block is known by its last instruction.

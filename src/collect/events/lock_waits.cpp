@@ -11,18 +11,23 @@
 #include "base/search.hpp"
 #include "collect/events/critical_sections.hpp"
 #include "collect/events/thread_record.hpp"
+#include "x86/spinning.hpp"
 
 namespace eaves::collect {
 namespace {
 
 using capture::ContextId;
 
-// What it takes to get a free lock, which is no waiting. libgomp needs one atomic instruction, and
-// libomp about a hundred instructions.
+// What it takes to get a free lock, which is no waiting. libgomp needs one atomic instruction,
+// which takes up to 20 cycles, and libomp about a hundred other instructions too.
 double free_lock_ns(const capture::Capture& capture, ContextId context) {
   const capture::ModuleId module = capture.routines[capture.contexts[context].routine].module;
-  return module && capture.modules[module].path.find("libgomp") != std::string::npos ? 3 : 16;
+  return module && capture.modules[module].path.find("libgomp") != std::string::npos ? 6 : 20;
 }
+
+// A thread that spins, sleeps or yields is waiting. Handing a lock over takes at most this many
+// times as long again. So a thread that only fetches free locks from other cores has not waited.
+constexpr double most_per_spinning = 9;
 
 struct Span {
   std::int64_t begin;
@@ -40,8 +45,16 @@ struct Holder {
 // What one thread did in one context that takes a lock.
 struct Taking {
   std::int64_t calls = 0;
-  std::vector<Spans> samples;
+  std::vector<Spans> spinning;  // the samples at a `pause` instruction or in a system call
+  std::vector<Spans> others;
 };
+
+double time_of(const std::vector<Spans>& samples) {
+  std::int64_t time = 0;
+  for (const Spans& spans : samples)
+    for (const auto [begin, end] : spans) time += end - begin;
+  return static_cast<double>(time);
+}
 
 struct Lock {
   std::map<std::pair<std::int32_t, ContextId>, Taking> takings;  // by thread and context
@@ -126,6 +139,13 @@ class LockWaits {
     return context ? &locks_[sampled_[context]].takings[{thread, context}] : nullptr;
   }
 
+  [[nodiscard]] bool spins(const ThreadRecord::Moment& moment) const {
+    const capture::Routine& routine = capture_.routines[capture_.contexts[moment.context].routine];
+    const capture::BasicBlock* block = routine.block_holding(moment.instruction);
+    return block != nullptr && (x86::has_spin_hint(block->bytes) ||
+                                x86::has_instruction(block->bytes, ZYDIS_MNEMONIC_SYSCALL));
+  }
+
   void read_thread(std::int32_t thread, const CriticalSections& sections) {
     for (const capture::Transfer& transfer : capture_.counts_of(thread).transfers) {
       const capture::Edge& edge = capture_.edges[transfer.edge];
@@ -134,7 +154,8 @@ class LockWaits {
         taking_of(thread, transfer.context)->calls += transfer.count;
     }
     const auto add_sample = [&](const ThreadRecord::Moment& moment, const Spans& spans) {
-      if (Taking* taking = taking_of(thread, moment.context)) taking->samples.push_back(spans);
+      if (Taking* taking = taking_of(thread, moment.context))
+        (spins(moment) ? taking->spinning : taking->others).push_back(spans);
       for (const Address lock : sections.locks_held(moment.context, moment.instruction))
         locks_[lock].holders.push_back({spans.back().end, thread, moment.place});
     };
@@ -142,30 +163,31 @@ class LockWaits {
   }
 
   void add_waits(const Lock& lock, std::int32_t thread, ContextId context, const Taking& taking) {
-    if (taking.samples.empty()) return;
-    const bool is_shared = std::ranges::any_of(
-        lock.takings, [&](const auto& any) { return any.first.first != thread; });
+    if (taking.spinning.empty()) return;
     EventSum sum{context.index, Event::Kind::lock};
-    for (const Spans& spans : taking.samples)
-      for (const auto [begin, end] : spans) sum.add(end - begin);
-    const double free_ticks =
-        static_cast<double>(taking.calls) * free_lock_ns(capture_, context) / ns_per_tick_;
-    const double waiting = std::max(1 - free_ticks / static_cast<double>(sum.time), 0.0);
-    for (const Spans& spans : taking.samples) {
+    const auto add = [&](const Spans& spans, double share) {
       const Holder holder = holder_at(lock, thread, spans.back().end);
-      if (!is_shared && holder.thread == no_peer) return;
-      for (const auto [begin, end] : spans)
+      for (const auto [begin, end] : spans) {
+        sum.add(end - begin);
         threads_[thread].events.push_back(
             {.begin = begin,
              .end = end,
-             .other = begin + std::llround(waiting * static_cast<double>(end - begin)),
+             .other = begin + std::llround(share * static_cast<double>(end - begin)),
              .place = context.index,
              .peer = holder.thread,
              .tag = static_cast<std::int32_t>(holder.place),
              .kind = Event::Kind::lock,
              .flags = Event::is_inferred,
              .level = Event::highest_level});
-    }
+      }
+    };
+    const double rest = time_of(taking.others);
+    const double free_ticks =
+        static_cast<double>(taking.calls) * free_lock_ns(capture_, context) / ns_per_tick_;
+    const double waited = std::min(rest - free_ticks, most_per_spinning * time_of(taking.spinning));
+    for (const Spans& spans : taking.spinning) add(spans, 1);
+    if (waited > 0)
+      for (const Spans& spans : taking.others) add(spans, waited / rest);
     threads_[thread].sums.push_back(sum);
   }
 

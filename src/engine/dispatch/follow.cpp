@@ -145,7 +145,8 @@ Link* try_link(Thread& thread) {
   const Hook* hook = link.hook;
   if (rarely(code == nullptr)) return follow_link(thread);
   if (exit.move.kind == Move::Kind::ret) {
-    if (rarely(hook != nullptr) || rarely(thread.shadow_top->slot < thread.regs[rsp]))
+    if (rarely(hook != nullptr) || rarely(!exit.context->has_hooked_return) ||
+        rarely(thread.shadow_top->slot < thread.regs[rsp]))
       return follow_link(thread);
     if (!try_hooked_returns(thread)) return false;
   } else {

@@ -20,7 +20,8 @@ class LockWaits : public testing::Test {
   static constexpr ContextId loop{0}, outside{1}, take{2}, inside{3}, release{4};
   static constexpr Address start = 0x1000, callee = 0x2000, lock = 0x3000;
   static constexpr Address site_of(ContextId context) { return start + 2 * (context.index - 1); }
-  static constexpr Address back_edge = start + 8;
+  static constexpr Address back_edge = start + 8, spin_loop = callee + 16;
+  static constexpr std::array<std::uint8_t, 2> pause{0xf3, 0x90};
 
   LockWaits() {
     code.L("top");
@@ -30,7 +31,7 @@ class LockWaits : public testing::Test {
     for (Address at = start; at <= back_edge; at += 2)
       routine.basic_blocks.push_back({at, {code.getCode() + (at - start), 2}, 0, 2});
     image.routines.add(routine);
-    image.routines.add({.entry = callee});
+    image.routines.add({.entry = callee, .basic_blocks = {{spin_loop, pause, 0, 2}}});
     image.edges.add({{0}, {}, Arrival::branch, back_edge, start});
     const capture::EdgeId entry = image.edges.add({{1}, {}, Arrival::call, 0, callee});
     image.contexts.add({{}, {0}, capture::Origin::thread, 0});
@@ -44,9 +45,9 @@ class LockWaits : public testing::Test {
   }
 
   // A sample's place in the result is ten times the number of its context.
-  void sample(int thread, std::int64_t ns, ContextId context) {
+  void sample(int thread, std::int64_t ns, ContextId context, Address instruction = spin_loop) {
     threads[thread].moments.push_back(
-        {ns, 0, 10 * context.index, capture::Moment::Kind::running, context, callee});
+        {ns, 0, 10 * context.index, capture::Moment::Kind::running, context, instruction});
   }
 
   // Returns when each wait of thread 0 began, how long it was, and who held the lock where.
@@ -104,14 +105,16 @@ TEST_F(LockWaits, ASampleStandsForAllTheTimeBetweenEventsSinceTheLast) {
 
 TEST_F(LockWaits, TakingAFreeLockIsNoWaiting) {
   calls = 10;
-  sample(0, 1000, take);
+  sample(0, 1000, take, callee);
+  sample(0, 2000, take);
   sample(1, 1000, outside);
-  EXPECT_THAT(waits(), ElementsAre(FieldsAre(0, 1000 - 10 * 16, no_peer, 0)));
+  EXPECT_THAT(waits(), ElementsAre(FieldsAre(0, 1000 - 10 * 20, no_peer, 0),
+                                   FieldsAre(1000, 1000, no_peer, 0)));
 }
 
-TEST_F(LockWaits, NobodyWaitsForALockThatOneThreadHasToItself) {
-  sample(0, 1000, take);
-  sample(0, 2000, inside);
+TEST_F(LockWaits, AThreadThatNeverSpinsHasNotWaited) {
+  sample(0, 1000, take, callee);
+  sample(1, 1000, inside);
   EXPECT_THAT(waits(), IsEmpty());
 }
 

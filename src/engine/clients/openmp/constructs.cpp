@@ -65,12 +65,13 @@ class Follower {
     await_top();
   }
 
-  // Returns false if the frame's lock should lose its hook, and `may_unhook` is not set.
+  // Returns false if the frame's lock may have to lose a hook, and `may_unhook` is not set.
   bool leave(bool may_unhook) {
     if (const Frame* frame = member_.top()) {
-      if (is_lock(frame->construct) && member_.locks == locks_per_check) {
+      if (is_lock(frame->construct) &&
+          (member_.locks == locks_per_check || frame->link->hook == nullptr)) {
         if (!may_unhook) return false;
-        check_lock_rate(*frame);
+        unhook_if_frequent(*frame->link);
       }
       --member_.depth;
       end(*frame);
@@ -252,6 +253,12 @@ class Follower {
   }
 
   bool begin_lock(Frame& frame) {
+    // Either this thread sees that the hook is gone, or unhook_if_frequent() sees this thread.
+    member_.locking = frame.link;
+    if (frame.link->hook == nullptr) {
+      member_.locking = nullptr;
+      return false;
+    }
     const Address lock = lock_of(frame.construct, thread_, *frame.link);
     auto& holders = client<Monitor>->holders;
     frame.holder = &holders[lock % holders.size()].thread;
@@ -262,6 +269,7 @@ class Follower {
   }
 
   void end_lock(const Frame& frame) {
+    member_.locking.store(nullptr, std::memory_order_relaxed);
     const auto self = static_cast<std::int32_t>(thread_.number);
     const std::int32_t last = frame.holder->exchange(self + 1, std::memory_order_relaxed) - 1;
     Event& wait = log_.pending();
@@ -273,11 +281,18 @@ class Follower {
     wait.kind = Kind::none;
   }
 
-  void check_lock_rate(const Frame& frame) {
-    member_.locks = 0;
-    if (now_ - member_.locks_since > locks_per_check * least_lock_period) return;
-    const_cast<Link*>(frame.link)->hook = nullptr;
-    log_.sum_of(frame.link->context->id.index, Kind::lock).is_sampled = true;
+  // The call's return keeps its hook until the last thread that is followed there has left.
+  void unhook_if_frequent(const Link& link) {
+    if (member_.locks == locks_per_check) {
+      member_.locks = 0;
+      if (now_ - member_.locks_since <= locks_per_check * least_lock_period) link.hook = nullptr;
+    }
+    if (link.hook != nullptr) return;
+    log_.sum_of(link.context->id.index, Kind::lock).is_sampled = true;
+    member_.locking = nullptr;
+    for (const Member* other = client<Monitor>->newest; other != nullptr; other = other->older)
+      if (other->locking == &link) return;
+    unhook_return(*link.context);
   }
 
   Member& member_;

@@ -55,6 +55,14 @@ std::optional<Construct> construct_named(std::string_view symbol) {
 
 }  // namespace
 
+void unhook_return(Context& context) {
+  context.has_hooked_return = false;
+  for (const Link* link = context.outgoing; link != nullptr; link = link->next_outgoing)
+    if (link->context->has_hooked_return && link->context->origin == capture::Origin::jump &&
+        link->context->parent == &context)
+      unhook_return(*link->context);
+}
+
 // Another client has hooked the functions that open regions, so link_added() sets all hooks. This
 // only spots modules with a runtime.
 const Hook* Monitor::find_hook(std::string_view symbol) {

@@ -92,7 +92,8 @@ struct Member {
   Member* next_finished = nullptr;
   bool has_worked = false;
 
-  std::uint32_t locks = 0;  // taken since `locks_since`
+  std::atomic<const Link*> locking = nullptr;  // the followed call for a lock that it is in
+  std::uint32_t locks = 0;                     // taken since `locks_since`
   std::int64_t locks_since = 0;
 };
 
@@ -131,6 +132,10 @@ class Monitor : public Client {
   bool mentions_openmp_ = false;  // whether the module that is being loaded has such a symbol
   std::map<std::pair<const Module*, Address>, Construct> entries_;
 };
+
+// Lets optimised code return directly from the context, and from those that it has jumped to. Needs
+// the engine's lock.
+void unhook_return(Context& context);
 
 // Logs the wait of a worker at the end of its last region, and its idle time from there until it
 // starts on the `next`, if there is one. The log must have room for two events.

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from .options import Options
@@ -17,6 +17,7 @@ LAUNCHERS: dict[str, Command] = {
                 "--mca", "btl", "self,vader"],
     "mpich": ["mpirun.mpich", "-launcher", "fork", "-bind-to", "core"],
 }
+MOST_RATIO = 0.5
 BUDGET_KB = 32 * 2**20 / 1e3  # for the events of a rank
 # MPICH's MPI_Send to its own rank waits for the receive.
 CASES = [("openmpi", 2), ("mpich", 2), ("openmpi", 1)]
@@ -26,6 +27,11 @@ class Run(NamedTuple):
     steady_ns: float  # for a call, in the median batch
     mean_ns: float
     events_kb: float
+
+
+class Cost(NamedTuple):
+    ratio: float  # of what Eaves adds to what EZTrace adds
+    is_within_budget: bool
 
 
 def measure(pattern: str, mpi: str, ranks: int, tool: str, batches: int) -> Run:
@@ -42,8 +48,8 @@ def measure(pattern: str, mpi: str, ranks: int, tool: str, batches: int) -> Run:
     return Run(float(times[1]), float(times[2]), size / 1e3)
 
 
-def compare(table: Table, pattern: str, mpi: str, ranks: int, batches: int, repeats: int) -> bool:
-    """Adds a row for each tool, and returns whether Eaves meets the goals."""
+def compare(table: Table, pattern: str, mpi: str, ranks: int, batches: int, repeats: int) -> Cost:
+    """Adds a row for each tool."""
     rounds = [{tool: measure(pattern, mpi, ranks, tool, batches)
                for tool in ("native", "Eaves", "EZTrace")} for _ in range(repeats)]
     added = {tool: median(runs[tool].steady_ns - runs["native"].steady_ns for runs in rounds)
@@ -55,12 +61,12 @@ def compare(table: Table, pattern: str, mpi: str, ranks: int, batches: int, repe
                   f"{median(runs[tool].mean_ns - runs['native'].mean_ns for runs in rounds):.0f}",
                   f"{measure(pattern, mpi, ranks, tool, batches // 100).events_kb:,.0f}",
                   f"{rounds[0][tool].events_kb:,.0f}")
-    return (added["Eaves"] <= added["EZTrace"] / 2
-            and rounds[0]["Eaves"].events_kb <= ranks * BUDGET_KB)
+    return Cost(added["Eaves"] / added["EZTrace"],
+                rounds[0]["Eaves"].events_kb <= ranks * BUDGET_KB)
 
 
 def main(options: Options) -> bool:
-    """Fails if the ping-pong misses a goal. The misses of other patterns are listed."""
+    """The goal is for each ping-pong and for the mean of all cases. Other misses are listed."""
     BUILD.mkdir(parents=True, exist_ok=True)
     for mpi in LAUNCHERS:
         output_of([f"mpicc.{mpi}", "-O2", "-g", BENCH / "programs" / "mpi_calls.c",
@@ -71,8 +77,12 @@ def main(options: Options) -> bool:
                   f"after {batches // 100:,} batches and after all.",
                   "pattern", "ranks", "tool", "native", "added", "in the mean", "kB, short",
                   "kB, long")
-    missed = [(pattern, mpi, ranks) for pattern in PATTERNS for mpi, ranks in CASES
-              if not compare(table, pattern, mpi, ranks, batches, options.repeats)]
+    costs = {(pattern, mpi, ranks): compare(table, pattern, mpi, ranks, batches, options.repeats)
+             for pattern in PATTERNS for mpi, ranks in CASES}
+    missed = [case for case, cost in costs.items() if cost.ratio > MOST_RATIO]
     for pattern, mpi, ranks in missed:
-        print(f"Over half of EZTrace's cost, or over the budget: {pattern}, {mpi}, {ranks} ranks")
-    return all(pattern != "ping-pong" for pattern, _, _ in missed)
+        print(f"Over half of EZTrace's cost: {pattern}, {mpi}, {ranks} ranks")
+    mean = geometric_mean(cost.ratio for cost in costs.values())
+    print(f"In the geometric mean of all cases, Eaves adds {mean:.2f} of what EZTrace adds.")
+    return (mean <= MOST_RATIO and all(pattern != "ping-pong" for pattern, _, _ in missed)
+            and all(cost.is_within_budget for cost in costs.values()))

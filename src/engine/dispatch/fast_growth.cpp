@@ -46,8 +46,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
 [[gnu::flatten]] bool try_new_callee(Thread& thread) {
   const Move& move = thread.move;
   const bool is_call = move.kind == Move::Kind::call;
-  if ((!is_call && move.kind != Move::Kind::jump) || thread.regs[rsp] == thread.hooked_return)
-    return false;
+  if ((!is_call && move.kind != Move::Kind::jump) || thread.is_at_hooked_return()) return false;
   Engine& engine = *thread.engine;
   Context& caller = *thread.context;
   if (is_call && may_have_moved_frame(thread)) return false;
@@ -84,7 +83,7 @@ void add_shared_return(Engine& engine, Context& callee, Address address) {
   Context& context = *thread.context;
   const Routine& routine = *context.routine;
   if (move.kind != Move::Kind::jump || !routine.is_ordinary ||
-      !routine.bounds->holds(thread.target) || thread.regs[rsp] == thread.hooked_return)
+      !routine.bounds->holds(thread.target) || thread.is_at_hooked_return())
     return false;
   Engine& engine = *thread.engine;
   const Locked locked(engine.lock);

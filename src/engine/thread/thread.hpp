@@ -159,10 +159,13 @@ struct Thread {
     std::swap(hooked_return, outer_return);
     std::swap(return_hook, outer_hook);
     // At an entry, a return that lies deeper than the new one has been jumped over.
-    if (stack == regs[rsp] + sizeof(Address) && hooked_return < stack) {
-      hooked_return = std::exchange(outer_return, 0);
-      return_hook = outer_hook;
-    }
+    if (stack == regs[rsp] + sizeof(Address) && hooked_return < stack) end_awaited_return();
+  }
+
+  // The awaited return has come, and its hook awaits no other.
+  void end_awaited_return() {
+    hooked_return = std::exchange(outer_return, 0);
+    return_hook = outer_hook;
   }
 
   [[nodiscard]] bool is_at_hooked_return() const {

@@ -96,6 +96,13 @@ class Arguments {
     return group;
   }
 
+  // The request that the call has made.
+  Request* own_request() {
+    if (request_ == nullptr)
+      request_ = row(state.requests, handle_at(Role::requests), Need::Kind::request);
+    return request_;
+  }
+
   [[nodiscard]] bool names_process(Role role) const {
     return has(role) && usually(integer(role) != abi.null_process);
   }
@@ -203,6 +210,7 @@ class Arguments {
   mutable Address readable_page_;  // at first, that of the return address
   // Both the counters and the events ask for these.
   Communicator* addressable_ = nullptr;
+  Request* request_ = nullptr;
   std::int64_t first_sent_ = 0;
   Status status_;
   std::int32_t status_index_ = -1;

@@ -192,7 +192,7 @@ class CallReturn : public Arguments {
 
   // Returns null while a Need is open.
   Request* new_request() {
-    Request* request = row(state.requests, handle_at(Role::requests), Need::Kind::request);
+    Request* request = own_request();
     if (!is_complete()) return nullptr;
     request->clear();
     return request;
@@ -345,14 +345,19 @@ bool account_for(CallReturn& exit, bool is_logged) {
 
 bool end_as(const Operation& operation, Thread& thread, Calls& calls) {
   Call& call = calls.top();
+  const bool is_outermost = &call == calls.stack.data();
   const bool is_logged = usually(thread.events.is_wanted());
   if (is_logged && usually(call.ended == 0)) call.ended = now_ticks();
   calls.need.kind = Need::Kind::nothing;
   if (usually(thread.target == call.return_address)) {
     CallReturn exit(thread, calls, call, operation);
     if (!account_for(exit, is_logged)) return false;
-    if (is_logged && usually(&call == calls.stack.data()))
-      log_return(thread.events, call, operation);
+    if (is_logged && usually(is_outermost)) log_return(thread.events, call, operation);
+  }
+  if (usually(is_outermost)) {
+    calls.next = &call;
+    thread.end_awaited_return();
+    return true;
   }
   pop_calls(calls, thread.regs[rsp]);
   await_top(thread, calls, *call.hook);

@@ -82,7 +82,7 @@ class OperationLogger {
 
   // The operation is kept with the call's request, and is started unless that is persistent.
   bool keep_with_request(Event operation) {
-    Request* request = a_.row(state_.requests, a_.handle_at(Role::requests), Need::Kind::request);
+    Request* request = a_.own_request();
     if (!a_.is_complete() || (!a_.operation.persistent && !stage_start(operation))) return false;
     request->operation = operation;
     return true;

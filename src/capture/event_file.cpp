@@ -74,7 +74,8 @@ ThreadEvents read_events(const std::string& path, std::size_t contexts, std::int
   std::int64_t latest = 0;
   std::erase_if(thread.events, [&](const Event& event) {
     const bool is_sound = event.place < contexts && event.kind <= Event::Kind::region &&
-                          event.begin > 0 && event.begin <= event.end && event.end >= latest;
+                          event.begin > 0 && event.begin <= event.end && event.end >= latest &&
+                          !event.is_sampled_wait();
     if (is_sound) latest = event.end;
     return !is_sound;
   });

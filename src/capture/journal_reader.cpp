@@ -185,7 +185,7 @@ class JournalReader {
         row(counter_map.basic_blocks, basic_block.routine.index)
             .push_back({basic_block.address, bytes, basic_block.stub_instructions,
                         basic_block.last_bytes});
-        return check(basic_block.stub_instructions <= 2);
+        return check(basic_block.stub_instructions <= 2 && basic_block.last_bytes <= bytes.size());
       }
       case Type::context: return read_context(take<ContextRecord>(bytes));
       case Type::zone: {

@@ -4,6 +4,7 @@ import pytest
 from marked import marked, notes, regions
 
 from harness import MODES
+from harness.cold import NO_BUDGET
 from mpi.mpis import MPICH
 
 SOLVER = 10 * 5000
@@ -79,10 +80,10 @@ def test_a_region_is_a_row_and_a_dot(eaves):
     assert "[region solver]" in result.report("--view", "top-down", "--group", "major")
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_a_mark_for_another_tool_is_one_instruction_and_nothing_more(eaves, mode):
+@pytest.mark.parametrize("settings", [*MODES.values(), NO_BUDGET], ids=[*MODES, "cold"])
+def test_a_mark_for_another_tool_is_one_instruction_and_nothing_more(eaves, settings):
     program = marked("foreign_marks.c", "gcc -O2", "")
-    result = eaves.profile(program, env=MODES[mode])
+    result = eaves.profile(program, env=settings)
     assert result.function("spin")["self_instructions"] == 100 * (3 + 4 * 10000)
     assert result.summary["flop"] == 100 * 7
 

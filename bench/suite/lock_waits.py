@@ -63,7 +63,7 @@ def main(options: Options) -> bool:
         for pattern in PATTERNS:
             runs = [compare([program, pattern, str(round(STEPS * options.length))])
                     for _ in range(options.repeats)]
-            usual = Comparison(*map(median, zip(*runs)))
+            usual = Comparison(*(median(column) for column in zip(*runs)))
             shares = [each.found for each in runs]
             table.row(runtime, pattern, f"{usual.slowdown:.2f}", f"{usual.waited:.2f}",
                       *(f"{share:.0%}" for share in (usual.found, min(shares), max(shares),

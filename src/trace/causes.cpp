@@ -112,7 +112,7 @@ Causes::Excess& Causes::Pool::excess_of(std::uint32_t function, bool is_in_runti
   const auto known = std::ranges::find_if(excesses, [&](const Excess& excess) {
     return excess.function == function && excess.is_in_runtime == is_in_runtime;
   });
-  return known != excesses.end() ? *known : excesses.emplace_back(function, is_in_runtime);
+  return known != excesses.end() ? *known : excesses.emplace_back(Excess{function, is_in_runtime});
 }
 
 // A sampled wait comes with the one sample of the holder that stands for it.

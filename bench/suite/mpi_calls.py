@@ -82,7 +82,10 @@ def main(options: Options) -> bool:
     missed = [case for case, cost in costs.items() if cost.ratio > MOST_RATIO]
     for pattern, mpi, ranks in missed:
         print(f"Over half of EZTrace's cost: {pattern}, {mpi}, {ranks} ranks")
+    too_large = [case for case, cost in costs.items() if not cost.is_within_budget]
+    for pattern, mpi, ranks in too_large:
+        print(f"Over the budget: {pattern}, {mpi}, {ranks} ranks")
     mean = geometric_mean(cost.ratio for cost in costs.values())
     print(f"In the geometric mean of all cases, Eaves adds {mean:.2f} of what EZTrace adds.")
     return (mean <= MOST_RATIO and all(pattern != "ping-pong" for pattern, _, _ in missed)
-            and all(cost.is_within_budget for cost in costs.values()))
+            and not too_large)

@@ -19,7 +19,6 @@
 #include "base/id.hpp"
 #include "base/kernel_time.hpp"
 #include "base/probe_time.hpp"
-#include "base/search.hpp"
 #include "base/volume.hpp"
 #include "capture/python.hpp"
 #include "capture/zone.hpp"
@@ -67,14 +66,6 @@ struct Routine {
   std::string mpi_name;
   ModuleId mpi_module;
   bool is_mpi_callback = false;  // the program has given it to MPI to call
-
-  // Of several blocks that hold the instruction, this returns the shortest; and null for none.
-  [[nodiscard]] const BasicBlock* block_holding(Address instruction) const {
-    const auto after = first_after(basic_blocks, instruction, &BasicBlock::address);
-    return after != basic_blocks.begin() && instruction < after[-1].address + after[-1].bytes.size()
-               ? &after[-1]
-               : nullptr;
-  }
 };
 using RoutineId = Id<Routine>;
 

@@ -1,5 +1,6 @@
 #include "collect/events/critical_sections.hpp"
 
+#include "capture/counter_map.hpp"
 #include "x86/instruction.hpp"
 
 namespace eaves::collect {
@@ -10,7 +11,7 @@ using capture::ContextId;
 
 // Returns the last instruction of the basic block that holds `address`, or 0.
 Address block_of(const capture::Routine& routine, Address address) {
-  const BasicBlock* block = routine.block_holding(address);
+  const BasicBlock* block = capture::basic_block_holding(routine.basic_blocks, address);
   return block != nullptr ? block->last() : 0;
 }
 
@@ -34,8 +35,7 @@ class BlockGraph {
   static constexpr Address before_entry = 1;
 
   // Returns the blocks that can follow any of `starts`, going no further than any of `ends`.
-  [[nodiscard]] std::set<Address> after(std::vector<Address> starts,
-                                        const std::set<Address>& ends) const {
+  [[nodiscard]] std::set<Address> after(std::vector<Address> starts, const auto& ends) const {
     std::set<Address> reached;
     while (!starts.empty()) {
       const auto next = successors_.find(starts.back());
@@ -54,8 +54,7 @@ class BlockGraph {
 
 // The calls by which one context takes and releases locks.
 struct LockSites {
-  std::map<Address, Address> locks;  // by site
-  std::set<Address> takes;
+  std::map<Address, Address> takes;  // the lock, by site
   std::set<Address> releases;
 };
 
@@ -73,8 +72,10 @@ std::map<ContextId, LockSites> find_lock_sites(const capture::Capture& capture) 
       callee = &capture.contexts[callee->parent];
     if (!callee->parent) continue;
     LockSites& own = sites[callee->parent];
-    (call.releases ? own.releases : own.takes).insert(callee->site);
-    if (!call.releases) own.locks[callee->site] = call.lock;
+    if (call.releases)
+      own.releases.insert(callee->site);
+    else
+      own.takes[callee->site] = call.lock;
   }
   return sites;
 }
@@ -89,7 +90,7 @@ CriticalSections::CriticalSections(const capture::Capture& capture) : capture_(c
     std::vector<Address> starts(sites.releases.begin(), sites.releases.end());
     starts.push_back(BlockGraph::before_entry);
     const std::set<Address> unlocked = graph.after(starts, sites.takes);
-    for (const auto& [site, lock] : sites.locks) {
+    for (const auto& [site, lock] : sites.takes) {
       Section section{lock, graph.after({site}, sites.releases)};
       std::erase_if(section.blocks, [&](Address block) { return unlocked.contains(block); });
       sections_.emplace(context, std::move(section));

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/search.hpp"
+#include "capture/counter_map.hpp"
 #include "collect/events/critical_sections.hpp"
 #include "collect/events/thread_record.hpp"
 #include "x86/spinning.hpp"
@@ -141,7 +142,8 @@ class LockWaits {
 
   [[nodiscard]] bool spins(const ThreadRecord::Moment& moment) const {
     const capture::Routine& routine = capture_.routines[capture_.contexts[moment.context].routine];
-    const capture::BasicBlock* block = routine.block_holding(moment.instruction);
+    const capture::BasicBlock* block =
+        capture::basic_block_holding(routine.basic_blocks, moment.instruction);
     return block != nullptr && (x86::has_spin_hint(block->bytes) ||
                                 x86::has_instruction(block->bytes, ZYDIS_MNEMONIC_SYSCALL));
   }
